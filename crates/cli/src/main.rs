@@ -1,0 +1,3 @@
+//! The `midge` binary.
+
+fn main() {}

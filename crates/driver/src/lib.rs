@@ -1,0 +1,1 @@
+//! The pipeline and parallel schedule of the midge optimiser.

@@ -1,0 +1,1 @@
+//! The reference interpreter of midge's IR.

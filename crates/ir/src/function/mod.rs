@@ -1,0 +1,122 @@
+//! A function body, and the ways to edit it.
+//!
+//! What a value is and where it stands are stored apart, each in one dense array. There are no use
+//! lists: [`Function::replace`] leaves a forwarding behind, and [`Function::sweep`] later points all
+//! uses at the new value in one pass. Only then is the old id free to be reused.
+
+mod compact;
+mod constants;
+mod graph;
+mod order;
+mod records;
+mod values;
+mod variables;
+
+use rustc_hash::FxHashMap;
+
+pub use graph::{Block, Predecessor, Successor};
+pub use order::Insts;
+pub use values::{Notes, ValueStatistics};
+pub use variables::Variable;
+
+use crate::{
+    Constant, Facts, Global, Location, LocationData, LoopHints, LoopId, Module, Node, Op, PrimaryMap,
+    SignatureId, Type, Value,
+};
+
+/// The body of a function.
+#[derive(Clone)]
+pub struct Function {
+    global: Global,
+    /// Its type and attributes. [`Module::define`] copies this to the global.
+    pub signature: SignatureId,
+    /// The routine that handles its exceptions.
+    pub personality: Option<Constant>,
+    /// Its `DISubprogram`.
+    pub subprogram: Option<Node>,
+    /// The source locations that it mentions.
+    pub locations: PrimaryMap<Location, LocationData>,
+    /// The loop identities that its blocks carry.
+    pub loop_hints: PrimaryMap<LoopId, LoopHints>,
+
+    params: Vec<Value>,
+    definitions: PrimaryMap<Value, (Op, Type)>,
+    places: PrimaryMap<Value, values::Place>,
+    pool: Vec<Value>,
+    ids: values::Recycler,
+    facts: FxHashMap<Value, Facts>,
+    constants: constants::Constants,
+    blocks: PrimaryMap<Block, graph::BlockData>,
+    graph_version: u32,
+    variables: variables::Variables,
+    records: records::Records,
+}
+
+impl Function {
+    /// A body for `global`, with parameters but no blocks.
+    ///
+    /// # Panics
+    /// If `global` is not a function.
+    pub fn new(module: &Module, global: Global) -> Self {
+        let signature = module.globals[global].signature().expect("only a function can have a body");
+        let mut function = Self {
+            global,
+            signature,
+            personality: None,
+            subprogram: None,
+            locations: PrimaryMap::new(),
+            loop_hints: PrimaryMap::new(),
+            params: Vec::new(),
+            definitions: PrimaryMap::new(),
+            places: PrimaryMap::new(),
+            pool: Vec::new(),
+            ids: values::Recycler::default(),
+            facts: FxHashMap::default(),
+            constants: constants::Constants::default(),
+            blocks: PrimaryMap::new(),
+            graph_version: 0,
+            variables: variables::Variables::default(),
+            records: records::Records::default(),
+        };
+        let params = module.function_type(signature).params.iter().zip(0..);
+        function.params = params.map(|(&ty, index)| function.create(Op::Param(index), ty)).collect();
+        function
+    }
+
+    /// Makes room for this many more values and blocks.
+    pub fn reserve(&mut self, values: usize, blocks: usize) {
+        self.definitions.reserve(values);
+        self.places.reserve(values);
+        self.blocks.reserve(blocks);
+    }
+
+    /// The global whose body this is.
+    #[inline]
+    pub fn global(&self) -> Global {
+        self.global
+    }
+
+    /// The parameters.
+    #[inline]
+    pub fn params(&self) -> &[Value] {
+        &self.params
+    }
+}
+
+/// Lists the blocks and their instructions in the IR's own terms, for debugging.
+impl std::fmt::Debug for Function {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        for value in self.values().filter(|&value| !self.op(value).is_instruction()) {
+            writeln!(f, "{value}: {:?} = {:?}", self.ty(value), self.op(value))?;
+        }
+        for block in self.blocks() {
+            writeln!(f, "{block}: from {:?}", self.predecessors(block).collect::<Vec<_>>())?;
+            for inst in self.insts(block) {
+                let listed = self.op(inst).visit_inline(|_| {}).map_or(&[][..], |list| self.list(list));
+                writeln!(f, "  {inst}: {:?} = {:?} {listed:?}", self.ty(inst), self.op(inst))?;
+            }
+            writeln!(f, "  to {:?}", self.successors(block).collect::<Vec<_>>())?;
+        }
+        Ok(())
+    }
+}

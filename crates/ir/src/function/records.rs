@@ -1,0 +1,107 @@
+//! Where debug records stand: each instruction has a list of those just before it.
+
+use crate::{DebugOperand, DebugRecord, Function, Op, PackedOption, PrimaryMap, SecondaryMap, Value};
+
+handle! {
+    /// A link in a list of records.
+    Link, "record"
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Records {
+    links: PrimaryMap<Link, (DebugRecord, PackedOption<Link>)>,
+    /// The first and last link of each list. It stays empty in a function without records.
+    lists: SecondaryMap<Value, Option<(Link, Link)>>,
+}
+
+impl Records {
+    /// Hands the records of an instruction that is leaving to the one after it, in constant time.
+    #[inline]
+    pub fn slide(&mut self, from: Value, to: Option<Value>) {
+        let Some((first, last)) = self.lists[from] else { return };
+        self.lists[from] = None;
+        let Some(to) = to else { return };
+        self.links[last].1 = self.lists[to].map(|(next, _)| next).into();
+        self.lists[to] = Some((first, self.lists[to].map_or(last, |(_, last)| last)));
+    }
+
+    fn push(&mut self, inst: Value, record: DebugRecord) {
+        let link = self.links.push((record, None.into()));
+        let first = self.lists[inst].map_or(link, |(first, last)| {
+            self.links[last].1 = link.into();
+            first
+        });
+        self.lists[inst] = Some((first, link));
+    }
+
+    fn before(&self, inst: Value) -> impl Iterator<Item = Link> {
+        std::iter::successors(self.lists[inst].map(|(first, _)| first), |&link| self.links[link].1.expand())
+    }
+
+    /// The same records for renumbered values, without those that stand nowhere.
+    pub fn renumbered(&self, map: &[PackedOption<Value>]) -> Self {
+        let mut new = Self::default();
+        for (old, inst) in self.lists.keys().zip(map).filter_map(|(old, inst)| Some((old, inst.expand()?))) {
+            for link in self.before(old) {
+                let mut record = self.links[link].0.clone();
+                for operand in &mut record.operands {
+                    if let DebugOperand::Value(value) = *operand {
+                        *operand = map[value.as_u32() as usize]
+                            .expand()
+                            .map_or(DebugOperand::Gone, DebugOperand::Value);
+                    }
+                }
+                new.push(inst, record);
+            }
+        }
+        new
+    }
+}
+
+impl Function {
+    /// Whether the function has had any debug records since it was last compacted.
+    #[inline]
+    pub fn has_records(&self) -> bool {
+        !self.records.links.is_empty()
+    }
+
+    /// Puts `record` just before `inst`, after any that are there. `inst` may not be a phi or a pad.
+    pub fn push_record(&mut self, inst: Value, record: DebugRecord) {
+        self.records.push(inst, record);
+    }
+
+    /// The records just before `inst`.
+    pub fn records(&self, inst: Value) -> impl Iterator<Item = &DebugRecord> {
+        self.records.before(inst).map(|link| &self.records.links[link].0)
+    }
+
+    /// Takes away the records just before `inst`.
+    pub fn take_records(&mut self, inst: Value) -> Vec<DebugRecord> {
+        let records: Vec<_> = self.records(inst).cloned().collect();
+        self.records.slide(inst, None);
+        records
+    }
+
+    /// How a record refers to `value`.
+    pub fn debug_operand(&self, value: Value) -> DebugOperand {
+        let value = self.resolve(value);
+        match self.as_constant(value) {
+            Some(constant) => DebugOperand::Constant(Box::new(constant)),
+            None if *self.op(value) == Op::Vacant => DebugOperand::Gone,
+            None => DebugOperand::Value(value),
+        }
+    }
+
+    /// Makes sure that no record mentions an id that is about to be freed.
+    pub(super) fn sweep_records(&mut self) {
+        let mut links = std::mem::take(&mut self.records.links);
+        for operand in links.values_mut().flat_map(|(record, _)| &mut record.operands) {
+            if let DebugOperand::Value(value) = *operand
+                && !self.op(value).is_instruction()
+            {
+                *operand = self.debug_operand(value);
+            }
+        }
+        self.records.links = links;
+    }
+}

@@ -1,0 +1,290 @@
+//! Creating, changing, replacing and recycling values.
+
+use crate::{AttachmentsId, Block, Facts, Function, List, Location, Op, PackedOption, Type, Value, Variable};
+
+/// What is noted beside a value.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Notes {
+    /// Where it comes from in the source.
+    pub location: PackedOption<Location>,
+    /// Its metadata.
+    pub attachments: AttachmentsId,
+    /// The variable that it is a version of.
+    pub variable: PackedOption<Variable>,
+}
+
+impl Default for Notes {
+    #[inline]
+    fn default() -> Self {
+        Self { location: None.into(), attachments: AttachmentsId::NONE, variable: None.into() }
+    }
+}
+
+/// Where a value stands, and its notes.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Place {
+    pub block: PackedOption<Block>,
+    pub previous: PackedOption<Value>,
+    pub next: PackedOption<Value>,
+    pub notes: Notes,
+}
+
+/// What has happened to a function's value ids.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub struct ValueStatistics {
+    /// Values that got a new id.
+    pub created: u64,
+    /// Values that got a released id.
+    pub reused: u64,
+    /// Ids that were released.
+    pub released: u64,
+    /// Unused ids that compaction closed up.
+    pub holes_removed: u64,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Recycler {
+    /// Removed since the last sweep, and so perhaps still mentioned.
+    pub waiting: Vec<Value>,
+    pub free: Vec<Value>,
+    /// Whether any of those waiting is a forwarding.
+    pub forwarded: bool,
+    pub statistics: ValueStatistics,
+}
+
+impl Function {
+    /// One more than the highest value id: the size that a table of all values needs.
+    #[inline]
+    pub fn value_bound(&self) -> usize {
+        self.definitions.len()
+    }
+
+    /// Every id below [`Self::value_bound`], vacant ones too.
+    #[inline]
+    pub fn values(&self) -> impl DoubleEndedIterator<Item = Value> + use<> {
+        self.definitions.keys()
+    }
+
+    /// What `value` is.
+    #[inline]
+    pub fn op(&self, value: Value) -> &Op {
+        &self.definitions[value].0
+    }
+
+    /// The type of `value`.
+    #[inline]
+    pub fn ty(&self, value: Value) -> Type {
+        self.definitions[value].1
+    }
+
+    /// Makes a value that is in no block yet. Constants come from [`Self::constant`] instead.
+    #[inline]
+    pub fn create(&mut self, op: Op, ty: Type) -> Value {
+        if let Some(value) = self.ids.free.pop() {
+            self.ids.statistics.reused += 1;
+            self.definitions[value] = (op, ty);
+            self.places[value] = Place::default();
+            value
+        } else {
+            self.ids.statistics.created += 1;
+            self.places.push(Place::default());
+            self.definitions.push((op, ty))
+        }
+    }
+
+    /// Makes a second instruction like `inst`, in no block, with the same variable and other notes but no facts.
+    pub fn copy(&mut self, inst: Value) -> Value {
+        let mut op = *self.op(inst);
+        if let Some(list) = op.map_inline(|operand| operand) {
+            let start = self.pool.len() as u32;
+            self.pool.extend_from_within(list.range());
+            list.start = start;
+        }
+        if let Op::Phi { sources, room, .. } = &mut op {
+            *room = sources.length;
+        }
+        let copy = self.create(op, self.ty(inst));
+        *self.notes_mut(copy) = self.notes(inst);
+        copy
+    }
+
+    /// As [`Self::copy`], with the facts too. The duplicate must run only where the original would have.
+    pub fn duplicate(&mut self, inst: Value) -> Value {
+        let copy = self.copy(inst);
+        if let Some(facts) = self.facts.get(&inst).cloned() {
+            self.facts.insert(copy, facts);
+        }
+        copy
+    }
+
+    /// Changes what an instruction does, but not its place, type or notes.
+    #[inline]
+    pub fn set_op(&mut self, inst: Value, op: Op) {
+        self.definitions[inst].0 = op;
+    }
+
+    /// Changes the type of an instruction.
+    #[inline]
+    pub fn set_type(&mut self, inst: Value, ty: Type) {
+        self.definitions[inst].1 = ty;
+    }
+
+    /// The notes of `value`.
+    #[inline]
+    pub fn notes(&self, value: Value) -> Notes {
+        self.places[value].notes
+    }
+
+    /// The notes of `value`, to change.
+    #[inline]
+    pub fn notes_mut(&mut self, value: Value) -> &mut Notes {
+        &mut self.places[value].notes
+    }
+
+    /// What is known of `value`.
+    pub fn facts(&self, value: Value) -> Option<&Facts> {
+        self.facts.get(&value)
+    }
+
+    /// Records what is known of `value`, or with `None` forgets it.
+    pub fn set_facts(&mut self, value: Value, facts: Option<Facts>) {
+        match facts {
+            Some(facts) => self.facts.insert(value, facts),
+            None => self.facts.remove(&value),
+        };
+    }
+
+    /// Puts operands in the pool. A list belongs to one instruction.
+    #[inline]
+    pub fn create_list(&mut self, operands: &[Value]) -> List {
+        let start = self.pool.len() as u32;
+        self.pool.extend_from_slice(operands);
+        List { start, length: operands.len() as u32 }
+    }
+
+    /// The operands in `list`.
+    #[inline]
+    pub fn list(&self, list: List) -> &[Value] {
+        &self.pool[list.range()]
+    }
+
+    /// The operands in `list`, to change.
+    #[inline]
+    pub fn list_mut(&mut self, list: List) -> &mut [Value] {
+        &mut self.pool[list.range()]
+    }
+
+    /// Visits each operand of `inst`. One that is used twice may be visited more often than that.
+    #[inline(always)]
+    pub fn for_each_operand(&self, inst: Value, mut visit: impl FnMut(Value)) {
+        if let Some(list) = self.op(inst).visit_inline(&mut visit) {
+            self.list(list).iter().copied().for_each(visit);
+        }
+    }
+
+    /// Rewrites each operand of `inst`. `map` must give one answer for one operand.
+    #[inline(always)]
+    pub fn map_operands(&mut self, inst: Value, mut map: impl FnMut(&Self, Value) -> Value) {
+        let mut op = *self.op(inst);
+        if let Some(list) = op.map_inline(|operand| map(self, operand)) {
+            for at in list.range() {
+                self.pool[at] = map(self, self.pool[at]);
+            }
+        }
+        self.set_op(inst, op);
+    }
+
+    /// The value that `value` has been replaced by since the last sweep, or else `value` itself.
+    #[inline]
+    pub fn resolve(&self, mut value: Value) -> Value {
+        while let Op::Forward(next) = *self.op(value) {
+            value = next;
+        }
+        value
+    }
+
+    /// Points the operands of `inst` past any forwardings.
+    #[inline]
+    pub fn resolve_operands(&mut self, inst: Value) {
+        if self.ids.forwarded {
+            self.map_operands(inst, Self::resolve);
+        }
+    }
+
+    /// Removes `old`, and makes its uses stand for `new`. An instruction without a variable takes `old`'s.
+    #[inline]
+    pub fn replace(&mut self, old: Value, new: Value) {
+        let new = self.resolve(new);
+        debug_assert!(old != new && !self.op(old).is_constant(), "{old} cannot be replaced by {new}");
+        let variable = self.notes(old).variable;
+        if variable.is_some() && self.notes(new).variable.is_none() && self.op(new).is_instruction() {
+            self.notes_mut(new).variable = variable;
+        }
+        self.retire(old, Op::Forward(new));
+        self.ids.forwarded = true;
+    }
+
+    /// Removes an instruction that will have no uses at the next sweep, which frees its id.
+    ///
+    /// Removing one twice does nothing, and nor does removing a parameter or constant.
+    #[inline]
+    pub fn remove(&mut self, inst: Value) {
+        if self.op(inst).is_instruction() {
+            self.retire(inst, Op::Vacant);
+        }
+    }
+
+    #[inline]
+    fn retire(&mut self, value: Value, remains: Op) {
+        self.unlink(value);
+        self.set_op(value, remains);
+        self.ids.waiting.push(value);
+    }
+
+    /// Whether anything has been removed or replaced since the last sweep.
+    #[inline]
+    pub fn needs_sweep(&self) -> bool {
+        !self.ids.waiting.is_empty()
+    }
+
+    /// Finishes a round of edits: resolves all forwardings, and frees the ids of what was removed.
+    pub fn sweep(&mut self) {
+        if !self.needs_sweep() {
+            return;
+        }
+        if self.ids.forwarded {
+            self.shorten_forwardings();
+            for value in self.values() {
+                if self.places[value].block.is_some() {
+                    self.map_operands(value, Self::resolve);
+                }
+            }
+        }
+        self.sweep_records();
+        self.ids.forwarded = false;
+        self.ids.statistics.released += self.ids.waiting.len() as u64;
+        for value in self.ids.waiting.drain(..).rev() {
+            self.definitions[value].0 = Op::Vacant;
+            self.ids.free.push(value);
+            if !self.facts.is_empty() {
+                self.facts.remove(&value);
+            }
+        }
+    }
+
+    /// Makes every forwarding one step long. Each leads to a value that was alive when it was made, so the
+    /// latest are final already, and the earlier ones need only look at later ones.
+    fn shorten_forwardings(&mut self) {
+        for at in (0..self.ids.waiting.len()).rev() {
+            let value = self.ids.waiting[at];
+            if let Op::Forward(next) = *self.op(value) {
+                self.set_op(value, Op::Forward(self.resolve(next)));
+            }
+        }
+    }
+
+    /// What has happened to the value ids so far.
+    pub fn statistics(&self) -> ValueStatistics {
+        self.ids.statistics
+    }
+}

@@ -1,0 +1,227 @@
+//! Functions, variables and aliases, as the linker sees them.
+
+use crate::{Align, AttachmentsId, Constant, SignatureId, Text, Type};
+
+handle! {
+    /// A function, variable, alias or ifunc of a module. Handles follow the module's order.
+    Global, "global"
+}
+
+handle! {
+    /// A group of globals that the linker keeps or discards together.
+    Comdat, "comdat"
+}
+
+/// The name of a global or a struct type.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub enum Name {
+    /// A name, unescaped.
+    Text(Text),
+    /// No name, only a number by which the text refers to it.
+    Number(u32),
+}
+
+impl Name {
+    /// The bytes of the name, or none for a number.
+    #[inline]
+    pub fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Text(text) => text,
+            Self::Number(_) => &[],
+        }
+    }
+}
+
+impl std::fmt::Display for Name {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Text(text) => String::from_utf8_lossy(text).escape_debug().fmt(f),
+            Self::Number(number) => number.fmt(f),
+        }
+    }
+}
+
+keywords! {
+    /// How the linker treats a global.
+    Linkage {
+        External = "external",
+        Private = "private",
+        Internal = "internal",
+        AvailableExternally = "available_externally",
+        LinkOnce = "linkonce",
+        LinkOnceOdr = "linkonce_odr",
+        Weak = "weak",
+        WeakOdr = "weak_odr",
+        Common = "common",
+        Appending = "appending",
+        ExternWeak = "extern_weak",
+    }
+}
+
+impl Linkage {
+    /// Whether no other module can name the global.
+    #[inline]
+    pub fn is_local(self) -> bool {
+        matches!(self, Self::Private | Self::Internal)
+    }
+
+    /// Whether the definition may be dropped when this module does not use it.
+    #[inline]
+    pub fn is_discardable(self) -> bool {
+        self.is_local() || matches!(self, Self::AvailableExternally | Self::LinkOnce | Self::LinkOnceOdr)
+    }
+}
+
+keywords! {
+    /// Which other shared objects can see a global.
+    Visibility {
+        Default = "default",
+        Hidden = "hidden",
+        Protected = "protected",
+    }
+}
+
+keywords! {
+    /// Where a global's address has no significance, so that it may be merged with an equal one.
+    UnnamedAddress {
+        Everywhere = "unnamed_addr",
+        InModule = "local_unnamed_addr",
+    }
+}
+
+/// A [`Comdat`]'s name, and the rule by which the linker picks one.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct ComdatData {
+    /// The name.
+    pub name: Text,
+    /// `any`, `largest` and so on.
+    pub selection: Text,
+}
+
+/// What all kinds of [`Global`] have.
+#[derive(Clone, Debug)]
+pub struct GlobalData {
+    /// The name.
+    pub name: Name,
+    /// What it is.
+    pub kind: GlobalKind,
+    /// The linkage.
+    pub linkage: Linkage,
+    /// The visibility.
+    pub visibility: Visibility,
+    /// Whether it is known to resolve within the same shared object.
+    pub dso_local: bool,
+    /// Whether its address is insignificant.
+    pub unnamed_address: Option<UnnamedAddress>,
+    /// The type of its address.
+    pub pointer_type: Type,
+    /// `dllimport` or `dllexport`.
+    pub dll_storage: Option<Text>,
+    /// `thread_local` with its model, as LLVM spells it.
+    pub thread_local: Option<Text>,
+    /// The section, unescaped.
+    pub section: Option<Text>,
+    /// The comdat that it belongs to.
+    pub comdat: Option<Comdat>,
+    /// The stated alignment.
+    pub align: Option<Align>,
+    /// Clauses that midge only keeps, such as `partition "p"` or `gc "g"`, each as LLVM spells it.
+    pub clauses: Vec<Text>,
+    /// Its metadata. A function's `!dbg` is [in its body](crate::Function::subprogram), if it has one.
+    pub attachments: AttachmentsId,
+}
+
+/// The part of a global that depends on its kind.
+#[derive(Clone, Debug)]
+pub enum GlobalKind {
+    /// A function.
+    Function {
+        /// Its type and attributes.
+        signature: SignatureId,
+        /// Whether the module has a body for it.
+        defined: bool,
+        /// Data that stands before its entry point.
+        prefix: Option<Box<Constant>>,
+        /// Code that stands at its entry point.
+        prologue: Option<Box<Constant>>,
+    },
+    /// A variable.
+    Variable {
+        /// The type of its contents.
+        ty: Type,
+        /// Its first contents, unless another module defines it.
+        initializer: Option<Constant>,
+        /// Whether it is never written.
+        constant: bool,
+        /// Whether something else may write it before the program starts.
+        externally_initialized: bool,
+    },
+    /// Another name for an address.
+    Alias {
+        /// The type of what is there.
+        ty: Type,
+        /// The address.
+        target: Constant,
+    },
+    /// A function that is chosen when the program is loaded.
+    IndirectFunction {
+        /// Its type.
+        ty: Type,
+        /// The function that chooses it.
+        resolver: Constant,
+    },
+    /// A global that was removed. Its handle is not reused.
+    Removed,
+}
+
+impl GlobalData {
+    /// An external global with nothing else stated.
+    pub fn new(name: Name, kind: GlobalKind) -> Self {
+        Self {
+            name,
+            kind,
+            linkage: Linkage::External,
+            visibility: Visibility::Default,
+            dso_local: false,
+            unnamed_address: None,
+            pointer_type: Type::POINTER,
+            dll_storage: None,
+            thread_local: None,
+            section: None,
+            comdat: None,
+            align: None,
+            clauses: Vec::new(),
+            attachments: AttachmentsId::NONE,
+        }
+    }
+
+    /// The signature, if this is a function.
+    #[inline]
+    pub fn signature(&self) -> Option<SignatureId> {
+        match self.kind {
+            GlobalKind::Function { signature, .. } => Some(signature),
+            _ => None,
+        }
+    }
+
+    /// Whether this module only declares the global.
+    #[inline]
+    pub fn is_declaration(&self) -> bool {
+        matches!(
+            self.kind,
+            GlobalKind::Function { defined: false, .. } | GlobalKind::Variable { initializer: None, .. }
+        )
+    }
+
+    /// The constants that the global holds, outside any function body.
+    pub fn constants(&self) -> impl Iterator<Item = &Constant> {
+        let held = match &self.kind {
+            GlobalKind::Function { prefix, prologue, .. } => [prefix.as_deref(), prologue.as_deref()],
+            GlobalKind::Variable { initializer, .. } => [initializer.as_ref(), None],
+            GlobalKind::Alias { target, .. } => [Some(target), None],
+            GlobalKind::IndirectFunction { resolver, .. } => [Some(resolver), None],
+            GlobalKind::Removed => [None, None],
+        };
+        held.into_iter().flatten()
+    }
+}

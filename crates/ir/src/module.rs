@@ -1,0 +1,190 @@
+//! A module: the globals, and the tables that all functions share.
+
+use crate::{
+    Attributes, AttributesId, Comdat, ComdatData, Compound, Constant, ConstantKind, DataLayout, Function,
+    FunctionType, Global, GlobalData, GlobalKind, Interner, Linkage, Metadata, MetadataOperand, Name,
+    PrimaryMap, SecondaryMap, Signature, SignatureId, Symbol, SyncScope, Text, Type, Types,
+};
+
+/// The function bodies of a module.
+pub type Bodies = SecondaryMap<Global, Option<Box<Function>>>;
+
+/// A translation unit.
+///
+/// A pass takes `&Module` and `&mut Function`, so bodies are taken out of [`Self::bodies`] while they are edited.
+#[derive(Clone)]
+pub struct Module {
+    /// The types and the data layout.
+    pub types: Types,
+    /// The distinct sets of attributes.
+    pub attributes: Interner<AttributesId, Attributes>,
+    /// The distinct signatures.
+    pub signatures: Interner<SignatureId, Signature>,
+    /// Block labels and the names of attachment kinds.
+    pub symbols: Interner<Symbol, Text>,
+    /// The names of synchronisation scopes. The default scope's is empty.
+    pub sync_scopes: Interner<SyncScope, Text>,
+    /// The metadata.
+    pub metadata: Metadata,
+    /// The functions, variables and aliases.
+    pub globals: PrimaryMap<Global, GlobalData>,
+    /// The bodies of the functions that are defined.
+    pub bodies: Bodies,
+    /// The comdats.
+    pub comdats: PrimaryMap<Comdat, ComdatData>,
+    /// The name of the source file.
+    pub source_filename: Option<Text>,
+    /// The target triple.
+    pub triple: Option<Text>,
+    /// The lines of module-level assembly.
+    pub assembly: Vec<Text>,
+}
+
+impl Module {
+    /// An empty module.
+    pub fn new(layout: DataLayout) -> Self {
+        Self {
+            types: Types::new(layout),
+            attributes: Interner::starting_with(Attributes::default()),
+            signatures: Interner::default(),
+            symbols: Interner::default(),
+            sync_scopes: Interner::starting_with(Text::default()),
+            metadata: Metadata::default(),
+            globals: PrimaryMap::new(),
+            bodies: Bodies::new(),
+            comdats: PrimaryMap::new(),
+            source_filename: None,
+            triple: None,
+            assembly: Vec::new(),
+        }
+    }
+
+    /// A signature with the C convention and no attributes.
+    pub fn plain_signature(&self, result: Type, params: &[Type]) -> SignatureId {
+        let ty = FunctionType { result, params: params.into(), variadic: false };
+        self.signatures.intern(Signature::plain(self.types.intern(Compound::Function(ty))))
+    }
+
+    /// The parameter and result types of `signature`.
+    #[inline]
+    pub fn function_type(&self, signature: SignatureId) -> &FunctionType {
+        self.types.as_function(self.signatures[signature].ty).expect("a signature has a function type")
+    }
+
+    /// The attributes that `signature` gives the function or call as a whole.
+    #[inline]
+    pub fn function_attributes(&self, signature: SignatureId) -> &Attributes {
+        &self.attributes[self.signatures[signature].function]
+    }
+
+    /// The attributes that `signature` gives parameter number `index`.
+    #[inline]
+    pub fn param_attributes(&self, signature: SignatureId, index: usize) -> &Attributes {
+        &self.attributes[self.signatures[signature].param(index)]
+    }
+
+    /// `signature`, with the attributes of the function as a whole changed by `edit`.
+    pub fn edit_function_attributes(
+        &self,
+        signature: SignatureId,
+        edit: impl FnOnce(&mut Attributes),
+    ) -> SignatureId {
+        let old = &self.signatures[signature];
+        let mut attributes = self.attributes[old.function].clone();
+        edit(&mut attributes);
+        self.signatures.intern(Signature { function: self.attributes.intern(attributes), ..old.clone() })
+    }
+
+    /// Adds an external function without a body.
+    pub fn declare_function(&mut self, name: &[u8], signature: SignatureId) -> Global {
+        let kind = GlobalKind::Function { signature, defined: false, prefix: None, prologue: None };
+        self.globals.push(GlobalData::new(Name::Text(name.into()), kind))
+    }
+
+    /// Makes `body` the body of its global, which takes the body's signature.
+    pub fn define(&mut self, body: impl Into<Box<Function>>) {
+        let body = body.into();
+        let global = body.global();
+        if let GlobalKind::Function { signature, defined, .. } = &mut self.globals[global].kind {
+            (*signature, *defined) = (body.signature, true);
+        }
+        self.bodies[global] = Some(body);
+    }
+
+    /// The body of `global`, if it has one that is not being edited.
+    #[inline]
+    pub fn body(&self, global: Global) -> Option<&Function> {
+        self.bodies[global].as_deref()
+    }
+
+    /// All the bodies, in the module's order.
+    pub fn functions(&self) -> impl Iterator<Item = &Function> {
+        self.bodies.values().filter_map(Option::as_deref)
+    }
+
+    /// The global called `name`. This is a linear search.
+    pub fn find_global(&self, name: &[u8]) -> Option<Global> {
+        let named =
+            |data: &GlobalData| data.name.bytes() == name && !matches!(data.kind, GlobalKind::Removed);
+        self.globals.iter().find(|(_, data)| named(data)).map(|(global, _)| global)
+    }
+
+    /// The address of `global`.
+    pub fn address_of(&self, global: Global) -> Constant {
+        Constant { ty: self.globals[global].pointer_type, kind: ConstantKind::Global { global, offset: 0 } }
+    }
+
+    /// The value of an entry in `llvm.module.flags`, if it is an integer.
+    pub fn flag(&self, name: &str) -> Option<u64> {
+        let (_, flags) = self.metadata.named.iter().find(|(list, _)| **list == *b"llvm.module.flags")?;
+        flags.iter().find_map(|&node| match self.metadata.operands(node)? {
+            [_, MetadataOperand::String(key), MetadataOperand::Constant(value)]
+                if **key == *name.as_bytes() =>
+            {
+                value.as_int()?.to_u64()
+            }
+            _ => None,
+        })
+    }
+
+    /// Whether the linker or loader may put something that behaves differently in the place of `global`.
+    pub fn is_interposable(&self, global: Global) -> bool {
+        let data = &self.globals[global];
+        match data.linkage {
+            Linkage::LinkOnce
+            | Linkage::Weak
+            | Linkage::Common
+            | Linkage::ExternWeak
+            | Linkage::Appending => true,
+            Linkage::External => {
+                !data.dso_local && self.flag("SemanticInterposition").is_some_and(|value| value != 0)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether this module's definition of `global` is the very one that will run. An equivalent one from
+    /// another module may have been optimised differently, so facts cannot be inferred from the body at hand.
+    pub fn has_exact_definition(&self, global: Global) -> bool {
+        let data = &self.globals[global];
+        let equivalent =
+            matches!(data.linkage, Linkage::AvailableExternally | Linkage::LinkOnceOdr | Linkage::WeakOdr);
+        !data.is_declaration() && !equivalent && !self.is_interposable(global)
+    }
+
+    /// The contents of `global`, if they are known and never change.
+    pub fn constant_contents(&self, global: Global) -> Option<&Constant> {
+        match &self.globals[global].kind {
+            GlobalKind::Variable { initializer, constant: true, externally_initialized: false, .. } => {
+                initializer.as_ref().filter(|_| !self.is_interposable(global))
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Default for Module {
+    fn default() -> Self {
+        Self::new(DataLayout::default())
+    }
+}

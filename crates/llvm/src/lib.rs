@@ -1,0 +1,1 @@
+//! A parallel reader and printer of LLVM IR text for midge.
