@@ -1,1 +1,42 @@
 //! Control-flow and data-flow analyses of midge's IR, and its verifier.
+//!
+//! An analysis is a plain value, computed from a function and never updated. Those that depend on the
+//! control-flow graph alone are kept by [`Analyses`] until the graph changes. None recurses, and all
+//! accept unreachable blocks and the ids of removed ones.
+//!
+//! ```
+//! use midge_analysis::Analyses;
+//! use midge_ir::{Function, Module, Op, Type};
+//!
+//! let mut module = Module::default();
+//! let global = module.declare_function(b"wait", module.plain_signature(Type::VOID, &[Type::BOOL]));
+//! let mut function = Function::new(&module, global);
+//! let [entry, body, exit] = [(); 3].map(|()| function.create_block());
+//! function.append_jump(entry, body);
+//! function.append_op(body, Op::Branch { condition: function.params()[0] }, Type::VOID);
+//! function.add_edge(body, body);
+//! function.add_edge(body, exit);
+//! function.append_op(exit, Op::Return { value: None.into() }, Type::VOID);
+//!
+//! let mut analyses = Analyses::default();
+//! assert!(analyses.dominators(&function).dominates(body, exit));
+//! assert_eq!(analyses.loops(&function).depth(body), 1);
+//! ```
+
+mod cache;
+mod dominators;
+mod frontiers;
+mod graph;
+mod groups;
+mod loops;
+mod order;
+mod post_dominators;
+mod uses;
+
+pub use cache::Analyses;
+pub use dominators::Dominators;
+pub use frontiers::{DominanceFrontiers, IteratedFrontier};
+pub use loops::{Loop, Loops};
+pub use order::BlockOrder;
+pub use post_dominators::PostDominators;
+pub use uses::Uses;

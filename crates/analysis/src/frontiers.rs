@@ -1,0 +1,224 @@
+//! Dominance frontiers, and their closure, which is where a variable needs phis.
+//!
+//! The frontier of a block holds the blocks where its dominance ends: it dominates one of their predecessors,
+//! but does not strictly dominate them. So an edge puts its target in the frontier of its source, and of the
+//! source's ancestors up to the target's immediate dominator.
+//!
+//! Listing all frontiers is the quickest way to close many sets, but the lists can be quadratic in size, as
+//! in a deep nest of loops. Past a budget, [`IteratedFrontier`] searches an index of the edges instead. Either
+//! way a query never looks at the parts of the function that have no bearing on its answer.
+
+use std::ops::Range;
+
+use midge_ir::{Block, EntityRef, Function, PackedOption};
+
+use crate::Dominators;
+use crate::groups::Groups;
+
+/// The dominance frontier of every reachable block. Time and space are the sum of their sizes.
+#[derive(Clone, Debug)]
+pub struct DominanceFrontiers(Groups<Block, Block>);
+
+impl DominanceFrontiers {
+    /// Lists the frontiers of `function`.
+    pub fn new(function: &Function, dominators: &Dominators) -> Self {
+        Self::within(usize::MAX, function, dominators).expect("no list reaches the size of the address space")
+    }
+
+    /// Lists the frontiers, unless they have more than `budget` members in all.
+    fn within(budget: usize, function: &Function, dominators: &Dominators) -> Option<Self> {
+        let mut pairs = Vec::with_capacity(2 * dominators.preorder().len());
+        let mut latest = vec![PackedOption::default(); function.block_bound()];
+        for &join in dominators.preorder().iter().filter(|&&block| function.incoming(block).len() > 1) {
+            let top = dominators.parent(join);
+            for source in function.predecessors(join).filter(|&block| dominators.order().is_reachable(block))
+            {
+                let mut runner = Some(source);
+                while runner != top
+                    && let Some(block) = runner
+                    && latest[block.index()] != join.into()
+                {
+                    latest[block.index()] = join.into();
+                    pairs.push((block, join));
+                    runner = dominators.parent(block);
+                }
+            }
+            if pairs.len() > budget {
+                return None;
+            }
+        }
+        Some(Self(Groups::new(function.block_bound(), &pairs)))
+    }
+
+    /// The frontier of `block`, in the dominator tree's preorder.
+    #[inline]
+    pub fn of(&self, block: Block) -> &[Block] {
+        self.0.get(block)
+    }
+}
+
+/// Finds iterated dominance frontiers in one function, and keeps its tables until the graph changes.
+#[derive(Default)]
+pub struct IteratedFrontier {
+    /// The frontiers, and the version of the graph that they describe.
+    frontiers: Option<(u32, Frontiers)>,
+    /// The number of the current query. Marks hold the number of the query that made them, so none is cleared.
+    query: u64,
+    marks: Vec<Marks>,
+    work: Vec<Block>,
+}
+
+enum Frontiers {
+    Listed(DominanceFrontiers),
+    Indexed(EdgeIndex),
+}
+
+#[derive(Clone, Copy, Default)]
+struct Marks {
+    queued: u64,
+    found: u64,
+}
+
+/// The mean size of a frontier up to which they are listed.
+const LIST_BUDGET_PER_BLOCK: usize = 8;
+
+impl IteratedFrontier {
+    /// Fills `out` with the blocks where different `definitions` meet, or meet what comes from the entry.
+    ///
+    /// Definitions may repeat, and unreachable ones are ignored. Equal queries give their answers in the same order.
+    pub fn compute(
+        &mut self,
+        function: &Function,
+        dominators: &Dominators,
+        definitions: impl IntoIterator<Item = Block>,
+        out: &mut Vec<Block>,
+    ) {
+        out.clear();
+        if dominators.preorder().len() < 2 {
+            return;
+        }
+        self.query += 1;
+        self.marks.resize(function.block_bound(), Marks::default());
+        for block in definitions {
+            if std::mem::replace(&mut self.marks[block.index()].queued, self.query) != self.query {
+                self.work.push(block);
+            }
+        }
+        self.close(function, dominators, out);
+    }
+
+    /// Adds the frontier of each queued block to `out`, and queues that in turn.
+    fn close(&mut self, function: &Function, dominators: &Dominators, out: &mut Vec<Block>) {
+        self.frontiers.take_if(|(version, _)| *version != function.graph_version());
+        let (_, frontiers) = self.frontiers.get_or_insert_with(|| {
+            let budget = LIST_BUDGET_PER_BLOCK * dominators.preorder().len();
+            let frontiers = DominanceFrontiers::within(budget, function, dominators)
+                .map_or_else(|| Frontiers::Indexed(EdgeIndex::new(function, dominators)), Frontiers::Listed);
+            (function.graph_version(), frontiers)
+        });
+        while let Some(block) = self.work.pop() {
+            let found = |join: Block| {
+                let marks = &mut self.marks[join.index()];
+                if marks.found != self.query {
+                    out.push(join);
+                    self.work.extend((marks.queued != self.query).then_some(join));
+                    *marks = Marks { queued: self.query, found: self.query };
+                }
+            };
+            match frontiers {
+                Frontiers::Listed(lists) => lists.of(block).iter().copied().for_each(found),
+                Frontiers::Indexed(index) => index.take_frontier(dominators, block, found),
+            }
+        }
+        if let Frontiers::Indexed(index) = frontiers {
+            index.restore();
+        }
+    }
+}
+
+/// The frontiers in linear space, with O(log n) time for each member that is reported.
+///
+/// Edges are sorted by the preorder of their sources, so those under one block are a range. An edge's *reach*
+/// is the least depth at which it adds to a frontier. A tree of minima finds the edges of a range that reach
+/// a given depth.
+struct EdgeIndex {
+    /// The first edge of each block of the preorder, and then the number of edges.
+    starts: Vec<u32>,
+    targets: Vec<Block>,
+    /// Node *i* is the minimum of nodes 2*i* and 2*i* + 1. The second half holds the edges' reaches.
+    minima: Vec<u32>,
+    /// The leaves that the current query has reported, and their reaches.
+    taken: Vec<(usize, u32)>,
+    work: Vec<usize>,
+}
+
+impl EdgeIndex {
+    fn new(function: &Function, dominators: &Dominators) -> Self {
+        let (mut starts, mut targets, mut reaches) = (vec![0], Vec::new(), Vec::new());
+        let mut latest_source = vec![None; function.block_bound()];
+        for &source in dominators.preorder() {
+            for target in function.successors(source) {
+                // Where an earlier edge already puts the target in a frontier, this one need not.
+                let reach = match latest_source[target.index()].replace(source) {
+                    Some(earlier) => dominators.depth(dominators.common_dominator(earlier, source)) + 1,
+                    None => dominators.depth(target),
+                };
+                if reach <= dominators.depth(source) {
+                    targets.push(target);
+                    reaches.push(reach);
+                }
+            }
+            starts.push(targets.len() as u32);
+        }
+        let mut minima = reaches.repeat(2);
+        for node in (1..reaches.len()).rev() {
+            minima[node] = minima[2 * node].min(minima[2 * node + 1]);
+        }
+        Self { starts, targets, minima, taken: Vec::new(), work: Vec::new() }
+    }
+
+    /// Reports the frontier of `block`, except through edges that were taken since the last [`Self::restore`].
+    fn take_frontier(&mut self, dominators: &Dominators, block: Block, mut report: impl FnMut(Block)) {
+        if !dominators.order().is_reachable(block) {
+            return;
+        }
+        let subtree = dominators.interval(block);
+        self.queue_cover(self.starts[subtree.start] as usize..self.starts[subtree.end] as usize);
+        while let Some(node) = self.work.pop() {
+            if self.minima[node] > dominators.depth(block) {
+                continue;
+            }
+            if let Some(edge) = node.checked_sub(self.targets.len()) {
+                report(self.targets[edge]);
+                self.taken.push((node, self.minima[node]));
+                self.set_leaf(node, u32::MAX);
+            } else {
+                self.work.extend([2 * node, 2 * node + 1]);
+            }
+        }
+    }
+
+    /// Queues the O(log n) nodes whose leaves are exactly `edges`.
+    fn queue_cover(&mut self, edges: Range<usize>) {
+        let (mut low, mut high) = (edges.start + self.targets.len(), edges.end + self.targets.len());
+        while low < high {
+            self.work.extend((low % 2 == 1).then_some(low));
+            self.work.extend((high % 2 == 1).then_some(high - 1));
+            (low, high) = (low.div_ceil(2), high / 2);
+        }
+    }
+
+    fn set_leaf(&mut self, mut node: usize, reach: u32) {
+        self.minima[node] = reach;
+        while node > 1 {
+            node /= 2;
+            self.minima[node] = self.minima[2 * node].min(self.minima[2 * node + 1]);
+        }
+    }
+
+    fn restore(&mut self) {
+        while let Some((leaf, reach)) = self.taken.pop() {
+            self.set_leaf(leaf, reach);
+        }
+    }
+}
