@@ -29,6 +29,7 @@ mod attributes;
 mod constant;
 mod debug;
 mod effects;
+pub mod eval;
 mod facts;
 mod function;
 mod global;
