@@ -1,0 +1,168 @@
+//! The real programs in `benches/programs`, each built into one module on which no LLVM pass has run.
+//!
+//! The sources of the libraries come through Cargo. Modules are kept under `target/programs` until a workload changes.
+
+use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+use xshell::{Shell, cmd};
+
+use crate::native::{self, Behaviour, DebugInfo, UNOPTIMISED};
+use crate::{process, workspace};
+
+/// How to build a program: an entry of `corpus.toml`.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Recipe {
+    Clang(ClangRecipe),
+    Cargo { cargo: PathBuf, crates: Vec<String> },
+}
+
+#[derive(Deserialize)]
+struct ClangRecipe {
+    workload: PathBuf,
+    #[serde(rename = "crate")]
+    package: Option<String>,
+    #[serde(default)]
+    sources: Vec<String>,
+    #[serde(default)]
+    include: Vec<PathBuf>,
+    #[serde(default)]
+    flags: Vec<String>,
+}
+
+/// All the programs.
+pub struct Corpus {
+    recipes: BTreeMap<String, Recipe>,
+    /// A hash of the workloads and recipes.
+    version: u64,
+    /// What Rust programs must be linked with.
+    pub libraries: Vec<String>,
+}
+
+fn folder() -> PathBuf {
+    workspace::root().join("benches/programs")
+}
+
+fn cache() -> PathBuf {
+    workspace::target().join("programs")
+}
+
+/// The files under `folder` that match `pattern`, in order.
+fn files(folder: &Path, pattern: &str) -> Result<Vec<PathBuf>> {
+    let pattern = format!("{}/{pattern}", glob::Pattern::escape(&folder.to_string_lossy()));
+    let found: Vec<_> = glob::glob(&pattern)?.flatten().filter(|path| path.is_file()).collect();
+    ensure!(!found.is_empty(), "no file matches {pattern}");
+    Ok(found)
+}
+
+impl Corpus {
+    /// Reads the list of programs.
+    pub fn load() -> Result<Self> {
+        let shell = workspace::shell()?;
+        let recipes = toml::from_str(&shell.read_file(folder().join("corpus.toml"))?)?;
+        let mut hasher = DefaultHasher::new();
+        for file in files(&folder(), "**/*")? {
+            shell.read_binary_file(file)?.hash(&mut hasher);
+        }
+        let rust = cmd!(shell, "rustc --print target-libdir").read()?;
+        let std = files(Path::new(&rust), "libstd-*.so")?[0].display().to_string();
+        Ok(Self { recipes, version: hasher.finish(), libraries: vec![std, format!("-Wl,-rpath,{rust}")] })
+    }
+
+    /// The names of the programs.
+    pub fn names(&self) -> Vec<String> {
+        self.recipes.keys().cloned().collect()
+    }
+
+    /// Builds the program called `name`, unless that has been done, and returns its module's path.
+    pub fn module(&self, name: &str, debug: DebugInfo) -> Result<PathBuf> {
+        let recipe = self
+            .recipes
+            .get(name)
+            .with_context(|| format!("the programs are {}", self.names().join(", ")))?;
+        let module = cache().join(format!("{name}{}.ll", debug.flag().unwrap_or_default()));
+        let (stamp, version) = (module.with_extension("version"), self.version.to_string());
+        let (shell, _scratch) = workspace::scratch()?;
+        if !module.exists() || shell.read_file(&stamp).ok().as_ref() != Some(&version) {
+            let units = match recipe {
+                Recipe::Clang(recipe) => clang_units(&shell, recipe, debug)?,
+                Recipe::Cargo { cargo, crates } => rustc_units(&folder().join(cargo), name, crates, debug)?,
+            };
+            shell.create_dir(cache())?;
+            process::run(cmd!(shell, "llvm-link-22 -S {units...} -o {module}"))?;
+            shell.write_file(stamp, version)?;
+        }
+        Ok(module)
+    }
+
+    /// What `module` does unoptimised. The files that this takes are left in the shell's folder.
+    pub fn expected_behaviour(&self, shell: &Shell, module: &Path) -> Result<Behaviour> {
+        // Even -O0 must inline: some `alwaysinline` bodies exist nowhere else.
+        process::run(cmd!(shell, "opt-22 -O0 {module} -o plain.bc"))?;
+        let expected = native::behaviour(shell, Path::new("plain.bc"), "-O0", &self.libraries)?;
+        ensure!(expected.status.success(), "the unoptimised program gave {expected}");
+        Ok(expected)
+    }
+}
+
+fn clang_units(shell: &Shell, recipe: &ClangRecipe, debug: DebugInfo) -> Result<Vec<PathBuf>> {
+    let root = recipe.package.as_deref().map_or_else(|| Ok(folder()), fetch)?;
+    let mut sources = Vec::new();
+    for pattern in &recipe.sources {
+        sources.extend(files(&root, pattern)?);
+    }
+    sources.push(folder().join(&recipe.workload));
+    let include = recipe.include.iter().map(|include| root.join(include)).chain([folder()]);
+    let mut flags: Vec<_> = include.map(|folder| format!("-I{}", folder.display())).collect();
+    flags.extend(recipe.flags.iter().cloned().chain(debug.flag().map(Into::into)));
+    let flags = &flags;
+    let compile = |(index, source)| {
+        let unit = PathBuf::from(format!("{index}.ll"));
+        process::run(cmd!(shell, "clang-22 {UNOPTIMISED...} {flags...} -o {unit}").arg(source))?;
+        Ok(unit)
+    };
+    sources.iter().enumerate().map(compile).collect()
+}
+
+/// Has Cargo download `name@version`, and returns the folder of its sources.
+fn fetch(package: &str) -> Result<PathBuf> {
+    let (name, version) = package.split_once('@').context("a crate is written NAME@VERSION")?;
+    let (shell, _scratch) = workspace::scratch()?;
+    let manifest = format!(
+        "[workspace]\n[package]\nname = 'fetch'\nedition = '2024'\n\
+         [dependencies]\n{name} = {{ version = '={version}', default-features = false }}\n"
+    );
+    shell.write_file("Cargo.toml", manifest)?;
+    shell.write_file("src/lib.rs", "")?;
+    let metadata: serde_json::Value =
+        serde_json::from_str(&process::read(cmd!(shell, "cargo metadata --format-version=1"))?)?;
+    let found = metadata["packages"].as_array().into_iter().flatten().find(|found| found["name"] == name);
+    let folder = found.and_then(|found| Path::new(found["manifest_path"].as_str()?).parent());
+    Ok(folder.with_context(|| format!("cargo did not fetch {package}"))?.to_owned())
+}
+
+fn rustc_units(package: &Path, name: &str, crates: &[String], debug: DebugInfo) -> Result<Vec<PathBuf>> {
+    let shell = Shell::new()?;
+    shell.change_dir(package);
+    let debug = debug.flag().unwrap_or_default();
+    let flags = format!(
+        "-Copt-level=2 -Cno-prepopulate-passes -Ccodegen-units=1 -Cprefer-dynamic --emit=llvm-ir {debug}"
+    );
+    // Naming the target keeps the flags away from build scripts.
+    let (host, target) =
+        (cmd!(shell, "rustc --print host-tuple").read()?, cache().join(format!("cargo{debug}")));
+    let build =
+        cmd!(shell, "cargo build --locked --release --target {host} --target-dir {target} --bin {name}");
+    process::run(build.env("RUSTFLAGS", flags))?;
+
+    let newest = |name: &String| {
+        let units = files(&target.join(&host).join("release/deps"), &format!("{name}-*.ll"))?;
+        let modified = |unit: &PathBuf| unit.metadata().and_then(|metadata| metadata.modified()).ok();
+        units.into_iter().max_by_key(modified).context("rustc emitted no IR")
+    };
+    [name.replace('-', "_")].iter().chain(crates).map(newest).collect()
+}

@@ -1,0 +1,116 @@
+//! `cargo xtask`: the project's test suites and benchmarks. `docs/testing.md` describes them.
+//!
+//! Everything here treats midge as a user does: it runs the binary.
+
+mod behaviour;
+mod bench;
+mod corpus;
+mod csmith;
+mod native;
+mod process;
+mod programs;
+mod seeds;
+mod stress;
+mod tools;
+mod workspace;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use xshell::cmd;
+
+use crate::seeds::Seeds;
+use crate::workspace::Profile;
+
+/// Tests and benchmarks midge.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+struct Arguments {
+    #[command(subcommand)]
+    task: Task,
+    /// Use this binary instead of building one
+    #[arg(long, global = true, value_name = "PATH")]
+    midge: Option<PathBuf>,
+    /// How many cases to run at once [default: one for each core]
+    #[arg(long, short, global = true, value_name = "N")]
+    jobs: Option<usize>,
+}
+
+#[derive(Subcommand)]
+enum Task {
+    /// Run the tests that need only Rust, or a named suite
+    Test {
+        #[command(subcommand)]
+        suite: Option<Suite>,
+    },
+    /// Compare midge with `opt -O2` on real programs
+    Bench(bench::Options),
+}
+
+#[derive(Subcommand)]
+enum Suite {
+    /// All the suites that need LLVM 22, with a few seeds of the random ones
+    Llvm,
+    /// Small programs that a plausible but wrong rewrite would break
+    Behaviour {
+        /// Run only the cases whose names contain this
+        filter: Option<String>,
+    },
+    /// Random C programs, which must behave the same after midge
+    Csmith(Seeds),
+    /// Random modules from llvm-stress, for which midge must give valid output
+    Stress(Seeds),
+}
+
+fn main() {
+    if let Err(error) = run(Arguments::parse()) {
+        eprintln!("error: {error:#}");
+        std::process::exit(1);
+    }
+}
+
+fn run(Arguments { task, midge, jobs }: Arguments) -> Result<()> {
+    rayon::ThreadPoolBuilder::new().num_threads(jobs.unwrap_or(0)).build_global()?;
+    // A missing tool is reported before the build, which takes a while.
+    let prepare = |needs: &[&[tools::Tool]], profile| {
+        tools::require(&needs.concat())?;
+        midge.as_ref().map_or_else(|| workspace::build_midge(profile), |path| Ok(path.canonicalize()?))
+    };
+    let suite = match task {
+        Task::Bench(options) => {
+            return bench::run(&prepare(&[tools::LLVM, tools::BENCH], Profile::Release)?, &options);
+        }
+        Task::Test { suite: None } => {
+            let shell = workspace::shell()?;
+            return Ok(cmd!(shell, "cargo test --workspace").run()?);
+        }
+        Task::Test { suite: Some(suite) } => suite,
+    };
+    match suite {
+        Suite::Llvm => test_with_llvm(&prepare(&[tools::LLVM, tools::CSMITH], Profile::Checked)?),
+        Suite::Behaviour { filter } => {
+            behaviour::run(&prepare(&[tools::LLVM], Profile::Checked)?, &filter.unwrap_or_default())
+        }
+        Suite::Csmith(seeds) => {
+            csmith::run(&prepare(&[tools::LLVM, tools::CSMITH], Profile::Checked)?, seeds)
+        }
+        Suite::Stress(seeds) => stress::run(&prepare(&[tools::LLVM], Profile::Checked)?, seeds),
+    }
+}
+
+/// Runs every suite, even after one has failed.
+fn test_with_llvm(midge: &Path) -> Result<()> {
+    let shell = workspace::shell()?;
+    let results = [
+        behaviour::run(midge, ""),
+        programs::run(midge),
+        csmith::run(midge, Seeds { seed: 1, count: 100 }),
+        stress::run(midge, Seeds { seed: 1, count: 200 }),
+        cmd!(shell, "cargo test --package midge-interp --test lli").run().map_err(Into::into),
+    ];
+    let failures: Vec<_> =
+        results.into_iter().filter_map(Result::err).map(|error| format!("{error:#}")).collect();
+    anyhow::ensure!(failures.is_empty(), "{}", failures.join("; "));
+    Ok(())
+}

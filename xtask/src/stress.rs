@@ -1,0 +1,26 @@
+//! Random modules from `llvm-stress`, full of odd types and vectors. They mean nothing when run, so all that is
+//! asked is that midge survives them and that LLVM's verifier accepts the result.
+
+use std::path::Path;
+
+use anyhow::Result;
+use xshell::cmd;
+
+use crate::seeds::{self, Seeds, Verdict};
+use crate::{native, process};
+
+/// Checks a module for each seed.
+pub fn run(midge: &Path, seeds: Seeds) -> Result<()> {
+    seeds::run("stress", seeds, |shell, seed| {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let (seed, size) = (seed.to_string(), random.u32(20..1000).to_string());
+        let scalable = (random.u8(..8) == 0).then_some("--enable-scalable-vectors");
+        let generate = cmd!(shell, "llvm-stress-22 --seed={seed} --size={size} {scalable...} -o before.ll");
+        if process::run(generate).is_err() {
+            return Ok(Verdict::Unusable("llvm-stress crashed"));
+        }
+        process::run(cmd!(shell, "{midge} opt --jobs 1 --verify-each before.ll -o after.ll"))?;
+        native::verify(shell, Path::new("after.ll"))?;
+        Ok(Verdict::Passed)
+    })
+}

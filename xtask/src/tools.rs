@@ -1,0 +1,63 @@
+//! The outside programs that the suites need. A missing one is an error, never a reason to skip.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+/// A program on the `PATH` or a file with an absolute path, and the Debian package that has it.
+pub type Tool = (&'static str, &'static str);
+
+/// What it takes to make, check, compile and run LLVM IR.
+pub const LLVM: &[Tool] = &[
+    ("clang-22", "clang-22"),
+    ("clang++-22", "clang-22"),
+    ("ld.lld-22", "lld-22"),
+    ("llc-22", "llvm-22"),
+    ("lli-22", "llvm-22"),
+    ("llvm-link-22", "llvm-22"),
+    ("llvm-size-22", "llvm-22"),
+    ("llvm-stress-22", "llvm-22"),
+    ("opt-22", "llvm-22"),
+    ("timeout", "coreutils"),
+];
+
+/// What the Csmith suite needs besides.
+pub const CSMITH: &[Tool] =
+    &[("csmith", "csmith"), ("/usr/include/csmith/csmith.h", "libcsmith-dev"), ("ld", "binutils")];
+
+/// What the comparison with `opt` needs besides.
+pub const BENCH: &[Tool] =
+    &[("/usr/bin/time", "time"), ("/usr/include/nlohmann/json.hpp", "nlohmann-json3-dev")];
+
+/// Fails, with the command that installs them, if any of `tools` are missing.
+pub fn require(tools: &[Tool]) -> Result<()> {
+    let (names, packages): (Vec<_>, BTreeSet<_>) =
+        tools.iter().copied().filter(|(name, _)| !exists(name)).unzip();
+    if names.is_empty() {
+        return Ok(());
+    }
+    bail!(
+        "cannot find {}\nOn Debian or Ubuntu, run: sudo apt-get install {}\n\
+         If your release has no LLVM 22, https://apt.llvm.org has the same packages.",
+        names.join(", "),
+        Vec::from_iter(packages).join(" "),
+    )
+}
+
+fn exists(name: &str) -> bool {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    Path::new(name).is_absolute() && Path::new(name).exists()
+        || std::env::split_paths(&path).any(|folder| folder.join(name).exists())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn missing_tools_name_their_packages_once() {
+        let tools = [("midge-absent-a", "pack"), ("/midge/absent.h", "pack"), (env!("CARGO"), "cargo")];
+        let message = super::require(&tools).unwrap_err().to_string();
+        assert!(message.starts_with("cannot find midge-absent-a, /midge/absent.h\n"), "{message}");
+        assert!(message.contains("apt-get install pack\n"), "{message}");
+    }
+}

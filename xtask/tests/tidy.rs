@@ -1,0 +1,62 @@
+//! Rules of the repository that the compiler does not enforce.
+
+use std::path::PathBuf;
+
+/// The crates that each may use, other than in its tests.
+const LAYERS: &[(&str, &[&str])] = &[
+    ("midge-ir", &[]),
+    ("midge-analysis", &["midge-ir"]),
+    ("midge-transforms", &["midge-ir", "midge-analysis"]),
+    ("midge-interp", &["midge-ir"]),
+    ("midge-llvm", &["midge-ir"]),
+    ("midge-driver", &["midge-ir", "midge-analysis", "midge-transforms", "midge-interp"]),
+];
+
+/// The crates that know nothing of files or threads.
+const CORE: &[&str] = &["ir", "analysis", "transforms", "interp"];
+
+/// The files that match `pattern` from the root of the repository, with their contents.
+fn files(pattern: &str) -> Vec<(PathBuf, String)> {
+    let root = glob::Pattern::escape(env!("CARGO_MANIFEST_DIR"));
+    let paths = glob::glob(&format!("{root}/../{pattern}")).unwrap().map(Result::unwrap);
+    let files: Vec<_> = paths.map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect();
+    assert!(!files.is_empty(), "nothing matches {pattern}");
+    files
+}
+
+#[test]
+fn crates_use_only_the_layers_below_them() {
+    for (path, text) in files("crates/*/Cargo.toml") {
+        let manifest: toml::Table = toml::from_str(&text).unwrap();
+        let package = &manifest["package"];
+        let name = package["name"].as_str().unwrap();
+        // The binary stands on top, and so does what exists only for tests.
+        if name == "midge" || package.get("publish").and_then(toml::Value::as_bool) == Some(false) {
+            continue;
+        }
+        let layer = LAYERS.iter().find(|(layer, _)| *layer == name);
+        let (_, allowed) = layer.unwrap_or_else(|| panic!("{} has no place in LAYERS", path.display()));
+        for used in
+            manifest["dependencies"].as_table().unwrap().keys().filter(|used| used.starts_with("midge"))
+        {
+            assert!(allowed.contains(&used.as_str()), "{name} may not depend on {used}");
+        }
+    }
+}
+
+#[test]
+fn core_crates_know_nothing_of_files_or_threads() {
+    for (path, text) in CORE.iter().flat_map(|name| files(&format!("crates/{name}/src/**/*.rs"))) {
+        let (code, _tests) = text.split_once("#[cfg(test)]").unwrap_or((&text, ""));
+        for banned in ["std::fs", "std::thread", "rayon::"] {
+            assert!(!code.contains(banned), "{} uses {banned}", path.display());
+        }
+    }
+}
+
+#[test]
+fn every_module_opens_with_its_documentation() {
+    let sources = ["crates/*/src/**/*.rs", "xtask/src/**/*.rs"].into_iter().flat_map(files);
+    let bare: Vec<_> = sources.filter(|(_, text)| !text.starts_with("//!")).map(|(path, _)| path).collect();
+    assert!(bare.is_empty(), "these files do not start with `//!`: {bare:#?}");
+}
