@@ -24,18 +24,22 @@
 //! ```
 
 mod cache;
+mod call_graph;
 mod dominators;
 mod frontiers;
 mod graph;
 mod groups;
+mod liveness;
 mod loops;
 mod order;
 mod post_dominators;
 mod uses;
 
 pub use cache::Analyses;
+pub use call_graph::CallGraph;
 pub use dominators::Dominators;
 pub use frontiers::{DominanceFrontiers, IteratedFrontier};
+pub use liveness::{Liveness, Span, SpanEnd};
 pub use loops::{Loop, Loops};
 pub use order::BlockOrder;
 pub use post_dominators::PostDominators;
