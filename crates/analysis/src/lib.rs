@@ -34,6 +34,7 @@ mod loops;
 mod order;
 mod post_dominators;
 mod uses;
+mod verify;
 
 pub use cache::Analyses;
 pub use call_graph::CallGraph;
@@ -44,3 +45,4 @@ pub use loops::{Loop, Loops};
 pub use order::BlockOrder;
 pub use post_dominators::PostDominators;
 pub use uses::Uses;
+pub use verify::{VerifyError, verify_function, verify_globals, verify_module};

@@ -1,0 +1,3 @@
+//! What the verifier accepts and what it refuses.
+
+mod edits;
