@@ -1,0 +1,125 @@
+//! Control flow that only goes forwards.
+
+use super::*;
+
+impl Body<'_, '_, '_> {
+    /// Writes `arm`, which ends by going to `join`, and may do so early.
+    fn arm(&mut self, arm: Label, join: Label) {
+        self.enter(arm);
+        self.scope.exits.push(join);
+        self.statements();
+        self.jump(join, &[]);
+    }
+
+    /// Goes on writing in `join`, and usually observes what arrived there.
+    pub(super) fn merge(&mut self, join: Label) {
+        for param in self.enter(join) {
+            if self.percent(60) {
+                self.observe(&param);
+            }
+        }
+    }
+
+    /// A triangle or a diamond, and now and then an arm that nothing reaches.
+    pub(super) fn conditional(&mut self) {
+        let condition = self.condition();
+        let join = self.block(&[], 3);
+        let targets = [80, 60].map(|chance| if self.percent(chance) { self.block(&[], 0) } else { join });
+        let dead = self.percent(4).then(|| self.block(&[], 0));
+        self.branch(&condition, targets.map(|target| (target, &[][..])));
+        for arm in targets.into_iter().filter(|&target| target != join).chain(dead) {
+            self.arm(arm, join);
+        }
+        self.merge(join);
+    }
+
+    /// Leaves an enclosing statement or the function, under some condition.
+    pub(super) fn early_exit(&mut self) {
+        let condition = self.condition();
+        if let Some(&exit) = self.module.choices.recent(&self.scope.exits, |_| true) {
+            return self.guard(&condition, exit, &[]);
+        }
+        let [exit, rest] = [(); 2].map(|()| self.block(&[], 0));
+        self.branch(&condition, [(exit, &[]), (rest, &[])]);
+        self.enter(exit);
+        if self.module.wants(Features::EXCEPTIONS, 50) {
+            self.throw()
+        } else {
+            self.leave_function()
+        }
+        self.enter(rest);
+        if self.module.wants(Features::INTRINSICS, 20) {
+            let holds = self.binary("xor", &condition, &Value::int(BOOL, 1));
+            let call = self.intrinsic_call("void", "assume", &[holds]);
+            emit!(self, "{call}");
+        }
+    }
+
+    /// A diamond whose arms settle, or nearly settle, where the next branch or switch goes.
+    pub(super) fn correlated_branches(&mut self) {
+        let condition = self.condition();
+        let ty = if self.percent(50) { BOOL } else { self.module.int_type() };
+        let join = self.block(&[ty], 2);
+        let arms = [(); 2].map(|()| self.block(&[], 0));
+        self.branch(&condition, arms.map(|arm| (arm, &[][..])));
+        for arm in arms {
+            self.enter(arm);
+            self.statements();
+            let constant = Value::int(ty, self.below(4) as i128);
+            let verdict = if self.percent(80) { constant } else { self.operand(ty, Trust::Defined) };
+            self.jump(join, &[verdict]);
+        }
+        let verdict = self.enter(join).swap_remove(0);
+        if self.percent(30) {
+            self.statements();
+        }
+        if ty != BOOL && self.module.wants(Features::SWITCHES, 50) {
+            return self.switch_on(&verdict);
+        }
+        let (predicate, constant) = (self.pick(&["eq", "ne", "ult", "sgt"]), self.below(3) as i128);
+        let test =
+            if ty == BOOL { verdict } else { self.compare(predicate, &verdict, &Value::int(ty, constant)) };
+        let (arm, join) = (self.block(&[], 0), self.block(&[], 2));
+        self.branch(&test, [(arm, &[]), (join, &[])]);
+        self.arm(arm, join);
+        self.merge(join);
+    }
+
+    pub(super) fn switch(&mut self) {
+        let ty = self.module.int_type();
+        let value = if self.percent(60) { self.bounded(ty, 7) } else { self.operand(ty, Trust::Defined) };
+        self.switch_on(&value);
+    }
+
+    /// A switch whose cases share arms, go straight to the end, or fall through.
+    fn switch_on(&mut self, value: &Value) {
+        let mut cases = Vec::new();
+        for _ in 0..self.below(7) {
+            let number = if self.percent(75) { self.below(8) as i128 } else { self.number(value.ty.width()) };
+            let case = Value::int(value.ty, number);
+            if !cases.contains(&case) {
+                self.relate(value, &case);
+                cases.push(case);
+            }
+        }
+        let mut targets: Vec<_> = (0..1 + self.below(3)).map(|_| self.block(&[], 1)).collect();
+        let join = self.block(&[], 3);
+        targets.push(join);
+        let chosen: Vec<_> = (0..=cases.len()).map(|_| self.pick(&targets)).collect();
+        chosen.iter().for_each(|&target| self.edge(target, &[]));
+        let table: String =
+            cases.iter().zip(&chosen[1..]).map(|(case, to)| format!("\n    {case:#}, {to}")).collect();
+        emit!(self, "switch {value:#}, {} [{table}\n  ]", chosen[0]);
+        for pair in targets.windows(2) {
+            if self.is_reached(pair[0]) {
+                let next = if self.percent(25) { pair[1] } else { join };
+                self.arm(pair[0], next);
+            }
+        }
+        self.merge(join);
+    }
+
+    pub(super) fn is_reached(&self, block: Label) -> bool {
+        !self.blocks[block.0].edges.is_empty()
+    }
+}

@@ -1,0 +1,418 @@
+//! Stack slots, globals and the memory behind pointers. Every access is in bounds and aligned as it says.
+
+use std::rc::Rc;
+
+use super::*;
+
+/// What an object holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Contents {
+    /// Definite bits, and only those may be stored.
+    Defined,
+    /// Anything, or nothing yet.
+    Doubtful,
+    /// Definite bits that cannot be changed.
+    Constant,
+}
+
+/// A run of bytes.
+#[derive(Clone)]
+pub struct Object {
+    pub(super) address: Rc<str>,
+    size: usize,
+    align: usize,
+    contents: Contents,
+    /// Whether it outlives every value of the function, so that its address may be passed around.
+    lasting: bool,
+}
+
+impl Object {
+    /// A global variable.
+    pub fn global(name: &str, size: usize, contents: Contents) -> Self {
+        Self { address: name.into(), size, align: 8, contents, lasting: true }
+    }
+
+    fn behind(pointer: Value) -> Self {
+        Self { align: POINTEE_ALIGN, ..Self::global(&pointer.text, POINTEE_SIZE, Contents::Defined) }
+    }
+
+    fn trust(&self) -> Trust {
+        if self.contents == Contents::Doubtful { Trust::Doubtful } else { Trust::Defined }
+    }
+
+    fn is_writable(&self) -> bool {
+        self.contents != Contents::Constant
+    }
+
+    /// The part that starts at `address`, which is a multiple of `step` bytes in, and at most `furthest`.
+    fn part(&self, address: Value, step: usize, furthest: usize) -> Self {
+        let align = 1 << (self.align | step).trailing_zeros();
+        Self { address: address.text, size: self.size - furthest, align, ..self.clone() }
+    }
+}
+
+impl Display for Object {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.address)
+    }
+}
+
+impl Body<'_, '_, '_> {
+    /// The address of a new slot in the entry block.
+    pub(super) fn allocate(&mut self, ty: impl Display, align: usize) -> Value {
+        let slot = self.fresh(Type::Pointer, Trust::Defined);
+        let _ = writeln!(self.slots, "  {slot} = alloca {ty}, align {align}");
+        slot
+    }
+
+    /// Reads or assigns a variable, which may be a new one.
+    pub(super) fn use_variable(&mut self) {
+        let known = self.module.choices.recent(&self.scope.variables, |_| true).cloned();
+        match known.filter(|_| self.percent(80)) {
+            Some(variable) if self.percent(50) => self.assign(&variable),
+            Some(variable) => self.read(&variable),
+            None => {
+                let ty = self.module.any_type();
+                let variable =
+                    Value { ty, trust: self.module.trust_for(ty), ..self.allocate(ty, ty.align()) };
+                self.describe("declare", format_args!("ptr {variable}"), ty.size());
+                if variable.trust == Trust::Defined || !self.module.wants(Features::UNDEFINED, 50) {
+                    self.assign(&variable);
+                }
+                self.scope.variables.push(variable);
+            }
+        }
+    }
+
+    fn assign(&mut self, variable: &Value) {
+        let Value { ty, trust, .. } = *variable;
+        let value =
+            if self.percent(50) { self.expression(ty, trust) } else { self.operand_or_constant(ty, trust) };
+        emit!(self, "store {value:#}, ptr {variable}");
+    }
+
+    fn read(&mut self, variable: &Value) {
+        let value = define!(self, variable.ty, variable.trust, "load {}, ptr {variable}", variable.ty);
+        if self.percent(60) {
+            self.observe(&value);
+        }
+    }
+
+    /// A new slot that holds nothing yet. Its declared type says nothing about how it is used.
+    fn slot(&mut self, size: usize, contents: Contents) -> Object {
+        let (element, align) = (self.pick(&[I8, I32]), self.pick(&[4, 8, 16]));
+        let slot = self.allocate(format_args!("[{} x {element}]", size / element.size()), align);
+        self.describe("declare", format_args!("{slot:#}"), size);
+        Object { address: slot.text, size, align, contents, lasting: true }
+    }
+
+    /// A new slot that nothing else points to, and that any pointer may.
+    pub(super) fn filled_slot(&mut self) -> Object {
+        let size = POINTEE_SIZE + self.pick(&[0, 0, 8, 16]);
+        let slot = self.slot(size, Contents::Defined);
+        self.initialise(&slot);
+        slot
+    }
+
+    fn small_slot(&mut self) -> Object {
+        let size = self.pick(&[4, 8, 8, 12, 16, 24]);
+        let contents = self.pick(&[Contents::Defined, Contents::Defined, Contents::Doubtful]);
+        self.slot(size, contents)
+    }
+
+    fn initialise(&mut self, slot: &Object) {
+        if slot.contents == Contents::Doubtful && self.module.wants(Features::UNDEFINED, 60) {
+            return;
+        }
+        let length = Value::int(I64, slot.size as i128);
+        if self.module.wants(Features::COPIES, 30) {
+            self.fill(slot, &length);
+        } else if self.module.wants(Features::COPIES, 50) {
+            let source = self.known_object(|other| other.size >= slot.size && other.trust() <= slot.trust());
+            self.copy("memcpy", slot, &source, &length);
+        } else {
+            let ty = if slot.size.is_multiple_of(8) && self.percent(70) { I64 } else { I32 };
+            for offset in (0..slot.size).step_by(ty.size()) {
+                let (field, value) =
+                    (self.displace(slot, offset), self.operand_or_constant(ty, Trust::Defined));
+                emit!(self, "store {value:#}, ptr {field}, align {}", field.align);
+            }
+        }
+    }
+
+    /// An object in scope that is `wanted`. Some global always is.
+    fn known_object(&mut self, wanted: impl Fn(&Object) -> bool) -> Object {
+        self.module.choices.recent(&self.scope.objects, wanted).unwrap_or(&self.module.globals[0]).clone()
+    }
+
+    /// An object that is `wanted`: a known one, a new one, or the one behind a pointer.
+    fn object(&mut self, wanted: impl Fn(&Object) -> bool) -> Object {
+        let has_slots = self.scope.objects.len() > self.module.globals.len();
+        let candidate = if self.percent(if has_slots { 8 } else { 50 }) {
+            let slot = if self.percent(30) {
+                self.filled_slot()
+            } else {
+                let slot = self.small_slot();
+                self.initialise(&slot);
+                slot
+            };
+            Some(self.scope.objects.push_mut(slot).clone())
+        } else if self.percent(25) {
+            let pointer = self.module.choices.recent(&self.scope.values, |value| value.ty == Type::Pointer);
+            pointer.cloned().map(Object::behind)
+        } else {
+            None
+        };
+        candidate.filter(&wanted).unwrap_or_else(|| self.known_object(wanted))
+    }
+
+    /// A new value of pointer type.
+    pub(super) fn pointer(&mut self) -> Value {
+        let object = self.known_object(|object| {
+            let fits = object.size >= POINTEE_SIZE && object.align >= POINTEE_ALIGN;
+            fits && object.lasting && object.contents == Contents::Defined
+        });
+        let offset = self.below((object.size - POINTEE_SIZE) / POINTEE_ALIGN + 1) * POINTEE_ALIGN;
+        let pointer = Value::new(Type::Pointer, Trust::Defined, self.displace(&object, offset));
+        self.scope.values.push_mut(pointer).clone()
+    }
+
+    fn address(&mut self, element: impl Display, base: &Object, indices: Arguments) -> Value {
+        let flags = self.pick(&["", " inbounds", " inbounds", " inbounds nuw", " nuw", " nusw"]);
+        self.temporary(
+            Type::Pointer,
+            Trust::Defined,
+            format_args!("getelementptr{flags} {element}, ptr {base}, {indices}"),
+        )
+    }
+
+    /// The part of `object` from `offset` on.
+    fn displace(&mut self, object: &Object, offset: usize) -> Object {
+        if offset == 0 && self.percent(85) {
+            return object.clone();
+        }
+        let address = if self.percent(10) {
+            let end = self.address(I8, object, format_args!("i64 {}", object.size));
+            let back = object.size - offset;
+            self.temporary(
+                Type::Pointer,
+                Trust::Defined,
+                format_args!("getelementptr inbounds i8, {end:#}, i64 -{back}"),
+            )
+        } else {
+            self.address(I8, object, format_args!("i64 {offset}"))
+        };
+        object.part(address, offset, offset)
+    }
+
+    /// A part of `object` that has room for `size` bytes: at an offset, at an index or in a field.
+    fn place(&mut self, object: &Object, size: usize) -> Object {
+        let (room, step) = (object.size - size, size.next_power_of_two().min(8));
+        match self.below(12) {
+            0 | 1 if room >= step => {
+                let element = Type::Int(step as u32 * 8);
+                let ty = self.module.type_where(|ty| ty.is_int() && ty.width() <= 64);
+                let index = self.bounded(ty, room / step);
+                let address = self.address(element, object, format_args!("{index:#}"));
+                object.part(address, step, room / step * step)
+            }
+            2 => {
+                let layout = self.pick(AGGREGATES);
+                let field = self.below(layout.members().len());
+                let offset = layout.offset(field);
+                if offset > room {
+                    return object.clone();
+                }
+                let address = self.address(layout, object, format_args!("i64 0, i32 {field}"));
+                object.part(address, offset, offset)
+            }
+            3 => {
+                let offset = self.below(room + 1);
+                self.displace(object, offset)
+            }
+            _ => {
+                let offset = self.below((room / step + 1).min(3)) * step;
+                self.displace(object, offset)
+            }
+        }
+    }
+
+    /// A type that fits in `object`, and keeps its contents as they are promised to be.
+    fn access_type(&mut self, object: &Object) -> Type {
+        let ty = if self.percent(50) { self.module.any_type() } else { self.pick(&[I8, I16, I32, I32, I64]) };
+        let allowed = ty.is_plain_data() || (object.contents == Contents::Doubtful && ty != Type::Pointer);
+        if allowed && ty.size() <= object.size { ty } else { I8 }
+    }
+
+    /// A few loads and stores, mostly of one object.
+    pub(super) fn access_memory(&mut self) {
+        let mut object = self.object(|_| true);
+        for _ in 0..1 + self.below(3) {
+            let ty = self.access_type(&object);
+            let place = self.place(&object, ty.size());
+            if object.is_writable() && self.percent(55) {
+                self.store(&place, ty)
+            } else {
+                self.load(&place, ty)
+            }
+            if self.percent(15) {
+                self.scope.objects.push(place);
+            }
+            if self.percent(30) {
+                object = self.object(|_| true);
+            }
+        }
+    }
+
+    /// The words before and after the operands of an access: none, or those of a volatile or atomic one.
+    fn ordering(&mut self, place: &Object, ty: Type) -> (&'static str, &'static str) {
+        let can_be_atomic = [I8, I16, I32, I64].contains(&ty) && place.align >= ty.size();
+        match self.module.wants(Features::VOLATILE, 15) {
+            true if can_be_atomic && self.percent(40) => {
+                (" atomic", self.pick(&[" unordered", " monotonic", " seq_cst"]))
+            }
+            true => (" volatile", ""),
+            false => ("", ""),
+        }
+    }
+
+    fn store(&mut self, place: &Object, ty: Type) {
+        let value = self.operand_or_constant(ty, place.trust());
+        match self.ordering(place, ty) {
+            (" atomic", _) if self.percent(40) => {
+                let op = self.pick(&["xchg", "add", "and", "umax"]);
+                define!(
+                    self,
+                    ty,
+                    place.trust(),
+                    "atomicrmw {op} ptr {place}, {value:#} seq_cst, align {}",
+                    place.align
+                );
+            }
+            (kind, order) => emit!(self, "store{kind} {value:#}, ptr {place}{order}, align {}", place.align),
+        }
+    }
+
+    fn load(&mut self, place: &Object, ty: Type) {
+        let (kind, order) = self.ordering(place, ty);
+        let ranged = ty.is_int() && ty.width() >= 8 && self.module.wants(Features::FLAGS, 8);
+        let (trust, range) = match ranged {
+            true => (Trust::Doubtful, format!(", !range !{{{ty} 0, {ty} {}}}", self.pick(&[2, 100, -1]))),
+            false => (place.trust(), String::new()),
+        };
+        let value =
+            define!(self, ty, trust, "load{kind} {ty}, ptr {place}{order}, align {}{range}", place.align);
+        if self.percent(70) {
+            self.observe(&value);
+        }
+    }
+
+    /// Observes some of what the function's variables and slots hold.
+    pub(super) fn reveal_memory(&mut self) {
+        for variable in self.scope.variables.clone() {
+            self.read(&variable);
+        }
+        for object in self.scope.objects.clone().iter().skip(self.module.globals.len()) {
+            self.reveal(object);
+        }
+    }
+
+    fn reveal(&mut self, object: &Object) {
+        let ty = self.access_type(object);
+        let place = self.place(object, ty.size());
+        self.load(&place, ty);
+    }
+
+    /// A `memset`, `memcpy` or `memmove`.
+    pub(super) fn copy_memory(&mut self) {
+        let destination = self.object(Object::is_writable);
+        let source = self.object(|source| source.trust() <= destination.trust());
+        let most = destination.size.min(source.size);
+        let size = if self.percent(40) { most } else { self.pick(&[1, 2, 3, 4, 4, 8, 8, 12, 16]).min(most) };
+        let length = if self.percent(15) { self.bounded(I64, size) } else { Value::int(I64, size as i128) };
+        let to = self.place(&destination, size);
+        if self.percent(25) {
+            return self.fill(&to, &length);
+        }
+        // Only whole slots and globals are known not to overlap.
+        let is_root = |object: &Object| {
+            object.address.starts_with('@') || self.slots.contains(&format!("{object} = alloca"))
+        };
+        let apart = is_root(&destination) && is_root(&source) && destination.address != source.address;
+        let (name, from) =
+            (if apart && self.percent(80) { "memcpy" } else { "memmove" }, self.place(&source, size));
+        self.copy(name, &to, &from, &length);
+        if self.percent(50) {
+            self.reveal(&destination);
+        }
+    }
+
+    fn copy(&mut self, name: &str, to: &Object, from: &Object, length: &Value) {
+        let volatile = self.module.wants(Features::VOLATILE, 5);
+        self.declare(format!("void @llvm.{name}.p0.p0.i64(ptr, ptr, i64, i1)"));
+        let pointers = format!("ptr align {} {to}, ptr align {} {from}", to.align, from.align);
+        emit!(self, "call void @llvm.{name}.p0.p0.i64({pointers}, {length:#}, i1 {volatile})");
+    }
+
+    fn fill(&mut self, to: &Object, length: &Value) {
+        let byte =
+            if self.percent(40) { Value::int(I8, 0) } else { self.operand_or_constant(I8, to.trust()) };
+        self.declare("void @llvm.memset.p0.i64(ptr, i8, i64, i1)");
+        emit!(
+            self,
+            "call void @llvm.memset.p0.i64(ptr align {} {to}, {byte:#}, {length:#}, i1 false)",
+            to.align
+        );
+    }
+
+    /// Statements with a slot of their own, between lifetime markers or allocated on the spot.
+    pub(super) fn scoped_slot(&mut self) {
+        let mut slot = Object { lasting: false, ..self.small_slot() };
+        let marked = self.percent(80);
+        if marked {
+            self.mark_lifetime("start", &slot);
+        } else {
+            let allocation = format_args!("alloca i8, i32 {}, align {}", slot.size, slot.align);
+            slot.address = self.temporary(Type::Pointer, Trust::Defined, allocation).text;
+        }
+        self.initialise(&slot);
+        let outer = self.scope.objects.len();
+        self.scope.objects.push(slot.clone());
+        self.access_memory();
+        self.statements();
+        self.reveal(&slot);
+        self.scope.objects.truncate(outer);
+        if marked {
+            self.mark_lifetime("end", &slot);
+        }
+    }
+
+    fn mark_lifetime(&mut self, marker: &str, slot: &Object) {
+        let address = Value::new(Type::Pointer, Trust::Defined, slot);
+        let call = self.intrinsic_call("void", format_args!("lifetime.{marker}.p0"), &[address]);
+        emit!(self, "{call}");
+    }
+
+    /// Lets an address out, and has the object changed by a route that is hard to see.
+    pub(super) fn escape(&mut self) {
+        let object = self.object(|object| object.contents == Contents::Defined && object.size >= 4);
+        if self.percent(40) {
+            let attributes = self.pick(&["", " captures(none)", " readonly captures(none)"]);
+            let name = format!("@touch{}", attributes.len());
+            self.declare(format!("void {name}(ptr{attributes}) nounwind"));
+            emit!(self, "call void {name}(ptr {object})");
+        } else {
+            let volatile = self.module.choices.maybe(50, " volatile");
+            emit!(self, "store ptr {object}, ptr @escaped");
+            self.store(&object, I32);
+            let alias = self.temporary(
+                Type::Pointer,
+                Trust::Defined,
+                format_args!("load{volatile} ptr, ptr @escaped"),
+            );
+            self.store(&object.part(alias, 0, 0), I16);
+            emit!(self, "store ptr null, ptr @escaped");
+        }
+        self.load(&object, I32);
+    }
+}

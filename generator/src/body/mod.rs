@@ -1,0 +1,327 @@
+//! One function's body, written from the top down.
+//!
+//! A scope holds what dominates the current point. A block remembers the scope in which it was made and
+//! starts with that, so any code written later within that scope may jump to it. Blocks take parameters,
+//! which each edge supplies and which are printed as phis.
+
+/// Appends an instruction that has no result.
+macro_rules! emit {
+    ($body:expr, $($text:tt)*) => { $body.emit(format_args!($($text)*)) };
+}
+
+/// Appends an instruction, and brings its result into scope.
+macro_rules! define {
+    ($body:expr, $ty:expr, $trust:expr, $($text:tt)*) => { $body.define($ty, $trust, format_args!($($text)*)) };
+}
+
+mod calls;
+mod control;
+mod expressions;
+mod integers;
+mod loops;
+mod memory;
+mod operands;
+mod relations;
+
+use std::fmt::{Arguments, Display, Write};
+
+pub use memory::{Contents, Object};
+
+use crate::Features;
+use crate::debug::Node;
+use crate::module::{Module, Passing};
+use crate::types::*;
+
+/// How deeply statements nest.
+const MAX_DEPTH: usize = 4;
+
+/// Writes one kind of statement.
+type Statement<B> = fn(&mut B);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Label(usize);
+
+impl Display for Label {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "label %b{}", self.0)
+    }
+}
+
+/// What may be used at some point.
+#[derive(Clone, Default)]
+struct Scope {
+    values: Vec<Value>,
+    objects: Vec<Object>,
+    /// Slots, each with the type and trust of what it holds.
+    variables: Vec<Value>,
+    /// Pairs of integers that have been compared, or of which one was derived from the other.
+    related: Vec<(Value, Value)>,
+    /// The blocks ahead that an early exit may go to.
+    exits: Vec<Label>,
+    /// The landing pad that calls unwind to.
+    handler: Option<Label>,
+}
+
+#[derive(Default)]
+struct Block {
+    scope: Scope,
+    params: Vec<Value>,
+    edges: Vec<(Label, Vec<Value>)>,
+    text: String,
+}
+
+/// A function that is being written.
+pub struct Body<'m, 'a, 'c> {
+    module: &'m mut Module<'a, 'c>,
+    index: usize,
+    subprogram: Option<Node>,
+    params: Vec<Value>,
+    /// The allocas of the entry block.
+    slots: String,
+    blocks: Vec<Block>,
+    current: Label,
+    scope: Scope,
+    names: usize,
+    depth: usize,
+    /// How many more statements to write.
+    budget: usize,
+    /// Roughly how often the current point runs in one call.
+    frequency: usize,
+    cost: usize,
+}
+
+impl<'m, 'a, 'c> Body<'m, 'a, 'c> {
+    /// The definition of function number `index`, from its result type on.
+    pub fn write(module: &'m mut Module<'a, 'c>, index: usize) -> String {
+        let prototype = module.prototypes[index].clone();
+        let params = prototype.params.iter().zip(0..);
+        let params: Vec<_> =
+            params.map(|(p, at)| Value::new(p.ty, p.trust, format_args!("%a{at}"))).collect();
+        let mut body = Self {
+            subprogram: module.debug_info.as_mut().map(|info| info.subprogram(&format!("f{index}"))),
+            scope: Scope { values: params.clone(), objects: module.globals.clone(), ..Scope::default() },
+            budget: module.choices.pick(&[2, 4, 6, 8, 12, 20]),
+            module,
+            index,
+            params,
+            slots: String::new(),
+            blocks: vec![Block::default()],
+            current: Label(0),
+            names: 0,
+            depth: 0,
+            frequency: 1,
+            cost: 0,
+        };
+        while body.budget > 0 {
+            body.statement();
+        }
+        body.leave_function();
+        body.module.prototypes[index].cost = body.cost;
+        let params = list(prototype.params.iter().zip(&body.params).map(|(ty, name)| format!("{ty} {name}")));
+        format!(
+            "{} @f{index}({params}){} {{\n{}}}\n",
+            prototype.result_type(),
+            body.trailer(),
+            body.listing()
+        )
+    }
+
+    /// What stands between the parameters and the body.
+    fn trailer(&mut self) -> String {
+        let mut text = String::new();
+        if self.module.wants(Features::ATTRIBUTES, 50) {
+            let hints = [" noinline", " inlinehint", " mustprogress", " cold", " alwaysinline"];
+            let usable = hints.len() - usize::from(self.module.has(Features::RECURSION));
+            text += self.module.choices.pick(&hints[..usable]);
+        }
+        if self.module.has(Features::EXCEPTIONS) {
+            self.declare("i32 @__gxx_personality_v0(...)");
+            text += " personality ptr @__gxx_personality_v0";
+        }
+        text.extend(self.subprogram.map(|node| format!(" !dbg {node}")));
+        text
+    }
+
+    /// The blocks in the order of their creation, so that many uses come before their definitions.
+    fn listing(&self) -> String {
+        let mut text = String::new();
+        for (number, block) in self.blocks.iter().enumerate().filter(|(_, block)| !block.text.is_empty()) {
+            let _ = write!(text, "b{number}:\n{}", if number == 0 { &self.slots } else { "" });
+            for (at, param) in block.params.iter().enumerate() {
+                let sources =
+                    block.edges.iter().map(|(from, values)| format!("[ {}, %b{} ]", values[at], from.0));
+                let _ = writeln!(text, "  {param} = phi {} {}", param.ty, list(sources));
+            }
+            text += &block.text;
+        }
+        text
+    }
+
+    fn statement(&mut self) {
+        self.budget = self.budget.saturating_sub(1);
+        let features = self.module.features;
+        let simple = |feature, weight| if features.contains(feature) { weight } else { 0 };
+        let nested = |feature, weight| if self.depth < MAX_DEPTH { simple(feature, weight) } else { 0 };
+        let repeated = |feature, weight| if self.frequency < 20 { nested(feature, weight) } else { 0 };
+        let statements: [(usize, Statement<Self>); _] = [
+            (12, Self::compute),
+            (simple(Features::RELATIONS, 10), Self::probe),
+            (simple(Features::VARIABLES, 12), Self::use_variable),
+            (simple(Features::MEMORY, 20), Self::access_memory),
+            (simple(Features::COPIES, 8), Self::copy_memory),
+            (simple(Features::ESCAPES, 3), Self::escape),
+            (simple(Features::CALLS, 10), Self::call_earlier),
+            (simple(Features::EXCEPTIONS, 3), Self::call_external),
+            (nested(Features::LIFETIMES, 3), Self::scoped_slot),
+            (nested(Features::BRANCHES, 7), Self::conditional),
+            (nested(Features::BRANCHES, 3), Self::early_exit),
+            (nested(Features::BRANCHES, 2), Self::correlated_branches),
+            (nested(Features::SWITCHES, 3), Self::switch),
+            (nested(Features::EXCEPTIONS, 4), Self::try_region),
+            (repeated(Features::RECURSION, 2), Self::recurse),
+            (repeated(Features::LOOPS, 3), Self::counted_loop),
+            (repeated(Features::LOOPS, 3), Self::converging_loop),
+            (repeated(Features::IRREDUCIBLE, 2), Self::tangle),
+        ];
+        self.module.choices.weighted(&statements)(self);
+    }
+
+    /// A few statements, or none, one level down.
+    fn statements(&mut self) {
+        self.depth += 1;
+        for _ in 0..self.below(4) {
+            if self.budget > 0 {
+                self.statement();
+            }
+        }
+        self.depth -= 1;
+    }
+
+    fn leave_function(&mut self) {
+        self.reveal_memory();
+        match self.module.prototypes[self.index].result {
+            None => emit!(self, "ret void"),
+            Some((Type::Pointer, _)) => {
+                // Any other pointer might be to this frame.
+                let mut params = self.module.prototypes[self.index].params.iter();
+                let at =
+                    params.position(|param| param.ty == Type::Pointer && param.passing == Passing::Plain);
+                let pointer = at.map_or("@shared".into(), |at| self.params[at].text.clone());
+                emit!(self, "ret ptr {pointer}");
+            }
+            Some((ty, trust)) => {
+                let value = self.operand(ty, trust);
+                emit!(self, "ret {value:#}");
+            }
+        }
+    }
+
+    fn below(&mut self, limit: usize) -> usize {
+        self.module.choices.below(limit)
+    }
+
+    fn percent(&mut self, chance: usize) -> bool {
+        self.module.choices.percent(chance)
+    }
+
+    fn pick<T: Clone>(&mut self, items: &[T]) -> T {
+        self.module.choices.pick(items)
+    }
+
+    fn declare(&mut self, declaration: impl Into<String>) {
+        self.module.declarations.insert(declaration.into());
+    }
+
+    fn fresh(&mut self, ty: Type, trust: Trust) -> Value {
+        self.names += 1;
+        Value::new(ty, trust, format_args!("%v{}", self.names))
+    }
+
+    fn emit(&mut self, instruction: Arguments) {
+        self.cost += self.frequency;
+        let location =
+            self.module.debug_info.as_mut().zip(self.subprogram).map(|(info, at)| info.location(at));
+        let text = &mut self.blocks[self.current.0].text;
+        let _ = match location {
+            Some(location) => writeln!(text, "  {instruction}, !dbg {location}"),
+            None => writeln!(text, "  {instruction}"),
+        };
+    }
+
+    /// Appends an instruction whose result is kept out of the scope.
+    fn temporary(&mut self, ty: Type, trust: Trust, instruction: Arguments) -> Value {
+        let value = self.fresh(ty, trust);
+        emit!(self, "{value} = {instruction}");
+        value
+    }
+
+    fn define(&mut self, ty: Type, trust: Trust, instruction: Arguments) -> Value {
+        let value = self.temporary(ty, trust, instruction);
+        if self.names.is_multiple_of(3) {
+            self.describe("value", format_args!("{value:#}"), ty.size());
+        }
+        self.scope.values.push(value.clone());
+        value
+    }
+
+    /// Appends a debug record, if the module has debug info.
+    fn describe(&mut self, kind: &str, operand: Arguments, size: usize) {
+        if let Some((info, scope)) = self.module.debug_info.as_mut().zip(self.subprogram) {
+            self.blocks[self.current.0].text += &info.record(scope, kind, operand, size);
+        }
+    }
+
+    /// A block whose first parameters are defined values of the `leading` types, with up to `most` others.
+    fn block(&mut self, leading: &[Type], most: usize) -> Label {
+        let mut params: Vec<_> = leading.iter().map(|&ty| self.fresh(ty, Trust::Defined)).collect();
+        for _ in 0..self.below(most + 1) {
+            let ty = self.module.any_type();
+            let trust = self.module.trust_for(ty);
+            params.push(self.fresh(ty, trust));
+        }
+        self.blocks.push(Block { scope: self.scope.clone(), params, ..Block::default() });
+        Label(self.blocks.len() - 1)
+    }
+
+    /// Goes on writing in `block`, and returns its parameters.
+    fn enter(&mut self, label: Label) -> Vec<Value> {
+        let block = &mut self.blocks[label.0];
+        (self.current, self.scope) = (label, std::mem::take(&mut block.scope));
+        self.scope.values.extend(block.params.iter().cloned());
+        block.params.clone()
+    }
+
+    /// Records an edge to `target`, choosing the arguments that come after the `leading` ones.
+    fn edge(&mut self, target: Label, leading: &[Value]) {
+        let Block { params, edges, .. } = &self.blocks[target.0];
+        // Edges between the same two blocks must agree.
+        let arguments = match edges.last().filter(|(from, _)| *from == self.current) {
+            Some((_, arguments)) => arguments.clone(),
+            None => {
+                let rest = params[leading.len()..].to_vec();
+                let rest = rest.iter().map(|param| self.operand_or_constant(param.ty, param.trust));
+                leading.iter().cloned().chain(rest).collect()
+            }
+        };
+        self.blocks[target.0].edges.push((self.current, arguments));
+    }
+
+    fn jump(&mut self, target: Label, leading: &[Value]) {
+        self.edge(target, leading);
+        emit!(self, "br {target}");
+    }
+
+    fn branch(&mut self, condition: &Value, targets: [(Label, &[Value]); 2]) {
+        for (target, leading) in targets {
+            self.edge(target, leading);
+        }
+        emit!(self, "br {condition:#}, {}, {}", targets[0].0, targets[1].0);
+    }
+
+    /// Goes to `exit` unless `condition` holds, and goes on writing where it does.
+    fn guard(&mut self, condition: &Value, exit: Label, leading: &[Value]) {
+        let rest = self.block(&[], 0);
+        self.branch(condition, [(rest, &[]), (exit, leading)]);
+        self.enter(rest);
+    }
+}
