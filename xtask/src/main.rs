@@ -6,11 +6,13 @@ mod behaviour;
 mod bench;
 mod corpus;
 mod csmith;
+mod growth;
 mod native;
 mod process;
 mod programs;
 mod seeds;
 mod stress;
+mod timing;
 mod tools;
 mod workspace;
 
@@ -61,6 +63,11 @@ enum Suite {
     Csmith(Seeds),
     /// Random modules from llvm-stress, for which midge must give valid output
     Stress(Seeds),
+    /// Modules in awkward shapes, whose cost must grow in step with their size
+    Growth {
+        /// Measure only the shapes whose names contain this
+        filter: Option<String>,
+    },
 }
 
 fn main() {
@@ -79,7 +86,10 @@ fn run(Arguments { task, midge, jobs }: Arguments) -> Result<()> {
     };
     let suite = match task {
         Task::Bench(options) => {
-            return bench::run(&prepare(&[tools::LLVM, tools::BENCH], Profile::Release)?, &options);
+            return bench::run(
+                &prepare(&[tools::LLVM, tools::TIME, tools::BENCH], Profile::Release)?,
+                &options,
+            );
         }
         Task::Test { suite: None } => {
             let shell = workspace::shell()?;
@@ -94,6 +104,9 @@ fn run(Arguments { task, midge, jobs }: Arguments) -> Result<()> {
         }
         Suite::Csmith(seeds) => {
             csmith::run(&prepare(&[tools::LLVM, tools::CSMITH], Profile::Checked)?, seeds)
+        }
+        Suite::Growth { filter } => {
+            growth::run(&prepare(&[tools::TIME], Profile::Release)?, &filter.unwrap_or_default())
         }
         Suite::Stress(seeds) => stress::run(&prepare(&[tools::LLVM], Profile::Checked)?, seeds),
     }

@@ -26,9 +26,11 @@ pub const LLVM: &[Tool] = &[
 pub const CSMITH: &[Tool] =
     &[("csmith", "csmith"), ("/usr/include/csmith/csmith.h", "libcsmith-dev"), ("ld", "binutils")];
 
+/// What it takes to measure a command.
+pub const TIME: &[Tool] = &[("/usr/bin/time", "time"), ("timeout", "coreutils")];
+
 /// What the comparison with `opt` needs besides.
-pub const BENCH: &[Tool] =
-    &[("/usr/bin/time", "time"), ("/usr/include/nlohmann/json.hpp", "nlohmann-json3-dev")];
+pub const BENCH: &[Tool] = &[("/usr/include/nlohmann/json.hpp", "nlohmann-json3-dev")];
 
 /// Fails, with the command that installs them, if any of `tools` are missing.
 pub fn require(tools: &[Tool]) -> Result<()> {

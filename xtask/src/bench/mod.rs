@@ -3,17 +3,15 @@
 //! Both optimisers turn the same text into text. Both results go through the same `llc -O2`, and must then do what
 //! the unoptimised program does. The two sides take turns, and each keeps its best round.
 
-mod timing;
-
 use std::ffi::OsStr;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
-use self::timing::{Stopwatch, Usage};
 use crate::corpus::Corpus;
 use crate::native::{self, DebugInfo};
+use crate::timing::{Stopwatch, Usage};
 use crate::{process, workspace};
 
 /// The ratios, in the order of [`Row::ratios`]. The last two need the programs to be run.
