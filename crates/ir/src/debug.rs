@@ -1,5 +1,6 @@
 //! Source locations, loop identities and debug records, which each function owns.
 
+use cranelift_entity::packed_option::ReservedValue;
 use smallvec::SmallVec;
 
 use crate::{Constant, Node, PackedOption, Value};
@@ -11,7 +12,7 @@ handle! {
 
 /// A place in the source, and the chain of calls through which it was inlined.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub struct LocationData {
+pub struct LocationData<Call: ReservedValue = Location> {
     /// The line, or zero for none.
     pub line: u32,
     /// The column, or zero for none.
@@ -23,7 +24,7 @@ pub struct LocationData {
     /// The lexical block or subprogram.
     pub scope: Node,
     /// The call through which the scope was inlined. It has a lower handle than this location.
-    pub inlined_at: PackedOption<Location>,
+    pub inlined_at: PackedOption<Call>,
 }
 
 handle! {

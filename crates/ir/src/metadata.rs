@@ -1,10 +1,23 @@
 //! Module-level metadata, and the sets of it that are attached to instructions and globals.
+//!
+//! A node is either *listed*, with a place in the module's order, or *inline*: interned by content,
+//! which any thread may do, and written out in full wherever it is used.
 
-use crate::{Constant, Interner, PrimaryMap, Symbol, Text};
+use crate::{Constant, EntityRef, Interner, LocationData, Symbol, Text};
 
 handle! {
     /// A metadata node of a module.
     Node, "node"
+}
+
+impl Node {
+    const INLINE: u32 = 1 << 31;
+
+    /// Whether the node is known by its content alone. Such handles follow no dependable order.
+    #[inline]
+    pub fn is_inline(self) -> bool {
+        self.0 & Self::INLINE != 0
+    }
 }
 
 /// An operand of a metadata tuple.
@@ -20,10 +33,103 @@ pub enum MetadataOperand {
     Constant(Constant),
 }
 
+impl MetadataOperand {
+    /// The node, if this is one.
+    #[inline]
+    pub fn as_node(&self) -> Option<Node> {
+        match *self {
+            Self::Node(node) => Some(node),
+            _ => None,
+        }
+    }
+}
+
+/// What a [`Node`] holds.
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub enum NodeData {
+    /// A list of operands.
+    Tuple {
+        /// The operands.
+        operands: Box<[MetadataOperand]>,
+        /// Whether it differs from every other tuple with the same operands.
+        distinct: bool,
+    },
+    /// A `DILocation`. Those that instructions use are copied into their functions.
+    Location(LocationData<Node>),
+    /// Any other piece of debug information.
+    Description(Description),
+    /// A string or constant in a place that takes only nodes. It is always [inline](Node::is_inline).
+    Leaf(Box<MetadataOperand>),
+}
+
+/// What the optimiser needs to know of a [`Description`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum DescriptionKind {
+    /// A `DISubprogram`.
+    Subprogram,
+    /// A lexical block, local variable or label, with a scope around it.
+    Within(Node),
+    /// Anything else.
+    Other,
+}
+
+/// A debug node such as `!DIFile(...)`. No pass looks inside one, so it is kept as LLVM's text, with
+/// a hole for each node that it refers to.
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub struct Description {
+    /// What it describes.
+    pub kind: DescriptionKind,
+    /// ASCII text, and the holes that [`Self::push_hole`] makes.
+    pub template: Text,
+}
+
+impl Description {
+    /// Starts a hole. The four bytes of a handle follow.
+    const HOLE: u8 = 0xff;
+
+    /// Adds a reference to `node` to a template that is being built.
+    #[inline]
+    pub fn push_hole(template: &mut Vec<u8>, node: Node) {
+        let [a, b, c, d] = node.0.to_le_bytes();
+        template.extend_from_slice(&[Self::HOLE, a, b, c, d]);
+    }
+
+    /// Each run of text, with the node that follows it. The last has none.
+    #[inline]
+    pub fn parts(&self) -> impl Iterator<Item = (&[u8], Option<Node>)> {
+        let mut rest = Some(&*self.template);
+        std::iter::from_fn(move || {
+            let all = rest.take()?;
+            let Some(at) = memchr::memchr(Self::HOLE, all) else { return Some((all, None)) };
+            let (handle, after) = all[at + 1..].split_first_chunk()?;
+            rest = Some(after);
+            Some((&all[..at], Some(Node(u32::from_le_bytes(*handle)))))
+        })
+    }
+}
+
+impl NodeData {
+    /// Calls `visit` on each node that this one refers to.
+    pub fn for_each_node(&self, mut visit: impl FnMut(Node)) {
+        match self {
+            Self::Tuple { operands, .. } => {
+                operands.iter().filter_map(MetadataOperand::as_node).for_each(visit)
+            }
+            Self::Location(location) => {
+                visit(location.scope);
+                location.inlined_at.map(visit);
+            }
+            Self::Description(description) => description.parts().filter_map(|part| part.1).for_each(visit),
+            Self::Leaf(operand) => operand.as_node().into_iter().for_each(visit),
+        }
+    }
+}
+
 /// The metadata nodes of a module.
 #[derive(Clone, Default)]
 pub struct Metadata {
-    tuples: PrimaryMap<Node, Box<[MetadataOperand]>>,
+    listed: Vec<NodeData>,
+    inline: Interner<Node, NodeData>,
     /// The named lists, such as `llvm.module.flags`.
     pub named: Vec<(Text, Vec<Node>)>,
     /// The distinct sets of attachments.
@@ -31,14 +137,76 @@ pub struct Metadata {
 }
 
 impl Metadata {
-    /// Adds a tuple.
+    /// Makes `nodes` the listed nodes, each with its position as its handle.
+    pub fn set_nodes(&mut self, nodes: Vec<NodeData>) {
+        self.listed = nodes;
+        // Point each scope straight at the outermost one. Cutting each link on the way up ends any cycle.
+        let mut path = Vec::new();
+        for start in 0..self.listed.len() {
+            let mut outer = Node::new(start);
+            while let Some(kind) = self.kind_mut(outer)
+                && let DescriptionKind::Within(next) = *kind
+            {
+                *kind = DescriptionKind::Other;
+                path.push(std::mem::replace(&mut outer, next));
+            }
+            for inner in path.drain(..).filter(|&inner| inner != outer) {
+                *self.kind_mut(inner).expect("it was on the path") = DescriptionKind::Within(outer);
+            }
+        }
+    }
+
+    fn kind_mut(&mut self, node: Node) -> Option<&mut DescriptionKind> {
+        match self.listed.get_mut(node.index())? {
+            NodeData::Description(description) => Some(&mut description.kind),
+            _ => None,
+        }
+    }
+
+    /// The number of listed nodes, whose handles run from zero.
+    #[inline]
+    pub fn listed_count(&self) -> usize {
+        self.listed.len()
+    }
+
+    /// Adds a listed tuple.
     pub fn add_tuple(&mut self, operands: Box<[MetadataOperand]>) -> Node {
-        self.tuples.push(operands)
+        self.listed.push(NodeData::Tuple { operands, distinct: false });
+        Node::new(self.listed.len() - 1)
+    }
+
+    /// The [inline](Node::is_inline) node that holds `data`, which may not be distinct.
+    pub fn intern(&self, data: NodeData) -> Node {
+        Node(self.inline.intern(data).0 | Node::INLINE)
+    }
+
+    /// What `node` holds.
+    #[inline]
+    pub fn node(&self, node: Node) -> &NodeData {
+        if node.is_inline() { &self.inline[Node(node.0 & !Node::INLINE)] } else { &self.listed[node.index()] }
     }
 
     /// The operands of `node`, if it is a tuple.
+    #[inline]
     pub fn operands(&self, node: Node) -> Option<&[MetadataOperand]> {
-        self.tuples.get(node).map(|operands| &**operands)
+        match self.node(node) {
+            NodeData::Tuple { operands, .. } => Some(operands),
+            _ => None,
+        }
+    }
+
+    /// The `DISubprogram` that `scope` is or lies in. It also answers for a local variable or a label.
+    pub fn subprogram_of(&self, mut scope: Node) -> Option<Node> {
+        // A listed scope is one step from its subprogram; only inline ones, which are rare, take more.
+        for _ in 0..64 {
+            let NodeData::Description(description) = self.node(scope) else { break };
+            match description.kind {
+                DescriptionKind::Subprogram => return Some(scope),
+                DescriptionKind::Within(outer) => scope = outer,
+                DescriptionKind::Other => break,
+            }
+        }
+        None
     }
 
     /// The node of one kind in a set of attachments.
