@@ -43,7 +43,7 @@ mod op;
 mod operators;
 mod types;
 
-pub use cranelift_entity::packed_option::PackedOption;
+pub use cranelift_entity::packed_option::{PackedOption, ReservedValue};
 pub use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
 
 pub use attributes::*;

@@ -1,0 +1,19 @@
+//! What the reader refuses, so that no input can exhaust the stack or take more than linear time.
+
+/// How deeply types, constants and inline metadata may nest. A named type counts with all its contents.
+pub const NESTING: u32 = 512;
+
+/// The widest integer type, in bits.
+pub const INT_WIDTH: u32 = 1 << 16;
+
+/// The most characters in one number: enough for any value of the widest integer type.
+pub const DIGITS: usize = 20_000;
+
+/// The most lanes in a vector.
+pub const VECTOR_LANES: u32 = 1 << 16;
+
+/// The most synchronisation scopes in a module, the default one included.
+pub const SYNC_SCOPES: usize = 256;
+
+/// The longest spelling of a `target(...)` type, in bytes.
+pub const TARGET_TYPE_LENGTH: usize = 4096;

@@ -1,0 +1,47 @@
+//! Running numbered jobs on the current pool, with one piece of state for each thread.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+/// Below this many bytes of text, waking another thread costs more than it saves.
+const SMALL_TEXT: usize = 16 << 10;
+
+/// How many threads to use on about `bytes` of text. A small text does not even start the pool.
+pub fn threads_for(bytes: usize) -> usize {
+    if bytes < SMALL_TEXT { 1 } else { rayon::current_num_threads() }
+}
+
+/// The result of `work` on each of `jobs`, in order. Jobs are started in order too.
+pub fn map<'a, Job: Sync, State, Output: Send>(
+    threads: usize,
+    jobs: &'a [Job],
+    new_state: impl Fn() -> State + Sync,
+    work: impl Fn(&mut State, &'a Job) -> Output + Sync,
+) -> Vec<Output> {
+    if threads == 1 || jobs.len() <= 1 {
+        let mut state = new_state();
+        return jobs.iter().map(|job| work(&mut state, job)).collect();
+    }
+    let next = AtomicUsize::new(0);
+    let worker = |_| {
+        let mut state = new_state();
+        let claims = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        claims.map_while(|at| Some((at, work(&mut state, jobs.get(at)?)))).collect::<Vec<_>>()
+    };
+    let shares: Vec<_> = (0..threads.min(jobs.len())).into_par_iter().with_max_len(1).map(worker).collect();
+    let mut outputs: Vec<_> = jobs.iter().map(|_| None).collect();
+    for (at, output) in shares.into_iter().flatten() {
+        outputs[at] = Some(output);
+    }
+    outputs.into_iter().flatten().collect()
+}
+
+/// Empties a map in a thread's state for a job of `size`, at a cost that does not depend on earlier jobs.
+pub fn recycle<K, V>(map: &mut FxHashMap<K, V>, size: usize) {
+    if map.capacity() > 4096 + 4 * size {
+        *map = FxHashMap::default();
+    }
+    map.clear();
+}

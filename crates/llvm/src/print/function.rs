@@ -1,0 +1,243 @@
+//! A function's definition: its blocks, operands, attachments and debug records.
+
+use midge_ir::{
+    AttachmentsId, Block, DebugOperand, DebugRecord, Function, Op, Predecessor, RecordKind, Type, Value,
+};
+
+use super::names::Names;
+use super::printer::Printer;
+use super::survey::LocalNodes;
+use crate::spelling::Spell;
+
+/// The printer of one body.
+pub struct BodyPrinter<'a, 'body> {
+    pub printer: &'body mut Printer<'a>,
+    pub function: &'body Function,
+    names: &'body Names,
+    nodes: &'body LocalNodes,
+    /// The block in hand.
+    pub block: Block,
+    /// The edges into it, each with its position, in the order of the text. It is only kept for phis.
+    pub incoming: Vec<(Predecessor, usize)>,
+}
+
+impl Printer<'_> {
+    /// The definition of `function`, and then those of its own metadata.
+    pub fn definition(&mut self, function: &Function, nodes: &LocalNodes, names: &mut Names) {
+        let data = &self.module.globals[function.global()];
+        names.assign(self.module, function);
+        self.put("define").header(data, function.signature, |printer, position| {
+            names.copy(names.value(function.params()[position]).unwrap_or_default(), printer.out.put(" "));
+        });
+        if let Some(personality) = &function.personality {
+            self.put(" personality ").typed_constant(personality);
+        }
+        if let Some(subprogram) = function.subprogram {
+            self.put(" !dbg ").node(subprogram);
+        }
+        self.attachments(" ", data.attachments).put(" {\n");
+        let mut body = BodyPrinter {
+            printer: self,
+            function,
+            names,
+            nodes,
+            block: function.entry(),
+            incoming: Vec::new(),
+        };
+        function.blocks().for_each(|block| body.print_block(block));
+        self.put("}\n").local_nodes(function, nodes);
+    }
+}
+
+impl BodyPrinter<'_, '_> {
+    #[inline(always)]
+    pub fn put(&mut self, text: impl AsRef<[u8]>) -> &mut Self {
+        self.printer.put(text);
+        self
+    }
+
+    #[inline(always)]
+    pub fn put_if(&mut self, condition: bool, text: &str) -> &mut Self {
+        if condition { self.put(text) } else { self }
+    }
+
+    #[inline(always)]
+    pub fn number(&mut self, number: impl itoa::Integer) -> &mut Self {
+        self.printer.number(number);
+        self
+    }
+
+    #[inline(always)]
+    pub fn ty(&mut self, ty: Type) -> &mut Self {
+        self.printer.ty(ty);
+        self
+    }
+
+    /// `value` without its type.
+    #[inline(always)]
+    pub fn value(&mut self, value: Value) -> &mut Self {
+        match self.names.value(value) {
+            Some(spelling) => self.names.copy(spelling, &mut self.printer.out),
+            None => self.unnamed_value(value),
+        }
+        self
+    }
+
+    fn unnamed_value(&mut self, value: Value) {
+        let (function, ty) = (self.function, self.function.ty(value));
+        match *function.op(value) {
+            Op::Int(word) if let Some(width @ 2..) = ty.int_width() => {
+                self.printer.number((word.get() as i64) << (64 - width) >> (64 - width))
+            }
+            Op::Global { global, offset } => self.printer.global_address(global, offset.into(), ty),
+            Op::Constant(id) => self.printer.constant(function.constant_data(id)),
+            Op::Forward(_) => self.value(function.resolve(value)).printer,
+            _ if let Some(constant) = function.as_constant(value) => self.printer.constant(&constant),
+            // Only a broken function gets here, and this shows where it is broken.
+            _ => self.printer.put("%<missing ").put(value.to_string()).put(">"),
+        };
+    }
+
+    /// `value` after its type.
+    pub fn operand(&mut self, value: Value) -> &mut Self {
+        self.ty(self.function.ty(value)).put(" ").value(value)
+    }
+
+    /// Each of `values` after its type, with commas between them.
+    pub fn operands(&mut self, values: &[Value]) -> &mut Self {
+        values
+            .iter()
+            .enumerate()
+            .fold(self, |body, (position, &value)| body.put_if(position > 0, ", ").operand(value))
+    }
+
+    #[inline(always)]
+    pub fn block_name(&mut self, block: Block) -> &mut Self {
+        self.names.copy(self.names.block(block), &mut self.printer.out);
+        self
+    }
+
+    /// `label %name` for successor number `position` of the block in hand.
+    #[inline]
+    pub fn successor(&mut self, position: usize) -> &mut Self {
+        match self.function.outgoing(self.block).get(position) {
+            Some(edge) => self.put("label ").block_name(edge.block),
+            None => self.put("label %<missing>"),
+        }
+    }
+
+    /// The successors at `positions`, in square brackets.
+    pub fn successors(&mut self, positions: std::ops::Range<usize>) -> &mut Self {
+        let first = positions.start;
+        positions
+            .fold(self.put("["), |body, position| body.put_if(position > first, ", ").successor(position))
+            .put("]")
+    }
+
+    fn print_block(&mut self, block: Block) {
+        let (function, name) = (self.function, self.names.bare_block(block));
+        self.block = block;
+        if block != function.entry() {
+            self.put("\n").put(name).put(":\n");
+        } else if !name[0].is_ascii_digit() {
+            self.put(name).put(":\n");
+        }
+        if function.has_phis(block) {
+            self.incoming.clear();
+            self.incoming.extend(function.incoming(block).iter().copied().zip(0..));
+            self.incoming.sort_unstable_by_key(|(edge, _)| (edge.block, edge.index));
+        }
+        for inst in function.insts(block) {
+            if function.has_records() {
+                function.records(inst).for_each(|record| self.record(record));
+            }
+            self.put("  ");
+            if let Some(spelling) = self.names.value(inst) {
+                self.names.copy(spelling, &mut self.printer.out);
+                self.put(" = ");
+            }
+            self.instruction(inst);
+            self.notes(inst);
+            if function.next_inst(inst).is_none() {
+                self.edge_notes(inst);
+            }
+            self.put("\n");
+        }
+    }
+
+    #[inline]
+    fn notes(&mut self, inst: Value) {
+        let notes = self.function.notes(inst);
+        if let Some(location) = notes.location.expand() {
+            let number = self.nodes.location(location);
+            self.put(", !dbg !").number(number);
+        }
+        if notes.attachments != AttachmentsId::NONE {
+            self.printer.attachments(", ", notes.attachments);
+        }
+    }
+
+    /// The weights and the loop that belong on `terminator`.
+    fn edge_notes(&mut self, terminator: Value) {
+        let edges = self.function.outgoing(self.block);
+        let can_be_weighed = !matches!(self.function.op(terminator), Op::Jump | Op::Funclet { .. });
+        if can_be_weighed && edges.iter().any(|edge| edge.weight != 0) {
+            self.put(", !prof !{!\"branch_weights\"");
+            edges.iter().fold(&mut *self, |body, edge| body.put(", i32 ").number(edge.weight)).put("}");
+        }
+        if let Some(id) = self.function.loop_id(self.block) {
+            let number = self.nodes.loop_id(id);
+            self.put(", !llvm.loop !").number(number);
+        }
+    }
+
+    fn record(&mut self, record: &DebugRecord) {
+        let (mut values, mut address) = (&record.operands[..], None);
+        self.put(match record.kind {
+            RecordKind::Value => "    #dbg_value(",
+            RecordKind::Declare => "    #dbg_declare(",
+            RecordKind::DeclareValue => "    #dbg_declare_value(",
+            RecordKind::Label => "    #dbg_label(",
+            RecordKind::Assign { .. } => {
+                address = values.split_off_last();
+                "    #dbg_assign("
+            }
+        });
+        if record.kind != RecordKind::Label {
+            self.put_if(record.is_list, "!DIArgList(");
+            for (position, operand) in values.iter().enumerate() {
+                self.put_if(position > 0, ", ").debug_operand(operand);
+            }
+            self.put_if(record.is_list, ")").put(", ");
+        }
+        self.printer.node(record.variable);
+        if let Some(expression) = record.expression.expand() {
+            self.printer.put(", ").node(expression);
+        }
+        if let RecordKind::Assign { id, address_expression } = record.kind {
+            self.printer.put(", ").node(id).put(", ");
+            self.debug_operand(address.unwrap_or(&DebugOperand::Gone))
+                .printer
+                .put(", ")
+                .node(address_expression);
+        }
+        let number = self.nodes.location(record.location);
+        self.put(", !").number(number).put(")\n");
+    }
+
+    fn debug_operand(&mut self, operand: &DebugOperand) -> &mut Self {
+        match operand {
+            &DebugOperand::Value(value)
+                if let value = self.function.resolve(value)
+                    && (self.names.value(value).is_some() || self.function.op(value).is_constant()) =>
+            {
+                self.operand(value)
+            }
+            DebugOperand::Constant(constant) if !self.printer.is_dangling(constant) => {
+                self.printer.typed_constant(constant);
+                self
+            }
+            _ => self.put("ptr poison"),
+        }
+    }
+}

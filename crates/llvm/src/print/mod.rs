@@ -1,0 +1,192 @@
+//! Printing a module.
+//!
+//! A [survey](survey) first numbers the metadata that is in use. After that nothing that one function
+//! prints depends on another: attributes are written in place, and intrinsics are declared at the end.
+//! So batches are formatted in parallel, in waves, and each wave is written while the next is formatted.
+
+mod calls;
+mod constants;
+mod function;
+mod globals;
+mod instructions;
+mod metadata;
+mod names;
+mod printer;
+mod survey;
+
+use std::io::{self, Write};
+use std::iter::once;
+use std::ops::Range;
+
+use midge_ir::{Function, Global, GlobalData, GlobalKind, Module, Type};
+
+use self::names::Names;
+use self::printer::{Declarations, Printer};
+use self::survey::{LocalNodes, Survey};
+use crate::builtin::Builtin;
+use crate::parallel;
+
+/// Typical bytes of text for each value of a body, each global's own line and each metadata node.
+const BYTES_PER_VALUE: usize = 48;
+const BYTES_PER_LINE: usize = 128;
+/// The size that a batch aims for, and the batches for each thread in a wave. They bound the memory in use.
+const BATCH_BYTES: usize = 48 << 10;
+const WAVE_BATCHES: usize = 24;
+
+/// Writes `module` as LLVM 22 text.
+pub fn print(module: &Module, out: &mut (impl Write + Send)) -> io::Result<()> {
+    print_module(module, out)
+}
+
+/// `module` as LLVM 22 text.
+pub fn to_string(module: &Module) -> String {
+    let mut text = Vec::new();
+    print_module(module, &mut text).expect("a vector takes any bytes");
+    into_string(text)
+}
+
+/// The definition of `function`, which need not be in [`Module::bodies`].
+///
+/// This is for people to read: metadata has the numbers of its handles, and nothing is declared.
+pub fn function_to_string(module: &Module, function: &Function) -> String {
+    let mut printer = Printer::new(module, &[]);
+    let mut nodes = LocalNodes::find(function, |_| {});
+    nodes.first = module.metadata.listed_count() as u32;
+    printer.definition(function, &nodes, &mut Names::default());
+    into_string(printer.out)
+}
+
+/// `ty` as LLVM spells it.
+pub fn type_to_string(module: &Module, ty: Type) -> String {
+    let mut printer = Printer::new(module, &[]);
+    printer.ty(ty);
+    into_string(printer.out)
+}
+
+fn into_string(text: Vec<u8>) -> String {
+    String::from_utf8(text).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+}
+
+/// A run of the output that one thread formats.
+enum Batch {
+    /// The target, the types and the comdats.
+    Prelude,
+    /// Positions in the list of globals to print.
+    Globals(Range<usize>),
+    NamedLists,
+    /// Handles of listed nodes.
+    Nodes(Range<usize>),
+}
+
+/// Whether `data` declares an intrinsic that is declared only if something printed calls it.
+fn is_declared_on_demand(data: &GlobalData) -> bool {
+    data.name.bytes().starts_with(b"llvm.")
+        && matches!(data.kind, GlobalKind::Function { defined: false, .. })
+        && Builtin::from_name(data.name.bytes()).is_some()
+}
+
+/// Cuts `0..count` into runs of about [`BATCH_BYTES`].
+fn runs(count: usize, bytes: impl Fn(usize) -> usize) -> Vec<Range<usize>> {
+    let (mut runs, mut start, mut total) = (Vec::new(), 0, 0);
+    for at in 0..count {
+        total += bytes(at);
+        if total >= BATCH_BYTES || at + 1 == count {
+            runs.push(start..at + 1);
+            (start, total) = (at + 1, 0);
+        }
+    }
+    runs
+}
+
+fn print_module(module: &Module, out: &mut (dyn Write + Send)) -> io::Result<()> {
+    let is_printed =
+        |data: &GlobalData| !matches!(data.kind, GlobalKind::Removed) && !is_declared_on_demand(data);
+    let globals: Vec<Global> =
+        module.globals.keys().filter(|&global| is_printed(&module.globals[global])).collect();
+    let values = |at: usize| module.body(globals[at]).map_or(0, Function::value_bound);
+    let global_runs = runs(globals.len(), |at| BYTES_PER_LINE + values(at) * BYTES_PER_VALUE);
+    let threads = parallel::threads_for(
+        (global_runs.len().max(1) - 1) * BATCH_BYTES + module.metadata.listed_count() * BYTES_PER_LINE,
+    );
+    let survey = Survey::new(module, &globals, &global_runs, threads);
+
+    let node_runs = runs(survey.numbers.len(), |at| if survey.is_used(at) { BYTES_PER_LINE } else { 1 });
+    let job = Job { module, globals: &globals, survey, threads };
+
+    let batches: Vec<_> = once(Batch::Prelude).chain(global_runs.into_iter().map(Batch::Globals)).collect();
+    let declarations = job.write(&batches, out)?;
+    let mut text = if declarations.is_empty() { Vec::new() } else { b"\n".to_vec() };
+    text.extend(declarations.into_values().flatten());
+    out.write_all(&text)?;
+    let batches: Vec<_> = once(Batch::NamedLists).chain(node_runs.into_iter().map(Batch::Nodes)).collect();
+    job.write(&batches, out).map(drop)
+}
+
+/// What all batches of one module share.
+struct Job<'a> {
+    module: &'a Module,
+    /// The globals to print.
+    globals: &'a [Global],
+    survey: Survey,
+    threads: usize,
+}
+
+impl Job<'_> {
+    /// Writes `batches` in order, and returns the declarations that they need.
+    fn write(&self, batches: &[Batch], out: &mut (dyn Write + Send)) -> io::Result<Declarations> {
+        let new_state = || (Printer::new(self.module, &self.survey.numbers), Names::default());
+        if self.threads == 1 {
+            let (mut printer, mut names) = new_state();
+            for batch in batches {
+                self.format(&mut printer, &mut names, batch);
+                out.write_all(&printer.out)?;
+                printer.out.clear();
+            }
+            return Ok(printer.declarations);
+        }
+        let format = |wave| {
+            parallel::map(self.threads, wave, new_state, |(printer, names), batch| {
+                printer.out.reserve(2 * BATCH_BYTES);
+                self.format(printer, names, batch);
+                (std::mem::take(&mut printer.out), std::mem::take(&mut printer.declarations))
+            })
+        };
+        let (mut declarations, mut ready) = (Declarations::new(), Vec::<(Vec<u8>, Declarations)>::new());
+        for wave in batches.chunks(WAVE_BATCHES * self.threads).chain([&[][..]]) {
+            let write = || {
+                ready.into_iter().try_for_each(|(text, needed)| {
+                    declarations.extend(needed);
+                    out.write_all(&text)
+                })
+            };
+            let (written, formatted) = rayon::join(write, || format(wave));
+            ready = written.map(|()| formatted)?;
+        }
+        Ok(declarations)
+    }
+
+    fn format(&self, printer: &mut Printer<'_>, names: &mut Names, batch: &Batch) {
+        match batch {
+            Batch::Prelude => printer.prelude(self.globals),
+            Batch::Globals(run) => run.clone().for_each(|at| self.global(printer, names, at)),
+            Batch::NamedLists => printer.named_lists(),
+            Batch::Nodes(run) => {
+                run.clone().filter(|&at| self.survey.is_used(at)).for_each(|at| printer.listed_node(at))
+            }
+        }
+    }
+
+    fn global(&self, printer: &mut Printer<'_>, names: &mut Names, at: usize) {
+        let (module, global) = (self.module, self.globals[at]);
+        // Declarations stand together, as do variables. Each definition stands alone.
+        let group =
+            |global| module.body(global).is_none().then(|| module.globals[global].signature().is_some());
+        if at == 0 || group(global).is_none() || group(global) != group(self.globals[at - 1]) {
+            printer.put("\n");
+        }
+        match module.body(global) {
+            Some(function) => printer.definition(function, &self.survey.local_nodes[at], names),
+            None => printer.global(&module.globals[global]),
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! Finding the metadata that is in use, and numbering it.
+//!
+//! The module's nodes come first, in the order of their handles. Then come each function's own
+//! locations and loops, in the order of their first uses. No number depends on the input's.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use midge_ir::{
+    AttachmentsId, ConstantKind, EntityRef, Function, Global, Location, LoopId, Metadata, Module, Node, Op,
+    PackedOption, RecordKind, Type, Value,
+};
+
+use crate::parallel;
+
+const UNUSED: u32 = u32::MAX;
+
+/// What a function mentions of the module's metadata.
+pub enum Mention {
+    Node(Node),
+    Set(AttachmentsId),
+}
+
+/// The numbers of all the metadata that is printed.
+pub struct Survey {
+    /// The number of each listed node.
+    pub numbers: Vec<u32>,
+    /// The own nodes of each global that is printed.
+    pub local_nodes: Vec<LocalNodes>,
+}
+
+impl Survey {
+    /// Surveys `globals`, giving each of `runs` of them to one thread.
+    pub fn new(module: &Module, globals: &[Global], runs: &[Range<usize>], threads: usize) -> Self {
+        let metadata = &module.metadata;
+        let marks: Vec<AtomicBool> = (0..metadata.listed_count()).map(|_| AtomicBool::new(false)).collect();
+        let new_marker = || Marker { metadata, marks: &marks, stack: Vec::new() };
+        // The named lists reach a great deal, so they are a job of their own.
+        let jobs: Vec<_> = std::iter::once(None).chain(runs.iter().map(Some)).collect();
+        let found = parallel::map(threads, &jobs, new_marker, |marker, job| {
+            let Some(run) = *job else {
+                metadata
+                    .named
+                    .iter()
+                    .flat_map(|list| &list.1)
+                    .for_each(|&node| marker.mark(Mention::Node(node)));
+                return Vec::new();
+            };
+            let survey_global = |&global: &Global| {
+                marker.mark(Mention::Set(module.globals[global].attachments));
+                module
+                    .body(global)
+                    .map(|body| LocalNodes::find(body, |mention| marker.mark(mention)))
+                    .unwrap_or_default()
+            };
+            globals[run.clone()].iter().map(survey_global).collect()
+        });
+
+        let mut next = 0;
+        let mut take = |count: usize| {
+            next += count as u32;
+            next - count as u32
+        };
+        let numbers =
+            marks.into_iter().map(|mark| if mark.into_inner() { take(1) } else { UNUSED }).collect();
+        let place = |nodes: LocalNodes| LocalNodes { first: take(nodes.order.len()), ..nodes };
+        Self { numbers, local_nodes: found.into_iter().flatten().map(place).collect() }
+    }
+
+    /// Whether the listed node at `position` is printed.
+    #[inline]
+    pub fn is_used(&self, position: usize) -> bool {
+        self.numbers[position] != UNUSED
+    }
+}
+
+/// One thread's search. Threads share the marks; two may visit one node, which does no harm.
+struct Marker<'a> {
+    metadata: &'a Metadata,
+    marks: &'a [AtomicBool],
+    stack: Vec<Node>,
+}
+
+impl Marker<'_> {
+    #[inline]
+    fn mark(&mut self, mention: Mention) {
+        let metadata = self.metadata;
+        match mention {
+            Mention::Node(node) => self.reach(node),
+            Mention::Set(set) => metadata.attachments[set].iter().for_each(|entry| self.reach(entry.1)),
+        }
+        while let Some(node) = self.stack.pop() {
+            metadata.node(node).for_each_node(|node| self.reach(node));
+        }
+    }
+
+    #[inline]
+    fn reach(&mut self, node: Node) {
+        match self.marks.get(node.index()) {
+            Some(mark) if mark.load(Relaxed) => return,
+            Some(mark) => mark.store(true, Relaxed),
+            None => debug_assert!(node.is_inline()),
+        }
+        self.stack.push(node);
+    }
+}
+
+/// A node that a function owns.
+#[derive(Clone, Copy)]
+pub enum LocalNode {
+    Location(Location),
+    Loop(LoopId),
+}
+
+/// The locations and loops that one function uses.
+#[derive(Default)]
+pub struct LocalNodes {
+    /// The number of the first.
+    pub first: u32,
+    pub order: Vec<LocalNode>,
+    /// The position in `order` of each location, and then of each loop.
+    positions: Vec<u32>,
+    location_count: usize,
+}
+
+impl LocalNodes {
+    /// Finds those of `function`, and calls `visit` on what it uses of the module's metadata.
+    pub fn find(function: &Function, mut visit: impl FnMut(Mention)) -> Self {
+        let location_count = function.locations.len();
+        let positions = vec![UNUSED; location_count + function.loop_hints.len()];
+        let mut nodes = Self { first: 0, order: Vec::new(), positions, location_count };
+        function.subprogram.into_iter().for_each(|node| visit(Mention::Node(node)));
+        for block in function.blocks() {
+            for inst in function.insts(block) {
+                nodes.find_in_instruction(function, inst, &mut visit);
+            }
+            if let Some(id) = function.loop_id(block)
+                && nodes.add(location_count + id.index(), LocalNode::Loop(id))
+            {
+                let hints = &function.loop_hints[id];
+                hints
+                    .range
+                    .iter()
+                    .for_each(|&location| nodes.add_location(function, location.into(), &mut visit));
+                hints.properties.iter().for_each(|&node| visit(Mention::Node(node)));
+            }
+        }
+        nodes
+    }
+
+    #[inline]
+    fn find_in_instruction(&mut self, function: &Function, inst: Value, visit: &mut impl FnMut(Mention)) {
+        if function.has_records() {
+            for record in function.records(inst) {
+                self.add_location(function, record.location.into(), visit);
+                let assignment = match record.kind {
+                    RecordKind::Assign { id, address_expression } => [Some(id), Some(address_expression)],
+                    _ => [None, None],
+                };
+                let nodes = [Some(record.variable), record.expression.expand()].into_iter().chain(assignment);
+                nodes.flatten().for_each(|node| visit(Mention::Node(node)));
+            }
+        }
+        let notes = function.notes(inst);
+        self.add_location(function, notes.location, visit);
+        if notes.attachments != AttachmentsId::NONE {
+            visit(Mention::Set(notes.attachments));
+        }
+        if let Op::Call { operands, .. } | Op::Funclet { operands, .. } = *function.op(inst) {
+            for &operand in
+                function.list(operands).iter().filter(|&&operand| function.ty(operand) == Type::METADATA)
+            {
+                if let Some(ConstantKind::Metadata(node)) =
+                    function.as_constant(operand).map(|constant| constant.kind)
+                {
+                    visit(Mention::Node(node));
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn add_location(
+        &mut self,
+        function: &Function,
+        mut next: PackedOption<Location>,
+        visit: &mut impl FnMut(Mention),
+    ) {
+        while let Some(location) = next.expand()
+            && self.add(location.index(), LocalNode::Location(location))
+        {
+            visit(Mention::Node(function.locations[location].scope));
+            next = function.locations[location].inlined_at;
+        }
+    }
+
+    /// Says whether `node` is new.
+    #[inline]
+    fn add(&mut self, key: usize, node: LocalNode) -> bool {
+        let is_new = self.positions[key] == UNUSED;
+        if is_new {
+            self.positions[key] = self.order.len() as u32;
+            self.order.push(node);
+        }
+        is_new
+    }
+
+    #[inline]
+    pub fn location(&self, location: Location) -> u32 {
+        self.first + self.positions[location.index()]
+    }
+
+    pub fn loop_id(&self, id: LoopId) -> u32 {
+        self.first + self.positions[self.location_count + id.index()]
+    }
+}

@@ -1,0 +1,320 @@
+//! Attributes and calling conventions.
+//!
+//! A module has few distinct lists of attributes, each used many times. So a list is first only
+//! passed over, and its text looked up; it is parsed when that text is new.
+
+use midge_ir::{
+    Attribute, Attributes, AttributesId, Convention, MemoryEffects, PointeeRole, Region, Text, Touch,
+};
+
+use super::cursor::{Cursor, Result};
+use super::parser::Parser;
+use crate::spelling::Spell;
+use crate::type_to_string;
+
+/// What a list of attributes belongs to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Owner {
+    /// A parameter, argument or result.
+    Value,
+    /// A function or call. A function's `align` is not an attribute.
+    Function,
+}
+
+/// Whether `word` starts an attribute, in LLVM 17 to 22.
+#[rustfmt::skip]
+fn is_attribute(word: &[u8]) -> bool {
+    Attribute::from_keyword(word).is_some()
+        || PointeeRole::from_keyword(word).is_some()
+        || matches!(
+            word,
+            b"align" | b"alignstack" | b"allocalign" | b"allockind" | b"allocptr" | b"allocsize" | b"argmemonly"
+                | b"captures" | b"coro_elide_safe" | b"coro_only_destroy_when_complete" | b"dead_on_return"
+                | b"dereferenceable" | b"dereferenceable_or_null" | b"disable_sanitizer_instrumentation"
+                | b"fn_ret_thunk_extern" | b"hybrid_patchable" | b"inaccessiblemem_or_argmemonly"
+                | b"inaccessiblememonly" | b"initializes" | b"jumptable" | b"memory" | b"nocf_check"
+                | b"nocreateundeforpoison" | b"nodivergencesource" | b"noext" | b"nofpclass" | b"nonlazybind"
+                | b"nooutline" | b"noprofile" | b"noredzone" | b"nosanitize_bounds" | b"nosanitize_coverage"
+                | b"optdebug" | b"optforfuzzing" | b"range" | b"safestack" | b"sanitize_address"
+                | b"sanitize_alloc_token" | b"sanitize_hwaddress" | b"sanitize_memory" | b"sanitize_memtag"
+                | b"sanitize_numerical_stability" | b"sanitize_realtime" | b"sanitize_realtime_blocking"
+                | b"sanitize_thread" | b"sanitize_type" | b"shadowcallstack" | b"skipprofile"
+                | b"speculative_load_hardening" | b"swiftasync" | b"swiftself" | b"uwtable" | b"vscale_range"
+        )
+}
+
+/// The effects that an attribute from before `memory(...)` allows a function.
+fn old_effects(word: &[u8]) -> Option<MemoryEffects> {
+    let only = |region| MemoryEffects::NONE.with(region, Touch::all());
+    Some(match word {
+        b"readnone" => MemoryEffects::NONE,
+        b"readonly" => MemoryEffects::everywhere(Touch::READ),
+        b"writeonly" => MemoryEffects::everywhere(Touch::WRITE),
+        b"argmemonly" => only(Region::Arguments),
+        b"inaccessiblememonly" => only(Region::Inaccessible),
+        b"inaccessiblemem_or_argmemonly" => only(Region::Arguments) | only(Region::Inaccessible),
+        _ => return None,
+    })
+}
+
+impl Cursor<'_> {
+    /// Passes the attributes that come next without looking into them.
+    fn skip_attributes(&mut self, owner: Owner) -> Result<()> {
+        loop {
+            match self.peek() {
+                b'#' if owner == Owner::Function && self.peek_second().is_ascii_digit() => self.skip_token(),
+                b'"' => {
+                    if self.text.get(self.token_at(self.at).end) == Some(&b':') {
+                        return Ok(());
+                    }
+                    self.raw_string()?;
+                    if self.eat(b'=') {
+                        self.raw_string()?;
+                    }
+                }
+                b'a'..=b'z' => {
+                    let word = self.peek_word();
+                    if !is_attribute(word) || (owner == Owner::Function && word == b"align") {
+                        return Ok(());
+                    }
+                    self.advance(word.len());
+                    if self.peek() == b'(' {
+                        self.skip_parentheses();
+                    } else if word == b"align" {
+                        self.skip_token();
+                    }
+                }
+                _ => return Ok(()),
+            }
+        }
+    }
+
+    fn skip_parentheses(&mut self) {
+        let mut depth = 0usize;
+        loop {
+            depth = depth + usize::from(self.peek() == b'(') - usize::from(self.peek() == b')');
+            self.skip_token();
+            if depth == 0 || self.is_at_end() {
+                return;
+            }
+        }
+    }
+
+    /// Appends the parentheses that come next, and what they hold, spaced as LLVM does.
+    pub fn copy_parentheses(&mut self, out: &mut Vec<u8>) -> Result<()> {
+        let mut depth = 0usize;
+        while depth > 0 || self.peek() == b'(' {
+            let first = self.peek();
+            if self.is_at_end() {
+                return Err(self.expected("`)`"));
+            } else if first == b'"' {
+                out.string(&self.string()?);
+                continue;
+            }
+            if first.is_ascii_alphanumeric() && out.last().is_some_and(u8::is_ascii_alphanumeric) {
+                out.push(b' ');
+            }
+            out.put(&self.text[self.token_at(self.at)]).put(if matches!(first, b',' | b':') {
+                " "
+            } else {
+                ""
+            });
+            depth = depth + usize::from(first == b'(') - usize::from(first == b')');
+            self.skip_token();
+        }
+        Ok(())
+    }
+
+    /// The calling convention, if one is stated.
+    #[inline]
+    pub fn convention(&mut self) -> Result<Convention> {
+        if matches!(self.rest(), [b'v' | b'n' | b'{', ..] | [b'i', b'0'..=b'9', ..] | [b'p', b't', b'r', ..])
+        {
+            return Ok(Convention::C);
+        }
+        self.stated_convention()
+    }
+
+    fn stated_convention(&mut self) -> Result<Convention> {
+        let word = self.peek_word();
+        let is_numbered = word.strip_prefix(b"cc").is_some_and(|rest| rest.iter().all(u8::is_ascii_digit));
+        let families = ["amdgpu_", "ptx_", "spir_", "riscv_vls_cc", "aarch64_", "cheriot_"];
+        if !is_numbered
+            && !word.ends_with(b"cc")
+            && !families.iter().any(|family| word.starts_with(family.as_bytes()))
+        {
+            return Ok(Convention::C);
+        }
+        self.advance(word.len());
+        let mut text = word.to_vec();
+        if word == b"cc" {
+            text.number(self.number::<u32>()?);
+        }
+        self.copy_parentheses(&mut text)?;
+        Ok(match &text[..] {
+            b"ccc" | b"cc0" => Convention::C,
+            b"fastcc" | b"cc8" => Convention::Fast,
+            _ => Convention::Other(text.into()),
+        })
+    }
+}
+
+impl Parser<'_> {
+    /// The attributes that come next, if any.
+    #[inline(always)]
+    pub fn attributes(&mut self, owner: Owner) -> Result<AttributesId> {
+        if matches!(self.peek(), b'a'..=b'z' | b'#' | b'"') {
+            self.attribute_list(owner)
+        } else {
+            Ok(AttributesId::NONE)
+        }
+    }
+
+    fn attribute_list(&mut self, owner: Owner) -> Result<AttributesId> {
+        let start = self.at;
+        self.skip_attributes(owner)?;
+        if self.at == start {
+            return Ok(AttributesId::NONE);
+        }
+        let text = &self.cursor.text[start..self.at];
+        let (values, functions) = (&self.caches.attributes, &self.caches.function_attributes);
+        if let Some(&id) = (if owner == Owner::Value { values } else { functions }).get(text) {
+            return Ok(id);
+        }
+        let mut attributes = Attributes::default();
+        self.within(&(start..self.at), |parser| {
+            while !parser.is_at_end() {
+                parser.attribute(owner, &mut attributes)?;
+            }
+            Ok(())
+        })?;
+        let id = self.intern_attributes(attributes);
+        let (values, functions) = (&mut self.caches.attributes, &mut self.caches.function_attributes);
+        (if owner == Owner::Value { values } else { functions }).insert(text, id);
+        Ok(id)
+    }
+
+    pub fn merge_attributes(&self, first: AttributesId, second: AttributesId) -> AttributesId {
+        if second == AttributesId::NONE {
+            return first;
+        }
+        let mut attributes = self.module.attributes[first].clone();
+        merge(&mut attributes, &self.module.attributes[second]);
+        self.intern_attributes(attributes)
+    }
+
+    pub fn intern_attributes(&self, mut attributes: Attributes) -> AttributesId {
+        attributes.others.sort();
+        attributes.others.dedup();
+        // Of two values for one key, the later holds.
+        attributes.strings.reverse();
+        attributes.strings.sort_by(|a, b| a.0.cmp(&b.0));
+        attributes.strings.dedup_by(|a, b| a.0 == b.0);
+        self.module.attributes.intern(attributes)
+    }
+
+    /// An `attributes #0 = { ... }` item.
+    pub fn attribute_group(&mut self) -> Result<(u32, Attributes)> {
+        self.expect_word("attributes")?;
+        self.expect(b'#')?;
+        let number = self.number()?;
+        self.expect(b'=')?;
+        self.expect(b'{')?;
+        let mut attributes = Attributes::default();
+        while !self.eat(b'}') {
+            self.attribute(Owner::Function, &mut attributes)?;
+        }
+        Ok((number, attributes))
+    }
+
+    /// Adds the attribute, or the group of them, that comes next to `set`.
+    pub fn attribute(&mut self, owner: Owner, set: &mut Attributes) -> Result<()> {
+        if self.peek() == b'"' {
+            let key = self.string()?;
+            set.strings.push((key, if self.eat(b'=') { self.string()? } else { Text::default() }));
+            return Ok(());
+        } else if self.eat(b'#') {
+            // LLVM takes a group that is not defined for an empty one.
+            let number = self.number()?;
+            self.index.groups.get(&number).into_iter().for_each(|group| merge(set, group));
+            return Ok(());
+        }
+        let word = self.known("an attribute", |word| is_attribute(word).then_some(word))?;
+        match word {
+            _ if let (Owner::Function, Some(effects)) = (owner, old_effects(word)) => {
+                set.memory = set.memory & effects
+            }
+            _ if let Some(flag) = Attribute::from_keyword(word) => set.flags.insert(flag),
+            _ if let Some(role) = PointeeRole::from_keyword(word) => {
+                set.pointee = Some((role, self.parenthesised(Self::ty)?));
+            }
+            b"align" if self.peek() == b'(' => {
+                set.align = Some(self.parenthesised(|parser| parser.alignment())?)
+            }
+            b"align" => {
+                self.eat(b'=');
+                set.align = Some(self.alignment()?);
+            }
+            b"dereferenceable" => set.dereferenceable = self.parenthesised(|parser| parser.number())?,
+            b"memory" => set.memory = self.memory_effects()?,
+            b"range" => self.parenthesised(|parser| parser.range(set))?,
+            _ => {
+                let mut text = word.to_vec();
+                if self.eat(b'=') {
+                    text.put("(").number(self.number::<u32>()?).put(")");
+                }
+                self.copy_parentheses(&mut text)?;
+                match &text[..] {
+                    b"captures(none)" => set.flags.insert(Attribute::NoCapture),
+                    _ => set.others.push(text.into()),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn range(&mut self, set: &mut Attributes) -> Result<()> {
+        let (start, ty) = (self.at, self.ty()?);
+        let first = self.int(ty)?;
+        self.expect(b',')?;
+        let end = self.int(ty)?;
+        if first == end && !first.is_zero() {
+            return Err(self
+                .error(start, format!("this range of {} has equal ends", type_to_string(self.module, ty))));
+        }
+        set.range = Some((first, end));
+        Ok(())
+    }
+
+    fn memory_effects(&mut self) -> Result<MemoryEffects> {
+        let mut effects = MemoryEffects::NONE;
+        self.expect(b'(')?;
+        self.list(b')', |parser| {
+            let word = parser.peek_run();
+            let region = Region::from_keyword(word);
+            if region.is_some() {
+                parser.advance(word.len());
+                parser.expect(b':')?;
+            }
+            let touch = parser.known("`none`, `read`, `write` or `readwrite`", |word| match word {
+                b"none" => Some(Touch::empty()),
+                b"read" => Some(Touch::READ),
+                b"write" => Some(Touch::WRITE),
+                b"readwrite" => Some(Touch::all()),
+                _ => None,
+            })?;
+            effects = region.map_or(MemoryEffects::everywhere(touch), |region| effects.with(region, touch));
+            Ok(())
+        })
+        .map(|()| effects)
+    }
+}
+
+fn merge(set: &mut Attributes, group: &Attributes) {
+    set.flags = set.flags | group.flags;
+    set.memory = set.memory & group.memory;
+    set.align = group.align.or(set.align);
+    set.pointee = group.pointee.or(set.pointee);
+    set.others.extend_from_slice(&group.others);
+    set.strings.extend_from_slice(&group.strings);
+}

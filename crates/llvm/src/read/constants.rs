@@ -1,0 +1,325 @@
+//! Constants. Aggregates get one canonical form, and addresses become a global and an offset.
+
+use std::sync::Arc;
+
+use midge_ir::{
+    BinaryOp, CastOp, Compound, Constant, ConstantKind, Expression, ExpressionOp, Flags, Global, Int, Module,
+    Signedness, Symbol, Type,
+};
+use num_bigint::BigInt;
+
+use super::cursor::{Id, Result};
+use super::parser::Parser;
+use crate::spelling::{FLAGS, Spell, unescape};
+use crate::{float, limits};
+
+/// The symbol by which constants refer to the block called `id`.
+pub fn label_symbol(module: &Module, id: &Id<'_>) -> Symbol {
+    module.symbols.intern(match id {
+        Id::Number(number) => format!("taken.{number}").into_bytes().into(),
+        Id::Text(name) => name[..].into(),
+    })
+}
+
+pub fn expression(ty: Type, op: ExpressionOp, operands: impl Into<Box<[Constant]>>) -> Constant {
+    Constant { ty, kind: ConstantKind::Expression(Arc::new(Expression { op, operands: operands.into() })) }
+}
+
+/// The aggregate or vector of `members`, in its shortest form.
+pub fn aggregate(ty: Type, members: Vec<Constant>) -> Constant {
+    let is_zero = |member: &Constant| match &member.kind {
+        ConstantKind::Int(bits) | ConstantKind::Float(bits) => bits.is_zero(),
+        kind => matches!(kind, ConstantKind::Zero),
+    };
+    let is_all = |kind: ConstantKind| members.iter().all(|member| member.kind == kind).then_some(kind);
+    let kind = if members.iter().all(is_zero) {
+        ConstantKind::Zero
+    } else if let Some(kind) = is_all(ConstantKind::Undef).or_else(|| is_all(ConstantKind::Poison)) {
+        kind
+    } else if ty.is_vector() && members.iter().all(|member| *member == members[0]) {
+        ConstantKind::Splat(Arc::new(members[0].clone()))
+    } else {
+        ConstantKind::Aggregate(members.into())
+    };
+    Constant { ty, kind }
+}
+
+impl Parser<'_> {
+    /// A type and a constant of that type.
+    pub fn typed_constant(&mut self) -> Result<Constant> {
+        let ty = self.value_type()?;
+        self.constant(ty)
+    }
+
+    /// A constant of type `ty`.
+    pub fn constant(&mut self, ty: Type) -> Result<Constant> {
+        let start = self.at;
+        let kind = match self.peek() {
+            _ if ty == Type::METADATA => ConstantKind::Metadata(self.metadata_argument()?),
+            b'@' => ConstantKind::Global { global: self.global(ty)?, offset: 0 },
+            b'0'..=b'9' | b'-' | b'+' => return self.number_constant(ty),
+            b'u' | b's' if self.peek_second() == b'0' => return self.number_constant(ty),
+            b'c' if self.peek_second() == b'"' => return self.bytes(ty),
+            b'[' | b'{' | b'<' => return self.nested(|parser| parser.aggregate(ty)),
+            _ if self.eat_word("undef") => ConstantKind::Undef,
+            _ if self.eat_word("poison") => ConstantKind::Poison,
+            _ if self.eat_word("zeroinitializer") => return Ok(Constant::zero(ty)),
+            _ if ty.is_pointer() && self.eat_word("null") => ConstantKind::Zero,
+            _ if ty == Type::TOKEN && self.eat_word("none") => ConstantKind::Zero,
+            _ if ty == Type::BOOL && self.eat_word("true") => ConstantKind::Int(Int::from_bool(true)),
+            _ if ty == Type::BOOL && self.eat_word("false") => ConstantKind::Int(Int::from_bool(false)),
+            _ => {
+                let constant = self.nested(|parser| parser.constant_expression(ty))?;
+                self.check_type(start, constant.ty, ty)?;
+                return Ok(constant);
+            }
+        };
+        Ok(Constant { ty, kind })
+    }
+
+    fn not_a_constant<T>(&self, ty: Type) -> Result<T> {
+        Err(self.expected(&format!("a value of type {}", self.show(ty))))
+    }
+
+    /// The name of a global whose address has type `ty`.
+    pub fn global(&mut self, ty: Type) -> Result<Global> {
+        let start = self.at;
+        let id = self.id()?;
+        let &(global, _) = self.index.globals.get(&id).ok_or_else(|| self.blame(start, "is not defined"))?;
+        match self.module.globals.get(global) {
+            Some(data) => self.check_type(start, data.pointer_type, ty)?,
+            None => self.unchecked.push((global, ty, start)),
+        }
+        Ok(global)
+    }
+
+    /// Passes a decimal integer whose magnitude fits in 63 bits, if one comes next.
+    #[inline(always)]
+    pub fn eat_small_int(&mut self) -> Option<i64> {
+        let is_negative = self.peek() == b'-';
+        let (magnitude, length) = self.peek_digits(is_negative.into())?;
+        let magnitude = i64::try_from(magnitude).ok()?;
+        if matches!(self.rest().get(length), Some(b'.' | b'x')) {
+            return None;
+        }
+        self.advance(length);
+        Some(if is_negative { -magnitude } else { magnitude })
+    }
+
+    /// An integer of type `ty`. As in LLVM, one that is too large loses its high bits.
+    pub fn int(&mut self, ty: Type) -> Result<Int> {
+        let Some(width) = ty.int_width() else { return self.not_a_constant(ty) };
+        if let Some(small) = self.eat_small_int() {
+            return Ok(Int::signed(width, small));
+        }
+        let word = self.peek_word();
+        if word.len() > limits::DIGITS {
+            return Err(self.error(self.at, format!("this number has more than {} digits", limits::DIGITS)));
+        }
+        let value = match word {
+            b"true" | b"false" => Some(BigInt::from(word == b"true")),
+            [b'u', b'0', b'x', digits @ ..] => BigInt::parse_bytes(digits, 16),
+            // LLVM takes the highest bit that is set for the sign.
+            [b's', b'0', b'x', digits @ ..] => BigInt::parse_bytes(digits, 16).map(|value| {
+                if value.bits() == 0 { value } else { &value - (BigInt::from(1) << value.bits()) }
+            }),
+            _ => BigInt::parse_bytes(word, 10),
+        };
+        let Some(value) = value else { return self.not_a_constant(ty) };
+        self.advance(word.len());
+        Ok(Int::from_big(width, &value))
+    }
+
+    fn number_constant(&mut self, ty: Type) -> Result<Constant> {
+        let Some(kind) = ty.float_kind() else { return self.int(ty).map(Constant::from) };
+        let is_part = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'+' | b'-');
+        let literal = &self.rest()[..self.rest().iter().take_while(is_part).count()];
+        let Some(bits) = str::from_utf8(literal).ok().and_then(|literal| float::parse(kind, literal)) else {
+            return Err(self.blame(self.at, &format!("is not exactly a value of type {}", self.show(ty))));
+        };
+        self.advance(literal.len());
+        Ok(Constant { ty, kind: ConstantKind::Float(bits) })
+    }
+
+    fn bytes(&mut self, ty: Type) -> Result<Constant> {
+        let start = self.at;
+        self.at += 1;
+        let bytes = unescape(self.raw_string()?);
+        if self.module.types.compound(ty)
+            != Some(&Compound::Array { element: Type::I8, length: bytes.len() as u64 })
+        {
+            let message = format!("this string has type `[{} x i8]`, not {}", bytes.len(), self.show(ty));
+            return Err(self.error(start + 1, message));
+        }
+        Ok(byte_array(ty, &bytes))
+    }
+
+    fn aggregate(&mut self, ty: Type) -> Result<Constant> {
+        let (start, types) = (self.at, &self.module.types);
+        let (open, close): (&[u8], &[u8]) = match types.compound(ty) {
+            Some(Compound::Array { .. }) => (b"[", b"]"),
+            Some(Compound::Vector(vector)) if !vector.scalable => (b"<", b">"),
+            Some(Compound::Struct(shape)) if shape.packed => (b"<{", b"}>"),
+            Some(Compound::Struct(shape)) if !shape.opaque => (b"{", b"}"),
+            _ => return self.not_a_constant(ty),
+        };
+        open.iter().try_for_each(|&byte| self.expect(byte))?;
+        let mut members = Vec::new();
+        while self.has_item(members.is_empty(), close[0])? {
+            let (member_start, member) = (self.at, self.typed_constant()?);
+            if let Some((wanted, _)) = types.member(ty, members.len() as u64) {
+                self.check_type(member_start, member.ty, wanted)?;
+            }
+            members.push(member);
+        }
+        close[1..].iter().try_for_each(|&byte| self.expect(byte))?;
+        if types.member_count(ty) != Some(members.len() as u64) {
+            return Err(
+                self.error(start, format!("{} does not have {} members", self.show(ty), members.len()))
+            );
+        }
+        let byte = |member: &Constant| Some(member.as_int().filter(|int| int.width() == 8)?.to_u64()? as u8);
+        if open == b"["
+            && let Some(bytes) = members.iter().map(byte).collect::<Option<Vec<u8>>>()
+        {
+            return Ok(byte_array(ty, &bytes));
+        }
+        Ok(aggregate(ty, members))
+    }
+
+    /// Any of the flags in `allowed`.
+    #[inline]
+    pub fn flags(&mut self, allowed: Flags) -> Flags {
+        let mut flags = Flags::empty();
+        // No flag starts as the commonest types do.
+        while !matches!(self.peek(), b'i' | b'p' | b'v' | b'u')
+            && let Some(flag) = self.eat_known(|word| {
+                FLAGS.iter().find(|entry| allowed.contains(entry.1) && entry.0.as_bytes() == word)
+            })
+        {
+            flags |= flag.1;
+        }
+        flags
+    }
+
+    /// A constant that starts with a keyword. Those that do not state their own type get `ty`.
+    pub fn constant_expression(&mut self, ty: Type) -> Result<Constant> {
+        if self.eat_word("getelementptr") {
+            self.constant_address()
+        } else if let Some(op) = self.eat_known(CastOp::from_keyword) {
+            self.parenthesised(|parser| parser.constant_cast(op))
+        } else if let Some(op) = self.eat_known(BinaryOp::from_keyword) {
+            let flags = self.flags(op.allowed_flags());
+            self.parenthesised(|parser| parser.constant_binary(op, flags))
+        } else {
+            self.special_constant(ty)
+        }
+    }
+
+    fn special_constant(&mut self, ty: Type) -> Result<Constant> {
+        let start = self.at;
+        if ty.is_vector() && self.eat_word("splat") {
+            let lane = self.parenthesised(Self::typed_constant)?;
+            self.check_type(start, lane.ty, self.module.types.lane(ty))?;
+            Ok(aggregate(ty, vec![lane]))
+        } else if !ty.is_pointer() {
+            self.not_a_constant(ty)
+        } else if self.eat_word("blockaddress") {
+            let (function, block) = self.block_address_operands()?;
+            let undefined = || self.error(start, "this names a function that is not defined");
+            let &(function, _) = self
+                .index
+                .globals
+                .get(&function)
+                .filter(|entry| self.index.labels.contains_key(&entry.0))
+                .ok_or_else(undefined)?;
+            Ok(Constant {
+                ty,
+                kind: ConstantKind::BlockAddress { function, label: label_symbol(self.module, &block) },
+            })
+        } else if self.eat_word("dso_local_equivalent") {
+            Ok(expression(ty, ExpressionOp::LocalEquivalent, [self.constant(ty)?]))
+        } else if self.eat_word("no_cfi") {
+            Ok(expression(ty, ExpressionOp::NoCfi, [self.constant(ty)?]))
+        } else if self.eat_word("ptrauth") {
+            self.expect(b'(')?;
+            let operands: Vec<_> = self.list(b')', Self::typed_constant)?;
+            if operands.len() < 2 || operands[0].ty != ty {
+                return Err(self.blame(start, "takes a pointer and a key"));
+            }
+            Ok(expression(ty, ExpressionOp::PointerAuthentication, operands))
+        } else {
+            self.not_a_constant(ty)
+        }
+    }
+
+    fn constant_cast(&mut self, op: CastOp) -> Result<Constant> {
+        let (start, types) = (self.at, &self.module.types);
+        let operand = self.typed_constant()?;
+        self.expect_word("to")?;
+        let ty = self.value_type()?;
+        let (from, to) = (types.lane(operand.ty), types.lane(ty));
+        let widths = from.int_width().zip(to.int_width());
+        let lanes_fit = match op {
+            CastOp::Bitcast if operand.ty == ty => return Ok(operand),
+            CastOp::ZExt | CastOp::SExt
+                if let (Some(int), Some(width)) = (operand.as_int(), ty.int_width()) =>
+            {
+                let signedness = if op == CastOp::SExt { Signedness::Signed } else { Signedness::Unsigned };
+                return Ok(int.resize(width, signedness).into());
+            }
+            CastOp::Bitcast => !from.is_pointer() && !to.is_pointer(),
+            CastOp::Trunc => widths.is_some_and(|(from, to)| from > to),
+            CastOp::PtrToInt | CastOp::PtrToAddr => from.is_pointer() && to.is_int(),
+            CastOp::IntToPtr => from.is_int() && to.is_pointer(),
+            CastOp::AddrSpaceCast => from.is_pointer() && to.is_pointer() && from != to,
+            _ => return Err(self.error(start, format!("LLVM 22 has no `{}` of constants", op.keyword()))),
+        };
+        let shapes_fit = match op {
+            CastOp::Bitcast => types.bits(ty).is_some() && types.bits(ty) == types.bits(operand.ty),
+            _ => types.with_lane(operand.ty, to) == ty,
+        };
+        if !lanes_fit || !shapes_fit {
+            let (from, to) = (self.show(operand.ty), self.show(ty));
+            return Err(self.error(start, format!("`{}` cannot convert {from} to {to}", op.keyword())));
+        }
+        Ok(expression(ty, ExpressionOp::Cast(op), [operand]))
+    }
+
+    fn constant_binary(&mut self, op: BinaryOp, flags: Flags) -> Result<Constant> {
+        let (start, lhs) = (self.at, self.typed_constant()?);
+        self.expect(b',')?;
+        let (rhs_start, rhs) = (self.at, self.typed_constant()?);
+        self.check_type(rhs_start, rhs.ty, lhs.ty)?;
+        match (op, lhs.as_int(), rhs.as_int()) {
+            (BinaryOp::Add | BinaryOp::Sub | BinaryOp::Xor, ..)
+                if self.module.types.lane(lhs.ty).is_int() =>
+            {
+                Ok(expression(lhs.ty, ExpressionOp::Binary(op, flags), [lhs, rhs]))
+            }
+            (BinaryOp::Mul, Some(lhs), Some(rhs)) => Ok(lhs.mul(rhs).into()),
+            (BinaryOp::And, Some(lhs), Some(rhs)) => Ok(lhs.and(rhs).into()),
+            (BinaryOp::Or, Some(lhs), Some(rhs)) => Ok(lhs.or(rhs).into()),
+            _ => Err(self.error(start, format!("LLVM 22 has no `{}` of such constants", op.keyword()))),
+        }
+    }
+
+    /// What follows `asm`, as a callee of type `ty`.
+    pub fn inline_assembly(&mut self, ty: Type) -> Result<Constant> {
+        let mut text = Vec::new();
+        for keyword in ["sideeffect", "alignstack", "inteldialect", "unwind"] {
+            if self.eat_word(keyword) {
+                text.put(keyword).put(" ");
+            }
+        }
+        text.string(&self.string()?).put(", ");
+        self.expect(b',')?;
+        text.string(&self.string()?);
+        Ok(Constant { ty, kind: ConstantKind::Assembly(text.into()) })
+    }
+}
+
+fn byte_array(ty: Type, bytes: &[u8]) -> Constant {
+    let is_zero = bytes.iter().all(|&byte| byte == 0);
+    Constant { ty, kind: if is_zero { ConstantKind::Zero } else { ConstantKind::Bytes(bytes.into()) } }
+}

@@ -1,0 +1,398 @@
+//! Tokens, taken straight from the bytes when the grammar asks for them.
+//!
+//! A cursor always stands at the start of a token, so one byte usually says what comes next.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use midge_ir::{Align, Name, Text};
+
+use crate::ReadError;
+use crate::spelling::{all, is_name_byte, unescape};
+
+/// The error is boxed so that most results fit in registers.
+pub type Result<T> = std::result::Result<T, Box<ReadError>>;
+
+/// A name without its sigil. It borrows from the text unless it has escapes.
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub enum Id<'a> {
+    Number(u32),
+    Text(Cow<'a, [u8]>),
+}
+
+impl From<Id<'_>> for Name {
+    fn from(id: Id<'_>) -> Self {
+        match id {
+            Id::Number(number) => Self::Number(number),
+            Id::Text(text) => Self::Text(text.into()),
+        }
+    }
+}
+
+const NAME: u8 = 1;
+const SPACE: u8 = 2;
+const COMMENT: u8 = 4;
+static CLASSES: [u8; 256] = {
+    let (mut classes, mut byte) = ([0; 256], 0);
+    while byte < 128 {
+        classes[byte as usize] = match byte {
+            b' ' | b'\t' | b'\n' | b'\r' => SPACE,
+            b';' | b'/' => COMMENT,
+            _ if is_name_byte(byte) => NAME,
+            _ => 0,
+        };
+        byte += 1;
+    }
+    classes
+};
+
+#[inline(always)]
+fn is(byte: u8, class: u8) -> bool {
+    CLASSES[usize::from(byte)] & class != 0
+}
+
+/// A position in a text. The text is cut off at the end of the item in hand, but not at its start.
+#[derive(Clone, Copy, Default)]
+pub struct Cursor<'a> {
+    pub text: &'a [u8],
+    pub at: usize,
+}
+
+impl<'a> Cursor<'a> {
+    /// A cursor at the first token from `at` on.
+    pub fn new(text: &'a [u8], at: usize) -> Self {
+        let mut cursor = Self { text, at };
+        cursor.advance(0);
+        cursor
+    }
+
+    #[inline(always)]
+    fn byte(&self, at: usize) -> u8 {
+        self.text.get(at).copied().unwrap_or(0)
+    }
+
+    /// The first byte of the next token, or zero at the end.
+    #[inline(always)]
+    pub fn peek(&self) -> u8 {
+        self.byte(self.at)
+    }
+
+    #[inline(always)]
+    pub fn peek_second(&self) -> u8 {
+        self.byte(self.at + 1)
+    }
+
+    #[inline(always)]
+    pub fn rest(&self) -> &'a [u8] {
+        &self.text[self.at..]
+    }
+
+    pub fn is_at_end(&self) -> bool {
+        self.at == self.text.len()
+    }
+
+    /// Passes `length` bytes, and the white space and comments after them.
+    #[inline(always)]
+    pub fn advance(&mut self, length: usize) {
+        self.at += length;
+        self.at += usize::from(self.peek() == b' ');
+        if is(self.peek(), SPACE | COMMENT) {
+            self.skip_trivia();
+        }
+    }
+
+    fn skip_trivia(&mut self) {
+        let mut at = self.at;
+        if self.text[at..].starts_with(b"\n  ") {
+            at += 3;
+        }
+        loop {
+            match self.byte(at) {
+                b' ' if self.text[at..].starts_with(b"        ") => at += 8,
+                b' ' | b'\n' | b'\t' | b'\r' => at += 1,
+                b';' => at = line_end(self.text, at),
+                b'/' if let Some(end) = block_comment_end(self.text, at) => at = end,
+                _ => break,
+            }
+        }
+        self.at = at;
+    }
+
+    #[inline(always)]
+    pub fn eat(&mut self, punctuation: u8) -> bool {
+        let found = self.peek() == punctuation;
+        if found {
+            self.advance(1);
+        }
+        found
+    }
+
+    #[inline(always)]
+    pub fn expect(&mut self, punctuation: u8) -> Result<()> {
+        if self.eat(punctuation) { Ok(()) } else { Err(self.expected_token(&[punctuation])) }
+    }
+
+    #[inline(always)]
+    fn name_end(&self, mut at: usize) -> usize {
+        while is(self.byte(at), NAME) {
+            at += 1;
+        }
+        at
+    }
+
+    /// The run of name bytes that comes next, be it a keyword, a number or a label.
+    #[inline(always)]
+    pub fn peek_run(&self) -> &'a [u8] {
+        &self.text[self.at..self.name_end(self.at)]
+    }
+
+    /// The next token if it is a keyword or a number, and otherwise nothing.
+    #[inline(always)]
+    pub fn peek_word(&self) -> &'a [u8] {
+        let run = self.peek_run();
+        if self.byte(self.at + run.len()) == b':' { &[] } else { run }
+    }
+
+    /// Whether the next token is `keyword`.
+    #[inline(always)]
+    pub fn sees(&self, keyword: &str) -> bool {
+        let after = self.byte(self.at + keyword.len());
+        self.rest().starts_with(keyword.as_bytes()) && !is(after, NAME) && after != b':'
+    }
+
+    #[inline(always)]
+    pub fn eat_word(&mut self, keyword: &str) -> bool {
+        let found = self.sees(keyword);
+        if found {
+            self.advance(keyword.len());
+        }
+        found
+    }
+
+    #[inline(always)]
+    pub fn expect_word(&mut self, keyword: &str) -> Result<()> {
+        if self.eat_word(keyword) { Ok(()) } else { Err(self.expected_token(keyword.as_bytes())) }
+    }
+
+    /// Passes the next word if `meaning` knows it.
+    #[inline(always)]
+    pub fn eat_known<T>(&mut self, meaning: impl FnOnce(&'a [u8]) -> Option<T>) -> Option<T> {
+        let word = self.peek_word();
+        meaning(word).inspect(|_| self.advance(word.len()))
+    }
+
+    /// Passes the next word, which `meaning` must know. `what` describes such words.
+    #[inline(always)]
+    pub fn known<T>(&mut self, what: &str, meaning: impl FnOnce(&'a [u8]) -> Option<T>) -> Result<T> {
+        self.eat_known(meaning).ok_or_else(|| self.expected(what))
+    }
+
+    /// Passes a field's name and its colon, if they come next.
+    #[inline]
+    pub fn eat_field(&mut self) -> Option<&'a [u8]> {
+        let run = self.peek_run();
+        (self.byte(self.at + run.len()) == b':').then(|| self.advance(run.len() + 1)).map(|()| run)
+    }
+
+    /// The value and length of the digits that come next, if there are any and they fit.
+    #[inline(always)]
+    pub fn peek_digits(&self, skip: usize) -> Option<(u64, usize)> {
+        let start = self.at + skip;
+        let (mut value, mut at) = (0u64, start);
+        while let digit @ 0..=9 = self.byte(at).wrapping_sub(b'0') {
+            value = value.wrapping_mul(10).wrapping_add(digit.into());
+            at += 1;
+        }
+        match at - start {
+            1..=19 => Some((value, at - self.at)),
+            _ => Some((str::from_utf8(&self.text[start..at]).ok()?.parse().ok()?, at - self.at)),
+        }
+    }
+
+    /// A number that fits in `T`.
+    #[inline(always)]
+    pub fn number<T: TryFrom<u64>>(&mut self) -> Result<T> {
+        match self.peek_digits(0) {
+            Some((value, length)) if let Ok(value) = value.try_into() => {
+                self.advance(length);
+                Ok(value)
+            }
+            _ if self.peek().is_ascii_digit() => Err(self.error(self.at, "this number is too large")),
+            _ => Err(self.expected("a number")),
+        }
+    }
+
+    /// The number after `align`.
+    #[inline]
+    pub fn alignment(&mut self) -> Result<Align> {
+        let start = self.at;
+        Align::new(self.number()?)
+            .ok_or_else(|| self.error(start, "an alignment must be a power of two, and at most 2^32"))
+    }
+
+    /// A string, without its quotes but still with its escapes.
+    #[inline]
+    pub fn raw_string(&mut self) -> Result<&'a [u8]> {
+        let contents = self.peek_string()?;
+        self.advance(contents.len() + 2);
+        Ok(contents)
+    }
+
+    #[inline]
+    fn peek_string(&self) -> Result<&'a [u8]> {
+        let [b'"', rest @ ..] = self.rest() else { return Err(self.expected("a string")) };
+        let length =
+            memchr::memchr(b'"', rest).ok_or_else(|| self.error(self.at, "this string never ends"))?;
+        Ok(&rest[..length])
+    }
+
+    pub fn string(&mut self) -> Result<Text> {
+        Ok(unescape(self.raw_string()?).into())
+    }
+
+    /// A name or number after the sigil that comes next.
+    #[inline(always)]
+    pub fn id(&mut self) -> Result<Id<'a>> {
+        self.at += 1;
+        let id = self.bare_id()?;
+        self.advance(0);
+        Ok(id)
+    }
+
+    /// A name or number, leaving the cursor directly after it.
+    #[inline(always)]
+    pub fn bare_id(&mut self) -> Result<Id<'a>> {
+        let first = self.peek();
+        if first.is_ascii_digit()
+            && let Some((number, length)) = self.peek_digits(0)
+            && let (Ok(number), false) = (number.try_into(), is(self.byte(self.at + length), NAME))
+        {
+            self.at += length;
+            return Ok(Id::Number(number));
+        }
+        if first == b'"' {
+            return self.quoted_id();
+        }
+        let start = self.at;
+        if self.byte(start.wrapping_sub(1)) == b'@' {
+            // Mangled names are long, so it pays to pass them in blocks.
+            self.at += 16 * self.rest().chunks_exact(16).take_while(|block| all(block, is_name_byte)).count();
+        }
+        self.at = self.name_end(self.at);
+        if self.at == start {
+            return Err(self.expected("a name"));
+        }
+        Ok(Id::Text(self.text[start..self.at].into()))
+    }
+
+    fn quoted_id(&mut self) -> Result<Id<'a>> {
+        let escaped = self.peek_string()?;
+        let name = unescape(escaped);
+        if name.is_empty() || memchr::memchr(0, &name).is_some() {
+            return Err(self.error(self.at, "a name cannot be empty or hold a zero byte"));
+        }
+        self.at += escaped.len() + 2;
+        Ok(Id::Text(name))
+    }
+
+    /// The name after `!`, which takes escapes but no quotes.
+    #[inline]
+    pub fn metadata_name(&mut self) -> Result<&'a [u8]> {
+        let mut end = self.name_end(self.at + 1);
+        while self.byte(end) == b'\\' {
+            end = self.name_end(end + 1);
+        }
+        if self.peek() != b'!' || end == self.at + 1 || self.peek_second().is_ascii_digit() {
+            return Err(self.expected("a metadata name"));
+        }
+        let name = &self.text[self.at + 1..end];
+        self.advance(end - self.at);
+        Ok(name)
+    }
+
+    /// The extent of the token at `start`, roughly. It is never empty before the end of the text.
+    pub fn token_at(&self, start: usize) -> Range<usize> {
+        let has_sigil = matches!(self.byte(start), b'%' | b'@' | b'!' | b'#' | b'$' | b'^');
+        let first = start + usize::from(has_sigil);
+        let end = match self.byte(first) {
+            b'"' => {
+                memchr::memchr(b'"', &self.text[first + 1..]).map_or(first + 1, |length| first + length + 2)
+            }
+            128.. => first + self.text[first..].iter().take_while(|byte| !byte.is_ascii()).count(),
+            _ => self.name_end(first).max(start + 1),
+        };
+        start..end.min(self.text.len())
+    }
+
+    pub fn skip_token(&mut self) {
+        self.advance(self.token_at(self.at).len());
+    }
+
+    /// The token at `start`, shortened and made fit to show.
+    pub fn quote(&self, start: usize) -> String {
+        const LONGEST: usize = 80;
+        let token = &self.text[self.token_at(start)];
+        let shown =
+            String::from_utf8_lossy(&token[..token.len().min(LONGEST)]).replace(char::is_control, "?");
+        format!("`{shown}{}`", if token.len() > LONGEST { "..." } else { "" })
+    }
+
+    /// An error at the token that starts at `start`.
+    #[cold]
+    pub fn error(&self, start: usize, message: impl Into<String>) -> Box<ReadError> {
+        Box::new(ReadError { span: self.token_at(start), message: message.into() })
+    }
+
+    /// An error that names the token at `start`, and goes on with `predicate`.
+    #[cold]
+    pub fn blame(&self, start: usize, predicate: &str) -> Box<ReadError> {
+        self.error(start, format!("{} {predicate}", self.quote(start)))
+    }
+
+    #[cold]
+    pub fn expected(&self, what: &str) -> Box<ReadError> {
+        if self.is_at_end() {
+            let end = self.text.trim_ascii_end().len();
+            return Box::new(ReadError { span: end..end, message: format!("expected {what} after this") });
+        }
+        self.error(self.at, format!("expected {what}, found {}", self.quote(self.at)))
+    }
+
+    #[cold]
+    fn expected_token(&self, token: &[u8]) -> Box<ReadError> {
+        self.expected(&format!("`{}`", token.escape_ascii()))
+    }
+
+    pub fn expect_end(&self) -> Result<()> {
+        if self.is_at_end() { Ok(()) } else { Err(self.blame(self.at, "does not belong here")) }
+    }
+
+    /// Before each item of a list that ends with `close`: passes the comma, or else passes `close` and says no.
+    #[inline(always)]
+    pub fn has_item(&mut self, is_first: bool, close: u8) -> Result<bool> {
+        if self.eat(close) {
+            Ok(false)
+        } else if is_first || self.eat(b',') {
+            Ok(true)
+        } else {
+            Err(self.expected_separator(close))
+        }
+    }
+
+    #[cold]
+    fn expected_separator(&self, close: u8) -> Box<ReadError> {
+        self.expected(&format!("`,` or `{}`", char::from(close)))
+    }
+}
+
+/// Where the line that holds `at` ends.
+#[inline]
+pub fn line_end(text: &[u8], at: usize) -> usize {
+    memchr::memchr2(b'\n', b'\r', &text[at..]).map_or(text.len(), |length| at + length)
+}
+
+/// The position after the `/* */` comment that starts at `at`, if one does and it ends.
+#[cold]
+pub fn block_comment_end(text: &[u8], at: usize) -> Option<usize> {
+    Some(at + 4 + memchr::memmem::find(text[at..].strip_prefix(b"/*")?, b"*/")?)
+}

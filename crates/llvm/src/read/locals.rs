@@ -1,0 +1,157 @@
+//! The names of one body's values and blocks, which may be used before they are defined.
+
+use midge_ir::{Block, Op, Type, Value};
+use rustc_hash::FxHashMap;
+
+use super::body::Body;
+use super::cursor::{Id, Result};
+use crate::ReadError;
+use crate::parallel::recycle;
+
+/// What a local name stands for so far.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Local {
+    Unknown,
+    /// A value that has been used but not defined. It already has its handle and its type.
+    Promised(Value),
+    Value(Value),
+    Block(Block),
+}
+
+/// A local name's place in the table.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Slot(usize);
+
+/// A mention of a block.
+#[derive(Clone, Copy)]
+pub struct Label {
+    pub slot: Slot,
+    pub at: usize,
+}
+
+/// The table of local names. Numbers take the even places, with no hashing, and other names the odd ones.
+#[derive(Default)]
+pub struct Locals<'a> {
+    table: Vec<Local>,
+    names: FxHashMap<Id<'a>, Slot>,
+    /// Numbers from here on are treated as names, so that a gap cannot make the table large.
+    dense_bound: usize,
+    next_number: u64,
+    /// The first use of each value that was promised.
+    promises: Vec<Label>,
+}
+
+impl<'a> Locals<'a> {
+    /// Forgets everything, ready for a body of `bytes`.
+    pub fn reset(&mut self, bytes: usize) {
+        self.table.clear();
+        self.promises.clear();
+        recycle(&mut self.names, bytes);
+        (self.dense_bound, self.next_number) = (bytes, 0);
+    }
+
+    #[inline(always)]
+    pub fn slot(&mut self, id: Id<'a>) -> Slot {
+        let slot = match id {
+            Id::Number(number) if (number as usize) < self.dense_bound => Slot(2 * number as usize),
+            _ => self.named_slot(id),
+        };
+        if slot.0 >= self.table.len() {
+            self.table.resize(slot.0 + 64, Local::Unknown);
+        }
+        slot
+    }
+
+    #[inline]
+    fn named_slot(&mut self, id: Id<'a>) -> Slot {
+        let fresh = Slot(2 * self.names.len() + 1);
+        *self.names.entry(id).or_insert(fresh)
+    }
+
+    #[inline(always)]
+    pub fn get(&self, slot: Slot) -> Local {
+        self.table[slot.0]
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, slot: Slot, local: Local) {
+        self.table[slot.0] = local;
+    }
+
+    /// Where the first value that was used but never defined stands.
+    pub fn first_broken_promise(&self) -> Option<usize> {
+        self.promises
+            .iter()
+            .find(|promise| matches!(self.get(promise.slot), Local::Promised(_)))
+            .map(|promise| promise.at)
+    }
+}
+
+impl<'a> Body<'a, '_> {
+    /// A `%name` that stands for a value of type `ty`.
+    #[inline(always)]
+    pub fn local(&mut self, ty: Type) -> Result<Value> {
+        let at = self.at;
+        let id = self.id()?;
+        let slot = self.scratch.locals.slot(id);
+        match self.scratch.locals.get(slot) {
+            Local::Value(value) | Local::Promised(value) => {
+                self.check_type(at, self.function.ty(value), ty)?;
+                Ok(value)
+            }
+            Local::Unknown => Ok(self.promise(Label { slot, at }, ty)),
+            Local::Block(_) => Err(self.blame(at, "is a block, not a value")),
+        }
+    }
+
+    fn promise(&mut self, mention: Label, ty: Type) -> Value {
+        let value = self.function.create(Op::Vacant, ty);
+        self.scratch.locals.set(mention.slot, Local::Promised(value));
+        self.scratch.locals.promises.push(mention);
+        value
+    }
+
+    /// A `%name` that stands for a block.
+    #[inline]
+    pub fn label(&mut self) -> Result<Label> {
+        let at = self.at;
+        let id =
+            if self.peek() == b'%' { self.id()? } else { return Err(self.expected("the name of a block")) };
+        Ok(Label { slot: self.scratch.locals.slot(id), at })
+    }
+
+    /// The block that `label` names, once all have been defined.
+    #[inline]
+    pub fn block_at(&self, label: Label) -> Result<Block> {
+        match self.scratch.locals.get(label.slot) {
+            Local::Block(block) => Ok(block),
+            Local::Value(_) => Err(self.blame(label.at, "is a value, not a block")),
+            _ => Err(self.blame(label.at, "is not defined")),
+        }
+    }
+
+    /// The slot of a definition at `at`. One without a name takes the next number.
+    #[inline(always)]
+    pub fn declare(&mut self, at: usize, id: Option<Id<'a>>) -> Result<Slot> {
+        let id = id.unwrap_or(Id::Number(self.scratch.locals.next_number as u32));
+        if let Id::Number(number) = id {
+            if u64::from(number) < self.scratch.locals.next_number {
+                return Err(self.out_of_order(at));
+            }
+            self.scratch.locals.next_number = u64::from(number) + 1;
+        }
+        let slot = self.scratch.locals.slot(id);
+        match self.scratch.locals.get(slot) {
+            Local::Unknown | Local::Promised(_) => Ok(slot),
+            _ => Err(self.blame(at, "is defined twice")),
+        }
+    }
+
+    #[cold]
+    fn out_of_order(&self, at: usize) -> Box<ReadError> {
+        self.blame(
+            at,
+            &format!("is out of order: the next free number is {}", self.scratch.locals.next_number),
+        )
+    }
+}

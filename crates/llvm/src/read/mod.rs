@@ -1,0 +1,208 @@
+//! Reading a module.
+//!
+//! The [outline](outline) finds the top-level items. The few small ones that others depend on (the
+//! target, types, comdats, attribute groups) are parsed first, then globals and metadata in parallel,
+//! and last the bodies, in parallel too. Time and memory are linear in the text.
+
+mod address;
+mod attributes;
+mod body;
+mod calls;
+mod constants;
+mod cursor;
+mod debug;
+mod edges;
+mod globals;
+mod instructions;
+mod locals;
+mod metadata;
+mod outline;
+mod parser;
+mod prelude;
+mod types;
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use midge_ir::{EntityRef, Function, Global, GlobalData, GlobalKind, Module, Name, NodeData};
+
+use self::body::{Definition, Outcome, Scratch};
+use self::cursor::{Cursor, Id, Result};
+use self::outline::Piece;
+use self::parser::{Index, Parser};
+use crate::builtin::Builtin;
+use crate::spelling::BYTE_ORDER_MARK;
+use crate::{ReadError, Rejection, parallel};
+
+/// What runs on each body.
+type Hook<'a> = dyn Fn(&Module, &mut Function) -> std::result::Result<(), Rejection> + Sync + 'a;
+
+/// Reads a module of LLVM IR text.
+pub fn read(text: &[u8]) -> std::result::Result<Module, ReadError> {
+    read_with(text, |_, _| Ok(()))
+}
+
+/// As [`read`], running `hook` on each body, on the thread that has just parsed it.
+///
+/// The module that the hook sees is complete but for its bodies. There is one exception: a body that
+/// uses an intrinsic without a declaration waits until the others are done and the declaration has
+/// been added after the other globals.
+pub fn read_with(
+    text: &[u8],
+    hook: impl Fn(&Module, &mut Function) -> std::result::Result<(), Rejection> + Sync,
+) -> std::result::Result<Module, ReadError> {
+    read_module(text, &hook).map_err(|error| *error)
+}
+
+/// Where the global called `name` is declared or defined in `text`.
+pub fn locate_global(text: &[u8], name: &Name) -> Option<Range<usize>> {
+    let piece = outline::by_tokens(text, first_byte(text)).ok()?;
+    let item = piece.globals.iter().find(|item| Name::from(item.name.clone()) == *name)?;
+    Some(Cursor::new(text, item.name_at).token_at(item.name_at))
+}
+
+fn first_byte(text: &[u8]) -> usize {
+    if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 }
+}
+
+fn read_module(text: &[u8], hook: &Hook<'_>) -> Result<Module> {
+    if text.starts_with(b"BC\xC0\xDE") || text.starts_with(b"\xDE\xC0\x17\x0B") {
+        let message = "this is LLVM bitcode, not text; convert it with `llvm-dis FILE.bc -o FILE.ll`".into();
+        return Err(Box::new(ReadError { span: 0..4, message }));
+    }
+    let (start, threads) = (first_byte(text), parallel::threads_for(text.len()));
+    let by_lines =
+        outline::by_lines(text, start, threads).and_then(|pieces| Reader::new(text, &pieces, threads).ok());
+    let mut reader = match by_lines {
+        Some(reader) if reader.error.is_none() => reader,
+        guess => {
+            drop(guess);
+            Reader::new(text, &[outline::by_tokens(text, start)?], threads)?
+        }
+    };
+    reader.read_bodies(hook);
+    reader.error.map_or(Ok(reader.module), Err)
+}
+
+/// A module that lacks only its bodies.
+struct Reader<'a> {
+    module: Module,
+    index: Index<'a>,
+    definitions: Vec<Definition>,
+    threads: usize,
+    /// The earliest fault so far.
+    error: Option<Box<ReadError>>,
+}
+
+impl<'a> Reader<'a> {
+    /// Parses all but the bodies. A fault that leaves them readable is only noted, as one of them may have an earlier one.
+    fn new(text: &'a [u8], pieces: &[Piece<'a>], threads: usize) -> Result<Self> {
+        let (module, index) = prelude::read(text, pieces)?;
+        let mut reader = Self { module, index, definitions: Vec::new(), threads, error: None };
+        let new_parser = || Parser::new(&reader.module, &reader.index);
+        let parsed = parallel::map(threads, pieces, new_parser, |parser, piece| {
+            let globals: Vec<_> = piece.globals.iter().map(|item| parser.global_item(item)).collect();
+            let mut nodes = Vec::with_capacity(piece.nodes.len());
+            let outcome = piece.nodes.iter().try_for_each(|(_, item)| {
+                parser.within(item, Parser::node_definition).map(|node| nodes.push(node))
+            });
+            (globals, outcome.map(|()| nodes), std::mem::take(&mut parser.unchecked))
+        });
+
+        let mut nodes: Result<Vec<NodeData>> =
+            Ok(Vec::with_capacity(pieces.iter().map(|piece| piece.nodes.len()).sum()));
+        let mut mentions = Vec::new();
+        reader.module.globals.reserve(reader.index.globals.len());
+        for (piece, (globals, more_nodes, unchecked)) in pieces.iter().zip(parsed) {
+            piece.globals.iter().zip(globals).for_each(|(item, parsed)| reader.add_global(item, parsed));
+            nodes = nodes
+                .and_then(|mut nodes| more_nodes.map(|mut more| nodes.append(&mut more)).map(|()| nodes));
+            mentions.push(unchecked);
+        }
+        match nodes {
+            Ok(nodes) => reader.module.metadata.set_nodes(nodes),
+            Err(error) => {
+                reader.note(error);
+                return Err(reader.error.expect("one has just been noted"));
+            }
+        }
+        if reader.error.is_none() {
+            let mut parser = Parser::new(&reader.module, &reader.index);
+            parser.text = text;
+            let types = mentions
+                .iter()
+                .flatten()
+                .map(|&(global, ty, at)| (at, reader.module.globals[global].pointer_type, ty));
+            if let Some((at, found, wanted)) =
+                types.filter(|(_, found, wanted)| found != wanted).min_by_key(|fault| fault.0)
+            {
+                reader.error = parser.check_type(at, found, wanted).err();
+            }
+        }
+        Ok(reader)
+    }
+
+    fn note(&mut self, error: Box<ReadError>) {
+        if self.error.as_ref().is_none_or(|known| error.span.start < known.span.start) {
+            self.error = Some(error);
+        }
+    }
+
+    fn add_global(&mut self, item: &outline::GlobalItem<'_>, parsed: Result<(GlobalData, globals::Header)>) {
+        match parsed {
+            Ok((data, header)) => {
+                let global = self.module.globals.push(data);
+                let definition = |body| Definition { global, name_at: item.name_at, body, header };
+                self.definitions.extend(item.body.clone().map(definition));
+            }
+            Err(error) => {
+                self.module.globals.push(GlobalData::new(item.name.clone().into(), GlobalKind::Removed));
+                self.note(error);
+            }
+        }
+    }
+
+    fn read_bodies(&mut self, hook: &Hook<'_>) {
+        let mut waiting = std::mem::take(&mut self.definitions);
+        // A module with a broken global is not fit for the hook to see.
+        let hook = if self.error.is_none() { hook } else { &|_: &Module, _: &mut Function| Ok(()) };
+        if self.threads > 1 {
+            // The few large bodies go first, so that no thread is left with one at the end.
+            waiting.sort_by_key(|definition| Reverse((definition.body.len() >> 15).checked_ilog2()));
+        }
+        let mut bodies: Vec<Box<Function>> = Vec::with_capacity(waiting.len());
+        while !waiting.is_empty() {
+            let new_state = || (Parser::new(&self.module, &self.index), Scratch::default());
+            let outcomes =
+                parallel::map(self.threads, &waiting, new_state, |(parser, scratch), definition| {
+                    body::read(parser, scratch, definition, hook)
+                });
+            let mut undeclared = BTreeMap::new();
+            let mut outcomes = outcomes.into_iter();
+            waiting.retain(|_| match outcomes.next().expect("each body has an outcome") {
+                Ok(Outcome::Done(function)) => {
+                    bodies.push(function);
+                    false
+                }
+                Ok(Outcome::Needs(intrinsics)) => {
+                    undeclared
+                        .extend(intrinsics.into_iter().map(|(at, name, signature)| ((at, name), signature)));
+                    true
+                }
+                Err(error) => {
+                    self.note(error);
+                    false
+                }
+            });
+            for ((_, name), signature) in undeclared {
+                let entry = (Global::new(self.module.globals.len()), Builtin::from_name(&name));
+                if *self.index.globals.entry(Id::Text(name.to_vec().into())).or_insert(entry) == entry {
+                    self.module.declare_function(&name, signature);
+                }
+            }
+        }
+        self.module.bodies.resize(self.module.globals.len());
+        bodies.into_iter().for_each(|body| self.module.define(body));
+    }
+}

@@ -1,0 +1,274 @@
+//! Types.
+
+use midge_ir::{Compound, FloatKind, FunctionType, Name, StructType, Type, VectorType};
+use smallvec::SmallVec;
+
+use super::cursor::Result;
+use super::parser::{NamedType, Parser};
+use crate::spelling::Spell;
+use crate::{limits, type_to_string};
+
+type TypeList = SmallVec<[Type; 8]>;
+
+impl Parser<'_> {
+    /// Any type.
+    #[inline]
+    pub fn ty(&mut self) -> Result<Type> {
+        let ty = match self.rest().first_chunk() {
+            Some(b"ptr " | b"ptr,") => self.passing(3, Type::POINTER),
+            Some(b"i64 " | b"i64,") => self.passing(3, Type::I64),
+            Some(b"i32 " | b"i32,") => self.passing(3, Type::I32),
+            _ => self.base_type()?,
+        };
+        if matches!(self.peek(), b'a' | b'*' | b'(') { self.type_suffixes(ty) } else { Ok(ty) }
+    }
+
+    #[inline(always)]
+    fn passing(&mut self, length: usize, ty: Type) -> Type {
+        self.advance(length);
+        ty
+    }
+
+    /// A type that values can have.
+    #[inline]
+    pub fn value_type(&mut self) -> Result<Type> {
+        let start = self.at;
+        let ty = self.ty()?;
+        if !ty.is_scalar() {
+            self.check_value_type(start, ty)?;
+        }
+        Ok(ty)
+    }
+
+    pub fn check_value_type(&self, start: usize, ty: Type) -> Result<()> {
+        if ty == Type::VOID || ty == Type::LABEL || self.module.types.as_function(ty).is_some() {
+            return Err(self.error(start, format!("no value can have type {}", self.show(ty))));
+        }
+        Ok(())
+    }
+
+    fn base_type(&mut self) -> Result<Type> {
+        let start = self.at;
+        match self.peek() {
+            b'i' if let Some((width, length)) = self.peek_digits(1) => {
+                if !(1..=limits::INT_WIDTH.into()).contains(&width) {
+                    return Err(
+                        self.error(start, format!("an integer has from 1 to {} bits", limits::INT_WIDTH))
+                    );
+                }
+                Ok(self.passing(length, Type::int(width as u32)))
+            }
+            b'%' => self.named_type(),
+            b'[' => self.nested(Self::array_type),
+            b'{' => self.nested(|parser| parser.struct_type(None)),
+            b'<' if self.sees_packed_struct() => self.nested(|parser| parser.struct_type(None)),
+            b'<' => self.nested(Self::vector_type),
+            _ if self.eat_word("void") => Ok(Type::VOID),
+            _ if self.eat_word("target") => self.nested(Self::target_type),
+            _ if self.eat_word("x86_amx") => {
+                Ok(self.module.types.intern(Compound::Target(b"x86_amx"[..].into())))
+            }
+            _ => self.known("a type", |word| match word {
+                b"ptr" => Some(Type::POINTER),
+                b"label" => Some(Type::LABEL),
+                b"metadata" => Some(Type::METADATA),
+                b"token" => Some(Type::TOKEN),
+                _ => FloatKind::from_keyword(word).map(Type::float),
+            }),
+        }
+    }
+
+    /// Applies what may follow a type: an address space, a list of parameters, or the `*` of a typed pointer.
+    fn type_suffixes(&mut self, mut ty: Type) -> Result<Type> {
+        loop {
+            let start = self.at;
+            if let Some(pointer) = self.address_space()? {
+                if ty != Type::POINTER {
+                    self.expect(b'*')?;
+                }
+                ty = pointer;
+            } else if self.eat(b'*') {
+                ty = Type::POINTER;
+            } else if self.eat(b'(') {
+                self.check_result_type(start, ty)?;
+                ty = self.nested(|parser| parser.function_type(ty))?;
+            } else {
+                return Ok(ty);
+            }
+        }
+    }
+
+    pub fn check_result_type(&self, start: usize, ty: Type) -> Result<()> {
+        if ty == Type::VOID { Ok(()) } else { self.check_value_type(start, ty) }
+    }
+
+    /// The pointer type that `addrspace(...)` names, if that comes next.
+    #[inline]
+    pub fn address_space(&mut self) -> Result<Option<Type>> {
+        if self.eat_word("addrspace") {
+            self.parenthesised(Self::address_space_number).map(Some)
+        } else {
+            Ok(None)
+        }
+    }
+
+    fn address_space_number(&mut self) -> Result<Type> {
+        let (start, layout) = (self.at, self.module.types.layout());
+        let space = if self.peek() == b'"' {
+            let letter =
+                str::from_utf8(self.raw_string()?).ok().filter(|letter| ["A", "G", "P"].contains(letter));
+            let letter = letter.ok_or_else(|| self.blame(start, "is not an address space"))?;
+            layout.text().split('-').find_map(|spec| spec.strip_prefix(letter)?.parse().ok()).unwrap_or(0)
+        } else {
+            self.number()?
+        };
+        if space > Type::MAX_ADDRESS_SPACE {
+            return Err(self.error(start, "an address space must be less than 2^24"));
+        }
+        Ok(Type::pointer(space))
+    }
+
+    fn function_type(&mut self, result: Type) -> Result<Type> {
+        let (mut params, mut variadic) = (Vec::new(), false);
+        while !variadic && self.has_item(params.is_empty(), b')')? {
+            variadic = self.eat_ellipsis()?;
+            if !variadic {
+                params.push(self.value_type()?);
+            }
+        }
+        Ok(self.module.types.intern(Compound::Function(FunctionType {
+            result,
+            params: params.into(),
+            variadic,
+        })))
+    }
+
+    /// Passes the `...)` that ends a variadic parameter list, if that comes next.
+    pub fn eat_ellipsis(&mut self) -> Result<bool> {
+        if self.eat_word("...") { self.expect(b')').map(|()| true) } else { Ok(false) }
+    }
+
+    fn member_type(&mut self) -> Result<Type> {
+        let start = self.at;
+        match self.value_type()? {
+            Type::METADATA | Type::TOKEN => Err(self.blame(start, "cannot be part of an aggregate")),
+            ty => Ok(ty),
+        }
+    }
+
+    fn array_type(&mut self) -> Result<Type> {
+        self.expect(b'[')?;
+        let length = self.number()?;
+        self.expect_word("x")?;
+        let element = self.member_type()?;
+        self.expect(b']')?;
+        let types = &self.module.types;
+        Ok(*self.caches.arrays.entry((element, length)).or_insert_with(|| types.array(element, length)))
+    }
+
+    fn vector_type(&mut self) -> Result<Type> {
+        self.expect(b'<')?;
+        let scalable = self.eat_word("vscale");
+        if scalable {
+            self.expect_word("x")?;
+        }
+        let start = self.at;
+        let lanes = self.number()?;
+        if !(1..=limits::VECTOR_LANES).contains(&lanes) {
+            return Err(self.error(start, format!("a vector has from 1 to {} lanes", limits::VECTOR_LANES)));
+        }
+        self.expect_word("x")?;
+        let start = self.at;
+        let element = self.ty()?;
+        if !element.is_scalar() {
+            return Err(self.error(start, "a lane must be an integer, a floating-point number or a pointer"));
+        }
+        self.expect(b'>')?;
+        Ok(self.module.types.intern(Compound::Vector(VectorType { element, lanes, scalable })))
+    }
+
+    fn sees_packed_struct(&self) -> bool {
+        let mut ahead = self.cursor;
+        ahead.eat(b'<') && ahead.peek() == b'{'
+    }
+
+    fn struct_type(&mut self, name: Option<Name>) -> Result<Type> {
+        let packed = self.eat(b'<');
+        self.expect(b'{')?;
+        let fields: TypeList = self.list(b'}', Self::member_type)?;
+        if packed {
+            self.expect(b'>')?;
+        } else if name.is_none() {
+            return Ok(self.tuple_type(&fields));
+        }
+        let shape = StructType { name, fields: fields[..].into(), packed, opaque: false };
+        Ok(self.module.types.intern(Compound::Struct(shape)))
+    }
+
+    pub fn tuple_type(&mut self, fields: &[Type]) -> Type {
+        self.caches.tuples.get(fields).copied().unwrap_or_else(|| {
+            *self.caches.tuples.entry(fields.into()).or_insert(self.module.types.tuple(fields))
+        })
+    }
+
+    fn target_type(&mut self) -> Result<Type> {
+        let start = self.at;
+        let mut text = b"target(".to_vec();
+        self.expect(b'(')?;
+        text.string(&self.string()?);
+        while self.has_item(false, b')')? {
+            match self.peek() {
+                b'0'..=b'9' => text.put(", ").number(self.number::<u32>()?),
+                _ => text.put(", ").put(type_to_string(self.module, self.ty()?)),
+            };
+            if text.len() > limits::TARGET_TYPE_LENGTH {
+                return Err(
+                    self.error(start, format!("this type is over {} bytes long", limits::TARGET_TYPE_LENGTH))
+                );
+            }
+        }
+        text.push(b')');
+        Ok(self.module.types.intern(Compound::Target(text.into())))
+    }
+
+    fn named_type(&mut self) -> Result<Type> {
+        let (start, index) = (self.at, self.index);
+        let id = self.id()?;
+        let named = index.types.get(&id).ok_or_else(|| self.blame(start, "is not a defined type"))?;
+        if self.eat(b'*') {
+            return Ok(Type::POINTER);
+        }
+        let (ty, levels) = self.resolve(named)?;
+        self.reach(start, levels)?;
+        Ok(ty)
+    }
+
+    /// The type that `named` defines, and how deeply it nests.
+    #[inline]
+    pub fn resolve(&mut self, named: &NamedType) -> Result<(Type, u32)> {
+        if let Some(&resolved) = named.resolved.get() {
+            return Ok(resolved);
+        }
+        let outer = std::mem::replace(&mut self.deepest, self.depth);
+        let ty = self.within(&named.item, |parser| parser.nested(Self::type_definition))?;
+        let levels = std::mem::replace(&mut self.deepest, outer) - self.depth;
+        Ok(*named.resolved.get_or_init(|| (ty, levels)))
+    }
+
+    fn type_definition(&mut self) -> Result<Type> {
+        let name = Some(self.id()?.into());
+        self.expect(b'=')?;
+        self.expect_word("type")?;
+        if self.eat_word("opaque") {
+            Ok(self.module.types.intern(Compound::Struct(StructType {
+                name,
+                opaque: true,
+                ..Default::default()
+            })))
+        } else if self.peek() == b'{' || self.sees_packed_struct() {
+            self.struct_type(name)
+        } else {
+            self.ty()
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! The lexical rules that the reader and the printer share: names, strings and flags.
+
+use std::borrow::Cow;
+
+use midge_ir::{Flags, GlobalData, Linkage, Visibility};
+
+/// What some editors put at the start of a UTF-8 file.
+pub const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
+
+/// The keyword of each flag. One that stands for several flags comes before them.
+pub const FLAGS: [(&str, Flags); 14] = [
+    ("nuw", Flags::NUW),
+    ("nsw", Flags::NSW),
+    ("exact", Flags::EXACT),
+    ("disjoint", Flags::DISJOINT),
+    ("nneg", Flags::NON_NEGATIVE),
+    ("samesign", Flags::SAME_SIGN),
+    ("fast", Flags::FAST),
+    ("reassoc", Flags::REASSOCIATE),
+    ("nnan", Flags::NO_NANS),
+    ("ninf", Flags::NO_INFINITIES),
+    ("nsz", Flags::NO_SIGNED_ZEROS),
+    ("arcp", Flags::RECIPROCAL),
+    ("contract", Flags::CONTRACT),
+    ("afn", Flags::APPROXIMATE),
+];
+
+/// Whether `dso_local` goes without saying.
+pub fn implies_dso_local(data: &GlobalData) -> bool {
+    data.linkage.is_local() || (data.visibility != Visibility::Default && data.linkage != Linkage::ExternWeak)
+}
+
+/// Whether `byte` may stand in a name without quotes. It has no branches, so that loops over it vectorise.
+#[inline]
+pub const fn is_name_byte(byte: u8) -> bool {
+    ((byte | 0x20).wrapping_sub(b'a') < 26)
+        | (byte.wrapping_sub(b'0') < 10)
+        | (byte.wrapping_sub(b'-') < 2)
+        | (byte == b'_')
+        | (byte == b'$')
+}
+
+#[inline]
+fn needs_no_escape(byte: u8) -> bool {
+    (byte.wrapping_sub(b' ') < 95) & (byte != b'"') & (byte != b'\\')
+}
+
+/// As [`Iterator::all`], but without an early exit, which makes it many times faster on long names.
+#[inline]
+pub fn all(bytes: &[u8], test: impl Fn(u8) -> bool) -> bool {
+    bytes.iter().fold(true, |all, &byte| all & test(byte))
+}
+
+/// The bytes that the contents of a string stand for.
+#[inline]
+pub fn unescape(escaped: &[u8]) -> Cow<'_, [u8]> {
+    if memchr::memchr(b'\\', escaped).is_none() {
+        return escaped.into();
+    }
+    let digit = |byte: &u8| char::from(*byte).to_digit(16);
+    let mut bytes = Vec::with_capacity(escaped.len());
+    let mut rest = escaped;
+    loop {
+        let (byte, length) = match rest {
+            [] => return bytes.into(),
+            [b'\\', b'\\', ..] => (b'\\', 2),
+            [b'\\', high, low, ..] if let (Some(high), Some(low)) = (digit(high), digit(low)) => {
+                ((high << 4 | low) as u8, 3)
+            }
+            [byte, ..] => (*byte, 1),
+        };
+        bytes.push(byte);
+        rest = &rest[length..];
+    }
+}
+
+/// Appending the tokens of LLVM's syntax to a buffer.
+pub trait Spell {
+    /// Appends `text` as it is.
+    fn put(&mut self, text: impl AsRef<[u8]>) -> &mut Self;
+    /// Appends a number in decimal.
+    fn number(&mut self, number: impl itoa::Integer) -> &mut Self;
+    /// Appends `bytes`, with an escape for each that `is_plain` refuses.
+    fn escaped(&mut self, bytes: &[u8], is_plain: impl Fn(u8) -> bool) -> &mut Self;
+    /// Appends a quoted string.
+    fn string(&mut self, bytes: &[u8]) -> &mut Self;
+    /// Appends a name without its sigil, in quotes if it needs them.
+    fn name(&mut self, name: &[u8]) -> &mut Self;
+}
+
+impl Spell for Vec<u8> {
+    #[inline(always)]
+    fn put(&mut self, text: impl AsRef<[u8]>) -> &mut Self {
+        self.extend_from_slice(text.as_ref());
+        self
+    }
+
+    #[inline]
+    fn number(&mut self, number: impl itoa::Integer) -> &mut Self {
+        self.put(itoa::Buffer::new().format(number))
+    }
+
+    fn escaped(&mut self, bytes: &[u8], is_plain: impl Fn(u8) -> bool) -> &mut Self {
+        if all(bytes, &is_plain) {
+            return self.put(bytes);
+        }
+        let digit = |nibble: u8| b"0123456789ABCDEF"[usize::from(nibble)];
+        for &byte in bytes {
+            match is_plain(byte) {
+                true => self.push(byte),
+                false => self.extend_from_slice(&[b'\\', digit(byte >> 4), digit(byte & 15)]),
+            }
+        }
+        self
+    }
+
+    fn string(&mut self, bytes: &[u8]) -> &mut Self {
+        self.put("\"").escaped(bytes, needs_no_escape).put("\"")
+    }
+
+    #[inline]
+    fn name(&mut self, name: &[u8]) -> &mut Self {
+        let is_plain = name.first().is_some_and(|first| !first.is_ascii_digit()) && all(name, is_name_byte);
+        if is_plain { self.put(name) } else { self.string(name) }
+    }
+}
