@@ -23,9 +23,12 @@
 //! assert_eq!(analyses.loops(&function).depth(body), 1);
 //! ```
 
+mod alias;
 mod cache;
 mod call_graph;
 mod dominators;
+mod effects;
+mod evident;
 mod frontiers;
 mod graph;
 mod groups;
@@ -33,12 +36,18 @@ mod liveness;
 mod loops;
 mod order;
 mod post_dominators;
+mod type_alias;
 mod uses;
 mod verify;
 
+pub use alias::{Aliases, Extent, Object};
 pub use cache::Analyses;
 pub use call_graph::CallGraph;
 pub use dominators::Dominators;
+pub use effects::{
+    CallEffects, argument_has, intrinsic_name, is_removable, is_speculatable, may_unwind_out, may_write,
+};
+pub use evident::{is_non_null, is_well_defined, possible_bits, stated_range};
 pub use frontiers::{DominanceFrontiers, IteratedFrontier};
 pub use liveness::{Liveness, Span, SpanEnd};
 pub use loops::{Loop, Loops};

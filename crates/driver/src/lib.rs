@@ -1,1 +1,44 @@
 //! The pipeline and parallel schedule of the midge optimiser.
+//!
+//! A module goes through three phases. Each runs in parallel over functions, on the current rayon pool, and
+//! a short serial step on summaries stands between them:
+//!
+//! 1. *Read*: each body alone, as soon as it has been parsed.
+//! 2. *Early*: callees before their callers, so that what is inlined has already been optimised.
+//! 3. *Late*: the functions that are still needed.
+//!
+//! A function consults only results that the call graph guarantees to be ready, so the output does not depend on
+//! the number of threads.
+//!
+//! ```
+//! use midge_driver::{Optimizer, Options};
+//!
+//! let mut module = midge_llvm::read(b"
+//!     define internal i32 @twice(i32 %x) {
+//!       %sum = add i32 %x, %x
+//!       ret i32 %sum
+//!     }
+//!     define i32 @answer() {
+//!       %result = call i32 @twice(i32 21)
+//!       ret i32 %result
+//!     }")?;
+//! Optimizer::new(Options::default()).optimize(&mut module)?;
+//!
+//! let text = midge_llvm::to_string(&module);
+//! assert!(text.contains("ret i32 42") && !text.contains("@twice"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod census;
+mod error;
+mod optimizer;
+mod pipeline;
+mod published;
+mod runner;
+mod schedule;
+mod statistics;
+
+pub use error::{Error, InternalError};
+pub use optimizer::{Optimizer, Options};
+pub use pipeline::{Level, PASSES, Pass, Pipeline, UnknownPass};
+pub use statistics::Statistics;

@@ -115,6 +115,16 @@ impl Constant {
         }
     }
 
+    /// The integer that this pointer was made from by `inttoptr`, if it was.
+    pub fn as_address_number(&self) -> Option<&Int> {
+        match &self.kind {
+            ConstantKind::Expression(expression) if expression.op == ExpressionOp::Cast(CastOp::IntToPtr) => {
+                expression.operands.first()?.as_int()
+            }
+            _ => None,
+        }
+    }
+
     /// A field, element or lane, whichever way the constant is written.
     pub fn member(&self, types: &Types, index: u64) -> Option<Self> {
         let (ty, _) = types.member(self.ty, index)?;

@@ -27,6 +27,13 @@ pub struct LocationData<Call: ReservedValue = Location> {
     pub inlined_at: PackedOption<Call>,
 }
 
+impl LocationData {
+    /// Somewhere in `scope`, on no particular line.
+    pub fn unknown(scope: Node) -> Self {
+        Self { line: 0, column: 0, implicit: false, distinct: false, scope, inlined_at: None.into() }
+    }
+}
+
 handle! {
     /// A [`LoopHints`] of one function: what `!llvm.loop` names. The latches of one loop share it.
     LoopId, "loop"

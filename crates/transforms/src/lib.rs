@@ -1,1 +1,92 @@
 //! The optimisation passes of midge.
+//!
+//! A pass is a module with one function, `run`, that edits a [`Function`] and says whether it changed
+//! anything. Each may assume, and must leave, a function that verifies, is swept, and has no unreachable
+//! code; [`edit::prune_unreachable`] makes that so at the start.
+//!
+//! ```
+//! use midge_transforms::{Changed, Context, promote, simplify};
+//!
+//! let mut module = midge_llvm::read(b"
+//!     define i32 @same(i32 %x) {
+//!       %slot = alloca i32
+//!       store i32 %x, ptr %slot
+//!       %copy = load i32, ptr %slot
+//!       %result = add i32 %copy, 0
+//!       ret i32 %result
+//!     }")?;
+//! let global = module.find_global(b"same").unwrap();
+//! let mut function = module.bodies[global].take().unwrap();
+//!
+//! let mut context = Context::new(&module);
+//! assert_eq!(promote::run(&mut function, &mut context), Changed::Yes);
+//! assert_eq!(simplify::run(&mut function, &mut context), Changed::Yes);
+//! assert!(midge_llvm::function_to_string(&module, &function).contains("ret i32 %x"));
+//! # Ok::<(), midge_llvm::ReadError>(())
+//! ```
+//!
+//! [`Function`]: midge_ir::Function
+
+pub mod adce;
+pub mod convert;
+pub mod dce;
+pub mod dead_globals;
+pub mod edit;
+pub mod inline;
+pub mod promote;
+pub mod rules;
+pub mod scalarize;
+pub mod simplify;
+pub mod speculate;
+pub mod ssa;
+pub mod thread;
+pub mod tidy;
+
+use midge_analysis::Analyses;
+use midge_ir::Module;
+
+use crate::inline::{Callees, CostModel, InlinePolicy};
+
+/// What a pass may use besides the function that it edits. One context serves one function.
+pub struct Context<'a> {
+    /// The module, whose bodies may be missing.
+    pub module: &'a Module,
+    /// The function's cached analyses.
+    pub analyses: Analyses,
+    /// The finished functions that may be inlined or consulted.
+    pub callees: Option<&'a dyn Callees>,
+    /// What decides which calls are worth inlining.
+    pub policy: &'a dyn InlinePolicy,
+}
+
+impl<'a> Context<'a> {
+    /// A context that knows no other function's body.
+    pub fn new(module: &'a Module) -> Self {
+        Self { module, analyses: Analyses::default(), callees: None, policy: &CostModel::DEFAULT }
+    }
+}
+
+/// Whether a pass changed the function.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub enum Changed {
+    /// It did not.
+    #[default]
+    No,
+    /// It did.
+    Yes,
+}
+
+impl Changed {
+    /// [`Self::Yes`] if `changed`.
+    pub fn when(changed: bool) -> Self {
+        if changed { Self::Yes } else { Self::No }
+    }
+}
+
+impl std::ops::BitOrAssign for Changed {
+    fn bitor_assign(&mut self, other: Self) {
+        if other == Self::Yes {
+            *self = other;
+        }
+    }
+}

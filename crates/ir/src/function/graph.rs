@@ -257,6 +257,32 @@ impl Function {
         self.blocks[to].loop_id = self.blocks[from].loop_id.take().into();
     }
 
+    /// Makes the edges that enter `from` enter `to` instead, which has none, and moves the label along.
+    pub fn move_predecessors(&mut self, from: Block, to: Block) {
+        debug_assert!(self.incoming(to).is_empty());
+        self.touch_graph();
+        let edges = std::mem::take(&mut self.blocks[from].predecessors);
+        for edge in &edges {
+            self.blocks[edge.block].successors[edge.index as usize].block = to;
+        }
+        self.blocks[to].predecessors = edges;
+        self.blocks[to].label = self.blocks[from].label.take().into();
+    }
+
+    /// Moves all that precedes `inst`, and the incoming edges, to a new block that has no terminator.
+    /// `inst` may not be in the entry block.
+    pub fn split_off_head(&mut self, inst: Value) -> Block {
+        let block = self.block_of(inst).expect("the instruction is in a block");
+        debug_assert_ne!(block, self.entry());
+        let head = self.create_block();
+        if let (Some(first), Some(last)) = (self.first_inst(block), self.previous_inst(inst)) {
+            self.move_range(first, last, head, None);
+        }
+        self.move_predecessors(block, head);
+        self.blocks[head].name = self.blocks[block].name.take().into();
+        head
+    }
+
     /// Moves `inst`, all that follows it and the outgoing edges to a new block. The old one is left without a terminator.
     pub fn split_block(&mut self, inst: Value) -> Block {
         let block = self.block_of(inst).expect("the instruction is in a block");

@@ -82,6 +82,12 @@ impl Function {
         records
     }
 
+    /// Moves the records just before `from` to just before `to`, ahead of any that are there.
+    #[inline]
+    pub fn move_records(&mut self, from: Value, to: Value) {
+        self.records.slide(from, Some(to));
+    }
+
     /// How a record refers to `value`.
     pub fn debug_operand(&self, value: Value) -> DebugOperand {
         let value = self.resolve(value);

@@ -1,0 +1,97 @@
+//! The serial step between phases: which functions are still needed, and how often each is called.
+
+use midge_ir::{EntityRef, EntitySet, Function, Global, Module, Op, SecondaryMap, Value};
+use midge_transforms::dead_globals;
+
+/// The globals that one compacted body refers to.
+#[derive(Clone, Default)]
+pub(crate) struct Mentions {
+    /// The callee of each direct call.
+    pub calls: Vec<Global>,
+    /// The globals that it uses in any other way.
+    pub addresses: Vec<Global>,
+    /// Its number of instructions.
+    pub size: usize,
+}
+
+impl Mentions {
+    pub fn of(function: &Function) -> Self {
+        let mut mentions = Self::default();
+        // Each constant's uses other than as a callee.
+        let mut is_used = vec![false; function.value_bound()];
+        let mut mark = |operand: Value| is_used[operand.index()] = true;
+        for inst in function.values().filter(|&value| function.block_of(value).is_some()) {
+            mentions.size += 1;
+            match *function.op(inst) {
+                Op::Call { callee, operands, .. } if let Some(global) = function.as_global(callee) => {
+                    mentions.calls.push(global);
+                    function.list(operands).iter().copied().for_each(&mut mark);
+                }
+                _ => function.for_each_operand(inst, &mut mark),
+            }
+        }
+        for (value, _) in function.values().zip(is_used).filter(|&(_, is_used)| is_used) {
+            match *function.op(value) {
+                Op::Global { global, .. } => mentions.addresses.push(global),
+                Op::Constant(id) => {
+                    function.constant_data(id).for_each_global(|global| mentions.addresses.push(global))
+                }
+                _ => {}
+            }
+        }
+        function
+            .personality
+            .iter()
+            .for_each(|routine| routine.for_each_global(|global| mentions.addresses.push(global)));
+        mentions
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = Global> {
+        self.calls.iter().chain(&self.addresses).copied()
+    }
+}
+
+/// What is known of the whole module at the start of a phase.
+pub(crate) struct Census {
+    /// The globals that are needed.
+    pub live: EntitySet<Global>,
+    /// How often each is called by those. Any other use counts as several calls.
+    calls: SecondaryMap<Global, u8>,
+}
+
+/// Which globals a census counts as needed.
+#[derive(Clone, Copy)]
+pub(crate) enum Keep {
+    All,
+    Reachable,
+}
+
+impl Census {
+    pub fn take<'a>(module: &Module, keep: Keep, mentions: impl Fn(Global) -> Option<&'a Mentions>) -> Self {
+        let live = match keep {
+            Keep::All => module.globals.keys().fold(EntitySet::new(), |mut all, global| {
+                all.insert(global);
+                all
+            }),
+            Keep::Reachable => dead_globals::find_live(module, |global, visit| {
+                mentions(global).into_iter().flat_map(Mentions::all).for_each(visit)
+            }),
+        };
+        let mut calls = SecondaryMap::<Global, u8>::with_capacity(module.globals.len());
+        for (global, data) in module.globals.iter().filter(|&(global, _)| live.contains(global)) {
+            if !data.linkage.is_local() {
+                calls[global] = u8::MAX;
+            }
+            data.constants().for_each(|constant| constant.for_each_global(|other| calls[other] = u8::MAX));
+            let Some(mentions) = mentions(global) else { continue };
+            mentions.calls.iter().for_each(|&callee| calls[callee] = calls[callee].saturating_add(1));
+            mentions.addresses.iter().for_each(|&other| calls[other] = u8::MAX);
+        }
+        Self { live, calls }
+    }
+
+    /// Whether `global` has one call, and no other use here or elsewhere.
+    pub fn has_one_call(&self, global: Global) -> bool {
+        self.calls[global] == 1
+    }
+}

@@ -1,0 +1,145 @@
+//! The passes, and the order in which each level runs them.
+
+use midge_ir::Function;
+use midge_transforms::{
+    Changed, Context, adce, convert, dce, inline, promote, scalarize, simplify, speculate, thread, tidy,
+};
+
+/// A named transformation.
+pub struct Pass {
+    /// Its name in `--passes`.
+    pub name: &'static str,
+    /// What it does, in a line.
+    pub summary: &'static str,
+    pub(crate) action: Action,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Action {
+    /// Edits a function by what is in it alone.
+    Local(fn(&mut Function, &mut Context) -> Changed),
+    /// Edits a function by what other functions have become, which is new in each phase.
+    Interprocedural(fn(&mut Function, &mut Context) -> Changed),
+    /// Drops the globals that nothing needs, after each phase.
+    RemoveDeadGlobals,
+}
+
+const fn pass(name: &'static str, action: Action, summary: &'static str) -> Pass {
+    Pass { name, summary, action }
+}
+
+use Action::{Interprocedural, Local, RemoveDeadGlobals};
+
+/// Every pass.
+#[rustfmt::skip]
+pub const PASSES: &[Pass] = &[
+    pass("convert",       Local(convert::run),                   "ends blocks after calls that cannot return, and turns hints into branch weights"),
+    pass("scalarize",     Local(scalarize::run),                 "cuts stack slots into scalars, through copies and fills"),
+    pass("promote",       Local(promote::run),                   "turns scalar stack slots into SSA values"),
+    pass("simplify",      Local(simplify::run),                  "folds constants, applies algebra, numbers values and forwards loads"),
+    pass("tidy",          Local(tidy::run),                      "joins blocks, skips empty ones and weakens terminators"),
+    pass("thread",        Local(thread::run),                    "takes edges past the tests that they decide"),
+    pass("speculate",     Local(speculate::run),                 "turns short conditionals into selects"),
+    pass("dce",           Local(dce::run),                       "removes instructions that nothing needs"),
+    pass("adce",          Local(adce::run),                      "also removes branches and loops that decide nothing"),
+    pass("inline",        Interprocedural(inline::run),          "inlines the calls that the cost model favours"),
+    pass("always-inline", Interprocedural(inline::run_required), "inlines only the calls marked alwaysinline"),
+    pass("dead-globals",  RemoveDeadGlobals,                     "removes the functions and variables that nothing can reach"),
+];
+
+/// The passes of the read, early and late phases at each level.
+#[rustfmt::skip]
+const fn table(level: Level) -> [&'static str; 3] {
+    match level {
+        Level::O0 => ["", "always-inline", "always-inline dead-globals"],
+        Level::O1 => [
+            "convert scalarize promote simplify tidy dce",
+            "inline scalarize promote simplify tidy dce",
+            "always-inline tidy dead-globals",
+        ],
+        Level::O2 => [
+            "convert scalarize promote simplify dce tidy",
+            "inline scalarize promote simplify dce tidy thread scalarize promote simplify dce tidy",
+            "inline scalarize promote simplify thread tidy speculate simplify adce tidy dead-globals",
+        ],
+    }
+}
+
+/// How hard to optimise.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub enum Level {
+    /// Only what the input demands.
+    O0,
+    /// One round of the main passes.
+    O1,
+    /// Everything.
+    #[default]
+    O2,
+}
+
+/// A position in [`PASSES`].
+pub(crate) type PassId = usize;
+
+/// One of the three rounds over a module's functions.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) enum Phase {
+    Read,
+    Early,
+    Late,
+}
+
+/// The passes to run, in order.
+#[derive(Clone, Debug)]
+pub struct Pipeline {
+    phases: [Vec<PassId>; 3],
+}
+
+/// A name that no pass has.
+#[derive(Debug, thiserror::Error)]
+#[error("there is no pass called `{}`", .0.escape_debug())]
+pub struct UnknownPass(pub String);
+
+fn find(name: &str) -> Result<PassId, UnknownPass> {
+    PASSES.iter().position(|pass| pass.name == name).ok_or_else(|| UnknownPass(name.to_owned()))
+}
+
+impl Pipeline {
+    /// The standard pipeline of a level.
+    pub fn for_level(level: Level) -> Self {
+        let passes = |names: &str| {
+            names.split_whitespace().map(|name| find(name).expect("the table names only passes")).collect()
+        };
+        Self { phases: table(level).map(passes) }
+    }
+
+    /// The passes that `names` lists between commas, or no passes for `none`.
+    ///
+    /// Each function goes through all of them after its callees have. `dead-globals` runs last wherever it stands.
+    pub fn parse(names: &str) -> Result<Self, UnknownPass> {
+        let passes = names
+            .split(',')
+            .map(str::trim)
+            .filter(|&name| name != "none")
+            .map(find)
+            .collect::<Result<_, _>>()?;
+        Ok(Self { phases: [Vec::new(), passes, Vec::new()] })
+    }
+
+    pub(crate) fn phase(&self, phase: Phase) -> &[PassId] {
+        &self.phases[phase as usize]
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.phases.iter().all(Vec::is_empty)
+    }
+
+    pub(crate) fn removes_dead_globals(&self) -> bool {
+        self.phases.iter().flatten().any(|&id| matches!(PASSES[id].action, RemoveDeadGlobals))
+    }
+}
+
+impl Default for Pipeline {
+    fn default() -> Self {
+        Self::for_level(Level::default())
+    }
+}

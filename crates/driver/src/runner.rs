@@ -1,0 +1,127 @@
+//! Running one phase's passes on one function, with the checks that the options ask for.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use midge_analysis::{Analyses, verify_function};
+use midge_ir::{Attribute, Bodies, Function, Op};
+use midge_transforms::{Changed, Context, edit, inline};
+
+use crate::pipeline::{Action, PASSES, PassId, Phase};
+use crate::{InternalError, Options, Statistics};
+
+/// What a function's earlier phases have established.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Progress {
+    /// A bit for each pass that has seen the function as it is now, and so need not run again.
+    settled: u64,
+    /// Whether the function is to be changed only as far as `alwaysinline` demands.
+    is_exempt: bool,
+}
+
+impl Progress {
+    pub fn new(function: &Function, context: &Context) -> Self {
+        let attributes = context.module.function_attributes(function.signature);
+        // Funclets tie blocks together in ways that the passes do not keep.
+        let has_funclets = function.personality.is_some()
+            && function.values().any(|value| matches!(function.op(value), Op::Funclet { .. }));
+        let opts_out = [Attribute::OptimizeNone, Attribute::Naked, Attribute::PresplitCoroutine]
+            .into_iter()
+            .any(|attribute| attributes.has(attribute));
+        Self { settled: 0, is_exempt: has_funclets || opts_out }
+    }
+}
+
+/// What all tasks share.
+pub(crate) struct Runner {
+    pub options: Options,
+    /// The passes run so far, if the options limit their number.
+    runs: AtomicU64,
+    /// The input's bodies, which validation runs as callees.
+    pub originals: Bodies,
+}
+
+impl Runner {
+    pub fn new(options: Options) -> Self {
+        Self { options, runs: AtomicU64::new(0), originals: Bodies::new() }
+    }
+
+    /// Runs the passes of `phase`, and then `finish`, on `function`.
+    pub fn run<T>(
+        &self,
+        phase: Phase,
+        (function, progress): (&mut Function, &mut Progress),
+        context: &mut Context,
+        statistics: &mut Statistics,
+        finish: impl FnOnce(&mut Function, &mut Context) -> T,
+    ) -> Result<T, InternalError> {
+        let (name, before) = (&context.module.globals[function.global()].name, function.statistics());
+        let mut current = "prune";
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
+            if phase == Phase::Read {
+                edit::prune_unreachable(function, &mut context.analyses);
+            }
+            for &id in self.options.pipeline.phase(phase) {
+                current = PASSES[id].name;
+                self.run_pass(id, function, progress, context, statistics)?;
+            }
+            current = "compact";
+            let _span = tracing::trace_span!("pass", name = current).entered();
+            Ok(finish(function, context))
+        }));
+        statistics.count_values(before, function.statistics());
+        let outcome = outcome.unwrap_or_else(|panic| {
+            let text =
+                panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            Err(format!("it panicked: {}", text.unwrap_or("for no stated reason")))
+        });
+        outcome.map_err(|message| InternalError { function: name.to_string(), pass: current, message })
+    }
+
+    fn run_pass(
+        &self,
+        id: PassId,
+        function: &mut Function,
+        progress: &mut Progress,
+        context: &mut Context,
+        statistics: &mut Statistics,
+    ) -> Result<(), String> {
+        let run = match PASSES[id].action {
+            Action::Local(run) if !progress.is_exempt && progress.settled & 1 << id == 0 => run,
+            Action::Interprocedural(_) if progress.is_exempt => inline::run_required,
+            Action::Interprocedural(run) => run,
+            _ => return Ok(()),
+        };
+        if !self.may_run_another() {
+            return Ok(());
+        }
+        let before = self.options.validate.then(|| function.clone());
+        let changed =
+            tracing::trace_span!("pass", name = PASSES[id].name).in_scope(|| run(function, context));
+        statistics.runs[id].0 += 1;
+        if changed == Changed::Yes {
+            statistics.runs[id].1 += 1;
+            progress.settled = 0;
+        }
+        progress.settled |= 1 << id;
+
+        if self.options.verify_each || self.options.validate {
+            verify_function(context.module, function, &mut Analyses::default())
+                .map_err(|error| format!("its result is not valid: {}", error.message))?;
+        }
+        match before {
+            Some(before) if changed == Changed::Yes => self.validate(context, &before, function),
+            _ => Ok(()),
+        }
+    }
+
+    /// Counts a run of a pass against the limit, if there is one.
+    fn may_run_another(&self) -> bool {
+        self.options.bisect.is_none_or(|limit| self.runs.fetch_add(1, Ordering::Relaxed) < limit)
+    }
+
+    fn validate(&self, context: &Context, before: &Function, after: &Function) -> Result<(), String> {
+        let _ = (context, before, after, &self.originals);
+        Err("validation needs the interpreter".to_owned())
+    }
+}

@@ -1,0 +1,64 @@
+//! Counts of what the optimiser did.
+
+use midge_ir::ValueStatistics;
+
+use crate::PASSES;
+
+/// Counts of what the optimiser did to a module.
+#[derive(Clone, Debug, Default)]
+pub struct Statistics {
+    /// The functions with bodies in the input.
+    pub functions_read: u64,
+    /// Those in the output.
+    pub functions_left: u64,
+    /// The instructions in the input.
+    pub instructions_read: u64,
+    /// Those in the output.
+    pub instructions_left: u64,
+    /// The calls that were inlined.
+    pub calls_inlined: u64,
+    /// What happened to the value ids of all functions.
+    pub values: ValueStatistics,
+    /// For each of [`PASSES`], how often it ran, and how often that changed something.
+    pub runs: [(u64, u64); PASSES.len()],
+}
+
+impl Statistics {
+    /// Each count with a label.
+    pub fn rows(&self) -> Vec<(String, u64)> {
+        let totals = [
+            ("functions read", self.functions_read),
+            ("functions left", self.functions_left),
+            ("instructions read", self.instructions_read),
+            ("instructions left", self.instructions_left),
+            ("calls inlined", self.calls_inlined),
+            ("value ids created", self.values.created),
+            ("value ids reused", self.values.reused),
+            ("value ids released", self.values.released),
+            ("holes removed by compaction", self.values.holes_removed),
+        ];
+        let passes = PASSES.iter().zip(self.runs).filter(|&(_, (runs, _))| runs > 0);
+        let passes = passes.flat_map(|(pass, (runs, changes))| {
+            [(format!("{}: runs", pass.name), runs), (format!("{}: changes", pass.name), changes)]
+        });
+        totals.into_iter().map(|(label, count)| (label.to_owned(), count)).chain(passes).collect()
+    }
+
+    /// Adds what happened to a function's ids between two moments.
+    pub(crate) fn count_values(&mut self, before: ValueStatistics, after: ValueStatistics) {
+        self.values.created += after.created - before.created;
+        self.values.reused += after.reused - before.reused;
+        self.values.released += after.released - before.released;
+        self.values.holes_removed += after.holes_removed - before.holes_removed;
+    }
+
+    pub(crate) fn add(&mut self, other: &Self) {
+        self.functions_read += other.functions_read;
+        self.instructions_read += other.instructions_read;
+        self.calls_inlined += other.calls_inlined;
+        self.count_values(ValueStatistics::default(), other.values);
+        for (own, other) in self.runs.iter_mut().zip(other.runs) {
+            *own = (own.0 + other.0, own.1 + other.1);
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! Small edits of control flow that several passes make.
+
+use midge_analysis::{Analyses, CallEffects};
+use midge_ir::{
+    AttachmentsId, Attribute, Block, CallKind, Function, LocationData, Module, Op, SlotKind, Type, Value,
+};
+
+use smallvec::SmallVec;
+
+use crate::Changed;
+
+/// Removes the blocks that the entry does not lead to. One whose address is taken stays, with nothing in it.
+pub fn prune_unreachable(function: &mut Function, analyses: &mut Analyses) -> Changed {
+    if function.block_bound() == 1 {
+        return Changed::No;
+    }
+    let order = analyses.order(function);
+    let mut changed = Changed::No;
+    for block in function.block_ids().filter(|&block| !order.is_reachable(block)) {
+        if function.is_removed(block) {
+            continue;
+        }
+        if function.label(block).is_none() {
+            function.remove_block(block);
+        } else if function.first_inst(block).is_none_or(|first| *function.op(first) != Op::Unreachable) {
+            function.clear_block(block);
+            function.append_op(block, Op::Unreachable, Type::VOID);
+        } else {
+            continue;
+        }
+        changed = Changed::Yes;
+    }
+    function.sweep();
+    changed
+}
+
+/// Makes `inst` do something else, without the metadata that described what it did.
+#[inline]
+pub fn change_op(function: &mut Function, inst: Value, op: Op) {
+    function.set_op(inst, op);
+    function.notes_mut(inst).attachments = AttachmentsId::NONE;
+}
+
+/// Turns the terminator of `block`, which has no result, into a jump along its edge number `index`.
+pub fn keep_only_edge(function: &mut Function, block: Block, index: usize) {
+    function.swap_edges(block, 0, index);
+    for other in (1..function.outgoing(block).len()).rev() {
+        function.remove_edge(block, other);
+    }
+    function.set_weight(block, 0, 0);
+    change_op(function, function.terminator(block), Op::Jump);
+}
+
+/// The edge that a branch or switch takes when its operand is the constant `decider`.
+pub fn edge_taken(function: &Function, terminator: &Op, decider: Value) -> Option<usize> {
+    match *terminator {
+        Op::Branch { .. } => function.as_u64(decider).map(|holds| usize::from(holds == 0)),
+        Op::Switch { cases, .. } if function.as_int(decider).is_some() => {
+            Some(function.list(cases).iter().position(|&case| case == decider).map_or(0, |at| at + 1))
+        }
+        _ => None,
+    }
+}
+
+/// Replaces `inst` and the rest of its block by `unreachable`. Blocks may become unreachable.
+pub fn cut_block_at(function: &mut Function, inst: Value) {
+    let block = function.block_of(inst).expect("the instruction is in a block");
+    let end = function.insert_op(inst, Op::Unreachable, Type::VOID);
+    function.remove_successors(block);
+    while let Some(dead) = function.last_inst(block).filter(|&last| last != end) {
+        discard(function, dead);
+    }
+}
+
+/// Removes an instruction that will never run, though unreachable code may still use it.
+pub fn discard(function: &mut Function, inst: Value) {
+    match function.ty(inst) {
+        Type::VOID => function.remove(inst),
+        ty => {
+            let poison = function.poison(ty);
+            function.replace(inst, poison);
+        }
+    }
+}
+
+/// Turns the invoke that ends `block` into a call and a jump.
+pub fn invoke_to_call(function: &mut Function, block: Block) {
+    let invoke = function.terminator(block);
+    set_call_kind(function, invoke, CallKind::Plain);
+    function.remove_edge(block, 1);
+    function.set_weight(block, 0, 0);
+    let jump = function.append_op(block, Op::Jump, Type::VOID);
+    function.notes_mut(jump).location = function.notes(invoke).location;
+}
+
+/// Changes how control leaves `call`, but not its block's edges.
+pub fn set_call_kind(function: &mut Function, call: Value, new: CallKind) {
+    let mut op = *function.op(call);
+    if let Op::Call { kind, .. } = &mut op {
+        *kind = new;
+    }
+    function.set_op(call, op);
+}
+
+/// Removes the ways out of `call` that `effects` rule out. Blocks may become unreachable.
+pub fn remove_impossible_exits(
+    function: &mut Function,
+    module: &Module,
+    call: Value,
+    effects: CallEffects,
+) -> Changed {
+    let (Op::Call { mut kind, .. }, Some(block)) = (*function.op(call), function.block_of(call)) else {
+        return Changed::No;
+    };
+    let mut changed = Changed::No;
+    if kind == CallKind::Invoke && !effects.may_throw() && !catches_faults(function, module) {
+        invoke_to_call(function, block);
+        (kind, changed) = (CallKind::Plain, Changed::Yes);
+    }
+    if !effects.flags.has(Attribute::NoReturn) || matches!(kind, CallKind::MustTail | CallKind::Branch) {
+        return changed;
+    }
+    let next =
+        function.next_inst(call).unwrap_or_else(|| function.first_non_phi(function.outgoing(block)[0].block));
+    if *function.op(next) == Op::Unreachable {
+        return changed;
+    }
+    if kind == CallKind::Invoke {
+        let dead_end = function.create_block();
+        function.append_op(dead_end, Op::Unreachable, Type::VOID);
+        function.redirect_edge(block, 0, dead_end);
+    } else {
+        cut_block_at(function, next);
+    }
+    Changed::Yes
+}
+
+/// Whether the personality also catches hardware faults, which a `nounwind` callee may still raise.
+fn catches_faults(function: &Function, module: &Module) -> bool {
+    let mut catches = false;
+    if let Some(personality) = &function.personality {
+        personality.for_each_global(|global| {
+            let name = module.globals[global].name.bytes();
+            catches |= name.starts_with(b"_except_handler") || name == b"__C_specific_handler";
+        });
+    }
+    catches
+}
+
+/// Gives each phi of `to` a source for its newest edge: `map` of the source that it has at position `like`.
+pub fn copy_phi_sources(
+    function: &mut Function,
+    to: Block,
+    like: usize,
+    mut map: impl FnMut(&Function, Value) -> Value,
+) {
+    function.edit_phis(to, |function, phi| {
+        let source = map(function, function.resolve(function.sources(phi)[like]));
+        function.push_source(phi, source);
+    });
+}
+
+/// The size in bytes of `inst`, if it is an ordinary stack slot that is allocated once, on entry.
+pub fn fixed_slot_size(function: &Function, module: &Module, inst: Value) -> Option<u64> {
+    match *function.op(inst) {
+        Op::Alloca { element, count, kind: SlotKind::Plain, .. }
+            if function.block_of(inst) == Some(function.entry()) =>
+        {
+            module.types.size(element)?.checked_mul(function.as_u64(count)?)
+        }
+        _ => None,
+    }
+}
+
+/// Compacts `function`, and numbers its blocks in reverse postorder.
+pub fn compact(function: &mut Function, analyses: &mut Analyses) {
+    let order = analyses.order(function);
+    let stranded = function.blocks().filter(|&block| !order.is_reachable(block));
+    let blocks: SmallVec<[Block; 32]> = order.reverse_postorder().iter().copied().chain(stranded).collect();
+    function.compact_in_order(&blocks);
+}
+
+/// Gives `call` a location if the function has debug information, as LLVM requires once the call is direct.
+pub fn ensure_location(function: &mut Function, call: Value) {
+    if let (Some(scope), None) = (function.subprogram, function.notes(call).location.expand()) {
+        function.notes_mut(call).location = function.locations.push(LocationData::unknown(scope)).into();
+    }
+}

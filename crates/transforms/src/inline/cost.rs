@@ -1,0 +1,180 @@
+//! Which calls are worth inlining.
+
+use midge_analysis::{CallEffects, Object, intrinsic_name};
+use midge_ir::{Attribute, Block, CastOp, EntitySet, Function, Module, Op, Value};
+
+use super::Callee;
+
+/// A call that could be inlined.
+#[derive(Clone, Copy)]
+pub struct CallSite<'a> {
+    /// The module.
+    pub module: &'a Module,
+    /// The function that makes the call.
+    pub caller: &'a Function,
+    /// The call.
+    pub call: Value,
+    /// The function that is called.
+    pub callee: Callee<'a>,
+    /// Whether the call lies on a path that leads only to a throw.
+    pub is_cold: bool,
+}
+
+/// Decides about the calls for which `alwaysinline` and `noinline` do not.
+pub trait InlinePolicy: Sync {
+    /// What a copy of `function` costs. This becomes its [summary](super::Summary)'s cost.
+    fn cost(&self, module: &Module, function: &Function, throw_blocks: &EntitySet<Block>) -> u32;
+
+    /// Whether to inline `site`.
+    fn should_inline(&self, site: &CallSite) -> bool;
+}
+
+/// The default policy: a cost for each statement, and a threshold for their sum.
+#[derive(Clone, Debug)]
+pub struct CostModel {
+    /// The cost of arithmetic, a load, a store or a branch. Field access and building aggregates are free.
+    pub instruction: u32,
+    /// The cost of a direct call that may return. One that cannot is free.
+    pub call: u32,
+    /// The cost of an indirect call.
+    pub indirect_call: u32,
+    /// The cost of a backward branch.
+    pub backward_branch: u32,
+    /// The cost of a landing pad that catches. One that only cleans up is an ordinary instruction.
+    pub catch: u32,
+    /// What the costs in a block that leads only to a throw are divided by.
+    pub throw_discount: u32,
+    /// The most that a callee may cost.
+    pub threshold: u32,
+    /// The same for a callee with `inlinehint`.
+    pub hinted_threshold: u32,
+    /// The same on an error path, for a `cold` callee, or in a caller that is optimised for size.
+    pub cold_threshold: u32,
+    /// The same for a function's only call, after which the function goes. Counting stops here.
+    pub only_call_threshold: u32,
+    /// Added to the threshold if the callee returns an aggregate.
+    pub aggregate_bonus: u32,
+    /// Added for each argument that is a constant.
+    pub constant_bonus: u32,
+    /// Added for each argument that points to one of the caller's stack slots, which may then dissolve.
+    pub slot_bonus: u32,
+}
+
+impl CostModel {
+    /// The parameters that measurement has favoured.
+    pub const DEFAULT: Self = Self {
+        instruction: 5,
+        call: 25,
+        indirect_call: 35,
+        backward_branch: 20,
+        catch: 100,
+        throw_discount: 4,
+        threshold: 225,
+        hinted_threshold: 400,
+        cold_threshold: 25,
+        only_call_threshold: 10_000,
+        aggregate_bonus: 25,
+        constant_bonus: 25,
+        slot_bonus: 40,
+    };
+
+    /// The cost of `inst`, in a function whose blocks are numbered in reverse postorder.
+    pub fn statement_cost(&self, module: &Module, function: &Function, inst: Value) -> u32 {
+        let backward =
+            |block: Block| u32::from(function.successors(block).any(|to| to <= block)) * self.backward_branch;
+        let looping = || function.block_of(inst).map_or(0, backward);
+        match *function.op(inst) {
+            Op::Address { scale: 0, .. }
+            | Op::ExtractValue { .. }
+            | Op::InsertValue { .. }
+            | Op::Phi { .. } => 0,
+            Op::Cast {
+                op: CastOp::Trunc | CastOp::PtrToInt | CastOp::IntToPtr | CastOp::Bitcast, ..
+            }
+            | Op::Freeze { .. } => 0,
+            Op::Alloca { .. }
+            | Op::Lifetime { .. }
+            | Op::Assume { .. }
+            | Op::Return { .. }
+            | Op::Unreachable => 0,
+            Op::Jump => looping(),
+            Op::Branch { .. } => self.instruction.saturating_add(looping()),
+            Op::Switch { cases, .. } => {
+                self.instruction.saturating_mul(cases.len() as u32 + 1).saturating_add(looping())
+            }
+            Op::LandingPad { clauses, .. }
+                if function.list(clauses).iter().any(|&clause| function.ty(clause).is_pointer()) =>
+            {
+                self.catch
+            }
+            Op::Copy { .. } | Op::Fill { .. } => self.instruction.saturating_mul(2),
+            Op::Call { callee, operands, signature, .. } => {
+                let arguments = self.instruction.saturating_mul(operands.len() as u32);
+                match function.as_global(callee) {
+                    _ if CallEffects::of(module, function, callee, signature)
+                        .flags
+                        .has(Attribute::NoReturn) =>
+                    {
+                        0
+                    }
+                    _ if intrinsic_name(module, function, callee).is_some() => self.instruction,
+                    Some(_) => self.call.saturating_add(arguments),
+                    None => self.indirect_call.saturating_add(arguments),
+                }
+            }
+            _ => self.instruction,
+        }
+    }
+}
+
+impl InlinePolicy for CostModel {
+    fn cost(&self, module: &Module, function: &Function, throw_blocks: &EntitySet<Block>) -> u32 {
+        let mut total = 0u32;
+        for block in function.blocks() {
+            let cost = function
+                .insts(block)
+                .fold(0u32, |sum, inst| sum.saturating_add(self.statement_cost(module, function, inst)));
+            total = total.saturating_add(if throw_blocks.contains(block) {
+                cost / self.throw_discount.max(1)
+            } else {
+                cost
+            });
+            if total > self.only_call_threshold {
+                return u32::MAX;
+            }
+        }
+        total
+    }
+
+    fn should_inline(&self, &CallSite { module, caller, call, callee, is_cold }: &CallSite) -> bool {
+        let (summary, Op::Call { operands, signature, .. }) = (callee.summary, *caller.op(call)) else {
+            return false;
+        };
+        let flags = module.function_attributes(callee.body.signature).flags
+            | module.function_attributes(signature).flags;
+        let is_hinted = flags.has(Attribute::InlineHint);
+        if summary.grows_stack || summary.is_recursive || !summary.returns && !is_hinted {
+            return false;
+        }
+        let own = module.function_attributes(caller.signature);
+        let is_cold = is_cold
+            || flags.has(Attribute::Cold)
+            || own.has(Attribute::OptimizeSize)
+            || own.has(Attribute::MinSize);
+        let bonus = |&argument: &Value| match Object::of(caller, argument) {
+            _ if caller.op(argument).is_constant() => self.constant_bonus,
+            Object::Value(object) if matches!(caller.op(object), Op::Alloca { .. }) => self.slot_bonus,
+            _ => 0,
+        };
+        let threshold = match () {
+            _ if callee.has_one_call && !flags.has(Attribute::Cold) => self.only_call_threshold,
+            _ if is_cold => self.cold_threshold,
+            _ => {
+                let base = if is_hinted { self.hinted_threshold } else { self.threshold };
+                let result = if caller.ty(call).is_aggregate() { self.aggregate_bonus } else { 0 };
+                caller.list(operands).iter().map(bonus).fold(base.saturating_add(result), u32::saturating_add)
+            }
+        };
+        summary.cost <= threshold.saturating_add(self.statement_cost(module, caller, call))
+    }
+}

@@ -1,0 +1,206 @@
+//! Inlining.
+//!
+//! Callees are finished before their callers, so each call is weighed against a [`Summary`] in constant time.
+//! The callee is copied through the [algebraic rules](crate::rules), so code that the arguments make dead is
+//! never copied. Calls that come in with a copy are looked at in turn, since they may have become direct.
+//! A call that stays learns what its callee was found never to do.
+//!
+//! Time: O(instructions + instructions copied). Growth is capped, except for `alwaysinline`, which is a duty.
+
+mod attributes;
+mod copy;
+mod cost;
+mod features;
+mod site;
+mod summary;
+mod unwind;
+
+use std::collections::VecDeque;
+
+use midge_analysis::CallEffects;
+use midge_ir::{Attribute, CallKind, EntitySet, Function, Global, Module, Op, Value};
+
+pub use cost::{CallSite, CostModel, InlinePolicy};
+pub use summary::Summary;
+
+use crate::{Changed, Context, edit};
+
+/// A function may always grow by this many instructions, and beyond that by [`GROWTH_FACTOR`] times its size.
+const GROWTH_ALLOWANCE: usize = 10_000;
+const GROWTH_FACTOR: usize = 8;
+/// How many copies deep a call may lie and still be inlined.
+const DEEPEST: usize = 32;
+
+/// A finished function, as its callers see it.
+#[derive(Clone, Copy)]
+pub struct Callee<'a> {
+    /// Its body, compacted, with its blocks in reverse postorder.
+    pub body: &'a Function,
+    /// The summary of that body.
+    pub summary: &'a Summary,
+    /// Whether it is called from one place only, and will go once that call has.
+    pub has_one_call: bool,
+}
+
+/// The finished functions that one caller may consult.
+pub trait Callees {
+    /// The function `global`, if it may be consulted.
+    fn get(&self, global: Global) -> Option<Callee<'_>>;
+
+    /// Notes that `global` has been inlined, so that the caller now mentions what that did.
+    fn inlined(&self, global: Global);
+}
+
+/// Runs the pass.
+pub fn run(function: &mut Function, context: &mut Context) -> Changed {
+    inline_calls(function, context, Scope::Profitable)
+}
+
+/// Inlines only the calls that are marked `alwaysinline`.
+pub fn run_required(function: &mut Function, context: &mut Context) -> Changed {
+    inline_calls(function, context, Scope::Required)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Scope {
+    Required,
+    Profitable,
+}
+
+/// A call to look at.
+#[derive(Clone, Copy)]
+struct Candidate {
+    call: Value,
+    /// Whether it lies in a block that leads only to a throw.
+    is_cold: bool,
+    /// The entry in the history for the copy that brought it in.
+    origin: Option<usize>,
+}
+
+fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) -> Changed {
+    let (module, Some(callees)) = (context.module, context.callees) else { return Changed::No };
+    let mut queue = find_calls(function, context, callees);
+    let mut room = GROWTH_ALLOWANCE + GROWTH_FACTOR * function.value_bound();
+    // For each copy made: whose body it was, and the copy that its call lay in.
+    let mut history: Vec<(Global, Option<usize>)> = Vec::new();
+    let mut inliner = site::Inliner::new(module);
+    let (mut changed, version) = (Changed::No, function.graph_version());
+
+    while let Some(Candidate { call, is_cold, origin }) = queue.pop_front() {
+        function.resolve_operands(call);
+        let Op::Call { callee: target, signature, .. } = *function.op(call) else { continue };
+        let mut effects = CallEffects::of(module, function, target, signature);
+        if let Some((global, callee)) =
+            function.as_global(target).and_then(|global| Some((global, callees.get(global)?)))
+        {
+            let mut ancestors =
+                std::iter::successors(origin, |&at| history[at].1).map(|at| history[at].0).enumerate();
+            let is_fresh = global != function.global()
+                && ancestors.all(|(depth, other)| other != global && depth < DEEPEST);
+            let callee = Callee { has_one_call: callee.has_one_call && origin.is_none(), ..callee };
+            let site = CallSite { module, caller: function, call, callee, is_cold };
+            let verdict = match site.demand() {
+                _ if !is_fresh => false,
+                Some(demanded) => demanded,
+                None => {
+                    scope == Scope::Profitable
+                        && callee.summary.size <= room
+                        && context.policy.should_inline(&site)
+                }
+            };
+            if verdict && site.is_possible() {
+                room = room.saturating_sub(callee.summary.size);
+                history.push((global, origin));
+                callees.inlined(global);
+                let origin = Some(history.len() - 1);
+                for (call, leads_to_throw) in inliner.inline(function, call, callee).rev() {
+                    queue.push_front(Candidate { call, is_cold: is_cold || leads_to_throw, origin });
+                }
+                changed = Changed::Yes;
+                continue;
+            }
+            changed |= learn_from_callee(function, module, call, callee, &mut effects);
+        }
+        changed |= edit::remove_impossible_exits(function, module, call, effects);
+    }
+    if function.graph_version() != version {
+        edit::prune_unreachable(function, &mut context.analyses);
+    }
+    function.sweep();
+    changed
+}
+
+fn find_calls(function: &Function, context: &mut Context, callees: &dyn Callees) -> VecDeque<Candidate> {
+    let is_call = |&inst: &Value| matches!(function.op(inst), Op::Call { .. });
+    let is_known = |inst| matches!(*function.op(inst), Op::Call { callee, .. } if function.as_global(callee).is_some_and(|global| callees.get(global).is_some()));
+    if !function.values().any(is_known) {
+        return VecDeque::new();
+    }
+    let order = context.analyses.order(function);
+    let throwing: EntitySet<_> = summary::throw_blocks(function, order.reverse_postorder());
+    let in_block = |&block| {
+        let is_cold = throwing.contains(block);
+        function.insts(block).filter(is_call).map(move |call| Candidate { call, is_cold, origin: None })
+    };
+    order.reverse_postorder().iter().flat_map(in_block).collect()
+}
+
+/// Writes on `call` what its callee's body shows and its declaration does not say.
+fn learn_from_callee(
+    function: &mut Function,
+    module: &Module,
+    call: Value,
+    callee: Callee,
+    effects: &mut CallEffects,
+) -> Changed {
+    let (known, inferred) = (effects.flags, callee.summary.inferred);
+    let mut op = *function.op(call);
+    let Op::Call { signature, .. } = &mut op else { return Changed::No };
+    if known | inferred == known {
+        return Changed::No;
+    }
+    effects.flags = known | inferred;
+    *signature = module
+        .edit_function_attributes(*signature, |attributes| attributes.flags = attributes.flags | inferred);
+    function.set_op(call, op);
+    Changed::Yes
+}
+
+impl CallSite<'_> {
+    /// What the attributes demand, if anything. Those of the call win over those of the callee.
+    fn demand(&self) -> Option<bool> {
+        let Op::Call { signature, .. } = *self.caller.op(self.call) else { return Some(false) };
+        [signature, self.callee.body.signature].into_iter().find_map(|signature| {
+            let attributes = self.module.function_attributes(signature);
+            match attributes.has(Attribute::NoInline) || attributes.has(Attribute::OptimizeNone) {
+                true => Some(false),
+                false => attributes.has(Attribute::AlwaysInline).then_some(true),
+            }
+        })
+    }
+
+    /// Whether a copy of the callee can do what the call does.
+    fn is_possible(&self) -> bool {
+        let Op::Call { kind, signature, .. } = *self.caller.op(self.call) else { return false };
+        let (body, summary) = (self.callee.body, self.callee.summary);
+        let (site, own) = (&self.module.signatures[signature], &self.module.signatures[body.signature]);
+        let lands_plainly = || {
+            let pad = self.caller.block_of(self.call).map(|block| self.caller.outgoing(block)[1].block);
+            pad.is_some_and(|pad| {
+                matches!(self.caller.op(self.caller.first_non_phi(pad)), Op::LandingPad { .. })
+            })
+        };
+        summary.is_copyable
+            && (site.ty, &site.convention) == (own.ty, &own.convention)
+            && site.bundles.is_empty()
+            && match kind {
+                CallKind::Invoke => lands_plainly(),
+                CallKind::MustTail | CallKind::Branch => false,
+                _ => true,
+            }
+            && (body.personality.is_none()
+                || self.caller.personality.is_none()
+                || body.personality == self.caller.personality)
+            && attributes::are_compatible(self.module, self.caller, self.callee)
+    }
+}

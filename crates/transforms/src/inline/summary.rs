@@ -1,0 +1,159 @@
+//! What callers need to know of a finished function, worked out once.
+
+use midge_analysis::{Analyses, CallEffects, intrinsic_name, may_unwind_out};
+use midge_ir::{
+    Attribute, AttributeFlags, AttributesId, Block, CallKind, EntitySet, Function, Module, Op, PointeeRole,
+    SlotKind, Value,
+};
+
+use super::InlinePolicy;
+use crate::edit;
+
+/// The intrinsics that refer to the frame of the function that calls them.
+const FRAME_INTRINSICS: [&str; 6] =
+    ["va_start", "localescape", "icall.branch.funnel", "coro.", "experimental.deoptimize", "gcroot"];
+
+/// The facts about a function by which calls to it are inlined or refined.
+#[derive(Clone, Debug)]
+pub struct Summary {
+    /// The number of its instructions.
+    pub size: usize,
+    /// What the policy says that a copy costs.
+    pub cost: u32,
+    /// Whether its body means the same inside another function.
+    pub is_copyable: bool,
+    /// Whether it can return.
+    pub returns: bool,
+    /// Whether it allocates stack space other than on entry.
+    pub grows_stack: bool,
+    /// Whether it calls itself.
+    pub is_recursive: bool,
+    /// The attributes that its body shows, and that callers may rely on.
+    pub inferred: AttributeFlags,
+    /// Whether it passes vectors to other functions, which it does differently for different target features.
+    pub(super) passes_vectors: bool,
+    /// Whether some loop can be entered at two places.
+    pub(super) is_irreducible: bool,
+    pub(super) throw_blocks: EntitySet<Block>,
+}
+
+impl Summary {
+    /// Compacts `function`, with its blocks in reverse postorder as a [`Callee`](super::Callee) needs, and summarises it.
+    pub fn finish(
+        function: &mut Function,
+        module: &Module,
+        analyses: &mut Analyses,
+        policy: &dyn InlinePolicy,
+    ) -> Self {
+        let is_irreducible = is_irreducible(function, analyses);
+        edit::compact(function, analyses);
+        let blocks: smallvec::SmallVec<[Block; 32]> = function.blocks().collect();
+        let throw_blocks = throw_blocks(function, &blocks);
+        let mut summary = Self {
+            size: 0,
+            cost: policy.cost(module, function, &throw_blocks),
+            is_copyable: has_copyable_signature(function, module)
+                && blocks.iter().all(|&block| function.label(block).is_none()),
+            returns: false,
+            grows_stack: false,
+            is_recursive: false,
+            inferred: AttributeFlags::default(),
+            passes_vectors: false,
+            is_irreducible,
+            throw_blocks,
+        };
+        let mut unwinds = false;
+        for inst in function.values().filter(|&value| function.block_of(value).is_some()) {
+            summary.count(function, module, inst);
+            unwinds = unwinds || may_unwind_out(module, function, inst);
+        }
+        if module.has_exact_definition(function.global())
+            && !module.function_attributes(function.signature).has(Attribute::Naked)
+        {
+            let shown = [(Attribute::NoUnwind, !unwinds), (Attribute::NoReturn, !summary.returns)];
+            shown
+                .into_iter()
+                .filter(|&(_, holds)| holds)
+                .for_each(|(attribute, _)| summary.inferred.insert(attribute));
+        }
+        summary
+    }
+
+    fn count(&mut self, function: &Function, module: &Module, inst: Value) {
+        self.size += 1;
+        match *function.op(inst) {
+            Op::Return { .. } => self.returns = true,
+            Op::Alloca { kind: SlotKind::Plain, .. } => {
+                self.grows_stack |= edit::fixed_slot_size(function, module, inst).is_none()
+            }
+            Op::Alloca { .. } | Op::Funclet { .. } | Op::IndirectJump { .. } => self.is_copyable = false,
+            Op::Call { kind, callee, operands, signature, .. } => {
+                let flags = CallEffects::of(module, function, callee, signature).flags;
+                let intrinsic = intrinsic_name(module, function, callee);
+                self.is_copyable &= !matches!(kind, CallKind::MustTail | CallKind::Branch)
+                    && !flags.has(Attribute::ReturnsTwice)
+                    && !flags.has(Attribute::NoDuplicate)
+                    && !intrinsic.is_some_and(|name| {
+                        FRAME_INTRINSICS.iter().any(|frame| name.starts_with(frame.as_bytes()))
+                    });
+                self.is_recursive |= function.as_global(callee) == Some(function.global());
+                let is_wide = |&value: &Value| {
+                    function.ty(value).is_vector()
+                        || function.ty(value).is_aggregate()
+                            && module.types.align(function.ty(value)).bytes() > 16
+                };
+                self.passes_vectors |=
+                    intrinsic.is_none() && function.list(operands).iter().chain([&inst]).any(is_wide);
+            }
+            _ => {}
+        }
+    }
+}
+
+fn has_copyable_signature(function: &Function, module: &Module) -> bool {
+    let attributes = module.function_attributes(function.signature);
+    let is_ordinary = |&param: &AttributesId| {
+        let attributes = &module.attributes[param];
+        !attributes.has(Attribute::SwiftError)
+            && match attributes.pointee {
+                Some((PointeeRole::InAlloca | PointeeRole::Preallocated, _)) => false,
+                Some((PointeeRole::ByValue, ty)) => {
+                    module.types.size(ty).is_some() && module.types.layout().stack_space == 0
+                }
+                _ => true,
+            }
+    };
+    ![Attribute::Naked, Attribute::PresplitCoroutine, Attribute::ReturnsTwice]
+        .into_iter()
+        .any(|attribute| attributes.has(attribute))
+        && !module.is_interposable(function.global())
+        && !module.globals[function.global()].clauses.iter().any(|clause| clause.starts_with(b"gc"))
+        && module.signatures[function.signature].params.iter().all(is_ordinary)
+}
+
+fn is_irreducible(function: &Function, analyses: &mut Analyses) -> bool {
+    let order = analyses.order(function);
+    let edges = order
+        .reverse_postorder()
+        .iter()
+        .flat_map(|&from| function.successors(from).map(move |to| (from, to)));
+    edges
+        .filter(|&(from, to)| order.position(to) <= order.position(from))
+        .any(|(from, to)| !analyses.dominators(function).dominates(to, from))
+}
+
+/// The blocks that lead only to a throw or to the program's end, given all blocks in reverse postorder.
+pub(super) fn throw_blocks(function: &Function, order: &[Block]) -> EntitySet<Block> {
+    let mut throwing = EntitySet::new();
+    for &block in order.iter().rev() {
+        let returns = matches!(function.op(function.terminator(block)), Op::Return { .. });
+        if !returns && function.successors(block).all(|to| throwing.contains(to)) {
+            throwing.insert(block);
+        }
+    }
+    // If the function does nothing else, this is no error path.
+    if throwing.contains(function.entry()) {
+        throwing.clear();
+    }
+    throwing
+}

@@ -1,0 +1,281 @@
+//! Promotion of stack slots to SSA values.
+//!
+//! A slot qualifies if it is only loaded and stored, whole and as one type. One walk gathers each slot's
+//! accesses; a load that follows a store in its block takes that value, and the [SSA builder](crate::ssa)
+//! finds the rest. The start of a slot's lifetime assigns it `undef`.
+//!
+//! Time: O(instructions × log), plus the phis. Preserves the control-flow graph.
+
+use midge_analysis::{Dominators, is_non_null};
+use midge_ir::{
+    Block, DebugOperand, DebugRecord, Function, KnownAttachment, LifetimeMarker, Module, Op, Predicate,
+    RecordKind, SecondaryMap, Type, Value,
+};
+
+use crate::ssa::SsaBuilder;
+use crate::{Changed, Context, dce, edit};
+
+/// A slot that may be promoted, and the chain of its accesses in dominator order.
+struct Slot {
+    alloca: Value,
+    size: u64,
+    /// The type of its accesses, once one has been seen.
+    ty: Option<Type>,
+    promotable: bool,
+    first_access: Option<Value>,
+    last_access: Option<Value>,
+    /// The records that say which source variables live in it.
+    declarations: Vec<DebugRecord>,
+}
+
+/// For an alloca, its number among the slots. For an access, the next access to the same slot.
+#[derive(Clone, Copy, Default)]
+enum Link {
+    #[default]
+    None,
+    Slot(u32),
+    Next(Value),
+}
+
+/// Runs the pass.
+pub fn run(function: &mut Function, context: &mut Context) -> Changed {
+    let module = context.module;
+    let mut slots: Vec<Slot> =
+        function.insts(function.entry()).filter_map(|inst| Slot::new(function, module, inst)).collect();
+    if slots.is_empty() {
+        return Changed::No;
+    }
+    let mut links = SecondaryMap::with_capacity(function.value_bound());
+    for (number, slot) in (0..).zip(&slots) {
+        links[slot.alloca] = Link::Slot(number);
+    }
+    let dominators = context.analyses.dominators(function);
+    gather_accesses(function, module, &dominators, &mut slots, &mut links);
+    if !slots.iter().any(|slot| slot.promotable) {
+        return Changed::No;
+    }
+    if function.has_records() {
+        take_declarations(function, &mut slots, &links);
+    }
+
+    let mut promoter = Promoter {
+        module,
+        dominators: &dominators,
+        builder: SsaBuilder::new(&dominators),
+        definitions: Vec::new(),
+        exposed: Vec::new(),
+        promises: Vec::new(),
+    };
+    for slot in slots.iter().filter(|slot| slot.promotable) {
+        promoter.promote(function, slot, &links);
+    }
+    let made_phis = !promoter.builder.phis().is_empty();
+    promoter.builder.finish(function);
+    for assume in promoter.promises {
+        drop_if_evident(function, module, assume);
+    }
+    function.sweep();
+    if made_phis {
+        // A load that only fed a dead store, or nothing, leaves phis that nothing needs.
+        dce::run(function, context);
+    }
+    Changed::Yes
+}
+
+impl Slot {
+    fn new(function: &Function, module: &Module, alloca: Value) -> Option<Self> {
+        let size = edit::fixed_slot_size(function, module, alloca)?;
+        Some(Self {
+            alloca,
+            size,
+            ty: None,
+            promotable: true,
+            first_access: None,
+            last_access: None,
+            declarations: Vec::new(),
+        })
+    }
+}
+
+fn gather_accesses(
+    function: &Function,
+    module: &Module,
+    dominators: &Dominators,
+    slots: &mut [Slot],
+    links: &mut SecondaryMap<Value, Link>,
+) {
+    for inst in dominators.preorder().iter().flat_map(|&block| function.insts(block)) {
+        let mut escape = |operand: Value| {
+            if let Link::Slot(number) = links[operand] {
+                slots[number as usize].promotable = false;
+            }
+        };
+        let (address, ty) = match *function.op(inst) {
+            Op::Load { address, access } if access.is_plain() => (address, Some(function.ty(inst))),
+            Op::Store { address, value, access } if access.is_plain() => {
+                escape(value);
+                (address, Some(function.ty(value)))
+            }
+            Op::Lifetime { slot, .. } => (slot, None),
+            _ => {
+                function.for_each_operand(inst, escape);
+                continue;
+            }
+        };
+        let Link::Slot(number) = links[address] else { continue };
+        let slot = &mut slots[number as usize];
+        if let Some(ty) = ty.filter(|_| ty != slot.ty) {
+            slot.promotable &=
+                slot.ty.is_none() && module.types.store_size(ty).is_some_and(|size| size <= slot.size);
+            slot.ty = Some(ty);
+        }
+        match slot.last_access.replace(inst) {
+            Some(previous) => links[previous] = Link::Next(inst),
+            None => slot.first_access = Some(inst),
+        }
+    }
+}
+
+/// Moves the records that place a variable in a promotable slot out of the function and into the slot.
+fn take_declarations(function: &mut Function, slots: &mut [Slot], links: &SecondaryMap<Value, Link>) {
+    for inst in function.values() {
+        if !function.records(inst).any(|record| record.kind == RecordKind::Declare) {
+            continue;
+        }
+        for record in function.take_records(inst) {
+            match (record.kind, &record.operands[..]) {
+                (RecordKind::Declare, &[DebugOperand::Value(address)])
+                    if let Link::Slot(number) = links[address]
+                        && slots[number as usize].promotable
+                        && slots[number as usize].ty.is_some() =>
+                {
+                    slots[number as usize].declarations.push(record);
+                }
+                _ => function.push_record(inst, record),
+            }
+        }
+    }
+}
+
+struct Promoter<'a> {
+    module: &'a Module,
+    dominators: &'a Dominators,
+    builder: SsaBuilder<'a>,
+    /// The current slot's value at the end of each block that assigns it.
+    definitions: Vec<(Block, Value)>,
+    /// Its loads that no store precedes in their block.
+    exposed: Vec<(Block, Value)>,
+    /// The assumptions that stand in for `!nonnull` on loads that have gone.
+    promises: Vec<Value>,
+}
+
+impl Promoter<'_> {
+    fn promote(&mut self, function: &mut Function, slot: &Slot, links: &SecondaryMap<Value, Link>) {
+        self.definitions.clear();
+        self.exposed.clear();
+        let next = |&inst: &Value| if let Link::Next(next) = links[inst] { Some(next) } else { None };
+        for inst in std::iter::successors(slot.first_access, next) {
+            self.visit_access(function, slot, inst);
+        }
+        if let (Some(ty), false) = (slot.ty, self.exposed.is_empty()) {
+            self.resolve_exposed(function, slot, ty);
+        }
+        function.remove(slot.alloca);
+    }
+
+    fn visit_access(&mut self, function: &mut Function, slot: &Slot, inst: Value) {
+        let block = function.block_of(inst).expect("an access is in a block");
+        let current = self.definitions.last().filter(|&&(last, _)| last == block).map(|&(_, value)| value);
+        let value = match (*function.op(inst), slot.ty) {
+            (Op::Load { .. }, _) => {
+                return match current {
+                    Some(value) => self.replace_load(function, inst, value),
+                    None => self.exposed.push((block, inst)),
+                };
+            }
+            (Op::Store { value, .. }, _) => {
+                let value = function.resolve(value);
+                if function.op(value).is_instruction() && function.notes(value).variable.is_none() {
+                    function.notes_mut(value).variable = function.notes(slot.alloca).variable;
+                }
+                self.describe(function, slot, inst, value);
+                value
+            }
+            (Op::Lifetime { marker: LifetimeMarker::Start, .. }, Some(ty)) => function.undef(ty),
+            _ => return function.remove(inst),
+        };
+        if current.is_some() {
+            self.definitions.pop();
+        }
+        self.definitions.push((block, value));
+        function.remove(inst);
+    }
+
+    fn resolve_exposed(&mut self, function: &mut Function, slot: &Slot, ty: Type) {
+        // Most variables are assigned once. If each definition dominates the next, the last one is alone in
+        // reaching whatever it dominates, and no frontier is needed.
+        let above = |a: Block, b: Block| a != b && self.dominators.dominates(a, b);
+        let only = self.definitions.last().copied().filter(|&(last, _)| {
+            self.definitions.windows(2).all(|pair| above(pair[0].0, pair[1].0))
+                && self.exposed.iter().all(|&(block, _)| above(last, block))
+        });
+        let earlier_phis = self.builder.phis().len();
+        if only.is_none() {
+            self.builder.start(
+                function,
+                ty,
+                function.notes(slot.alloca).variable.expand(),
+                &self.definitions,
+            );
+        }
+        for at in 0..self.exposed.len() {
+            let (block, load) = self.exposed[at];
+            let value = only.map_or_else(|| self.builder.read_at_entry(function, block), |(_, value)| value);
+            self.replace_load(function, load, value);
+        }
+        if !slot.declarations.is_empty() {
+            for &phi in &self.builder.phis()[earlier_phis..] {
+                let first = function.first_non_phi(function.block_of(phi).expect("a new phi is in a block"));
+                if let Some(anchor) =
+                    if function.op(first).is_pad() { function.next_inst(first) } else { Some(first) }
+                {
+                    self.describe(function, slot, anchor, phi);
+                }
+            }
+        }
+    }
+
+    fn replace_load(&mut self, function: &mut Function, load: Value, value: Value) {
+        let attachments = function.notes(load).attachments;
+        let has = |kind| self.module.metadata.attached(attachments, kind).is_some();
+        if function.ty(load).is_pointer() && has(KnownAttachment::NonNull) && has(KnownAttachment::NoUndef) {
+            let null = function.zero(function.ty(load));
+            let condition = function.insert_op(load, Op::compare(Predicate::Ne, value, null), Type::BOOL);
+            self.promises.push(function.insert_op(load, Op::Assume { condition }, Type::VOID));
+        }
+        function.replace(load, value);
+    }
+
+    /// Tells the debugger, before `anchor`, that the slot's variables now have `value`.
+    fn describe(&self, function: &mut Function, slot: &Slot, anchor: Value, value: Value) {
+        for declaration in &slot.declarations {
+            let whole = self.module.types.size(function.ty(value)) == Some(slot.size);
+            let operand = if whole { function.debug_operand(value) } else { DebugOperand::Gone };
+            function.push_record(
+                anchor,
+                DebugRecord { kind: RecordKind::Value, operands: [operand].into(), ..declaration.clone() },
+            );
+        }
+    }
+}
+
+/// Removes an assumption that a pointer is not null, if that can be seen without it.
+fn drop_if_evident(function: &mut Function, module: &Module, assume: Value) {
+    if let Op::Assume { condition } = *function.op(assume)
+        && let Op::Compare { lhs, .. } = *function.op(condition)
+        && is_non_null(module, function, lhs, |_| false)
+    {
+        function.remove(assume);
+        function.remove(condition);
+    }
+}

@@ -1,0 +1,68 @@
+//! Rules for address arithmetic.
+
+use midge_ir::{BinaryOp, Constant, Flags, Int, Op, Value};
+
+use super::{Outcome, Rewriter};
+
+impl Rewriter<'_> {
+    pub(super) fn address(
+        &mut self,
+        flags: Flags,
+        base: Value,
+        index: Option<Value>,
+        scale: u32,
+        offset: i32,
+    ) -> Outcome {
+        if !self.ty.is_pointer() {
+            return None;
+        }
+        let Some(index) = index else {
+            return match self.op(base) {
+                _ if offset == 0 => self.is(base),
+                Op::Poison => self.is_constant(Constant::poison(self.ty)),
+                Op::Address { flags: inner, base, scale: 0, offset: first, .. } => self.becomes(Op::offset(
+                    base,
+                    first.checked_add(offset)?,
+                    merged(flags & inner, first, offset),
+                )),
+                _ => None,
+            };
+        };
+        let step = i32::try_from(self.int(index)?.to_i64()?.checked_mul(scale.into())?).ok()?;
+        self.becomes(Op::offset(base, step.checked_add(offset)?, merged(flags, step, offset)))
+    }
+
+    /// `pointer` as a base and a constant offset.
+    pub(super) fn base_and_offset(&self, pointer: Value) -> (Value, i32) {
+        match self.op(pointer) {
+            Op::Address { base, scale: 0, offset, .. } => (base, offset),
+            _ => (pointer, 0),
+        }
+    }
+
+    /// The difference between two pointers that were turned into integers.
+    pub(super) fn distance(&mut self, end: Value, start: Value) -> Outcome {
+        let pointer = self.function.ty(end);
+        let width = self.module.types.scalar_bits(pointer);
+        if self.ty != self.module.types.index_type(pointer) || self.ty.int_width() != Some(width) {
+            return None;
+        }
+        let ((a, a_offset), (b, b_offset)) = (self.base_and_offset(end), self.base_and_offset(start));
+        match self.op(end) {
+            _ if a == b => self.is_constant(Int::signed(width, i64::from(a_offset) - i64::from(b_offset))),
+            Op::Address { flags, base, index, scale, offset: 0 } if base == start => {
+                self.becomes_binary(BinaryOp::Mul, flags, index.expand()?, Int::new(width, scale.into()))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The flags of one step of `first + second` bytes, where each of the two steps had `flags`.
+fn merged(flags: Flags, first: i32, second: i32) -> Flags {
+    let mut merged = flags;
+    if first < 0 || second < 0 {
+        merged.remove(Flags::NUW);
+    }
+    merged
+}

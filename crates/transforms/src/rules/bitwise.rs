@@ -1,0 +1,164 @@
+//! Rules for `and`, `or`, `xor` and shifts.
+
+use midge_ir::BinaryOp::{self, *};
+use midge_ir::Signedness::Unsigned;
+use midge_ir::{CastOp, Constant, Flags, Int, Intrinsic, Op, Value, eval};
+
+use super::{Outcome, Rewriter};
+
+impl Rewriter<'_> {
+    pub(super) fn logic(&mut self, op: BinaryOp, lhs: Value, rhs: Value) -> Outcome {
+        if lhs == rhs {
+            return if op == Xor { self.is_constant(Constant::zero(self.ty)) } else { self.is(lhs) };
+        }
+        self.ordered_logic(op, lhs, rhs).or_else(|| self.ordered_logic(op, rhs, lhs))
+    }
+
+    /// The rules that are tried with the operands in both orders.
+    fn ordered_logic(&mut self, op: BinaryOp, a: Value, b: Value) -> Outcome {
+        let width = self.ty.int_width()?;
+        match (op, self.op(a), self.op(b)) {
+            (And | Or, _, Op::Undef) => self.is(a),
+            _ if self.complement_of(a) == Some(b) => {
+                self.is_constant(Int::signed(width, if op == And { 0 } else { -1 }))
+            }
+            (Xor, Op::Binary { op: Xor, lhs, rhs, .. }, _) if b == lhs || b == rhs => {
+                self.is(if b == lhs { rhs } else { lhs })
+            }
+            (And | Or, Op::Binary { op: inner @ (And | Or), lhs, rhs, .. }, _) if b == lhs || b == rhs => {
+                self.is(if inner == op { a } else { b })
+            }
+            (
+                Or,
+                Op::Binary { op: And, lhs: x, rhs: first, .. },
+                Op::Binary { op: And, lhs: y, rhs: second, .. },
+            ) if x == y => {
+                let mask = self.int(first)?.or(&self.int(second)?);
+                self.becomes_binary(And, Flags::empty(), x, mask)
+            }
+            (
+                Or,
+                Op::Binary { op: Shl, lhs: x, rhs: left, .. },
+                Op::Binary { op: LShr, lhs: y, rhs: right, .. },
+            ) if x == y && self.are_complementary_amounts(left, right, width) => {
+                self.becomes(Op::intrinsic(Intrinsic::FunnelLeft, &[x, x, left]))
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether two shift amounts add up to `width`.
+    fn are_complementary_amounts(&self, left: Value, right: Value, width: u32) -> bool {
+        let amount = |value| self.function.as_u64(value);
+        let is_rest_of = |value, other| matches!(self.op(value), Op::Binary { op: Sub, lhs, rhs, .. } if rhs == other && amount(lhs) == Some(width.into()));
+        amount(left)
+            .zip(amount(right))
+            .is_some_and(|(left, right)| left.checked_add(right) == Some(width.into()))
+            || is_rest_of(left, right)
+            || is_rest_of(right, left)
+    }
+
+    pub(super) fn logic_with_constant(&mut self, op: BinaryOp, lhs: Value, mask: Int) -> Outcome {
+        match (op, self.op(lhs)) {
+            (Or | Xor, _) if mask.is_zero() => self.is(lhs),
+            (Or, _) if mask.is_all_ones() => self.is_constant(mask),
+            (_, Op::Binary { op: inner, lhs: x, rhs, .. })
+                if inner == op
+                    && let Some(first) = self.int(rhs) =>
+            {
+                let both = eval::int_binary(op, Flags::empty(), &first, &mask).ok()?;
+                self.becomes_binary(op, Flags::empty(), x, both)
+            }
+            (Xor, Op::Compare { predicate, flags, lhs, rhs }) => {
+                self.becomes(Op::Compare { predicate: predicate.negated(), flags, lhs, rhs })
+            }
+            (Xor, Op::FloatCompare { predicate, flags, lhs, rhs }) => {
+                self.becomes(Op::FloatCompare { predicate: predicate.negated(), flags, lhs, rhs })
+            }
+            (And, _) => self.mask(lhs, mask),
+            _ => None,
+        }
+    }
+
+    fn mask(&mut self, value: Value, mask: Int) -> Outcome {
+        let possible = self.possible_bits(value)?;
+        let is_masked_out = |other| self.possible_bits(other).is_some_and(|bits| bits.and(&mask).is_zero());
+        match self.op(value) {
+            _ if possible.and(&mask).is_zero() => self.is_constant(Constant::zero(self.ty)),
+            _ if possible.and(&mask) == possible => self.is(value),
+            Op::Binary { op: Or | Xor, lhs, rhs, .. } if is_masked_out(rhs) => {
+                self.becomes_binary(And, Flags::empty(), lhs, mask)
+            }
+            Op::Binary { op: Or | Xor, lhs, rhs, .. } if is_masked_out(lhs) => {
+                self.becomes_binary(And, Flags::empty(), rhs, mask)
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn shift_by_constant(
+        &mut self,
+        op: BinaryOp,
+        flags: Flags,
+        value: Value,
+        amount: Int,
+    ) -> Outcome {
+        let width = amount.width();
+        let as_count =
+            |amount: &Int| amount.to_u64().filter(|&count| count < width.into()).map(|count| count as u32);
+        let Some(count) = as_count(&amount) else { return self.is_constant(Constant::poison(self.ty)) };
+        if count == 0 {
+            return self.is(value);
+        }
+        let (all, none) = (Int::signed(width, -1), Flags::empty());
+        if let Some((inner, inner_flags, x, first)) = self.with_constant(value) {
+            let lossless = inner_flags.contains(match op {
+                Shl => Flags::EXACT,
+                LShr => Flags::NUW,
+                _ => Flags::NSW,
+            });
+            match (op, inner, as_count(&first)) {
+                (Shl, LShr | AShr, Some(first)) | (LShr | AShr, Shl, Some(first))
+                    if first == count && lossless =>
+                {
+                    return self.is(x);
+                }
+                (Shl, LShr | AShr, Some(first)) if first == count => {
+                    return self.becomes_binary(And, none, x, all.shl(count));
+                }
+                (LShr, Shl, Some(first)) if first == count => {
+                    return self.becomes_binary(And, none, x, all.shr(count, Unsigned));
+                }
+                (_, _, Some(first)) if inner == op && first + count < width => {
+                    return self.becomes_binary(
+                        op,
+                        flags & inner_flags,
+                        x,
+                        Int::new(width, (first + count).into()),
+                    );
+                }
+                // A field that was taken out of an integer goes back where it was.
+                (Shl, And, _) if matches!(self.with_constant(x), Some((LShr, _, _, by)) if by == amount) => {
+                    let (_, _, whole, _) = self.with_constant(x)?;
+                    return self.becomes_binary(And, none, whole, first.shl(count));
+                }
+                _ => {}
+            }
+        }
+        let is_shifted_out =
+            |other| self.possible_bits(other).is_some_and(|bits| bits.shr(count, Unsigned).is_zero());
+        match (op, self.op(value)) {
+            (LShr, _) if is_shifted_out(value) => self.is_constant(Constant::zero(self.ty)),
+            (LShr, Op::Binary { op: Or, lhs, rhs, .. }) if is_shifted_out(lhs) => {
+                self.becomes_binary(LShr, none, rhs, amount)
+            }
+            (LShr, Op::Binary { op: Or, lhs, rhs, .. }) if is_shifted_out(rhs) => {
+                self.becomes_binary(LShr, none, lhs, amount)
+            }
+            (AShr, Op::Cast { op: CastOp::ZExt, .. } | Op::Binary { .. }) if self.is_non_negative(value) => {
+                self.becomes_binary(LShr, flags, value, amount)
+            }
+            _ => None,
+        }
+    }
+}

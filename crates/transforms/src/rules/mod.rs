@@ -1,0 +1,220 @@
+//! The algebraic rules: local rewrites of pure operations into simpler or more canonical ones.
+//!
+//! A rule is a `match` arm that looks at an operation and at how its operands are defined. It ends in
+//! `self.is(value)` or `self.becomes(op)`, which can record the line that they were called from; the tests use
+//! that to check each rule exhaustively, and to see that none is missed.
+//!
+//! There are no use counts, so a rule must not make more instructions than it is sure to replace, and since an
+//! operand may be `undef`, it must not use one more often than before. Constants go on the right, subtracting
+//! one becomes adding, and comparisons with one are strict.
+
+mod address;
+mod aggregate;
+mod arithmetic;
+mod bitwise;
+mod cast;
+mod compare;
+mod intrinsic;
+mod select;
+
+use std::panic::Location;
+
+use midge_ir::{BinaryOp, CastOp, Constant, Flags, Function, Int, Module, Op, Type, Value, eval};
+
+/// How many rules may apply to one operation in a row, and how deeply rules may make new operations.
+const ROUNDS: usize = 8;
+const DEPTH: u32 = 4;
+
+/// The result of rewriting an operation.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Rewrite {
+    /// It is this existing value.
+    Value(Value),
+    /// It is this operation, of the same type.
+    Op(Op),
+}
+
+/// What a rule gives if it applies.
+type Outcome = Option<Rewrite>;
+
+/// Applies the rules to operations that stand, or would stand, at one place in a function.
+pub struct Rewriter<'a> {
+    function: &'a mut Function,
+    module: &'a Module,
+    /// New instructions go just before this one.
+    anchor: Value,
+    /// The type of the operation being rewritten.
+    ty: Type,
+    depth: u32,
+    trace: Option<&'a mut Vec<&'static Location<'static>>>,
+}
+
+impl<'a> Rewriter<'a> {
+    /// A rewriter that puts the instructions that it needs before `anchor`.
+    #[inline]
+    pub fn new(function: &'a mut Function, module: &'a Module, anchor: Value) -> Self {
+        Self { function, module, anchor, ty: Type::VOID, depth: 0, trace: None }
+    }
+
+    /// Makes the rewriter note in `trace` where each rule that applies is written.
+    pub fn traced(self, trace: &'a mut Vec<&'static Location<'static>>) -> Self {
+        Self { trace: Some(trace), ..self }
+    }
+
+    /// The simplest known form of the pure operation `op` of type `ty`.
+    #[inline]
+    pub fn simplify(&mut self, mut op: Op, ty: Type) -> Rewrite {
+        for _ in 0..ROUNDS {
+            self.ty = ty;
+            match self.step(op) {
+                Some(Rewrite::Op(simpler)) => op = simpler,
+                Some(value) => return value,
+                None => break,
+            }
+        }
+        Rewrite::Op(op)
+    }
+
+    /// The value of `op`, for which an instruction is made if need be.
+    pub fn emit(&mut self, op: Op, ty: Type) -> Value {
+        let outer = self.ty;
+        self.depth += 1;
+        let rewrite = if self.depth < DEPTH { self.simplify(op, ty) } else { Rewrite::Op(op) };
+        (self.ty, self.depth) = (outer, self.depth - 1);
+        match rewrite {
+            Rewrite::Value(value) => value,
+            Rewrite::Op(op) => self.function.insert_op(self.anchor, op, ty),
+        }
+    }
+
+    fn step(&mut self, op: Op) -> Outcome {
+        let mut all_constant = true;
+        op.visit_inline(|operand| all_constant &= self.function.op(operand).is_constant());
+        if all_constant
+            && let Some(constant) =
+                eval::fold(&self.module.types, &op, self.ty, |value| self.function.as_constant(value))
+        {
+            return Some(Rewrite::Value(self.function.constant(constant)));
+        }
+        match op {
+            Op::Binary { op, flags, lhs, rhs } => self.binary(op, flags, lhs, rhs),
+            Op::Negate { value, .. } => self.negate(value),
+            Op::Compare { predicate, flags, lhs, rhs } => self.compare(predicate, flags, lhs, rhs),
+            Op::Cast { op, flags, value } => self.cast(op, flags, value),
+            Op::Freeze { value } => self.freeze(value),
+            Op::Select { flags, condition, if_true, if_false } => {
+                self.select(flags, condition, if_true, if_false)
+            }
+            Op::Intrinsic { intrinsic, flags, arguments } => self.intrinsic(intrinsic, flags, arguments),
+            Op::Address { flags, base, index, scale, offset } => {
+                self.address(flags, base, index.expand(), scale, offset)
+            }
+            Op::ExtractValue { aggregate, index } => self.extract_value(aggregate, index),
+            Op::InsertValue { aggregate, element, index } => self.insert_value(aggregate, element, index),
+            Op::ExtractElement { vector, index } => self.extract_element(vector, index),
+            _ => None,
+        }
+    }
+
+    #[track_caller]
+    #[inline]
+    fn apply(&mut self, rewrite: Rewrite) -> Outcome {
+        if let Some(trace) = &mut self.trace {
+            trace.push(Location::caller());
+        }
+        Some(rewrite)
+    }
+
+    /// Ends a rule: the operation is `value`.
+    #[track_caller]
+    #[inline]
+    fn is(&mut self, value: Value) -> Outcome {
+        self.apply(Rewrite::Value(self.function.resolve(value)))
+    }
+
+    /// Ends a rule: the operation is a constant.
+    #[track_caller]
+    fn is_constant(&mut self, constant: impl Into<Constant>) -> Outcome {
+        let value = self.function.constant(constant);
+        self.is(value)
+    }
+
+    /// Ends a rule: the operation is `op`.
+    #[track_caller]
+    #[inline]
+    fn becomes(&mut self, op: Op) -> Outcome {
+        self.apply(Rewrite::Op(op))
+    }
+
+    /// Ends a rule: the operation is `op` of `lhs` and the constant `rhs`.
+    #[track_caller]
+    fn becomes_binary(&mut self, op: BinaryOp, flags: Flags, lhs: Value, rhs: Int) -> Outcome {
+        let rhs = self.function.constant(rhs);
+        self.becomes(Op::Binary { op, flags: flags & op.allowed_flags(), lhs, rhs })
+    }
+
+    #[inline]
+    fn op(&self, value: Value) -> Op {
+        *self.function.op(value)
+    }
+
+    #[inline]
+    fn int(&self, value: Value) -> Option<Int> {
+        self.function.as_int(value)
+    }
+
+    /// The operation, flags, left operand and constant right operand of `value`.
+    #[inline]
+    fn with_constant(&self, value: Value) -> Option<(BinaryOp, Flags, Value, Int)> {
+        let Op::Binary { op, flags, lhs, rhs } = self.op(value) else { return None };
+        Some((op, flags, lhs, self.int(rhs)?))
+    }
+
+    /// What `value` is the bitwise complement of.
+    #[inline]
+    fn complement_of(&self, value: Value) -> Option<Value> {
+        match self.with_constant(value)? {
+            (BinaryOp::Xor, _, inner, mask) if mask.is_all_ones() => Some(inner),
+            _ => None,
+        }
+    }
+
+    /// The condition of `value`, and the two constants that it chooses between.
+    #[inline]
+    fn choice_of_constants(&self, value: Value) -> Option<(Value, Int, Int)> {
+        match self.op(value) {
+            Op::Select { condition, if_true, if_false, .. } => {
+                Some((condition, self.int(if_true)?, self.int(if_false)?))
+            }
+            _ => None,
+        }
+    }
+
+    fn choose(&mut self, condition: Value, if_true: Int, if_false: Int) -> Op {
+        Op::select(condition, self.function.constant(if_true), self.function.constant(if_false))
+    }
+
+    /// The complement of the scalar `value`.
+    fn not(&mut self, value: Value) -> Op {
+        Op::binary(BinaryOp::Xor, value, self.function.int(self.function.ty(value), -1))
+    }
+
+    /// `value` as the current integer type: truncated, or else extended by `extend`.
+    fn resized(&self, value: Value, extend: CastOp) -> Op {
+        match self.function.ty(value).int_width().cmp(&self.ty.int_width()) {
+            std::cmp::Ordering::Less => Op::cast(extend, value),
+            std::cmp::Ordering::Equal => Op::cast(CastOp::Bitcast, value),
+            std::cmp::Ordering::Greater => Op::cast(CastOp::Trunc, value),
+        }
+    }
+
+    /// The bits that the scalar integer `value` may have set.
+    fn possible_bits(&self, value: Value) -> Option<Int> {
+        let width = self.function.ty(value).int_width()?;
+        Some(Int::signed(width, midge_analysis::possible_bits(self.module, self.function, value) as i64))
+    }
+
+    fn is_non_negative(&self, value: Value) -> bool {
+        self.possible_bits(value).is_some_and(|bits| !bits.is_negative())
+    }
+}

@@ -1,0 +1,70 @@
+//! Rules for `select`.
+
+use midge_analysis::is_well_defined;
+use midge_ir::{CastOp, Flags, Intrinsic, Op, Predicate, Type, Value};
+
+use super::{Outcome, Rewriter};
+
+impl Rewriter<'_> {
+    pub(super) fn select(
+        &mut self,
+        flags: Flags,
+        condition: Value,
+        if_true: Value,
+        if_false: Value,
+    ) -> Outcome {
+        let is_defined = |value| is_well_defined(self.module, self.function, value);
+        match (self.op(if_true), self.op(if_false)) {
+            _ if let Some(holds) = self.function.as_u64(condition) => {
+                self.is(if holds == 1 { if_true } else { if_false })
+            }
+            _ if if_true == if_false => self.is(if_true),
+            (Op::Poison, _) => self.is(if_false),
+            (_, Op::Poison) => self.is(if_true),
+            (Op::Undef, _) if is_defined(if_false) => self.is(if_false),
+            (_, Op::Undef) if is_defined(if_true) => self.is(if_true),
+            _ if let Some(condition) = self.complement_of(condition) => {
+                self.becomes(Op::Select { flags, condition, if_true: if_false, if_false: if_true })
+            }
+            (Op::Select { condition: inner, if_true, .. }, _) if inner == condition => {
+                self.becomes(Op::Select { flags, condition, if_true, if_false })
+            }
+            (_, Op::Select { condition: inner, if_false, .. }) if inner == condition => {
+                self.becomes(Op::Select { flags, condition, if_true, if_false })
+            }
+            _ if !self.ty.is_int() => None,
+            (Op::Int(_), Op::Int(_)) => self.select_constants(condition, if_true, if_false),
+            _ => self.select_by_comparison(condition, if_true, if_false),
+        }
+    }
+
+    fn select_constants(&mut self, condition: Value, if_true: Value, if_false: Value) -> Outcome {
+        match (self.function.as_u64(if_true)?, self.function.as_u64(if_false)?) {
+            (1, 0) => self.becomes(self.resized(condition, CastOp::ZExt)),
+            (0, 1) => {
+                let not = self.not(condition);
+                let not = self.emit(not, Type::BOOL);
+                self.becomes(self.resized(not, CastOp::ZExt))
+            }
+            _ => None,
+        }
+    }
+
+    fn select_by_comparison(&mut self, condition: Value, if_true: Value, if_false: Value) -> Outcome {
+        let Op::Compare { predicate, lhs, rhs, .. } = self.op(condition) else { return None };
+        let predicate = match (lhs, rhs) {
+            _ if (lhs, rhs) == (if_true, if_false) => predicate,
+            _ if (rhs, lhs) == (if_true, if_false) => predicate.swapped(),
+            _ => return None,
+        };
+        let intrinsic = match predicate {
+            Predicate::Eq => return self.is(if_false),
+            Predicate::Ne => return self.is(if_true),
+            Predicate::Ult | Predicate::Ule => Intrinsic::UMin,
+            Predicate::Ugt | Predicate::Uge => Intrinsic::UMax,
+            Predicate::Slt | Predicate::Sle => Intrinsic::SMin,
+            Predicate::Sgt | Predicate::Sge => Intrinsic::SMax,
+        };
+        self.becomes(Op::intrinsic(intrinsic, &[if_true, if_false]))
+    }
+}

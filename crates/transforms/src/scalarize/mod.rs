@@ -1,0 +1,35 @@
+//! Scalar replacement of aggregates.
+//!
+//! A stack slot whose address is used only at constant offsets is cut into pieces, wherever an access starts
+//! or ends. Each piece becomes a slot of its own, accessed whole and as one type, which
+//! [promotion](crate::promote) then turns into values. Copies and fills are cut likewise, so cutting one slot
+//! shows how to cut those that it is copied to and from.
+//!
+//! Time: O(accesses × log), since an access may be cut into only so many pieces. Preserves the control-flow graph.
+
+mod accesses;
+mod pieces;
+mod reshape;
+mod rewrite;
+
+use midge_ir::Function;
+
+use crate::{Changed, Context};
+use accesses::Slots;
+
+/// Runs the pass.
+pub fn run(function: &mut Function, context: &mut Context) -> Changed {
+    let module = context.module;
+    let Some(mut slots) = Slots::find(function, module) else { return Changed::No };
+    slots.gather(function, module, &context.analyses.order(function));
+    let mut changed = Changed::when(function.needs_sweep());
+    while let Some(slot) = slots.next_to_cut() {
+        let uses = slots.uses_of(function, slot);
+        if let Some(pieces) = pieces::plan(module, &uses) {
+            rewrite::cut(function, module, &mut slots, slot, &uses, pieces);
+            changed = Changed::Yes;
+        }
+    }
+    function.sweep();
+    changed
+}

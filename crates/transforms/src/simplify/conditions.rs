@@ -1,0 +1,105 @@
+//! What dominating branches and assumptions say: which conditions hold, and which pointers are not null.
+
+use midge_analysis::is_non_null;
+use midge_ir::{BinaryOp, Block, Function, Op, Predicate, SecondaryMap, Type, Value};
+
+use super::Simplifier;
+
+/// For a condition, its truth; for a pointer, that it is not null. Each holds wherever its block dominates.
+pub(super) type Conditions = SecondaryMap<Value, Option<(Block, bool)>>;
+
+/// How many levels of `and` and `or` are taken apart.
+const DEPTH: u32 = 3;
+
+impl Simplifier<'_> {
+    /// Notes that from here on, `condition` is `holds`.
+    pub(super) fn learn(&mut self, function: &Function, condition: Value, holds: bool) {
+        self.learn_within(function, function.resolve(condition), holds, DEPTH);
+    }
+
+    fn learn_within(&mut self, function: &Function, condition: Value, holds: bool, depth: u32) {
+        self.record(function, condition, holds);
+        let is = |value, truth: bool| function.as_u64(value) == Some(truth.into());
+        let parts = match *function.op(condition) {
+            Op::Compare { predicate, lhs, rhs, .. } => {
+                if *function.op(rhs) == Op::Zero
+                    && predicate == if holds { Predicate::Ne } else { Predicate::Eq }
+                {
+                    self.record(function, lhs, true);
+                }
+                return;
+            }
+            _ if depth == 0 => return,
+            Op::Binary { op, lhs, rhs, .. } if op == if holds { BinaryOp::And } else { BinaryOp::Or } => {
+                [lhs, rhs]
+            }
+            Op::Select { condition, if_true, if_false, .. } if holds && is(if_false, false) => {
+                [condition, if_true]
+            }
+            Op::Select { condition, if_true, if_false, .. } if !holds && is(if_true, true) => {
+                [condition, if_false]
+            }
+            _ => return,
+        };
+        parts.into_iter().for_each(|part| self.learn_within(function, part, holds, depth - 1));
+    }
+
+    fn record(&mut self, function: &Function, value: Value, holds: bool) {
+        if !function.op(value).is_constant() && self.known_in(value, self.block).is_none() {
+            self.conditions[value] = Some((self.block, holds));
+        }
+    }
+
+    #[inline]
+    fn known_in(&self, value: Value, block: Block) -> Option<bool> {
+        self.conditions[value]
+            .filter(|&(from, _)| self.dominators.dominates(from, block))
+            .map(|(_, holds)| holds)
+    }
+
+    /// The truth of `value`, if it is a condition whose truth is known here.
+    #[inline]
+    pub(super) fn truth(&self, function: &Function, value: Value) -> Option<bool> {
+        (function.ty(value) == Type::BOOL).then_some(())?;
+        function.as_u64(value).map(|bit| bit == 1).or_else(|| self.known_in(value, self.block))
+    }
+
+    /// `op`, with constants for those of its operands whose truth is known.
+    #[inline]
+    pub(super) fn use_conditions(&self, function: &mut Function, mut op: Op) -> Op {
+        if matches!(
+            op,
+            Op::Select { .. }
+                | Op::Cast { .. }
+                | Op::Binary { op: BinaryOp::And | BinaryOp::Or | BinaryOp::Xor, .. }
+        ) {
+            op.map_inline(|operand| {
+                self.truth(function, operand).map_or(operand, |holds| function.bool(holds))
+            });
+        }
+        op
+    }
+
+    /// The outcome of `op`, if it is a comparison that has been made before, or a test for null of a pointer that is not.
+    pub(super) fn decide_comparison(&self, function: &Function, op: Op) -> Option<bool> {
+        let Op::Compare { predicate, lhs, rhs, .. } = op else { return None };
+        if predicate.is_equality()
+            && *function.op(rhs) == Op::Zero
+            && self.is_non_null_in(function, lhs, self.block)
+        {
+            return Some(predicate == Predicate::Ne);
+        }
+        let outcome = |predicate| {
+            self.known_in(
+                self.numbering.find_comparison(function, Op::compare(predicate, lhs, rhs))?,
+                self.block,
+            )
+        };
+        outcome(predicate).or_else(|| outcome(predicate.negated()).map(|holds| !holds))
+    }
+
+    /// Whether `pointer` is known not to be null at the end of `block`, or in the current block, so far.
+    pub(super) fn is_non_null_in(&self, function: &Function, pointer: Value, block: Block) -> bool {
+        is_non_null(self.module, function, pointer, |value| self.known_in(value, block) == Some(true))
+    }
+}

@@ -1,0 +1,272 @@
+//! Load forwarding, and the simplification of other memory operations.
+//!
+//! A load takes the value of a dominating load or store of the same address, if nothing between them may
+//! write there. That is checked by walking back from the load, looking only at each block's list of writers.
+
+use std::ops::Range;
+
+use midge_analysis::{Aliases, Extent, may_write};
+use midge_ir::{Access, Block, CastOp, Function, Module, Op, SecondaryMap, Type, Value, eval};
+
+use super::Simplifier;
+use crate::edit;
+
+/// How many blocks and writers one search may look at.
+const BUDGET: usize = 64;
+/// A block that has not been visited yet is scanned for writers, but only so far.
+const LONGEST_SCAN: usize = 512;
+
+/// An access that showed what is at its address.
+#[derive(Clone, Copy)]
+struct Sighting {
+    inst: Value,
+    block: Block,
+    /// How many writers had been listed once it had run.
+    time: u32,
+    /// The one before it at the same address.
+    earlier: Option<u32>,
+}
+
+#[derive(Clone, Default)]
+struct BlockState {
+    /// Its stretch of the list of writers, if known.
+    writers: Option<Range<u32>>,
+    /// The last search that reached it.
+    search: u32,
+}
+
+pub(super) struct Memory<'a> {
+    module: &'a Module,
+    aliases: Aliases<'a>,
+    sightings: Vec<Sighting>,
+    latest: SecondaryMap<Value, Option<u32>>,
+    /// The writers of the visited blocks, in order. Those of the current block come last, from `start`.
+    writers: Vec<Value>,
+    start: u32,
+    current: Option<Block>,
+    blocks: SecondaryMap<Block, BlockState>,
+    searches: u32,
+    work: Vec<Block>,
+}
+
+impl<'a> Memory<'a> {
+    pub fn new(module: &'a Module) -> Self {
+        Self {
+            module,
+            aliases: Aliases::new(module),
+            sightings: Vec::new(),
+            latest: SecondaryMap::new(),
+            writers: Vec::new(),
+            start: 0,
+            current: None,
+            blocks: SecondaryMap::new(),
+            searches: 0,
+            work: Vec::new(),
+        }
+    }
+
+    /// Moves on to `block`.
+    #[inline]
+    pub fn enter(&mut self, block: Block) {
+        let end = self.writers.len() as u32;
+        if let Some(finished) = self.current.replace(block) {
+            self.blocks[finished].writers = Some(self.start..end);
+        }
+        self.start = end;
+    }
+
+    /// Lists `inst` if it may write.
+    #[inline]
+    pub fn note(&mut self, function: &Function, inst: Value) {
+        if may_write(self.module, function, inst) {
+            self.writers.push(inst);
+        }
+    }
+
+    fn sight(&mut self, inst: Value, block: Block, address: Value) {
+        self.sightings.push(Sighting {
+            inst,
+            block,
+            time: self.writers.len() as u32,
+            earlier: self.latest[address],
+        });
+        self.latest[address] = Some(self.sightings.len() as u32 - 1);
+    }
+
+    /// The latest access to `address` in a block that `dominates` accepts.
+    fn last_sighting(&mut self, address: Value, dominates: impl Fn(Block) -> bool) -> Option<Sighting> {
+        loop {
+            let sighting = self.sightings[self.latest[address]? as usize];
+            if dominates(sighting.block) {
+                return Some(sighting);
+            }
+            self.latest[address] = sighting.earlier;
+        }
+    }
+
+    /// Whether nothing between `sighting` and `inst`, in the current block, may change `extent`.
+    fn is_unchanged(
+        &mut self,
+        function: &Function,
+        sighting: Sighting,
+        inst: Value,
+        extent: &Extent,
+    ) -> Option<()> {
+        let here = function.block_of(inst)?;
+        let mut budget = BUDGET;
+        let mut check = |writers: &mut dyn Iterator<Item = Value>| {
+            budget = budget.checked_sub(1)?;
+            for writer in writers {
+                budget =
+                    budget.checked_sub(1).filter(|_| !self.aliases.may_clobber(function, writer, extent))?;
+            }
+            Some(())
+        };
+        let listed =
+            |range: Range<u32>| self.writers[range.start as usize..range.end as usize].iter().rev().copied();
+        check(&mut listed(self.start.max(sighting.time)..self.writers.len() as u32))?;
+        if sighting.block == here {
+            return Some(());
+        }
+        self.searches += 1;
+        self.work.clear();
+        self.work.push(here);
+        while let Some(block) = self.work.pop() {
+            (function.incoming(block).len() <= BUDGET).then_some(())?;
+            for from in function.predecessors(block) {
+                let state = &mut self.blocks[from];
+                if std::mem::replace(&mut state.search, self.searches) == self.searches {
+                    continue;
+                }
+                match state.writers.clone() {
+                    Some(range) if from == sighting.block => check(&mut listed(sighting.time..range.end))?,
+                    Some(range) => check(&mut listed(range))?,
+                    None if function.insts(from).nth(LONGEST_SCAN).is_some() => return None,
+                    None => check(
+                        &mut function.insts(from).filter(|&other| may_write(self.module, function, other)),
+                    )?,
+                }
+                if from != sighting.block && from != here {
+                    self.work.push(from);
+                }
+            }
+        }
+        Some(())
+    }
+}
+
+impl Simplifier<'_> {
+    pub(super) fn visit_load(&mut self, function: &mut Function, load: Value) {
+        let Op::Load { address, access } = *function.op(load) else { return };
+        if !access.is_plain() {
+            return self.memory.note(function, load);
+        }
+        let ty = function.ty(load);
+        if let Op::Global { global, offset } = *function.op(address)
+            && let Some(contents) = self.module.constant_contents(global)
+            && let Some(constant) =
+                u64::try_from(offset).ok().and_then(|at| eval::load(&self.module.types, contents, at, ty))
+        {
+            let constant = function.constant(constant);
+            return function.replace(load, constant);
+        }
+        let can_convert = |from| from == ty || conversion(self.module, from, ty).is_some();
+        match self.known_contents(function, load, address, |function, value| can_convert(function.ty(value)))
+        {
+            Some((_, value)) if function.ty(value) != ty => {
+                let op = conversion(self.module, function.ty(value), ty)
+                    .expect("only convertible contents are found");
+                self.change(function, load, Op::cast(op, value));
+                self.visit(function, load);
+            }
+            Some((witness, value)) if witness == value => self.merge(function, load, value),
+            Some((_, value)) => function.replace(load, value),
+            None => self.memory.sight(load, self.block, address),
+        }
+    }
+
+    pub(super) fn visit_store(&mut self, function: &mut Function, store: Value) {
+        let Op::Store { address, value, access } = *function.op(store) else { return };
+        if !access.is_plain() {
+            return self.memory.note(function, store);
+        }
+        if *function.op(address) == Op::Poison {
+            return edit::cut_block_at(function, store);
+        }
+        if *function.op(value) == Op::Poison
+            || self.known_contents(function, store, address, |_, known| known == value).is_some()
+        {
+            return function.remove(store);
+        }
+        self.memory.note(function, store);
+        self.memory.sight(store, self.block, address);
+    }
+
+    /// What is at `address` just before the access `inst`, and the access that showed it, if that is `wanted`.
+    fn known_contents(
+        &mut self,
+        function: &Function,
+        inst: Value,
+        address: Value,
+        wanted: impl Fn(&Function, Value) -> bool,
+    ) -> Option<(Value, Value)> {
+        let sighting =
+            self.memory.last_sighting(address, |home| self.dominators.dominates(home, self.block))?;
+        let value =
+            if let Op::Store { value, .. } = *function.op(sighting.inst) { value } else { sighting.inst };
+        wanted(function, value).then_some(())?;
+        // A load may assume that memory has its type, but a store may be what gives it that type.
+        let extent = match function.op(inst) {
+            Op::Load { .. } => Extent::of_access(self.module, function, inst)?,
+            _ => Extent::new(function, address, self.module.types.store_size(function.ty(value))),
+        };
+        self.memory.is_unchanged(function, sighting, inst, &extent)?;
+        Some((sighting.inst, value))
+    }
+
+    /// Removes an empty copy or fill, and turns one of a single word into a load and a store.
+    pub(super) fn visit_bulk_write(&mut self, function: &mut Function, inst: Value) {
+        let (Op::Copy { length, .. } | Op::Fill { length, .. }) = *function.op(inst) else { return };
+        let (address, value, align) = match (*function.op(inst), function.as_u64(length)) {
+            (_, Some(0)) => return function.remove(inst),
+            (Op::Copy { destination, source, .. }, _) if destination == source => {
+                return function.remove(inst);
+            }
+            (
+                Op::Copy { destination, source, destination_align, source_align, .. },
+                Some(size @ (1 | 2 | 4 | 8)),
+            ) => {
+                let load = Op::Load { address: source, access: Access::plain(source_align) };
+                let load = function.insert_op(inst, load, Type::int(8 * size as u32));
+                self.visit_load(function, load);
+                (destination, function.resolve(load), destination_align)
+            }
+            (Op::Fill { destination, byte, align, .. }, Some(size @ (1 | 2 | 4 | 8)))
+                if let Some(byte) = function.as_u64(byte) =>
+            {
+                (
+                    destination,
+                    function.int(Type::int(8 * size as u32), (byte * 0x0101_0101_0101_0101) as i64),
+                    align,
+                )
+            }
+            _ => return self.memory.note(function, inst),
+        };
+        self.change(function, inst, Op::Store { address, value, access: Access::plain(align) });
+        self.visit_store(function, inst);
+    }
+}
+
+/// The cast that gives what a load of `to` reads where a `from` was stored.
+fn conversion(module: &Module, from: Type, to: Type) -> Option<CastOp> {
+    let is_integral =
+        |ty: Type| ty.address_space().is_some_and(|space| module.types.layout().pointer(space).integral);
+    let (from_bits, to_bits) = (module.types.scalar_bits(from), module.types.scalar_bits(to));
+    match () {
+        _ if from_bits != to_bits || from_bits == 0 => None,
+        _ if is_integral(from) && to.is_int() => Some(CastOp::PtrToInt),
+        _ if from.is_int() && is_integral(to) => Some(CastOp::IntToPtr),
+        _ if from.is_pointer() || to.is_pointer() => None,
+        _ => Some(CastOp::Bitcast),
+    }
+}

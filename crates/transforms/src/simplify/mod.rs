@@ -1,0 +1,188 @@
+//! The simplifier: one walk that folds constants, applies the [rules](crate::rules), numbers values, forwards
+//! loads and decides branches.
+//!
+//! Blocks are visited in the dominator tree's preorder, so an operand is in its final form before its users
+//! are seen. A table entry is good wherever its block dominates; one that does not never will again, so no
+//! table needs scopes. Removing edges only strengthens dominance, so the tree stays usable throughout.
+//!
+//! Time: O(instructions); each search for a store between two loads has a budget. Only removes edges and blocks.
+
+mod conditions;
+mod memory;
+mod numbering;
+mod phis;
+
+use midge_analysis::Dominators;
+use midge_ir::{
+    AttachmentKind, BinaryOp, Block, EntitySet, Function, KnownAttachment, Module, Op, Type, Value,
+};
+
+use crate::rules::{Rewrite, Rewriter};
+use crate::{Changed, Context, edit};
+use conditions::Conditions;
+use memory::Memory;
+use numbering::Numbering;
+
+/// Runs the pass.
+pub fn run(function: &mut Function, context: &mut Context) -> Changed {
+    let dominators = context.analyses.dominators(function);
+    let version = function.graph_version();
+    let mut simplifier = Simplifier {
+        module: context.module,
+        dominators: &dominators,
+        block: function.entry(),
+        numbering: Numbering::new(function),
+        conditions: Conditions::default(),
+        memory: Memory::new(context.module),
+        changed: Changed::No,
+    };
+    let mut dead = EntitySet::<Block>::new();
+    for &block in dominators.preorder() {
+        let is_cut_off = |parent| {
+            dead.contains(parent)
+                || function.predecessors(block).all(|from| dominators.dominates(block, from))
+        };
+        if function.graph_version() != version && dominators.parent(block).is_some_and(is_cut_off) {
+            dead.insert(block);
+            edit::cut_block_at(function, function.terminator(block));
+        } else {
+            simplifier.visit_block(function, block);
+        }
+    }
+    let mut changed = simplifier.changed;
+    changed |= Changed::when(function.needs_sweep());
+    if function.graph_version() != version {
+        edit::prune_unreachable(function, &mut context.analyses);
+    }
+    function.sweep();
+    changed
+}
+
+struct Simplifier<'a> {
+    module: &'a Module,
+    dominators: &'a Dominators,
+    /// The block being visited.
+    block: Block,
+    numbering: Numbering,
+    conditions: Conditions,
+    memory: Memory<'a>,
+    /// Whether anything was changed in place. Removals show in the function itself.
+    changed: Changed,
+}
+
+impl Simplifier<'_> {
+    fn visit_block(&mut self, function: &mut Function, block: Block) {
+        self.block = block;
+        self.memory.enter(block);
+        if let &[edge] = function.incoming(block)
+            && let Op::Branch { condition } = *function.op(function.terminator(edge.block))
+        {
+            self.learn(function, condition, edge.index == 0);
+        }
+        let mut next = function.first_inst(block);
+        // An instruction with undefined behaviour takes the rest of the block with it.
+        while let Some(inst) = next.filter(|&inst| function.block_of(inst).is_some()) {
+            next = function.next_inst(inst);
+            function.resolve_operands(inst);
+            self.visit(function, inst);
+        }
+    }
+
+    #[inline]
+    fn visit(&mut self, function: &mut Function, inst: Value) {
+        match *function.op(inst) {
+            op if op.is_pure() => self.visit_pure(function, inst, op),
+            Op::Phi { .. } => self.visit_phi(function, inst),
+            Op::Load { .. } => self.visit_load(function, inst),
+            Op::Store { .. } => self.visit_store(function, inst),
+            Op::Copy { .. } | Op::Fill { .. } => self.visit_bulk_write(function, inst),
+            Op::Assume { condition } => self.visit_assumption(function, inst, condition),
+            Op::Branch { condition } => self.visit_choice(function, inst, condition),
+            Op::Switch { value, .. } => self.visit_choice(function, inst, value),
+            Op::Jump | Op::Return { .. } => {}
+            op => {
+                if matches!(op, Op::Call { .. }) {
+                    edit::ensure_location(function, inst);
+                }
+                self.memory.note(function, inst);
+            }
+        }
+    }
+
+    fn visit_pure(&mut self, function: &mut Function, inst: Value, original: Op) {
+        let ty = function.ty(inst);
+        let informed = self.use_conditions(function, original);
+        let op = match Rewriter::new(function, self.module, inst).simplify(informed, ty) {
+            Rewrite::Value(value) if value != inst => return function.replace(inst, value),
+            Rewrite::Value(_) => return,
+            Rewrite::Op(op) => op,
+        };
+        if op != original {
+            self.change(function, inst, op);
+        }
+        if ty == Type::BOOL
+            && let Some(known) = self
+                .decide_comparison(function, op)
+                .map(|holds| function.bool(holds))
+                .or_else(|| self.test_sources_for_null(function, op))
+        {
+            return function.replace(inst, known);
+        }
+        if let Some(twin) =
+            self.numbering.find_or_add(function, inst, |home| self.dominators.dominates(home, self.block))
+        {
+            self.merge(function, inst, twin);
+        }
+    }
+
+    /// Replaces `inst` by the equal, dominating `twin`, which keeps only the promises that both made.
+    fn merge(&mut self, function: &mut Function, inst: Value, twin: Value) {
+        let op = *function.op(twin);
+        function.set_op(twin, op.with_flags(op.flags() & function.op(inst).flags()));
+        let (metadata, own, other) =
+            (&self.module.metadata, function.notes(twin).attachments, function.notes(inst).attachments);
+        if own != other {
+            // With `!noundef`, breaking these promises is undefined behaviour where `twin` already stands.
+            use KnownAttachment::{Align, NoUndef, NonNull, Range};
+            let is_enforced = metadata.attached(own, NoUndef).is_some();
+            function.notes_mut(twin).attachments = metadata.filter(own, |kind, node| {
+                is_enforced && matches!(kind, AttachmentKind::Known(Align | NoUndef | NonNull | Range))
+                    || metadata.attachments[other].contains(&(kind, node))
+            });
+        }
+        function.replace(inst, twin);
+    }
+
+    fn change(&mut self, function: &mut Function, inst: Value, op: Op) {
+        edit::change_op(function, inst, op);
+        self.changed = Changed::Yes;
+    }
+
+    fn visit_assumption(&mut self, function: &mut Function, inst: Value, condition: Value) {
+        match self.truth(function, condition) {
+            Some(true) => function.remove(inst),
+            Some(false) => edit::cut_block_at(function, inst),
+            None if *function.op(condition) == Op::Poison => edit::cut_block_at(function, inst),
+            None => self.learn(function, condition, true),
+        }
+    }
+
+    fn visit_choice(&mut self, function: &mut Function, inst: Value, decider: Value) {
+        let terminator = *function.op(inst);
+        let known = self.truth(function, decider).map_or(decider, |holds| function.bool(holds));
+        if let Some(edge) = edit::edge_taken(function, &terminator, known) {
+            self.changed = Changed::Yes;
+            return edit::keep_only_edge(function, self.block, edge);
+        }
+        match (terminator, *function.op(decider)) {
+            (_, Op::Poison | Op::Undef) => edit::cut_block_at(function, inst),
+            (Op::Branch { .. }, Op::Binary { op: BinaryOp::Xor, lhs, rhs, .. })
+                if function.as_u64(rhs) == Some(1) =>
+            {
+                function.swap_edges(self.block, 0, 1);
+                self.change(function, inst, Op::Branch { condition: lhs });
+            }
+            _ => {}
+        }
+    }
+}

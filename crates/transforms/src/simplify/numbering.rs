@@ -1,0 +1,88 @@
+//! Value numbering: finding an earlier instruction that computes the same thing.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use hashbrown::HashTable;
+use midge_ir::{Block, Flags, Function, Op, Value};
+use rustc_hash::FxBuildHasher;
+
+/// The pure instructions and phis seen so far, each with its hash.
+pub(super) struct Numbering(HashTable<(u32, Value)>);
+
+impl Numbering {
+    pub fn new(function: &Function) -> Self {
+        Self(HashTable::with_capacity(function.value_bound() / 4))
+    }
+
+    /// An instruction like `inst`, flags aside, whose block `is_usable`. If there is none, `inst` is entered.
+    #[inline]
+    pub fn find_or_add(
+        &mut self,
+        function: &Function,
+        inst: Value,
+        is_usable: impl Fn(Block) -> bool,
+    ) -> Option<Value> {
+        let hash = hash(function, inst);
+        let Some((_, twin)) = self
+            .0
+            .find_mut(spread(hash), |&(known, other)| known == hash && are_alike(function, inst, other))
+        else {
+            self.0.insert_unique(spread(hash), (hash, inst), |&(hash, _)| spread(hash));
+            return None;
+        };
+        if function.block_of(*twin).is_some_and(is_usable) {
+            return Some(*twin);
+        }
+        *twin = inst;
+        None
+    }
+
+    /// The instruction entered for `op`, a comparison, if there is one.
+    pub fn find_comparison(&self, function: &Function, op: Op) -> Option<Value> {
+        let (key, hash) = (canonical(op), hash_op(canonical(op)));
+        self.0
+            .find(spread(hash), |&(known, other)| known == hash && canonical(*function.op(other)) == key)
+            .map(|&(_, found)| found)
+    }
+}
+
+#[inline]
+fn spread(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+/// `op` without flags, and with operands that may be swapped in the order of their ids.
+#[inline]
+fn canonical(op: Op) -> Op {
+    match op {
+        Op::Binary { op, lhs, rhs, .. } if op.is_commutative() && lhs > rhs => Op::binary(op, rhs, lhs),
+        Op::Compare { predicate, lhs, rhs, .. } if lhs > rhs => Op::compare(predicate.swapped(), rhs, lhs),
+        _ => op.with_flags(Flags::empty()),
+    }
+}
+
+#[inline]
+fn hash_op(op: Op) -> u32 {
+    FxBuildHasher.hash_one(op) as u32
+}
+
+#[inline]
+fn hash(function: &Function, inst: Value) -> u32 {
+    if !function.op(inst).is_phi() {
+        return hash_op(canonical(*function.op(inst)));
+    }
+    let mut hasher = FxBuildHasher.build_hasher();
+    (function.block_of(inst), function.sources(inst)).hash(&mut hasher);
+    hasher.finish() as u32
+}
+
+#[inline]
+fn are_alike(function: &Function, a: Value, b: Value) -> bool {
+    function.ty(a) == function.ty(b)
+        && match (*function.op(a), *function.op(b)) {
+            (Op::Phi { .. }, Op::Phi { .. }) => {
+                function.block_of(a) == function.block_of(b) && function.sources(a) == function.sources(b)
+            }
+            (a, b) => canonical(a) == canonical(b),
+        }
+}

@@ -1,0 +1,271 @@
+//! Clean-up of the control-flow graph.
+//!
+//! Joins blocks that always run together, takes edges past blocks that only jump on, and weakens terminators
+//! with edges that lead nowhere different: to the same place, to undefined behaviour, or to a landing pad that
+//! only resumes.
+//!
+//! Time: O(instructions + edges × phis), for a bounded number of rounds.
+
+use midge_analysis::is_removable;
+use midge_ir::{Block, CallKind, Function, Module, Op, PackedOption, Predicate, SecondaryMap, Type, Value};
+
+use crate::{Changed, Context, edit};
+
+/// One edit often enables another further up. A few rounds find nearly all of them.
+const ROUNDS: usize = 3;
+
+/// Runs the pass.
+pub fn run(function: &mut Function, context: &mut Context) -> Changed {
+    if function.outgoing(function.entry()).is_empty() {
+        return Changed::No;
+    }
+    let start = function.graph_version();
+    let mut tidier = Tidier { module: context.module, arrivals: SecondaryMap::new(), cut_edges: false };
+    let order = context.analyses.order(function);
+    for _ in 0..ROUNDS {
+        let version = function.graph_version();
+        for &block in order.reverse_postorder() {
+            tidier.visit(function, block);
+        }
+        if function.graph_version() == version {
+            break;
+        }
+    }
+    if tidier.cut_edges {
+        edit::prune_unreachable(function, &mut context.analyses);
+    }
+    function.sweep();
+    Changed::when(function.graph_version() != start)
+}
+
+struct Tidier<'a> {
+    module: &'a Module,
+    /// For a block that leads to the join being visited: that join, and the edge by which it does.
+    arrivals: SecondaryMap<Block, (PackedOption<Block>, u32)>,
+    /// Whether some block may have become unreachable.
+    cut_edges: bool,
+}
+
+impl Tidier<'_> {
+    fn visit(&mut self, function: &mut Function, block: Block) {
+        if function.is_removed(block) || function.incoming(block).is_empty() && block != function.entry() {
+            return;
+        }
+        self.bypass_forwarders(function, block);
+        loop {
+            self.weaken_terminator(function, block);
+            if !absorb_successor(function, block) {
+                break;
+            }
+        }
+    }
+
+    /// Makes the edges into empty blocks that jump to `join` lead straight there.
+    fn bypass_forwarders(&mut self, function: &mut Function, join: Block) {
+        if !function.predecessors(join).any(|from| is_forwarder(function, from, join)) {
+            return;
+        }
+        let has_phis = function.has_phis(join);
+        if has_phis {
+            for edge in function.incoming(join) {
+                self.arrivals[edge.block] = (join.into(), edge.index);
+            }
+        }
+        let mut at = 0;
+        while let Some(forwarder) = function.incoming(join).get(at).map(|edge| edge.block) {
+            if is_forwarder(function, forwarder, join) {
+                for index in (0..function.incoming(forwarder).len()).rev() {
+                    self.bypass(function, forwarder, index, join, has_phis);
+                }
+                if function.incoming(forwarder).is_empty() {
+                    function.remove_block(forwarder);
+                    continue;
+                }
+            }
+            at += 1;
+        }
+        function.predecessors(join).for_each(|from| self.arrivals[from] = Default::default());
+    }
+
+    /// Redirects incoming edge number `index` of `forwarder` to `join`, if the phis there allow it.
+    fn bypass(
+        &mut self,
+        function: &mut Function,
+        forwarder: Block,
+        index: usize,
+        join: Block,
+        has_phis: bool,
+    ) {
+        let edge = function.incoming(forwarder)[index];
+        let jumps = match function.op(function.terminator(edge.block)) {
+            Op::Jump => true,
+            Op::Branch { .. } | Op::Switch { .. } | Op::Call { kind: CallKind::Invoke, .. } => false,
+            _ => return,
+        };
+        // Hints can move only to a terminator that has no other edge to which they might seem to belong.
+        let hints = function.loop_id(forwarder);
+        if hints.is_some() && !jumps {
+            return;
+        }
+        let through = function.outgoing(forwarder)[0].index as usize;
+        if has_phis {
+            let (known, direct) = self.arrivals[edge.block];
+            if known.expand() == Some(join) {
+                let direct = function.outgoing(edge.block)[direct as usize].index as usize;
+                let source = |phi, at: usize| function.resolve(function.sources(phi)[at]);
+                if function.phis(join).any(|phi| source(phi, direct) != source(phi, through)) {
+                    return;
+                }
+            }
+            self.arrivals[edge.block] = (join.into(), edge.index);
+        }
+        function.redirect_edge(edge.block, edge.index as usize, join);
+        edit::copy_phi_sources(function, join, through, |_, source| source);
+        if hints.is_some() {
+            function.set_loop_id(edge.block, hints);
+        }
+    }
+
+    fn weaken_terminator(&mut self, function: &mut Function, block: Block) {
+        let terminator = function.terminator(block);
+        let target = |function: &Function, index: usize| function.outgoing(block)[index].block;
+        match *function.op(terminator) {
+            Op::Branch { .. } => {
+                let (first, second) = (target(function, 0), target(function, 1));
+                if first == second || is_dead_end(function, second) {
+                    self.keep_only_edge(function, block, 0);
+                } else if is_dead_end(function, first) {
+                    self.keep_only_edge(function, block, 1);
+                }
+            }
+            Op::Switch { .. } => self.weaken_switch(function, block),
+            Op::Call { kind: CallKind::Invoke, .. } if only_resumes(function, target(function, 1)) => {
+                edit::invoke_to_call(function, block);
+                self.cut_edges = true;
+            }
+            Op::Unreachable => self.trim_before(function, terminator),
+            _ => {}
+        }
+    }
+
+    fn keep_only_edge(&mut self, function: &mut Function, block: Block, index: usize) {
+        edit::keep_only_edge(function, block, index);
+        self.cut_edges = true;
+    }
+
+    fn weaken_switch(&mut self, function: &mut Function, block: Block) {
+        let default = function.outgoing(block)[0].block;
+        for case in (0..function.outgoing(block).len() - 1).rev() {
+            let edge = function.outgoing(block)[case + 1];
+            if edge.block == default || is_dead_end(function, edge.block) {
+                function.set_weight(block, 0, function.outgoing(block)[0].weight.saturating_add(edge.weight));
+                function.remove_case(block, case);
+                self.cut_edges |= edge.block != default;
+            }
+        }
+        let switch = function.terminator(block);
+        let Op::Switch { value, cases } = *function.op(switch) else { return };
+        let edges = function.outgoing(block);
+        let (case, otherwise) = match (cases.len(), is_dead_end(function, default)) {
+            (0, _) => return self.keep_only_edge(function, block, 0),
+            (_, true) if edges[1..].iter().all(|edge| edge.block == edges[1].block) => {
+                return self.keep_only_edge(function, block, 1);
+            }
+            (1, false) => (function.list(cases)[0], 0),
+            (2, true) => (function.list(cases)[0], 2),
+            _ => return,
+        };
+        if otherwise == 2 {
+            function.remove_edge(block, 0);
+            self.cut_edges = true;
+        }
+        function.swap_edges(block, 0, 1);
+        let condition = function.insert_op(switch, Op::compare(Predicate::Eq, value, case), Type::BOOL);
+        edit::change_op(function, switch, Op::Branch { condition });
+    }
+
+    /// Removes what runs on to the undefined behaviour at `end` without anyone noticing.
+    fn trim_before(&self, function: &mut Function, end: Value) {
+        while let Some(inst) = function.previous_inst(end) {
+            let silent = match *function.op(inst) {
+                Op::Store { access, .. } => !access.volatile,
+                Op::Lifetime { .. } | Op::Assume { .. } | Op::Copy { .. } | Op::Fill { .. } => true,
+                _ => is_removable(self.module, function, inst),
+            };
+            if !silent {
+                break;
+            }
+            edit::discard(function, inst);
+        }
+    }
+}
+
+/// Whether `block` does nothing but jump to `join`, and can be left out.
+fn is_forwarder(function: &Function, block: Block, join: Block) -> bool {
+    *function.op(function.first_inst(block).expect("a block has a terminator")) == Op::Jump
+        && block != join
+        && block != function.entry()
+        && function.label(block).is_none()
+}
+
+fn is_dead_end(function: &Function, block: Block) -> bool {
+    function.first_inst(block).is_some_and(|first| *function.op(first) == Op::Unreachable)
+}
+
+/// Whether the landing pad `pad` passes every exception on, having done nothing that matters.
+fn only_resumes(function: &Function, pad: Block) -> bool {
+    const LONGEST: usize = 16;
+    let Some(landing) = function.insts(pad).take(LONGEST).find(|&inst| !function.op(inst).is_phi()) else {
+        return false;
+    };
+    if !matches!(*function.op(landing), Op::LandingPad { clauses, .. } if clauses.is_empty()) {
+        return false;
+    }
+    let (mut exception, mut block, mut next) = (landing, pad, function.next_inst(landing));
+    let mut edge = None;
+    for _ in 0..LONGEST {
+        let Some(inst) = next else { break };
+        next = function.next_inst(inst);
+        match *function.op(inst) {
+            Op::Resume { value } => return function.resolve(value) == exception,
+            Op::Unreachable => return true,
+            Op::Phi { .. }
+                if edge
+                    .is_some_and(|at: usize| function.resolve(function.sources(inst)[at]) == exception) =>
+            {
+                exception = inst
+            }
+            Op::Jump => {
+                let to = function.outgoing(block)[0];
+                (block, edge, next) = (to.block, Some(to.index as usize), function.first_inst(to.block));
+            }
+            Op::Lifetime { .. } | Op::Phi { .. } => {}
+            ref op if op.is_pure() => {}
+            _ => break,
+        }
+    }
+    false
+}
+
+/// Appends the block that `block` jumps to, if nothing else leads there.
+fn absorb_successor(function: &mut Function, block: Block) -> bool {
+    let jump = function.terminator(block);
+    if *function.op(jump) != Op::Jump {
+        return false;
+    }
+    let next = function.outgoing(block)[0].block;
+    if next == block || function.incoming(next).len() != 1 || function.label(next).is_some() {
+        return false;
+    }
+    function.edit_phis(next, |function, phi| match function.resolve(function.sources(phi)[0]) {
+        // Only a cycle that has just become unreachable can do this.
+        source if source == phi => edit::discard(function, phi),
+        source => function.replace(phi, source),
+    });
+    function.remove_edge(block, 0);
+    function.move_range(function.first_non_phi(next), function.terminator(next), block, None);
+    function.remove(jump);
+    function.move_successors(next, block);
+    function.remove_block(next);
+    true
+}
