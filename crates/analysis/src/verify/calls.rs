@@ -35,7 +35,7 @@ impl Verifier<'_> {
         let (arguments, wanted) = (&operands[..count], ty.params.len());
         ensure!(
             count == wanted || (count > wanted && ty.variadic),
-            "this call passes {count} arguments to a function type that has {wanted}"
+            "wrong number of arguments: {count} instead of {wanted}"
         );
         for ((&argument, &param), number) in arguments.iter().zip(&ty.params).zip(1..) {
             self.expect_type(format_args!("argument {number}"), self.ty(argument), param)?;

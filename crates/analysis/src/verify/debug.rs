@@ -10,6 +10,11 @@ use super::{Check, Verifier};
 impl Verifier<'_> {
     pub(super) fn check_location_tables(&self) -> Check {
         let function = self.function;
+        let is_subprogram = |node| self.module.metadata.subprogram_of(node) == Some(node);
+        ensure!(
+            function.subprogram.is_none_or(is_subprogram),
+            "the '!dbg' of a function must be a subprogram"
+        );
         for (location, data) in function.locations.iter() {
             let is_ordered = data.inlined_at.expand().is_none_or(|call| call < location);
             ensure!(is_ordered, "a location must come after the one that it is inlined at");
@@ -55,8 +60,14 @@ impl Verifier<'_> {
         ensure!(function.locations.is_valid(location), "'!dbg' names a location of another function");
         while !std::mem::replace(&mut self.checked_locations[location.index()], true) {
             let data = &function.locations[location];
+            let Some(owner) = self.module.metadata.subprogram_of(data.scope) else {
+                fail!("the scope of a location must be a subprogram or a lexical block in one")
+            };
             if let Some(call) = data.inlined_at.expand() {
                 location = call;
+            } else {
+                let is_own = function.subprogram.is_none_or(|own| own == owner);
+                ensure!(is_own, "the scope of this '!dbg' location belongs to another function");
             }
         }
         Ok(())
@@ -105,7 +116,13 @@ impl Verifier<'_> {
                 );
             }
         }
-        self.check_location(record.location)
+        self.check_location(record.location)?;
+        let owner = |node| self.module.metadata.subprogram_of(node);
+        ensure!(
+            owner(record.variable) == owner(function.locations[record.location].scope),
+            "the variable and the location of a debug record belong to different subprograms"
+        );
+        Ok(())
     }
 
     /// Checks the attachments that make promises about a result, since passes take them at their word.

@@ -112,6 +112,10 @@ fn edges_must_match_terminators_and_phis() {
     rejects("removed block", |d| d.f.remove_block(d.side));
     rejects("entry block", |d| d.f.redirect_edge(d.side, 0, d.f.entry()));
     rejects("this has 2 for 3", |d| d.f.redirect_edge(d.f.entry(), 0, d.join));
+    rejects("different values for the same predecessor", |d| {
+        d.f.redirect_edge(d.f.entry(), 0, d.join);
+        d.f.push_source(d.phi, d.sum);
+    });
     rejects("grouped at the top", |d| d.f.move_before(d.phi, d.sum));
     rejects("only instructions", |d| d.insert(Op::Param(0), Type::I32));
 }
@@ -135,6 +139,20 @@ fn types_and_flags_must_suit_the_operation() {
     });
     rejects("does not match its type", |d| d.freeze(Constant { ty: Type::I32, kind: ConstantKind::Zero }));
     rejects("signature", |d| d.f.signature = d.module.plain_signature(Type::I32, &[Type::I8]));
+}
+
+#[test]
+fn arguments_must_match_the_signature_of_the_call() {
+    let call = |d: &mut Diamond, params: &[Type]| {
+        let (callee, operands) = (d.f.zero(Type::POINTER), d.f.create_list(&[d.x]));
+        let signature = d.module.plain_signature(Type::VOID, params);
+        d.insert(
+            Op::Call { kind: CallKind::Plain, flags: Flags::empty(), callee, operands, signature },
+            Type::VOID,
+        );
+    };
+    rejects("argument 1 must have type 'i8', not 'i32'", |d| call(d, &[Type::I8]));
+    rejects("wrong number of arguments: 1 instead of 0", |d| call(d, &[]));
 }
 
 #[test]
