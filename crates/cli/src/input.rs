@@ -1,0 +1,91 @@
+//! Loads the input, and turns it into a verified module or an error that says where it is wrong.
+//!
+//! The threads start here too, because a small input is not worth starting any for.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::num::NonZeroU16;
+use std::path::Path;
+
+use midge_analysis::{Analyses, VerifyError};
+use midge_ir::{Function, Module};
+use midge_llvm::{ReadError, Rejection};
+
+use crate::diagnostic;
+use crate::failure::Failure;
+
+/// Fewer bytes than this are done sooner by one thread than others can be started and woken.
+const WORTH_THREADS: usize = 32 << 10;
+
+/// As much as a main thread usually has, so that no input works on one thread and overflows on another.
+const STACK_BYTES: usize = 8 << 20;
+
+/// The text of a module.
+pub struct Input {
+    /// What messages call it.
+    pub name: String,
+    /// The bytes.
+    pub text: Vec<u8>,
+}
+
+impl Input {
+    /// Loads the file at `path`, or standard input for `-`, and starts the threads that will work on it.
+    pub fn load(path: &Path, jobs: Option<NonZeroU16>) -> Result<Self, Failure> {
+        let piped = path == Path::new("-");
+        let name = if piped { "<stdin>".into() } else { path.display().to_string() };
+        let mut text = Vec::new();
+        let read = if piped {
+            io::stdin().read_to_end(&mut text)
+        } else {
+            File::open(path).and_then(|mut file| file.read_to_end(&mut text))
+        };
+        read.map_err(|error| Failure::io("read", Path::new(&name), &error))?;
+        start_threads(jobs, text.len())?;
+        Ok(Self { name, text })
+    }
+
+    /// Reads and verifies the module.
+    pub fn read(&self) -> Result<Module, Failure> {
+        let module = self.read_with(|module, function| {
+            midge_analysis::verify_function(module, function, &mut Analyses::default())
+        })?;
+        midge_analysis::verify_globals(&module).map_err(|error| self.invalid(&module, &error))?;
+        Ok(module)
+    }
+
+    /// Reads the module, and calls `verify` on each body while the reader still knows where its text is.
+    pub fn read_with(
+        &self,
+        verify: impl Fn(&Module, &mut Function) -> Result<(), VerifyError> + Sync,
+    ) -> Result<Module, Failure> {
+        let hook = |module: &Module, function: &mut Function| {
+            verify(module, function).map_err(|error| Rejection { value: error.value, message: error.message })
+        };
+        midge_llvm::read_with(&self.text, hook).map_err(|error| Failure::Input(self.show(&error)))
+    }
+
+    fn show(&self, error: &ReadError) -> String {
+        diagnostic::located(&self.name, &self.text, error)
+    }
+
+    /// The failure for an error that was found after reading, which points at the global concerned.
+    pub fn invalid(&self, module: &Module, error: &VerifyError) -> Failure {
+        let name = &module.globals[error.global].name;
+        match midge_llvm::locate_global(&self.text, name) {
+            Some(span) => Failure::Input(self.show(&ReadError { span, message: error.message.clone() })),
+            None => Failure::input(format_args!("{}: @{name}: {}", self.name, error.message)),
+        }
+    }
+}
+
+fn start_threads(jobs: Option<NonZeroU16>, bytes: usize) -> Result<(), Failure> {
+    let threads = match jobs {
+        Some(jobs) => jobs.get().into(),
+        None if bytes < WORTH_THREADS => 1,
+        None => std::thread::available_parallelism().map_or(1, Into::into),
+    };
+    let pool =
+        rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).use_current_thread();
+    pool.build_global()
+        .map_err(|error| Failure::input(format_args!("cannot start {threads} threads: {error}")))
+}
