@@ -92,15 +92,20 @@ pub(super) fn check_signature(
         !attributes.has(Attribute::OptimizeNone) || attributes.has(Attribute::NoInline),
         "attribute 'optnone' requires 'noinline'"
     );
-    check_rivals(attributes, RIVALS_ON_FUNCTIONS)
+    check_rivals(attributes, &RIVALS_ON_FUNCTIONS)
 }
 
-#[inline]
-fn check_rivals<const N: usize>(attributes: &Attributes, rivals: [(Attribute, Attribute); N]) -> Check {
-    match rivals.into_iter().find(|&(a, b)| attributes.has(a) && attributes.has(b)) {
-        Some((a, b)) => fail!("attributes '{}' and '{}' are incompatible", a.keyword(), b.keyword()),
-        None => Ok(()),
+#[inline(always)]
+fn check_rivals(attributes: &Attributes, rivals: &[(Attribute, Attribute)]) -> Check {
+    for &(a, b) in rivals {
+        ensure!(
+            !(attributes.has(a) && attributes.has(b)),
+            "attributes '{}' and '{}' are incompatible",
+            a.keyword(),
+            b.keyword()
+        );
     }
+    Ok(())
 }
 
 /// Checks the attributes of one parameter or result.
@@ -115,16 +120,14 @@ fn check_value(types: &Types, attributes: &Attributes, ty: Type) -> Check {
             pointee,
         )?;
     }
-    check_rivals(attributes, RIVALS_ON_VALUES)
+    check_rivals(attributes, &RIVALS_ON_VALUES)
 }
 
 /// The name of an attribute that makes no sense for `ty`.
 fn find_misfit(types: &Types, attributes: &Attributes, ty: Type) -> Option<&'static str> {
-    let any_of =
-        |list: &[Attribute]| list.iter().find(|&&flag| attributes.has(flag)).map(|flag| flag.keyword());
-    let for_integers = || any_of(&FOR_INTEGERS);
+    let for_integers = || first_of(attributes, &FOR_INTEGERS);
     let for_pointers = || {
-        any_of(&FOR_POINTERS)
+        first_of(attributes, &FOR_POINTERS)
             .or(attributes.pointee.map(|(role, _)| role.keyword()))
             .or((attributes.dereferenceable > 0).then_some("dereferenceable"))
     };
@@ -142,4 +145,9 @@ fn find_misfit(types: &Types, attributes: &Attributes, ty: Type) -> Option<&'sta
     } else {
         for_integers().or_else(for_pointers)
     }
+}
+
+#[inline(always)]
+fn first_of(attributes: &Attributes, list: &[Attribute]) -> Option<&'static str> {
+    list.iter().find(|&&flag| attributes.has(flag)).map(|flag| flag.keyword())
 }

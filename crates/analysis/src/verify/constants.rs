@@ -1,8 +1,8 @@
 //! Constants: each part has the type that its place needs, and each global that they mention exists.
 
 use midge_ir::{
-    Compound, Constant, ConstantKind, Expression, ExpressionOp, Function, Global, GlobalKind, Module, Symbol,
-    Type,
+    Compound, Constant, ConstantKind, Expression, ExpressionOp, Function, Global, GlobalKind, Linkage,
+    Module, Symbol, Type,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -39,6 +39,8 @@ impl<'a> ConstantChecker<'a> {
     pub fn check_address(&self, global: Global, ty: Type) -> Check {
         let Some(data) = self.module.globals.get(global) else { fail!("use of a global of another module") };
         ensure!(!matches!(data.kind, GlobalKind::Removed), "use of '@{}', which has been removed", data.name);
+        let is_for_linker = data.linkage == Linkage::Appending && data.name.bytes().starts_with(b"llvm.");
+        ensure!(!is_for_linker, "'@{}' is only for the linker, and cannot be used", data.name);
         types::expect(
             &self.module.types,
             format_args!("the address of '@{}'", data.name),

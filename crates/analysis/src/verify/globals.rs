@@ -20,7 +20,7 @@ pub(super) fn check_global(module: &Module, global: Global, constants: &mut Cons
             attributes::check_declaration(module, global, signature)?;
         }
         GlobalKind::Variable { ty, initializer, .. } => check_variable(module, *ty, initializer.as_ref())?,
-        GlobalKind::Alias { target, .. } => check_alias(module, data, target)?,
+        GlobalKind::Alias { ty, target } => check_alias(module, data, *ty, target)?,
         GlobalKind::IndirectFunction { resolver, .. } => check_resolver(module, resolver)?,
         GlobalKind::Removed => return Ok(()),
     }
@@ -48,7 +48,10 @@ fn check_variable(module: &Module, ty: Type, initializer: Option<&Constant>) -> 
     Class::Sized.expect(types, "the initializer", ty)
 }
 
-fn check_alias(module: &Module, alias: &GlobalData, target: &Constant) -> Check {
+fn check_alias(module: &Module, alias: &GlobalData, ty: Type, target: &Constant) -> Check {
+    if module.types.as_function(ty).is_none() {
+        Class::Data.expect(&module.types, "what an alias names", ty)?;
+    }
     types::expect(&module.types, "the aliasee", target.ty, alias.pointer_type)?;
     ensure!(
         matches!(target.kind, ConstantKind::Global { .. } | ConstantKind::Expression(_)),

@@ -8,7 +8,7 @@ use super::types::{self, Class, check_flags};
 use super::{Check, Verifier};
 
 impl Verifier<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn check_instruction(&mut self, block: Block, inst: Value) -> Check {
         let function = self.function;
         let (op, ty) = (function.op(inst), function.ty(inst));

@@ -117,7 +117,7 @@ impl Verifier<'_> {
         self.check_access(address, ty, access)
     }
 
-    #[inline]
+    #[inline(always)]
     fn check_access(&self, address: Value, ty: Type, access: Access) -> Check {
         self.expect_class("the address", self.ty(address), Class::Pointer)?;
         self.expect_class("a value in memory", ty, Class::Sized)?;

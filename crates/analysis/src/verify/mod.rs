@@ -206,13 +206,13 @@ impl<'a> Verifier<'a> {
     }
 
     /// Requires `actual` to be `expected`; `what` names the thing that has the type.
-    #[inline]
+    #[inline(always)]
     fn expect_type(&self, what: impl fmt::Display, actual: Type, expected: Type) -> Check {
         types::expect(self.types, what, actual, expected)
     }
 
     /// Requires `actual` to be of a class of types.
-    #[inline]
+    #[inline(always)]
     fn expect_class(&self, what: impl fmt::Display, actual: Type, class: types::Class) -> Check {
         class.expect(self.types, what, actual)
     }

@@ -123,7 +123,7 @@ impl Verifier<'_> {
     }
 
     /// Checks all but dominance, and returns the block that defines `value`, if one does.
-    #[inline]
+    #[inline(always)]
     fn check_value(&mut self, user: Value, value: Value) -> Check<Option<Block>> {
         let function = self.function;
         ensure!(value.index() < function.value_bound(), "use of a value of another function");

@@ -24,7 +24,7 @@ pub(super) enum Class {
 }
 
 impl Class {
-    #[inline]
+    #[inline(always)]
     pub fn contains(self, types: &Types, ty: Type) -> bool {
         match self {
             Self::Integer => ty.is_int(),
@@ -35,7 +35,9 @@ impl Class {
             Self::IntegersOrPointers => types.lane(ty).is_int() || types.lane(ty).is_pointer(),
             Self::Vector => ty.is_vector(),
             Self::Sized => {
-                ty.is_scalar() || types.store_size(ty).is_some() || every_part(types, ty, is_storable)
+                ty.is_scalar()
+                    || types.store_size(ty).is_some()
+                    || every_part(types, ty, |part| is_storable(types, part))
             }
             Self::Data => ty.is_scalar() || !matches!(types.compound(ty), None | Some(Compound::Function(_))),
         }
@@ -55,7 +57,7 @@ impl Class {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn expect(self, types: &Types, what: impl Display, ty: Type) -> Check {
         ensure!(
             self.contains(types, ty),
@@ -67,7 +69,7 @@ impl Class {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn expect(types: &Types, what: impl Display, actual: Type, expected: Type) -> Check {
     ensure!(
         actual == expected,
@@ -78,10 +80,16 @@ pub(super) fn expect(types: &Types, what: impl Display, actual: Type, expected: 
     Ok(())
 }
 
-fn is_storable(part: Option<&Compound>) -> bool {
+/// Whether memory can hold a type that has no fixed size, provided that it can hold the types inside it.
+fn is_storable(types: &Types, part: Option<&Compound>) -> bool {
     match part {
         None | Some(Compound::Function(_)) => false,
-        Some(Compound::Struct(shape)) => !shape.opaque,
+        Some(Compound::Struct(shape)) => {
+            // A scalable vector can share a struct only with more of its own type.
+            let is_scalable = |&field: &Type| types.as_vector(field).is_some_and(|vector| vector.scalable);
+            let is_uniform = shape.fields.iter().all(|&field| field == shape.fields[0]);
+            !shape.opaque && (is_uniform || !shape.fields.iter().any(is_scalable))
+        }
         Some(_) => true,
     }
 }

@@ -342,3 +342,13 @@ define void @f() {
 !llvm.module.flags = !{!0}
 !0 = !{i32 2, !"Debug Info Version", i32 3}
 !1 = !DIFile(filename: "a.c", directory: "")
+
+; case: must have a sized type
+define void @f() {
+  %p = alloca { <vscale x 2 x i8>, i8 }
+  ret void
+}
+
+; case: only for the linker
+@llvm.used = appending global [0 x ptr] zeroinitializer, section "llvm.metadata"
+@g = global ptr @llvm.used
