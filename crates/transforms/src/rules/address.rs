@@ -1,6 +1,6 @@
 //! Rules for address arithmetic.
 
-use midge_ir::{BinaryOp, Constant, Flags, Int, Op, Value};
+use midge_ir::{BinaryOp, Flags, Int, Op, Value};
 
 use super::{Outcome, Rewriter};
 
@@ -19,7 +19,6 @@ impl Rewriter<'_> {
         let Some(index) = index else {
             return match self.op(base) {
                 _ if offset == 0 => self.is(base),
-                Op::Poison => self.is_constant(Constant::poison(self.ty)),
                 Op::Address { flags: inner, base, scale: 0, offset: first, .. } => self.becomes(Op::offset(
                     base,
                     first.checked_add(offset)?,
