@@ -15,5 +15,8 @@ pub const VECTOR_LANES: u32 = 1 << 16;
 /// The most synchronisation scopes in a module, the default one included.
 pub const SYNC_SCOPES: usize = 256;
 
-/// The longest spelling of a `target(...)` type, in bytes.
-pub const TARGET_TYPE_LENGTH: usize = 4096;
+/// The longest spelling, in bytes, of a `target(...)` type, or of a named type that is not a struct.
+pub const TYPE_SPELLING: usize = 4096;
+
+/// The most bytes of attributes that one function or call may take from attribute groups.
+pub const GROUP_ATTRIBUTE_BYTES: usize = 1 << 16;

@@ -40,8 +40,9 @@ pub const fn is_name_byte(byte: u8) -> bool {
         | (byte == b'$')
 }
 
+/// Whether `byte` may stand in a string as it is.
 #[inline]
-fn needs_no_escape(byte: u8) -> bool {
+pub fn needs_no_escape(byte: u8) -> bool {
     (byte.wrapping_sub(b' ') < 95) & (byte != b'"') & (byte != b'\\')
 }
 
@@ -74,12 +75,18 @@ pub fn unescape(escaped: &[u8]) -> Cow<'_, [u8]> {
     }
 }
 
+/// Any primitive integer.
+pub trait Number: itoa::Integer + TryInto<u32> {}
+
+impl<T: itoa::Integer + TryInto<u32>> Number for T {}
+
 /// Appending the tokens of LLVM's syntax to a buffer.
 pub trait Spell {
     /// Appends `text` as it is.
     fn put(&mut self, text: impl AsRef<[u8]>) -> &mut Self;
     /// Appends a number in decimal.
-    fn number(&mut self, number: impl itoa::Integer) -> &mut Self;
+    fn number(&mut self, number: impl Number) -> &mut Self;
+
     /// Appends `bytes`, with an escape for each that `is_plain` refuses.
     fn escaped(&mut self, bytes: &[u8], is_plain: impl Fn(u8) -> bool) -> &mut Self;
     /// Appends a quoted string.
@@ -96,8 +103,20 @@ impl Spell for Vec<u8> {
     }
 
     #[inline]
-    fn number(&mut self, number: impl itoa::Integer) -> &mut Self {
-        self.put(itoa::Buffer::new().format(number))
+    fn number(&mut self, number: impl Number) -> &mut Self {
+        let Ok(number @ ..100_000_000) = number.try_into() else {
+            return self.put(itoa::Buffer::new().format(number));
+        };
+        // Splits the number into groups of four, two and one digits, all groups at once, dividing by multiplying.
+        let fours = u64::from(number / 10_000) | u64::from(number % 10_000) << 32;
+        let hundreds = ((fours * 10_486) >> 20) & 0x0000_007f_0000_007f;
+        let twos = hundreds | (fours - hundreds * 100) << 16;
+        let tens = ((twos * 103) >> 10) & 0x000f_000f_000f_000f;
+        let digits = tens | (twos - tens * 10) << 8;
+        let zeros = (digits | 1 << 56).trailing_zeros() as usize / 8;
+        self.put(((digits | u64::from_le_bytes(*b"00000000")) >> (8 * zeros)).to_le_bytes());
+        self.truncate(self.len() - zeros);
+        self
     }
 
     fn escaped(&mut self, bytes: &[u8], is_plain: impl Fn(u8) -> bool) -> &mut Self {
@@ -122,5 +141,18 @@ impl Spell for Vec<u8> {
     fn name(&mut self, name: &[u8]) -> &mut Self {
         let is_plain = name.first().is_some_and(|first| !first.is_ascii_digit()) && all(name, is_name_byte);
         if is_plain { self.put(name) } else { self.string(name) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_are_spelt_in_decimal() {
+        let edges = (0..12).flat_map(|power| (-1..=1).map(move |step| 10i64.pow(power) + step));
+        for number in (-3..20_000).chain((0..100_000_000).step_by(9973)).chain(edges) {
+            assert_eq!(Vec::new().number(number), number.to_string().as_bytes());
+        }
     }
 }

@@ -7,7 +7,7 @@ use midge_ir::{
 use super::names::Names;
 use super::printer::Printer;
 use super::survey::LocalNodes;
-use crate::spelling::Spell;
+use crate::spelling::{Number, Spell};
 
 /// The printer of one body.
 pub struct BodyPrinter<'a, 'body> {
@@ -62,7 +62,7 @@ impl BodyPrinter<'_, '_> {
     }
 
     #[inline(always)]
-    pub fn number(&mut self, number: impl itoa::Integer) -> &mut Self {
+    pub fn number(&mut self, number: impl Number) -> &mut Self {
         self.printer.number(number);
         self
     }
@@ -89,6 +89,7 @@ impl BodyPrinter<'_, '_> {
             Op::Int(word) if let Some(width @ 2..) = ty.int_width() => {
                 self.printer.number((word.get() as i64) << (64 - width) >> (64 - width))
             }
+            Op::Int(word) => self.printer.put(if word.get() == 0 { "false" } else { "true" }),
             Op::Global { global, offset } => self.printer.global_address(global, offset.into(), ty),
             Op::Constant(id) => self.printer.constant(function.constant_data(id)),
             Op::Forward(_) => self.value(function.resolve(value)).printer,
@@ -173,7 +174,7 @@ impl BodyPrinter<'_, '_> {
             self.put(", !dbg !").number(number);
         }
         if notes.attachments != AttachmentsId::NONE {
-            self.printer.attachments(", ", notes.attachments);
+            self.printer.instruction_attachments(notes.attachments);
         }
     }
 

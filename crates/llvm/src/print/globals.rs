@@ -143,7 +143,7 @@ impl Printer<'_> {
         });
         self.ellipsis(ty.variadic, ty.params.len()).put(")").unnamed_address(data);
         self.address_space(data.pointer_type, module.types.layout().program_space);
-        self.attributes(signature.function).clauses(" ", data);
+        self.function_attributes(signature.function).clauses(" ", data);
         if let GlobalKind::Function { prefix, prologue, .. } = &data.kind {
             for (keyword, constant) in [(" prefix ", prefix), (" prologue ", prologue)] {
                 if let Some(constant) = constant {

@@ -117,6 +117,17 @@ impl Printer<'_> {
         self
     }
 
+    /// The attachments after an instruction. The same few sets recur, so their text is kept.
+    pub fn instruction_attachments(&mut self, set: AttachmentsId) {
+        if let Some(text) = self.attachment_texts.get(&set) {
+            self.out.put(text);
+        } else {
+            let start = self.out.len();
+            self.attachments(", ", set);
+            self.attachment_texts.insert(set, self.out[start..].into());
+        }
+    }
+
     pub fn named_lists(&mut self) {
         let metadata = &self.module.metadata;
         self.put_if(!metadata.named.is_empty() || self.node_numbers.contains(&0), "\n");

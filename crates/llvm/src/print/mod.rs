@@ -1,9 +1,10 @@
 //! Printing a module.
 //!
 //! A [survey](survey) first numbers the metadata that is in use. After that nothing that one function
-//! prints depends on another: attributes are written in place, and intrinsics are declared at the end.
+//! prints depends on another: a call's attributes are written in place, and intrinsics are declared at the end.
 //! So batches are formatted in parallel, in waves, and each wave is written while the next is formatted.
 
+mod attributes;
 mod calls;
 mod constants;
 mod function;
@@ -20,6 +21,7 @@ use std::ops::Range;
 
 use midge_ir::{Function, Global, GlobalData, GlobalKind, Module, Type};
 
+use self::attributes::Groups;
 use self::names::Names;
 use self::printer::{Declarations, Printer};
 use self::survey::{LocalNodes, Survey};
@@ -49,7 +51,7 @@ pub fn to_string(module: &Module) -> String {
 ///
 /// This is for people to read: metadata has the numbers of its handles, and nothing is declared.
 pub fn function_to_string(module: &Module, function: &Function) -> String {
-    let mut printer = Printer::new(module, &[]);
+    let mut printer = Printer::new(module);
     let mut nodes = LocalNodes::find(function, |_| {});
     nodes.first = module.metadata.listed_count() as u32;
     printer.definition(function, &nodes, &mut Names::default());
@@ -58,7 +60,7 @@ pub fn function_to_string(module: &Module, function: &Function) -> String {
 
 /// `ty` as LLVM spells it.
 pub fn type_to_string(module: &Module, ty: Type) -> String {
-    let mut printer = Printer::new(module, &[]);
+    let mut printer = Printer::new(module);
     printer.ty(ty);
     into_string(printer.out)
 }
@@ -73,6 +75,7 @@ enum Batch {
     Prelude,
     /// Positions in the list of globals to print.
     Globals(Range<usize>),
+    /// The attribute groups and the named metadata.
     NamedLists,
     /// Handles of listed nodes.
     Nodes(Range<usize>),
@@ -111,7 +114,7 @@ fn print_module(module: &Module, out: &mut (dyn Write + Send)) -> io::Result<()>
     let survey = Survey::new(module, &globals, &global_runs, threads);
 
     let node_runs = runs(survey.numbers.len(), |at| if survey.is_used(at) { BYTES_PER_LINE } else { 1 });
-    let job = Job { module, globals: &globals, survey, threads };
+    let job = Job { module, globals: &globals, groups: Groups::new(module, &globals), survey, threads };
 
     let batches: Vec<_> = once(Batch::Prelude).chain(global_runs.into_iter().map(Batch::Globals)).collect();
     let declarations = job.write(&batches, out)?;
@@ -127,6 +130,7 @@ struct Job<'a> {
     module: &'a Module,
     /// The globals to print.
     globals: &'a [Global],
+    groups: Groups<'a>,
     survey: Survey,
     threads: usize,
 }
@@ -134,7 +138,16 @@ struct Job<'a> {
 impl Job<'_> {
     /// Writes `batches` in order, and returns the declarations that they need.
     fn write(&self, batches: &[Batch], out: &mut (dyn Write + Send)) -> io::Result<Declarations> {
-        let new_state = || (Printer::new(self.module, &self.survey.numbers), Names::default());
+        let new_state = || {
+            (
+                Printer {
+                    node_numbers: &self.survey.numbers,
+                    groups: Some(&self.groups),
+                    ..Printer::new(self.module)
+                },
+                Names::default(),
+            )
+        };
         if self.threads == 1 {
             let (mut printer, mut names) = new_state();
             for batch in batches {
@@ -169,7 +182,7 @@ impl Job<'_> {
         match batch {
             Batch::Prelude => printer.prelude(self.globals),
             Batch::Globals(run) => run.clone().for_each(|at| self.global(printer, names, at)),
-            Batch::NamedLists => printer.named_lists(),
+            Batch::NamedLists => printer.attribute_groups().named_lists(),
             Batch::Nodes(run) => {
                 run.clone().filter(|&at| self.survey.is_used(at)).for_each(|at| printer.listed_node(at))
             }

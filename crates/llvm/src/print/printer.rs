@@ -1,16 +1,17 @@
-//! One thread's output buffer, and the things that are printed everywhere: types, names and attributes.
+//! One thread's output buffer, and the things that are printed everywhere: types, names and flags.
 
 use std::collections::BTreeMap;
 
 use midge_ir::{
-    Attribute, Attributes, AttributesId, Compound, Convention, EntityRef, Flags, Global, Int, MemoryEffects,
-    Module, Name, Region, Signedness, StructType, Text, Touch, Type,
+    AttachmentsId, AttributesId, Compound, Flags, Global, Int, Module, Name, Signedness, StructType, Text,
+    Type,
 };
 use rustc_hash::FxHashMap;
 
+use super::attributes::Groups;
 use super::is_declared_on_demand;
 use crate::builtin::Builtin;
-use crate::spelling::{FLAGS, Spell};
+use crate::spelling::{FLAGS, Number, Spell};
 
 /// The line that declares each intrinsic, by name.
 pub type Declarations = BTreeMap<Text, Vec<u8>>;
@@ -20,17 +21,30 @@ pub struct Printer<'a> {
     pub module: &'a Module,
     /// The number of each listed node. Those past the end go by their handles.
     pub node_numbers: &'a [u32],
+    /// The attribute groups, if any are printed.
+    pub groups: Option<&'a Groups<'a>>,
     pub out: Vec<u8>,
     pub declarations: Declarations,
     /// The start of a call of each builtin, by the types of its result and arguments.
     pub builtin_calls: FxHashMap<(Builtin, [Type; 4]), Text>,
-    attribute_texts: FxHashMap<AttributesId, Text>,
+    pub attribute_texts: FxHashMap<AttributesId, Text>,
+    pub attachment_texts: FxHashMap<AttachmentsId, Text>,
 }
 
 impl<'a> Printer<'a> {
-    pub fn new(module: &'a Module, node_numbers: &'a [u32]) -> Self {
-        let (out, declarations, builtin_calls, attribute_texts) = Default::default();
-        Self { module, node_numbers, out, declarations, builtin_calls, attribute_texts }
+    /// A printer of pieces of `module`, to which the numbers of a whole module may then be given.
+    pub fn new(module: &'a Module) -> Self {
+        let (out, declarations, builtin_calls, attribute_texts, attachment_texts) = Default::default();
+        Self {
+            module,
+            node_numbers: &[],
+            groups: None,
+            out,
+            declarations,
+            builtin_calls,
+            attribute_texts,
+            attachment_texts,
+        }
     }
 
     #[inline(always)]
@@ -51,7 +65,7 @@ impl<'a> Printer<'a> {
     }
 
     #[inline]
-    pub fn number(&mut self, number: impl itoa::Integer) -> &mut Self {
+    pub fn number(&mut self, number: impl Number) -> &mut Self {
         self.out.number(number);
         self
     }
@@ -201,78 +215,6 @@ impl<'a> Printer<'a> {
                 self.word(keyword);
                 flags -= flag;
             }
-        }
-        self
-    }
-
-    /// The convention, after a space, unless it is C's.
-    #[inline]
-    pub fn convention(&mut self, convention: &Convention) -> &mut Self {
-        match convention {
-            Convention::C => self,
-            Convention::Fast => self.put(" fastcc"),
-            Convention::Other(text) => self.put(" ").put(text),
-        }
-    }
-
-    /// Each attribute in the set `id`, after a space.
-    #[inline]
-    pub fn attributes(&mut self, id: AttributesId) -> &mut Self {
-        if id.index() == 0 {
-            return self;
-        }
-        if !self.attribute_texts.contains_key(&id) {
-            let module = self.module;
-            let text = self.capture(|printer| printer.spell_attributes(&module.attributes[id]));
-            self.attribute_texts.insert(id, text.into());
-        }
-        self.out.put(&self.attribute_texts[&id]);
-        self
-    }
-
-    fn spell_attributes(&mut self, set: &Attributes) -> &mut Self {
-        for flag in set.flags.iter() {
-            self.put(" ").put(if flag == Attribute::NoCapture { "captures(none)" } else { flag.keyword() });
-        }
-        let mut others: Vec<_> = set.others.iter().collect();
-        others.sort();
-        for other in others {
-            self.put(" ").put(other);
-        }
-        if let Some((role, ty)) = set.pointee {
-            self.put(" ").put(role.keyword()).put("(").ty(ty).put(")");
-        }
-        if let Some(align) = set.align {
-            self.put(" align ").number(align.bytes());
-        }
-        if set.dereferenceable != 0 {
-            self.put(" dereferenceable(").number(set.dereferenceable).put(")");
-        }
-        if let Some((first, end)) = set.range.as_ref().filter(|(first, end)| first != end || first.is_zero())
-        {
-            self.put(" range(").ty(first.ty()).put(" ").int(first).put(", ").int(end).put(")");
-        }
-        if set.memory != MemoryEffects::ANY {
-            self.put(" memory(").memory_effects(set.memory).put(")");
-        }
-        for (key, value) in &set.strings {
-            self.put(" ").string(key);
-            if !value.is_empty() {
-                self.put("=").string(value);
-            }
-        }
-        self
-    }
-
-    fn memory_effects(&mut self, effects: MemoryEffects) -> &mut Self {
-        let default = effects.on(Region::Other);
-        let keyword = |touch: Touch| ["none", "read", "write", "readwrite"][usize::from(touch.bits())];
-        let is_default_stated = !default.is_empty() || effects == MemoryEffects::NONE;
-        let exceptions = Region::ALL.iter().copied().filter(|&region| effects.on(region) != default);
-        self.put_if(is_default_stated, keyword(default));
-        for (position, region) in exceptions.enumerate() {
-            self.put_if(is_default_stated || position > 0, ", ");
-            self.put(region.keyword()).put(": ").put(keyword(effects.on(region)));
         }
         self
     }

@@ -7,8 +7,8 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use midge_ir::{
-    AttachmentsId, ConstantKind, EntityRef, Function, Global, Location, LoopId, Metadata, Module, Node, Op,
-    PackedOption, RecordKind, Type, Value,
+    AttachmentsId, ConstantKind, EntityRef, EntitySet, Function, Global, Location, LoopId, Metadata, Module,
+    Node, Op, PackedOption, RecordKind, Type, Value,
 };
 
 use crate::parallel;
@@ -34,7 +34,7 @@ impl Survey {
     pub fn new(module: &Module, globals: &[Global], runs: &[Range<usize>], threads: usize) -> Self {
         let metadata = &module.metadata;
         let marks: Vec<AtomicBool> = (0..metadata.listed_count()).map(|_| AtomicBool::new(false)).collect();
-        let new_marker = || Marker { metadata, marks: &marks, stack: Vec::new() };
+        let new_marker = || Marker { metadata, marks: &marks, stack: Vec::new(), sets: EntitySet::new() };
         // The named lists reach a great deal, so they are a job of their own.
         let jobs: Vec<_> = std::iter::once(None).chain(runs.iter().map(Some)).collect();
         let found = parallel::map(threads, &jobs, new_marker, |marker, job| {
@@ -79,6 +79,8 @@ struct Marker<'a> {
     metadata: &'a Metadata,
     marks: &'a [AtomicBool],
     stack: Vec<Node>,
+    /// The sets of attachments that this thread has been through.
+    sets: EntitySet<AttachmentsId>,
 }
 
 impl Marker<'_> {
@@ -87,6 +89,7 @@ impl Marker<'_> {
         let metadata = self.metadata;
         match mention {
             Mention::Node(node) => self.reach(node),
+            Mention::Set(set) if !self.sets.insert(set) => return,
             Mention::Set(set) => metadata.attachments[set].iter().for_each(|entry| self.reach(entry.1)),
         }
         while let Some(node) = self.stack.pop() {

@@ -4,13 +4,14 @@
 //! addresses between links are all ones that the original passes through, so its flags carry over.
 //! Only constant steps before the first variable index change places; see [`reordered`].
 
+use midge_ir::eval::aggregate;
 use midge_ir::{
     BinaryOp, CastOp, Compound, Constant, ConstantKind, ExpressionOp, Flags, Int, Op, Signedness, Type,
     Types, Value,
 };
 
 use super::body::Body;
-use super::constants::{aggregate, expression};
+use super::constants::expression;
 use super::cursor::Result;
 use super::parser::Parser;
 
@@ -60,6 +61,15 @@ fn uniform_index(index: &Constant) -> Option<i64> {
         ConstantKind::Zero => Some(0),
         ConstantKind::Splat(lane) => lane.as_int()?.to_i64(),
         _ => index.as_int()?.to_i64(),
+    }
+}
+
+/// Whether `constant`, or one of its lanes, is an expression.
+fn is_symbolic(constant: &Constant) -> bool {
+    match &constant.kind {
+        ConstantKind::Aggregate(lanes) => lanes.iter().any(is_symbolic),
+        ConstantKind::Splat(lane) => is_symbolic(lane),
+        kind => matches!(kind, ConstantKind::Expression(_)),
     }
 }
 
@@ -133,7 +143,7 @@ impl Parser<'_> {
         self.expect(b',')?;
         let (start, mut address) = (self.at, self.typed_constant()?);
         self.check_base(start, address.ty)?;
-        let (mut is_first, mut opaque_steps) = (true, 0);
+        let (mut is_first, mut has_symbolic_index) = (true, false);
         while self.has_item(false, b')')? {
             self.eat_word("inrange");
             let (start, index) = (self.at, self.typed_constant()?);
@@ -144,10 +154,11 @@ impl Parser<'_> {
                     Step::Stride(stride) => self.moved(address, result, &index, stride),
                     Step::Scalable(_) => None,
                 };
+            // Each symbolic index makes the expression deeper, so only one is allowed.
+            let moved =
+                moved.filter(|_| !(is_symbolic(&index) && std::mem::replace(&mut has_symbolic_index, true)));
             address = moved
                 .ok_or_else(|| self.error(start, "this index is too involved for a constant address"))?;
-            opaque_steps += 1;
-            self.reach(start, opaque_steps)?;
         }
         Ok(address)
     }
@@ -160,10 +171,16 @@ impl Parser<'_> {
                 if whole.ty.is_vector() { whole.member(types, at) } else { Some(whole.clone()) }
             };
             let has_lanes = |constant: &Constant| matches!(constant.kind, ConstantKind::Aggregate(_));
+            // An expression that was copied into each lane could double in size at each level of nesting.
+            if has_lanes(&base) != has_lanes(index)
+                && is_symbolic(if has_lanes(index) { &base } else { index })
+            {
+                return None;
+            }
             let count = if has_lanes(&base) || has_lanes(index) { types.member_count(ty)? } else { 1 };
             let lanes =
                 (0..count).map(|at| self.moved(lane(&base, at)?, types.lane(ty), &lane(index, at)?, stride));
-            return Some(aggregate(ty, lanes.collect::<Option<_>>()?));
+            return Some(aggregate(types, ty, lanes.collect::<Option<_>>()?));
         }
         let width = types.index_type(ty).int_width()?;
         let bytes = match &index.kind {
@@ -176,6 +193,12 @@ impl Parser<'_> {
             _ if bytes.is_zero() => base,
             &ConstantKind::Global { global, offset } if let Some(offset) = bytes.offset(offset).to_i64() => {
                 Constant { ty, kind: ConstantKind::Global { global, offset } }
+            }
+            ConstantKind::Expression(inner)
+                if inner.op == ExpressionOp::Offset
+                    && let Some(earlier) = inner.operands[1].as_int() =>
+            {
+                return self.moved(inner.operands[0].clone(), ty, &earlier.add(&bytes).into(), 1);
             }
             _ => expression(ty, ExpressionOp::Offset, [base, bytes.into()]),
         })

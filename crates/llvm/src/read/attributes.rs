@@ -9,8 +9,11 @@ use midge_ir::{
 
 use super::cursor::{Cursor, Result};
 use super::parser::Parser;
+use crate::limits;
 use crate::spelling::Spell;
-use crate::type_to_string;
+
+/// How far ahead the end of an argument's attributes is looked for.
+const LOOKAHEAD: usize = 128;
 
 /// What a list of attributes belongs to.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -57,45 +60,43 @@ fn old_effects(word: &[u8]) -> Option<MemoryEffects> {
     })
 }
 
-impl Cursor<'_> {
-    /// Passes the attributes that come next without looking into them.
-    fn skip_attributes(&mut self, owner: Owner) -> Result<()> {
+impl<'a> Cursor<'a> {
+    /// Passes the attributes that come next without looking into them, and returns their text.
+    fn skip_attributes(&mut self, owner: Owner) -> &'a [u8] {
+        let (start, mut end) = (self.at, self.at);
         loop {
-            match self.peek() {
+            end = match self.peek() {
                 b'#' if owner == Owner::Function && self.peek_second().is_ascii_digit() => self.skip_token(),
-                b'"' => {
-                    if self.text.get(self.token_at(self.at).end) == Some(&b':') {
-                        return Ok(());
-                    }
-                    self.raw_string()?;
-                    if self.eat(b'=') {
-                        self.raw_string()?;
-                    }
+                b'"' if self.text.get(self.token_at(self.at).end) != Some(&b':') => {
+                    let key_end = self.skip_token();
+                    if self.eat(b'=') { self.skip_token() } else { key_end }
                 }
-                b'a'..=b'z' => {
-                    let word = self.peek_word();
-                    if !is_attribute(word) || (owner == Owner::Function && word == b"align") {
-                        return Ok(());
-                    }
+                b'a'..=b'z'
+                    if let word = self.peek_word()
+                        && is_attribute(word)
+                        && (owner == Owner::Value || word != b"align") =>
+                {
+                    let word_end = self.at + word.len();
                     self.advance(word.len());
-                    if self.peek() == b'(' {
-                        self.skip_parentheses();
-                    } else if word == b"align" {
-                        self.skip_token();
+                    match self.peek() {
+                        b'(' => self.skip_parentheses(),
+                        _ if word == b"align" => self.skip_token(),
+                        _ => word_end,
                     }
                 }
-                _ => return Ok(()),
-            }
+                _ => return &self.text[start..end],
+            };
         }
     }
 
-    fn skip_parentheses(&mut self) {
+    /// Returns where they end.
+    fn skip_parentheses(&mut self) -> usize {
         let mut depth = 0usize;
         loop {
             depth = depth + usize::from(self.peek() == b'(') - usize::from(self.peek() == b')');
-            self.skip_token();
+            let end = self.skip_token();
             if depth == 0 || self.is_at_end() {
-                return;
+                return end;
             }
         }
     }
@@ -125,11 +126,16 @@ impl Cursor<'_> {
         Ok(())
     }
 
+    /// Whether one of the commonest types comes next, and so no attribute or convention.
+    #[inline(always)]
+    fn sees_plain_type(&self) -> bool {
+        matches!(self.window(), Some(b"voi" | b"ptr" | [b'i', b'0'..=b'9', _]))
+    }
+
     /// The calling convention, if one is stated.
     #[inline]
     pub fn convention(&mut self) -> Result<Convention> {
-        if matches!(self.rest(), [b'v' | b'n' | b'{', ..] | [b'i', b'0'..=b'9', ..] | [b'p', b't', b'r', ..])
-        {
+        if self.sees_plain_type() || self.peek() == b'n' {
             return Ok(Convention::C);
         }
         self.stated_convention()
@@ -163,7 +169,7 @@ impl Parser<'_> {
     /// The attributes that come next, if any.
     #[inline(always)]
     pub fn attributes(&mut self, owner: Owner) -> Result<AttributesId> {
-        if matches!(self.peek(), b'a'..=b'z' | b'#' | b'"') {
+        if matches!(self.peek(), b'a'..=b'z' | b'#' | b'"') && !self.sees_plain_type() {
             self.attribute_list(owner)
         } else {
             Ok(AttributesId::NONE)
@@ -172,11 +178,19 @@ impl Parser<'_> {
 
     fn attribute_list(&mut self, owner: Owner) -> Result<AttributesId> {
         let start = self.at;
-        self.skip_attributes(owner)?;
-        if self.at == start {
+        // An argument's attributes usually reach to a sigil. If that text is known, it need not even be passed over.
+        if let (Owner::Value, Some(ahead)) = (owner, self.window::<LOOKAHEAD>())
+            && let Some(length) = memchr::memchr2(b'%', b'@', ahead)
+            && let Some(&id) =
+                ahead[..length].strip_suffix(b" ").and_then(|text| self.caches.attributes.get(text))
+        {
+            self.at += length;
+            return Ok(id);
+        }
+        let text = self.skip_attributes(owner);
+        if text.is_empty() {
             return Ok(AttributesId::NONE);
         }
-        let text = &self.cursor.text[start..self.at];
         let (values, functions) = (&self.caches.attributes, &self.caches.function_attributes);
         if let Some(&id) = (if owner == Owner::Value { values } else { functions }).get(text) {
             return Ok(id);
@@ -235,8 +249,17 @@ impl Parser<'_> {
             return Ok(());
         } else if self.eat(b'#') {
             // LLVM takes a group that is not defined for an empty one.
-            let number = self.number()?;
+            let (start, number) = (self.at, self.number()?);
             self.index.groups.get(&number).into_iter().for_each(|group| merge(set, group));
+            let strings = set.strings.iter().map(|(key, value)| key.len() + value.len() + 1);
+            if set.others.iter().map(|other| other.len()).chain(strings).sum::<usize>()
+                > limits::GROUP_ATTRIBUTE_BYTES
+            {
+                return Err(self.error(
+                    start,
+                    format!("these attributes take over {} bytes", limits::GROUP_ATTRIBUTE_BYTES),
+                ));
+            }
             return Ok(());
         }
         let word = self.known("an attribute", |word| is_attribute(word).then_some(word))?;
@@ -279,8 +302,7 @@ impl Parser<'_> {
         self.expect(b',')?;
         let end = self.int(ty)?;
         if first == end && !first.is_zero() {
-            return Err(self
-                .error(start, format!("this range of {} has equal ends", type_to_string(self.module, ty))));
+            return Err(self.error(start, format!("this range of {} has equal ends", self.show(ty))));
         }
         set.range = Some((first, end));
         Ok(())

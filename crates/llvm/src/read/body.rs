@@ -6,8 +6,8 @@
 use std::ops::{Deref, DerefMut, Range};
 
 use midge_ir::{
-    AttachmentKind, Block, DebugRecord, Function, Global, Location, LoopId, Node, Notes, Op, SignatureId,
-    Text, Type, Value, Variable,
+    AttachmentKind, Block, DebugRecord, Function, Global, KnownAttachment, Location, LoopId, Node, Notes, Op,
+    SignatureId, Text, Type, Value, Variable,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -21,10 +21,6 @@ use super::locals::{Local, Locals};
 use super::parser::Parser;
 use crate::parallel::recycle;
 use crate::{ReadError, Rejection};
-
-/// Typical bytes of text for each value and for each block, by which a function's tables are sized.
-const BYTES_PER_VALUE: usize = 44;
-const BYTES_PER_BLOCK: usize = 320;
 
 /// A function whose body is still text.
 pub struct Definition {
@@ -80,7 +76,7 @@ pub fn read<'a>(
 ) -> Result<Outcome> {
     let bytes = definition.body.len();
     let mut function = Box::new(Function::new(parser.module, definition.global));
-    function.reserve(bytes / BYTES_PER_VALUE, bytes / BYTES_PER_BLOCK + 1);
+    reserve(&mut function, &parser.index.text[definition.body.clone()]);
     function.personality = definition.header.personality.clone();
     function.subprogram = definition.header.subprogram;
     parser.cursor = Cursor::new(&parser.index.text[..definition.body.end], definition.body.start + 1);
@@ -113,6 +109,14 @@ pub fn read<'a>(
     Ok(Outcome::Done(function))
 }
 
+/// Sizes the tables of `function` for `text`, which has about a line for each value and a colon for each block.
+fn reserve(function: &mut Function, text: &[u8]) {
+    const SHORTEST_STATEMENT: usize = 16;
+    let lines = memchr::memchr_iter(b'\n', text).count().min(text.len() / SHORTEST_STATEMENT);
+    let labels = memchr::memchr_iter(b':', text).count().min(lines / 2);
+    function.reserve(lines + lines / 16 + 2, labels + 1);
+}
+
 impl<'a> Body<'a, '_> {
     fn parameters(&mut self, header: &Header) -> Result<()> {
         for (position, &name_at) in header.param_names.iter().enumerate() {
@@ -131,10 +135,11 @@ impl<'a> Body<'a, '_> {
         loop {
             self.block_header()?;
             while !self.statement()? {}
-            if self.eat_word("uselistorder") {
-                // The order of uses means nothing, and only such directives can follow the first.
-                self.at =
-                    self.text.iter().rposition(|&byte| byte == b'}').map_or(self.at, |end| end.max(self.at));
+            // The order of a value's uses means nothing.
+            while self.eat_word("uselistorder") {
+                self.operand()?;
+                b",{".iter().try_for_each(|&byte| self.expect(byte))?;
+                self.list::<(), _>(b'}', |parser| parser.number::<u32>().map(drop))?;
             }
             if self.eat(b'}') {
                 return Ok(());
@@ -142,7 +147,7 @@ impl<'a> Body<'a, '_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn variable(&mut self, id: &Option<Id<'_>>) -> Option<Variable> {
         let Some(Id::Text(name)) = id else { return None };
         Some(self.function.declare_variable(name))
@@ -166,7 +171,7 @@ impl<'a> Body<'a, '_> {
     }
 
     /// One instruction or debug record. Says whether it ended the block.
-    #[inline]
+    #[inline(always)]
     fn statement(&mut self) -> Result<bool> {
         self.start = self.at;
         let (first_position, first_edge) = (self.scratch.positions.len(), self.scratch.edges.count());
@@ -260,6 +265,10 @@ impl<'a> Body<'a, '_> {
         while self.eat(b',') {
             if self.eat_word("!dbg") {
                 notes.location = self.location()?.into();
+                continue;
+            }
+            if self.eat_word("!tbaa") {
+                set.push((AttachmentKind::Known(KnownAttachment::Tbaa), self.node()?));
                 continue;
             }
             let name = self.metadata_name()?;

@@ -125,7 +125,7 @@ impl<'a> Body<'a, '_> {
         self.expect(b'(')?;
         // A `musttail` call in a variadic function ends with `...`.
         while self.has_item(operands.is_empty(), b')')? && !self.eat_ellipsis()? {
-            let ty = self.value_type()?;
+            let ty = self.argument_type()?;
             shape.push((
                 ty,
                 if ty == Type::METADATA { AttributesId::NONE } else { self.attributes(Owner::Value)? },
@@ -143,7 +143,8 @@ impl<'a> Body<'a, '_> {
                 let (tag, before) = (self.string()?, operands.len());
                 self.expect(b'(')?;
                 while self.has_item(operands.len() == before, b')')? {
-                    operands.push(self.operand()?);
+                    let ty = self.argument_type()?;
+                    operands.push(self.value(ty)?);
                 }
                 bundles.push((tag, (operands.len() - before) as u32));
             }

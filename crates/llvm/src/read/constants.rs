@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use midge_ir::eval::aggregate;
 use midge_ir::{
     BinaryOp, CastOp, Compound, Constant, ConstantKind, Expression, ExpressionOp, Flags, Global, Int, Module,
     Signedness, Symbol, Type,
@@ -23,25 +24,6 @@ pub fn label_symbol(module: &Module, id: &Id<'_>) -> Symbol {
 
 pub fn expression(ty: Type, op: ExpressionOp, operands: impl Into<Box<[Constant]>>) -> Constant {
     Constant { ty, kind: ConstantKind::Expression(Arc::new(Expression { op, operands: operands.into() })) }
-}
-
-/// The aggregate or vector of `members`, in its shortest form.
-pub fn aggregate(ty: Type, members: Vec<Constant>) -> Constant {
-    let is_zero = |member: &Constant| match &member.kind {
-        ConstantKind::Int(bits) | ConstantKind::Float(bits) => bits.is_zero(),
-        kind => matches!(kind, ConstantKind::Zero),
-    };
-    let is_all = |kind: ConstantKind| members.iter().all(|member| member.kind == kind).then_some(kind);
-    let kind = if members.iter().all(is_zero) {
-        ConstantKind::Zero
-    } else if let Some(kind) = is_all(ConstantKind::Undef).or_else(|| is_all(ConstantKind::Poison)) {
-        kind
-    } else if ty.is_vector() && members.iter().all(|member| *member == members[0]) {
-        ConstantKind::Splat(Arc::new(members[0].clone()))
-    } else {
-        ConstantKind::Aggregate(members.into())
-    };
-    Constant { ty, kind }
 }
 
 impl Parser<'_> {
@@ -99,7 +81,7 @@ impl Parser<'_> {
         let is_negative = self.peek() == b'-';
         let (magnitude, length) = self.peek_digits(is_negative.into())?;
         let magnitude = i64::try_from(magnitude).ok()?;
-        if matches!(self.rest().get(length), Some(b'.' | b'x')) {
+        if matches!(self.text.get(self.at + length), Some(b'.' | b'x')) {
             return None;
         }
         self.advance(length);
@@ -151,7 +133,11 @@ impl Parser<'_> {
             let message = format!("this string has type `[{} x i8]`, not {}", bytes.len(), self.show(ty));
             return Err(self.error(start + 1, message));
         }
-        Ok(byte_array(ty, &bytes))
+        let is_zero = bytes.iter().all(|&byte| byte == 0);
+        Ok(Constant {
+            ty,
+            kind: if is_zero { ConstantKind::Zero } else { ConstantKind::Bytes(bytes[..].into()) },
+        })
     }
 
     fn aggregate(&mut self, ty: Type) -> Result<Constant> {
@@ -178,21 +164,15 @@ impl Parser<'_> {
                 self.error(start, format!("{} does not have {} members", self.show(ty), members.len()))
             );
         }
-        let byte = |member: &Constant| Some(member.as_int().filter(|int| int.width() == 8)?.to_u64()? as u8);
-        if open == b"["
-            && let Some(bytes) = members.iter().map(byte).collect::<Option<Vec<u8>>>()
-        {
-            return Ok(byte_array(ty, &bytes));
-        }
-        Ok(aggregate(ty, members))
+        Ok(aggregate(types, ty, members))
     }
 
     /// Any of the flags in `allowed`.
     #[inline]
     pub fn flags(&mut self, allowed: Flags) -> Flags {
         let mut flags = Flags::empty();
-        // No flag starts as the commonest types do.
-        while !matches!(self.peek(), b'i' | b'p' | b'v' | b'u')
+        // No flag starts as the commonest types, predicates and attributes do.
+        while !matches!(self.window(), Some([b'i' | b'p' | b'v' | b'u' | b'{' | b'z', _] | b"no"))
             && let Some(flag) = self.eat_known(|word| {
                 FLAGS.iter().find(|entry| allowed.contains(entry.1) && entry.0.as_bytes() == word)
             })
@@ -221,7 +201,7 @@ impl Parser<'_> {
         if ty.is_vector() && self.eat_word("splat") {
             let lane = self.parenthesised(Self::typed_constant)?;
             self.check_type(start, lane.ty, self.module.types.lane(ty))?;
-            Ok(aggregate(ty, vec![lane]))
+            Ok(aggregate(&self.module.types, ty, vec![lane]))
         } else if !ty.is_pointer() {
             self.not_a_constant(ty)
         } else if self.eat_word("blockaddress") {
@@ -317,9 +297,4 @@ impl Parser<'_> {
         text.string(&self.string()?);
         Ok(Constant { ty, kind: ConstantKind::Assembly(text.into()) })
     }
-}
-
-fn byte_array(ty: Type, bytes: &[u8]) -> Constant {
-    let is_zero = bytes.iter().all(|&byte| byte == 0);
-    Constant { ty, kind: if is_zero { ConstantKind::Zero } else { ConstantKind::Bytes(bytes.into()) } }
 }

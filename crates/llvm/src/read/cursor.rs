@@ -8,7 +8,7 @@ use std::ops::Range;
 use midge_ir::{Align, Name, Text};
 
 use crate::ReadError;
-use crate::spelling::{all, is_name_byte, unescape};
+use crate::spelling::{is_name_byte, unescape};
 
 /// The error is boxed so that most results fit in registers.
 pub type Result<T> = std::result::Result<T, Box<ReadError>>;
@@ -29,26 +29,34 @@ impl From<Id<'_>> for Name {
     }
 }
 
-const NAME: u8 = 1;
-const SPACE: u8 = 2;
-const COMMENT: u8 = 4;
-static CLASSES: [u8; 256] = {
-    let (mut classes, mut byte) = ([0; 256], 0);
-    while byte < 128 {
-        classes[byte as usize] = match byte {
-            b' ' | b'\t' | b'\n' | b'\r' => SPACE,
-            b';' | b'/' => COMMENT,
-            _ if is_name_byte(byte) => NAME,
-            _ => 0,
-        };
-        byte += 1;
-    }
-    classes
-};
-
+/// Whether `byte` may start white space or a comment.
 #[inline(always)]
-fn is(byte: u8, class: u8) -> bool {
-    CLASSES[usize::from(byte)] & class != 0
+fn is_trivia(byte: u8) -> bool {
+    const SET: u64 = 1 << b' ' | 1 << b'\t' | 1 << b'\n' | 1 << b'\r' | 1 << b';' | 1 << b'/';
+    byte < 64 && SET >> byte & 1 == 1
+}
+
+/// How many name bytes `block` starts with. It compiles to vector instructions without branches.
+#[inline(always)]
+fn name_length(block: &[u8; 16]) -> usize {
+    let stops: [u8; 16] = std::array::from_fn(|at| if is_name_byte(block[at]) { 0 } else { 0xff });
+    u128::from_le_bytes(stops).trailing_zeros() as usize / 8
+}
+
+/// The value and length of the digits that `block` starts with, if there are from one to seven.
+#[inline(always)]
+fn short_number(block: &[u8; 8]) -> Option<(u64, usize)> {
+    const ONES: u64 = u64::MAX / 0xff;
+    let digits = u64::from_le_bytes(*block) ^ (ONES * u64::from(b'0'));
+    // A byte is a digit if it is now less than ten. A carry can only spoil the bytes after one that is not.
+    let length = ((digits | digits.wrapping_add(ONES * 6)) & (ONES * 0xf0)).trailing_zeros() as usize / 8;
+    (1..8).contains(&length).then(|| {
+        // With zeros in front there are eight digits. Each product joins neighbouring groups of them.
+        let ones = digits << (64 - 8 * length);
+        let twos = (ones.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+        let fours = (twos.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+        (fours.wrapping_mul(10_000 << 32 | 1) >> 32, length)
+    })
 }
 
 /// A position in a text. The text is cut off at the end of the item in hand, but not at its start.
@@ -95,27 +103,25 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     pub fn advance(&mut self, length: usize) {
         self.at += length;
-        self.at += usize::from(self.peek() == b' ');
-        if is(self.peek(), SPACE | COMMENT) {
-            self.skip_trivia();
+        match self.window() {
+            Some(&[b' ', next]) if !is_trivia(next) => self.at += 1,
+            Some(&[next, _]) if !is_trivia(next) => {}
+            _ => self.skip_trivia(),
         }
     }
 
+    /// The next `N` bytes, if there are that many. One bounds check then serves for all of them.
+    #[inline(always)]
+    pub fn window<const N: usize>(&self) -> Option<&'a [u8; N]> {
+        self.text.get(self.at..self.at.wrapping_add(N))?.try_into().ok()
+    }
+
+    #[inline]
     fn skip_trivia(&mut self) {
-        let mut at = self.at;
-        if self.text[at..].starts_with(b"\n  ") {
-            at += 3;
+        match self.window() {
+            Some(&[b'\n', b' ', b' ', next]) if !is_trivia(next) => self.at += 3,
+            _ => self.at = trivia_end(self.text, self.at),
         }
-        loop {
-            match self.byte(at) {
-                b' ' if self.text[at..].starts_with(b"        ") => at += 8,
-                b' ' | b'\n' | b'\t' | b'\r' => at += 1,
-                b';' => at = line_end(self.text, at),
-                b'/' if let Some(end) = block_comment_end(self.text, at) => at = end,
-                _ => break,
-            }
-        }
-        self.at = at;
     }
 
     #[inline(always)]
@@ -133,11 +139,21 @@ impl<'a> Cursor<'a> {
     }
 
     #[inline(always)]
-    fn name_end(&self, mut at: usize) -> usize {
-        while is(self.byte(at), NAME) {
-            at += 1;
+    fn name_end(&self, at: usize) -> usize {
+        match (Self { at, ..*self }).window().map(name_length) {
+            Some(length @ ..16) => at + length,
+            _ => self.long_name_end(at),
         }
-        at
+    }
+
+    #[inline(never)]
+    fn long_name_end(&self, at: usize) -> usize {
+        let (blocks, tail) = self.text.get(at..).unwrap_or_default().as_chunks();
+        let whole = blocks.iter().take_while(|block| name_length(block) == 16).count();
+        let last = blocks
+            .get(whole)
+            .map_or_else(|| tail.iter().take_while(|&&byte| is_name_byte(byte)).count(), name_length);
+        at + 16 * whole + last
     }
 
     /// The run of name bytes that comes next, be it a keyword, a number or a label.
@@ -156,8 +172,9 @@ impl<'a> Cursor<'a> {
     /// Whether the next token is `keyword`.
     #[inline(always)]
     pub fn sees(&self, keyword: &str) -> bool {
-        let after = self.byte(self.at + keyword.len());
-        self.rest().starts_with(keyword.as_bytes()) && !is(after, NAME) && after != b':'
+        let end = self.at + keyword.len();
+        self.text.get(self.at..end) == Some(keyword.as_bytes())
+            && (self.byte(end) == b' ' || !(is_name_byte(self.byte(end)) || self.byte(end) == b':'))
     }
 
     #[inline(always)]
@@ -197,16 +214,28 @@ impl<'a> Cursor<'a> {
     /// The value and length of the digits that come next, if there are any and they fit.
     #[inline(always)]
     pub fn peek_digits(&self, skip: usize) -> Option<(u64, usize)> {
-        let start = self.at + skip;
-        let (mut value, mut at) = (0u64, start);
-        while let digit @ 0..=9 = self.byte(at).wrapping_sub(b'0') {
-            value = value.wrapping_mul(10).wrapping_add(digit.into());
-            at += 1;
-        }
-        match at - start {
-            1..=19 => Some((value, at - self.at)),
-            _ => Some((str::from_utf8(&self.text[start..at]).ok()?.parse().ok()?, at - self.at)),
-        }
+        let digits = Self { at: self.at + skip, ..*self };
+        let (value, length) = digits.window().and_then(short_number).or_else(|| digits.long_number())?;
+        Some((value, skip + length))
+    }
+
+    #[inline(never)]
+    fn long_number(self) -> Option<(u64, usize)> {
+        let mut digits = self.text.get(self.at..)?.iter().take_while(|byte| byte.is_ascii_digit());
+        let append = |(value, length): (u64, usize), digit: &u8| {
+            Some((value.checked_mul(10)?.checked_add((digit - b'0').into())?, length + 1))
+        };
+        digits.try_fold((0, 0), append).filter(|number| number.1 > 0)
+    }
+
+    /// Passes a sigil and a number, if that is the next token.
+    #[inline(always)]
+    pub fn eat_numbered(&mut self) -> Option<u32> {
+        let [_, digits @ ..] = self.window::<9>()?;
+        let (number, length) =
+            short_number(digits).filter(|&(_, length)| !is_name_byte(digits[length & 7]))?;
+        self.advance(1 + length);
+        Some(number as u32)
     }
 
     /// A number that fits in `T`.
@@ -253,6 +282,14 @@ impl<'a> Cursor<'a> {
     /// A name or number after the sigil that comes next.
     #[inline(always)]
     pub fn id(&mut self) -> Result<Id<'a>> {
+        match self.eat_numbered() {
+            Some(number) => Ok(Id::Number(number)),
+            None => self.spelt_id(),
+        }
+    }
+
+    #[inline]
+    fn spelt_id(&mut self) -> Result<Id<'a>> {
         self.at += 1;
         let id = self.bare_id()?;
         self.advance(0);
@@ -265,7 +302,7 @@ impl<'a> Cursor<'a> {
         let first = self.peek();
         if first.is_ascii_digit()
             && let Some((number, length)) = self.peek_digits(0)
-            && let (Ok(number), false) = (number.try_into(), is(self.byte(self.at + length), NAME))
+            && let (Ok(number), false) = (number.try_into(), is_name_byte(self.byte(self.at + length)))
         {
             self.at += length;
             return Ok(Id::Number(number));
@@ -274,10 +311,6 @@ impl<'a> Cursor<'a> {
             return self.quoted_id();
         }
         let start = self.at;
-        if self.byte(start.wrapping_sub(1)) == b'@' {
-            // Mangled names are long, so it pays to pass them in blocks.
-            self.at += 16 * self.rest().chunks_exact(16).take_while(|block| all(block, is_name_byte)).count();
-        }
         self.at = self.name_end(self.at);
         if self.at == start {
             return Err(self.expected("a name"));
@@ -318,20 +351,25 @@ impl<'a> Cursor<'a> {
             b'"' => {
                 memchr::memchr(b'"', &self.text[first + 1..]).map_or(first + 1, |length| first + length + 2)
             }
+            // A comment that stands where a token should is one that never ends.
+            b'/' if self.byte(first + 1) == b'*' => self.text.len(),
             128.. => first + self.text[first..].iter().take_while(|byte| !byte.is_ascii()).count(),
             _ => self.name_end(first).max(start + 1),
         };
         start..end.min(self.text.len())
     }
 
-    pub fn skip_token(&mut self) {
-        self.advance(self.token_at(self.at).len());
+    /// Passes any token, and returns where it ends.
+    pub fn skip_token(&mut self) -> usize {
+        let token = self.token_at(self.at);
+        self.advance(token.len());
+        token.end
     }
 
     /// The token at `start`, shortened and made fit to show.
     pub fn quote(&self, start: usize) -> String {
         const LONGEST: usize = 80;
-        let token = &self.text[self.token_at(start)];
+        let token = &self.text[self.error(start, "").span];
         let shown =
             String::from_utf8_lossy(&token[..token.len().min(LONGEST)]).replace(char::is_control, "?");
         format!("`{shown}{}`", if token.len() > LONGEST { "..." } else { "" })
@@ -340,7 +378,8 @@ impl<'a> Cursor<'a> {
     /// An error at the token that starts at `start`.
     #[cold]
     pub fn error(&self, start: usize, message: impl Into<String>) -> Box<ReadError> {
-        Box::new(ReadError { span: self.token_at(start), message: message.into() })
+        let token = self.token_at(start);
+        Box::new(ReadError { span: start..line_end(&self.text[..token.end], start), message: message.into() })
     }
 
     /// An error that names the token at `start`, and goes on with `predicate`.
@@ -382,6 +421,19 @@ impl<'a> Cursor<'a> {
     #[cold]
     fn expected_separator(&self, close: u8) -> Box<ReadError> {
         self.expected(&format!("`,` or `{}`", char::from(close)))
+    }
+}
+
+#[inline(never)]
+fn trivia_end(text: &[u8], mut at: usize) -> usize {
+    loop {
+        match text[at..] {
+            [b' ', b' ', b' ', b' ', b' ', b' ', b' ', b' ', ..] => at += 8,
+            [b' ' | b'\n' | b'\t' | b'\r', ..] => at += 1,
+            [b';', ..] => at = line_end(text, at),
+            [b'/', ..] if let Some(end) = block_comment_end(text, at) => at = end,
+            _ => return at,
+        }
     }
 }
 

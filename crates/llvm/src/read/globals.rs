@@ -223,7 +223,7 @@ impl Parser<'_> {
             if self.eat_ellipsis()? {
                 return Ok(true);
             }
-            shape.push((self.value_type()?, self.attributes(Owner::Value)?));
+            shape.push((self.argument_type()?, self.attributes(Owner::Value)?));
             header.param_names.push((self.peek() == b'%').then_some(self.at));
             if self.peek() == b'%' {
                 self.id()?;

@@ -26,8 +26,12 @@ impl Parser<'_> {
     /// The `, align N` of an access, or else `default`.
     #[inline(always)]
     fn access_alignment(&mut self, default: impl FnOnce() -> Align) -> Result<Align> {
-        if self.rest().starts_with(b", align ") {
-            self.advance(", align".len());
+        if let Some([start @ .., digit @ (b'1' | b'2' | b'4' | b'8'), b',' | b'\n']) = self.window::<10>()
+            && start == b", align "
+            && let Some(align) = Align::new((digit - b'0').into())
+        {
+            self.advance(", align 8".len());
+            return Ok(align);
         } else if self.eat_operand_comma() {
             self.expect_word("align")?;
         } else {
@@ -62,6 +66,16 @@ impl Parser<'_> {
         Ok(scopes.intern(name))
     }
 
+    /// Whether a load or store is atomic, and whether it is volatile.
+    #[inline(always)]
+    fn marks(&mut self) -> (bool, bool) {
+        if matches!(self.peek(), b'a' | b'v') {
+            (self.eat_word("atomic"), self.eat_word("volatile"))
+        } else {
+            (false, false)
+        }
+    }
+
     /// What follows the address in a load or store of `ty`.
     #[inline(always)]
     fn access(&mut self, ty: Type, (atomic, volatile): (bool, bool)) -> Result<Access> {
@@ -88,11 +102,12 @@ impl Parser<'_> {
 
 impl Body<'_, '_> {
     /// A value of type `ty`.
-    #[inline]
+    #[inline(always)]
     pub fn value(&mut self, ty: Type) -> Result<Value> {
         if self.peek() == b'%' { self.local(ty) } else { self.constant_value(ty) }
     }
 
+    #[inline(never)]
     fn constant_value(&mut self, ty: Type) -> Result<Value> {
         if ty.is_int()
             && let Some(int) = self.eat_small_int()
@@ -104,6 +119,7 @@ impl Body<'_, '_> {
     }
 
     /// A type and a value of that type.
+    #[inline(never)]
     pub fn operand(&mut self) -> Result<Value> {
         let ty = self.value_type()?;
         self.value(ty)
@@ -141,13 +157,13 @@ impl Body<'_, '_> {
         self.advance(word.len());
         Ok(Some(match word {
             b"load" => {
-                let marks = (self.eat_word("atomic"), self.eat_word("volatile"));
+                let marks = self.marks();
                 let ty = self.value_type()?;
                 self.expect(b',')?;
                 (Op::Load { address: self.operand()?, access: self.access(ty, marks)? }, ty)
             }
             b"store" => {
-                let marks = (self.eat_word("atomic"), self.eat_word("volatile"));
+                let marks = self.marks();
                 let value = self.operand_and_comma()?;
                 let ty = self.function.ty(value);
                 (Op::Store { value, address: self.operand()?, access: self.access(ty, marks)? }, Type::VOID)
@@ -172,6 +188,7 @@ impl Body<'_, '_> {
         }))
     }
 
+    #[inline(never)]
     fn rarer_instruction(&mut self, start: usize, word: &[u8]) -> Result<Option<(Op, Type)>> {
         let types = &self.module.types;
         Ok(Some(match word {

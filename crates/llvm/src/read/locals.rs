@@ -33,6 +33,8 @@ pub struct Label {
 #[derive(Default)]
 pub struct Locals<'a> {
     table: Vec<Local>,
+    /// Most names fit in two words, which are quicker to hash and compare than text.
+    short_names: FxHashMap<[u64; 2], Slot>,
     names: FxHashMap<Id<'a>, Slot>,
     /// Numbers from here on are treated as names, so that a gap cannot make the table large.
     dense_bound: usize,
@@ -41,12 +43,26 @@ pub struct Locals<'a> {
     promises: Vec<Label>,
 }
 
+/// Two words that differ for any two names of from 1 to 15 bytes: the two ends, which may overlap, and the length.
+#[inline]
+fn packed(name: &[u8]) -> [u64; 2] {
+    let length = name.len() as u64;
+    if let (Some(&first), Some(&last)) = (name.first_chunk(), name.last_chunk()) {
+        [u64::from_le_bytes(first), u64::from_le_bytes(last) & !0xff | length]
+    } else if let (Some(&first), Some(&last)) = (name.first_chunk(), name.last_chunk()) {
+        [u64::from(u32::from_le_bytes(first)) << 32 | u64::from(u32::from_le_bytes(last)), length]
+    } else {
+        [u32::from_le_bytes([name[0], name[name.len() / 2], name[name.len() - 1], 0]).into(), length]
+    }
+}
+
 impl<'a> Locals<'a> {
     /// Forgets everything, ready for a body of `bytes`.
     pub fn reset(&mut self, bytes: usize) {
         self.table.clear();
         self.promises.clear();
-        recycle(&mut self.names, bytes);
+        recycle(&mut self.short_names, bytes / 16);
+        recycle(&mut self.names, bytes / 16);
         (self.dense_bound, self.next_number) = (bytes, 0);
     }
 
@@ -64,8 +80,11 @@ impl<'a> Locals<'a> {
 
     #[inline]
     fn named_slot(&mut self, id: Id<'a>) -> Slot {
-        let fresh = Slot(2 * self.names.len() + 1);
-        *self.names.entry(id).or_insert(fresh)
+        let fresh = Slot(2 * (self.short_names.len() + self.names.len()) + 1);
+        match id {
+            Id::Text(name) if name.len() < 16 => *self.short_names.entry(packed(&name)).or_insert(fresh),
+            _ => *self.names.entry(id).or_insert(fresh),
+        }
     }
 
     #[inline(always)]
@@ -92,8 +111,7 @@ impl<'a> Body<'a, '_> {
     #[inline(always)]
     pub fn local(&mut self, ty: Type) -> Result<Value> {
         let at = self.at;
-        let id = self.id()?;
-        let slot = self.scratch.locals.slot(id);
+        let slot = self.mention()?;
         match self.scratch.locals.get(slot) {
             Local::Value(value) | Local::Promised(value) => {
                 self.check_type(at, self.function.ty(value), ty)?;
@@ -104,6 +122,22 @@ impl<'a> Body<'a, '_> {
         }
     }
 
+    /// The slot of the `%name` that comes next.
+    #[inline(always)]
+    fn mention(&mut self) -> Result<Slot> {
+        match self.eat_numbered() {
+            Some(number) => Ok(self.scratch.locals.slot(Id::Number(number))),
+            None => self.named_mention(),
+        }
+    }
+
+    #[inline(never)]
+    fn named_mention(&mut self) -> Result<Slot> {
+        let id = self.id()?;
+        Ok(self.scratch.locals.slot(id))
+    }
+
+    #[inline(never)]
     fn promise(&mut self, mention: Label, ty: Type) -> Value {
         let value = self.function.create(Op::Vacant, ty);
         self.scratch.locals.set(mention.slot, Local::Promised(value));
@@ -114,10 +148,10 @@ impl<'a> Body<'a, '_> {
     /// A `%name` that stands for a block.
     #[inline]
     pub fn label(&mut self) -> Result<Label> {
-        let at = self.at;
-        let id =
-            if self.peek() == b'%' { self.id()? } else { return Err(self.expected("the name of a block")) };
-        Ok(Label { slot: self.scratch.locals.slot(id), at })
+        if self.peek() != b'%' {
+            return Err(self.expected("the name of a block"));
+        }
+        Ok(Label { at: self.at, slot: self.mention()? })
     }
 
     /// The block that `label` names, once all have been defined.

@@ -10,7 +10,7 @@ use midge_ir::{
 
 use super::cursor::Result;
 use super::parser::Parser;
-use crate::spelling::{Spell, unescape};
+use crate::spelling::{Spell, all, needs_no_escape, unescape};
 
 impl<'a> Parser<'a> {
     /// A `!0 = ...` item.
@@ -92,7 +92,7 @@ impl<'a> Parser<'a> {
             }
             (b'!', _) => MetadataOperand::Node(self.node()?),
             _ if self.eat_word("null") => MetadataOperand::Null,
-            _ if self.sees("metadata") => return Err(self.expected("a metadata operand")),
+
             _ => MetadataOperand::Constant(self.typed_constant()?),
         })
     }
@@ -168,8 +168,10 @@ impl<'a> Parser<'a> {
         let node = match self.peek() {
             b'!' if self.peek_second() != b'"' => self.node()?,
             b'"' => {
-                let string = unescape(self.raw_string()?);
-                self.templates.string(&string);
+                match self.raw_string()? {
+                    plain if all(plain, needs_no_escape) => self.templates.put("\"").put(plain).put("\""),
+                    escaped => self.templates.string(&unescape(escaped)),
+                };
                 return Ok(None);
             }
             b'{' => return self.nested(Self::operand_list).map(|()| None),
@@ -223,15 +225,14 @@ impl<'a> Parser<'a> {
 
     #[inline]
     pub fn intern_attachments(&mut self, set: &[(AttachmentKind, Node)]) -> AttachmentsId {
-        if set.is_empty() {
-            return AttachmentsId::NONE;
+        let attachments = &self.module.metadata.attachments;
+        match *set {
+            [] => AttachmentsId::NONE,
+            [only] => {
+                *self.caches.single_attachments.entry(only).or_insert_with(|| attachments.intern(set.into()))
+            }
+            _ if let Some(&known) = self.caches.attachments.get(set) => known,
+            _ => *self.caches.attachments.entry(set.into()).or_insert(attachments.intern(set.into())),
         }
-        self.caches.attachments.get(set).copied().unwrap_or_else(|| {
-            *self
-                .caches
-                .attachments
-                .entry(set.into())
-                .or_insert(self.module.metadata.attachments.intern(set.into()))
-        })
     }
 }

@@ -157,7 +157,10 @@ fn piece_by_lines(text: &[u8], start: usize) -> Option<Piece<'_>> {
     while !cursor.is_at_end() {
         let mut item = cursor.at..line_end(text, cursor.at);
         let mut body = None;
-        if cursor.sees("define") {
+        if matches!(cursor.peek(), b'^' | b'u') {
+            // Summaries and use-list orders are never parsed, so nothing would confirm where they end.
+            return None;
+        } else if cursor.sees("define") {
             item.end = item.start + text[item.clone()].trim_ascii_end().strip_suffix(b"{")?.len();
             body = Some(item.end..closing_brace(text, item.end)?);
             // The brace must not be the end of a comment.
@@ -199,7 +202,7 @@ pub fn by_tokens(text: &[u8], start: usize) -> Result<Piece<'_>> {
                 b'/' if cursor.peek_second() == b'*' => {
                     return Err(cursor.error(open, "this comment never ends"));
                 }
-                _ => cursor.skip_token(),
+                _ => _ = cursor.skip_token(),
             }
         }
         // What follows the last braces of a definition is an error that the body's parser will find.

@@ -58,6 +58,7 @@ pub struct Caches<'a> {
     /// Keyed by the result, the function as a whole, and then each argument.
     pub signatures: FxHashMap<Box<[(Type, AttributesId)]>, SignatureId>,
     pub attachments: FxHashMap<Box<[(AttachmentKind, Node)]>, AttachmentsId>,
+    pub single_attachments: FxHashMap<(AttachmentKind, Node), AttachmentsId>,
     pub attachment_kinds: FxHashMap<&'a [u8], Symbol>,
     pub nodes: FxHashMap<NodeData, Node>,
     pub empty_expression: Option<Node>,

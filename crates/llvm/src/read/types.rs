@@ -12,14 +12,37 @@ type TypeList = SmallVec<[Type; 8]>;
 
 impl Parser<'_> {
     /// Any type.
-    #[inline]
+    #[inline(always)]
     pub fn ty(&mut self) -> Result<Type> {
-        let ty = match self.rest().first_chunk() {
-            Some(b"ptr " | b"ptr,") => self.passing(3, Type::POINTER),
-            Some(b"i64 " | b"i64,") => self.passing(3, Type::I64),
-            Some(b"i32 " | b"i32,") => self.passing(3, Type::I32),
-            _ => self.base_type()?,
+        match self.eat_common_type() {
+            Some(ty) => Ok(ty),
+            None => self.any_type(),
+        }
+    }
+
+    /// Passes one of the commonest types, if one comes next and nothing after it can make it another.
+    #[inline(always)]
+    fn eat_common_type(&mut self) -> Option<Type> {
+        let window = self.window::<5>()?;
+        let (ty, length) = match window {
+            [b'p', b't', b'r', ..] => (Type::POINTER, 3),
+            [b'i', b'6', b'4', ..] => (Type::I64, 3),
+            [b'i', b'3', b'2', ..] => (Type::I32, 3),
+            [b'i', b'8', ..] => (Type::I8, 2),
+            [b'i', b'1', ..] => (Type::BOOL, 2),
+            _ => return None,
         };
+        self.at += match (window[length], window[length + 1]) {
+            (b',', _) => length,
+            (b' ', b'%' | b'@' | b'-' | b'0'..=b'9' | b'b'..=b'z') => length + 1,
+            _ => return None,
+        };
+        Some(ty)
+    }
+
+    #[inline(never)]
+    fn any_type(&mut self) -> Result<Type> {
+        let ty = self.base_type()?;
         if matches!(self.peek(), b'a' | b'*' | b'(') { self.type_suffixes(ty) } else { Ok(ty) }
     }
 
@@ -30,18 +53,31 @@ impl Parser<'_> {
     }
 
     /// A type that values can have.
-    #[inline]
+    #[inline(always)]
     pub fn value_type(&mut self) -> Result<Type> {
-        let start = self.at;
-        let ty = self.ty()?;
-        if !ty.is_scalar() {
-            self.check_value_type(start, ty)?;
+        match self.eat_common_type() {
+            Some(ty) => Ok(ty),
+            None => self.any_value_type(),
         }
-        Ok(ty)
     }
 
-    pub fn check_value_type(&self, start: usize, ty: Type) -> Result<()> {
-        if ty == Type::VOID || ty == Type::LABEL || self.module.types.as_function(ty).is_some() {
+    #[inline(never)]
+    fn any_value_type(&mut self) -> Result<Type> {
+        let (start, ty) = (self.at, self.any_type()?);
+        self.check_value_type(start, ty).map(|()| ty)
+    }
+
+    /// The type of a parameter or argument, which may also be `metadata`.
+    #[inline(always)]
+    pub fn argument_type(&mut self) -> Result<Type> {
+        if self.peek() == b'm' && self.eat_word("metadata") { Ok(Type::METADATA) } else { self.value_type() }
+    }
+
+    #[inline]
+    fn check_value_type(&self, start: usize, ty: Type) -> Result<()> {
+        if matches!(ty, Type::VOID | Type::LABEL | Type::METADATA)
+            || self.module.types.as_function(ty).is_some()
+        {
             return Err(self.error(start, format!("no value can have type {}", self.show(ty))));
         }
         Ok(())
@@ -63,13 +99,13 @@ impl Parser<'_> {
             b'{' => self.nested(|parser| parser.struct_type(None)),
             b'<' if self.sees_packed_struct() => self.nested(|parser| parser.struct_type(None)),
             b'<' => self.nested(Self::vector_type),
+            _ if self.eat_word("ptr") => Ok(Type::POINTER),
             _ if self.eat_word("void") => Ok(Type::VOID),
             _ if self.eat_word("target") => self.nested(Self::target_type),
             _ if self.eat_word("x86_amx") => {
                 Ok(self.module.types.intern(Compound::Target(b"x86_amx"[..].into())))
             }
             _ => self.known("a type", |word| match word {
-                b"ptr" => Some(Type::POINTER),
                 b"label" => Some(Type::LABEL),
                 b"metadata" => Some(Type::METADATA),
                 b"token" => Some(Type::TOKEN),
@@ -79,6 +115,7 @@ impl Parser<'_> {
     }
 
     /// Applies what may follow a type: an address space, a list of parameters, or the `*` of a typed pointer.
+    #[inline(never)]
     fn type_suffixes(&mut self, mut ty: Type) -> Result<Type> {
         loop {
             let start = self.at;
@@ -98,6 +135,7 @@ impl Parser<'_> {
         }
     }
 
+    #[inline]
     pub fn check_result_type(&self, start: usize, ty: Type) -> Result<()> {
         if ty == Type::VOID { Ok(()) } else { self.check_value_type(start, ty) }
     }
@@ -133,7 +171,7 @@ impl Parser<'_> {
         while !variadic && self.has_item(params.is_empty(), b')')? {
             variadic = self.eat_ellipsis()?;
             if !variadic {
-                params.push(self.value_type()?);
+                params.push(self.argument_type()?);
             }
         }
         Ok(self.module.types.intern(Compound::Function(FunctionType {
@@ -144,6 +182,7 @@ impl Parser<'_> {
     }
 
     /// Passes the `...)` that ends a variadic parameter list, if that comes next.
+    #[inline]
     pub fn eat_ellipsis(&mut self) -> Result<bool> {
         if self.eat_word("...") { self.expect(b')').map(|()| true) } else { Ok(false) }
     }
@@ -151,7 +190,7 @@ impl Parser<'_> {
     fn member_type(&mut self) -> Result<Type> {
         let start = self.at;
         match self.value_type()? {
-            Type::METADATA | Type::TOKEN => Err(self.blame(start, "cannot be part of an aggregate")),
+            Type::TOKEN => Err(self.blame(start, "cannot be part of an aggregate")),
             ty => Ok(ty),
         }
     }
@@ -221,14 +260,18 @@ impl Parser<'_> {
                 b'0'..=b'9' => text.put(", ").number(self.number::<u32>()?),
                 _ => text.put(", ").put(type_to_string(self.module, self.ty()?)),
             };
-            if text.len() > limits::TARGET_TYPE_LENGTH {
-                return Err(
-                    self.error(start, format!("this type is over {} bytes long", limits::TARGET_TYPE_LENGTH))
-                );
-            }
+            self.check_spelling(start, text.len())?;
         }
         text.push(b')');
         Ok(self.module.types.intern(Compound::Target(text.into())))
+    }
+
+    /// Types that are spelt out at each use must be short, or each could be twice as long as the one before.
+    fn check_spelling(&self, start: usize, length: usize) -> Result<()> {
+        if length > limits::TYPE_SPELLING {
+            return Err(self.error(start, format!("this type is over {} bytes long", limits::TYPE_SPELLING)));
+        }
+        Ok(())
     }
 
     fn named_type(&mut self) -> Result<Type> {
@@ -268,7 +311,8 @@ impl Parser<'_> {
         } else if self.peek() == b'{' || self.sees_packed_struct() {
             self.struct_type(name)
         } else {
-            self.ty()
+            let (start, ty) = (self.at, self.ty()?);
+            self.check_spelling(start, type_to_string(self.module, ty).len()).map(|()| ty)
         }
     }
 }

@@ -1,0 +1,139 @@
+//! Attributes and calling conventions.
+//!
+//! Keywords are written in place. A function's string attributes are long and shared, so they go in a group.
+
+use midge_ir::{
+    Attribute, Attributes, AttributesId, Convention, Global, MemoryEffects, Module, Region, Text, Touch,
+};
+use rustc_hash::FxHashMap;
+
+use super::printer::Printer;
+use crate::spelling::Spell;
+
+/// The attribute groups of a module, numbered in the order of the functions that first use them.
+#[derive(Default)]
+pub struct Groups<'a> {
+    strings: Vec<&'a [(Text, Text)]>,
+    numbers: FxHashMap<AttributesId, usize>,
+}
+
+impl<'a> Groups<'a> {
+    pub fn new(module: &'a Module, globals: &[Global]) -> Self {
+        let (mut groups, mut by_content) = (Self::default(), FxHashMap::default());
+        let signature = |&global: &Global| {
+            module.body(global).map(|body| body.signature).or(module.globals[global].signature())
+        };
+        for id in globals.iter().filter_map(signature).map(|signature| module.signatures[signature].function)
+        {
+            let strings = &module.attributes[id].strings[..];
+            if !strings.is_empty() && !groups.numbers.contains_key(&id) {
+                let number = *by_content.entry(strings).or_insert_with(|| {
+                    groups.strings.push(strings);
+                    groups.strings.len() - 1
+                });
+                groups.numbers.insert(id, number);
+            }
+        }
+        groups
+    }
+}
+
+impl Printer<'_> {
+    /// The convention, after a space, unless it is C's.
+    #[inline]
+    pub fn convention(&mut self, convention: &Convention) -> &mut Self {
+        match convention {
+            Convention::C => self,
+            Convention::Fast => self.put(" fastcc"),
+            Convention::Other(text) => self.put(" ").put(text),
+        }
+    }
+
+    /// Each attribute in the set `id`, after a space.
+    #[inline]
+    pub fn attributes(&mut self, id: AttributesId) -> &mut Self {
+        if id == AttributesId::NONE {
+            return self;
+        }
+        if let Some(text) = self.attribute_texts.get(&id) {
+            self.out.put(text);
+        } else {
+            let (start, set) = (self.out.len(), &self.module.attributes[id]);
+            self.keyword_attributes(set).string_attributes(&set.strings);
+            self.attribute_texts.insert(id, self.out[start..].into());
+        }
+        self
+    }
+
+    /// As [`Self::attributes`], for a function's header.
+    pub fn function_attributes(&mut self, id: AttributesId) -> &mut Self {
+        match self.groups.and_then(|groups| groups.numbers.get(&id)) {
+            Some(&number) => self.keyword_attributes(&self.module.attributes[id]).put(" #").number(number),
+            None => self.attributes(id),
+        }
+    }
+
+    /// The definitions of the groups.
+    pub fn attribute_groups(&mut self) -> &mut Self {
+        for (number, strings) in self.groups.into_iter().flat_map(|groups| &groups.strings).enumerate() {
+            self.put_if(number == 0, "\n")
+                .put("attributes #")
+                .number(number)
+                .put(" = {")
+                .string_attributes(strings)
+                .put(" }\n");
+        }
+        self
+    }
+
+    fn keyword_attributes(&mut self, set: &Attributes) -> &mut Self {
+        for flag in set.flags.iter() {
+            self.put(" ").put(if flag == Attribute::NoCapture { "captures(none)" } else { flag.keyword() });
+        }
+        let mut others: Vec<_> = set.others.iter().collect();
+        others.sort();
+        for other in others {
+            self.put(" ").put(other);
+        }
+        if let Some((role, ty)) = set.pointee {
+            self.put(" ").put(role.keyword()).put("(").ty(ty).put(")");
+        }
+        if let Some(align) = set.align {
+            self.put(" align ").number(align.bytes());
+        }
+        if set.dereferenceable != 0 {
+            self.put(" dereferenceable(").number(set.dereferenceable).put(")");
+        }
+        if let Some((first, end)) = set.range.as_ref().filter(|(first, end)| first != end || first.is_zero())
+        {
+            self.put(" range(").ty(first.ty()).put(" ").int(first).put(", ").int(end).put(")");
+        }
+        if set.memory != MemoryEffects::ANY {
+            self.put(" memory(").memory_effects(set.memory).put(")");
+        }
+        self
+    }
+
+    fn string_attributes(&mut self, strings: &[(Text, Text)]) -> &mut Self {
+        for (key, value) in strings {
+            self.put(" ").string(key);
+            if !value.is_empty() {
+                self.put("=").string(value);
+            }
+        }
+        self
+    }
+
+    fn memory_effects(&mut self, effects: MemoryEffects) -> &mut Self {
+        let default = effects.on(Region::Other);
+        let keyword = |touch: Touch| ["none", "read", "write", "readwrite"][usize::from(touch.bits())];
+        let is_default_stated = !default.is_empty() || effects == MemoryEffects::NONE;
+        let exceptions = Region::ALL.iter().copied().filter(|&region| effects.on(region) != default);
+        self.put_if(is_default_stated, keyword(default));
+        for (position, region) in exceptions.enumerate() {
+            self.put_if(is_default_stated || position > 0, ", ");
+            self.put(region.keyword()).put(": ").put(keyword(effects.on(region)));
+        }
+        self
+    }
+}
