@@ -1,6 +1,6 @@
 //! Printing a module.
 //!
-//! A [survey](survey) first numbers the metadata that is in use. After that nothing that one function
+//! A [`survey`] first numbers the metadata that is in use. After that nothing that one function
 //! prints depends on another: a call's attributes are written in place, and intrinsics are declared at the end.
 //! So batches are formatted in parallel, in waves, and each wave is written while the next is formatted.
 

@@ -14,11 +14,12 @@ use smallvec::SmallVec;
 
 use super::Hook;
 use super::constants::label_symbol;
-use super::cursor::{Cursor, Id, Result, line_end};
+use super::cursor::{Cursor, Id, Result};
 use super::edges::Edges;
 use super::globals::Header;
 use super::locals::{Local, Locals};
 use super::parser::Parser;
+use super::scan::line_end;
 use crate::parallel::recycle;
 use crate::{ReadError, Rejection};
 
@@ -191,6 +192,9 @@ impl<'a> Body<'a, '_> {
         for &(link, _) in &self.scratch.positions[first_position..] {
             self.function.notes_mut(link).location = notes.location;
         }
+        if !self.records.is_empty() && (op.is_phi() || op.is_pad()) {
+            return Err(self.error(self.start, "a debug record cannot stand before a phi or a pad"));
+        }
         let inst = self.define(id, op, ty)?;
         *self.function.notes_mut(inst) = notes;
         self.place(inst);
@@ -201,9 +205,7 @@ impl<'a> Body<'a, '_> {
             }
             _ => {}
         }
-        if !self.records.is_empty() {
-            self.place_records(inst)?;
-        }
+
         Ok(op.is_terminator())
     }
 
@@ -242,6 +244,9 @@ impl<'a> Body<'a, '_> {
     fn place(&mut self, inst: Value) {
         self.function.append(self.block, inst);
         self.scratch.positions.push((inst, self.start));
+        if !self.records.is_empty() {
+            self.place_records(inst);
+        }
     }
 
     /// Adds an instruction that the statement in hand needs before its own.
@@ -251,12 +256,8 @@ impl<'a> Body<'a, '_> {
         inst
     }
 
-    fn place_records(&mut self, inst: Value) -> Result<()> {
-        if self.function.op(inst).is_phi() || self.function.op(inst).is_pad() {
-            return Err(self.error(self.start, "a debug record cannot stand before a phi or a pad"));
-        }
+    fn place_records(&mut self, inst: Value) {
         self.records.drain(..).for_each(|record| self.function.push_record(inst, record));
-        Ok(())
     }
 
     /// The `, !kind !node` pairs after an instruction, whose edges are those from `first_edge` on.

@@ -152,16 +152,16 @@ impl Parser<'_> {
         open.iter().try_for_each(|&byte| self.expect(byte))?;
         let mut members = Vec::new();
         while self.has_item(members.is_empty(), close[0])? {
-            let (member_start, member) = (self.at, self.typed_constant()?);
+            let written = self.value_type()?;
             if let Some((wanted, _)) = types.member(ty, members.len() as u64) {
-                self.check_type(member_start, member.ty, wanted)?;
+                self.check_type(self.at, written, wanted)?;
             }
-            members.push(member);
+            members.push(self.constant(written)?);
         }
         close[1..].iter().try_for_each(|&byte| self.expect(byte))?;
         if types.member_count(ty) != Some(members.len() as u64) {
             return Err(
-                self.error(start, format!("{} does not have {} members", self.show(ty), members.len()))
+                self.error(start, format!("this is the wrong number of members for {}", self.show(ty)))
             );
         }
         Ok(aggregate(types, ty, members))

@@ -52,7 +52,7 @@ impl Body<'_, '_> {
             return Ok(id);
         }
         let (metadata, mut hints) = (&self.module.metadata, LoopHints::default());
-        let operands = metadata.operands(node).ok_or_else(|| self.blame(start, "is not a tuple"))?;
+        let operands = metadata.operands(node).unwrap_or_default();
         for hint in operands.iter().filter_map(MetadataOperand::as_node).filter(|&hint| hint != node) {
             match metadata.node(hint) {
                 NodeData::Location(_) => hints.range.push(self.copy_location(start, hint)?),

@@ -1,6 +1,6 @@
 //! Reading a module.
 //!
-//! The [outline](outline) finds the top-level items. The few small ones that others depend on (the
+//! The [`outline`] finds the top-level items. The few small ones that others depend on (the
 //! target, types, comdats, attribute groups) are parsed first, then globals and metadata in parallel,
 //! and last the bodies, in parallel too. Time and memory are linear in the text.
 
@@ -19,18 +19,23 @@ mod metadata;
 mod outline;
 mod parser;
 mod prelude;
+mod scan;
 mod types;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
 use std::ops::Range;
 
-use midge_ir::{EntityRef, Function, Global, GlobalData, GlobalKind, Module, Name, NodeData};
+use midge_ir::{
+    EntityRef, Function, GlobalData, GlobalKind, LocationData, Module, Name, Node, NodeData, SignatureId,
+};
 
 use self::body::{Definition, Outcome, Scratch};
 use self::cursor::{Cursor, Id, Result};
-use self::outline::Piece;
-use self::parser::{Index, Parser};
+use self::globals::Header;
+use self::outline::{GlobalItem, Piece};
+use self::parser::{Index, Mention, Parser};
 use crate::builtin::Builtin;
 use crate::spelling::BYTE_ORDER_MARK;
 use crate::{ReadError, Rejection, parallel};
@@ -85,6 +90,29 @@ fn read_module(text: &[u8], hook: &Hook<'_>) -> Result<Module> {
     reader.error.map_or(Ok(reader.module), Err)
 }
 
+/// The globals and the metadata in one piece of the text.
+struct ParsedPiece {
+    globals: Vec<Result<(GlobalData, Header)>>,
+    nodes: Vec<NodeData>,
+    node_error: Option<Box<ReadError>>,
+    mentions: Vec<Mention>,
+}
+
+impl ParsedPiece {
+    fn new(parser: &mut Parser<'_>, piece: &Piece<'_>) -> Self {
+        let globals = piece.globals.iter().map(|item| parser.global_item(item)).collect();
+        let mut nodes = Vec::with_capacity(piece.nodes.len());
+        let parse = |(_, item): &_| parser.within(item, Parser::node_definition).map(|node| nodes.push(node));
+        let node_error = piece.nodes.iter().try_for_each(parse).err();
+        // A location stands in for the nodes after a fault, because no body can object to one.
+        let (scope, inlined_at) = (Node::new(0), None.into());
+        let stand_in =
+            LocationData { line: 0, column: 0, implicit: false, distinct: false, scope, inlined_at };
+        nodes.resize(piece.nodes.len(), NodeData::Location(stand_in));
+        Self { globals, nodes, node_error, mentions: std::mem::take(&mut parser.unchecked) }
+    }
+}
+
 /// A module that lacks only its bodies.
 struct Reader<'a> {
     module: Module,
@@ -100,47 +128,56 @@ impl<'a> Reader<'a> {
     fn new(text: &'a [u8], pieces: &[Piece<'a>], threads: usize) -> Result<Self> {
         let (module, index) = prelude::read(text, pieces)?;
         let mut reader = Self { module, index, definitions: Vec::new(), threads, error: None };
-        let new_parser = || Parser::new(&reader.module, &reader.index);
-        let parsed = parallel::map(threads, pieces, new_parser, |parser, piece| {
-            let globals: Vec<_> = piece.globals.iter().map(|item| parser.global_item(item)).collect();
-            let mut nodes = Vec::with_capacity(piece.nodes.len());
-            let outcome = piece.nodes.iter().try_for_each(|(_, item)| {
-                parser.within(item, Parser::node_definition).map(|node| nodes.push(node))
-            });
-            (globals, outcome.map(|()| nodes), std::mem::take(&mut parser.unchecked))
-        });
+        reader.read_groups_and_lists(pieces);
+        let parsed = parallel::map(threads, pieces, || reader.parser(), ParsedPiece::new);
 
-        let mut nodes: Result<Vec<NodeData>> =
-            Ok(Vec::with_capacity(pieces.iter().map(|piece| piece.nodes.len()).sum()));
+        let mut nodes = Vec::with_capacity(parsed.iter().map(|piece| piece.nodes.len()).sum());
         let mut mentions = Vec::new();
         reader.module.globals.reserve(reader.index.globals.len());
-        for (piece, (globals, more_nodes, unchecked)) in pieces.iter().zip(parsed) {
-            piece.globals.iter().zip(globals).for_each(|(item, parsed)| reader.add_global(item, parsed));
-            nodes = nodes
-                .and_then(|mut nodes| more_nodes.map(|mut more| nodes.append(&mut more)).map(|()| nodes));
-            mentions.push(unchecked);
-        }
-        match nodes {
-            Ok(nodes) => reader.module.metadata.set_nodes(nodes),
-            Err(error) => {
-                reader.note(error);
-                return Err(reader.error.expect("one has just been noted"));
-            }
-        }
-        if reader.error.is_none() {
-            let mut parser = Parser::new(&reader.module, &reader.index);
-            parser.text = text;
-            let types = mentions
+        for (piece, mut parsed) in pieces.iter().zip(parsed) {
+            piece
+                .globals
                 .iter()
-                .flatten()
-                .map(|&(global, ty, at)| (at, reader.module.globals[global].pointer_type, ty));
-            if let Some((at, found, wanted)) =
-                types.filter(|(_, found, wanted)| found != wanted).min_by_key(|fault| fault.0)
-            {
-                reader.error = parser.check_type(at, found, wanted).err();
-            }
+                .zip(parsed.globals)
+                .for_each(|(item, global)| reader.add_global(item, global));
+            parsed.node_error.into_iter().for_each(|error| reader.note(error));
+            nodes.append(&mut parsed.nodes);
+            mentions.push(parsed.mentions);
+        }
+        reader.module.metadata.set_nodes(nodes);
+        if let Err(error) = reader.check_mentions(mentions.iter().flatten()) {
+            reader.note(error);
         }
         Ok(reader)
+    }
+
+    fn parser(&self) -> Parser<'_> {
+        Parser::new(&self.module, &self.index)
+    }
+
+    /// Parses the attribute groups and the named metadata.
+    fn read_groups_and_lists(&mut self, pieces: &[Piece<'a>]) {
+        let (mut parser, mut groups, mut lists) = (self.parser(), Vec::new(), Vec::new());
+        let outcome = pieces.iter().flat_map(|piece| &piece.others).try_for_each(|item| {
+            match self.index.text[item.start] {
+                b'!' => parser.within(item, Parser::named_list).map(|list| lists.push(list)),
+                b'a' => parser.within(item, Parser::attribute_group).map(|group| groups.push(group)),
+                _ => Ok(()),
+            }
+        });
+        self.error = outcome.err();
+        self.index.groups.extend(groups);
+        self.module.metadata.named = lists;
+    }
+
+    /// Checks the types of the globals that were mentioned before they had been parsed.
+    fn check_mentions<'m>(&self, mut mentions: impl Iterator<Item = &'m Mention>) -> Result<()> {
+        let mut parser = self.parser();
+        parser.text = self.index.text;
+        mentions.try_for_each(|&(global, ty, at)| match &self.module.globals[global] {
+            GlobalData { kind: GlobalKind::Removed, .. } => Ok(()),
+            data => parser.check_type(at, data.pointer_type, ty),
+        })
     }
 
     fn note(&mut self, error: Box<ReadError>) {
@@ -149,7 +186,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn add_global(&mut self, item: &outline::GlobalItem<'_>, parsed: Result<(GlobalData, globals::Header)>) {
+    fn add_global(&mut self, item: &GlobalItem<'_>, parsed: Result<(GlobalData, Header)>) {
         match parsed {
             Ok((data, header)) => {
                 let global = self.module.globals.push(data);
@@ -165,7 +202,7 @@ impl<'a> Reader<'a> {
 
     fn read_bodies(&mut self, hook: &Hook<'_>) {
         let mut waiting = std::mem::take(&mut self.definitions);
-        // A module with a broken global is not fit for the hook to see.
+        // A module with a fault is not fit for the hook to see.
         let hook = if self.error.is_none() { hook } else { &|_: &Module, _: &mut Function| Ok(()) };
         if self.threads > 1 {
             // The few large bodies go first, so that no thread is left with one at the end.
@@ -173,7 +210,7 @@ impl<'a> Reader<'a> {
         }
         let mut bodies: Vec<Box<Function>> = Vec::with_capacity(waiting.len());
         while !waiting.is_empty() {
-            let new_state = || (Parser::new(&self.module, &self.index), Scratch::default());
+            let new_state = || (self.parser(), Scratch::default());
             let outcomes =
                 parallel::map(self.threads, &waiting, new_state, |(parser, scratch), definition| {
                     body::read(parser, scratch, definition, hook)
@@ -195,14 +232,17 @@ impl<'a> Reader<'a> {
                     false
                 }
             });
-            for ((_, name), signature) in undeclared {
-                let entry = (Global::new(self.module.globals.len()), Builtin::from_name(&name));
-                if *self.index.globals.entry(Id::Text(name.to_vec().into())).or_insert(entry) == entry {
-                    self.module.declare_function(&name, signature);
-                }
-            }
+            undeclared
+                .into_iter()
+                .for_each(|((_, name), signature)| self.declare_intrinsic(&name, signature));
         }
         self.module.bodies.resize(self.module.globals.len());
         bodies.into_iter().for_each(|body| self.module.define(body));
+    }
+
+    fn declare_intrinsic(&mut self, name: &[u8], signature: SignatureId) {
+        if let Entry::Vacant(entry) = self.index.globals.entry(Id::Text(name.to_vec().into())) {
+            entry.insert((self.module.declare_function(name, signature), Builtin::from_name(name)));
+        }
     }
 }

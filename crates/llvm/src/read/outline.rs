@@ -9,7 +9,8 @@ use std::ops::Range;
 use memchr::memmem::Finder;
 use memchr::{memchr, memchr2, memchr3, memrchr3};
 
-use super::cursor::{Cursor, Id, Result, block_comment_end, line_end};
+use super::cursor::{Cursor, Id, Result};
+use super::scan::{block_comment_end, line_end};
 use crate::parallel;
 
 /// The most that a piece of the text should hold, unless that would make too many pieces.

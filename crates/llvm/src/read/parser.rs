@@ -64,6 +64,9 @@ pub struct Caches<'a> {
     pub empty_expression: Option<Node>,
 }
 
+/// A global, with the type and the position of a mention of it.
+pub type Mention = (Global, Type, usize);
+
 /// A cursor that knows the module.
 pub struct Parser<'a> {
     pub cursor: Cursor<'a>,
@@ -73,8 +76,8 @@ pub struct Parser<'a> {
     /// How deeply the parser is nested now, and the deepest that it has been.
     pub depth: u32,
     pub deepest: u32,
-    /// The type and position of each mention of a global that was parsed before the globals themselves.
-    pub unchecked: Vec<(Global, Type, usize)>,
+    /// The mentions of globals that were parsed before the globals themselves.
+    pub unchecked: Vec<Mention>,
     /// The descriptions that are being built, the innermost last.
     pub templates: Vec<u8>,
 }

@@ -13,7 +13,7 @@ use crate::target::default_layout;
 
 const REDEFINED: &str = "is defined twice";
 
-/// A module with its target, types, comdats and named metadata, and the index of all names.
+/// A module with its target, types and comdats, and the index of all names.
 pub fn read<'a>(text: &'a [u8], pieces: &[Piece<'a>]) -> Result<(Module, Index<'a>)> {
     let others = || pieces.iter().flat_map(|piece| &piece.others);
     let cursor = |item: &Range<usize>| Cursor { text: &text[..item.end], at: item.start };
@@ -46,16 +46,6 @@ pub fn read<'a>(text: &'a [u8], pieces: &[Piece<'a>]) -> Result<(Module, Index<'
     for name in &type_names {
         parser.resolve(&index.types[name])?;
     }
-    let (mut groups, mut lists) = (Vec::new(), Vec::new());
-    for item in others() {
-        if text[item.start] == b'!' {
-            lists.push(parser.within(item, Parser::named_list)?);
-        } else if cursor(item).sees("attributes") {
-            groups.push(parser.within(item, Parser::attribute_group)?);
-        }
-    }
-    index.groups.extend(groups);
-    module.metadata.named = lists;
     Ok((module, index))
 }
 
