@@ -10,7 +10,7 @@ use midge_ir::{
 use super::cursor::{Cursor, Result};
 use super::parser::Parser;
 use crate::limits;
-use crate::spelling::Spell;
+use crate::spelling::{Spell, is_name_byte};
 
 /// How far ahead the end of an argument's attributes is looked for.
 const LOOKAHEAD: usize = 128;
@@ -101,27 +101,25 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// Appends the parentheses that come next, and what they hold, spaced as LLVM does.
+    /// Appends any parentheses that come next, and what they hold, spaced as LLVM does.
     pub fn copy_parentheses(&mut self, out: &mut Vec<u8>) -> Result<()> {
-        let mut depth = 0usize;
-        while depth > 0 || self.peek() == b'(' {
-            let first = self.peek();
-            if self.is_at_end() {
-                return Err(self.expected("`)`"));
-            } else if first == b'"' {
-                out.string(&self.string()?);
-                continue;
+        let mut depth = usize::from(self.eat(b'('));
+        out.put(&"("[..depth]);
+        while depth > 0 {
+            match self.peek() {
+                b'"' => _ = out.string(&self.string()?),
+                mark @ (b'(' | b')' | b',') => {
+                    depth = depth + usize::from(mark == b'(') - usize::from(mark == b')');
+                    out.put([mark]).put(if mark == b',' { " " } else { "" });
+                    self.advance(1);
+                }
+                _ if let Some(field) = self.eat_field() => _ = out.put(field).put(": "),
+                _ => {
+                    let word = self.known("`)`", |word| (!word.is_empty()).then_some(word))?;
+                    let follows_word = out.last().is_some_and(|&byte| is_name_byte(byte));
+                    out.put(if follows_word { " " } else { "" }).put(word);
+                }
             }
-            if first.is_ascii_alphanumeric() && out.last().is_some_and(u8::is_ascii_alphanumeric) {
-                out.push(b' ');
-            }
-            out.put(&self.text[self.token_at(self.at)]).put(if matches!(first, b',' | b':') {
-                " "
-            } else {
-                ""
-            });
-            depth = depth + usize::from(first == b'(') - usize::from(first == b')');
-            self.skip_token();
         }
         Ok(())
     }
@@ -285,8 +283,9 @@ impl Parser<'_> {
                 let mut text = word.to_vec();
                 if self.eat(b'=') {
                     text.put("(").number(self.number::<u32>()?).put(")");
+                } else {
+                    self.copy_parentheses(&mut text)?;
                 }
-                self.copy_parentheses(&mut text)?;
                 match &text[..] {
                     b"captures(none)" => set.flags.insert(Attribute::NoCapture),
                     _ => set.others.push(text.into()),

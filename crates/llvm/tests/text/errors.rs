@@ -56,9 +56,9 @@ fn faults_outside_bodies() {
         @g = global [2 x i8] c"abc"
             1:23: this string has type `[3 x i8]`, not `[2 x i8]`
         @g = global [2 x i8] [i8 1]
-            1:22: `[2 x i8]` does not have 1 members
+            1:22: this is the wrong number of members for `[2 x i8]`
         @g = global { i8 } { i16 1 }
-            1:22: `i16` has type `i16`, but `i8` is needed here
+            1:26: `1` has type `i16`, but `i8` is needed here
         @g = global i8 0, align 3
             1:25: an alignment must be a power of two, and at most 2^32
         @g = global i8 0, comdat

@@ -7,10 +7,10 @@ define void @f(i32 %x) !dbg !3 {
   br label %loop, !dbg !10
 
 loop:
-  %1 = sext i32 %x to i64, !dbg !11
     #dbg_label(!8, !10)
     #dbg_value(!DIArgList(i32 %x, i32 1), !4, !DIExpression(DW_OP_LLVM_arg, 0, DW_OP_LLVM_arg, 1, DW_OP_plus), !10)
     #dbg_value(ptr poison, !4, !DIExpression(), !10)
+  %1 = sext i32 %x to i64, !dbg !11
   %at = getelementptr [4 x i8], ptr %slot, i64 %1, !dbg !11
   br label %loop, !llvm.loop !13
 }

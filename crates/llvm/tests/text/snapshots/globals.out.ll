@@ -22,7 +22,7 @@ $own = comdat any
 @inside = internal alias i8, getelementptr (i8, ptr @0, i64 1)
 @chosen = ifunc void (), ptr @f
 
-declare !note !0 coldcc range(i8 0, 2) i8 @g(ptr captures(address, read_provenance) byval(%later) align 8, ...) nounwind alignstack(16) memory(read, argmem: readwrite) #0
+declare !note !0 coldcc range(i8 0, 2) i8 @g(ptr captures(address, read_provenance) byval(%later) align 8) nounwind alignstack(16) memory(read, argmem: readwrite) #0
 
 define linkonce_odr ptr @f() nounwind alignstack(16) memory(read, argmem: readwrite) #0 section "t" comdat($used) align 16 gc "shadow-stack" prefix i8 1 prologue i8 2 {
   indirectbr ptr blockaddress(@f, %taken.1), [label %taken.1]
