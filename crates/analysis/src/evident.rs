@@ -1,6 +1,7 @@
 //! Facts that are evident from a value's definition and those of a few of its operands.
 //!
-//! Each query looks at a bounded number of values. Its answer holds unless the value is poison.
+//! Each query looks at a bounded number of values. Its answer holds unless the value is poison. Nothing
+//! is evident of a phi that has no sources, since it is still being built.
 
 use midge_ir::{
     Attribute, Attributes, BinaryOp, CastOp, Flags, Function, GlobalKind, Int, Intrinsic, KnownAttachment,
@@ -81,7 +82,7 @@ pub fn is_non_null(
         }
         let (pair, behind_phi) = (&mut [value; 2], behind_phi || function.op(value).is_phi());
         let sources: &[Value] = match *function.op(value) {
-            Op::Phi { sources, .. } if sources.len() <= BUDGET => function.list(sources),
+            Op::Phi { sources, .. } if (1..=BUDGET).contains(&sources.len()) => function.list(sources),
             Op::Select { if_true, if_false, .. } => {
                 *pair = [if_true, if_false];
                 pair
@@ -157,7 +158,7 @@ fn bits_within(module: &Module, function: &Function, value: Value, depth: u32) -
         _ if depth == 0 => all,
         Op::Cast { op: CastOp::ZExt | CastOp::Trunc, value, .. } => bits(value),
         Op::Select { if_true, if_false, .. } => bits(if_true) | bits(if_false),
-        Op::Phi { sources, .. } if sources.len() <= 4 => function
+        Op::Phi { sources, .. } if (1..=4).contains(&sources.len()) => function
             .list(sources)
             .iter()
             .fold(0, |so_far, &source| so_far | bits_within(module, function, source, (depth - 1).min(1))),
