@@ -114,7 +114,7 @@ pub fn read<'a>(
 fn reserve(function: &mut Function, text: &[u8]) {
     const SHORTEST_STATEMENT: usize = 16;
     let lines = memchr::memchr_iter(b'\n', text).count().min(text.len() / SHORTEST_STATEMENT);
-    let labels = memchr::memchr_iter(b':', text).count().min(lines / 2);
+    let labels = memchr::memchr_iter(b':', text).count().min(lines / 4);
     function.reserve(lines + lines / 16 + 2, labels + 1);
 }
 

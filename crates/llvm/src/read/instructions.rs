@@ -153,7 +153,15 @@ impl Body<'_, '_> {
     /// An instruction from its keyword up to its attachments. A call that stands for a debug record gives none.
     #[inline(always)]
     pub fn instruction(&mut self) -> Result<Option<(Op, Type)>> {
-        let (start, word) = (self.at, self.peek_word());
+        let start = self.at;
+        // The commonest keywords are known without looking for where they end.
+        let word: &[u8] = match self.window::<6>() {
+            Some([b'l', b'o', b'a', b'd', b' ', _]) => b"load",
+            Some(b"store ") => b"store",
+            Some([b'b', b'r', b' ', ..]) => b"br",
+            Some([b'c', b'a', b'l', b'l', b' ', _]) => b"call",
+            _ => self.peek_word(),
+        };
         self.advance(word.len());
         Ok(Some(match word {
             b"load" => {

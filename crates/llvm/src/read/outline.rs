@@ -7,13 +7,14 @@
 use std::ops::Range;
 
 use memchr::memmem::Finder;
-use memchr::{memchr, memchr2, memchr3, memrchr3};
+use memchr::{memchr, memchr3, memrchr3};
 
 use super::cursor::{Cursor, Id, Result};
 use super::scan::{block_comment_end, line_end};
+use crate::builtin::Builtin;
 use crate::parallel;
 
-/// The most that a piece of the text should hold, unless that would make too many pieces.
+/// The least that a piece of the text holds.
 const PIECE_BYTES: usize = 128 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,6 +30,7 @@ pub struct GlobalItem<'a> {
     pub header: Range<usize>,
     pub name: Id<'a>,
     pub name_at: usize,
+    pub builtin: Option<Builtin>,
     /// From the opening brace to just after the closing one.
     pub body: Option<Range<usize>>,
 }
@@ -56,20 +58,11 @@ impl<'a> Piece<'a> {
         let mut cursor = Cursor { text: &text[..item.end], at: item.start };
         match kind {
             Kind::Global => {
-                while cursor.peek() != b'@' {
-                    let at = memchr2(b'@', b'"', cursor.rest()).map(|length| cursor.at + length);
-                    match at.ok_or_else(|| cursor.error(item.start, "this function has no name"))? {
-                        at if text[at] == b'@' && memchr2(b';', b'/', &text[cursor.at..at]).is_none() => {
-                            cursor.at = at;
-                        }
-                        at => {
-                            while cursor.at <= at && cursor.peek() != b'@' {
-                                cursor.skip_token();
-                            }
-                        }
-                    }
-                }
-                self.globals.push(GlobalItem { name_at: cursor.at, name: cursor.id()?, header: item, body });
+                cursor.seek_global_name()?;
+                let (name_at, name) = (cursor.at, cursor.id()?);
+                let builtin =
+                    if let (Id::Text(name), None) = (&name, &body) { Builtin::from_name(name) } else { None };
+                self.globals.push(GlobalItem { header: item, name, name_at, builtin, body });
             }
             Kind::Node => {
                 cursor.at += 1;
@@ -103,6 +96,23 @@ impl<'a> Cursor<'a> {
         let block = if self.peek() == b'%' { self.id()? } else { return Err(self.expected("a block")) };
         self.expect(b')')?;
         Ok((function, block))
+    }
+
+    /// Goes to the first `@` that is not in a string or a comment. Only those make it go token by token.
+    fn seek_global_name(&mut self) -> Result<()> {
+        let (start, rest) = (self.at, self.rest());
+        if let Some(length) =
+            memchr(b'@', rest).filter(|&length| memchr3(b'"', b';', b'/', &rest[..length]).is_none())
+        {
+            self.at += length;
+        }
+        while self.peek() != b'@' {
+            if self.is_at_end() {
+                return Err(self.error(start, "this function has no name"));
+            }
+            self.skip_token();
+        }
+        Ok(())
     }
 
     /// What kind of item the next token would start.

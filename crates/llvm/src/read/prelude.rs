@@ -8,7 +8,6 @@ use midge_ir::{ComdatData, DataLayout, EntityRef, Global, Module, Node, Text};
 use super::cursor::{Cursor, Id, Result};
 use super::outline::Piece;
 use super::parser::{Index, NamedType, Parser};
-use crate::builtin::Builtin;
 use crate::target::default_layout;
 
 const REDEFINED: &str = "is defined twice";
@@ -101,14 +100,12 @@ fn index_globals<'a>(index: &mut Index<'a>, pieces: &[Piece<'a>]) -> Result<()> 
     index.globals.reserve(pieces.iter().map(|piece| piece.globals.len()).sum());
     let mut last_number = None;
     for (position, item) in pieces.iter().flat_map(|piece| &piece.globals).enumerate() {
-        let builtin = match &item.name {
-            Id::Text(name) => Builtin::from_name(name).filter(|_| item.body.is_none()),
-            &Id::Number(number) if last_number.replace(number) > Some(number) => {
-                return Err(whole.blame(item.name_at, "comes after a global with a higher number"));
-            }
-            Id::Number(_) => None,
-        };
-        if index.globals.insert(item.name.clone(), (Global::new(position), builtin)).is_some() {
+        if let Id::Number(number) = item.name
+            && last_number.replace(number) > Some(number)
+        {
+            return Err(whole.blame(item.name_at, "comes after a global with a higher number"));
+        }
+        if index.globals.insert(item.name.clone(), (Global::new(position), item.builtin)).is_some() {
             return Err(whole.blame(item.name_at, REDEFINED));
         }
     }

@@ -35,6 +35,7 @@ impl Parser<'_> {
         self.at += match (window[length], window[length + 1]) {
             (b',', _) => length,
             (b' ', b'%' | b'@' | b'-' | b'0'..=b'9' | b'b'..=b'z') => length + 1,
+            (b' ', b'a') if self.text.get(self.at + length + 2) != Some(&b'd') => length + 1,
             _ => return None,
         };
         Some(ty)
@@ -95,6 +96,14 @@ impl Parser<'_> {
                 Ok(self.passing(length, Type::int(width as u32)))
             }
             b'%' => self.named_type(),
+            b'[' if let Some((length, end)) = self.peek_digits(1)
+                && self.rest()[end..].starts_with(b" x i8]") =>
+            {
+                // rustc describes nearly all memory this way.
+                self.reach(start, 1)?;
+                self.advance(end + " x i8]".len());
+                Ok(self.array_of(Type::I8, length))
+            }
             b'[' => self.nested(Self::array_type),
             b'{' => self.nested(|parser| parser.struct_type(None)),
             b'<' if self.sees_packed_struct() => self.nested(|parser| parser.struct_type(None)),
@@ -201,8 +210,13 @@ impl Parser<'_> {
         self.expect_word("x")?;
         let element = self.member_type()?;
         self.expect(b']')?;
+        Ok(self.array_of(element, length))
+    }
+
+    #[inline]
+    fn array_of(&mut self, element: Type, length: u64) -> Type {
         let types = &self.module.types;
-        Ok(*self.caches.arrays.entry((element, length)).or_insert_with(|| types.array(element, length)))
+        *self.caches.arrays.entry((element, length)).or_insert_with(|| types.array(element, length))
     }
 
     fn vector_type(&mut self) -> Result<Type> {
