@@ -46,6 +46,9 @@ struct Entries {
     errors: Vec<(Global, InternalError)>,
 }
 
+/// Bodies that are out of their module. They stay boxed, so that the serial steps move only pointers.
+type Detached = Vec<Box<Function>>;
+
 /// What the serial steps know of a function.
 #[derive(Default)]
 struct Outline {
@@ -138,7 +141,7 @@ impl Optimizer {
         }
     }
 
-    fn early_phase(&self, module: &Module, bodies: Vec<Box<Function>>) -> Board {
+    fn early_phase(&self, module: &Module, bodies: Detached) -> Board {
         let count = module.globals.len();
         let mut outlines: Vec<Option<Outline>> = (0..count).map(|_| None).collect();
         for (global, outline) in self.drain(|entries| &mut entries.read) {
@@ -287,7 +290,7 @@ impl Ledger {
     }
 }
 
-fn take_bodies(module: &mut Module) -> Vec<Box<Function>> {
+fn take_bodies(module: &mut Module) -> Detached {
     module.bodies.values_mut().filter_map(Option::take).collect()
 }
 

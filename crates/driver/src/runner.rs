@@ -4,6 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use midge_analysis::{Analyses, verify_function};
+use midge_interp::{Program, RefinementOptions, refines};
 use midge_ir::{Attribute, Bodies, Function, Op};
 use midge_transforms::{Changed, Context, edit, inline};
 
@@ -121,7 +122,19 @@ impl Runner {
     }
 
     fn validate(&self, context: &Context, before: &Function, after: &Function) -> Result<(), String> {
-        let _ = (context, before, after, &self.originals);
-        Err("validation needs the interpreter".to_owned())
+        let bodies = |version| {
+            move |global| {
+                if global == before.global() { Some(version) } else { self.originals[global].as_deref() }
+            }
+        };
+        let (old, new, module) = (bodies(before), bodies(after), context.module);
+        refines(
+            Program { module, bodies: &old },
+            Program { module, bodies: &new },
+            before.global(),
+            &RefinementOptions::default(),
+        )
+        .map(drop)
+        .map_err(|counterexample| format!("its result does not refine what it was given\n{counterexample}"))
     }
 }

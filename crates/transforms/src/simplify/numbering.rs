@@ -1,6 +1,6 @@
 //! Value numbering: finding an earlier instruction that computes the same thing.
 
-use std::hash::{BuildHasher, Hash, Hasher};
+use std::hash::BuildHasher;
 
 use hashbrown::HashTable;
 use midge_ir::{Block, Flags, Function, Op, Value};
@@ -71,9 +71,7 @@ fn hash(function: &Function, inst: Value) -> u32 {
     if !function.op(inst).is_phi() {
         return hash_op(canonical(*function.op(inst)));
     }
-    let mut hasher = FxBuildHasher.build_hasher();
-    (function.block_of(inst), function.sources(inst)).hash(&mut hasher);
-    hasher.finish() as u32
+    FxBuildHasher.hash_one((function.block_of(inst), function.sources(inst))) as u32
 }
 
 #[inline]
