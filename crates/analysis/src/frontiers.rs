@@ -8,6 +8,7 @@
 //! in a deep nest of loops. Past a budget, [`IteratedFrontier`] searches an index of the edges instead. Either
 //! way a query never looks at the parts of the function that have no bearing on its answer.
 
+use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use midge_ir::{Block, EntityRef, Function, PackedOption};
@@ -93,22 +94,34 @@ impl IteratedFrontier {
         definitions: impl IntoIterator<Item = Block>,
         out: &mut Vec<Block>,
     ) {
+        self.compute_below(function, dominators, function.entry(), definitions, out);
+    }
+
+    /// As [`Self::compute`], but finds only the blocks that `top` strictly dominates, and does not pay for the others.
+    pub fn compute_below(
+        &mut self,
+        function: &Function,
+        dominators: &Dominators,
+        top: Block,
+        definitions: impl IntoIterator<Item = Block>,
+        out: &mut Vec<Block>,
+    ) {
         out.clear();
         if dominators.preorder().len() < 2 {
             return;
         }
         self.query += 1;
         self.marks.resize(function.block_bound(), Marks::default());
-        for block in definitions {
+        for block in definitions.into_iter().filter(|&block| dominators.dominates(top, block)) {
             if std::mem::replace(&mut self.marks[block.index()].queued, self.query) != self.query {
                 self.work.push(block);
             }
         }
-        self.close(function, dominators, out);
+        self.close(function, dominators, dominators.depth(top), out);
     }
 
-    /// Adds the frontier of each queued block to `out`, and queues that in turn.
-    fn close(&mut self, function: &Function, dominators: &Dominators, out: &mut Vec<Block>) {
+    /// Adds the frontier of each queued block to `out`, as far as it is deeper than `floor`, and queues that in turn.
+    fn close(&mut self, function: &Function, dominators: &Dominators, floor: u32, out: &mut Vec<Block>) {
         self.frontiers.take_if(|(version, _)| *version != function.graph_version());
         let (_, frontiers) = self.frontiers.get_or_insert_with(|| {
             let budget = LIST_BUDGET_PER_BLOCK * dominators.preorder().len();
@@ -116,10 +129,13 @@ impl IteratedFrontier {
                 .map_or_else(|| Frontiers::Indexed(EdgeIndex::new(function, dominators)), Frontiers::Listed);
             (function.graph_version(), frontiers)
         });
+        if let Frontiers::Indexed(index) = frontiers {
+            index.set_floor(floor);
+        }
         while let Some(block) = self.work.pop() {
             let found = |join: Block| {
                 let marks = &mut self.marks[join.index()];
-                if marks.found != self.query {
+                if marks.found != self.query && dominators.depth(join) > floor {
                     out.push(join);
                     self.work.extend((marks.queued != self.query).then_some(join));
                     *marks = Marks { queued: self.query, found: self.query };
@@ -149,6 +165,10 @@ struct EdgeIndex {
     minima: Vec<u32>,
     /// The leaves that the current query has reported, and their reaches.
     taken: Vec<(usize, u32)>,
+    /// The depth at and above which the current query wants nothing.
+    floor: u32,
+    /// The reaches and leaves of edges that were met and reach the floor. They stay out until the floor rises past them.
+    shelved: BinaryHeap<(u32, usize)>,
     work: Vec<usize>,
 }
 
@@ -174,7 +194,23 @@ impl EdgeIndex {
         for node in (1..reaches.len()).rev() {
             minima[node] = minima[2 * node].min(minima[2 * node + 1]);
         }
-        Self { starts, targets, minima, taken: Vec::new(), work: Vec::new() }
+        Self {
+            starts,
+            targets,
+            minima,
+            taken: Vec::new(),
+            floor: 0,
+            shelved: BinaryHeap::new(),
+            work: Vec::new(),
+        }
+    }
+
+    fn set_floor(&mut self, floor: u32) {
+        self.floor = floor;
+        while let Some(&(reach, leaf)) = self.shelved.peek().filter(|&&(reach, _)| reach > floor) {
+            self.shelved.pop();
+            self.set_leaf(leaf, reach);
+        }
     }
 
     /// Reports the frontier of `block`, except through edges that were taken since the last [`Self::restore`].
@@ -189,8 +225,12 @@ impl EdgeIndex {
                 continue;
             }
             if let Some(edge) = node.checked_sub(self.targets.len()) {
-                report(self.targets[edge]);
-                self.taken.push((node, self.minima[node]));
+                if self.minima[node] <= self.floor {
+                    self.shelved.push((self.minima[node], node));
+                } else {
+                    report(self.targets[edge]);
+                    self.taken.push((node, self.minima[node]));
+                }
                 self.set_leaf(node, u32::MAX);
             } else {
                 self.work.extend([2 * node, 2 * node + 1]);

@@ -221,10 +221,12 @@ impl Promoter<'_> {
         });
         let earlier_phis = self.builder.phis().len();
         if only.is_none() {
+            let top = self.top().unwrap_or(function.entry());
             self.builder.start(
                 function,
                 ty,
                 function.notes(slot.alloca).variable.expand(),
+                top,
                 &self.definitions,
             );
         }
@@ -243,6 +245,15 @@ impl Promoter<'_> {
                 }
             }
         }
+    }
+
+    /// The last assignment above all the exposed loads. No phi outside what it dominates can reach them.
+    fn top(&self) -> Option<Block> {
+        let (first, last) = (self.exposed.first()?.0, self.exposed.last()?.0);
+        let mut blocks = self.definitions.iter().rev().map(|&(block, _)| block);
+        blocks.find(|&block| {
+            block != first && [first, last].iter().all(|&load| self.dominators.dominates(block, load))
+        })
     }
 
     fn replace_load(&mut self, function: &mut Function, load: Value, value: Value) {

@@ -53,18 +53,22 @@ impl<'a> SsaBuilder<'a> {
     }
 
     /// Turns to a new variable, given the value that it has at the end of each block that assigns it.
+    ///
+    /// It may then be read in the blocks that `top` strictly dominates. `top` is the entry, or else assigns it.
     pub fn start(
         &mut self,
         function: &Function,
         ty: Type,
         variable: Option<Variable>,
+        top: Block,
         definitions: &[(Block, Value)],
     ) {
         (self.ty, self.variable) = (ty, variable);
         let dominators = self.dominators;
-        self.frontier.compute(
+        self.frontier.compute_below(
             function,
             dominators,
+            top,
             definitions.iter().map(|&(block, _)| block),
             &mut self.joins,
         );

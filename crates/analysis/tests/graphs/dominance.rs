@@ -106,10 +106,15 @@ fn check_frontiers(f: &Function, iterated: &mut IteratedFrontier, rng: &mut Rng)
     for count in [1, 2, 0, 5, 1] {
         let definitions = Vec::from_iter((0..count).map(|_| Block::new(rng.usize(..f.block_bound()))));
         iterated.compute(f, &tree, definitions.iter().copied(), &mut out);
-        let (mut closure, mut work) = (Blocks::new(), definitions);
+        let (mut closure, mut work) = (Blocks::new(), definitions.clone());
         while let Some(block) = work.pop() {
             work.extend(listed.of(block).iter().filter(|&&join| closure.insert(join)));
         }
+        assert_eq!(set(&out), closure);
+
+        let top = tree.preorder()[rng.usize(..tree.preorder().len())];
+        iterated.compute_below(f, &tree, top, definitions, &mut out);
+        closure.retain(|&join| join != top && tree.dominates(top, join));
         assert_eq!(set(&out), closure);
     }
 }
