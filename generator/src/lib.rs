@@ -5,19 +5,25 @@
 //! run out of fuel. Within those limits it favours the shapes that an optimiser rewrites.
 //!
 //! ```
-//! use midge_generator::{Choices, Features, generate};
+//! use midge_generator::{Case, Choices, Features, generate};
 //!
 //! let module = generate(&mut Choices::from_seed(7), Features::LOOPS | Features::RELATIONS);
 //! assert_eq!(module.text.matches("define ").count(), module.functions);
+//!
+//! let runs = Case::new(Choices::from_seed(7), Features::all()).check()?;
+//! assert!(runs.conclusive > 0);
+//! # Ok::<(), midge_generator::Failure>(())
 //! ```
 
 mod body;
+mod check;
 mod choices;
 mod debug;
 mod features;
 mod module;
 mod types;
 
+pub use check::{Case, Failure, check_any_text, check_round_trip};
 pub use choices::Choices;
 pub use features::Features;
-pub use module::{Generated, generate};
+pub use module::{Generated, MOST_FUNCTIONS, generate};

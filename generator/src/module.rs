@@ -13,6 +13,9 @@ const LAYOUT: &str = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80
 /// The size of each global array.
 const GLOBAL_SIZE: usize = 32;
 
+/// The most functions that a module defines.
+pub const MOST_FUNCTIONS: usize = 6;
+
 /// A generated module.
 pub struct Generated {
     /// The module, as LLVM text.
@@ -93,7 +96,7 @@ pub fn generate(choices: &mut Choices, features: Features) -> Generated {
     let mut text =
         format!("target datalayout = \"{LAYOUT}\"\ntarget triple = \"x86_64-unknown-linux-gnu\"\n\n");
     module.write_globals(&mut text);
-    let functions = 2 + module.choices.below(5);
+    let functions = 2 + module.choices.below(MOST_FUNCTIONS - 1);
     module.prototypes = (0..functions).map(|_| module.prototype()).collect();
     let bodies: Vec<_> = (0..functions).map(|index| Body::write(&mut module, index)).collect();
     for (index, body) in bodies.iter().enumerate() {

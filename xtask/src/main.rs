@@ -1,6 +1,6 @@
 //! `cargo xtask`: the project's test suites and benchmarks. `docs/testing.md` describes them.
 //!
-//! Everything here treats midge as a user does: it runs the binary.
+//! Every suite but `generated` treats midge as a user does: it runs the binary.
 
 mod behaviour;
 mod bench;
@@ -63,6 +63,8 @@ enum Suite {
     Csmith(Seeds),
     /// Random modules from llvm-stress, for which midge must give valid output
     Stress(Seeds),
+    /// Generated functions, whose optimised code must refine the original in the interpreter
+    Generated(Seeds),
     /// Modules in awkward shapes, whose cost must grow in step with their size
     Growth {
         /// Measure only the shapes whose names contain this
@@ -105,11 +107,21 @@ fn run(Arguments { task, midge, jobs }: Arguments) -> Result<()> {
         Suite::Csmith(seeds) => {
             csmith::run(&prepare(&[tools::LLVM, tools::CSMITH], Profile::Checked)?, seeds)
         }
+        Suite::Generated(seeds) => test_generated(seeds, jobs),
         Suite::Growth { filter } => {
             growth::run(&prepare(&[tools::TIME], Profile::Release)?, &filter.unwrap_or_default())
         }
         Suite::Stress(seeds) => stress::run(&prepare(&[tools::LLVM], Profile::Checked)?, seeds),
     }
+}
+
+/// The generator calls midge as a library, since a process for each module would cost more than the checks.
+fn test_generated(seeds: Seeds, jobs: Option<usize>) -> Result<()> {
+    let (shell, failures) = (workspace::shell()?, workspace::target().join("failures"));
+    let (count, seed) = (seeds.count.to_string(), seeds.seed.to_string());
+    let generator = cmd!(shell, "cargo run --package midge-generator --profile profiling --");
+    let generator = generator.args(["--count", &count, "--seed", &seed, "--failures"]).arg(failures);
+    Ok(generator.env("RAYON_NUM_THREADS", jobs.unwrap_or(0).to_string()).run()?)
 }
 
 /// Runs every suite, even after one has failed.

@@ -1,0 +1,90 @@
+//! Checks generated modules for consecutive seeds. `cargo xtask test generated` runs this.
+
+use std::io::Result;
+use std::panic::catch_unwind;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+use midge_generator::{Case, Choices, Features, MOST_FUNCTIONS};
+use midge_interp::Coverage;
+use rayon::prelude::*;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// How many modules are checked between looks at the count.
+const BATCH: u64 = 250;
+/// How many functions are checked between reports of progress.
+const MILESTONE: u64 = 100_000;
+/// After this many failures, more would only be the same ones again.
+const MOST_FAILURES: usize = 20;
+
+/// Checks midge on generated modules.
+#[derive(Parser)]
+struct Arguments {
+    /// How many functions to check, at least
+    #[arg(long)]
+    count: u64,
+    /// The seed of the first module
+    #[arg(long)]
+    seed: u64,
+    /// Where to save the modules that fail
+    #[arg(long)]
+    failures: PathBuf,
+}
+
+#[derive(Default)]
+struct Tally {
+    functions: u64,
+    failures: usize,
+    runs: Coverage,
+}
+
+impl std::fmt::Display for Tally {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { functions, failures, runs: Coverage { conclusive, inconclusive } } = *self;
+        let share = 100.0 * conclusive as f64 / (conclusive + inconclusive).max(1) as f64;
+        write!(
+            f,
+            "{functions} functions, {failures} modules failed; {conclusive} conclusive runs ({share:.1}%)"
+        )
+    }
+}
+
+fn main() -> Result<ExitCode> {
+    let Arguments { count, seed: first, failures } = Arguments::parse();
+    let (mut tally, mut next) = (Tally::default(), first);
+    while tally.functions < count && tally.failures < MOST_FAILURES {
+        let before = tally.functions;
+        let batch = next..next + BATCH.min((count - before).div_ceil(MOST_FUNCTIONS as u64));
+        next = batch.end;
+        for (seed, case, outcome) in batch.into_par_iter().map(check).collect::<Vec<_>>() {
+            tally.functions += case.module.functions as u64;
+            match outcome {
+                Ok(runs) => tally.runs += runs,
+                Err(failure) => {
+                    tally.failures += 1;
+                    let path = failures.join(format!("generated-{seed}.ll"));
+                    std::fs::create_dir_all(&failures)?;
+                    std::fs::write(&path, case.to_string())?;
+                    println!("FAILED generated seed {seed}, saved in {}: {failure}", path.display());
+                }
+            }
+        }
+        if tally.functions / MILESTONE > before / MILESTONE && tally.functions < count {
+            println!("generated, so far: {tally}");
+        }
+    }
+    println!("generated, seeds {first}..{next}: {tally}");
+    Ok(if tally.failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn check(seed: u64) -> (u64, Case, std::result::Result<Coverage, String>) {
+    let case = Case::new(Choices::from_seed(seed), Features::all());
+    let outcome = match catch_unwind(|| case.check()) {
+        Ok(outcome) => outcome.map_err(|failure| failure.to_string()),
+        Err(_) => Err("midge panicked".to_owned()),
+    };
+    (seed, case, outcome)
+}
