@@ -89,6 +89,7 @@ impl Specification {
         let mut text = match conversion.to_ascii_lowercase() {
             _ if value.is_nan() => "nan".to_owned(),
             _ if value.is_infinite() => "inf".to_owned(),
+            b'a' => hexadecimal(magnitude),
             b'f' => self.point(format!("{magnitude:.precision$}")),
             b'e' => {
                 let (digits, exponent) = scientific(magnitude, precision);
@@ -119,6 +120,13 @@ impl Specification {
     fn point(&self, digits: String) -> String {
         if self.has(b'#') && !digits.contains('.') { digits + "." } else { digits }
     }
+}
+
+fn hexadecimal(magnitude: f64) -> String {
+    let (biased, fraction) = ((magnitude.to_bits() >> 52) as i32, magnitude.to_bits() % (1 << 52));
+    let digits = format!("0x{}.{fraction:013x}", biased.min(1));
+    let exponent = if magnitude == 0.0 { 0 } else { biased.max(1) - 1023 };
+    format!("{}p{exponent:+}", digits.trim_end_matches('0').trim_end_matches('.'))
 }
 
 fn scientific(magnitude: f64, precision: usize) -> (String, i32) {
@@ -210,6 +218,11 @@ impl Machine<'_> {
         }
         let word = self.null().width();
         Ok(match (conversion, &specification.length[..]) {
+            (b'a' | b'A', length)
+                if length == b"L" || specification.precision.is_some() || specification.has(b'0') =>
+            {
+                return unsupported("%a with a precision, leading zeros or a long double");
+            }
             (b'd' | b'i' | b'u' | b'o' | b'x' | b'X', length) => {
                 let width = match length {
                     b"hh" => 8,
@@ -221,7 +234,7 @@ impl Machine<'_> {
                 let value = self.argument(arguments, Type::int(width.max(32)))?;
                 specification.integer(conversion, &value.bits.resize(width, Signed))
             }
-            (b'f' | b'F' | b'e' | b'E' | b'g' | b'G', length) => {
+            (b'f' | b'F' | b'e' | b'E' | b'g' | b'G' | b'a' | b'A', length) => {
                 let ty = if length == b"L" { Type::float(FloatKind::X87) } else { Type::F64 };
                 let value = as_float(ty, &self.argument(arguments, ty)?)?;
                 specification.float(conversion, as_double(value)?)

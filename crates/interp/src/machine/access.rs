@@ -210,6 +210,9 @@ impl Machine<'_> {
             Op::Load { address, access } => {
                 let address = self.operand(address)?;
                 let value = self.load(address.scalar(), ty, access.align)?;
+                if self.side() == Some(Side::Before) {
+                    self.note_load(address.scalar(), ty);
+                }
                 if access.volatile {
                     self.volatile("load", &[address], self.size_of(ty)?)?;
                 }

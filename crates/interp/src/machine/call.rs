@@ -82,12 +82,25 @@ impl<'a> Machine<'a> {
         let call =
             Call { contract, arguments, types: operands.iter().map(|&operand| caller.ty(operand)).collect() };
         match (body, function, is_withheld) {
+            (Some(body), ..) if self.can_hand_over(&call) => {
+                self.leave(false).and_then(|()| self.enter(body, call))
+            }
             (Some(body), ..) => self.enter(body, call),
             (_, _, Some(global)) => self.missing(global),
             (_, Some(global), _) if let Some(outcome) = self.call_library(global, &call) => outcome,
             (_, Some(global), _) if self.side().is_none() => self.missing(global),
             _ => self.call_outside(target, call),
         }
+    }
+
+    /// Whether the callee can take the caller's frame, so that endless `musttail` calls need no more stack.
+    /// The refinement check keeps the frame, since it must follow the caller's promises.
+    fn can_hand_over(&self, call: &Call) -> bool {
+        let frame = self.frame();
+        let is_copied = |index| call.contract.pointee(index, PointeeRole::ByValue).is_some();
+        matches!(frame.body.op(frame.inst), Op::Call { kind: CallKind::MustTail, .. })
+            && self.side().is_none()
+            && !(0..call.arguments.len()).any(is_copied)
     }
 
     fn callee(&mut self, callee: Value) -> Result<Callee> {

@@ -25,13 +25,19 @@ pub(super) struct Generator<'g> {
     /// How often in eight times a number is small. Loops end, and indices fit, only for those.
     modesty: u8,
     latest: Option<Int>,
+    is_tame: bool,
 }
 
 impl<'g> Generator<'g> {
     pub fn new(seed: u64, constants: &'g [Int], areas: &'g [Area]) -> Self {
         let mut rng = Rng::with_seed(seed);
-        let modesty = [0, 2, 4, 8][rng.usize(..4)];
-        Self { rng, constants, areas, modesty, latest: None }
+        let modesty = [0, 0, 2, 6][rng.usize(..4)];
+        Self { rng, constants, areas, modesty, latest: None, is_tame: false }
+    }
+
+    /// From now on, avoids what most code cannot cope with: large numbers, poison and odd addresses.
+    pub fn tame(&mut self) {
+        (self.modesty, self.is_tame) = (7, true);
     }
 
     fn one_in(&mut self, count: u32) -> bool {
@@ -52,7 +58,8 @@ impl<'g> Generator<'g> {
 
     /// As [`Self::value`], but now and then poison where that is allowed.
     pub fn argument(&mut self, types: &Types, ty: Type, guarantees: &Guarantees) -> Result<Datum> {
-        let may_be_poison = !guarantees.defined && guarantees.reach() == 0 && !ty.is_pointer();
+        let may_be_poison =
+            !self.is_tame && !guarantees.defined && guarantees.reach() == 0 && !ty.is_pointer();
         self.value(types, ty, guarantees)?.try_map(&mut |scalar| {
             Ok(if may_be_poison && self.one_in(12) { Scalar::poison(scalar.width()) } else { scalar.clone() })
         })
@@ -79,7 +86,7 @@ impl<'g> Generator<'g> {
     }
 
     fn bold_integer(&mut self, width: u32) -> Int {
-        let centre = match self.rng.u8(..10) {
+        let centre = match self.rng.u8(..12) {
             0..3 if let Some(constant) = self.rng.choice(self.constants) => constant.resize(width, Signed),
             3 if let Some(constant) = self.rng.choice(self.constants) => {
                 // Adding the constant to one of these just wraps.
@@ -87,7 +94,8 @@ impl<'g> Generator<'g> {
                 edge.sub(&constant.resize(width, Signed))
             }
             4 if let Some(latest) = &self.latest => latest.resize(width, Signed),
-            0 | 5 => Int::new(width, 0),
+            0 | 5 | 8 => Int::new(width, 0),
+            9 => Int::signed(width, self.rng.i64(-8..0)),
             1 | 6 => Int::least(width, Signed),
             2 | 7 => Int::new(width, 1).shl(self.rng.u32(..width)),
             _ => self.random_bits(width),
@@ -112,8 +120,8 @@ impl<'g> Generator<'g> {
             }
             1 if kind != FloatKind::X87 => return self.random_bits(kind.bits()),
             2 => QUIET_NAN,
-            3..6 => EDGES[self.rng.usize(..EDGES.len())].to_bits(),
-            _ => (f64::from(self.rng.u8(..40)) / 4.0).to_bits(),
+            3..5 => EDGES[self.rng.usize(..EDGES.len())].to_bits(),
+            _ => (f64::from(self.rng.u8(..40)) / if self.rng.bool() { 4.0 } else { 7.0 }).to_bits(),
         };
         let double =
             Float::from_bits(FloatKind::Double, &Int::new(64, magnitude | u64::from(self.rng.bool()) << 63));
@@ -136,6 +144,7 @@ impl<'g> Generator<'g> {
     pub fn address_in(&mut self, area: Area, guarantees: &Guarantees) -> u64 {
         let last = area.size - guarantees.reach();
         let offset = match self.rng.u8(..16) {
+            _ if self.is_tame => 0,
             0 => last,
             1 => 4,
             2..5 => 8 * self.rng.u64(1..4),

@@ -7,7 +7,9 @@
 
 mod generate;
 mod outside;
+mod script;
 mod subject;
+mod tame;
 mod view;
 mod world;
 
@@ -159,15 +161,11 @@ fn check<'a>(pair: &'a Pair<'a>, function: Global) -> Verdict {
 }
 
 /// Runs both versions on one input, and says whether that was conclusive.
-fn trial(mut world: Box<World>) -> std::result::Result<bool, Box<Counterexample>> {
-    let Ok(arguments) = world.invent_arguments() else { return Ok(false) };
-    let mut original = machine_for(world);
-    if original.run_subject(&arguments).is_err() {
-        return Ok(false);
-    }
+fn trial(world: Box<World>) -> std::result::Result<bool, Box<Counterexample>> {
+    let Some((original, arguments)) = run_original(world) else { return Ok(false) };
     let touched = original.touched_inputs();
-    let Surroundings::Trial(mut world) = original.surroundings else { unreachable!("a trial stays a trial") };
-    world.rewind();
+    let mut world = original.into_world();
+    world.rewind(Side::After);
     let mut optimised = machine_for(world);
     let (before, after) = match optimised.run_subject(&arguments).map_err(|stop| *stop) {
         Ok(()) => return Ok(true),
@@ -183,6 +181,27 @@ fn trial(mut world: Box<World>) -> std::result::Result<bool, Box<Counterexample>
     Err(Counterexample { function: world.subject.name.to_string(), arguments, memory, before, after }.into())
 }
 
+/// Looks for an input on which the original runs to its end, by [taming](tame) those on which it does not.
+fn run_original(mut world: Box<World>) -> Option<(Machine, Vec<Datum>)> {
+    const TRIES: usize = 6;
+    let mut arguments = world.add_common_areas().and_then(|()| world.invent_arguments()).ok()?;
+    for _ in 0..TRIES {
+        let mut original = machine_for(world);
+        match original.run_subject(&arguments).map_err(|stop| *stop) {
+            Ok(()) => return Some((original, arguments)),
+            Err(Stop::Failed(Problem::Unsupported(_))) => break,
+            Err(_) => world = original.into_world(),
+        }
+        world.rewind(Side::Before);
+        if !std::mem::replace(&mut world.taming.is_on, true) {
+            arguments = world.invent_arguments().ok()?;
+        } else if !world.tame_loaded_cells().ok()? {
+            break;
+        }
+    }
+    None
+}
+
 fn machine_for(world: Box<World>) -> Machine {
     let (pair, side) = (world.pair, world.side);
     let Limits { fuel, memory, depth } = pair.options.limits;
@@ -191,7 +210,14 @@ fn machine_for(world: Box<World>) -> Machine {
     Machine::new(pair.program(side), pair.plans(side), Surroundings::Trial(world), limits)
 }
 
-impl Machine<'_> {
+impl<'a> Machine<'a> {
+    fn into_world(self) -> Box<World<'a>> {
+        match self.surroundings {
+            Surroundings::Trial(world) => world,
+            Surroundings::Process(_) => unreachable!("only a trial has a world"),
+        }
+    }
+
     fn run_subject(&mut self, arguments: &[Datum]) -> Result<()> {
         self.create_inputs()?;
         let function = self.world().subject.function[self.world().side as usize];

@@ -1,24 +1,22 @@
-//! The outside world: functions without a body, volatile accesses, output, and the caller.
+//! Functions without a body.
 //!
 //! A function without a body is modelled as one of the many that its attributes allow. If they allow its call to
 //! be removed or merged, it is a fixed function of what it can read. Any other call is an *event*: in the
 //! original's run the model looks at memory and does something at random, and the optimised run must show it the
 //! same and gets the same back.
 
-use std::fmt;
-use std::rc::Rc;
-
-use midge_ir::{Align, Attribute, Global, MemoryEffects, Name, PointeeRole, Region, Touch, Type};
+use midge_ir::{Align, Attribute, Global, PointeeRole, Region, Touch, Type};
 use smallvec::SmallVec;
 
+use super::script::{Act, Outcome, Response};
 use super::subject::Exposure;
-use super::view::{Route, View, WINDOW, if_allowed};
+use super::view::{Route, WINDOW, if_allowed};
 use super::world::{Shared, Side, World, fill_with_words};
 use crate::error::{Ending, Result, Stop, stop, undefined, unsupported};
 use crate::library::Call;
 use crate::machine::{Contract, Exception, Guarantees, Machine};
 use crate::memory::{Byte, Kind};
-use crate::value::{Datum, Quality, Scalar, list};
+use crate::value::{Datum, Quality, Scalar};
 
 /// The most pointers that the outside world keeps.
 const MAX_RETAINED: usize = 8;
@@ -33,160 +31,7 @@ pub(crate) enum Callee {
     Address(u64),
 }
 
-/// What kind of event it is, in terms that both programs share.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Act<'a> {
-    Call(&'a Name),
-    IndirectCall(u64),
-    Volatile { operation: &'static str, size: u64 },
-    End(&'static str),
-}
-
-/// How a call ends.
-#[derive(Clone, Default)]
-pub(super) enum Outcome {
-    Value(Datum),
-    Argument(usize),
-    /// It returns a new object of this size and alignment.
-    Fresh(u64, Align),
-    Throw(SmallVec<[i32; 2]>),
-    #[default]
-    Halt,
-}
-
-/// What the outside world does in a call.
-#[derive(Clone, Default)]
-struct Response {
-    /// The arguments that it keeps.
-    retains: Vec<usize>,
-    /// Where it writes, and how many bytes.
-    writes: Vec<(Route, u64)>,
-    /// Whether it overwrites all the public objects that are not reserved.
-    replaces_memory: bool,
-    outcome: Outcome,
-}
-
-pub(super) struct Event<'a> {
-    act: Act<'a>,
-    operands: Vec<Datum>,
-    /// What was written since the event before.
-    output: Vec<(u64, u8)>,
-    view: Rc<View>,
-    response: Response,
-}
-
-impl Event<'_> {
-    pub fn replaces(&self, shared: Shared) -> bool {
-        self.response.replaces_memory && !self.view.reserved.contains(&shared)
-    }
-}
-
-impl fmt::Display for Event<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if !self.output.is_empty() {
-            let text: Vec<u8> = self.output.iter().map(|&(_, byte)| byte).collect();
-            write!(f, "prints \"{}\" and ", text.escape_ascii())?;
-        }
-        let operands = list(&self.operands);
-        match self.act {
-            Act::Call(name) => write!(f, "calls @{name}({operands})"),
-            Act::IndirectCall(address) => write!(f, "calls {address:#x}({operands})"),
-            Act::Volatile { operation, size } => {
-                write!(f, "makes a volatile {operation}({operands}) of {size} bytes")
-            }
-            Act::End(verb) => f.write_str(format!("{verb} {operands}").trim_end()),
-        }
-    }
-}
-
-impl World<'_> {
-    fn describe_event(&self, event: &Event) -> String {
-        match self.position {
-            0 => event.to_string(),
-            1 => format!("after 1 event, {event}"),
-            count => format!("after {count} events, {event}"),
-        }
-    }
-
-    /// What the original did next.
-    pub(super) fn expected(&self) -> String {
-        self.describe_event(&self.script[self.position])
-    }
-}
-
 impl<'a> Machine<'a> {
-    /// Adds an event to the script, or checks it against the script. `look` is asked what the original shows.
-    fn observe(
-        &mut self,
-        act: Act<'a>,
-        operands: Vec<Datum>,
-        arguments: &[Datum],
-        look: impl FnOnce(&mut Self) -> Result<View>,
-    ) -> Result<()> {
-        let output = std::mem::take(&mut self.world_mut().output);
-        let mut event = Event { act, operands, output, view: Rc::default(), response: Response::default() };
-        let world = self.world();
-        if world.side == Side::Before {
-            event.view = look(self)?.into();
-            self.world_mut().script.push(event);
-        } else {
-            let expected = &world.script[world.position];
-            let operands_match = expected.operands.len() == event.operands.len()
-                && expected.operands.iter().zip(&event.operands).all(|(old, new)| old.admits(new));
-            if expected.act != act || expected.output != event.output || !operands_match {
-                return stop(Stop::Differs(world.expected(), world.describe_event(&event)));
-            }
-            self.compare_view(&expected.view.clone(), arguments)?;
-        }
-        self.world_mut().position += 1;
-        Ok(())
-    }
-
-    pub(super) fn observe_ending(&mut self, ending: Ending) -> Result<()> {
-        let (verb, mut scalars) = match ending {
-            Ending::Returned(_) => ("returns", Vec::new()),
-            Ending::Unwound => ("unwinds", Vec::new()),
-            Ending::Exited(code) => ("exits with", vec![Scalar::new(32, code as u64)]),
-            Ending::Aborted => ("aborts", Vec::new()),
-            Ending::Halted => ("does not come back", Vec::new()),
-        };
-        if let Ending::Returned(result) = &ending {
-            result.flatten(&mut scalars);
-        }
-        let results: Vec<Datum> = scalars.into_iter().map(Datum::from).collect();
-        self.observe(Act::End(verb), results.clone(), &results, |machine| match ending {
-            Ending::Returned(_) | Ending::Unwound => {
-                machine.look(&results, |_| WINDOW, Some(Exposure::Internal))
-            }
-            _ => Ok(View::default()),
-        })
-    }
-
-    /// Code that has promised not to have `effects` may be removed along with them.
-    fn check_allowed(&self, effects: MemoryEffects) -> Result<()> {
-        let beyond_arguments = effects.with(Region::Arguments, Touch::empty());
-        if beyond_arguments & self.promises.effects() == beyond_arguments { Ok(()) } else { self.choose() }
-    }
-
-    fn check_side_effect(&self) -> Result<()> {
-        self.check_allowed(MemoryEffects::NONE.with(Region::Inaccessible, Touch::WRITE))
-    }
-
-    /// Notes a volatile access that has just been made.
-    pub fn volatile(&mut self, operation: &'static str, operands: &[Datum], size: u64) -> Result<()> {
-        if self.side().is_none() {
-            return Ok(());
-        }
-        self.check_side_effect()?;
-        self.observe(Act::Volatile { operation, size }, operands.to_vec(), &[], |_| Ok(View::default()))
-    }
-
-    /// How output is cut into calls does not matter, so it is saved up for the next event.
-    pub fn note_output(&mut self, stream: u64, text: &[u8]) -> Result<()> {
-        self.world_mut().output.extend(text.iter().map(|&byte| (stream, byte)));
-        self.check_side_effect()
-    }
-
     /// Makes a call of a function that has no body.
     pub fn call_outside(&mut self, callee: Callee, mut call: Call<'a>) -> Result<()> {
         let (contract, effects) = (call.contract, call.contract.effects());
@@ -291,6 +136,8 @@ impl<'a> Machine<'a> {
         let (world, contract) = (self.world(), call.contract);
         let mut rng = fastrand::Rng::with_seed(seed);
         let writes_elsewhere = self.touch_elsewhere().contains(Touch::WRITE);
+        // Scribbling would undo the taming.
+        let odds = if world.taming.is_on { 8 } else { 2 };
         let pointers =
             self.pointer_arguments(call).into_iter().map(|index| (index, call.arguments[index].scalar()));
         let pointers: Vec<(usize, &Scalar)> = pointers.filter(|(_, pointer)| pointer.is_exact()).collect();
@@ -303,7 +150,7 @@ impl<'a> Machine<'a> {
             .filter(|_| writes_elsewhere)
             .map(|(index, pointer)| (Route::Retained(index), pointer));
         let is_wanted = |route| matches!(route, Route::Argument(index) if contract.pointee(index, PointeeRole::StructReturn).is_some());
-        let writes = given.chain(kept).filter(|&(route, _)| rng.bool() || is_wanted(route));
+        let writes = given.chain(kept).filter(|&(route, _)| rng.u8(..odds) == 0 || is_wanted(route));
         let writes = writes.map(|(route, pointer)| (route, self.extent(pointer, MAX_WRITTEN))).collect();
 
         // Public objects are within reach anyway.

@@ -7,8 +7,9 @@ use midge_ir::{Align, Attribute, Global, GlobalKind, Int, Name, PointeeRole};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::generate::{Area, Generator};
-use super::outside::{Event, Outcome};
+use super::script::{Event, Outcome};
 use super::subject::{Exposure, Pair, Subject};
+use super::tame::{TAME_SIZE, Taming};
 use crate::error::{Result, Stop, stop};
 use crate::machine::{Contract, Guarantees, Machine, Surroundings, shape};
 use crate::memory::{AddressRange, Byte, Kind, Memory, Object, ObjectId, State, encode_scalar};
@@ -22,7 +23,7 @@ pub(crate) enum Side {
 }
 
 /// An object that both runs have.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub(super) enum Shared {
     Input {
         base: u64,
@@ -42,6 +43,7 @@ pub(crate) struct World<'a> {
     inputs: Vec<Area>,
     /// Where made-up pointers may lead: the first few inputs, and the subject's variables.
     pub(super) areas: Vec<Area>,
+    pub(super) taming: Taming,
     /// What the original did, in order.
     pub(super) script: Vec<Event<'a>>,
     /// What the calls that are not in the script gave, by a hash of all that they depend on.
@@ -72,6 +74,7 @@ impl<'a> World<'a> {
             placed: FxHashMap::default(),
             inputs: Vec::new(),
             areas: Vec::new(),
+            taming: Taming::default(),
             script: Vec::new(),
             answers: FxHashMap::default(),
             scripted: FxHashMap::default(),
@@ -82,10 +85,15 @@ impl<'a> World<'a> {
         })
     }
 
-    /// Gets ready for the second run.
-    pub(super) fn rewind(&mut self) {
-        (self.side, self.position) = (Side::After, 0);
+    /// Gets ready for another run. One of the original starts a new script.
+    pub(super) fn rewind(&mut self, side: Side) {
+        (self.side, self.position) = (side, 0);
         self.retained.clear();
+        self.output.clear();
+        if side == Side::Before {
+            self.script.clear();
+            self.answers.clear();
+        }
     }
 
     /// A number that depends only on the trial and on `key`.
@@ -97,7 +105,7 @@ impl<'a> World<'a> {
         Generator::new(self.hash(key), &self.subject.constants, &self.areas)
     }
 
-    fn add_input(&mut self, size: u64, align: Align) -> Result<Area> {
+    pub(super) fn add_input(&mut self, size: u64, align: Align) -> Result<Area> {
         let (size, align) = (size.max(Self::INPUT_SIZE), align.max(Align::covering(64)));
         let area = Area { base: self.addresses.take(size, align)?, size, align };
         self.inputs.push(area);
@@ -123,28 +131,38 @@ impl<'a> World<'a> {
         Ok(Area { base, size, align })
     }
 
-    pub(super) fn invent_arguments(&mut self) -> Result<Vec<Datum>> {
-        let (module, subject) = (self.pair.program(Side::Before).module, self.subject.clone());
+    pub(super) fn add_common_areas(&mut self) -> Result<()> {
         self.areas =
             (0..Self::COMMON_INPUTS).map(|_| self.add_input(0, Align::BYTE)).collect::<Result<_>>()?;
-        for &variable in &subject.variables {
+        for &variable in &self.subject.clone().variables {
             let area = self.place(variable)?;
             self.areas.push(area);
         }
+        Ok(())
+    }
+
+    pub(super) fn invent_arguments(&mut self) -> Result<Vec<Datum>> {
+        let (module, subject) = (self.pair.program(Side::Before).module, self.subject.clone());
+        let is_tame = self.taming.is_on;
         let (contract, areas) =
             (Contract::new(module, subject.signature, subject.signature), self.areas.clone());
         let mut generator = Generator::new(self.hash("arguments"), &subject.constants, &areas);
+        if is_tame {
+            generator.tame();
+        }
         let argument = |(index, &ty)| {
             let mut guarantees = Guarantees::of_attributes(contract.param(index));
             let pointee = contract.param(index).find_map(|set| module.types.size(set.pointee?.1));
             guarantees.dereferenceable = guarantees.dereferenceable.max(pointee.unwrap_or(0));
-            let is_alone = contract.param_has(index, Attribute::NoAlias)
+            let is_alone = is_tame
+                || contract.param_has(index, Attribute::NoAlias)
                 || contract.pointee(index, PointeeRole::StructReturn).is_some();
             let is_demanding = guarantees.reach() > Self::INPUT_SIZE || guarantees.align > areas[0].align;
             if !contract.is_pointer(index) || !is_alone && !is_demanding {
                 return generator.argument(&module.types, ty, &guarantees);
             }
-            let area = self.add_input(guarantees.reach(), guarantees.align)?;
+            let area =
+                self.add_input(guarantees.reach().max(u64::from(is_tame) * TAME_SIZE), guarantees.align)?;
             Ok(Scalar::new(module.types.scalar_bits(ty), generator.address_in(area, &guarantees)).into())
         };
         contract.ty().params.iter().enumerate().map(argument).collect()
@@ -190,11 +208,17 @@ impl<'a> World<'a> {
 
     pub(super) fn describe_input(&self, shared: Shared) -> String {
         let words: Vec<String> = self.contents(shared, 0).take(4).map(|word| format!("{word:#x}")).collect();
+        let cells = self.taming.cells_of(shared);
+        let tamed: String = cells
+            .map(|(offset, value)| {
+                format!(", with i{} {} at byte {offset}", value.width(), Scalar::from(value.clone()))
+            })
+            .collect();
         let contents = match shared {
             Shared::Variable(global) if self.keeps_initializer(global, 0) => {
                 "holds its initialiser".to_owned()
             }
-            _ => format!("is filled from the 64-bit words {}, ...", words.join(", ")),
+            _ => format!("is filled from the 64-bit words {}, ...{tamed}", words.join(", ")),
         };
         match shared {
             Shared::Variable(global) => {
@@ -291,11 +315,11 @@ impl<'a> Machine<'a> {
             _ => return Ok(false),
         };
         let (epoch, endian) = (object.epoch, self.types().layout().endian);
-        fill_with_words(
-            endian,
-            self.memory.materialise(id, Byte::loose(Quality::Undef))?,
-            world.contents(shared, epoch),
-        );
+        let bytes = self.memory.materialise(id, Byte::loose(Quality::Undef))?;
+        fill_with_words(endian, bytes, world.contents(shared, epoch));
+        for (offset, value) in world.taming.cells_of(shared) {
+            encode_scalar(endian, &value.clone().into(), &mut bytes[offset as usize..]);
+        }
         Ok(true)
     }
 }
