@@ -50,14 +50,19 @@ impl Failure {
 
     /// Prints the message, and returns the exit code.
     pub fn report(self) -> i32 {
-        let (message, code) = match self {
-            Self::Input(message) => (message, 1),
-            Self::Internal(message) => (message, 70),
-            Self::Stopped(message) => (message, 125),
-            Self::ClosedPipe => return 0,
-        };
-        note(message);
-        code
+        if let Self::Input(message) | Self::Internal(message) | Self::Stopped(message) = &self {
+            note(message);
+        }
+        self.code()
+    }
+
+    fn code(&self) -> i32 {
+        match self {
+            Self::Input(_) => 1,
+            Self::Internal(_) => 70,
+            Self::Stopped(_) => 125,
+            Self::ClosedPipe => 0,
+        }
     }
 }
 
@@ -99,6 +104,6 @@ mod tests {
         assert!(std::fs::read_to_string(script).unwrap().contains(" opt --passes=dce "));
         assert_eq!(std::fs::read(script.with_file_name("input.ll")).unwrap(), b"the input");
         std::fs::remove_dir_all(script.parent().unwrap()).unwrap();
-        assert_eq!(failure.report(), 70);
+        assert_eq!(failure.code(), 70);
     }
 }

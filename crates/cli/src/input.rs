@@ -8,7 +8,7 @@ use std::num::NonZeroU16;
 use std::path::Path;
 
 use midge_analysis::{Analyses, VerifyError};
-use midge_ir::{Function, Module};
+use midge_ir::{Function, Global, Module, Value};
 use midge_llvm::{ReadError, Rejection};
 
 use crate::diagnostic;
@@ -62,6 +62,20 @@ impl Input {
             verify(module, function).map_err(|error| Rejection { value: error.value, message: error.message })
         };
         midge_llvm::read_with(&self.text, hook).map_err(|error| Failure::Input(self.show(&error)))
+    }
+
+    /// `message`, shown at the instruction `value` in the unedited body of `global`.
+    ///
+    /// A module does not remember its text, so this reads it again and has the reader refuse that instruction.
+    pub fn show_instruction(&self, global: Global, value: Value, message: &str) -> Option<String> {
+        let refuse = |_: &Module, function: &mut Function| {
+            if function.global() == global {
+                Err(Rejection { value: Some(value), message: message.into() })
+            } else {
+                Ok(())
+            }
+        };
+        midge_llvm::read_with(&self.text, refuse).err().map(|error| self.show(&error))
     }
 
     fn show(&self, error: &ReadError) -> String {

@@ -5,6 +5,7 @@
 mod diagnostic;
 mod failure;
 mod input;
+mod interpret;
 mod opt;
 mod output;
 mod reduce;
@@ -28,6 +29,8 @@ enum Command {
     Opt(opt::Arguments),
     /// List the passes that `opt --passes` accepts
     Passes,
+    /// Run a module's `main`, and exit with its code
+    Run(interpret::Arguments),
     /// Shrink a module while a command still fails on it
     Reduce(reduce::Arguments),
 }
@@ -36,6 +39,7 @@ fn main() {
     let result = match Command::parse() {
         Command::Opt(arguments) => opt::run(&arguments).map(|()| 0),
         Command::Passes => list_passes().map(|()| 0),
+        Command::Run(arguments) => interpret::run(&arguments),
         Command::Reduce(arguments) => reduce::run(&arguments).map(|()| 0),
     };
     std::process::exit(result.unwrap_or_else(Failure::report));

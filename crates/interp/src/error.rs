@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use midge_ir::{Global, Value};
+
 use crate::value::Datum;
 
 /// Why a program did not run to its end.
@@ -46,6 +48,10 @@ pub enum Problem {
 /// An instruction of the program.
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct Site {
+    /// Its function.
+    pub global: Global,
+    /// The instruction itself.
+    pub value: Value,
     /// The name of its function.
     pub function: String,
     /// Its operation, with its name and its block's where they have them.

@@ -24,6 +24,8 @@ fn site(module: &Module, body: &Function, inst: Value) -> Site {
     let block =
         body.block_name(block).map_or_else(|| block.to_string(), |variable| format!("%{}", name(variable)));
     Site {
+        global: body.global(),
+        value: inst,
         function: module.globals[body.global()].name.to_string(),
         instruction: format!("`{result}{}`, instruction {ordinal} of {block}", operation(module, body, inst)),
         position: notes

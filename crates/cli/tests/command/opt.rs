@@ -1,0 +1,105 @@
+//! The options of `midge opt`.
+
+use std::collections::HashSet;
+use std::fs::File;
+
+use crate::{EXAMPLE, Folder, Run, large_module};
+
+#[test]
+fn the_example_is_optimised() {
+    let output = Folder::with(EXAMPLE).midge("opt in.ll").printed();
+    assert!(!output.contains("alloca") && !output.contains("@square("), "{output}");
+    assert!(output.contains("i32 144"), "{output}");
+}
+
+#[test]
+fn files_and_standard_streams_give_the_same() {
+    let folder = Folder::with(EXAMPLE);
+    assert_eq!(folder.midge("opt in.ll -o out.ll").printed(), "");
+    for arguments in ["opt", "opt -", "opt - -o -"] {
+        let run = Run::of(folder.command(arguments).stdin(File::open(folder.path("in.ll")).unwrap()));
+        assert_eq!(run.printed(), folder.read("out.ll"));
+    }
+}
+
+#[test]
+fn the_options_of_llvms_opt_are_accepted() {
+    let folder = Folder::with(EXAMPLE);
+    let output = |options| folder.midge(&format!("opt {options} in.ll")).printed();
+    for options in ["-O2 -S", "-O3", "-Os", "-O0 -O2", "--verify-each", "--validate"] {
+        assert_eq!(output(options), output(""), "{options}");
+    }
+    assert!(output("-O0").contains("alloca"));
+    assert!(!output("-O1").contains("alloca"));
+}
+
+#[test]
+fn no_passes_only_reads_and_prints() {
+    let once = Folder::with(EXAMPLE).midge("opt --passes none in.ll").printed();
+    assert_eq!(once.matches("alloca").count(), 4);
+    assert_eq!(Folder::with(&once).midge("opt --passes none in.ll").printed(), once);
+}
+
+#[test]
+fn every_listed_pass_runs_alone_and_keeps_the_meaning() {
+    let folder = Folder::with(EXAMPLE);
+    let list = folder.midge("passes").printed();
+    assert!(list.lines().count() > 1);
+    for name in list.lines().map(|line| line.split_once("  ").unwrap().0) {
+        folder.midge(&format!("opt --passes {name} --verify-each in.ll -o out.ll")).printed();
+        assert_eq!(folder.midge("run --interpret --fuel 100000 out.ll").printed(), "144 385\n", "{name}");
+    }
+}
+
+#[test]
+fn the_number_of_threads_changes_nothing() {
+    let folder = Folder::with(large_module());
+    for options in ["", "--bisect 2000"] {
+        let output = |jobs| folder.midge(&format!("opt in.ll {options} --jobs {jobs}")).printed();
+        let alone = output(1);
+        assert!(output(2) == alone && output(16) == alone, "{options}");
+    }
+}
+
+#[test]
+fn bisecting_runs_from_nothing_to_everything() {
+    let folder = Folder::with(EXAMPLE);
+    let output = |options: &str| folder.midge(&format!("opt {options} in.ll")).printed();
+    assert_eq!(output("--bisect 0"), output("--passes none"));
+    assert_eq!(output("--bisect 100000"), output(""));
+    let stages: HashSet<_> = (0..40).map(|runs| output(&format!("--bisect {runs}"))).collect();
+    assert!(stages.len() > 2, "{stages:#?}");
+}
+
+#[test]
+fn reports_go_to_standard_error() {
+    let folder = Folder::with(EXAMPLE);
+    let (timed, counted) = (folder.midge("opt in.ll --time-passes"), folder.midge("opt in.ll --stats"));
+    let passes = folder.midge("passes").printed();
+    for name in [passes.split(' ').next().unwrap(), "read", "print"] {
+        assert!(timed.stderr.contains(&format!("\n{name} ")), "no {name} in:\n{}", timed.stderr);
+    }
+    let count = |line: &str| line.split_whitespace().next().unwrap().parse::<u64>().unwrap();
+    assert!(counted.stderr.lines().map(count).sum::<u64>() > 0);
+    assert_eq!(timed.printed(), counted.printed());
+}
+
+#[test]
+fn how_a_file_was_saved_changes_nothing() {
+    let expected = Folder::with(EXAMPLE).midge("opt in.ll").printed();
+    let variants: [(&str, Vec<u8>); 7] = [
+        ("CRLF", EXAMPLE.replace('\n', "\r\n").into()),
+        ("byte order mark", format!("\u{feff}{EXAMPLE}").into()),
+        ("tabs", EXAMPLE.replace("\n  ", "\n\t").replace(", ", ",\t").into()),
+        ("no indentation", EXAMPLE.replace("\n  ", "\n").replace(" = ", "=").replace(", ", ",").into()),
+        ("loose spacing", EXAMPLE.replace('\n', "  \n\n ").into()),
+        ("no final newline", EXAMPLE.trim_end().into()),
+        (
+            "Latin-1 comments",
+            EXAMPLE.split('\n').map(str::as_bytes).collect::<Vec<_>>().join(&b" ; caf\xe9 \"}\n"[..]),
+        ),
+    ];
+    for (name, text) in variants {
+        assert_eq!(Folder::with(text).midge("opt in.ll").printed(), expected, "{name}");
+    }
+}
