@@ -50,16 +50,15 @@ impl<'a> Inliner<'a> {
 
         let mut arguments: SmallVec<[Value; 8]> = caller.list(operands).into();
         let mut slots = copy_by_value_arguments(caller, module, call, body, &mut arguments);
-        let saved_stack = callee
-            .summary
-            .grows_stack
-            .then(|| caller.insert_op(call, Op::StackSave, Type::pointer(module.types.layout().stack_space)));
 
         let is_straight = kind != CallKind::Invoke
             && body.block_bound() == 1
             && callee.summary.returns
-            && saved_stack.is_none();
+            && !callee.summary.grows_stack;
         let anchor = if is_straight { call } else { open_gap(caller, call) };
+        // The gap moves the caller's own slots up, and they must not be freed with the callee's.
+        let stack = Type::pointer(module.types.layout().stack_space);
+        let saved_stack = callee.summary.grows_stack.then(|| caller.insert_op(anchor, Op::StackSave, stack));
         // This only keeps the place where the copy starts, until it is known which slots come alive there.
         let start = caller.insert_op(anchor, Op::StackSave, Type::VOID);
         caller.move_records(call, start);

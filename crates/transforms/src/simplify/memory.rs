@@ -173,7 +173,10 @@ impl Simplifier<'_> {
         let can_convert = |from| from == ty || conversion(self.module, from, ty).is_some();
         match self.known_contents(function, load, address, |function, value| can_convert(function.ty(value)))
         {
-            Some((_, value)) if function.ty(value) != ty => {
+            Some((witness, value)) if function.ty(value) != ty => {
+                if witness == value {
+                    self.weaken(function, load, value);
+                }
                 let op = conversion(self.module, function.ty(value), ty)
                     .expect("only convertible contents are found");
                 self.change(function, load, Op::cast(op, value));

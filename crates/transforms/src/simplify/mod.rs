@@ -137,6 +137,12 @@ impl Simplifier<'_> {
 
     /// Replaces `inst` by the equal, dominating `twin`, which keeps only the promises that both made.
     fn merge(&mut self, function: &mut Function, inst: Value, twin: Value) {
+        self.weaken(function, inst, twin);
+        function.replace(inst, twin);
+    }
+
+    /// Drops the promises of `twin` that `inst` does not make too, so that `twin` can serve its users.
+    fn weaken(&self, function: &mut Function, inst: Value, twin: Value) {
         let op = *function.op(twin);
         function.set_op(twin, op.with_flags(op.flags() & function.op(inst).flags()));
         let (metadata, own, other) =
@@ -150,7 +156,6 @@ impl Simplifier<'_> {
                     || metadata.attachments[other].contains(&(kind, node))
             });
         }
-        function.replace(inst, twin);
     }
 
     fn change(&mut self, function: &mut Function, inst: Value, op: Op) {
