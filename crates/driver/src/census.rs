@@ -1,6 +1,6 @@
 //! The serial step between phases: which functions are still needed, and how often each is called.
 
-use midge_ir::{EntityRef, EntitySet, Function, Global, Module, Op, SecondaryMap, Value};
+use midge_ir::{EntitySet, Function, Global, Module, Op, SecondaryMap};
 use midge_transforms::dead_globals;
 
 /// The globals that one compacted body refers to.
@@ -8,7 +8,7 @@ use midge_transforms::dead_globals;
 pub(crate) struct Mentions {
     /// The callee of each direct call.
     pub calls: Vec<Global>,
-    /// The globals that it uses in any other way.
+    /// The globals that it uses without calling them.
     pub addresses: Vec<Global>,
     /// Its number of instructions.
     pub size: usize,
@@ -17,32 +17,25 @@ pub(crate) struct Mentions {
 impl Mentions {
     pub fn of(function: &Function) -> Self {
         let mut mentions = Self::default();
-        // Each constant's uses other than as a callee.
-        let mut is_used = vec![false; function.value_bound()];
-        let mut mark = |operand: Value| is_used[operand.index()] = true;
-        for inst in function.values().filter(|&value| function.block_of(value).is_some()) {
-            mentions.size += 1;
-            match *function.op(inst) {
-                Op::Call { callee, operands, .. } if let Some(global) = function.as_global(callee) => {
-                    mentions.calls.push(global);
-                    function.list(operands).iter().copied().for_each(&mut mark);
-                }
-                _ => function.for_each_operand(inst, &mut mark),
-            }
-        }
-        for (value, _) in function.values().zip(is_used).filter(|&(_, is_used)| is_used) {
+        // Compaction has put the constants after the instructions, and kept only those that are used.
+        let mut called = EntitySet::new();
+        for value in function.values() {
+            mentions.size += usize::from(function.block_of(value).is_some());
             match *function.op(value) {
-                Op::Global { global, .. } => mentions.addresses.push(global),
+                Op::Call { callee, .. } if let Some(global) = function.as_global(callee) => {
+                    mentions.calls.push(global);
+                    called.insert(callee);
+                }
+                Op::Global { global, .. } if !called.contains(value) => mentions.addresses.push(global),
                 Op::Constant(id) => {
                     function.constant_data(id).for_each_global(|global| mentions.addresses.push(global))
                 }
                 _ => {}
             }
         }
-        function
-            .personality
-            .iter()
-            .for_each(|routine| routine.for_each_global(|global| mentions.addresses.push(global)));
+        if let Some(routine) = &function.personality {
+            routine.for_each_global(|global| mentions.addresses.push(global));
+        }
         mentions
     }
 

@@ -1,19 +1,22 @@
 //! Taking a module through the three phases.
 
-use std::sync::{Mutex, MutexGuard, OnceLock};
+use std::sync::{Mutex, MutexGuard};
 
 use midge_analysis::{VerifyError, verify_function, verify_globals};
-use midge_ir::{EntityRef, Function, Global, Module, SecondaryMap};
+use midge_ir::{Attribute, Comdat, EntityRef, EntitySet, Function, Global, GlobalData, Module, SecondaryMap};
 use midge_transforms::inline::Summary;
 use midge_transforms::{Context, dead_globals, edit};
 use rayon::prelude::*;
 
 use crate::census::{Census, Keep, Mentions};
 use crate::pipeline::Phase;
-use crate::published::{Board, Published, View};
+use crate::published::{Board, Earlier, Published, View};
 use crate::runner::{Progress, Runner};
 use crate::schedule::Schedule;
 use crate::{Error, InternalError, Pipeline, Statistics};
+
+/// The late phase inlines calls that were indirect or recursive before, but only to functions of at most this many instructions.
+const LARGEST_LATE_CALLEE: usize = 150;
 
 /// How to optimise.
 #[derive(Clone, Debug, Default)]
@@ -116,9 +119,9 @@ impl Optimizer {
                 .for_each(|body| self.read_phase(body, &mut Context::new(module), Statistics::default()));
         }
         self.check()?;
-        let board = self.early_phase(module, bodies);
+        let early = self.early_phase(module, bodies);
         self.check()?;
-        let results = self.late_phase(module, board);
+        let results = self.late_phase(module, early);
         self.check()?;
         Ok(self.install(module, results))
     }
@@ -141,7 +144,7 @@ impl Optimizer {
         }
     }
 
-    fn early_phase(&self, module: &Module, bodies: Detached) -> Board {
+    fn early_phase(&self, module: &Module, bodies: Detached) -> Vec<Option<Published>> {
         let count = module.globals.len();
         let mut outlines: Vec<Option<Outline>> = (0..count).map(|_| None).collect();
         for (global, outline) in self.drain(|entries| &mut entries.read) {
@@ -157,7 +160,7 @@ impl Optimizer {
             let global = body.global();
             inputs[global.index()] = Mutex::new(Some(body));
         }
-        let board = Board((0..count).map(|_| OnceLock::new()).collect());
+        let board = Board::new(claims(module, &schedule, self.keep(), mentions).into_iter());
         let task = |global: Global| {
             let body = inputs[global.index()].lock().ok().and_then(|mut input| input.take());
             let (Some(mut body), Some(&Outline { mut progress, .. })) =
@@ -165,7 +168,9 @@ impl Optimizer {
             else {
                 return;
             };
-            let view = View::new(&board, &census, Some(schedule.awaited(global)));
+            let awaited =
+                Earlier(schedule.awaited(global).iter().filter_map(|&other| board.claim(other)).collect());
+            let view = View::of_guaranteed(&census, &awaited);
             let summarise = |function: &mut Function, context: &mut Context| {
                 Summary::finish(function, module, &mut context.analyses, context.policy)
             };
@@ -173,35 +178,49 @@ impl Optimizer {
                 self.run_with(&view, Phase::Early, module, (&mut body, &mut progress), summarise)
             {
                 let mentions = Mentions::of(&body);
-                let earlier = mentions.all().filter(|&other| view.is_guaranteed(other)).collect();
-                board.0[global.index()]
-                    .get_or_init(|| Box::new(Published { body, summary, mentions, progress, earlier }));
+                board.publish(Published {
+                    earlier: view.share(&mentions),
+                    body,
+                    summary,
+                    mentions,
+                    progress,
+                });
             }
         };
         match self.runner.options.bisect {
             Some(_) => schedule.order.iter().copied().for_each(task),
             None => schedule.run(count, task),
         }
-        board
+        board.into_results()
     }
 
-    fn late_phase(&self, module: &Module, mut board: Board) -> Vec<(Box<Function>, Mentions)> {
+    fn late_phase(
+        &self,
+        module: &Module,
+        mut early: Vec<Option<Published>>,
+    ) -> Vec<(Box<Function>, Mentions)> {
         let census = Census::take(module, self.keep(), |global| {
-            board.get(global).map(|published| &published.mentions)
+            early[global.index()].as_ref().map(|result| &result.mentions)
         });
-        board
-            .0
-            .par_iter_mut()
-            .enumerate()
-            .filter(|&(index, _)| !census.live.contains(Global::new(index)))
-            .for_each(|(_, dead)| drop(dead.take()));
-        let mut survivors: Vec<&Published> =
-            module.globals.keys().filter_map(|global| board.get(global)).collect();
-        survivors.sort_by_key(|published| std::cmp::Reverse(published.mentions.size));
-        let task = |published: &Published| {
-            let (mut body, mut progress) = (published.body.clone(), published.progress);
+        // A body that may yet be inlined is copied, so that it stays as it is. The others are edited in place.
+        let mut survivors = Vec::new();
+        for (global, slot) in module.globals.keys().zip(&mut early) {
+            let Some(result) = slot.as_ref().filter(|_| census.live.contains(global)) else { continue };
+            let is_wanted = result.summary.size <= LARGEST_LATE_CALLEE
+                || census.has_one_call(global)
+                || module.function_attributes(result.body.signature).has(Attribute::AlwaysInline);
+            survivors.push((
+                result.summary.size,
+                global,
+                result.progress,
+                slot.take_if(|_| !is_wanted).map(|result| result.body),
+            ));
+        }
+        survivors.sort_by_key(|&(size, ..)| std::cmp::Reverse(size));
+        let task = |(_, global, mut progress, body): (_, Global, _, Option<Box<Function>>)| {
+            let mut body = body.or_else(|| Some(early[global.index()].as_ref()?.body.clone()))?;
             let mentions = self.run_with(
-                &View::new(&board, &census, None),
+                &View::of_finished(&census, &early),
                 Phase::Late,
                 module,
                 (&mut body, &mut progress),
@@ -214,7 +233,7 @@ impl Optimizer {
             // The largest go first, one at a time, so that no thread is left with a long tail.
             None => survivors.into_iter().par_bridge().filter_map(task).collect(),
         };
-        board.0.into_par_iter().for_each(drop);
+        early.into_par_iter().for_each(drop);
         results
     }
 
@@ -288,6 +307,33 @@ impl Ledger {
     fn lock(&self) -> MutexGuard<'_, Entries> {
         self.0.lock().expect("no pass runs under the lock")
     }
+}
+
+/// How often each global's result will be claimed. One that may be needed in any other way gets a claim that never comes.
+fn claims<'a>(
+    module: &Module,
+    schedule: &Schedule,
+    keep: Keep,
+    mentions: impl Fn(Global) -> Option<&'a Mentions>,
+) -> Vec<u32> {
+    let is_pinned = |data: &GlobalData| matches!(keep, Keep::All) || !data.linkage.is_discardable();
+    let mut claims: Vec<u32> = module.globals.values().map(|data| is_pinned(data).into()).collect();
+    let mut groups = SecondaryMap::<Comdat, u32>::new();
+    for data in module.globals.values() {
+        data.constants().for_each(|constant| constant.for_each_global(|global| claims[global.index()] += 1));
+        data.comdat.into_iter().for_each(|comdat| groups[comdat] += 1);
+    }
+    for (global, data) in &module.globals {
+        claims[global.index()] += u32::from(data.comdat.is_some_and(|comdat| groups[comdat] > 1));
+    }
+    let mut is_earlier = EntitySet::with_capacity(claims.len());
+    for &global in &schedule.order {
+        let later =
+            mentions(global).into_iter().flat_map(Mentions::all).filter(|&other| !is_earlier.contains(other));
+        later.chain(schedule.awaited(global).iter().copied()).for_each(|other| claims[other.index()] += 1);
+        is_earlier.insert(global);
+    }
+    claims
 }
 
 fn take_bodies(module: &mut Module) -> Detached {

@@ -34,7 +34,7 @@ use Action::{Interprocedural, Local, RemoveDeadGlobals};
 #[rustfmt::skip]
 pub const PASSES: &[Pass] = &[
     pass("convert",       Local(convert::run),                   "ends blocks after calls that cannot return, and turns hints into branch weights"),
-    pass("scalarize",     Local(scalarize::run),                 "cuts stack slots into scalars, through copies and fills"),
+    pass("scalarize",     Local(scalarize::run),                 "cuts stack slots into scalars, through copies and fills, and promotes them"),
     pass("promote",       Local(promote::run),                   "turns scalar stack slots into SSA values"),
     pass("simplify",      Local(simplify::run),                  "folds constants, applies algebra, numbers values and forwards loads"),
     pass("tidy",          Local(tidy::run),                      "joins blocks, skips empty ones and weakens terminators"),
@@ -53,14 +53,14 @@ const fn table(level: Level) -> [&'static str; 3] {
     match level {
         Level::O0 => ["", "always-inline", "always-inline dead-globals"],
         Level::O1 => [
-            "convert scalarize promote simplify tidy dce",
-            "inline scalarize promote simplify tidy dce",
+            "convert scalarize simplify dce tidy",
+            "inline scalarize simplify dce tidy",
             "always-inline tidy dead-globals",
         ],
         Level::O2 => [
-            "convert scalarize promote simplify dce tidy",
-            "inline scalarize promote simplify dce tidy thread scalarize promote simplify dce tidy",
-            "inline scalarize promote simplify thread tidy speculate simplify adce tidy dead-globals",
+            "convert scalarize simplify dce tidy",
+            "inline scalarize simplify thread dce tidy",
+            "inline scalarize speculate simplify thread adce tidy dead-globals",
         ],
     }
 }

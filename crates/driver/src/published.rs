@@ -1,11 +1,14 @@
 //! The results of the early phase, and each task's view of them.
+//!
+//! Most functions of a Rust or C++ module are inlined everywhere and then needed no more. A result is therefore
+//! counted by reference, and goes as soon as no unfinished function and no other result mentions it.
 
 use std::cell::{Cell, RefCell};
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 use midge_ir::{EntityRef, Function, Global};
 use midge_transforms::inline::{Callee, Callees, Summary};
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use crate::census::{Census, Mentions};
 use crate::runner::Progress;
@@ -16,53 +19,129 @@ pub(crate) struct Published {
     pub summary: Summary,
     pub mentions: Mentions,
     pub progress: Progress,
-    /// The functions that it mentions and that were sure to be published before it.
-    pub earlier: Vec<Global>,
+    pub earlier: Earlier,
+}
+
+/// The results that a function mentions and that were sure to be published before it.
+#[derive(Default)]
+pub(crate) struct Earlier(pub Vec<Arc<Published>>);
+
+/// A chain of calls may be too long to be dropped by recursion.
+impl Drop for Earlier {
+    fn drop(&mut self) {
+        while let Some(result) = self.0.pop() {
+            if let Some(mut last) = Arc::into_inner(result) {
+                self.0.append(&mut last.earlier.0);
+            }
+        }
+    }
 }
 
 /// A place for each global's result.
-pub(crate) struct Board(pub Vec<OnceLock<Box<Published>>>);
+pub(crate) struct Board(Vec<Mutex<Place>>);
+
+#[derive(Default)]
+struct Place {
+    result: Weak<Published>,
+    /// The result again, while it has claims.
+    held: Option<Arc<Published>>,
+    claims: u32,
+}
 
 impl Board {
-    pub fn get(&self, global: Global) -> Option<&Published> {
-        self.0[global.index()].get().map(|published| &**published)
+    /// A board on which each result stays until it has been claimed as often as `claims` says.
+    pub fn new(claims: impl Iterator<Item = u32>) -> Self {
+        Self(claims.map(|claims| Mutex::new(Place { claims, ..Place::default() })).collect())
+    }
+
+    fn place(&self, global: Global) -> MutexGuard<'_, Place> {
+        self.0[global.index()].lock().expect("no pass runs under the lock")
+    }
+
+    pub fn publish(&self, result: Published) {
+        let mut place = self.place(result.body.global());
+        let result = Arc::new(result);
+        (place.result, place.held) = (Arc::downgrade(&result), Some(result));
+    }
+
+    /// The result for `global`, unless its task failed.
+    pub fn claim(&self, global: Global) -> Option<Arc<Published>> {
+        let mut place = self.place(global);
+        place.claims -= 1;
+        if place.claims == 0 { place.held.take() } else { place.held.clone() }
+    }
+
+    /// The results that are still mentioned, each under its global's index.
+    pub fn into_results(self) -> Vec<Option<Published>> {
+        let shared: Vec<_> =
+            (0..self.0.len()).map(|index| self.place(Global::new(index)).result.upgrade()).collect();
+        drop(self);
+        // A result is free of other owners once those that mention it have let go, and they form no cycle.
+        let mut results: Vec<Option<Published>> = shared.iter().map(|_| None).collect();
+        let mut owners = Earlier(shared.into_iter().flatten().collect());
+        while let Some(result) = owners.0.pop() {
+            if let Some(mut last) = Arc::into_inner(result) {
+                owners.0.append(&mut last.earlier.0);
+                let index = last.body.global().index();
+                results[index] = Some(last);
+            }
+        }
+        results
     }
 }
 
-/// The part of the board that one task may consult.
+/// The results that one task may consult.
 pub(crate) struct View<'a> {
-    board: &'a Board,
     census: &'a Census,
-    /// The functions that are sure to be there whatever the other threads do. Without a set, all are.
-    guaranteed: Option<RefCell<FxHashSet<Global>>>,
+    source: Source<'a>,
     pub inlined: Cell<u64>,
 }
 
+enum Source<'a> {
+    /// Those that are sure to be there whatever the other threads do.
+    Guaranteed(RefCell<FxHashMap<Global, &'a Arc<Published>>>),
+    /// Those of a phase that is over, each under its global's index.
+    Finished(&'a [Option<Published>]),
+}
+
 impl<'a> View<'a> {
-    pub fn new(board: &'a Board, census: &'a Census, guaranteed: Option<&[Global]>) -> Self {
-        let guaranteed = guaranteed.map(|globals| RefCell::new(globals.iter().copied().collect()));
-        Self { board, census, guaranteed, inlined: Cell::new(0) }
+    /// A view of `awaited`, which grows by what those of them that are inlined mention.
+    pub fn of_guaranteed(census: &'a Census, awaited: &'a Earlier) -> Self {
+        let results = awaited.0.iter().map(|result| (result.body.global(), result)).collect();
+        Self { census, source: Source::Guaranteed(RefCell::new(results)), inlined: Cell::new(0) }
     }
 
-    pub fn is_guaranteed(&self, global: Global) -> bool {
-        self.guaranteed.as_ref().is_none_or(|guaranteed| guaranteed.borrow().contains(&global))
+    pub fn of_finished(census: &'a Census, results: &'a [Option<Published>]) -> Self {
+        Self { census, source: Source::Finished(results), inlined: Cell::new(0) }
+    }
+
+    /// A share in each of the guaranteed results that are among `mentions`.
+    pub fn share(self, mentions: &Mentions) -> Earlier {
+        let Source::Guaranteed(results) = self.source else { return Earlier::default() };
+        let mut results = results.into_inner();
+        Earlier(mentions.all().filter_map(|global| results.remove(&global).cloned()).collect())
+    }
+
+    fn result(&self, global: Global) -> Option<&'a Published> {
+        match &self.source {
+            Source::Guaranteed(results) => results.borrow().get(&global).map(|&result| &**result),
+            Source::Finished(results) => results[global.index()].as_ref(),
+        }
     }
 }
 
 impl Callees for View<'_> {
     fn get(&self, global: Global) -> Option<Callee<'_>> {
-        let published = self.board.get(global).filter(|_| self.is_guaranteed(global))?;
-        Some(Callee {
-            body: &published.body,
-            summary: &published.summary,
-            has_one_call: self.census.has_one_call(global),
-        })
+        let Published { body, summary, .. } = self.result(global)?;
+        Some(Callee { body, summary, has_one_call: self.census.has_one_call(global) })
     }
 
     fn inlined(&self, global: Global) {
         self.inlined.update(|count| count + 1);
-        if let (Some(guaranteed), Some(published)) = (&self.guaranteed, self.board.get(global)) {
-            guaranteed.borrow_mut().extend(&published.earlier);
+        if let (Source::Guaranteed(results), Some(inlined)) = (&self.source, self.result(global)) {
+            results
+                .borrow_mut()
+                .extend(inlined.earlier.0.iter().map(|result| (result.body.global(), result)));
         }
     }
 }

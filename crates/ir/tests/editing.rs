@@ -68,7 +68,7 @@ fn compaction_closes_holes_and_keeps_the_order() {
     f.remove(dead);
     f.compact();
 
-    let [x, one, sum, ret] = [0, 1, 2, 3].map(Value::new);
+    let [x, sum, ret, one] = [0, 1, 2, 3].map(Value::new);
     assert_eq!(f.insts(entry).collect::<Vec<_>>(), [sum, ret]);
     assert_eq!(*f.op(sum), Op::binary(BinaryOp::Add, x, one));
     assert_eq!(f.int(Type::I32, 1), one);

@@ -23,7 +23,8 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
         return crate::dce::run(function, context);
     }
     let post_dominators = PostDominators::new(function);
-    let mut marks = Marks::of_effects(function, context.module, |op| !is_choice(op) && *op != Op::Jump);
+    let mut marks =
+        Marks::of_effects(function, context.module, |op| !is_choice(op) && !matches!(op, Op::Jump));
     mark_endless_loops(function, context.module, &context.analyses.order(function), &mut marks);
     let controllers = find_controllers(function, &post_dominators, &mut marks);
 
@@ -65,7 +66,7 @@ fn find_controllers(
     post_dominators: &PostDominators,
     marks: &mut Marks,
 ) -> SecondaryMap<Block, SmallVec<[Value; 4]>> {
-    let mut controllers = SecondaryMap::<Block, SmallVec<_>>::with_capacity(function.block_bound());
+    let mut controllers = function.block_table::<SmallVec<_>>();
     for block in function.blocks() {
         let (terminator, meeting) = (function.terminator(block), post_dominators.parent(block));
         if meeting.is_none() || !post_dominators.reaches_exit(block) {

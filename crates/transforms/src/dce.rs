@@ -10,12 +10,12 @@ use midge_ir::{EntityRef, Function, Module, Op, PackedOption, Value};
 
 use crate::{Changed, Context};
 
-/// Runs the pass.
+/// Runs the pass. The function need not have been swept.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     let mut marks = Marks::of_effects(function, context.module, |_| true);
     while marks.propagate(function).is_some() {}
     let changed = marks.remove_unmarked(function, |_| true);
-    function.sweep();
+    function.sweep_resolved();
     changed
 }
 
@@ -62,8 +62,9 @@ impl Marks {
 
     /// Takes one newly marked value, marks what it needs, and returns it.
     #[inline]
-    pub fn propagate(&mut self, function: &Function) -> Option<Value> {
+    pub fn propagate(&mut self, function: &mut Function) -> Option<Value> {
         let value = self.work.pop()?;
+        function.resolve_operands(value);
         function.for_each_operand(value, |operand| self.mark(operand));
         if let Some(dependant) = self.dependants.get(value.index()).and_then(|next| next.expand()) {
             self.mark(dependant);

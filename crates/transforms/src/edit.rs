@@ -11,6 +11,13 @@ use crate::Changed;
 
 /// Removes the blocks that the entry does not lead to. One whose address is taken stays, with nothing in it.
 pub fn prune_unreachable(function: &mut Function, analyses: &mut Analyses) -> Changed {
+    let changed = remove_unreachable(function, analyses);
+    function.sweep();
+    changed
+}
+
+/// As [`prune_unreachable`], without the sweep.
+pub(crate) fn remove_unreachable(function: &mut Function, analyses: &mut Analyses) -> Changed {
     if function.block_bound() == 1 {
         return Changed::No;
     }
@@ -22,7 +29,10 @@ pub fn prune_unreachable(function: &mut Function, analyses: &mut Analyses) -> Ch
         }
         if function.label(block).is_none() {
             function.remove_block(block);
-        } else if function.first_inst(block).is_none_or(|first| *function.op(first) != Op::Unreachable) {
+        } else if function
+            .first_inst(block)
+            .is_none_or(|first| !matches!(function.op(first), Op::Unreachable))
+        {
             function.clear_block(block);
             function.append_op(block, Op::Unreachable, Type::VOID);
         } else {
@@ -30,7 +40,6 @@ pub fn prune_unreachable(function: &mut Function, analyses: &mut Analyses) -> Ch
         }
         changed = Changed::Yes;
     }
-    function.sweep();
     changed
 }
 
@@ -122,7 +131,7 @@ pub fn remove_impossible_exits(
     }
     let next =
         function.next_inst(call).unwrap_or_else(|| function.first_non_phi(function.outgoing(block)[0].block));
-    if *function.op(next) == Op::Unreachable {
+    if matches!(function.op(next), Op::Unreachable) {
         return changed;
     }
     if kind == CallKind::Invoke {

@@ -45,7 +45,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     if slots.is_empty() {
         return Changed::No;
     }
-    let mut links = SecondaryMap::with_capacity(function.value_bound());
+    let mut links = function.value_table();
     for (number, slot) in (0..).zip(&slots) {
         links[slot.alloca] = Link::Slot(number);
     }
@@ -74,11 +74,11 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     for assume in promoter.promises {
         drop_if_evident(function, module, assume);
     }
-    function.sweep();
     if made_phis {
         // A load that only fed a dead store, or nothing, leaves phis that nothing needs.
         dce::run(function, context);
     }
+    function.sweep();
     Changed::Yes
 }
 

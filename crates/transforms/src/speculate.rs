@@ -104,7 +104,7 @@ fn source(function: &Function, phi: Value, edge: Successor) -> Value {
 fn flatten(function: &mut Function, block: Block, condition: Value) -> Option<()> {
     let edges = [function.outgoing(block)[0], function.outgoing(block)[1]];
     let through = |edge: Successor| {
-        let jumps = *function.op(function.terminator(edge.block)) == Op::Jump && edge.block != block;
+        let jumps = matches!(function.op(function.terminator(edge.block)), Op::Jump) && edge.block != block;
         Some((jumps.then(|| cost_to_hoist(function, edge.block))??, function.outgoing(edge.block)[0]))
     };
     let direct = |edge| Some((0, edge));

@@ -40,7 +40,6 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     }
     let changed = Changed::when(function.graph_version() != start);
     edit::prune_unreachable(function, &mut context.analyses);
-    function.sweep();
     promote::run(function, context);
     changed
 }
@@ -130,10 +129,10 @@ impl Edge<'_> {
         let operand = |operand| self.evaluate(operand, depth.checked_sub(1)?);
         match *function.op(value) {
             Op::Compare { predicate, lhs, rhs, .. }
-                if predicate.is_equality() && *function.op(rhs) == Op::Zero =>
+                if predicate.is_equality() && matches!(function.op(rhs), Op::Zero) =>
             {
                 let pointer = self.translate(lhs);
-                let is_null = *function.op(pointer) == Op::Zero;
+                let is_null = matches!(function.op(pointer), Op::Zero);
                 (is_null || is_non_null(self.module, function, pointer, |_| false))
                     .then(|| Int::from_bool(is_null == (predicate == Predicate::Eq)))
             }
@@ -163,7 +162,7 @@ impl Edge<'_> {
 
 /// Passes each value of the `tests` that is used in another block through a stack slot.
 fn demote_outgoing_values(function: &mut Function, module: &Module, tests: &[Block]) {
-    let mut homes = SecondaryMap::<Value, PackedOption<Block>>::with_capacity(function.value_bound());
+    let mut homes = function.value_table::<PackedOption<Block>>();
     for &test in tests {
         function.insts(test).for_each(|inst| homes[inst] = test.into());
     }

@@ -202,14 +202,14 @@ impl Tidier<'_> {
 
 /// Whether `block` does nothing but jump to `join`, and can be left out.
 fn is_forwarder(function: &Function, block: Block, join: Block) -> bool {
-    *function.op(function.first_inst(block).expect("a block has a terminator")) == Op::Jump
+    matches!(function.op(function.first_inst(block).expect("a block has a terminator")), Op::Jump)
         && block != join
         && block != function.entry()
         && function.label(block).is_none()
 }
 
 fn is_dead_end(function: &Function, block: Block) -> bool {
-    function.first_inst(block).is_some_and(|first| *function.op(first) == Op::Unreachable)
+    function.first_inst(block).is_some_and(|first| matches!(function.op(first), Op::Unreachable))
 }
 
 /// Whether the landing pad `pad` passes every exception on, having done nothing that matters.
@@ -250,7 +250,7 @@ fn only_resumes(function: &Function, pad: Block) -> bool {
 /// Appends the block that `block` jumps to, if nothing else leads there.
 fn absorb_successor(function: &mut Function, block: Block) -> bool {
     let jump = function.terminator(block);
-    if *function.op(jump) != Op::Jump {
+    if !matches!(function.op(jump), Op::Jump) {
         return false;
     }
     let next = function.outgoing(block)[0].block;

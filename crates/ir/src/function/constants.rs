@@ -15,6 +15,10 @@ pub(super) struct Constants {
 }
 
 impl Constants {
+    pub fn count(&self) -> usize {
+        self.index.len()
+    }
+
     /// Renumbers the index, and drops what `map` has no answer for.
     pub fn renumber(&mut self, map: impl Fn(Value) -> Option<Value>) {
         self.index.retain(|(_, value)| map(*value).map(|new| *value = new).is_some());

@@ -5,7 +5,9 @@
 
 use smallvec::SmallVec;
 
-use crate::{EntityRef, Flags, Function, List, LoopId, Op, PackedOption, Symbol, Type, Value, Variable};
+use crate::{
+    EntityRef, Flags, Function, List, LoopId, Op, PackedOption, SecondaryMap, Symbol, Type, Value, Variable,
+};
 
 handle! {
     /// A basic block of one function.
@@ -55,6 +57,14 @@ impl Function {
     #[inline]
     pub fn block_bound(&self) -> usize {
         self.blocks.len()
+    }
+
+    /// A table with `T`'s default for every block so far.
+    #[inline]
+    pub fn block_table<T: Clone + Default>(&self) -> SecondaryMap<Block, T> {
+        let mut table = SecondaryMap::new();
+        table.resize(self.block_bound());
+        table
     }
 
     /// Every id below [`Self::block_bound`], those of removed blocks too. These have no instructions or edges.

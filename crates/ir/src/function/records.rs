@@ -93,7 +93,7 @@ impl Function {
         let value = self.resolve(value);
         match self.as_constant(value) {
             Some(constant) => DebugOperand::Constant(Box::new(constant)),
-            None if *self.op(value) == Op::Vacant => DebugOperand::Gone,
+            None if matches!(self.op(value), Op::Vacant) => DebugOperand::Gone,
             None => DebugOperand::Value(value),
         }
     }

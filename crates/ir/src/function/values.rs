@@ -1,6 +1,9 @@
 //! Creating, changing, replacing and recycling values.
 
-use crate::{AttachmentsId, Block, Facts, Function, List, Location, Op, PackedOption, Type, Value, Variable};
+use crate::{
+    AttachmentsId, Block, Facts, Function, List, Location, Op, PackedOption, SecondaryMap, Type, Value,
+    Variable,
+};
 
 /// What is noted beside a value.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -57,6 +60,14 @@ impl Function {
     #[inline]
     pub fn value_bound(&self) -> usize {
         self.definitions.len()
+    }
+
+    /// A table with `T`'s default for every value so far.
+    #[inline]
+    pub fn value_table<T: Clone + Default>(&self) -> SecondaryMap<Value, T> {
+        let mut table = SecondaryMap::new();
+        table.resize(self.value_bound());
+        table
     }
 
     /// Every id below [`Self::value_bound`], vacant ones too.
@@ -211,6 +222,12 @@ impl Function {
         }
     }
 
+    fn has_forwarded_operand(&self, inst: Value) -> bool {
+        let mut found = false;
+        self.for_each_operand(inst, |operand| found |= matches!(self.op(operand), Op::Forward(_)));
+        found
+    }
+
     /// Removes `old`, and makes its uses stand for `new`. An instruction without a variable takes `old`'s.
     #[inline]
     pub fn replace(&mut self, old: Value, new: Value) {
@@ -249,17 +266,23 @@ impl Function {
 
     /// Finishes a round of edits: resolves all forwardings, and frees the ids of what was removed.
     pub fn sweep(&mut self) {
-        if !self.needs_sweep() {
-            return;
-        }
         if self.ids.forwarded {
             self.shorten_forwardings();
             for value in self.values() {
                 if self.places[value].block.is_some() {
-                    self.map_operands(value, Self::resolve);
+                    self.resolve_operands(value);
                 }
             }
         }
+        self.sweep_resolved();
+    }
+
+    /// As [`Self::sweep`], for a pass that has itself [resolved](Self::resolve_operands) every instruction's operands.
+    pub fn sweep_resolved(&mut self) {
+        if !self.needs_sweep() {
+            return;
+        }
+        debug_assert!(self.all_insts().all(|inst| !self.has_forwarded_operand(inst)));
         self.sweep_records();
         self.ids.forwarded = false;
         self.ids.statistics.released += self.ids.waiting.len() as u64;

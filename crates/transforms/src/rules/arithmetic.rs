@@ -9,7 +9,7 @@ use super::{Outcome, Rewriter};
 impl Rewriter<'_> {
     pub(super) fn binary(&mut self, op: BinaryOp, flags: Flags, lhs: Value, rhs: Value) -> Outcome {
         let (left, right) = (self.op(lhs), self.op(rhs));
-        if left == Op::Poison || right == Op::Poison {
+        if matches!(left, Op::Poison) || matches!(right, Op::Poison) {
             return self.is_constant(Constant::poison(self.ty));
         }
         if op.is_commutative() && left.is_constant() && !right.is_constant() {

@@ -80,7 +80,7 @@ impl Rewriter<'_> {
     }
 
     fn equate_pointers(&mut self, predicate: Predicate, lhs: Value, rhs: Value) -> Outcome {
-        if self.op(rhs) == Op::Zero {
+        if matches!(self.op(rhs), Op::Zero) {
             return match self.op(lhs) {
                 Op::Cast { op: CastOp::IntToPtr, value, .. } if self.is_whole_address(value, lhs) => self
                     .becomes_comparison(predicate, value, Int::new(self.function.ty(value).int_width()?, 0)),

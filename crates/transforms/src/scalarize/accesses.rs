@@ -245,6 +245,9 @@ impl Slots {
     fn push(&mut self, inst: Value, address: Value, size: Option<u64>, kind: UseKind) {
         let Some((number, start)) = self.addresses[address] else { return };
         let slot = &mut self.slots[number as usize];
+        if slot.state == State::Closed {
+            return;
+        }
         let Some(end) =
             size.and_then(|size| size.checked_add(start.into())).filter(|&end| end <= slot.size.into())
         else {
@@ -254,7 +257,7 @@ impl Slots {
         slot.last_use = Some(self.uses.len() as u32 - 1);
 
         let state = match (slot.state, kind) {
-            (State::Closed | State::Waiting, _) | (_, UseKind::Lifetime) => return,
+            (State::Waiting, _) | (_, UseKind::Lifetime) => return,
             (State::Simple, UseKind::Load(ty) | UseKind::Store(ty))
                 if slot.ty.replace(ty).is_none_or(|known| known == ty) =>
             {
@@ -279,6 +282,11 @@ impl Slots {
                 return Some(number);
             }
         }
+    }
+
+    /// Whether some slot can be promoted as it is.
+    pub fn has_simple(&self) -> bool {
+        self.slots.iter().any(|slot| slot.state == State::Simple)
     }
 
     /// The uses of `slot` that still exist, in the order in which they were recorded.

@@ -2,7 +2,7 @@
 //!
 //! A stack slot whose address is used only at constant offsets is cut into pieces, wherever an access starts
 //! or ends. Each piece becomes a slot of its own, accessed whole and as one type, which
-//! [promotion](crate::promote) then turns into values. Copies and fills are cut likewise, so cutting one slot
+//! [promotion](crate::promote), the pass's last step, turns into values. Copies and fills are cut likewise, so cutting one slot
 //! shows how to cut those that it is copied to and from.
 //!
 //! Time: O(accesses × log), since an access may be cut into only so many pieces. Preserves the control-flow graph.
@@ -14,7 +14,7 @@ mod rewrite;
 
 use midge_ir::Function;
 
-use crate::{Changed, Context};
+use crate::{Changed, Context, promote};
 use accesses::Slots;
 
 /// Runs the pass.
@@ -31,5 +31,8 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
         }
     }
     function.sweep();
+    if changed == Changed::Yes || slots.has_simple() {
+        changed |= promote::run(function, context);
+    }
     changed
 }

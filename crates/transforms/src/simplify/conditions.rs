@@ -22,7 +22,7 @@ impl Simplifier<'_> {
         let is = |value, truth: bool| function.as_u64(value) == Some(truth.into());
         let parts = match *function.op(condition) {
             Op::Compare { predicate, lhs, rhs, .. } => {
-                if *function.op(rhs) == Op::Zero
+                if matches!(function.op(rhs), Op::Zero)
                     && predicate == if holds { Predicate::Ne } else { Predicate::Eq }
                 {
                     self.record(function, lhs, true);
@@ -84,7 +84,7 @@ impl Simplifier<'_> {
     pub(super) fn decide_comparison(&self, function: &Function, op: Op) -> Option<bool> {
         let Op::Compare { predicate, lhs, rhs, .. } = op else { return None };
         if predicate.is_equality()
-            && *function.op(rhs) == Op::Zero
+            && matches!(function.op(rhs), Op::Zero)
             && self.is_non_null_in(function, lhs, self.block)
         {
             return Some(predicate == Predicate::Ne);

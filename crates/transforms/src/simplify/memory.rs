@@ -50,16 +50,16 @@ pub(super) struct Memory<'a> {
 }
 
 impl<'a> Memory<'a> {
-    pub fn new(module: &'a Module) -> Self {
+    pub fn new(module: &'a Module, function: &Function) -> Self {
         Self {
             module,
             aliases: Aliases::new(module),
-            sightings: Vec::new(),
-            latest: SecondaryMap::new(),
-            writers: Vec::new(),
+            sightings: Vec::with_capacity(function.value_bound() / 4),
+            latest: function.value_table(),
+            writers: Vec::with_capacity(function.value_bound() / 4),
             start: 0,
             current: None,
-            blocks: SecondaryMap::new(),
+            blocks: function.block_table(),
             searches: 0,
             work: Vec::new(),
         }
@@ -193,10 +193,10 @@ impl Simplifier<'_> {
         if !access.is_plain() {
             return self.memory.note(function, store);
         }
-        if *function.op(address) == Op::Poison {
+        if matches!(function.op(address), Op::Poison) {
             return edit::cut_block_at(function, store);
         }
-        if *function.op(value) == Op::Poison
+        if matches!(function.op(value), Op::Poison)
             || self.known_contents(function, store, address, |_, known| known == value).is_some()
         {
             return function.remove(store);

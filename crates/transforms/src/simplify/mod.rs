@@ -32,8 +32,8 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
         dominators: &dominators,
         block: function.entry(),
         numbering: Numbering::new(function),
-        conditions: Conditions::default(),
-        memory: Memory::new(context.module),
+        conditions: function.value_table(),
+        memory: Memory::new(context.module, function),
         changed: Changed::No,
     };
     let mut dead = EntitySet::<Block>::new();
@@ -52,9 +52,13 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     let mut changed = simplifier.changed;
     changed |= Changed::when(function.needs_sweep());
     if function.graph_version() != version {
-        edit::prune_unreachable(function, &mut context.analyses);
+        edit::remove_unreachable(function, &mut context.analyses);
     }
-    function.sweep();
+    // Only a phi can use a value that is visited after it.
+    if function.needs_sweep() {
+        function.block_ids().for_each(|block| function.edit_phis(block, Function::resolve_operands));
+    }
+    function.sweep_resolved();
     changed
 }
 
@@ -167,7 +171,7 @@ impl Simplifier<'_> {
         match self.truth(function, condition) {
             Some(true) => function.remove(inst),
             Some(false) => edit::cut_block_at(function, inst),
-            None if *function.op(condition) == Op::Poison => edit::cut_block_at(function, inst),
+            None if matches!(function.op(condition), Op::Poison) => edit::cut_block_at(function, inst),
             None => self.learn(function, condition, true),
         }
     }

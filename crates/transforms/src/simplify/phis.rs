@@ -92,7 +92,9 @@ impl Simplifier<'_> {
         else {
             return None;
         };
-        if *function.op(null) != Op::Zero || !(1..=MOST_SOURCES).contains(&function.sources(phi).len()) {
+        if !matches!(function.op(null), Op::Zero)
+            || !(1..=MOST_SOURCES).contains(&function.sources(phi).len())
+        {
             return None;
         }
         let home = function.block_of(phi)?;

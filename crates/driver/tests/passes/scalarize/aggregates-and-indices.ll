@@ -1,4 +1,4 @@
-; passes: scalarize,promote,simplify,dce
+; passes: scalarize,simplify,dce
 ; Whole aggregates are accessed member by member. A variable index keeps the slot.
 define i64 @member({ i8, i64 } %pair) {
   %slot = alloca { i8, i64 }

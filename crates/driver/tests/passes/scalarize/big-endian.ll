@@ -1,4 +1,3 @@
-; passes: scalarize,promote
 ; The first byte is the high one.
 target datalayout = "E-i64:64"
 define i8 @first_byte(i32 %x) {

@@ -1,4 +1,3 @@
-; passes: scalarize,promote
 ; The fields of the first slot give shape to the second, which is only copied.
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)

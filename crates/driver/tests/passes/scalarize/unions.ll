@@ -1,4 +1,3 @@
-; passes: scalarize,promote
 ; An integer is cut at narrower accesses. A double is not, and gives up part of its bits.
 define i64 @halves(i32 %low, i32 %high) {
   %pair = alloca i64
