@@ -143,9 +143,11 @@ impl Body<'_, '_, '_> {
             if caught { self.pick(&["catch ptr null", "cleanup catch ptr null"]) } else { "cleanup" };
         let exception =
             self.temporary(I32, Trust::Defined, format_args!("landingpad {{ ptr, i32 }} {clause}"));
-        params.iter().for_each(|param| self.observe(param));
-        self.statements();
-        self.reveal_memory();
+        if self.percent(75) {
+            params.iter().for_each(|param| self.observe(param));
+            self.statements();
+            self.reveal_memory();
+        }
         if caught {
             self.jump(join, &[])
         } else {

@@ -2,6 +2,13 @@
 
 use super::*;
 
+/// Whether a switch's default can be taken.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Otherwise {
+    Possible,
+    Impossible,
+}
+
 impl Body<'_, '_, '_> {
     /// Writes `arm`, which ends by going to `join`, and may do so early.
     fn arm(&mut self, arm: Label, join: Label) {
@@ -42,10 +49,14 @@ impl Body<'_, '_, '_> {
         let [exit, rest] = [(); 2].map(|()| self.block(&[], 0));
         self.branch(&condition, [(exit, &[]), (rest, &[])]);
         self.enter(exit);
-        if self.module.wants(Features::EXCEPTIONS, 50) {
-            self.throw()
-        } else {
-            self.leave_function()
+        match self.below(12) {
+            // Only the runs that avoid this count, and the optimiser may rely on that.
+            0 => {
+                self.statements();
+                emit!(self, "unreachable");
+            }
+            1..6 if self.module.has(Features::EXCEPTIONS) => self.throw(),
+            _ => self.leave_function(),
         }
         self.enter(rest);
         if self.module.wants(Features::INTRINSICS, 20) {
@@ -85,13 +96,48 @@ impl Body<'_, '_, '_> {
         self.merge(join);
     }
 
+    /// A pointer that is null on one of two paths, and is used once that has been ruled out.
+    pub(super) fn optional_pointer(&mut self) {
+        let (condition, null) = (self.condition(), Value::new(Type::Pointer, Trust::Defined, "null"));
+        let join = self.block(&[Type::Pointer], 1);
+        self.guard(&condition, join, &[null]);
+        self.statements();
+        let pointer = self.operand(Type::Pointer, Trust::Defined);
+        self.jump(join, &[pointer]);
+        let pointer = self.enter(join).swap_remove(0);
+        self.scope.values.retain(|value| *value != pointer);
+        let (absent, end) =
+            (define!(self, BOOL, Trust::Defined, "icmp eq {pointer:#}, null"), self.block(&[], 2));
+        let present = self.binary("xor", &absent, &Value::int(BOOL, 1));
+        self.guard(&present, end, &[]);
+        self.observe(&pointer);
+        self.scope.values.push(pointer);
+        self.statements();
+        self.jump(end, &[]);
+        self.merge(end);
+    }
+
     pub(super) fn switch(&mut self) {
         let ty = self.module.int_type();
+        if self.percent(20) {
+            return self.exhaustive_switch(ty);
+        }
         let value = if self.percent(60) { self.bounded(ty, 7) } else { self.operand(ty, Trust::Defined) };
         self.switch_on(&value);
     }
 
-    /// A switch whose cases share arms, go straight to the end, or fall through.
+    /// A switch with a case for each value that can occur, and a default that cannot be reached.
+    fn exhaustive_switch(&mut self, ty: Type) {
+        let most = if ty.width() > 2 { 1 + self.below(2) } else { 1 };
+        let value = self.bounded(ty, most);
+        self.switch_with(
+            &value,
+            &Vec::from_iter((0..=most).map(|case| Value::int(ty, case as i128))),
+            Otherwise::Impossible,
+        );
+    }
+
+    /// A switch on some small numbers and a few others.
     fn switch_on(&mut self, value: &Value) {
         let mut cases = Vec::new();
         for _ in 0..self.below(7) {
@@ -102,14 +148,26 @@ impl Body<'_, '_, '_> {
                 cases.push(case);
             }
         }
+        self.switch_with(value, &cases, Otherwise::Possible);
+    }
+
+    /// A switch whose cases share arms, go straight to the end, or fall through.
+    fn switch_with(&mut self, value: &Value, cases: &[Value], otherwise: Otherwise) {
         let mut targets: Vec<_> = (0..1 + self.below(3)).map(|_| self.block(&[], 1)).collect();
         let join = self.block(&[], 3);
         targets.push(join);
-        let chosen: Vec<_> = (0..=cases.len()).map(|_| self.pick(&targets)).collect();
+        let mut chosen: Vec<_> = (0..=cases.len()).map(|_| self.pick(&targets)).collect();
+        if otherwise == Otherwise::Impossible {
+            chosen[0] = self.block(&[], 0);
+        }
         chosen.iter().for_each(|&target| self.edge(target, &[]));
         let table: String =
             cases.iter().zip(&chosen[1..]).map(|(case, to)| format!("\n    {case:#}, {to}")).collect();
         emit!(self, "switch {value:#}, {} [{table}\n  ]", chosen[0]);
+        if otherwise == Otherwise::Impossible {
+            self.enter(chosen[0]);
+            emit!(self, "unreachable");
+        }
         for pair in targets.windows(2) {
             if self.is_reached(pair[0]) {
                 let next = if self.percent(25) { pair[1] } else { join };

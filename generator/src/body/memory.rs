@@ -347,6 +347,29 @@ impl Body<'_, '_, '_> {
         }
     }
 
+    /// Carries a pointer from one slot to another among other bytes, and uses it.
+    pub(super) fn copy_pointer(&mut self) {
+        let [from, to] = [(); 2].map(|()| self.slot(16, Contents::Doubtful));
+        let (offset, pointer) = (self.pick(&[0, 8]), self.operand(Type::Pointer, Trust::Defined));
+        self.initialise(&from);
+        let field = self.displace(&from, offset);
+        emit!(self, "store {pointer:#}, ptr {field}, align {}", field.align);
+        let length = Value::int(I64, self.pick(&[offset as i128 + 8, 16]));
+        self.copy("memcpy", &to, &from, &length);
+        let field = self.displace(&to, offset);
+        let promise =
+            if self.module.wants(Features::FLAGS, 50) { ", !nonnull !{}, !noundef !{}" } else { "" };
+        let copy = define!(
+            self,
+            Type::Pointer,
+            Trust::Defined,
+            "load ptr, ptr {field}, align {}{promise}",
+            field.align
+        );
+        self.store(&Object::behind(copy), I8);
+        self.observe(&pointer);
+    }
+
     fn copy(&mut self, name: &str, to: &Object, from: &Object, length: &Value) {
         let volatile = self.module.wants(Features::VOLATILE, 5);
         self.declare(format!("void @llvm.{name}.p0.p0.i64(ptr, ptr, i64, i1)"));
@@ -397,9 +420,13 @@ impl Body<'_, '_, '_> {
     pub(super) fn escape(&mut self) {
         let object = self.object(|object| object.contents == Contents::Defined && object.size >= 4);
         if self.percent(40) {
-            let attributes = self.pick(&["", " captures(none)", " readonly captures(none)"]);
-            let name = format!("@touch{}", attributes.len());
-            self.declare(format!("void {name}(ptr{attributes}) nounwind"));
+            let (name, rest) = self.pick(&[
+                ("@keep", "(ptr) nounwind"),
+                ("@borrow", "(ptr captures(none)) nounwind"),
+                ("@inspect", "(ptr readonly captures(none)) nounwind"),
+                ("@update", "(ptr captures(none)) nounwind willreturn memory(argmem: readwrite)"),
+            ]);
+            self.declare(format!("void {name}{rest}"));
             emit!(self, "call void {name}(ptr {object})");
         } else {
             let volatile = self.module.choices.maybe(50, " volatile");

@@ -176,6 +176,8 @@ impl<'m, 'a, 'c> Body<'m, 'a, 'c> {
             (nested(Features::BRANCHES, 7), Self::conditional),
             (nested(Features::BRANCHES, 3), Self::early_exit),
             (nested(Features::BRANCHES, 2), Self::correlated_branches),
+            (nested(Features::BRANCHES | Features::MEMORY, 2), Self::optional_pointer),
+            (simple(Features::MEMORY | Features::COPIES, 3), Self::copy_pointer),
             (nested(Features::SWITCHES, 3), Self::switch),
             (nested(Features::EXCEPTIONS, 4), Self::try_region),
             (repeated(Features::RECURSION, 2), Self::recurse),
