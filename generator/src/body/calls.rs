@@ -98,12 +98,15 @@ impl Body<'_, '_, '_> {
 
     fn call_function(&mut self, callee: usize, mut depth: Option<Value>) {
         let prototype = self.module.prototypes[callee].clone();
-        let mut lent = Vec::new();
+        let (mut lent, mut pointers) = (Vec::new(), Vec::new());
         let arguments = list(prototype.params.iter().map(|param| {
             let argument = match depth.take() {
                 Some(depth) => depth.text,
                 None if param.passing == Passing::NoAlias => {
                     lent.push_mut(self.filled_slot()).address.clone()
+                }
+                None if param.ty == Type::Pointer => {
+                    pointers.push_mut(self.operand(param.ty, param.trust)).text.clone()
                 }
                 None => self.operand_or_constant(param.ty, param.trust).text,
             };
@@ -119,6 +122,7 @@ impl Body<'_, '_, '_> {
         }
         let result = self.call(prototype.result, format_args!("{target}({arguments})"));
         self.scope.objects.extend(lent);
+        pointers.iter().for_each(|pointer| self.observe(pointer));
         if let Some(result) = result.filter(|_| self.percent(70)) {
             self.observe(&result);
         }

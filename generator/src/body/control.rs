@@ -14,6 +14,12 @@ impl Body<'_, '_, '_> {
     fn arm(&mut self, arm: Label, join: Label) {
         self.enter(arm);
         self.scope.exits.push(join);
+        if self.percent(30) {
+            // The branch may have settled this condition, or only seem to.
+            let earlier = self.operand(BOOL, Trust::Defined);
+            let number = self.resize(&earlier, I8);
+            self.observe(&number);
+        }
         self.statements();
         self.jump(join, &[]);
     }
@@ -61,8 +67,7 @@ impl Body<'_, '_, '_> {
         self.enter(rest);
         if self.module.wants(Features::INTRINSICS, 20) {
             let holds = self.binary("xor", &condition, &Value::int(BOOL, 1));
-            let call = self.intrinsic_call("void", "assume", &[holds]);
-            emit!(self, "{call}");
+            self.assume(holds);
         }
     }
 
@@ -71,9 +76,10 @@ impl Body<'_, '_, '_> {
         let condition = self.condition();
         let ty = if self.percent(50) { BOOL } else { self.module.int_type() };
         let join = self.block(&[ty], 2);
-        let arms = [(); 2].map(|()| self.block(&[], 0));
-        self.branch(&condition, arms.map(|arm| (arm, &[][..])));
-        for arm in arms {
+        let arms = [(); 2].map(|()| if ty == BOOL && self.percent(30) { join } else { self.block(&[], 0) });
+        let itself = [condition.clone()];
+        self.branch(&condition, arms.map(|arm| (arm, if arm == join { &itself[..] } else { &[] })));
+        for arm in arms.into_iter().filter(|&arm| arm != join) {
             self.enter(arm);
             self.statements();
             let constant = Value::int(ty, self.below(4) as i128);
@@ -94,6 +100,39 @@ impl Body<'_, '_, '_> {
         self.branch(&test, [(arm, &[]), (join, &[])]);
         self.arm(arm, join);
         self.merge(join);
+    }
+
+    /// A short arm whose code is harmless only because of the test before it, and which may hold a second test.
+    pub(super) fn guarded_operation(&mut self) {
+        let ty = self.module.int_type();
+        let [x, y] = [(); 2].map(|()| self.operand(ty, Trust::Defined));
+        let (op, predicate, limit, operands) = match self.below(4) {
+            0 => ("shl", "ult", ty.width().into(), [y, x.clone()]),
+            1 => ("udiv", "ne", 0, [y, x.clone()]),
+            _ if self.module.has(Features::FLAGS) => ("sub nuw", "ugt", 1, [x.clone(), Value::int(ty, 2)]),
+            _ => ("srem", "sgt", 0, [y, x.clone()]),
+        };
+        let safe = self.compare(predicate, &x, &Value::int(ty, limit));
+        let (join, otherwise) = (self.block(&[ty], 0), [self.operand_or_constant(ty, Trust::Defined)]);
+        self.guard(&safe, join, &otherwise);
+        if self.module.wants(Features::INTRINSICS, 30) {
+            let implied = self.compare("ne", &x, &Value::int(ty, limit));
+            self.assume(implied);
+        }
+        let result = self.binary(op, &operands[0], &operands[1]);
+        if self.percent(50) {
+            let second = self.compare("slt", &result, &otherwise[0]);
+            self.guard(&second, join, &otherwise);
+            self.observe(&result);
+        }
+        self.jump(join, &[result]);
+        self.merge(join);
+        self.observe(&safe);
+    }
+
+    fn assume(&mut self, condition: Value) {
+        let call = self.intrinsic_call("void", "assume", &[condition]);
+        emit!(self, "{call}");
     }
 
     /// A pointer that is null on one of two paths, and is used once that has been ruled out.

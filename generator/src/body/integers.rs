@@ -22,6 +22,12 @@ impl Body<'_, '_, '_> {
                 ]);
                 let mut operands = [self.operand(ty, trust), self.operand_or_constant(ty, trust)];
                 operands.rotate_left(usize::from(self.percent(20)));
+                if !flags.is_empty() && self.module.wants(Features::FLAGS, 25) {
+                    // Whichever of two twins stays must keep only the flags that both have.
+                    let flags = self.pick(flags);
+                    let twin = self.flagged(op, flags, &operands[0], &operands[1]);
+                    self.observe(&twin);
+                }
                 let flags = self.flags(trust, flags);
                 self.flagged(op, flags, &operands[0], &operands[1])
             }

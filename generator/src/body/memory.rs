@@ -166,6 +166,18 @@ impl Body<'_, '_, '_> {
         candidate.filter(&wanted).unwrap_or_else(|| self.known_object(wanted))
     }
 
+    /// Makes the memory behind most pointer parameters as likely to be used as a slot.
+    pub(super) fn adopt_pointer_params(&mut self) {
+        for param in self.params.clone() {
+            if param.ty == Type::Pointer && self.percent(70) {
+                let object = self.scope.objects.push_mut(Object::behind(param)).clone();
+                if self.percent(40) {
+                    self.store(&object, I32);
+                }
+            }
+        }
+    }
+
     /// A new value of pointer type.
     pub(super) fn pointer(&mut self) -> Value {
         let object = self.known_object(|object| {

@@ -112,6 +112,7 @@ impl<'m, 'a, 'c> Body<'m, 'a, 'c> {
             frequency: 1,
             cost: 0,
         };
+        body.adopt_pointer_params();
         while body.budget > 0 {
             body.statement();
         }
@@ -178,6 +179,7 @@ impl<'m, 'a, 'c> Body<'m, 'a, 'c> {
             (nested(Features::BRANCHES, 2), Self::correlated_branches),
             (nested(Features::BRANCHES | Features::MEMORY, 2), Self::optional_pointer),
             (simple(Features::MEMORY | Features::COPIES, 3), Self::copy_pointer),
+            (nested(Features::BRANCHES, 3), Self::guarded_operation),
             (nested(Features::SWITCHES, 3), Self::switch),
             (nested(Features::EXCEPTIONS, 4), Self::try_region),
             (repeated(Features::RECURSION, 2), Self::recurse),
