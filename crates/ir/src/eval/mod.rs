@@ -1,7 +1,7 @@
 //! The meaning of each pure operation, written once for the constant folder and the interpreter.
 //!
 //! The functions on [`Int`](crate::Int) and [`Float`] are exact: they say when the result is poison and
-//! when the behaviour is undefined. [`fold`] and [`load`] lift them to constants of any type, and answer
+//! when the behaviour is undefined. [`fold()`] and [`load()`] lift them to constants of any type, and answer
 //! with a refinement or not at all. No result depends on the host.
 //!
 //! ```
