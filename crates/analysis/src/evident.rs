@@ -4,8 +4,8 @@
 //! is evident of a phi that has no sources, since it is still being built.
 
 use midge_ir::{
-    Attribute, Attributes, BinaryOp, CastOp, Flags, Function, GlobalKind, Int, Intrinsic, KnownAttachment,
-    Linkage, MetadataOperand, Module, Op, Signedness, Value,
+    Align, Attribute, Attributes, BinaryOp, CastOp, Flags, Function, GlobalKind, Int, Intrinsic,
+    KnownAttachment, Linkage, MetadataOperand, Module, Op, Signedness, Type, Value,
 };
 use smallvec::SmallVec;
 
@@ -50,6 +50,19 @@ pub fn stated_range(module: &Module, function: &Function, value: Value) -> Optio
     range.filter(|(first, end)| first != end && [first.ty(), end.ty()] == [function.ty(value); 2])
 }
 
+/// The alignment that the pointer `value` is made with, or that attributes state for it.
+pub fn stated_align(module: &Module, function: &Function, value: Value) -> Align {
+    match *function.op(value) {
+        Op::Alloca { align, .. } => align,
+        Op::Global { global, offset }
+            if matches!(module.globals[global].kind, GlobalKind::Variable { .. }) =>
+        {
+            module.globals[global].align.unwrap_or_default().at_offset(offset as u64)
+        }
+        _ => attributes(module, function, value).filter_map(|set| set.align).max().unwrap_or_default(),
+    }
+}
+
 /// Whether `value` is never undef or poison.
 pub fn is_well_defined(module: &Module, function: &Function, value: Value) -> bool {
     match *function.op(value) {
@@ -60,6 +73,13 @@ pub fn is_well_defined(module: &Module, function: &Function, value: Value) -> bo
     }
 }
 
+/// Whether no object that pointers of type `ty` can reach is at address zero.
+#[inline]
+pub fn objects_avoid_null(module: &Module, function: &Function, ty: Type) -> bool {
+    ty.address_space() == Some(0)
+        && !module.function_attributes(function.signature).has(Attribute::NullPointerIsValid)
+}
+
 /// Whether the pointer `value` is not null, given that those which `known` accepts are not.
 pub fn is_non_null(
     module: &Module,
@@ -68,8 +88,7 @@ pub fn is_non_null(
     known: impl Fn(Value) -> bool,
 ) -> bool {
     const BUDGET: usize = 12;
-    let objects_avoid_null = function.ty(value).address_space() == Some(0)
-        && !module.function_attributes(function.signature).has(Attribute::NullPointerIsValid);
+    let objects_avoid_null = objects_avoid_null(module, function, function.ty(value));
     // Every value in the list must be non-null. Meeting one again closes a cycle, which proves it by induction.
     let mut needed: SmallVec<[(Value, bool); BUDGET]> =
         SmallVec::from_slice(&[(function.resolve(value), false)]);

@@ -32,10 +32,12 @@ mod evident;
 mod frontiers;
 mod graph;
 mod groups;
+mod inequalities;
 mod liveness;
 mod loops;
 mod order;
 mod post_dominators;
+pub mod transfer;
 mod type_alias;
 mod uses;
 mod verify;
@@ -47,8 +49,11 @@ pub use dominators::Dominators;
 pub use effects::{
     CallEffects, argument_has, intrinsic_name, is_removable, is_speculatable, may_unwind_out, may_write,
 };
-pub use evident::{is_non_null, is_well_defined, possible_bits, stated_range};
+pub use evident::{
+    is_non_null, is_well_defined, objects_avoid_null, possible_bits, stated_align, stated_range,
+};
 pub use frontiers::{DominanceFrontiers, IteratedFrontier};
+pub use inequalities::{Inequalities, Scope, Sum, Unknown};
 pub use liveness::{Liveness, Span, SpanEnd};
 pub use loops::{Loop, Loops};
 pub use order::BlockOrder;

@@ -44,11 +44,15 @@ impl Mentions {
     }
 }
 
+/// Calls are counted up to the first of these. The second stands for a use other than a call.
+const MANY: u8 = 2;
+const UNKNOWN: u8 = 3;
+
 /// What is known of the whole module at the start of a phase.
 pub(crate) struct Census {
     /// The globals that are needed.
     pub live: EntitySet<Global>,
-    /// How often each is called by those. Any other use counts as several calls.
+    /// How often each is called by those.
     calls: SecondaryMap<Global, u8>,
 }
 
@@ -73,14 +77,21 @@ impl Census {
         let mut calls = SecondaryMap::<Global, u8>::with_capacity(module.globals.len());
         for (global, data) in module.globals.iter().filter(|&(global, _)| live.contains(global)) {
             if !data.linkage.is_local() {
-                calls[global] = u8::MAX;
+                calls[global] = UNKNOWN;
             }
-            data.constants().for_each(|constant| constant.for_each_global(|other| calls[other] = u8::MAX));
+            data.constants().for_each(|constant| constant.for_each_global(|other| calls[other] = UNKNOWN));
             let Some(mentions) = mentions(global) else { continue };
-            mentions.calls.iter().for_each(|&callee| calls[callee] = calls[callee].saturating_add(1));
-            mentions.addresses.iter().for_each(|&other| calls[other] = u8::MAX);
+            mentions.calls.iter().for_each(|&callee| {
+                calls[callee] = calls[callee].max(calls[callee].saturating_add(1).min(MANY))
+            });
+            mentions.addresses.iter().for_each(|&other| calls[other] = UNKNOWN);
         }
         Self { live, calls }
+    }
+
+    /// Whether `global` is only ever called, and only from this module. A body that calls it may still use its address too.
+    pub fn knows_all_calls(&self, global: Global) -> bool {
+        self.calls[global] != UNKNOWN
     }
 
     /// Whether `global` has one call, and no other use here or elsewhere.

@@ -5,12 +5,12 @@ use std::sync::{Mutex, MutexGuard};
 use midge_analysis::{VerifyError, verify_function, verify_globals};
 use midge_ir::{Attribute, Comdat, EntityRef, EntitySet, Function, Global, GlobalData, Module, SecondaryMap};
 use midge_transforms::inline::Summary;
-use midge_transforms::{Context, dead_globals, edit};
+use midge_transforms::{Context, dead_globals};
 use rayon::prelude::*;
 
 use crate::census::{Census, Keep, Mentions};
 use crate::pipeline::Phase;
-use crate::published::{Board, Earlier, Published, View};
+use crate::published::{Board, Earlier, Published, View, granted_by_all};
 use crate::runner::{Progress, Runner};
 use crate::schedule::Schedule;
 use crate::{Error, InternalError, Pipeline, Statistics};
@@ -138,7 +138,7 @@ impl Optimizer {
     fn read_phase(&self, function: &mut Function, context: &mut Context, mut statistics: Statistics) {
         let mut progress = Progress::new(function, context);
         let outcome =
-            self.runner.run(Phase::Read, (function, &mut progress), context, &mut statistics, compact);
+            self.runner.run(Phase::Read, (function, &mut progress), context, &mut statistics, list_mentions);
         if let Some(mentions) = self.record(function.global(), outcome, &statistics) {
             self.entries().read.push((function.global(), Outline { progress, mentions }));
         }
@@ -171,12 +171,11 @@ impl Optimizer {
             let awaited =
                 Earlier(schedule.awaited(global).iter().filter_map(|&other| board.claim(other)).collect());
             let view = View::of_guaranteed(&census, &awaited);
-            let summarise = |function: &mut Function, context: &mut Context| {
-                Summary::finish(function, module, &mut context.analyses, context.policy)
-            };
+            let mut context = view.context(module);
             if let Some(summary) =
-                self.run_with(&view, Phase::Early, module, (&mut body, &mut progress), summarise)
+                self.run(Phase::Early, (&mut body, &mut progress), &mut context, &view, Summary::new)
             {
+                let granted = context.contracts.granted;
                 let mentions = Mentions::of(&body);
                 board.publish(Published {
                     earlier: view.share(&mentions),
@@ -184,6 +183,7 @@ impl Optimizer {
                     summary,
                     mentions,
                     progress,
+                    granted,
                 });
             }
         };
@@ -202,6 +202,7 @@ impl Optimizer {
         let census = Census::take(module, self.keep(), |global| {
             early[global.index()].as_ref().map(|result| &result.mentions)
         });
+        let given = granted_by_all(&early, &census);
         // A body that may yet be inlined is copied, so that it stays as it is. The others are edited in place.
         let mut survivors = Vec::new();
         for (global, slot) in module.globals.keys().zip(&mut early) {
@@ -219,13 +220,11 @@ impl Optimizer {
         survivors.sort_by_key(|&(size, ..)| std::cmp::Reverse(size));
         let task = |(_, global, mut progress, body): (_, Global, _, Option<Box<Function>>)| {
             let mut body = body.or_else(|| Some(early[global.index()].as_ref()?.body.clone()))?;
-            let mentions = self.run_with(
-                &View::of_finished(&census, &early),
-                Phase::Late,
-                module,
-                (&mut body, &mut progress),
-                compact,
-            )?;
+            let view = View::of_finished(&census, &early);
+            let mut context = view.context(module);
+            context.contracts.given = given.get(&global).cloned().unwrap_or_default();
+            let mentions =
+                self.run(Phase::Late, (&mut body, &mut progress), &mut context, &view, list_mentions)?;
             Some((body, mentions))
         };
         let results = match self.runner.options.bisect {
@@ -255,17 +254,16 @@ impl Optimizer {
     }
 
     /// Runs a phase on a function that may consult `view`. If it fails, the error is in the ledger.
-    fn run_with<T>(
+    fn run<T>(
         &self,
-        view: &View,
         phase: Phase,
-        module: &Module,
         (function, progress): (&mut Function, &mut Progress),
-        finish: impl FnOnce(&mut Function, &mut Context) -> T,
+        context: &mut Context,
+        view: &View,
+        finish: impl FnOnce(&Function, &mut Context) -> T,
     ) -> Option<T> {
-        let (mut context, mut statistics) =
-            (Context { callees: Some(view), ..Context::new(module) }, Statistics::default());
-        let outcome = self.runner.run(phase, (function, progress), &mut context, &mut statistics, finish);
+        let mut statistics = Statistics::default();
+        let outcome = self.runner.run(phase, (function, progress), context, &mut statistics, finish);
         statistics.calls_inlined = view.inlined.get();
         self.record(function.global(), outcome, &statistics)
     }
@@ -340,7 +338,6 @@ fn take_bodies(module: &mut Module) -> Detached {
     module.bodies.values_mut().filter_map(Option::take).collect()
 }
 
-fn compact(function: &mut Function, context: &mut Context) -> Mentions {
-    edit::compact(function, &mut context.analyses);
+fn list_mentions(function: &Function, _: &mut Context) -> Mentions {
     Mentions::of(function)
 }

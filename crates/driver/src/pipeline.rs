@@ -2,7 +2,8 @@
 
 use midge_ir::Function;
 use midge_transforms::{
-    Changed, Context, adce, convert, dce, inline, promote, scalarize, simplify, speculate, thread, tidy,
+    Changed, Context, adce, convert, dce, inline, promote, prove, scalarize, simplify, speculate, thread,
+    tidy,
 };
 
 /// A named transformation.
@@ -18,8 +19,12 @@ pub struct Pass {
 pub(crate) enum Action {
     /// Edits a function by what is in it alone.
     Local(fn(&mut Function, &mut Context) -> Changed),
+    /// The same, but only takes things away, which gives most passes nothing new to look at.
+    Cleaning(fn(&mut Function, &mut Context) -> Changed),
     /// Edits a function by what other functions have become, which is new in each phase.
-    Interprocedural(fn(&mut Function, &mut Context) -> Changed),
+    Inlining(fn(&mut Function, &mut Context) -> Changed),
+    /// Only finds things out, for the phases that follow.
+    Survey(fn(&mut Function, &mut Context) -> Changed),
     /// Drops the globals that nothing needs, after each phase.
     RemoveDeadGlobals,
 }
@@ -28,7 +33,7 @@ const fn pass(name: &'static str, action: Action, summary: &'static str) -> Pass
     Pass { name, summary, action }
 }
 
-use Action::{Interprocedural, Local, RemoveDeadGlobals};
+use Action::{Cleaning, Inlining, Local, RemoveDeadGlobals, Survey};
 
 /// Every pass.
 #[rustfmt::skip]
@@ -37,15 +42,20 @@ pub const PASSES: &[Pass] = &[
     pass("scalarize",     Local(scalarize::run),                 "cuts stack slots into scalars, through copies and fills, and promotes them"),
     pass("promote",       Local(promote::run),                   "turns scalar stack slots into SSA values"),
     pass("simplify",      Local(simplify::run),                  "folds constants, applies algebra, numbers values and forwards loads"),
-    pass("tidy",          Local(tidy::run),                      "joins blocks, skips empty ones and weakens terminators"),
+    pass("tidy",          Cleaning(tidy::run),                    "joins blocks, skips empty ones and weakens terminators"),
+    pass("prove",         Local(prove::run),                     "decides comparisons and checks from ranges, relations and loop invariants"),
+    pass("survey",        Survey(prove::survey),                 "finds what a function promises its callers, and what it grants its callees"),
     pass("thread",        Local(thread::run),                    "takes edges past the tests that they decide"),
     pass("speculate",     Local(speculate::run),                 "turns short conditionals into selects"),
-    pass("dce",           Local(dce::run),                       "removes instructions that nothing needs"),
-    pass("adce",          Local(adce::run),                      "also removes branches and loops that decide nothing"),
-    pass("inline",        Interprocedural(inline::run),          "inlines the calls that the cost model favours"),
-    pass("always-inline", Interprocedural(inline::run_required), "inlines only the calls marked alwaysinline"),
+    pass("dce",           Cleaning(dce::run),                     "removes instructions that nothing needs"),
+    pass("adce",          Cleaning(adce::run),                    "also removes branches and loops that decide nothing"),
+    pass("inline",        Inlining(inline::run),                 "inlines the calls that the cost model favours"),
+    pass("always-inline", Inlining(inline::run_required),        "inlines only the calls marked alwaysinline"),
     pass("dead-globals",  RemoveDeadGlobals,                     "removes the functions and variables that nothing can reach"),
 ];
+
+/// The passes that look at single instructions, and so find next to nothing new after a cleaning pass.
+pub(crate) const UNDISTURBED: [&str; 3] = ["simplify", "prove", "convert"];
 
 /// The passes of the read, early and late phases at each level.
 #[rustfmt::skip]
@@ -59,8 +69,8 @@ const fn table(level: Level) -> [&'static str; 3] {
         ],
         Level::O2 => [
             "convert scalarize simplify dce tidy",
-            "inline scalarize simplify thread dce tidy",
-            "inline scalarize speculate simplify thread adce tidy dead-globals",
+            "inline scalarize simplify thread dce tidy survey",
+            "inline scalarize simplify prove thread tidy speculate simplify adce tidy dead-globals",
         ],
     }
 }

@@ -6,8 +6,10 @@
 use std::cell::{Cell, RefCell};
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
-use midge_ir::{EntityRef, Function, Global};
+use midge_ir::{EntityRef, Function, Global, Module};
+use midge_transforms::Context;
 use midge_transforms::inline::{Callee, Callees, Summary};
+use midge_transforms::prove::Relation;
 use rustc_hash::FxHashMap;
 
 use crate::census::{Census, Mentions};
@@ -19,6 +21,8 @@ pub(crate) struct Published {
     pub summary: Summary,
     pub mentions: Mentions,
     pub progress: Progress,
+    /// For each callee with wishes, those that this function's calls grant.
+    pub granted: FxHashMap<Global, u8>,
     pub earlier: Earlier,
 }
 
@@ -90,6 +94,36 @@ impl Board {
     }
 }
 
+/// For each function that has wishes, those that every call to it grants.
+pub(crate) fn granted_by_all(
+    results: &[Option<Published>],
+    census: &Census,
+) -> FxHashMap<Global, Vec<Relation>> {
+    let live = || results.iter().flatten().filter(|result| census.live.contains(result.body.global()));
+    let wishful = live().filter(|result| {
+        !result.summary.contract.wishes.is_empty() && census.knows_all_calls(result.body.global())
+    });
+    let mut granted: FxHashMap<Global, u8> = wishful.map(|result| (result.body.global(), u8::MAX)).collect();
+    if !granted.is_empty() {
+        for (caller, callee) in
+            live().flat_map(|caller| caller.mentions.calls.iter().map(move |callee| (caller, callee)))
+        {
+            granted
+                .entry(*callee)
+                .and_modify(|bits| *bits &= caller.granted.get(callee).copied().unwrap_or(0));
+        }
+    }
+    let wishes = |global: Global| {
+        results[global.index()].iter().flat_map(|result| &result.summary.contract.wishes).enumerate()
+    };
+    granted
+        .into_iter()
+        .map(|(global, bits)| {
+            (global, wishes(global).filter(|(at, _)| bits >> at & 1 == 1).map(|(_, &wish)| wish).collect())
+        })
+        .collect()
+}
+
 /// The results that one task may consult.
 pub(crate) struct View<'a> {
     census: &'a Census,
@@ -113,6 +147,11 @@ impl<'a> View<'a> {
 
     pub fn of_finished(census: &'a Census, results: &'a [Option<Published>]) -> Self {
         Self { census, source: Source::Finished(results), inlined: Cell::new(0) }
+    }
+
+    /// A context in which passes can consult this view.
+    pub fn context<'b>(&'b self, module: &'b Module) -> Context<'b> {
+        Context { callees: Some(self), ..Context::new(module) }
     }
 
     /// A share in each of the guaranteed results that are among `mentions`.

@@ -8,7 +8,7 @@ use midge_interp::{Program, RefinementOptions, refines};
 use midge_ir::{Attribute, Bodies, Function, Op};
 use midge_transforms::{Changed, Context, edit, inline};
 
-use crate::pipeline::{Action, PASSES, PassId, Phase};
+use crate::pipeline::{Action, PASSES, PassId, Phase, UNDISTURBED};
 use crate::{InternalError, Options, Statistics};
 
 /// What a function's earlier phases have established.
@@ -18,6 +18,8 @@ pub(crate) struct Progress {
     settled: u64,
     /// Whether the function is to be changed only as far as `alwaysinline` demands.
     is_exempt: bool,
+    /// Whether nothing has changed since the function was compacted.
+    is_compact: bool,
 }
 
 impl Progress {
@@ -29,7 +31,7 @@ impl Progress {
         let opts_out = [Attribute::OptimizeNone, Attribute::Naked, Attribute::PresplitCoroutine]
             .into_iter()
             .any(|attribute| attributes.has(attribute));
-        Self { settled: 0, is_exempt: has_funclets || opts_out }
+        Self { settled: 0, is_compact: false, is_exempt: has_funclets || opts_out }
     }
 }
 
@@ -38,23 +40,30 @@ pub(crate) struct Runner {
     pub options: Options,
     /// The passes run so far, if the options limit their number.
     runs: AtomicU64,
+    /// A bit for each of [`UNDISTURBED`].
+    undisturbed: u64,
     /// The input's bodies, which validation runs as callees.
     pub originals: Bodies,
 }
 
 impl Runner {
     pub fn new(options: Options) -> Self {
-        Self { options, runs: AtomicU64::new(0), originals: Bodies::new() }
+        let undisturbed = PASSES
+            .iter()
+            .enumerate()
+            .map(|(id, pass)| u64::from(UNDISTURBED.contains(&pass.name)) << id)
+            .sum();
+        Self { options, undisturbed, runs: AtomicU64::new(0), originals: Bodies::new() }
     }
 
-    /// Runs the passes of `phase`, and then `finish`, on `function`.
+    /// Runs the passes of `phase` on `function`, compacts it, and gives what `finish` makes of it.
     pub fn run<T>(
         &self,
         phase: Phase,
         (function, progress): (&mut Function, &mut Progress),
         context: &mut Context,
         statistics: &mut Statistics,
-        finish: impl FnOnce(&mut Function, &mut Context) -> T,
+        finish: impl FnOnce(&Function, &mut Context) -> T,
     ) -> Result<T, InternalError> {
         let (name, before) = (&context.module.globals[function.global()].name, function.statistics());
         let mut current = "prune";
@@ -68,6 +77,9 @@ impl Runner {
             }
             current = "compact";
             let _span = tracing::trace_span!("pass", name = current).entered();
+            if !std::mem::replace(&mut progress.is_compact, true) {
+                edit::compact(function, &mut context.analyses);
+            }
             Ok(finish(function, context))
         }));
         statistics.count_values(before, function.statistics());
@@ -88,21 +100,28 @@ impl Runner {
         statistics: &mut Statistics,
     ) -> Result<(), String> {
         let run = match PASSES[id].action {
-            Action::Local(run) if !progress.is_exempt && progress.settled & 1 << id == 0 => run,
-            Action::Interprocedural(_) if progress.is_exempt => inline::run_required,
-            Action::Interprocedural(run) => run,
+            Action::Local(run) | Action::Cleaning(run)
+                if !progress.is_exempt && progress.settled & 1 << id == 0 =>
+            {
+                run
+            }
+            Action::Inlining(_) if progress.is_exempt => inline::run_required,
+            Action::Inlining(run) | Action::Survey(run) if !progress.is_exempt => run,
             _ => return Ok(()),
         };
         if !self.may_run_another() {
             return Ok(());
         }
-        let before = self.options.validate.then(|| function.clone());
+        // With facts from its callers, a function need not behave as it did for arguments that they never pass.
+        let before = (self.options.validate && context.contracts.given.is_empty()).then(|| function.clone());
         let changed =
             tracing::trace_span!("pass", name = PASSES[id].name).in_scope(|| run(function, context));
         statistics.runs[id].0 += 1;
         if changed == Changed::Yes {
             statistics.runs[id].1 += 1;
-            progress.settled = 0;
+            progress.is_compact = false;
+            progress.settled &=
+                if matches!(PASSES[id].action, Action::Cleaning(_)) { self.undisturbed } else { 0 };
         }
         progress.settled |= 1 << id;
 

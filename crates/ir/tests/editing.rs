@@ -21,7 +21,7 @@ fn ret(function: &mut Function, block: Block, value: Value) -> Value {
 }
 
 fn some_facts() -> Facts {
-    Facts { range: Some((Int::new(32, 0), Int::new(32, 8))), bits: None }
+    Facts::range(32, 0, 7)
 }
 
 #[test]

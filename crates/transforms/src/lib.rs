@@ -34,6 +34,7 @@ pub mod dead_globals;
 pub mod edit;
 pub mod inline;
 pub mod promote;
+pub mod prove;
 pub mod rules;
 pub mod scalarize;
 pub mod simplify;
@@ -57,12 +58,20 @@ pub struct Context<'a> {
     pub callees: Option<&'a dyn Callees>,
     /// What decides which calls are worth inlining.
     pub policy: &'a dyn InlinePolicy,
+    /// The facts that cross the function's boundary.
+    pub contracts: prove::Contracts,
 }
 
 impl<'a> Context<'a> {
     /// A context that knows no other function's body.
     pub fn new(module: &'a Module) -> Self {
-        Self { module, analyses: Analyses::default(), callees: None, policy: &CostModel::DEFAULT }
+        Self {
+            module,
+            analyses: Analyses::default(),
+            callees: None,
+            policy: &CostModel::DEFAULT,
+            contracts: prove::Contracts::default(),
+        }
     }
 }
 

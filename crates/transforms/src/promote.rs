@@ -39,6 +39,16 @@ enum Link {
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
+    let changed = promote_slots(function, context);
+    if changed == Changed::Yes {
+        // A load that only fed a dead store, or nothing, leaves phis that nothing needs.
+        dce::run(function, context);
+    }
+    changed
+}
+
+/// Promotes what can be, for a pass that leaves dead code to a later one.
+pub(crate) fn promote_slots(function: &mut Function, context: &mut Context) -> Changed {
     let module = context.module;
     let mut slots: Vec<Slot> =
         function.insts(function.entry()).filter_map(|inst| Slot::new(function, module, inst)).collect();
@@ -69,14 +79,9 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     for slot in slots.iter().filter(|slot| slot.promotable) {
         promoter.promote(function, slot, &links);
     }
-    let made_phis = !promoter.builder.phis().is_empty();
     promoter.builder.finish(function);
     for assume in promoter.promises {
         drop_if_evident(function, module, assume);
-    }
-    if made_phis {
-        // A load that only fed a dead store, or nothing, leaves phis that nothing needs.
-        dce::run(function, context);
     }
     function.sweep();
     Changed::Yes

@@ -40,7 +40,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     }
     let changed = Changed::when(function.graph_version() != start);
     edit::prune_unreachable(function, &mut context.analyses);
-    promote::run(function, context);
+    promote::promote_slots(function, context);
     changed
 }
 

@@ -88,8 +88,7 @@ impl<'a> Contract<'a> {
 pub(crate) struct Guarantees {
     /// The value is in one range of each list. A range may wrap around.
     pub ranges: Vec<Vec<(Int, Int)>>,
-    /// The bits that are zero, and those that are one.
-    bits: Option<(Int, Int)>,
+    facts: Option<Facts>,
     pub non_null: bool,
     pub align: Align,
     pub defined: bool,
@@ -120,8 +119,7 @@ impl Guarantees {
     }
 
     pub fn of_facts(facts: &Facts) -> Self {
-        let ranges = facts.range.iter().filter(|(start, end)| start != end).map(|range| vec![range.clone()]);
-        Self { ranges: ranges.collect(), bits: facts.bits.clone(), ..Self::default() }
+        Self { facts: Some(*facts), ..Self::default() }
     }
 
     /// These guarantees, and those of a load's or call's metadata.
@@ -154,7 +152,7 @@ impl Guarantees {
 
     fn limits_bits(&self) -> bool {
         !self.ranges.is_empty()
-            || self.bits.is_some()
+            || self.facts.is_some()
             || self.non_null
             || self.align != Align::BYTE
             || self.unchecked
@@ -166,10 +164,7 @@ impl Guarantees {
             start.width() != bits.width() || bits.sub(start).compare(&end.sub(start), Unsigned).is_lt()
         };
         self.ranges.iter().all(|list| list.iter().any(within))
-            && self
-                .bits
-                .as_ref()
-                .is_none_or(|(zeros, ones)| bits.and(zeros).is_zero() && bits.and(ones) == *ones)
+            && self.facts.zip(bits.to_u64()).is_none_or(|(facts, bits)| facts.contains(bits))
             && !(self.non_null && bits.is_zero())
             && (bits.is_zero() || bits.trailing_zeros() >= self.align.log2())
     }

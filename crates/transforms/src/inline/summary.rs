@@ -6,12 +6,15 @@ use midge_ir::{
     SlotKind, Value,
 };
 
-use super::InlinePolicy;
-use crate::edit;
+use crate::prove::Contract;
+use crate::{Context, edit};
 
 /// The intrinsics that refer to the frame of the function that calls them.
 const FRAME_INTRINSICS: [&str; 6] =
     ["va_start", "localescape", "icall.branch.funnel", "coro.", "experimental.deoptimize", "gcroot"];
+
+/// The most blocks in a loop that is checked for a second entry block by block.
+const SHORT_LOOP: u32 = 16;
 
 /// The facts about a function by which calls to it are inlined or refined.
 #[derive(Clone, Debug)]
@@ -30,6 +33,8 @@ pub struct Summary {
     pub is_recursive: bool,
     /// The attributes that its body shows, and that callers may rely on.
     pub inferred: AttributeFlags,
+    /// What the prover found of its result and its parameters.
+    pub contract: Contract,
     /// Whether it passes vectors to other functions, which it does differently for different target features.
     pub(super) passes_vectors: bool,
     /// Whether some loop can be entered at two places.
@@ -38,15 +43,10 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// Compacts `function`, with its blocks in reverse postorder as a [`Callee`](super::Callee) needs, and summarises it.
-    pub fn finish(
-        function: &mut Function,
-        module: &Module,
-        analyses: &mut Analyses,
-        policy: &dyn InlinePolicy,
-    ) -> Self {
-        let is_irreducible = is_irreducible(function, analyses);
-        edit::compact(function, analyses);
+    /// Summarises `function`, which is [compacted](edit::compact) as a [`Callee`](super::Callee) must be.
+    pub fn new(function: &Function, context: &mut Context) -> Self {
+        let (module, policy) = (context.module, context.policy);
+        let is_irreducible = is_irreducible(function, &mut context.analyses);
         let blocks: smallvec::SmallVec<[Block; 32]> = function.blocks().collect();
         let throw_blocks = throw_blocks(function, &blocks);
         let mut summary = Self {
@@ -58,6 +58,7 @@ impl Summary {
             grows_stack: false,
             is_recursive: false,
             inferred: AttributeFlags::default(),
+            contract: std::mem::take(&mut context.contracts.own),
             passes_vectors: false,
             is_irreducible,
             throw_blocks,
@@ -132,14 +133,16 @@ fn has_copyable_signature(function: &Function, module: &Module) -> bool {
 }
 
 fn is_irreducible(function: &Function, analyses: &mut Analyses) -> bool {
-    let order = analyses.order(function);
-    let edges = order
-        .reverse_postorder()
-        .iter()
-        .flat_map(|&from| function.successors(from).map(move |to| (from, to)));
-    edges
-        .filter(|&(from, to)| order.position(to) <= order.position(from))
-        .any(|(from, to)| !analyses.dominators(function).dominates(to, from))
+    let edges = function.blocks().flat_map(|from| function.successors(from).map(move |to| (from, to)));
+    // A header dominates a latch if nothing enters the blocks between them. That mostly saves finding the dominators.
+    edges.filter(|&(from, to)| to <= from).any(|(from, to)| {
+        let between = (to.as_u32() + 1..=from.as_u32()).map(Block::from_u32);
+        let is_closed = from.as_u32() - to.as_u32() <= SHORT_LOOP
+            && between
+                .flat_map(|block| function.predecessors(block))
+                .all(|other| to <= other && other <= from);
+        !is_closed && !analyses.dominators(function).dominates(to, from)
+    })
 }
 
 /// The blocks that lead only to a throw or to the program's end, given all blocks in reverse postorder.

@@ -32,7 +32,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     }
     function.sweep();
     if changed == Changed::Yes || slots.has_simple() {
-        changed |= promote::run(function, context);
+        changed |= promote::promote_slots(function, context);
     }
     changed
 }

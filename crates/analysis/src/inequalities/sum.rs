@@ -1,0 +1,136 @@
+//! Short linear sums over unbounded integers.
+
+/// An integer that is known only through its bounds and the inequalities that mention it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug, Default)]
+pub struct Unknown(pub(super) u32);
+
+impl Unknown {
+    /// How many unknowns were made before this one.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A constant plus multiples of at most [`Sum::MOST_TERMS`] unknowns. Arithmetic that would need more gives `None`.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub struct Sum {
+    /// The constant.
+    pub constant: i128,
+    /// In the order of their unknowns. The coefficients past `length` are zero, and no others are.
+    terms: [(Unknown, i32); Self::MOST_TERMS],
+    length: u8,
+}
+
+impl Sum {
+    /// The most unknowns in one sum.
+    pub const MOST_TERMS: usize = 5;
+    /// Constants stay below this, so that no sum of bounded terms can overflow.
+    const LARGEST: i128 = 1 << 100;
+
+    /// The unknowns, each with its coefficient.
+    #[inline]
+    pub fn terms(&self) -> &[(Unknown, i32)] {
+        &self.terms[..self.length.into()]
+    }
+
+    /// This sum plus `amount`.
+    #[inline]
+    pub fn offset(self, amount: i128) -> Self {
+        Self { constant: self.constant + amount, ..self }
+    }
+
+    /// The sum of the two.
+    #[inline]
+    pub fn plus(&self, other: &Self) -> Option<Self> {
+        self.combine(1, other, 1)
+    }
+
+    /// The difference of the two.
+    #[inline]
+    pub fn minus(&self, other: &Self) -> Option<Self> {
+        self.combine(1, other, -1)
+    }
+
+    /// This sum times `factor`.
+    #[inline]
+    pub fn times(&self, factor: i128) -> Option<Self> {
+        self.combine(factor.try_into().ok()?, &Self::default(), 0)
+    }
+
+    /// `a` times this sum plus `b` times `other`.
+    pub fn combine(&self, a: i32, other: &Self, b: i32) -> Option<Self> {
+        let constant =
+            self.constant.checked_mul(a.into())?.checked_add(other.constant.checked_mul(b.into())?)?;
+        let mut result = Self { constant, ..Self::default() };
+        let (mut left, mut right) = (self.terms(), other.terms());
+        while let Some(unknown) = left.first().into_iter().chain(right.first()).map(|term| term.0).min() {
+            let take = |terms: &mut &[(Unknown, i32)]| match terms.split_first() {
+                Some((&(first, coefficient), rest)) if first == unknown => {
+                    *terms = rest;
+                    i64::from(coefficient)
+                }
+                _ => 0,
+            };
+            let coefficient =
+                (take(&mut left) * i64::from(a)).checked_add(take(&mut right) * i64::from(b))?;
+            if coefficient != 0 {
+                *result.terms.get_mut(usize::from(result.length))? =
+                    (unknown, i32::try_from(coefficient).ok().filter(|&c| c != i32::MIN)?);
+                result.length += 1;
+            }
+        }
+        (constant.unsigned_abs() < Self::LARGEST as u128).then_some(result)
+    }
+
+    /// The coefficient of `unknown`.
+    #[inline]
+    pub(super) fn coefficient(&self, unknown: Unknown) -> i32 {
+        self.terms().iter().find(|term| term.0 == unknown).map_or(0, |term| term.1)
+    }
+
+    /// This sum with `value` in the place of the unknown of term number `at`.
+    #[inline]
+    pub(super) fn substitute(mut self, at: usize, value: i128) -> Self {
+        self.constant += value * i128::from(self.terms[at].1);
+        self.terms.copy_within(at + 1.., at);
+        self.terms[Self::MOST_TERMS - 1] = Default::default();
+        self.length -= 1;
+        self
+    }
+
+    /// The sum with the smallest coefficients that is at least zero exactly when this one is.
+    #[inline]
+    pub(super) fn reduced(mut self) -> Self {
+        let divisor = self.terms().iter().fold(0, |divisor, term| common_divisor(term.1.abs(), divisor));
+        if divisor > 1 {
+            self.terms.iter_mut().for_each(|term| term.1 /= divisor);
+            self.constant = self.constant.div_euclid(divisor.into());
+        }
+        self
+    }
+}
+
+#[inline]
+pub(super) fn common_divisor(mut a: i32, mut b: i32) -> i32 {
+    while b > 1 {
+        (a, b) = (b, a % b);
+    }
+    if b == 1 { 1 } else { a }
+}
+
+impl From<i128> for Sum {
+    #[inline]
+    fn from(constant: i128) -> Self {
+        Self { constant, ..Self::default() }
+    }
+}
+
+impl From<Unknown> for Sum {
+    #[inline]
+    fn from(unknown: Unknown) -> Self {
+        let mut sum = Self { length: 1, ..Self::default() };
+        sum.terms[0] = (unknown, 1);
+        sum
+    }
+}

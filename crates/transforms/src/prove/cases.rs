@@ -1,0 +1,164 @@
+//! Proof by cases: what the graph cannot show outright may hold for each thing that a phi or select can be.
+//!
+//! A case of a phi assumes the conditions on the way from its block's dominator to that edge. They speak of
+//! values that cannot have been computed again since, or else the phi would have been too.
+
+use midge_analysis::Sum;
+use midge_ir::Signedness::{Signed, Unsigned};
+use midge_ir::{Block, Facts, Intrinsic, Op, Predicate, Type, Value};
+use smallvec::SmallVec;
+
+use super::conditions::Comparison;
+use super::{Contradiction, Prover, Trust};
+
+/// How deeply proofs may nest, each within a case or a side condition of another.
+const DEEPEST: u32 = 3;
+/// How many of the values that a failed search met are tried as cases.
+const ATTEMPTS: usize = 2;
+/// How many blocks before an edge have their conditions assumed, and how many of a join's phis are bound.
+const LONGEST_PATH: usize = 8;
+const MOST_PHIS: usize = 16;
+
+impl Prover<'_> {
+    /// Whether `goal` can be shown to be at least zero.
+    pub(super) fn proves(&mut self, goal: Sum) -> bool {
+        let (least, greatest) = self.graph.bounds(&goal);
+        // Within a case, a goal that its bounds rule out may yet follow, if the case is impossible.
+        if least >= 0 || greatest < 0 && self.nesting == 0 || !self.spend(1) {
+            return least >= 0;
+        }
+        let proved = self.graph.proves(goal);
+        if self.explanations.is_some() {
+            self.trace_search(proved);
+        }
+        if proved {
+            return true;
+        }
+        if self.nesting >= DEEPEST || !self.is_thorough {
+            return false;
+        }
+        let mut choices: SmallVec<[Value; ATTEMPTS]> = SmallVec::new();
+        for value in self.graph.met().take(24).filter_map(|unknown| self.unknowns.values[unknown.index()]) {
+            if choices.len() < ATTEMPTS && self.has_cases(value) && !choices.contains(&value) {
+                choices.push(value);
+            }
+        }
+        self.nesting += 1;
+        let proved = choices.into_iter().any(|value| self.proves_by_cases(value, goal));
+        self.nesting -= 1;
+        proved
+    }
+
+    fn has_cases(&self, value: Value) -> bool {
+        let has_several = match *self.function.op(value) {
+            Op::Phi { .. } => self.function.block_of(value).is_some_and(|block| self.is_small_join(block)),
+            Op::Select { .. } | Op::Compare { .. } => true,
+            Op::Intrinsic { intrinsic, .. } => {
+                intrinsic <= Intrinsic::UMax || intrinsic == Intrinsic::USubSaturating
+            }
+            _ => false,
+        };
+        has_several && !self.knowledge.has(value, |known| known.is_split)
+    }
+
+    fn proves_by_cases(&mut self, value: Value, goal: Sum) -> bool {
+        let count = if self.function.op(value).is_phi() { self.function.sources(value).len() } else { 2 };
+        (0..count).all(|case| {
+            self.spend(16)
+                && self.supposing(|this| {
+                    this.knowledge.edit(value).is_split = true;
+                    this.assume_case(value, case).is_err() || this.proves(goal)
+                })
+        })
+    }
+
+    fn assume_case(&mut self, value: Value, case: usize) -> Result<(), Contradiction> {
+        let function = self.function;
+        match *function.op(value) {
+            Op::Select { condition, if_true, if_false, .. } => {
+                self.suppose_condition(condition, case == 0)?;
+                self.bind(value, [if_true, if_false][case])
+            }
+            Op::Compare { .. } => self.suppose_condition(value, case == 0),
+            Op::Intrinsic { intrinsic, arguments: [lhs, rhs, _], .. } => {
+                let predicate = match intrinsic {
+                    Intrinsic::SMin => Predicate::Sle,
+                    Intrinsic::SMax => Predicate::Sge,
+                    Intrinsic::UMin => Predicate::Ule,
+                    _ => Predicate::Uge,
+                };
+                let first = Comparison { lhs, predicate, rhs };
+                self.assume([first, first.negated()][case], Trust::ProofsOnly, value)?;
+                if intrinsic != Intrinsic::USubSaturating {
+                    return self.bind(value, [lhs, rhs][case]);
+                }
+                if let [Some(own), Some(lhs), Some(rhs)] =
+                    [value, lhs, rhs].map(|value| self.linear(value, Unsigned, Trust::ProofsOnly))
+                    && let Some(result) = [lhs.minus(&rhs), Some(0.into())][case]
+                {
+                    self.graph.assume_equal(own, result, value);
+                }
+                Ok(())
+            }
+            _ => {
+                let Some(join) = function.block_of(value) else { return Ok(()) };
+                self.assume_arrival(join, case)?;
+                let is_wanted = |this: &Self, phi| {
+                    phi == value
+                        || this.knowledge.get(phi).is_some()
+                        || [Unsigned, Signed]
+                            .iter()
+                            .any(|&signedness| this.unknowns.reading(phi, signedness).is_some())
+                };
+                for phi in function.phis(join).take(MOST_PHIS) {
+                    if is_wanted(self, phi) {
+                        self.knowledge.edit(phi).is_split = true;
+                        self.bind(phi, function.sources(phi)[case])?;
+                    }
+                }
+                Ok(())
+            }
+        }
+    }
+
+    /// Assumes that `condition` is `holds`. No branch has tested it, so it may be poison.
+    fn suppose_condition(&mut self, condition: Value, holds: bool) -> Result<(), Contradiction> {
+        if self.function.ty(condition) != Type::BOOL {
+            return Ok(());
+        }
+        self.refine(condition, Facts::exactly(1, holds.into()), Trust::ProofsOnly)?;
+        let Op::Compare { predicate, lhs, rhs, .. } = *self.function.op(condition) else { return Ok(()) };
+        let comparison = Comparison { lhs, predicate, rhs };
+        self.assume(if holds { comparison } else { comparison.negated() }, Trust::ProofsOnly, condition)
+    }
+
+    /// Assumes that control came into `join` by its edge number `index`.
+    pub(super) fn assume_arrival(&mut self, join: Block, index: usize) -> Result<(), Contradiction> {
+        let (edge, top) = (self.function.incoming(join)[index], self.dominators.parent(join));
+        if self.dead.contains(edge.block) {
+            return Err(Contradiction);
+        }
+        let ancestors = std::iter::successors(Some(edge.block), |&block| self.dominators.parent(block));
+        let path: SmallVec<[Block; LONGEST_PATH]> =
+            ancestors.take_while(|&block| Some(block) != top).take(LONGEST_PATH).collect();
+        path.into_iter().rev().try_for_each(|block| self.assume_entry(block))?;
+        self.assume_edge(edge.block, edge.index as usize)
+    }
+
+    /// Assumes that `value` is `source`.
+    fn bind(&mut self, value: Value, source: Value) -> Result<(), Contradiction> {
+        let (Some(own), Some(given)) = (self.facts(value), self.facts(source)) else { return Ok(()) };
+        if matches!(self.function.op(source), Op::Undef | Op::Poison) {
+            return Ok(());
+        }
+        self.refine(source, own, Trust::ProofsOnly)?;
+        for signedness in [Unsigned, Signed] {
+            if let Some(unknown) = self.unknowns.reading(value, signedness)
+                && let Some(sum) = self.linear(source, signedness, Trust::ProofsOnly)
+            {
+                self.graph.assume_equal(unknown.into(), sum, value);
+            }
+        }
+        self.refine(value, given, Trust::ProofsOnly)
+    }
+}

@@ -1,0 +1,141 @@
+//! Saying why a check goes, or what is missing for it to go.
+
+use midge_ir::{Function, Op, Predicate, Value};
+
+use super::interest::Interest;
+use super::{Contracts, Prover};
+use crate::Context;
+
+/// What the prover makes of one comparison that a branch tests.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct Explanation {
+    /// The comparison.
+    pub check: Value,
+    /// Its fate.
+    pub verdict: Verdict,
+}
+
+/// Whether a check is decided.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub enum Verdict {
+    /// It is.
+    Decided {
+        /// Its outcome.
+        holds: bool,
+        /// The chain of facts: conditions that were branched on or assumed, phis whose invariants or cases were
+        /// used, operations whose definitions were, and calls whose callees' promises were. It is empty if the
+        /// operands' own definitions are enough.
+        because: Vec<Value>,
+    },
+    /// It is not.
+    Open {
+        /// The comparison of the check's operands that would avoid the side that gives up, if one does.
+        missing: (Value, Predicate, Value),
+        /// The values at which the search for it ran out of facts.
+        stuck_at: Vec<Value>,
+    },
+}
+
+/// Explains each comparison that a branch of `function` tests, without changing anything.
+///
+/// ```
+/// use midge_transforms::Context;
+/// use midge_transforms::prove::{Verdict, explain};
+///
+/// let module = midge_llvm::read(b"
+///     define void @f(i64 %i, i64 %n) {
+///       %below = icmp ult i64 %i, %n
+///       br i1 %below, label %body, label %out
+///     body:
+///       %next = add i64 %i, 1
+///       %fits = icmp ule i64 %next, %n
+///       br i1 %fits, label %out, label %fail
+///     fail:
+///       unreachable
+///     out:
+///       ret void
+///     }")?;
+/// let function = module.functions().next().unwrap();
+/// let [below, fits] = &explain(function, &mut Context::new(&module))[..] else { panic!() };
+///
+/// assert!(matches!(below.verdict, Verdict::Open { .. }));
+/// assert_eq!(fits.verdict, Verdict::Decided { holds: true, because: vec![below.check] });
+/// # Ok::<(), midge_llvm::ReadError>(())
+/// ```
+pub fn explain(function: &Function, context: &mut Context) -> Vec<Explanation> {
+    let contracts = Contracts { given: context.contracts.given.clone(), ..Contracts::default() };
+    let interest = Interest::new(function, context);
+    let mut prover = Prover::new(function, context, interest, contracts);
+    prover.explanations = Some(Explanations::default());
+    prover.walk();
+    prover.explanations.map_or(Vec::new(), |explanations| explanations.finished)
+}
+
+/// The explanations so far, and what the current question has used.
+#[derive(Default)]
+pub(super) struct Explanations {
+    finished: Vec<Explanation>,
+    used: Vec<Value>,
+    stuck_at: Vec<Value>,
+}
+
+impl Prover<'_> {
+    /// Notes what the graph's latest search used, or where it stopped.
+    #[cold]
+    pub(super) fn trace_search(&mut self, proved: bool) {
+        let Some(explanations) = &mut self.explanations else { return };
+        if proved {
+            explanations.used.extend(self.graph.reasons());
+        } else {
+            explanations
+                .stuck_at
+                .extend(self.graph.met().filter_map(|unknown| self.unknowns.values[unknown.index()]));
+        }
+    }
+
+    /// Closes the explanation of `inst`, which has just been judged.
+    #[cold]
+    pub(super) fn conclude(&mut self, inst: Value, outcome: Option<bool>) {
+        let (function, knowledge) = (self.function, &self.knowledge);
+        let Some(explanations) = &mut self.explanations else { return };
+        let (mut used, stuck_at) =
+            (std::mem::take(&mut explanations.used), std::mem::take(&mut explanations.stuck_at));
+        let (Op::Compare { predicate, lhs, rhs, .. }, Some(block)) =
+            (*function.op(inst), function.block_of(inst))
+        else {
+            return;
+        };
+        if *function.op(function.terminator(block)) != (Op::Branch { condition: inst }) {
+            return;
+        }
+        let verdict = match outcome {
+            Some(holds) => {
+                let mut sources = vec![lhs, rhs];
+                [lhs, rhs]
+                    .into_iter()
+                    .for_each(|side| function.for_each_operand(side, |operand| sources.push(operand)));
+                if used.is_empty() {
+                    used.extend(
+                        sources.into_iter().filter_map(|value| knowledge.get(value)?.narrowed_by.expand()),
+                    );
+                }
+                Verdict::Decided { holds, because: distinct(used) }
+            }
+            None => {
+                let fails_if_true = super::interest::gives_up(function, function.outgoing(block)[0].block);
+                let missing = (lhs, if fails_if_true { predicate.negated() } else { predicate }, rhs);
+                Verdict::Open {
+                    missing,
+                    stuck_at: distinct(if stuck_at.is_empty() { vec![lhs] } else { stuck_at }),
+                }
+            }
+        };
+        explanations.finished.push(Explanation { check: inst, verdict });
+    }
+}
+
+fn distinct(mut values: Vec<Value>) -> Vec<Value> {
+    let mut seen = rustc_hash::FxHashSet::default();
+    values.retain(|&value| seen.insert(value));
+    values
+}

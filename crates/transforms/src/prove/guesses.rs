@@ -1,0 +1,378 @@
+//! Guessing the invariants of loops, from how their phis move and from what they are compared with.
+//!
+//! A phi that moves by a constant may be a *counter*: its start plus its step times the number of trips, if it
+//! never wraps. Any phi may stay on one side of its start, of a sibling, or of what a check compares it with.
+
+use std::rc::Rc;
+
+use midge_analysis::{Analyses, Dominators, Loops, Unknown};
+use midge_ir::Signedness::{self, Signed, Unsigned};
+use midge_ir::{BinaryOp, Block, CastOp, Flags, Function, Intrinsic, Module, Op, Predicate, Value};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::conditions::Comparison;
+use super::interest::deserves_effort;
+use super::ranges::width_of;
+
+/// The most guesses for one header, and the most of its phis that are guessed about.
+const MOST_GUESSES: usize = 24;
+const MOST_PHIS: usize = 8;
+/// How many values are looked at, to find how a phi moves or which phis a check depends on.
+const SEARCH: usize = 16;
+
+/// How a phi moves round its loop.
+#[derive(Clone, Copy)]
+pub(super) struct Motion {
+    pub phi: Value,
+    /// Its value on entry, if all entries agree.
+    pub start: Option<Value>,
+    /// What each trip adds, if that is a constant.
+    pub step: Option<i128>,
+    /// How many of its low bits never change.
+    pub steady_bits: u32,
+    /// Whether some trip may add to it, or take from it.
+    pub rises: bool,
+    pub falls: bool,
+    /// The flags that all its steps have.
+    pub flags: Flags,
+    /// The flags that any of them has.
+    pub some_flags: Flags,
+    /// The orders in which checks compare it.
+    is_compared: [bool; 2],
+    /// Whether anything but the loop's own test does.
+    is_checked: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Guess {
+    /// This phi is a counter in this signedness.
+    Counter(Value, Signedness),
+    /// The left side is a phi. The right is one too, or is defined outside the loop.
+    Order(Comparison),
+}
+
+/// What is believed of one loop.
+#[derive(Default)]
+pub(super) struct Header {
+    pub motions: SmallVec<[Motion; 2]>,
+    /// The guesses that no edge has refuted.
+    pub guesses: SmallVec<[Guess; 4]>,
+    /// Whether every edge has upheld them.
+    pub is_settled: bool,
+    /// The number of trips that have been made.
+    pub trips: Option<Unknown>,
+}
+
+pub(super) struct Guesses {
+    pub headers: FxHashMap<Block, Header>,
+    pub loops: Option<Rc<Loops>>,
+}
+
+impl Guesses {
+    /// Makes the guesses for all loops. With `checks_result`, what the function returns counts as checked.
+    pub fn new(
+        function: &Function,
+        module: &Module,
+        dominators: &Dominators,
+        analyses: &mut Analyses,
+        checks_result: bool,
+    ) -> Self {
+        let mut guesses = Self { headers: FxHashMap::default(), loops: None };
+        for &block in dominators.preorder().iter().filter(|&&block| function.has_phis(block)) {
+            let mut retreating = function
+                .predecessors(block)
+                .filter(|&from| dominators.order().is_retreating(from, block))
+                .peekable();
+            if retreating.peek().is_some() && retreating.all(|from| dominators.dominates(block, from)) {
+                let tracked = function
+                    .phis(block)
+                    .filter(|&phi| width_of(module, function.ty(phi)).is_some_and(|width| width > 1));
+                let motions =
+                    tracked.take(MOST_PHIS).map(|phi| Motion::of(function, dominators, block, phi)).collect();
+                guesses.headers.insert(block, Header { motions, ..Header::default() });
+            }
+        }
+        if guesses.headers.is_empty() {
+            return guesses;
+        }
+        for inst in dominators.preorder().iter().flat_map(|&block| function.insts(block)) {
+            match *function.op(inst) {
+                Op::Compare { predicate, lhs, rhs, .. } => {
+                    guesses.note_check(function, dominators, inst, Comparison { lhs, predicate, rhs });
+                    guesses.note_check(
+                        function,
+                        dominators,
+                        inst,
+                        Comparison { lhs: rhs, predicate: predicate.swapped(), rhs: lhs },
+                    );
+                }
+                Op::Intrinsic { intrinsic, arguments: [lhs, ..], .. }
+                    if let Some((_, signedness)) = intrinsic.overflowing() =>
+                {
+                    let predicate = Predicate::Ule.with_signedness(signedness);
+                    guesses.note_check(function, dominators, inst, Comparison { lhs, predicate, rhs: inst });
+                }
+                Op::Return { value } if checks_result => {
+                    let behind: SmallVec<[Value; 4]> =
+                        value.expand().into_iter().flat_map(|value| phis_behind(function, value)).collect();
+                    for phi in behind {
+                        let header = function.block_of(phi).and_then(|block| guesses.headers.get_mut(&block));
+                        header
+                            .into_iter()
+                            .flat_map(|header| &mut header.motions)
+                            .for_each(|motion| motion.is_checked |= motion.phi == phi);
+                    }
+                }
+                _ => {}
+            }
+        }
+        guesses.headers.values_mut().for_each(|header| header.guess_from_motions(function));
+        if guesses.headers.values().any(|header| !header.is_settled) {
+            guesses.loops = Some(analyses.loops(function));
+        }
+        guesses
+    }
+
+    /// Guesses that each phi that the left side of `check` is made from stays within its right side.
+    fn note_check(&mut self, function: &Function, dominators: &Dominators, inst: Value, check: Comparison) {
+        for phi in phis_behind(function, check.lhs) {
+            let Some((block, header)) =
+                function.block_of(phi).and_then(|block| Some((block, self.headers.get_mut(&block)?)))
+            else {
+                continue;
+            };
+            let Some(motion) = header.motions.iter_mut().find(|motion| motion.phi == phi) else { continue };
+            let by_flags = if motion.flags & Flags::NO_WRAP == Flags::NSW && function.ty(phi).is_int() {
+                Signed
+            } else {
+                Unsigned
+            };
+            let signedness =
+                if check.predicate.is_equality() { by_flags } else { check.predicate.signedness() };
+            let is_own_test = check.lhs == phi
+                && *function.op(function.terminator(block)) == Op::Branch { condition: inst };
+            motion.is_compared[signedness as usize] = true;
+            if !is_own_test && !deserves_effort(function, inst) {
+                continue;
+            }
+            motion.is_checked |= !is_own_test;
+
+            let is_outside = function.block_of(check.rhs).is_none_or(|home| {
+                home != block && dominators.dominates(home, block) && !function.op(check.rhs).is_terminator()
+            });
+            let is_zero = matches!(function.op(check.rhs), Op::Zero | Op::Undef | Op::Poison)
+                || function.as_u64(check.rhs) == Some(0) && signedness == Unsigned;
+            if !is_outside || is_zero || function.ty(check.rhs) != function.ty(phi) {
+                continue;
+            }
+            let is_floor = signedness == Signed || !function.op(check.rhs).is_constant() && !motion.rises;
+            let orders = [
+                (Predicate::Ule, motion.rises),
+                (Predicate::Ult, motion.rises && !is_own_test),
+                (Predicate::Uge, motion.falls && is_floor),
+            ];
+            for (predicate, _) in orders.into_iter().filter(|&(_, is_worthwhile)| is_worthwhile) {
+                header.guess(Guess::Order(Comparison {
+                    lhs: phi,
+                    predicate: predicate.with_signedness(signedness),
+                    rhs: check.rhs,
+                }));
+            }
+        }
+    }
+}
+
+impl Header {
+    fn guess(&mut self, guess: Guess) {
+        if self.guesses.len() < MOST_GUESSES && !self.guesses.contains(&guess) {
+            self.guesses.push(guess);
+        }
+    }
+
+    fn guess_from_motions(&mut self, function: &Function) {
+        let from_checks = std::mem::take(&mut self.guesses);
+        self.is_settled = !self.motions.iter().any(|motion| motion.is_checked);
+        if self.is_settled {
+            return;
+        }
+        let motions = self.motions.clone();
+        for (motion, signedness) in
+            motions.iter().flat_map(|motion| [Unsigned, Signed].map(|signedness| (motion, signedness)))
+        {
+            if !motion.is_compared[signedness as usize] {
+                continue;
+            }
+            let order = |predicate: Predicate, rhs| {
+                Guess::Order(Comparison {
+                    lhs: motion.phi,
+                    predicate: predicate.with_signedness(signedness),
+                    rhs,
+                })
+            };
+            match (motion.start, motion.step) {
+                (Some(_), Some(_)) => self.guess(Guess::Counter(motion.phi, signedness)),
+                (Some(start), None) if !matches!(function.op(start), Op::Undef | Op::Poison) => {
+                    let is_floor = function.as_u64(start) == Some(0) && signedness == Unsigned;
+                    let orders = [
+                        (Predicate::Ule, motion.falls && !is_floor),
+                        (Predicate::Uge, motion.rises && !is_floor),
+                    ];
+                    orders
+                        .into_iter()
+                        .filter(|order| order.1)
+                        .for_each(|(predicate, _)| self.guess(order(predicate, start)));
+                }
+                _ => {}
+            }
+            let siblings = motions.iter().filter(|other| {
+                other.phi != motion.phi
+                    && other.is_compared[signedness as usize]
+                    && function.ty(other.phi) == function.ty(motion.phi)
+            });
+            for other in
+                siblings.filter(|other| motion.step.is_none() && (motion.is_checked || other.is_checked))
+            {
+                self.guess(order(Predicate::Ule, other.phi));
+            }
+        }
+        from_checks.into_iter().for_each(|guess| self.guess(guess));
+    }
+}
+
+impl Motion {
+    fn of(function: &Function, dominators: &Dominators, header: Block, phi: Value) -> Self {
+        let sources = || function.sources(phi).iter().copied().zip(function.predecessors(header));
+        let mut entries =
+            sources().filter(|&(_, from)| !dominators.dominates(header, from)).map(|(source, _)| source);
+        let start = entries
+            .next()
+            .filter(|&first| entries.all(|other| other == first) && !function.op(first).is_terminator());
+        let mut motion = Self {
+            phi,
+            start,
+            step: None,
+            steady_bits: 64,
+            rises: false,
+            falls: false,
+            flags: Flags::all(),
+            some_flags: Flags::empty(),
+            is_compared: [false; 2],
+            is_checked: false,
+        };
+
+        // Each value on a way back from the next trip's phi to this one's, and what is added after it.
+        let around =
+            sources().filter(|&(_, from)| dominators.dominates(header, from)).map(|(source, _)| (source, 0));
+        let mut ways: SmallVec<[(Value, i128); SEARCH]> = around.take(SEARCH + 1).collect();
+        let (mut at, mut totals) = (0, None::<(i128, i128)>);
+        while let Some(&(value, total)) = ways.get(at) {
+            at += 1;
+            let (earlier, step): (&[Value], _) = match *function.op(value) {
+                _ if ways.len() > SEARCH => return motion.unknown(),
+                _ if value == phi => {
+                    totals =
+                        Some(totals.map_or((total, total), |(least, greatest)| {
+                            (least.min(total), greatest.max(total))
+                        }));
+                    continue;
+                }
+                Op::Binary { op: BinaryOp::Add, flags, lhs, rhs } => {
+                    (motion.flags, motion.some_flags) = (motion.flags & flags, motion.some_flags | flags);
+                    (&[lhs], motion.add(function, rhs, 1))
+                }
+                Op::Address { flags, base, index, scale, offset } => {
+                    (motion.flags, motion.some_flags) = (motion.flags & flags, motion.some_flags | flags);
+                    let indexed =
+                        index.map(|index| motion.add(function, index, scale.into())).unwrap_or(Some(0));
+                    motion.add_constant(offset.into());
+                    (&[base], indexed.map(|step| step + i128::from(offset)))
+                }
+                Op::Select { if_true, if_false, .. } => (&[if_true, if_false], Some(0)),
+                Op::Phi { sources, .. }
+                    if sources.len() <= SEARCH
+                        && function
+                            .block_of(value)
+                            .is_some_and(|home| home != header && dominators.dominates(header, home)) =>
+                {
+                    (function.list(sources), Some(0))
+                }
+                _ => return motion.unknown(),
+            };
+            let total = step.map_or(i128::MAX, |step| total.saturating_add(step));
+            for way in earlier.iter().map(|&value| (value, total)) {
+                if !ways.contains(&way) {
+                    ways.push(way);
+                }
+            }
+        }
+        motion.step = totals
+            .filter(|&(least, greatest)| least == greatest && least.abs() < 1 << 24)
+            .map(|(step, _)| step);
+        motion
+    }
+
+    fn unknown(self) -> Self {
+        Self { steady_bits: 0, rises: true, falls: true, flags: Flags::empty(), ..self }
+    }
+
+    /// Notes a step of `amount` times `scale`, and gives it if it is a constant.
+    fn add(&mut self, function: &Function, amount: Value, scale: i128) -> Option<i128> {
+        let constant = |value| function.as_int(value)?.to_i64().map(|constant| i128::from(constant) * scale);
+        if let Some(step) = constant(amount) {
+            self.add_constant(step);
+            return Some(step);
+        }
+        let amount =
+            if let Op::Cast { op: CastOp::SExt, value, .. } = *function.op(amount) { value } else { amount };
+        let choices: &[Value] = match *function.op(amount) {
+            Op::Select { if_true, if_false, .. } => &[if_true, if_false],
+            Op::Phi { sources, .. } if sources.len() <= SEARCH => function.list(sources),
+            _ => &[amount],
+        };
+        for &choice in choices {
+            match (constant(choice), function.op(choice)) {
+                (Some(step), _) => self.add_constant(step),
+                (None, Op::Cast { op: CastOp::ZExt, .. }) => self.add_constant(scale),
+                (None, _) => [scale, -scale].into_iter().for_each(|step| self.add_constant(step)),
+            }
+        }
+        None
+    }
+
+    fn add_constant(&mut self, step: i128) {
+        self.steady_bits = self.steady_bits.min(step.trailing_zeros());
+        self.rises |= step > 0;
+        self.falls |= step < 0;
+    }
+}
+
+/// The phis that `value` is made from by steps that may keep an order.
+fn phis_behind(function: &Function, value: Value) -> impl Iterator<Item = Value> {
+    let mut found: SmallVec<[Value; SEARCH]> = SmallVec::from_slice(&[value]);
+    let mut at = 0;
+    while let Some(&value) = found.get(at) {
+        at += 1;
+        let operands: &[Value] = match *function.op(value) {
+            Op::Binary { op: BinaryOp::Xor | BinaryOp::URem | BinaryOp::SRem, .. } => &[],
+            Op::Binary { lhs, rhs, .. } => &[lhs, rhs],
+            Op::Cast { value, .. }
+            | Op::ExtractValue { aggregate: value, index: 0 }
+            | Op::Address { base: value, .. } => &[value],
+            Op::Select { if_true, if_false, .. } => &[if_true, if_false],
+            Op::Intrinsic { intrinsic, arguments: [a, b, _], .. }
+                if intrinsic <= Intrinsic::UMax || intrinsic.overflowing().is_some() =>
+            {
+                &[a, b]
+            }
+            Op::Phi { sources, .. } if sources.len() <= SEARCH / 2 => function.list(sources),
+            _ => &[],
+        };
+        for &operand in operands {
+            if found.len() < SEARCH && function.op(operand).is_instruction() && !found.contains(&operand) {
+                found.push(operand);
+            }
+        }
+    }
+    found.into_iter().filter(|&value| function.op(value).is_phi())
+}

@@ -1,0 +1,117 @@
+//! Which tests are worth the prover's time.
+//!
+//! Most comparisons in real code test something freshly loaded against a constant, and nothing else looks at that
+//! value. They can neither be decided nor help to decide anything, so the walk passes them by.
+
+use midge_analysis::stated_range;
+use midge_ir::{BinaryOp, Block, EntitySet, Function, Op, Value};
+
+use crate::Context;
+
+/// How many steps of arithmetic with constants are looked through to find what a test is about.
+const DEPTH: usize = 6;
+
+/// The most values in a function that counts as small.
+const SMALL: usize = 100;
+
+pub(super) struct Interest {
+    /// The comparisons that are alone in looking at their value.
+    pub lonely: EntitySet<Value>,
+    /// The pointers that are compared with null, for which it is worth noting that they were accessed.
+    pub tested_for_null: EntitySet<Value>,
+    /// Whether there is anything to decide at all.
+    pub is_any: bool,
+}
+
+impl Interest {
+    pub fn new(function: &Function, context: &Context) -> Self {
+        let module = context.module;
+        let has_contract = |global| {
+            context
+                .callees
+                .and_then(|callees| callees.get(global))
+                .is_some_and(|callee| !callee.summary.contract.is_empty())
+        };
+        let (mut seen, mut shared) = (
+            EntitySet::with_capacity(function.value_bound()),
+            EntitySet::with_capacity(function.value_bound()),
+        );
+        let mut mention = |value| {
+            let subject = subject_of(function, value);
+            if !seen.insert(subject) {
+                shared.insert(subject);
+            }
+        };
+        let (mut tests, mut tested_for_null, mut is_any) = (Vec::new(), EntitySet::new(), false);
+        for inst in function.values() {
+            match *function.op(inst) {
+                Op::Compare { lhs, rhs, .. } if function.op(rhs).is_constant() => {
+                    tests.push((inst, lhs));
+                    mention(lhs);
+                    if matches!(function.op(rhs), Op::Zero) {
+                        tested_for_null.insert(lhs);
+                    }
+                }
+                Op::Compare { .. } | Op::Switch { .. } | Op::Intrinsic { .. } => {
+                    is_any = true;
+                    function.op(inst).visit_inline(&mut mention);
+                }
+                Op::Binary { op, lhs, rhs, .. } if op.is_division() || !function.op(rhs).is_constant() => {
+                    [lhs, rhs].into_iter().for_each(&mut mention)
+                }
+                Op::Phi { .. } | Op::Select { .. } => function.for_each_operand(inst, &mut mention),
+                _ => {}
+            }
+        }
+        let is_unknown_call = |value| matches!(*function.op(value), Op::Call { callee, .. } if !function.as_global(callee).is_some_and(&has_contract));
+        let mut interest = Self { lonely: EntitySet::new(), tested_for_null, is_any };
+        for (test, value) in tests {
+            let subject = subject_of(function, value);
+            let is_opaque = matches!(function.op(subject), Op::Load { .. }) || is_unknown_call(subject);
+            // A pointer that has been accessed is known not to be null, though a new one cannot have been.
+            let may_be_accessed =
+                function.ty(subject).is_pointer() && function.block_of(subject) != function.block_of(test);
+            let is_direct = subject == value
+                || matches!(function.op(value), Op::Cast { .. } | Op::Binary { op: BinaryOp::And, .. });
+            if is_opaque
+                && is_direct
+                && stated_range(module, function, subject).is_none()
+                && !may_be_accessed
+                && !shared.contains(subject)
+            {
+                interest.lonely.insert(test);
+            } else {
+                interest.is_any = true;
+            }
+        }
+        interest
+    }
+}
+
+/// Whether `test` deserves guesses about loops and proofs by cases, which cost far more than the rest. A test that
+/// guards a panic or an abort is expected never to fail, and so is the kind that can be proved. Others get
+/// that effort only in a function so small that it is cheap.
+pub(super) fn deserves_effort(function: &Function, test: Value) -> bool {
+    let Some(block) = function.block_of(test) else { return false };
+    function.value_bound() <= SMALL
+        || function.outgoing(block).len() == 2 && function.successors(block).any(|to| gives_up(function, to))
+}
+
+/// Whether `block` ends in a call that does not return, or in undefined behaviour.
+pub(super) fn gives_up(function: &Function, block: Block) -> bool {
+    let is_invoke = matches!(function.op(function.terminator(block)), Op::Call { .. });
+    let last = if is_invoke { function.outgoing(block)[0].block } else { block };
+    matches!(function.op(function.terminator(last)), Op::Unreachable)
+}
+
+/// What `value` is a function of, leaving constants aside.
+fn subject_of(function: &Function, mut value: Value) -> Value {
+    for _ in 0..DEPTH {
+        value = match *function.op(value) {
+            Op::Cast { value, .. } => value,
+            Op::Binary { lhs, rhs, .. } if function.op(rhs).is_constant() => lhs,
+            _ => break,
+        };
+    }
+    value
+}

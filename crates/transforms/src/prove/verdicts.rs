@@ -1,0 +1,214 @@
+//! What the prover makes of each instruction, where it stands.
+
+use midge_analysis::{may_write, transfer};
+use midge_ir::BinaryOp::{self, *};
+use midge_ir::Signedness::{self, Signed, Unsigned};
+use midge_ir::{Align, CastOp, Facts, Flags, Intrinsic, Op, Predicate, Value};
+
+use super::conditions::Comparison;
+use super::decisions::Decision;
+use super::interest::deserves_effort;
+use super::{Prover, Trust};
+
+/// How far back an equal pointer's load is looked for.
+const NEARBY: usize = 8;
+
+impl Prover<'_> {
+    /// Notes whatever can be decided about `inst`.
+    #[inline]
+    pub(super) fn judge(&mut self, inst: Value) {
+        let op = *self.function.op(inst);
+        self.is_thorough = matches!(op, Op::Compare { .. } | Op::ExtractValue { .. } | Op::Branch { .. })
+            && deserves_effort(self.function, inst);
+        let verdict = self.verdict(inst, op);
+        self.is_thorough = false;
+        if self.explanations.is_some() {
+            self.conclude(
+                inst,
+                if let Some(Decision::Constant(_, bit)) = verdict { Some(bit == 1) } else { None },
+            );
+        }
+        if let Some(decision) = verdict {
+            if let (Decision::Constant(_, bits), Some(width)) = (decision, self.function.ty(inst).int_width())
+            {
+                self.knowledge.set_range(inst, Facts::exactly(width, bits), Some(inst));
+            }
+            self.decisions.push(decision);
+        }
+        if self.knowledge.equalities > 0 && !op.is_phi() {
+            self.function.for_each_operand(inst, |operand| self.substitute(inst, operand));
+        }
+    }
+
+    fn verdict(&mut self, inst: Value, op: Op) -> Option<Decision> {
+        let function = self.function;
+        match op {
+            // An assumption is worth more as it is than decided.
+            Op::Compare { .. }
+                if function
+                    .next_inst(inst)
+                    .is_some_and(|next| *function.op(next) == Op::Assume { condition: inst }) =>
+            {
+                None
+            }
+            Op::Compare { .. } => self.outcome(inst).map(|holds| Decision::Constant(inst, holds.into())),
+            Op::Branch { condition }
+                if function.op(condition).is_instruction()
+                    && function.block_of(condition) != function.block_of(inst) =>
+            {
+                self.outcome(condition).map(|holds| Decision::Branch(inst, holds))
+            }
+            Op::Switch { value, cases } => {
+                let possible = self.facts(value)?;
+                let is_dead =
+                    |&case: &Value| function.as_u64(case).is_some_and(|case| !possible.contains(case));
+                function.list(cases).iter().any(is_dead).then_some(Decision::Cases(inst, possible))
+            }
+            Op::Binary { op, flags, lhs, rhs } => self.improve_arithmetic(inst, op, flags, lhs, rhs),
+            Op::Cast { op: CastOp::SExt, value, .. } if self.facts(value)?.is_non_negative() => {
+                Some(Decision::Op(inst, Op::Cast { op: CastOp::ZExt, flags: Flags::NON_NEGATIVE, value }))
+            }
+            Op::Intrinsic { intrinsic, flags, arguments: [lhs, rhs, _] } => {
+                self.improve_intrinsic(inst, intrinsic, flags, lhs, rhs)
+            }
+            Op::ExtractValue { aggregate, index } => {
+                let (op, signedness, lhs, rhs) = self.checked_operation(aggregate)?;
+                self.cannot_wrap(op, signedness, lhs, rhs).then_some(match index {
+                    0 => Decision::Op(inst, Op::Binary { op, flags: Flags::no_wrap(signedness), lhs, rhs }),
+                    _ => Decision::Constant(inst, 0),
+                })
+            }
+            Op::Load { address, access } if access.is_plain() => {
+                self.reload(inst, address).or_else(|| self.realign(inst, address, access.align))
+            }
+            Op::Store { address, access, .. } if access.is_plain() => {
+                self.realign(inst, address, access.align)
+            }
+            _ => None,
+        }
+    }
+
+    fn outcome(&mut self, condition: Value) -> Option<bool> {
+        match *self.function.op(condition) {
+            _ if let Some(bit) =
+                self.knowledge.get(condition).and_then(|known| known.facts?.as_constant()) =>
+            {
+                Some(bit == 1)
+            }
+            _ if self.interest.lonely.contains(condition) => None,
+            Op::Compare { predicate, lhs, rhs, .. } => {
+                self.decide(Comparison { lhs, predicate, rhs }, Trust::Flags)
+            }
+            _ => self.facts(condition)?.as_constant().map(|bit| bit == 1),
+        }
+    }
+
+    fn improve_arithmetic(
+        &mut self,
+        inst: Value,
+        op: BinaryOp,
+        flags: Flags,
+        lhs: Value,
+        rhs: Value,
+    ) -> Option<Decision> {
+        // Without something learnt of an operand, the simplifier has seen as much.
+        let is_informed =
+            op.is_division() || [lhs, rhs].iter().any(|&operand| self.knowledge.get(operand).is_some());
+        let (left, right) = is_informed.then(|| self.facts(lhs).zip(self.facts(rhs)))??;
+        if let Some(bits) = transfer::binary(op, flags, left, right).as_constant() {
+            return Some(Decision::Constant(inst, bits));
+        }
+        let binary = |op, flags| Some(Decision::Op(inst, Op::Binary { op, flags, lhs, rhs }));
+        match op {
+            Add | Sub | Mul | Shl => {
+                let deserved = [Unsigned, Signed]
+                    .into_iter()
+                    .filter(|&signedness| transfer::never_wraps(op, signedness, left, right));
+                let all = flags | deserved.map(Flags::no_wrap).collect();
+                binary(op, all).filter(|_| all != flags)
+            }
+            SDiv | SRem if left.is_non_negative() && right.is_non_negative() => {
+                binary(if op == SDiv { UDiv } else { URem }, flags)
+            }
+            AShr if left.is_non_negative() => binary(LShr, flags),
+            And if left.zeros() | right.ones() == left.mask() => Some(Decision::Value(inst, lhs)),
+            URem if self.upholds(Comparison { lhs, predicate: Predicate::Ult, rhs }, Trust::Flags) => {
+                Some(Decision::Value(inst, lhs))
+            }
+            _ => None,
+        }
+    }
+
+    fn improve_intrinsic(
+        &mut self,
+        inst: Value,
+        intrinsic: Intrinsic,
+        flags: Flags,
+        lhs: Value,
+        rhs: Value,
+    ) -> Option<Decision> {
+        let predicate = match intrinsic {
+            Intrinsic::UMin => Predicate::Ule,
+            Intrinsic::UMax => Predicate::Uge,
+            Intrinsic::SMin => Predicate::Sle,
+            Intrinsic::SMax => Predicate::Sge,
+            Intrinsic::Abs => {
+                return self.facts(lhs)?.is_non_negative().then_some(Decision::Value(inst, lhs));
+            }
+            Intrinsic::LeadingZeros | Intrinsic::TrailingZeros
+                if flags.is_empty() && !self.facts(lhs)?.contains(0) =>
+            {
+                return Some(Decision::Op(inst, self.function.op(inst).with_flags(Flags::EDGE_IS_POISON)));
+            }
+            _ => {
+                let (op, signedness) = intrinsic.saturating()?;
+                let plain = Op::Binary { op, flags: Flags::no_wrap(signedness), lhs, rhs };
+                return self.cannot_wrap(op, signedness, lhs, rhs).then_some(Decision::Op(inst, plain));
+            }
+        };
+        let (winner, _) = [(lhs, rhs), (rhs, lhs)]
+            .into_iter()
+            .find(|&(lhs, rhs)| self.upholds(Comparison { lhs, predicate, rhs }, Trust::Flags))?;
+        Some(Decision::Value(inst, winner))
+    }
+
+    fn cannot_wrap(&mut self, op: BinaryOp, signedness: Signedness, lhs: Value, rhs: Value) -> bool {
+        self.supposing(|this| this.exact_arithmetic(op, signedness, lhs, rhs))
+    }
+
+    /// A load gives what a load through an equal pointer just did. The pointers themselves may differ in provenance.
+    fn reload(&self, load: Value, address: Value) -> Option<Decision> {
+        (self.knowledge.equalities > 0).then_some(())?;
+        let (function, leader) = (self.function, self.leader(address));
+        let earlier =
+            std::iter::successors(function.previous_inst(load), |&inst| function.previous_inst(inst))
+                .take(NEARBY);
+        let is_twin = |&inst: &Value| {
+            matches!(*function.op(inst), Op::Load { address, .. } if self.leader(address) == leader)
+                && (function.ty(inst), function.notes(inst).attachments)
+                    == (function.ty(load), function.notes(load).attachments)
+        };
+        earlier
+            .take_while(|&inst| !may_write(self.module, function, inst))
+            .find(is_twin)
+            .map(|twin| Decision::Value(load, twin))
+    }
+
+    fn realign(&self, inst: Value, address: Value, stated: Align) -> Option<Decision> {
+        let (count, residue) = self.knowledge.get(address)?.facts?.congruence();
+        let known = Align::new(1 << count.min(6))?.at_offset(residue);
+        (known > stated).then_some(Decision::Align(inst, known))
+    }
+
+    /// Notes that `inst` had better use another value for its integer `operand`, if there is one.
+    fn substitute(&mut self, inst: Value, operand: Value) {
+        let Some(known) = self.knowledge.get(operand).filter(|_| self.function.ty(operand).is_int()) else {
+            return;
+        };
+        if let Some(bits) = known.facts.filter(|facts| facts.width() > 1).and_then(Facts::as_constant) {
+            self.decisions.push(Decision::ConstantOperand { inst, operand, bits });
+        } else if known.leader.is_some() {
+            self.decisions.push(Decision::Operand { inst, operand, better: self.leader(operand) });
+        }
+    }
+}
