@@ -5,7 +5,7 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::num::NonZeroU16;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use midge_analysis::{Analyses, VerifyError};
 use midge_ir::{Function, Global, Module, Value};
@@ -26,6 +26,8 @@ pub struct Input {
     pub name: String,
     /// The bytes.
     pub text: Vec<u8>,
+    /// The ordinary file that they came from.
+    file: Option<PathBuf>,
 }
 
 impl Input {
@@ -41,7 +43,22 @@ impl Input {
         };
         read.map_err(|error| Failure::io("read", Path::new(&name), &error))?;
         start_threads(jobs, text.len())?;
-        Ok(Self { name, text })
+        Ok(Self { name, text, file: (!piped && path.is_file()).then(|| path.to_owned()) })
+    }
+
+    /// Frees the text for the optimiser to use its memory, if it can be had again.
+    pub fn release(&mut self) {
+        if self.file.is_some() {
+            self.text = Vec::new();
+        }
+    }
+
+    /// Gets released text back, for a message or a reproducer.
+    pub fn restore(&mut self) -> &Self {
+        if let Some(file) = self.file.as_ref().filter(|_| self.text.is_empty()) {
+            self.text = std::fs::read(file).unwrap_or_default();
+        }
+        self
     }
 
     /// Reads and verifies the module.

@@ -87,9 +87,9 @@ impl Arguments {
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let timings = arguments.time_passes.then(Timings::start);
     // The process is about to end, so nothing large is freed.
-    let input = ManuallyDrop::new(step("load", || Input::load(&arguments.input, arguments.jobs))?);
-    let statistics = catch_unwind(AssertUnwindSafe(|| optimise(arguments, &input)))
-        .unwrap_or_else(|_| Err(arguments.internal_error("a panic outside any pass", &input)))?;
+    let mut input = ManuallyDrop::new(step("load", || Input::load(&arguments.input, arguments.jobs))?);
+    let statistics = catch_unwind(AssertUnwindSafe(|| optimise(arguments, &mut input)))
+        .unwrap_or_else(|_| Err(arguments.internal_error("a panic outside any pass", input.restore())))?;
     if arguments.stats {
         statistics.rows().iter().for_each(|(name, count)| failure::note(format_args!("{count:>10}  {name}")));
     }
@@ -99,13 +99,14 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     Ok(())
 }
 
-fn optimise(arguments: &Arguments, input: &Input) -> Result<Statistics, Failure> {
+fn optimise(arguments: &Arguments, input: &mut Input) -> Result<Statistics, Failure> {
     let optimizer = Optimizer::new(arguments.options());
     let read = || input.read_with(|module, function| optimizer.prepare(module, function));
     let mut module = ManuallyDrop::new(step("read", read)?);
+    input.release();
     let statistics = step("optimise", || optimizer.finish(&mut module)).map_err(|error| match error {
-        Error::Invalid(error) => input.invalid(&module, &error),
-        Error::Internal(error) => arguments.internal_error(&error.to_string(), input),
+        Error::Invalid(error) => input.restore().invalid(&module, &error),
+        Error::Internal(error) => arguments.internal_error(&error.to_string(), input.restore()),
     })?;
     step("print", || output::write(&arguments.output, |out| midge_llvm::print(&module, out)))?;
     Ok(statistics)

@@ -39,6 +39,9 @@ pub(super) fn are_compatible(module: &Module, caller: &Function, callee: Callee)
         !key.starts_with(b"no-builtin")
             || outer.strings.iter().any(|(own, _)| own == key || **own == *b"no-builtins")
     };
+    if std::ptr::eq(outer, inner) {
+        return true;
+    }
     // A caller with strict floating point may hold only constrained operations.
     outer.has(Attribute::StrictFloat) == inner.has(Attribute::StrictFloat)
         && (inner.has(Attribute::AlwaysInline) || instrumentation(outer).eq(instrumentation(inner)))

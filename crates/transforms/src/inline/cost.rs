@@ -68,14 +68,14 @@ impl CostModel {
         indirect_call: 35,
         backward_branch: 20,
         catch: 100,
-        throw_discount: 4,
-        threshold: 225,
-        hinted_threshold: 400,
+        throw_discount: 2,
+        threshold: 200,
+        hinted_threshold: 300,
         cold_threshold: 25,
         only_call_threshold: 10_000,
         aggregate_bonus: 25,
-        constant_bonus: 25,
-        slot_bonus: 40,
+        constant_bonus: 15,
+        slot_bonus: 25,
     };
 
     /// The cost of `inst`, in a function whose blocks are numbered in reverse postorder.
