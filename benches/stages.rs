@@ -8,9 +8,6 @@ use criterion::{BatchSize, Criterion, Throughput};
 use midge_driver::{Level, Optimizer, Options, PASSES, Pipeline};
 use midge_ir::Module;
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() {
     rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global().unwrap();
     let text = input();

@@ -10,9 +10,6 @@ use midge_generator::{Case, Choices, Features, MOST_FUNCTIONS};
 use midge_interp::Coverage;
 use rayon::prelude::*;
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// How many modules are checked between looks at the count.
 const BATCH: u64 = 250;
 /// How many functions are checked between reports of progress.

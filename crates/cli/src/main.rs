@@ -18,9 +18,6 @@ use clap::Parser;
 
 use crate::failure::Failure;
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// A fast optimiser of LLVM IR.
 #[derive(Parser)]
 #[command(name = "midge", version)]

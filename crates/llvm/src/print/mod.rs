@@ -33,7 +33,7 @@ const BYTES_PER_VALUE: usize = 48;
 const BYTES_PER_LINE: usize = 128;
 /// The size that a batch aims for, and the batches for each thread in a wave. They bound the memory in use.
 const BATCH_BYTES: usize = 48 << 10;
-const WAVE_BATCHES: usize = 24;
+const WAVE_BATCHES: usize = 8;
 
 /// Writes `module` as LLVM 22 text.
 pub fn print(module: &Module, out: &mut (impl Write + Send)) -> io::Result<()> {
