@@ -2,19 +2,30 @@
 //!
 //! Going forwards, the answer holds every result that is not poison. Going backwards, it holds every operand
 //! that gives one of the results, unless there is none. Each takes constant time.
+//!
+//! Of an operation that is seen to be poison always, nothing is said. Any claim would be true, but two such claims
+//! can contradict each other, and code that only carries the poison around would then seem never to run.
 
 use midge_ir::Signedness::{Signed, Unsigned};
 use midge_ir::{BinaryOp, CastOp, Facts, Flags, Intrinsic, Predicate, Signedness};
 
-/// `facts`, narrowed by `other`. If nothing is in both, the value is always poison and anything may be said of it.
-#[inline]
-fn narrowed(facts: Facts, other: Facts) -> Facts {
-    facts.intersect(other).unwrap_or(facts)
-}
-
 #[inline]
 fn with_bits(facts: Facts, zeros: u64, ones: u64) -> Facts {
-    facts.with_bits(zeros, ones).unwrap_or(facts)
+    facts.with_bits(zeros, ones).unwrap_or(Facts::any(facts.width()))
+}
+
+/// Those of the `wrapped` results that keep the no-wrap `flags`, given their `bounds` before wrapping.
+#[inline]
+fn unwrapped(
+    wrapped: Facts,
+    flags: Flags,
+    bounds: impl Fn(Signedness) -> Option<(i128, i128)>,
+) -> Option<Facts> {
+    let mut promised =
+        [Unsigned, Signed].into_iter().filter(|&signedness| flags.contains(Flags::no_wrap(signedness)));
+    promised.try_fold(wrapped, |facts, signedness| {
+        fitting(wrapped.width(), signedness, bounds(signedness)?)?.intersect(facts)
+    })
 }
 
 /// The bounds of `op` of the two operands before any wrapping, for a sum, a difference, a product or a left shift.
@@ -50,7 +61,13 @@ fn shift_amounts(amount: Facts) -> Option<(u32, u32)> {
         .then(|| (least as u32, greatest.min(i128::from(amount.width()) - 1) as u32))
 }
 
-/// The numbers between `bounds` that `width` bits can stand for.
+/// The numbers between the bounds that `width` bits can stand for, if there are any.
+fn fitting(width: u32, signedness: Signedness, (least, greatest): (i128, i128)) -> Option<Facts> {
+    let (floor, ceiling) = Facts::limits(width, signedness);
+    (least <= ceiling && floor <= greatest).then(|| clamped(width, signedness, (least, greatest)))
+}
+
+/// The numbers between the bounds, each moved to the nearest that `width` bits can stand for.
 fn clamped(width: u32, signedness: Signedness, (least, greatest): (i128, i128)) -> Facts {
     let (floor, ceiling) = Facts::limits(width, signedness);
     Facts::between(width, least.clamp(floor, ceiling), greatest.clamp(floor, ceiling))
@@ -67,15 +84,8 @@ pub fn binary(op: BinaryOp, flags: Flags, lhs: Facts, rhs: Facts) -> Facts {
     let ((a, b), (c, d)) = (lhs.bounds(Unsigned), rhs.bounds(Unsigned));
     match op {
         BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Shl => {
-            let mut result = wrapping(op, lhs, rhs);
-            for signedness in [Unsigned, Signed]
-                .into_iter()
-                .filter(|&signedness| flags.contains(Flags::no_wrap(signedness)))
-            {
-                result = exact_bounds(op, signedness, lhs, rhs)
-                    .map_or(result, |bounds| narrowed(clamped(width, signedness, bounds), result));
-            }
-            result
+            unwrapped(wrapping(op, lhs, rhs), flags, |signedness| exact_bounds(op, signedness, lhs, rhs))
+                .unwrap_or(any)
         }
         BinaryOp::And => {
             with_bits(Facts::between(width, 0, b.min(d)), lhs.zeros() | rhs.zeros(), lhs.ones() & rhs.ones())
@@ -151,29 +161,24 @@ fn wrapping(op: BinaryOp, lhs: Facts, rhs: Facts) -> Facts {
 
 /// The result of a truncation or extension to `width` bits, or of a conversion between integers and pointers.
 pub fn cast(op: CastOp, flags: Flags, value: Facts, width: u32) -> Facts {
-    let exact = |signedness| clamped(width, signedness, value.bounds(signedness));
     let range = match op {
         _ if width <= value.width() => {
             let (first, span) = value.stretch();
             let wrapped = Facts::between(width, first.into(), i128::from(first) + i128::from(span));
-            [Unsigned, Signed]
-                .into_iter()
-                .filter(|&signedness| flags.contains(Flags::no_wrap(signedness)))
-                .map(exact)
-                .fold(wrapped, narrowed)
+            unwrapped(wrapped, flags, |signedness| Some(value.bounds(signedness)))
         }
-        CastOp::SExt => exact(Signed),
-        _ if flags.contains(Flags::NON_NEGATIVE) => clamped(width, Unsigned, value.bounds(Signed)),
-        _ => exact(Unsigned),
+        CastOp::SExt => fitting(width, Signed, value.bounds(Signed)),
+        _ if flags.contains(Flags::NON_NEGATIVE) => fitting(width, Unsigned, value.bounds(Signed)),
+        _ => fitting(width, Unsigned, value.bounds(Unsigned)),
     };
-    with_bits(range, value.zeros(), value.ones())
+    range.map_or(Facts::any(width), |range| with_bits(range, value.zeros(), value.ones()))
 }
 
 /// The result, of `width` bits, of an integer intrinsic whose first two arguments are `a` and `b`.
 pub fn intrinsic(intrinsic: Intrinsic, flags: Flags, a: Facts, b: Facts, width: u32) -> Facts {
     let pick = |signedness, choose: fn(i128, i128) -> i128| {
         let ((p, q), (r, s)) = (a.bounds(signedness), b.bounds(signedness));
-        narrowed(Facts::between(width, choose(p, r), choose(q, s)), a.union(b))
+        Facts::between(width, choose(p, r), choose(q, s)).intersect(a.union(b)).unwrap_or(Facts::any(width))
     };
     let edge = i128::from(flags.contains(Flags::EDGE_IS_POISON));
     match intrinsic {

@@ -5,8 +5,8 @@
 //! its *wishes*, the comparisons of parameters that would remove its checks. Each caller says which it grants,
 //! and one that all grant is [given](Contracts::given) the next time that the function is proved.
 
-use midge_analysis::is_well_defined;
-use midge_ir::{Attribute, Block, Facts, Function, Global, Module, Op, Predicate, Value};
+use midge_analysis::{is_well_defined, stated_range};
+use midge_ir::{Attribute, Block, Facts, Function, Global, Module, Op, PointeeRole, Predicate, Value};
 use rustc_hash::FxHashMap;
 
 use super::conditions::Comparison;
@@ -79,8 +79,17 @@ impl Contract {
     /// What might be in the contract of `function`, before any return has been looked at.
     pub(super) fn draft(function: &Function, module: &Module) -> Self {
         let mut draft = Self::default();
+        // Such a parameter is another address than its argument.
+        let is_copied = |index: u32| {
+            matches!(
+                module.param_attributes(function.signature, index as usize).pointee,
+                Some((PointeeRole::ByValue, _))
+            )
+        };
         let term = |value| match *function.op(value) {
-            Op::Param(index) if is_well_defined(module, function, value) => Some(Term::Param(index)),
+            Op::Param(index) if is_well_defined(module, function, value) && !is_copied(index) => {
+                Some(Term::Param(index))
+            }
             _ => None,
         };
         let result = module.function_type(function.signature).result;
@@ -157,7 +166,11 @@ impl<'a> Prover<'a> {
             // A result that is always poison contradicts nothing.
             let _ = self.refine(call, result, Trust::ProofsOnly);
         }
-        let mut promised = contract.promises.iter().filter(|promise| promise.0 == when);
+        // A result outside its stated range is poison. The callee's promises do not carry that range to the arguments.
+        let is_doubtful = stated_range(self.module, self.function, call).is_some()
+            && !is_well_defined(self.module, self.function, call);
+        let mut promised = (contract.promises.iter())
+            .filter(|promise| promise.0 == when && !(is_doubtful && promise.1.lhs == Term::Result));
         promised.try_for_each(|(_, relation)| {
             self.assume(relation.between(arguments, call), Trust::ProofsOnly, call)
         })

@@ -388,7 +388,7 @@ impl Prover<'_> {
             And if constant.wrapping_add(1).is_power_of_two() => constant + 1,
             _ => return None,
         };
-        let is_remainder = op == URem || op == And && constant + 1 == divisor;
+        let is_remainder = op == URem || op == And && constant.wrapping_add(1) == divisor;
         if !(2..1 << 24).contains(&divisor)
             || is_remainder && op == And && !self.unknowns.quotients.contains_key(&(lhs, divisor))
         {
