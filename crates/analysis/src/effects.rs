@@ -122,13 +122,12 @@ pub fn may_write(module: &Module, function: &Function, inst: Value) -> bool {
 pub fn may_unwind_out(module: &Module, function: &Function, inst: Value) -> bool {
     match *function.op(inst) {
         Op::Resume { .. } | Op::Funclet { op: FuncletOp::CleanupReturn | FuncletOp::CatchSwitch, .. } => true,
-        // An exception passes a landing pad by, unless the pad is a cleanup or catches everything.
-        Op::LandingPad { cleanup, clauses } => {
+        // The search for a handler passes a landing pad by unless it catches everything, even if its cleanup never resumes.
+        Op::LandingPad { clauses, .. } => {
             let catches_all =
                 |&clause: &Value| *function.op(clause) == Op::Zero && function.ty(clause).is_pointer();
             let forbids_all = |&clause: &Value| module.types.member_count(function.ty(clause)) == Some(0);
-            !cleanup
-                && !function.list(clauses).iter().any(|clause| catches_all(clause) || forbids_all(clause))
+            !function.list(clauses).iter().any(|clause| catches_all(clause) || forbids_all(clause))
         }
         Op::Call { kind: CallKind::Invoke, .. } => false,
         Op::Call { callee, signature, .. } => {

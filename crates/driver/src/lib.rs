@@ -30,7 +30,10 @@
 //! ```
 
 mod census;
+mod early;
 mod error;
+mod late;
+mod ledger;
 mod optimizer;
 mod pipeline;
 mod published;

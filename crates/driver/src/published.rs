@@ -3,16 +3,15 @@
 //! Most functions of a Rust or C++ module are inlined everywhere and then needed no more. A result is therefore
 //! counted by reference, and goes as soon as no unfinished function and no other result mentions it.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
-use midge_ir::{EntityRef, Function, Global, Module};
-use midge_transforms::Context;
+use midge_ir::{EntityRef, Function, Global};
 use midge_transforms::inline::{Callee, Callees, Summary};
-use midge_transforms::prove::Relation;
 use rustc_hash::FxHashMap;
 
 use crate::census::{Census, Mentions};
+use crate::ledger::Ledger;
 use crate::runner::Progress;
 
 /// A function that has been through the early phase. It never changes again.
@@ -94,41 +93,11 @@ impl Board {
     }
 }
 
-/// For each function that has wishes, those that every call to it grants.
-pub(crate) fn granted_by_all(
-    results: &[Option<Published>],
-    census: &Census,
-) -> FxHashMap<Global, Vec<Relation>> {
-    let live = || results.iter().flatten().filter(|result| census.live.contains(result.body.global()));
-    let wishful = live().filter(|result| {
-        !result.summary.contract.wishes.is_empty() && census.knows_all_calls(result.body.global())
-    });
-    let mut granted: FxHashMap<Global, u8> = wishful.map(|result| (result.body.global(), u8::MAX)).collect();
-    if !granted.is_empty() {
-        for (caller, callee) in
-            live().flat_map(|caller| caller.mentions.calls.iter().map(move |callee| (caller, callee)))
-        {
-            granted
-                .entry(*callee)
-                .and_modify(|bits| *bits &= caller.granted.get(callee).copied().unwrap_or(0));
-        }
-    }
-    let wishes = |global: Global| {
-        results[global.index()].iter().flat_map(|result| &result.summary.contract.wishes).enumerate()
-    };
-    granted
-        .into_iter()
-        .map(|(global, bits)| {
-            (global, wishes(global).filter(|(at, _)| bits >> at & 1 == 1).map(|(_, &wish)| wish).collect())
-        })
-        .collect()
-}
-
 /// The results that one task may consult.
 pub(crate) struct View<'a> {
     census: &'a Census,
     source: Source<'a>,
-    pub inlined: Cell<u64>,
+    ledger: &'a Ledger,
 }
 
 enum Source<'a> {
@@ -140,18 +109,13 @@ enum Source<'a> {
 
 impl<'a> View<'a> {
     /// A view of `awaited`, which grows by what those of them that are inlined mention.
-    pub fn of_guaranteed(census: &'a Census, awaited: &'a Earlier) -> Self {
+    pub fn of_guaranteed(census: &'a Census, awaited: &'a Earlier, ledger: &'a Ledger) -> Self {
         let results = awaited.0.iter().map(|result| (result.body.global(), result)).collect();
-        Self { census, source: Source::Guaranteed(RefCell::new(results)), inlined: Cell::new(0) }
+        Self { census, source: Source::Guaranteed(RefCell::new(results)), ledger }
     }
 
-    pub fn of_finished(census: &'a Census, results: &'a [Option<Published>]) -> Self {
-        Self { census, source: Source::Finished(results), inlined: Cell::new(0) }
-    }
-
-    /// A context in which passes can consult this view.
-    pub fn context<'b>(&'b self, module: &'b Module) -> Context<'b> {
-        Context { callees: Some(self), ..Context::new(module) }
+    pub fn of_finished(census: &'a Census, results: &'a [Option<Published>], ledger: &'a Ledger) -> Self {
+        Self { census, source: Source::Finished(results), ledger }
     }
 
     /// A share in each of the guaranteed results that are among `mentions`.
@@ -176,7 +140,7 @@ impl Callees for View<'_> {
     }
 
     fn inlined(&self, global: Global) {
-        self.inlined.update(|count| count + 1);
+        self.ledger.entries().statistics.calls_inlined += 1;
         if let (Source::Guaranteed(results), Some(inlined)) = (&self.source, self.result(global)) {
             results
                 .borrow_mut()

@@ -5,9 +5,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use midge_analysis::{Analyses, verify_function};
 use midge_interp::{Program, RefinementOptions, refines};
-use midge_ir::{Attribute, Bodies, Function, Op};
+use midge_ir::{Attribute, Bodies, Function, Module, Op};
+use midge_transforms::inline::{Callees, CostModel, InlinePolicy};
 use midge_transforms::{Changed, Context, edit, inline};
 
+use crate::census::Keep;
+use crate::ledger::Ledger;
 use crate::pipeline::{Action, PASSES, PassId, Phase, UNDISTURBED};
 use crate::{InternalError, Options, Statistics};
 
@@ -38,6 +41,8 @@ impl Progress {
 /// What all tasks share.
 pub(crate) struct Runner {
     pub options: Options,
+    pub policy: Box<dyn InlinePolicy + Send>,
+    pub ledger: Ledger,
     /// The passes run so far, if the options limit their number.
     runs: AtomicU64,
     /// A bit for each of [`UNDISTURBED`].
@@ -53,18 +58,36 @@ impl Runner {
             .enumerate()
             .map(|(id, pass)| u64::from(UNDISTURBED.contains(&pass.name)) << id)
             .sum();
-        Self { options, undisturbed, runs: AtomicU64::new(0), originals: Bodies::new() }
+        Self {
+            options,
+            policy: Box::new(CostModel::DEFAULT),
+            ledger: Ledger::new(),
+            undisturbed,
+            runs: AtomicU64::new(0),
+            originals: Bodies::new(),
+        }
     }
 
-    /// Runs the passes of `phase` on `function`, compacts it, and gives what `finish` makes of it.
+    /// Which globals count as needed.
+    pub fn keep(&self) -> Keep {
+        if self.options.pipeline.removes_dead_globals() { Keep::Reachable } else { Keep::All }
+    }
+
+    pub fn context<'a>(&'a self, module: &'a Module, callees: Option<&'a dyn Callees>) -> Context<'a> {
+        Context { callees, policy: &*self.policy, ..Context::new(module) }
+    }
+
+    /// Runs the passes of `phase` on `function`, compacts it, and gives what `finish` makes of it. If that fails,
+    /// the error is in the ledger.
     pub fn run<T>(
         &self,
         phase: Phase,
-        (function, progress): (&mut Function, &mut Progress),
+        function: &mut Function,
+        progress: &mut Progress,
         context: &mut Context,
-        statistics: &mut Statistics,
         finish: impl FnOnce(&Function, &mut Context) -> T,
-    ) -> Result<T, InternalError> {
+    ) -> Option<T> {
+        let statistics = &mut Statistics::default();
         let (name, before) = (&context.module.globals[function.global()].name, function.statistics());
         let mut current = "prune";
         let outcome = catch_unwind(AssertUnwindSafe(|| {
@@ -88,7 +111,10 @@ impl Runner {
                 panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
             Err(format!("it panicked: {}", text.unwrap_or("for no stated reason")))
         });
-        outcome.map_err(|message| InternalError { function: name.to_string(), pass: current, message })
+        let mut entries = self.ledger.entries();
+        entries.statistics.add(statistics);
+        let error = |message| InternalError { function: name.to_string(), pass: current, message };
+        outcome.map_err(|message| entries.errors.push((function.global(), error(message)))).ok()
     }
 
     fn run_pass(

@@ -44,6 +44,13 @@ impl Statistics {
         totals.into_iter().map(|(label, count)| (label.to_owned(), count)).chain(passes).collect()
     }
 
+    /// Adds a function of `size` instructions that has just been read.
+    pub(crate) fn count_input(&mut self, size: usize, values: ValueStatistics) {
+        self.functions_read += 1;
+        self.instructions_read += size as u64;
+        self.count_values(ValueStatistics::default(), values);
+    }
+
     /// Adds what happened to a function's ids between two moments.
     pub(crate) fn count_values(&mut self, before: ValueStatistics, after: ValueStatistics) {
         self.values.created += after.created - before.created;

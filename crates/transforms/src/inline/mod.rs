@@ -119,9 +119,13 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
                 changed = Changed::Yes;
                 continue;
             }
-            changed |= learn_from_callee(function, module, call, callee, &mut effects);
+            if scope == Scope::Profitable {
+                changed |= learn_from_callee(function, module, call, callee, &mut effects);
+            }
         }
-        changed |= edit::remove_impossible_exits(function, module, call, effects);
+        if scope == Scope::Profitable {
+            changed |= edit::remove_impossible_exits(function, module, call, effects);
+        }
     }
     if function.graph_version() != version {
         edit::prune_unreachable(function, &mut context.analyses);

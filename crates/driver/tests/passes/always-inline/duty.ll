@@ -26,7 +26,7 @@ define void @caller(i32 %n) {
 ;   br label %3
 ; 3:
 ;   call void @llvm.stackrestore.p0(ptr %1)
-;   call void @plain() nounwind
+;   call void @plain()
 ;   ret void
 ; }
 ; declare void @llvm.stackrestore.p0(ptr)

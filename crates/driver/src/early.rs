@@ -1,0 +1,72 @@
+//! The early phase: every needed function, callees first.
+
+use std::sync::Mutex;
+
+use midge_ir::{Comdat, EntityRef, EntitySet, Function, Global, GlobalData, Module, SecondaryMap};
+use midge_transforms::inline::Summary;
+
+use crate::census::{Census, Keep, Mentions};
+use crate::ledger::Outline;
+use crate::pipeline::Phase;
+use crate::published::{Board, Earlier, Published, View};
+use crate::runner::Runner;
+use crate::schedule::Schedule;
+
+/// Takes the bodies out of `module`, and gives the results that are still mentioned, each under its global's index.
+pub(crate) fn run(runner: &Runner, module: &mut Module) -> Vec<Option<Published>> {
+    let count = module.globals.len();
+    let bodies: Vec<Mutex<Option<Box<Function>>>> =
+        module.globals.keys().map(|global| Mutex::new(module.bodies[global].take())).collect();
+    let mut outlines: Vec<Option<Outline>> = (0..count).map(|_| None).collect();
+    runner.ledger.take_outlines().for_each(|(global, outline)| outlines[global.index()] = Some(outline));
+
+    let mentions = |global: Global| outlines[global.index()].as_ref().map(|outline| &outline.mentions);
+    let census = Census::take(module, runner.keep(), mentions);
+    let schedule = Schedule::new(count, |global| mentions(global).filter(|_| census.live.contains(global)));
+    let board = Board::new(claims(module, &schedule, runner.keep(), mentions).into_iter());
+
+    let optimise = |global: Global| {
+        let mut body = bodies[global.index()].lock().ok()?.take()?;
+        let mut progress = outlines[global.index()].as_ref()?.progress;
+        let awaited =
+            Earlier(schedule.awaited(global).iter().filter_map(|&other| board.claim(other)).collect());
+        let view = View::of_guaranteed(&census, &awaited, &runner.ledger);
+        let mut context = runner.context(module, Some(&view));
+        let summary = runner.run(Phase::Early, &mut body, &mut progress, &mut context, Summary::new)?;
+        let (granted, mentions) = (context.contracts.granted, Mentions::of(&body));
+        Some(Published { earlier: view.share(&mentions), body, summary, mentions, progress, granted })
+    };
+    let task = |global| optimise(global).into_iter().for_each(|result| board.publish(result));
+    match runner.options.bisect {
+        Some(_) => schedule.order.iter().copied().for_each(task),
+        None => schedule.run(count, task),
+    }
+    board.into_results()
+}
+
+/// How often each global's result will be claimed. One that may be needed in any other way gets a claim that never comes.
+fn claims<'a>(
+    module: &Module,
+    schedule: &Schedule,
+    keep: Keep,
+    mentions: impl Fn(Global) -> Option<&'a Mentions>,
+) -> Vec<u32> {
+    let is_pinned = |data: &GlobalData| matches!(keep, Keep::All) || !data.linkage.is_discardable();
+    let mut claims: Vec<u32> = module.globals.values().map(|data| is_pinned(data).into()).collect();
+    let mut groups = SecondaryMap::<Comdat, u32>::new();
+    for data in module.globals.values() {
+        data.constants().for_each(|constant| constant.for_each_global(|global| claims[global.index()] += 1));
+        data.comdat.into_iter().for_each(|comdat| groups[comdat] += 1);
+    }
+    for (global, data) in &module.globals {
+        claims[global.index()] += u32::from(data.comdat.is_some_and(|comdat| groups[comdat] > 1));
+    }
+    let mut is_earlier = EntitySet::with_capacity(claims.len());
+    for &global in &schedule.order {
+        let later =
+            mentions(global).into_iter().flat_map(Mentions::all).filter(|&other| !is_earlier.contains(other));
+        later.chain(schedule.awaited(global).iter().copied()).for_each(|other| claims[other.index()] += 1);
+        is_earlier.insert(global);
+    }
+    claims
+}

@@ -1,0 +1,103 @@
+//! The late phase: the functions that are still needed, each on its own.
+
+use std::cmp::Reverse;
+
+use midge_ir::{Attribute, EntityRef, Function, Global, Module};
+use midge_transforms::prove::Relation;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::census::{Census, Mentions};
+use crate::pipeline::Phase;
+use crate::published::{Published, View};
+use crate::runner::{Progress, Runner};
+
+/// The calls that were indirect or recursive before are inlined now, but only those to functions of at most this
+/// many instructions, or with no other call.
+const LARGEST_CALLEE: usize = 150;
+
+struct Survivor {
+    global: Global,
+    size: usize,
+    progress: Progress,
+    /// Its body, unless that must stay as it is for others to inline, and so has to be copied.
+    body: Option<Box<Function>>,
+}
+
+/// The finished bodies, each with what it mentions, in no dependable order.
+pub(crate) fn run(
+    runner: &Runner,
+    module: &Module,
+    mut early: Vec<Option<Published>>,
+) -> Vec<(Box<Function>, Mentions)> {
+    let census =
+        Census::take(module, runner.keep(), |global| Some(&early[global.index()].as_ref()?.mentions));
+    let given = granted_by_all(&early, &census);
+    let slots = module.globals.keys().zip(&mut early).filter(|&(global, _)| census.live.contains(global));
+    let mut survivors: Vec<Survivor> =
+        slots.filter_map(|(global, slot)| survivor(module, &census, global, slot)).collect();
+    // The largest go first, so that no thread is left with a long tail.
+    survivors.sort_by_key(|survivor| Reverse(survivor.size));
+
+    let task = |Survivor { global, mut progress, body, .. }| {
+        let mut body = body.or_else(|| Some(early[global.index()].as_ref()?.body.clone()))?;
+        let view = View::of_finished(&census, &early, &runner.ledger);
+        let mut context = runner.context(module, Some(&view));
+        context.contracts.given = given.get(&global).cloned().unwrap_or_default();
+        let mentions =
+            runner.run(Phase::Late, &mut body, &mut progress, &mut context, |body, _| Mentions::of(body))?;
+        Some((body, mentions))
+    };
+    let results = match runner.options.bisect {
+        Some(_) => survivors.into_iter().filter_map(task).collect(),
+        None => survivors.into_iter().par_bridge().filter_map(task).collect(),
+    };
+    early.into_par_iter().for_each(drop);
+    results
+}
+
+fn survivor(
+    module: &Module,
+    census: &Census,
+    global: Global,
+    slot: &mut Option<Published>,
+) -> Option<Survivor> {
+    let Published { body, summary, progress, .. } = slot.as_ref()?;
+    let (size, progress) = (summary.size, *progress);
+    let may_be_inlined = size <= LARGEST_CALLEE
+        || census.has_one_call(global)
+        || module.function_attributes(body.signature).has(Attribute::AlwaysInline);
+    Some(Survivor {
+        global,
+        size,
+        progress,
+        body: slot.take_if(|_| !may_be_inlined).map(|result| result.body),
+    })
+}
+
+/// For each function that has wishes, those that every call to it grants.
+fn granted_by_all(results: &[Option<Published>], census: &Census) -> FxHashMap<Global, Vec<Relation>> {
+    let live = || results.iter().flatten().filter(|result| census.live.contains(result.body.global()));
+    let wishful = live().filter(|result| {
+        !result.summary.contract.wishes.is_empty() && census.knows_all_calls(result.body.global())
+    });
+    let mut granted: FxHashMap<Global, u8> = wishful.map(|result| (result.body.global(), u8::MAX)).collect();
+    if !granted.is_empty() {
+        for (caller, callee) in
+            live().flat_map(|caller| caller.mentions.calls.iter().map(move |callee| (caller, callee)))
+        {
+            granted
+                .entry(*callee)
+                .and_modify(|bits| *bits &= caller.granted.get(callee).copied().unwrap_or(0));
+        }
+    }
+    let wishes = |global: Global| {
+        results[global.index()].iter().flat_map(|result| &result.summary.contract.wishes).enumerate()
+    };
+    granted
+        .into_iter()
+        .map(|(global, bits)| {
+            (global, wishes(global).filter(|(at, _)| bits >> at & 1 == 1).map(|(_, &wish)| wish).collect())
+        })
+        .collect()
+}

@@ -1,0 +1,99 @@
+//! The inliner's cost model, its replaceable policy and its cap on growth.
+
+use std::fmt::Write;
+
+use midge_driver::{Optimizer, Options, Pipeline, Statistics};
+use midge_ir::{Block, EntitySet, Function, Module};
+use midge_transforms::inline::{CallSite, CostModel, InlinePolicy};
+
+fn inline(text: &str, policy: impl InlinePolicy + Send + 'static) -> (Statistics, String) {
+    let mut module = midge_llvm::read(text.as_bytes()).unwrap();
+    let options =
+        Options { pipeline: Pipeline::parse("inline").unwrap(), verify_each: true, ..Options::default() };
+    let statistics = Optimizer::new(options).with_policy(policy).optimize(&mut module).unwrap();
+    (statistics, midge_llvm::to_string(&module))
+}
+
+/// Inlines the functions whose names start with a prefix.
+struct Favour(&'static [u8]);
+
+impl InlinePolicy for Favour {
+    fn cost(&self, _: &Module, _: &Function, _: &EntitySet<Block>) -> u32 {
+        0
+    }
+
+    fn should_inline(&self, site: &CallSite) -> bool {
+        site.module.globals[site.callee.body.global()].name.bytes().starts_with(self.0)
+    }
+}
+
+#[test]
+fn an_embedder_can_replace_the_policy() {
+    let text = "
+        define void @favoured() { ret void }
+        define void @other() { ret void }
+        define void @caller() { call void @favoured() call void @other() ret void }";
+    let (_, output) = inline(text, Favour(b"favour"));
+    assert!(!output.contains("call void @favoured") && output.contains("call void @other"), "{output}");
+}
+
+#[test]
+fn growth_is_capped_whatever_the_policy_says() {
+    let mut text = "declare void @leaf() define void @f0() { call void @leaf() ret void }".to_owned();
+    for level in 1..=24 {
+        let below = level - 1;
+        write!(text, " define void @f{level}() {{ call void @f{below}() call void @f{below}() ret void }}")
+            .unwrap();
+    }
+    let (statistics, _) = inline(&text, Favour(b"f"));
+    assert!((10_000..25 * 11_000).contains(&statistics.instructions_left), "{statistics:?}");
+}
+
+#[test]
+fn each_kind_of_statement_has_its_cost() {
+    let module = midge_llvm::read(
+        b"declare void @plain() declare void @abort() noreturn
+        define void @f(ptr %p, i1 %again) {
+          br label %loop
+        loop:
+          %field = getelementptr i8, ptr %p, i64 8
+          %callback = load ptr, ptr %field
+          call void @plain()
+          call void %callback()
+          br i1 %again, label %loop, label %fail
+        fail:
+          call void @abort()
+          unreachable
+        }",
+    )
+    .unwrap();
+    let (function, model) = (module.functions().next().unwrap(), CostModel::DEFAULT);
+    let costs: Vec<u32> =
+        function.all_insts().map(|inst| model.statement_cost(&module, function, inst)).collect();
+    let CostModel { instruction, call, indirect_call, backward_branch, .. } = model;
+    assert_eq!(costs, [0, 0, instruction, call, indirect_call, instruction + backward_branch, 0, 0]);
+}
+
+#[test]
+fn an_error_path_is_cheap_and_is_not_inlined_into() {
+    let work = "call void @work() ".repeat(10);
+    let text = format!(
+        "declare void @work() declare void @abort() noreturn
+        define void @busy() {{ {work} ret void }}
+        define void @small() {{ call void @work() call void @work() call void @work() ret void }}
+        define void @guard(i1 %bad) {{ br i1 %bad, label %fail, label %fine fail: {work} call void @abort() unreachable fine: ret void }}
+        define void @caller(i1 %bad) {{
+          call void @busy()
+          call void @guard(i1 %bad)
+          br i1 %bad, label %fail, label %fine
+        fail:
+          call void @small()
+          unreachable
+        fine:
+          ret void
+        }}"
+    );
+    let (_, output) = inline(&text, CostModel { threshold: 200, ..CostModel::DEFAULT });
+    let stays = ["busy", "guard", "small"].map(|name| output.contains(&format!("call void @{name}")));
+    assert_eq!(stays, [true, false, true]);
+}
