@@ -211,6 +211,21 @@ impl Prover<'_> {
         Some(facts)
     }
 
+    /// Whether the range of `next` leaves the one that flags give its phi. It may then be poison, and an order that
+    /// holds by its range need not hold by the phi's.
+    fn strays(&self, motion: Motion, next: Value) -> bool {
+        let by_flags = motion.flags.intersects(Flags::NO_WRAP) && self.function.ty(next).is_int();
+        let ranges = by_flags.then(|| self.evident_range(motion).zip(self.facts(next))).flatten();
+        ranges.is_some_and(|(evident, next)| {
+            let is_outside = |signedness| {
+                let ((floor, ceiling), (least, greatest)) =
+                    (evident.bounds(signedness), next.bounds(signedness));
+                least < floor || greatest > ceiling
+            };
+            !next.is_any() && [Signedness::Unsigned, Signedness::Signed].into_iter().any(is_outside)
+        })
+    }
+
     /// The comparison that `header` branches on, if nothing can stop it from getting there. Neither side is then poison.
     fn certain_test(&self, header: Block) -> Option<Comparison> {
         let function = self.function;
@@ -262,6 +277,15 @@ impl Prover<'_> {
                 return;
             }
             this.vouch_for_test(edge.block, arriving);
+            let motions = this.guesses.headers[&edge.block].motions.iter();
+            for phi in motions
+                .filter(|motion| is_back && this.strays(**motion, arriving(motion.phi)))
+                .map(|motion| motion.phi)
+            {
+                guesses.retain(
+                    |guess| !matches!(guess, Guess::Order(order) if order.lhs == phi || order.rhs == phi),
+                );
+            }
             this.is_thorough = true;
             guesses.retain(|guess| match *guess {
                 Guess::Order(order) => this.upholds(
