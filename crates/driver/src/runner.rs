@@ -105,6 +105,7 @@ impl Runner {
             }
             Ok(finish(function, context))
         }));
+        statistics.proved = context.proved;
         statistics.count_values(before, function.statistics());
         let outcome = outcome.unwrap_or_else(|panic| {
             let text =

@@ -1,6 +1,7 @@
 //! Counts of what the optimiser did.
 
 use midge_ir::ValueStatistics;
+use midge_transforms::prove::Tally;
 
 use crate::PASSES;
 
@@ -19,6 +20,8 @@ pub struct Statistics {
     pub calls_inlined: u64,
     /// What happened to the value ids of all functions.
     pub values: ValueStatistics,
+    /// What the prover did.
+    pub proved: Tally,
     /// For each of [`PASSES`], how often it ran, and how often that changed something.
     pub runs: [(u64, u64); PASSES.len()],
 }
@@ -36,6 +39,10 @@ impl Statistics {
             ("value ids reused", self.values.reused),
             ("value ids released", self.values.released),
             ("holes removed by compaction", self.values.holes_removed),
+            ("uses substituted by the prover", self.proved.uses_substituted),
+            ("instructions removed by the prover", self.proved.instructions_removed),
+            ("simple replacements by the prover", self.proved.simple_replacements),
+            ("blocks made unreachable by the prover", self.proved.blocks_made_unreachable),
         ];
         let passes = PASSES.iter().zip(self.runs).filter(|&(_, (runs, _))| runs > 0);
         let passes = passes.flat_map(|(pass, (runs, changes))| {
@@ -63,6 +70,7 @@ impl Statistics {
         self.functions_read += other.functions_read;
         self.instructions_read += other.instructions_read;
         self.calls_inlined += other.calls_inlined;
+        self.proved += other.proved;
         self.count_values(ValueStatistics::default(), other.values);
         for (own, other) in self.runs.iter_mut().zip(other.runs) {
             *own = (own.0 + other.0, own.1 + other.1);

@@ -60,6 +60,8 @@ pub struct Context<'a> {
     pub policy: &'a dyn InlinePolicy,
     /// The facts that cross the function's boundary.
     pub contracts: prove::Contracts,
+    /// What the prover has done to it.
+    pub proved: prove::Tally,
 }
 
 impl<'a> Context<'a> {
@@ -71,6 +73,7 @@ impl<'a> Context<'a> {
             callees: None,
             policy: &CostModel::DEFAULT,
             contracts: prove::Contracts::default(),
+            proved: prove::Tally::default(),
         }
     }
 }

@@ -6,11 +6,15 @@
 //! and one that all grant is [given](Contracts::given) the next time that the function is proved.
 
 use midge_analysis::{is_well_defined, stated_range};
-use midge_ir::{Attribute, Block, Facts, Function, Global, Module, Op, PointeeRole, Predicate, Value};
+use midge_ir::{
+    Attribute, Attributes, Block, Facts, Function, Global, Int, Module, Op, PointeeRole, Predicate,
+    Signature, Value,
+};
 use rustc_hash::FxHashMap;
 
 use super::conditions::Comparison;
 use super::{Contradiction, Prover, Trust};
+use crate::Changed;
 
 /// The most relations of each kind in a contract.
 const MOST_RELATIONS: usize = 8;
@@ -125,6 +129,19 @@ impl Contract {
             draft.wishes.clear();
         }
         draft
+    }
+
+    /// Writes the range of the result on `function`, for the back end, unless it states one already.
+    pub(super) fn state_result(&self, function: &mut Function, module: &Module) -> Changed {
+        let signature = &module.signatures[function.signature];
+        let stated = &module.attributes[signature.result];
+        let is_narrow = |facts: &Facts| facts.stretch().1 < facts.mask() && stated.range.is_none();
+        let Some(facts) = self.result.filter(is_narrow) else { return Changed::No };
+        let ((first, span), int) = (facts.stretch(), |bits| Int::new(facts.width(), bits));
+        let range = Some((int(first), int(first.wrapping_add(span + 1))));
+        let result = module.attributes.intern(Attributes { range, ..stated.clone() });
+        function.signature = module.signatures.intern(Signature { result, ..signature.clone() });
+        Changed::Yes
     }
 
     pub(super) fn is_empty(&self) -> bool {

@@ -36,8 +36,42 @@ pub(super) enum Decision {
     Unreachable(Block),
 }
 
+/// Counts of what the prover has done.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub struct Tally {
+    /// Operands that gave way to an equal value.
+    pub uses_substituted: u64,
+    /// Instructions that were found to be a constant or another value.
+    pub instructions_removed: u64,
+    /// Instructions that became cheaper or got a flag, and branches and switches that lost a way out.
+    pub simple_replacements: u64,
+    /// Blocks that a contradiction made unreachable, in whole or from some point on.
+    pub blocks_made_unreachable: u64,
+}
+
+impl Tally {
+    fn count(&mut self, decision: &Decision) {
+        *match decision {
+            Decision::Operand { .. } | Decision::ConstantOperand { .. } => &mut self.uses_substituted,
+            Decision::Constant(..) | Decision::Value(..) => &mut self.instructions_removed,
+            Decision::Undefined(_) | Decision::Unreachable(_) => &mut self.blocks_made_unreachable,
+            _ => &mut self.simple_replacements,
+        } += 1;
+    }
+}
+
+impl std::ops::AddAssign for Tally {
+    fn add_assign(&mut self, other: Self) {
+        self.uses_substituted += other.uses_substituted;
+        self.instructions_removed += other.instructions_removed;
+        self.simple_replacements += other.simple_replacements;
+        self.blocks_made_unreachable += other.blocks_made_unreachable;
+    }
+}
+
 pub(super) fn apply(function: &mut Function, context: &mut Context, decisions: Vec<Decision>) -> Changed {
     let (changed, version) = (Changed::when(!decisions.is_empty()), function.graph_version());
+    decisions.iter().for_each(|decision| context.proved.count(decision));
     decisions.into_iter().for_each(|decision| carry_out(function, decision));
     if function.graph_version() != version {
         edit::remove_unreachable(function, &mut context.analyses);

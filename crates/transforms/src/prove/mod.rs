@@ -31,6 +31,7 @@ use crate::inline::Callees;
 use crate::{Changed, Context};
 pub use contracts::{Contract, Contracts, Relation, Term, When};
 use decisions::Decision;
+pub use decisions::Tally;
 use explain::Explanations;
 pub use explain::{Explanation, Verdict, explain};
 use guesses::Guesses;
@@ -59,7 +60,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     decisions::apply(function, context, decisions)
 }
 
-/// Works out the function's [`Contract`], and which of its callees' wishes it grants, into the context. It changes nothing.
+/// Works out the function's [`Contract`], and which of its callees' wishes it grants, into the context. Only the result's attributes change.
 pub fn survey(function: &mut Function, context: &mut Context) -> Changed {
     let module = context.module;
     let own = contracts::deserves_contract(function, module).then(|| Contract::draft(function, module));
@@ -85,7 +86,7 @@ pub fn survey(function: &mut Function, context: &mut Context) -> Changed {
     prover.withdraw_from_escaping();
     prover.contracts.own.result = prover.results.filter(|facts| promises && !facts.is_any());
     context.contracts = prover.contracts;
-    Changed::No
+    context.contracts.own.state_result(function, module)
 }
 
 /// Whether the flags of an operation may be believed.
