@@ -6,9 +6,12 @@ use midge_ir::{Function, Int, Op, SecondaryMap, Value};
 /// A run is cut short after this many blocks. The prover neither adds blocks nor skips them.
 const MOST_BLOCKS: usize = 60;
 
-/// What a run showed, with `None` for poison, and how it ended.
+/// A call and its argument, which is `None` if it is poison.
+type Shown = (Value, Option<Int>);
+
+/// What a run showed, and how it ended.
 pub struct Trace {
-    shown: Vec<(Value, Option<Int>)>,
+    shown: Vec<Shown>,
     end: End,
 }
 
@@ -31,9 +34,8 @@ impl Trace {
 
     /// Whether `other` is a refinement. Undefined behaviour does not excuse what was shown before it.
     pub fn allows(&self, other: &Self) -> bool {
-        let agrees = |(own, other): (&(Value, Option<Int>), &(Value, Option<Int>))| {
-            own.0 == other.0 && (own.1.is_none() || own.1 == other.1)
-        };
+        let agrees =
+            |(own, other): (&Shown, &Shown)| own.0 == other.0 && (own.1.is_none() || own.1 == other.1);
         self.shown.len() <= other.shown.len()
             && self.shown.iter().zip(&other.shown).all(agrees)
             && match self.end {
@@ -46,7 +48,7 @@ impl Trace {
 struct Run<'a> {
     function: &'a Function,
     values: SecondaryMap<Value, Option<Int>>,
-    shown: Vec<(Value, Option<Int>)>,
+    shown: Vec<Shown>,
 }
 
 impl Run<'_> {
