@@ -70,7 +70,7 @@ const fn table(level: Level) -> [&'static str; 3] {
         Level::O2 => [
             "convert scalarize simplify dce tidy",
             "inline scalarize simplify thread dce tidy survey",
-            "inline scalarize simplify prove thread tidy speculate simplify adce tidy dead-globals",
+            "inline scalarize simplify thread tidy prove thread tidy speculate simplify adce tidy dead-globals",
         ],
     }
 }

@@ -238,6 +238,9 @@ impl<Reason: Copy> Inequalities<Reason> {
             if let Some(rest) = sum.combine(given / divisor, known, -needed / divisor) {
                 self.offer(rest.offset(i128::from(given / divisor) - 1), Some((at, Some(edge))));
             }
+            if self.proof.is_some() {
+                return;
+            }
         }
         self.offer(sum.substitute(position, side.bound), Some((at, None)));
     }

@@ -43,6 +43,9 @@ impl Sum {
     /// The sum of the two.
     #[inline]
     pub fn plus(&self, other: &Self) -> Option<Self> {
+        if other.length == 0 {
+            return Self { constant: self.constant.checked_add(other.constant)?, ..*self }.unless_too_large();
+        }
         self.combine(1, other, 1)
     }
 
@@ -60,27 +63,37 @@ impl Sum {
 
     /// `a` times this sum plus `b` times `other`.
     pub fn combine(&self, a: i32, other: &Self, b: i32) -> Option<Self> {
-        let constant =
-            self.constant.checked_mul(a.into())?.checked_add(other.constant.checked_mul(b.into())?)?;
+        let constant = product(self.constant, a)?.checked_add(product(other.constant, b)?)?;
         let mut result = Self { constant, ..Self::default() };
+        let scaled = |coefficient: i32, factor: i32| i64::from(coefficient) * i64::from(factor);
         let (mut left, mut right) = (self.terms(), other.terms());
-        while let Some(unknown) = left.first().into_iter().chain(right.first()).map(|term| term.0).min() {
-            let take = |terms: &mut &[(Unknown, i32)]| match terms.split_first() {
-                Some((&(first, coefficient), rest)) if first == unknown => {
-                    *terms = rest;
-                    i64::from(coefficient)
+        loop {
+            let (unknown, coefficient) = match (left, right) {
+                ([], []) => return result.unless_too_large(),
+                ([(x, c), lefts @ ..], [(y, d), rights @ ..]) if x == y => {
+                    (left, right) = (lefts, rights);
+                    (*x, scaled(*c, a) + scaled(*d, b))
                 }
-                _ => 0,
+                ([(x, c), rest @ ..], _) if right.first().is_none_or(|(y, _)| x < y) => {
+                    left = rest;
+                    (*x, scaled(*c, a))
+                }
+                _ => {
+                    let (y, d) = right.split_off_first()?;
+                    (*y, scaled(*d, b))
+                }
             };
-            let coefficient =
-                (take(&mut left) * i64::from(a)).checked_add(take(&mut right) * i64::from(b))?;
             if coefficient != 0 {
                 *result.terms.get_mut(usize::from(result.length))? =
                     (unknown, i32::try_from(coefficient).ok().filter(|&c| c != i32::MIN)?);
                 result.length += 1;
             }
         }
-        (constant.unsigned_abs() < Self::LARGEST as u128).then_some(result)
+    }
+
+    #[inline]
+    fn unless_too_large(self) -> Option<Self> {
+        (self.constant.unsigned_abs() < Self::LARGEST as u128).then_some(self)
     }
 
     /// The coefficient of `unknown`.
@@ -102,12 +115,25 @@ impl Sum {
     /// The sum with the smallest coefficients that is at least zero exactly when this one is.
     #[inline]
     pub(super) fn reduced(mut self) -> Self {
+        if self.terms[0].1.abs() == 1 {
+            return self;
+        }
         let divisor = self.terms().iter().fold(0, |divisor, term| common_divisor(term.1.abs(), divisor));
         if divisor > 1 {
             self.terms.iter_mut().for_each(|term| term.1 /= divisor);
             self.constant = self.constant.div_euclid(divisor.into());
         }
         self
+    }
+}
+
+/// `constant` times `factor`. Checking a multiplication of this width is slow, and most factors are units.
+#[inline]
+fn product(constant: i128, factor: i32) -> Option<i128> {
+    match factor {
+        1 => Some(constant),
+        -1 => constant.checked_neg(),
+        _ => constant.checked_mul(factor.into()),
     }
 }
 

@@ -5,10 +5,11 @@
 
 use midge_analysis::Sum;
 use midge_ir::Signedness::{Signed, Unsigned};
-use midge_ir::{Block, Facts, Intrinsic, Op, Predicate, Type, Value};
+use midge_ir::{Block, Facts, Intrinsic, Op, Predecessor, Predicate, Type, Value};
 use smallvec::SmallVec;
 
 use super::conditions::Comparison;
+use super::interest::{is_failure, junction, subjects_of};
 use super::{Contradiction, Prover, Trust};
 
 /// How deeply proofs may nest, each within a case or a side condition of another.
@@ -23,8 +24,8 @@ impl Prover<'_> {
     /// Whether `goal` can be shown to be at least zero.
     pub(super) fn proves(&mut self, goal: Sum) -> bool {
         let (least, greatest) = self.graph.bounds(&goal);
-        // Within a case, a goal that its bounds rule out may yet follow, if the case is impossible.
-        if least >= 0 || greatest < 0 && self.nesting == 0 || !self.spend(1) {
+        // A goal that its bounds rule out may yet follow, within a case or a failure that is impossible.
+        if least >= 0 || greatest < 0 && self.nesting == 0 && !self.doubts_block() || !self.spend(1) {
             return least >= 0;
         }
         let proved = self.graph.proves(goal);
@@ -47,6 +48,11 @@ impl Prover<'_> {
         let proved = choices.into_iter().any(|value| self.proves_by_cases(value, goal));
         self.nesting -= 1;
         proved
+    }
+
+    /// Whether it is worth trying to show that the current block, being a failure, is never reached.
+    pub(super) fn doubts_block(&self) -> bool {
+        self.is_thorough && is_failure(self.function, self.block)
     }
 
     fn has_cases(&self, value: Value) -> bool {
@@ -76,8 +82,11 @@ impl Prover<'_> {
         let function = self.function;
         match *function.op(value) {
             Op::Select { condition, if_true, if_false, .. } => {
+                // The arm is read first, since the condition may speak of the remainder of a quotient in it.
+                let arm = [if_true, if_false][case];
+                self.linear(arm, Unsigned, Trust::ProofsOnly);
                 self.suppose_condition(condition, case == 0)?;
-                self.bind(value, [if_true, if_false][case])
+                self.bind(value, arm)
             }
             Op::Compare { .. } => self.suppose_condition(value, case == 0),
             Op::Intrinsic { intrinsic, arguments: [lhs, rhs, _], .. } => {
@@ -100,25 +109,73 @@ impl Prover<'_> {
                 }
                 Ok(())
             }
-            _ => {
-                let Some(join) = function.block_of(value) else { return Ok(()) };
-                self.assume_arrival(join, case)?;
-                let is_wanted = |this: &Self, phi| {
-                    phi == value
-                        || this.knowledge.get(phi).is_some()
-                        || [Unsigned, Signed]
-                            .iter()
-                            .any(|&signedness| this.unknowns.reading(phi, signedness).is_some())
-                };
-                for phi in function.phis(join).take(MOST_PHIS) {
-                    if is_wanted(self, phi) {
-                        self.knowledge.edit(phi).is_split = true;
-                        self.bind(phi, function.sources(phi)[case])?;
-                    }
-                }
-                Ok(())
+            _ => function.block_of(value).map_or(Ok(()), |join| self.assume_way_in(join, case, &[value])),
+        }
+    }
+
+    /// The outcome of `condition`, if it is the same for each way into a nearby join that tested what it tests.
+    pub(super) fn decide_by_arrivals(&mut self, condition: Value) -> Option<bool> {
+        let (function, subjects) = (self.function, subjects_of(self.function, condition));
+        let is_telling = |block| match *function.op(function.terminator(block)) {
+            Op::Branch { condition } => {
+                subjects_of(function, condition).iter().any(|other| subjects.contains(other))
+            }
+            Op::Switch { value, .. } => subjects.contains(&value),
+            _ => false,
+        };
+        let join = self.ancestors(self.block).take(LONGEST_PATH).find(|&join| {
+            let edges = function.incoming(join);
+            let tests_on_the_way = |edge: &Predecessor| self.way_to(join, edge.block).any(is_telling);
+            edges.len() > 1
+                && self.is_small_join(join)
+                && (edges.iter().any(tests_on_the_way)
+                    || function.phis(join).take(MOST_PHIS).any(|phi| {
+                        subjects.contains(&phi)
+                            || self.knowledge.has(phi, |known| known.narrowed_by.is_some())
+                    }) && self.dominators.parent(join).is_some_and(is_telling))
+        })?;
+        let mut outcome = None;
+        self.nesting += 1;
+        let agree = (0..function.incoming(join).len()).all(|case| {
+            self.spend(16)
+                && self.supposing(|this| {
+                    this.assume_way_in(join, case, &subjects).is_err()
+                        || this
+                            .decide_parts(condition, DEEPEST)
+                            .is_some_and(|holds| *outcome.get_or_insert(holds) == holds)
+                })
+        });
+        self.nesting -= 1;
+        outcome.filter(|_| agree)
+    }
+
+    /// The outcome of `condition`, from those of the comparisons that it is made of.
+    fn decide_parts(&mut self, condition: Value, depth: u32) -> Option<bool> {
+        let Some((dominant, parts)) = junction(self.function, condition).filter(|_| depth > 0) else {
+            return self.outcome(condition);
+        };
+        let [first, second] = parts.map(|part| self.decide_parts(part, depth - 1));
+        if first == Some(dominant) || second == Some(dominant) { Some(dominant) } else { first.and(second) }
+    }
+
+    /// Assumes that control came into `join` by edge number `case`, and binds the `wanted` phis and those in use.
+    fn assume_way_in(&mut self, join: Block, case: usize, wanted: &[Value]) -> Result<(), Contradiction> {
+        let function = self.function;
+        self.assume_arrival(join, case)?;
+        let is_wanted = |this: &Self, phi| {
+            wanted.contains(&phi)
+                || this.knowledge.get(phi).is_some()
+                || [Unsigned, Signed]
+                    .iter()
+                    .any(|&signedness| this.unknowns.reading(phi, signedness).is_some())
+        };
+        for phi in function.phis(join).take(MOST_PHIS) {
+            if is_wanted(self, phi) {
+                self.knowledge.edit(phi).is_split = true;
+                self.bind(phi, function.sources(phi)[case])?;
             }
         }
+        Ok(())
     }
 
     /// Assumes that `condition` is `holds`. No branch has tested it, so it may be poison.
@@ -138,15 +195,24 @@ impl Prover<'_> {
 
     /// Assumes that control came into `join` by its edge number `index`.
     pub(super) fn assume_arrival(&mut self, join: Block, index: usize) -> Result<(), Contradiction> {
-        let (edge, top) = (self.function.incoming(join)[index], self.dominators.parent(join));
+        let edge = self.function.incoming(join)[index];
         if self.dead.contains(edge.block) {
             return Err(Contradiction);
         }
-        let ancestors = std::iter::successors(Some(edge.block), |&block| self.dominators.parent(block));
-        let path: SmallVec<[Block; LONGEST_PATH]> =
-            ancestors.take_while(|&block| Some(block) != top).take(LONGEST_PATH).collect();
+        let path: SmallVec<[Block; LONGEST_PATH]> = self.way_to(join, edge.block).collect();
         path.into_iter().rev().try_for_each(|block| self.assume_entry(block))?;
         self.assume_edge(edge.block, edge.index as usize)
+    }
+
+    /// `block` and its dominators, the nearest first.
+    fn ancestors(&self, block: Block) -> impl Iterator<Item = Block> {
+        std::iter::successors(Some(block), |&block| self.dominators.parent(block))
+    }
+
+    /// The blocks that control has passed since the dominator of `join` if it comes `from` there, the last first.
+    fn way_to(&self, join: Block, from: Block) -> impl Iterator<Item = Block> {
+        let top = self.dominators.parent(join);
+        self.ancestors(from).take_while(move |&block| Some(block) != top).take(LONGEST_PATH)
     }
 
     /// Assumes that `value` is `source`.
@@ -160,6 +226,13 @@ impl Prover<'_> {
             if let Some(unknown) = self.unknowns.reading(value, signedness)
                 && let Some(sum) = self.linear(source, signedness, Trust::ProofsOnly)
             {
+                // A constant becomes a bound, and the graph does not notice when bounds contradict its edges.
+                if sum.terms().is_empty()
+                    && (self.graph.proves_at_most(sum, unknown, -1)
+                        || self.graph.proves_at_most(unknown, sum, -1))
+                {
+                    return Err(Contradiction);
+                }
                 self.graph.assume_equal(unknown.into(), sum, value);
             }
         }

@@ -121,6 +121,11 @@ impl Prover<'_> {
             if predicate == Predicate::Ne {
                 self.knowledge.unequal.push((lhs, rhs));
                 self.assume_unequal_to_constant(comparison, trust, reason);
+            } else if predicate != Predicate::Eq
+                && self.facts(lhs).is_some_and(|left| transfer::compare(predicate, left, right).is_none())
+            {
+                // The bound would cut the range in two, so only the graph can keep it.
+                self.assume_order(comparison, trust, reason);
             }
             return Ok(());
         }
@@ -128,15 +133,17 @@ impl Prover<'_> {
         match predicate {
             Predicate::Eq => self.assume_equal(lhs, rhs, trust, reason),
             Predicate::Ne => self.assume_unequal(lhs, rhs, trust, reason),
-            _ => {
-                let (low, gap, high) = comparison.as_order();
-                let gap = gap.max(self.are_unequal(low, high).into());
-                if let Some(room) = self.room(low, high, predicate.signedness(), trust) {
-                    self.graph.assume(room.offset(-gap), reason);
-                }
-            }
+            _ => self.assume_order(comparison, trust, reason),
         }
         Ok(())
+    }
+
+    fn assume_order(&mut self, order: Comparison, trust: Trust, reason: Value) {
+        let (low, gap, high) = order.as_order();
+        let gap = gap.max(self.are_unequal(low, high).into());
+        if let Some(room) = self.room(low, high, order.predicate.signedness(), trust) {
+            self.graph.assume(room.offset(-gap), reason);
+        }
     }
 
     /// `high - low`.
@@ -264,7 +271,7 @@ impl Prover<'_> {
             .facts(lhs)
             .zip(self.facts(rhs))
             .and_then(|(left, right)| transfer::compare(predicate, left, right));
-        by_range.unwrap_or_else(|| {
+        by_range.filter(|&holds| holds || !self.doubts_block()).unwrap_or_else(|| {
             let (low, gap, high) = comparison.as_order();
             self.supposing(|this| {
                 this.room(low, high, predicate.signedness(), trust)

@@ -7,12 +7,12 @@ use std::rc::Rc;
 
 use midge_analysis::{Analyses, Dominators, Loops, Unknown};
 use midge_ir::Signedness::{self, Signed, Unsigned};
-use midge_ir::{BinaryOp, Block, CastOp, Flags, Function, Intrinsic, Module, Op, Predicate, Value};
+use midge_ir::{BinaryOp, Block, CastOp, Flags, Function, Intrinsic, Module, Op, Predicate, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::conditions::Comparison;
-use super::interest::deserves_effort;
+use super::interest::{deserves_effort, guards_failure, is_small};
 use super::ranges::width_of;
 
 /// The most guesses for one header, and the most of its phis that are guessed about.
@@ -50,6 +50,19 @@ pub(super) enum Guess {
     Counter(Value, Signedness),
     /// The left side is a phi. The right is one too, or is defined outside the loop.
     Order(Comparison),
+    /// These two phis, the first of which starts at zero, add up to no more than where the second starts.
+    Share { used: Value, left: Value, whole: Value },
+}
+
+impl Guess {
+    /// Whether it puts `phi` in order with something.
+    pub fn orders(self, phi: Value) -> bool {
+        match self {
+            Self::Counter(..) => false,
+            Self::Order(Comparison { lhs, rhs, .. }) => lhs == phi || rhs == phi,
+            Self::Share { used, left, .. } => used == phi || left == phi,
+        }
+    }
 }
 
 /// What is believed of one loop.
@@ -113,6 +126,32 @@ impl Guesses {
                     let predicate = Predicate::Ule.with_signedness(signedness);
                     guesses.note_check(function, dominators, inst, Comparison { lhs, predicate, rhs: inst });
                 }
+                Op::Switch { value: lhs, cases } if !cases.is_empty() && deserves_effort(function, inst) => {
+                    let greatest = function.list(cases).iter().max_by_key(|&&case| function.as_u64(case));
+                    if let Some(&rhs) = greatest {
+                        guesses.note_check(
+                            function,
+                            dominators,
+                            inst,
+                            Comparison { lhs, predicate: Predicate::Ule, rhs },
+                        );
+                    }
+                }
+                Op::Cast { value: lhs, .. }
+                    if function.ty(inst) == Type::BOOL && function.op(lhs).is_phi() =>
+                {
+                    // A flag is tested, which may never have changed.
+                    if let Some(&rhs) =
+                        function.sources(lhs).iter().find(|&&source| function.op(source).is_constant())
+                    {
+                        guesses.note_check(
+                            function,
+                            dominators,
+                            inst,
+                            Comparison { lhs, predicate: Predicate::Ne, rhs },
+                        );
+                    }
+                }
                 Op::Return { value } if checks_result => {
                     let behind: SmallVec<[Value; 4]> =
                         value.expand().into_iter().flat_map(|value| phis_behind(function, value)).collect();
@@ -150,13 +189,22 @@ impl Guesses {
             };
             let signedness =
                 if check.predicate.is_equality() { by_flags } else { check.predicate.signedness() };
-            let is_own_test = check.lhs == phi
-                && *function.op(function.terminator(block)) == Op::Branch { condition: inst };
+            let is_own_test = check.lhs == phi && is_loop_test(function, dominators, block, inst);
             motion.is_compared[signedness as usize] = true;
             if !is_own_test && !deserves_effort(function, inst) {
                 continue;
             }
             motion.is_checked |= !is_own_test;
+            let Motion { rises, falls, start, step, .. } = *motion;
+            if check.predicate.is_equality()
+                && start == Some(check.rhs)
+                && step.is_none()
+                && function.as_u64(check.rhs).is_some()
+            {
+                for predicate in [Predicate::Ule, Predicate::Uge] {
+                    header.guess(Guess::Order(Comparison { lhs: phi, predicate, rhs: check.rhs }));
+                }
+            }
 
             let is_outside = function.block_of(check.rhs).is_none_or(|home| {
                 home != block && dominators.dominates(home, block) && !function.op(check.rhs).is_terminator()
@@ -166,11 +214,11 @@ impl Guesses {
             if !is_outside || is_zero || function.ty(check.rhs) != function.ty(phi) {
                 continue;
             }
-            let is_floor = signedness == Signed || !function.op(check.rhs).is_constant() && !motion.rises;
+            let is_floor = signedness == Signed || !function.op(check.rhs).is_constant() && !rises;
             let orders = [
-                (Predicate::Ule, motion.rises),
-                (Predicate::Ult, motion.rises && !is_own_test),
-                (Predicate::Uge, motion.falls && is_floor),
+                (Predicate::Ule, rises),
+                (Predicate::Ult, rises && !is_own_test),
+                (Predicate::Uge, falls && is_floor),
             ];
             for (predicate, _) in orders.into_iter().filter(|&(_, is_worthwhile)| is_worthwhile) {
                 header.guess(Guess::Order(Comparison {
@@ -237,6 +285,20 @@ impl Header {
             }
         }
         from_checks.into_iter().for_each(|guess| self.guess(guess));
+
+        let starts_at_zero =
+            |motion: &&Motion| motion.start.is_some_and(|start| function.as_u64(start) == Some(0));
+        let is_difference =
+            |&source: &Value| matches!(function.op(source), Op::Binary { op: BinaryOp::Sub, .. });
+        for left in motions.iter().filter(|motion| function.sources(motion.phi).iter().any(is_difference)) {
+            for used in
+                motions.iter().filter(starts_at_zero).filter(|used| used.is_checked && used.phi != left.phi)
+            {
+                if let Some(whole) = left.start {
+                    self.guess(Guess::Share { used: used.phi, left: left.phi, whole });
+                }
+            }
+        }
     }
 }
 
@@ -345,6 +407,15 @@ impl Motion {
         self.rises |= step > 0;
         self.falls |= step < 0;
     }
+}
+
+/// Whether `test` seems to be what ends the loop at `header`, rather than a check that happens to come first in it.
+fn is_loop_test(function: &Function, dominators: &Dominators, header: Block, test: Value) -> bool {
+    let tests_at_bottom =
+        |from| from != header && dominators.dominates(header, from) && function.outgoing(from).len() > 1;
+    *function.op(function.terminator(header)) == Op::Branch { condition: test }
+        && !guards_failure(function, header)
+        && !(is_small(function) && function.predecessors(header).any(tests_at_bottom))
 }
 
 /// The phis that `value` is made from by steps that may keep an order.

@@ -4,7 +4,8 @@
 //! value. They can neither be decided nor help to decide anything, so the walk passes them by.
 
 use midge_analysis::stated_range;
-use midge_ir::{BinaryOp, Block, EntitySet, Function, Op, Value};
+use midge_ir::{BinaryOp, Block, EntitySet, Function, Op, Type, Value};
+use smallvec::SmallVec;
 
 use crate::Context;
 
@@ -59,6 +60,9 @@ impl Interest {
                 Op::Binary { op, lhs, rhs, .. } if op.is_division() || !function.op(rhs).is_constant() => {
                     [lhs, rhs].into_iter().for_each(&mut mention)
                 }
+                Op::Cast { value, .. } if function.ty(inst) == Type::BOOL => {
+                    is_any |= function.op(value).is_phi()
+                }
                 Op::Phi { .. } | Op::Select { .. } => function.for_each_operand(inst, &mut mention),
                 _ => {}
             }
@@ -89,12 +93,77 @@ impl Interest {
 }
 
 /// Whether `test` deserves guesses about loops and proofs by cases, which cost far more than the rest. A test that
-/// guards a panic or an abort is expected never to fail, and so is the kind that can be proved. Others get
-/// that effort only in a function so small that it is cheap.
+/// guards a panic, an abort or a fixed report is expected never to fail, and so is the kind that can be proved.
+/// Others get that effort only in a function so small that it is cheap.
 pub(super) fn deserves_effort(function: &Function, test: Value) -> bool {
     let Some(block) = function.block_of(test) else { return false };
+    is_small(function) || guards_failure(function, block)
+}
+
+pub(super) fn is_small(function: &Function) -> bool {
     function.value_bound() <= SMALL
-        || function.outgoing(block).len() == 2 && function.successors(block).any(|to| gives_up(function, to))
+}
+
+/// Whether one side of the branch that ends `block`, or the default of its switch, is a failure.
+pub(super) fn guards_failure(function: &Function, block: Block) -> bool {
+    match *function.op(function.terminator(block)) {
+        Op::Branch { .. } => function.successors(block).any(|to| is_failure(function, to)),
+        Op::Switch { .. } => {
+            let default = function.outgoing(block)[0].block;
+            is_failure(function, default)
+                && !matches!(function.op(function.first_non_phi(default)), Op::Unreachable)
+        }
+        _ => false,
+    }
+}
+
+/// Whether `block` gives up, or does nothing but report that it was reached, by a call that is told nothing else.
+pub(super) fn is_failure(function: &Function, block: Block) -> bool {
+    let is_report = |call| {
+        let mut is_fixed = matches!(function.op(call), Op::Call { .. }) && function.ty(call) == Type::VOID;
+        if is_fixed {
+            function.for_each_operand(call, |operand| is_fixed &= function.op(operand).is_constant());
+        }
+        is_fixed
+    };
+    gives_up(function, block)
+        || function.outgoing(block).len() <= 1
+            && function
+                .previous_inst(function.terminator(block))
+                .is_some_and(|last| function.previous_inst(last).is_none() && is_report(last))
+}
+
+/// If `condition` is a conjunction or disjunction: the outcome that either part can give it alone, and the parts.
+pub(super) fn junction(function: &Function, condition: Value) -> Option<(bool, [Value; 2])> {
+    match *function.op(condition) {
+        Op::Binary { op: op @ (BinaryOp::And | BinaryOp::Or), lhs, rhs, .. } => {
+            Some((op == BinaryOp::Or, [lhs, rhs]))
+        }
+        Op::Select { condition, if_true, if_false, .. } => {
+            match (function.as_u64(if_true), function.as_u64(if_false)) {
+                (_, Some(0)) => Some((false, [condition, if_true])),
+                (Some(1), _) => Some((true, [condition, if_false])),
+                _ => None,
+            }
+        }
+        _ => None,
+    }
+}
+
+/// The values that `condition` is about.
+pub(super) fn subjects_of(function: &Function, condition: Value) -> SmallVec<[Value; 4]> {
+    let mut subjects = SmallVec::new();
+    let parts = junction(function, condition);
+    for &part in parts.as_ref().map_or(&[condition][..], |(_, parts)| parts) {
+        match *function.op(part) {
+            Op::Compare { lhs, rhs, .. } => {
+                subjects.push(subject_of(function, lhs));
+                subjects.extend((!function.op(rhs).is_constant()).then(|| subject_of(function, rhs)));
+            }
+            _ => subjects.push(subject_of(function, part)),
+        }
+    }
+    subjects
 }
 
 /// Whether `block` ends in a call that does not return, or in undefined behaviour.

@@ -97,7 +97,11 @@ impl Prover<'_> {
     /// Tells the graph that the range of `value` has narrowed from `old` to `new`.
     pub(super) fn tell_graph(&mut self, value: Value, old: Facts, new: Facts, trust: Trust) {
         let is_made_from_others = match *self.function.op(value) {
-            Op::Binary { op: And | Or | Xor, .. } => false,
+            Op::Binary { op: And, lhs, rhs, .. } => self
+                .function
+                .as_u64(rhs)
+                .is_some_and(|mask| self.unknowns.quotients.contains_key(&(lhs, mask.wrapping_add(1)))),
+            Op::Binary { op: Or | Xor, .. } => false,
             Op::Binary { .. } | Op::Intrinsic { .. } | Op::ExtractValue { index: 0, .. } => new.width() > 1,
             Op::Phi { .. } => self.knowledge.has(value, |known| known.is_exact != [false; 2]),
             _ => false,
@@ -232,6 +236,11 @@ impl Prover<'_> {
                     promised,
                     reading,
                 )
+            }
+            Op::Intrinsic { intrinsic: Intrinsic::USubSaturating, arguments: [lhs, rhs, _], .. }
+                if reading.signedness == Unsigned && !self.facts(value)?.contains(0) =>
+            {
+                self.read(lhs, reading)?.minus(&self.read(rhs, reading)?)
             }
             Op::Phi { .. }
                 if self.knowledge.has(value, |known| known.is_exact[reading.signedness as usize]) =>
@@ -458,6 +467,9 @@ impl Prover<'_> {
                 (Signed, Less, [None, Some((rhs, 1))])
             }
             Op::Binary { op: UDiv | LShr, lhs, .. } => (Unsigned, Less, [Some((lhs, 0)), None]),
+            Op::Cast { op: CastOp::Trunc, flags, value } if flags.is_empty() => {
+                (Unsigned, Less, [Some((value, 0)), None])
+            }
             Op::Intrinsic { intrinsic, arguments: [a, b, _], .. } => match intrinsic {
                 Intrinsic::UMin => (Unsigned, Less, [Some((a, 0)), Some((b, 0))]),
                 Intrinsic::SMin => (Signed, Less, [Some((a, 0)), Some((b, 0))]),

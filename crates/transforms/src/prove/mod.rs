@@ -25,7 +25,7 @@ mod walk;
 use std::rc::Rc;
 
 use midge_analysis::{Dominators, Inequalities};
-use midge_ir::{Block, EntitySet, Facts, Function, Module, Op, Value};
+use midge_ir::{Block, EntitySet, Facts, Function, Module, Value};
 
 use crate::inline::Callees;
 use crate::{Changed, Context};
@@ -143,10 +143,7 @@ impl<'a> Prover<'a> {
     ) -> Self {
         let dominators = context.analyses.dominators(function);
         let checks_result = !contracts.own.promises.is_empty();
-        let checks = function
-            .blocks()
-            .filter(|&block| matches!(function.op(function.terminator(block)), Op::Unreachable))
-            .count();
+        let checks = function.blocks().filter(|&block| interest::is_failure(function, block)).count();
         Self {
             function,
             module: context.module,

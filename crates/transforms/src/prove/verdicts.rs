@@ -52,11 +52,13 @@ impl Prover<'_> {
                 None
             }
             Op::Compare { .. } => self.outcome(inst).map(|holds| Decision::Constant(inst, holds.into())),
-            Op::Branch { condition }
-                if function.op(condition).is_instruction()
-                    && function.block_of(condition) != function.block_of(inst) =>
-            {
-                self.outcome(condition).map(|holds| Decision::Branch(inst, holds))
+            Op::Branch { condition } if function.op(condition).is_instruction() => {
+                let is_judged = function.block_of(condition) == function.block_of(inst);
+                let mut outcome = if is_judged { None } else { self.outcome(condition) };
+                if outcome.is_none() && self.is_thorough && !self.is_foregone(condition) {
+                    outcome = self.decide_by_arrivals(condition);
+                }
+                outcome.map(|holds| Decision::Branch(inst, holds))
             }
             Op::Switch { value, cases } => {
                 let possible = self.facts(value)?;
@@ -88,7 +90,8 @@ impl Prover<'_> {
         }
     }
 
-    fn outcome(&mut self, condition: Value) -> Option<bool> {
+    /// What `condition` is here, if that can be shown.
+    pub(super) fn outcome(&mut self, condition: Value) -> Option<bool> {
         match *self.function.op(condition) {
             _ if let Some(bit) =
                 self.knowledge.get(condition).and_then(|known| known.facts?.as_constant()) =>
@@ -101,6 +104,12 @@ impl Prover<'_> {
             }
             _ => self.facts(condition)?.as_constant().map(|bit| bit == 1),
         }
+    }
+
+    /// Whether `condition` has been decided already, or never can be.
+    fn is_foregone(&self, condition: Value) -> bool {
+        self.interest.lonely.contains(condition)
+            || self.knowledge.has(condition, |known| known.facts.is_some())
     }
 
     fn improve_arithmetic(

@@ -1,8 +1,8 @@
 //! The walk of the dominator tree, and the rounds in which a nest of loops has its guesses checked.
 
-use midge_analysis::Unknown;
+use midge_analysis::{Sum, Unknown};
 use midge_ir::Signedness;
-use midge_ir::{Block, CallKind, Facts, Flags, Op, Predecessor, Predicate, Value};
+use midge_ir::{Block, CallKind, CastOp, Facts, Flags, Op, Predecessor, Predicate, Value};
 use smallvec::SmallVec;
 
 use super::conditions::Comparison;
@@ -164,14 +164,22 @@ impl Prover<'_> {
     }
 
     fn assume_invariants(&mut self, block: Block) -> Result<(), Contradiction> {
+        let function = self.function;
         // What the only way into a loop shows is true all through it.
         let mut entries =
-            self.function.incoming(block).iter().filter(|edge| !self.dominators.dominates(block, edge.block));
+            function.incoming(block).iter().filter(|edge| !self.dominators.dominates(block, edge.block));
         if let (Some(entry), None) = (entries.next(), entries.next()) {
             self.assume_edge(entry.block, entry.index as usize)?;
         }
         let Some(header) = self.guesses.headers.get(&block) else { return Ok(()) };
         let (motions, guesses) = (header.motions.clone(), header.guesses.clone());
+        if !guesses.is_empty() {
+            // The first trip has tested the starts.
+            let start_of = |value| motions.iter().find(|motion| motion.phi == value)?.start;
+            self.vouch_for_test(block, |value| {
+                start_of(value).filter(|&start| !function.op(start).is_constant())
+            });
+        }
         for motion in motions {
             if let Some(facts) = self.evident_range(motion) {
                 self.knowledge.set_range(motion.phi, facts, Some(motion.phi));
@@ -186,12 +194,23 @@ impl Prover<'_> {
             }
         }
         if !guesses.is_empty() {
-            self.vouch_for_test(block, |value| value);
+            self.vouch_for_test(block, Some);
         }
         guesses.into_iter().try_for_each(|guess| match guess {
             Guess::Order(order) => self.assume(order, Trust::ProofsOnly, order.lhs),
+            Guess::Share { used, left, whole } => {
+                self.spare(used, left, whole).into_iter().for_each(|spare| self.graph.assume(spare, used));
+                Ok(())
+            }
             Guess::Counter(..) => Ok(()),
         })
+    }
+
+    /// `whole - used - left`.
+    fn spare(&mut self, used: Value, left: Value, whole: Value) -> Option<Sum> {
+        let [used, left, whole] =
+            [used, left, whole].map(|value| self.linear(value, Signedness::Unsigned, Trust::ProofsOnly));
+        whole?.minus(&used?.plus(&left?)?)
     }
 
     /// What follows from how a phi moves, without any guess: its low bits, and the side of its start that it stays on.
@@ -226,25 +245,34 @@ impl Prover<'_> {
         })
     }
 
-    /// The comparison that `header` branches on, if nothing can stop it from getting there. Neither side is then poison.
-    fn certain_test(&self, header: Block) -> Option<Comparison> {
+    /// The values that `header` compares and branches on, before any extension, each with the order in which it is
+    /// read, if nothing can stop it from getting there. Neither is then poison.
+    fn certain_test(&self, header: Block) -> Option<[(Value, Signedness); 2]> {
         let function = self.function;
         let Op::Branch { condition } = *function.op(function.terminator(header)) else { return None };
         let Op::Compare { predicate, lhs, rhs, .. } = *function.op(condition) else { return None };
         let runs_on = |(count, inst): (usize, Value)| {
             count < LONGEST_HEADER && !matches!(function.op(inst), Op::Call { .. })
         };
-        function.insts(header).enumerate().all(runs_on).then_some(Comparison { lhs, predicate, rhs })
+        let unextended = |side| match *function.op(side) {
+            Op::Cast { op: op @ (CastOp::SExt | CastOp::ZExt), value, .. }
+                if function.block_of(side) == Some(header) =>
+            {
+                (value, if op == CastOp::SExt { Signedness::Signed } else { Signedness::Unsigned })
+            }
+            _ => (side, predicate.signedness()),
+        };
+        function.insts(header).enumerate().all(runs_on).then(|| [lhs, rhs].map(unextended))
     }
 
     /// Believes the flags of what `header` is certain to test, as `arriving` renames it.
-    fn vouch_for_test(&mut self, header: Block, arriving: impl Fn(Value) -> Value) {
-        let Some(Comparison { lhs, predicate, rhs }) = self.certain_test(header) else { return };
-        for value in [lhs, rhs] {
+    fn vouch_for_test(&mut self, header: Block, arriving: impl Fn(Value) -> Option<Value>) {
+        for (value, signedness) in self.certain_test(header).into_iter().flatten() {
             if (self.function.op(value).is_phi() || self.function.block_of(value) != Some(header))
-                && let Some(facts) = self.facts(arriving(value))
+                && let Some(value) = arriving(value)
+                && let Some(facts) = self.facts(value)
             {
-                self.assume_bounds(arriving(value), facts, predicate.signedness(), Trust::Flags);
+                self.assume_bounds(value, facts, signedness, Trust::Flags);
             }
         }
     }
@@ -276,15 +304,13 @@ impl Prover<'_> {
             if guesses.is_empty() || this.assume_edge(from, index).is_err() {
                 return;
             }
-            this.vouch_for_test(edge.block, arriving);
+            this.vouch_for_test(edge.block, |value| Some(arriving(value)));
             let motions = this.guesses.headers[&edge.block].motions.iter();
             for phi in motions
                 .filter(|motion| is_back && this.strays(**motion, arriving(motion.phi)))
                 .map(|motion| motion.phi)
             {
-                guesses.retain(
-                    |guess| !matches!(guess, Guess::Order(order) if order.lhs == phi || order.rhs == phi),
-                );
+                guesses.retain(|guess| !guess.orders(phi));
             }
             this.is_thorough = true;
             guesses.retain(|guess| match *guess {
@@ -292,6 +318,9 @@ impl Prover<'_> {
                     Comparison { lhs: arriving(order.lhs), rhs: arriving(order.rhs), ..order },
                     Trust::ProofsOnly,
                 ),
+                Guess::Share { used, left, whole } => {
+                    this.spare(arriving(used), arriving(left), whole).is_some_and(|spare| this.proves(spare))
+                }
                 Guess::Counter(phi, signedness) => {
                     !is_back || this.stays_a_counter(edge.block, phi, signedness)
                 }
@@ -309,7 +338,8 @@ impl Prover<'_> {
         else {
             return false;
         };
-        let is_tested = self.certain_test(header).is_some_and(|test| test.lhs == phi || test.rhs == phi);
+        let is_tested =
+            self.certain_test(header).is_some_and(|sides| sides.iter().any(|&(side, _)| side == phi));
         let relied_on =
             motion.some_flags & if self.function.ty(phi).is_int() { Flags::NO_WRAP } else { Flags::NUW };
         let is_one_way = !(motion.rises && motion.falls);
