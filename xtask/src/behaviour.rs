@@ -1,7 +1,9 @@
-//! The cases in `tests/behaviour`: small programs that a plausible but wrong rewrite would break.
+//! The cases in `tests/behaviour`, small programs that a plausible but wrong rewrite would break, and in
+//! `tests/proofs`, which have checks that must be proved away.
 //!
 //! Each must do the same natively before and after midge. A comment `stays: PATTERN` names text that the output
-//! must still have, for what a run cannot show, such as a volatile access.
+//! must still have, for what a run cannot show, such as a volatile access. A comment `gone: PATTERN` names text
+//! that the input has and that the optimised output must not.
 
 use std::path::{Path, PathBuf};
 
@@ -10,15 +12,23 @@ use rayon::prelude::*;
 use regex_lite::Regex;
 use xshell::{Shell, cmd};
 
-use crate::native::{self, DebugInfo, UNOPTIMISED};
+use crate::native::{self, DebugInfo, UNOPTIMISED, UNOPTIMISED_RUST};
 use crate::{process, workspace};
 
 /// The ways in which midge is run on each case.
-const PIPELINES: [&[&str]; 2] = [&["--passes", "none"], &["-O2", "--verify-each"]];
+const UNCHANGED: &[&str] = &["--passes", "none"];
+const OPTIMISED: &[&str] = &["-O2", "--verify-each"];
+
+/// What a case's comments ask of the output.
+struct Patterns {
+    stays: Vec<Regex>,
+    gone: Vec<Regex>,
+}
 
 /// Runs the cases whose names contain `filter`.
 pub fn run(midge: &Path, filter: &str) -> Result<()> {
-    let mut cases = workspace::shell()?.read_dir("tests/behaviour")?;
+    let shell = workspace::shell()?;
+    let mut cases = [shell.read_dir("tests/behaviour")?, shell.read_dir("tests/proofs")?].concat();
     cases.retain(|case| name(case).contains(filter));
     ensure!(!cases.is_empty(), "no case has `{filter}` in its name");
     let fails = |case: &&PathBuf| {
@@ -36,27 +46,47 @@ fn name(case: &Path) -> String {
 
 fn check(midge: &Path, case: &Path) -> Result<()> {
     let (shell, folder) = workspace::scratch()?;
-    let patterns = patterns(&process::read_lossy(case)?)?;
+    let patterns = Patterns::read(&process::read_lossy(case)?)?;
     let before = folder.path().join("before.ll");
-    if case.extension().is_some_and(|extension| extension == "ll") {
+    let extension = case.extension().unwrap_or_default();
+    if extension == "ll" {
         shell.copy_file(case, &before)?;
         return check_module(&shell, midge, &before, &patterns);
     }
+    // The directory that rustc runs in picks its toolchain.
+    let root = workspace::shell()?;
     for debug in [DebugInfo::Without, DebugInfo::With].map(DebugInfo::flag) {
-        process::run(cmd!(shell, "clang-22 {UNOPTIMISED...} {debug...} {case} -o {before}"))?;
+        process::run(if extension == "rs" {
+            let library = ["--edition=2024", "--crate-type=lib", "--crate-name=case"];
+            cmd!(root, "rustc {library...} {UNOPTIMISED_RUST...} {debug...} {case} -o {before}")
+        } else {
+            cmd!(shell, "clang-22 {UNOPTIMISED...} {debug...} {case} -o {before}")
+        })?;
         check_module(&shell, midge, &before, &patterns).context(debug.map_or("without -g", |_| "with -g"))?;
     }
     Ok(())
 }
 
-fn patterns(source: &str) -> Result<Vec<Regex>> {
-    let pattern = |line| str::strip_prefix(line, "; stays: ").or_else(|| line.strip_prefix("// stays: "));
-    Ok(source.lines().filter_map(pattern).map(Regex::new).collect::<Result<_, _>>()?)
+impl Patterns {
+    fn read(source: &str) -> Result<Self> {
+        let comments =
+            source.lines().filter_map(|line| line.strip_prefix("; ").or_else(|| line.strip_prefix("// ")));
+        let after = |label| {
+            comments
+                .clone()
+                .filter_map(|comment| comment.strip_prefix(label))
+                .map(Regex::new)
+                .collect::<Result<_, _>>()
+        };
+        Ok(Self { stays: after("stays: ")?, gone: after("gone: ")? })
+    }
 }
 
-fn check_module(shell: &Shell, midge: &Path, before: &Path, patterns: &[Regex]) -> Result<()> {
+fn check_module(shell: &Shell, midge: &Path, before: &Path, patterns: &Patterns) -> Result<()> {
     let input = canonical_text(shell, before)?;
-    check_patterns(&input, patterns).context("the case itself is wrong")?;
+    all_match(&input, &patterns.stays)
+        .and(all_match(&input, &patterns.gone))
+        .context("the case itself is wrong")?;
     let has_main = input.lines().any(|line| line.starts_with("define ") && line.contains("@main("));
     let observe = |module: &Path, level| native::behaviour(shell, module, level, &[]);
     let expected = has_main.then(|| observe(before, "-O0")).transpose()?;
@@ -64,12 +94,18 @@ fn check_module(shell: &Shell, midge: &Path, before: &Path, patterns: &[Regex]) 
     let after = before.with_file_name("after.ll");
     let check_pipeline = |pipeline: &[&str]| {
         process::run(cmd!(shell, "{midge} opt {pipeline...} {before} -o {after}"))?;
-        check_patterns(&canonical_text(shell, &after)?, patterns)?;
+        let output = canonical_text(shell, &after)?;
+        all_match(&output, &patterns.stays)?;
+        for pattern in patterns.gone.iter().filter(|_| pipeline == OPTIMISED) {
+            ensure!(!matches(&output, pattern), "something still matches /{pattern}/");
+        }
         let Some(expected) = &expected else { return Ok(()) };
         observe(&after, "-O0")?.must_be(expected)?;
         native::check_believed(shell, [before, &after], expected, |module| observe(module, "-O2"))
     };
-    PIPELINES.iter().try_for_each(|pipeline| check_pipeline(pipeline).with_context(|| pipeline.join(" ")))
+    [UNCHANGED, OPTIMISED]
+        .iter()
+        .try_for_each(|pipeline| check_pipeline(pipeline).with_context(|| pipeline.join(" ")))
 }
 
 /// `module` as LLVM prints it once it has verified it, so that patterns do not depend on anyone's spacing.
@@ -77,10 +113,13 @@ fn canonical_text(shell: &Shell, module: &Path) -> Result<String> {
     process::read(cmd!(shell, "opt-22 -disable-upgrade-debug-info -passes=verify -S {module}"))
 }
 
-fn check_patterns(text: &str, patterns: &[Regex]) -> Result<()> {
+fn all_match(text: &str, patterns: &[Regex]) -> Result<()> {
     for pattern in patterns {
-        let found = text.lines().any(|line| !line.starts_with(';') && pattern.is_match(line));
-        ensure!(found, "nothing matches /{pattern}/");
+        ensure!(matches(text, pattern), "nothing matches /{pattern}/");
     }
     Ok(())
+}
+
+fn matches(text: &str, pattern: &Regex) -> bool {
+    text.lines().any(|line| !line.starts_with(';') && pattern.is_match(line))
 }

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use xshell::{Shell, cmd};
 
-use crate::native::{self, Behaviour, DebugInfo, UNOPTIMISED};
+use crate::native::{self, Behaviour, DebugInfo, UNOPTIMISED, UNOPTIMISED_RUST};
 use crate::{process, workspace};
 
 /// How to build a program: an entry of `corpus.toml`.
@@ -149,9 +149,7 @@ fn rustc_units(package: &Path, name: &str, crates: &[String], debug: DebugInfo) 
     let shell = Shell::new()?;
     shell.change_dir(package);
     let debug = debug.flag().unwrap_or_default();
-    let flags = format!(
-        "-Copt-level=2 -Cno-prepopulate-passes -Ccodegen-units=1 -Cprefer-dynamic --emit=llvm-ir {debug}"
-    );
+    let flags = format!("{} -Cprefer-dynamic {debug}", UNOPTIMISED_RUST.join(" "));
     // Naming the target keeps the flags away from build scripts.
     let (host, target) =
         (cmd!(shell, "rustc --print host-tuple").read()?, cache().join(format!("cargo{debug}")));

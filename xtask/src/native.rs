@@ -11,6 +11,10 @@ use crate::process;
 /// Makes clang emit the IR that it would hand to `-O2`, with no pass run on it.
 pub const UNOPTIMISED: &[&str] = &["-O2", "-Xclang", "-disable-llvm-passes", "-w", "-S", "-emit-llvm"];
 
+/// The same for rustc.
+pub const UNOPTIMISED_RUST: &[&str] =
+    &["-Copt-level=2", "-Cno-prepopulate-passes", "-Ccodegen-units=1", "--emit=llvm-ir"];
+
 /// The seconds that a compiled program may run.
 const PROGRAM_LIMIT: u32 = 60;
 

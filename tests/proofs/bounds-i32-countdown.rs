@@ -1,0 +1,39 @@
+// A signed counter that falls to zero.
+// gone: (call|invoke) .*panic_bounds_check
+// stays: call .*@live\(
+unsafe extern "C" {
+    safe fn live() -> !;
+}
+
+#[inline(always)]
+fn at(index: usize, length: usize) -> usize {
+    if index < length { index } else { live() }
+}
+
+#[unsafe(no_mangle)]
+pub fn proved(v: &[u32]) -> u32 {
+    let mut sum = 0u32;
+    if v.len() > 1000 {
+        return 0;
+    }
+    let mut i = v.len() as i32 - 1;
+    while i >= 0 {
+        sum ^= v[i as usize];
+        i -= 1;
+    }
+    sum
+}
+
+#[unsafe(no_mangle)]
+pub fn twin(v: &[u32]) -> u32 {
+    let mut sum = 0u32;
+    if v.len() > 1000 {
+        return 0;
+    }
+    let mut i = v.len() as i32;
+    while i >= 0 {
+        sum ^= v[at(i as usize, v.len())];
+        i -= 1;
+    }
+    sum
+}
