@@ -73,9 +73,23 @@ impl Prover<'_> {
             self.spend(16)
                 && self.supposing(|this| {
                     this.knowledge.edit(value).is_split = true;
-                    this.assume_case(value, case).is_err() || this.proves(goal)
+                    this.assume_case(value, case).is_err()
+                        || this.proves(goal)
+                        || this.splits_source(value, case, goal)
                 })
         })
+    }
+
+    /// Within a failure, tries the cases of a phi's source. If both are pinned to one number, no edge leads a search there.
+    fn splits_source(&mut self, phi: Value, case: usize, goal: Sum) -> bool {
+        if self.nesting >= DEEPEST || !self.function.op(phi).is_phi() || !self.doubts_block() {
+            return false;
+        }
+        let source = self.function.sources(phi)[case];
+        self.nesting += 1;
+        let proved = self.has_cases(source) && self.proves_by_cases(source, goal);
+        self.nesting -= 1;
+        proved
     }
 
     fn assume_case(&mut self, value: Value, case: usize) -> Result<(), Contradiction> {
