@@ -217,13 +217,14 @@ impl Promoter<'_> {
     }
 
     fn resolve_exposed(&mut self, function: &mut Function, slot: &Slot, ty: Type) {
-        // Most variables are assigned once. If each definition dominates the next, the last one is alone in
+        // Most variables are assigned once. The last definition in preorder dominates no other, so it is alone in
         // reaching whatever it dominates, and no frontier is needed.
         let above = |a: Block, b: Block| a != b && self.dominators.dominates(a, b);
-        let only = self.definitions.last().copied().filter(|&(last, _)| {
-            self.definitions.windows(2).all(|pair| above(pair[0].0, pair[1].0))
-                && self.exposed.iter().all(|&(block, _)| above(last, block))
-        });
+        let only = self
+            .definitions
+            .last()
+            .copied()
+            .filter(|&(last, _)| self.exposed.iter().all(|&(block, _)| above(last, block)));
         let earlier_phis = self.builder.phis().len();
         if only.is_none() {
             let top = self.top().unwrap_or(function.entry());

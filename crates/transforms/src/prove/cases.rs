@@ -197,10 +197,6 @@ impl Prover<'_> {
         if self.function.ty(condition) != Type::BOOL {
             return Ok(());
         }
-        // One that was decided by believing flags has its outcome even where it is poison and its operands disagree.
-        if let Some(bit) = self.knowledge.get(condition).and_then(|known| known.facts?.as_constant()) {
-            return if bit == u64::from(holds) { Ok(()) } else { Err(Contradiction) };
-        }
         self.refine(condition, Facts::exactly(1, holds.into()), Trust::ProofsOnly)?;
         let Op::Compare { predicate, lhs, rhs, .. } = *self.function.op(condition) else { return Ok(()) };
         let comparison = Comparison { lhs, predicate, rhs };

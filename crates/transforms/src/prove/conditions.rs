@@ -53,7 +53,7 @@ impl Prover<'_> {
                 // A range loses a number only at one of its ends, so the cases go from each end in turn.
                 let mut cases: smallvec::SmallVec<[Value; 16]> = function.list(cases).into();
                 cases.sort_unstable_by_key(|&case| function.as_u64(case));
-                let Some(mut rest) = self.facts(value) else { return Ok(()) };
+                let Some(mut rest) = self.believed(value) else { return Ok(()) };
                 for &case in cases.iter().chain(cases.iter().rev()) {
                     let others = self.facts(case).and_then(|case| case.satisfying(Predicate::Ne));
                     rest = others.map_or(Some(rest), |others| rest.intersect(others)).ok_or(Contradiction)?;
@@ -115,14 +115,18 @@ impl Prover<'_> {
     ) -> Result<(), Contradiction> {
         let Comparison { lhs, predicate, rhs } = comparison;
         self.reason = Some(reason);
-        let (Some(left), Some(right)) = (self.facts(lhs), self.facts(rhs)) else { return Ok(()) };
+        let (Some(left), Some(right)) = (self.facts_under(lhs, trust), self.facts_under(rhs, trust)) else {
+            return Ok(());
+        };
         self.refine_within(lhs, right.satisfying(predicate).ok_or(Contradiction)?, trust, depth)?;
         if self.function.op(rhs).is_constant() && right.as_constant().is_some() {
             if predicate == Predicate::Ne {
                 self.knowledge.unequal.push((lhs, rhs));
                 self.assume_unequal_to_constant(comparison, trust, reason);
             } else if predicate != Predicate::Eq
-                && self.facts(lhs).is_some_and(|left| transfer::compare(predicate, left, right).is_none())
+                && self
+                    .facts_under(lhs, trust)
+                    .is_some_and(|left| transfer::compare(predicate, left, right).is_none())
             {
                 // The bound would cut the range in two, so only the graph can keep it.
                 self.assume_order(comparison, trust, reason);
@@ -156,7 +160,7 @@ impl Prover<'_> {
     fn orders_of(&self, a: Value, b: Value) -> &'static [Signedness] {
         let may_be_signed = |value| {
             self.function.ty(value).is_int()
-                && self.facts(value).is_some_and(|facts| !facts.is_non_negative())
+                && self.believed(value).is_some_and(|facts| !facts.is_non_negative())
         };
         if self.unknowns.has_signed() && (may_be_signed(a) || may_be_signed(b)) {
             &[Unsigned, Signed]
@@ -231,7 +235,7 @@ impl Prover<'_> {
     /// The outcome of `comparison`, if it can be shown.
     pub(super) fn decide(&mut self, comparison: Comparison, trust: Trust) -> Option<bool> {
         let Comparison { lhs, predicate, rhs } = comparison;
-        let (left, right) = (self.facts(lhs)?, self.facts(rhs)?);
+        let (left, right) = (self.facts_under(lhs, trust)?, self.facts_under(rhs, trust)?);
         if let Some(outcome) = transfer::compare(predicate, left, right) {
             return Some(outcome);
         }
@@ -268,8 +272,8 @@ impl Prover<'_> {
     pub(super) fn upholds(&mut self, comparison: Comparison, trust: Trust) -> bool {
         let Comparison { lhs, predicate, rhs } = comparison;
         let by_range = self
-            .facts(lhs)
-            .zip(self.facts(rhs))
+            .facts_under(lhs, trust)
+            .zip(self.facts_under(rhs, trust))
             .and_then(|(left, right)| transfer::compare(predicate, left, right));
         by_range.filter(|&holds| holds || !self.doubts_block()).unwrap_or_else(|| {
             let (low, gap, high) = comparison.as_order();

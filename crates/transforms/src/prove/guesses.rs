@@ -36,8 +36,6 @@ pub(super) struct Motion {
     pub falls: bool,
     /// The flags that all its steps have.
     pub flags: Flags,
-    /// The flags that any of them has.
-    pub some_flags: Flags,
     /// The orders in which checks compare it.
     is_compared: [bool; 2],
     /// Whether anything but the loop's own test does.
@@ -52,17 +50,6 @@ pub(super) enum Guess {
     Order(Comparison),
     /// These two phis, the first of which starts at zero, add up to no more than where the second starts.
     Share { used: Value, left: Value, whole: Value },
-}
-
-impl Guess {
-    /// Whether it puts `phi` in order with something.
-    pub fn orders(self, phi: Value) -> bool {
-        match self {
-            Self::Counter(..) => false,
-            Self::Order(Comparison { lhs, rhs, .. }) => lhs == phi || rhs == phi,
-            Self::Share { used, left, .. } => used == phi || left == phi,
-        }
-    }
 }
 
 /// What is believed of one loop.
@@ -318,7 +305,6 @@ impl Motion {
             rises: false,
             falls: false,
             flags: Flags::all(),
-            some_flags: Flags::empty(),
             is_compared: [false; 2],
             is_checked: false,
         };
@@ -340,11 +326,11 @@ impl Motion {
                     continue;
                 }
                 Op::Binary { op: BinaryOp::Add, flags, lhs, rhs } => {
-                    (motion.flags, motion.some_flags) = (motion.flags & flags, motion.some_flags | flags);
+                    motion.flags &= flags;
                     (&[lhs], motion.add(function, rhs, 1))
                 }
                 Op::Address { flags, base, index, scale, offset } => {
-                    (motion.flags, motion.some_flags) = (motion.flags & flags, motion.some_flags | flags);
+                    motion.flags &= flags;
                     let indexed =
                         index.map(|index| motion.add(function, index, scale.into())).unwrap_or(Some(0));
                     motion.add_constant(offset.into());

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use midge_ir::{EntityRef, Facts, Function, PackedOption, SecondaryMap, Value};
 
-use super::Prover;
+use super::{Prover, Trust};
 
 /// How many ranges are remembered between assumptions.
 const CACHED: usize = 32;
@@ -13,6 +13,8 @@ const CACHED: usize = 32;
 #[derive(Clone, Copy, Default)]
 pub(super) struct Known {
     pub facts: Option<Facts>,
+    /// Narrower ones that rely on flags, and so hold only unless it is poison.
+    pub unless_poison: Option<Facts>,
     /// The condition or phi that narrowed them last.
     pub narrowed_by: PackedOption<Value>,
     /// Whether it is an operation that does not wrap, or a counter that has not.
@@ -27,6 +29,19 @@ pub(super) struct Known {
     pub is_split: bool,
     /// An equal value that is better to use.
     pub leader: PackedOption<Value>,
+}
+
+impl Known {
+    #[inline]
+    pub fn range(&self, trust: Trust) -> Option<Facts> {
+        if trust == Trust::Flags { both(self.facts, self.unless_poison) } else { self.facts }
+    }
+}
+
+/// What two sources of facts say together. If they contradict each other, the first will do.
+#[inline]
+pub(super) fn both(a: Option<Facts>, b: Option<Facts>) -> Option<Facts> {
+    a.zip(b).and_then(|(a, b)| a.intersect(b)).or(a).or(b)
 }
 
 pub(super) struct Knowledge {
@@ -78,8 +93,13 @@ impl Knowledge {
 
     /// The range of `value`, which `work_out` gives unless it has already since the last assumption.
     #[inline]
-    pub fn range(&self, value: Value, work_out: impl FnOnce() -> Option<Facts>) -> Option<Facts> {
-        let cell = &self.ranges[value.index() % CACHED];
+    pub fn range(
+        &self,
+        value: Value,
+        trust: Trust,
+        work_out: impl FnOnce() -> Option<Facts>,
+    ) -> Option<Facts> {
+        let cell = &self.ranges[(2 * value.index() + trust as usize) % CACHED];
         let cached = cell.get().filter(|&(version, of, _)| (version, of) == (self.version, value));
         cached
             .map(|(.., facts)| facts)
@@ -92,7 +112,13 @@ impl Knowledge {
         let known = self.edit(value);
         (known.facts, known.narrowed_by) = (Some(facts), reason.into());
         self.version += 1;
-        self.range(value, || Some(facts));
+    }
+
+    /// As [`Self::set_range`], for a range that relies on flags.
+    pub fn set_range_unless_poison(&mut self, value: Value, facts: Facts) {
+        let known = self.edit(value);
+        (known.unless_poison, known.narrowed_by) = (Some(facts), value.into());
+        self.version += 1;
     }
 
     /// What is known of `value`, to add to until the current scope ends.

@@ -126,8 +126,9 @@ impl Prover<'_> {
 
     fn read(&mut self, value: Value, reading: Reading) -> Option<Sum> {
         // Each use of `undef` is another number.
-        let facts =
-            self.facts(value).filter(|_| !matches!(self.function.op(value), Op::Undef | Op::Poison))?;
+        let facts = self
+            .facts_under(value, reading.trust)
+            .filter(|_| !matches!(self.function.op(value), Op::Undef | Op::Poison))?;
         let (least, greatest) = facts.bounds(reading.signedness);
         if self.function.op(value).is_constant() && least == greatest {
             return Some(least.into());
@@ -196,23 +197,16 @@ impl Prover<'_> {
                 {
                     return self.read(narrow, reading.with(Signed));
                 }
-                let may_be_poison = reading.trust == Trust::ProofsOnly
-                    && !flags.is_empty()
-                    && !self.facts(narrow)?.is_non_negative();
-                (!may_be_poison).then(|| self.read(narrow, reading.with(Unsigned)))?
+                self.read(narrow, reading.with(Unsigned))
             }
             Op::Cast { op: CastOp::SExt, value: narrow, .. } => {
                 let sum = self.read(narrow, reading.with(Signed))?;
                 (reading.signedness == Signed || self.proves(sum)).then_some(sum)
             }
             Op::Cast { op: CastOp::Trunc | CastOp::PtrToInt, flags, value: wide } => {
-                let (from, to) = (self.facts(wide)?, self.facts(value)?.width());
-                let (other, (floor, ceiling)) =
-                    (reading.other().signedness, Facts::limits(to, reading.other().signedness));
-                let may_be_poison = reading.trust == Trust::ProofsOnly
-                    && flags.contains(Flags::no_wrap(other))
-                    && (from.bounds(other).0 < floor || from.bounds(other).1 > ceiling);
-                let sum = (from.width() >= to && !may_be_poison).then(|| self.read(wide, reading))??;
+                let (from, to) =
+                    (self.facts_under(wide, reading.trust)?, self.facts_under(value, reading.trust)?.width());
+                let sum = (from.width() >= to).then(|| self.read(wide, reading))??;
                 self.unless_it_wraps(value, sum, to, from.bounds(reading.signedness), flags, reading)
             }
             Op::Address { flags, base, index, scale, offset } if reading.signedness == Unsigned => {
@@ -231,14 +225,14 @@ impl Prover<'_> {
                 self.unless_it_wraps(
                     value,
                     sum,
-                    self.facts(value)?.width(),
+                    self.facts_under(value, reading.trust)?.width(),
                     self.graph.bounds(&sum),
                     promised,
                     reading,
                 )
             }
             Op::Intrinsic { intrinsic: Intrinsic::USubSaturating, arguments: [lhs, rhs, _], .. }
-                if reading.signedness == Unsigned && !self.facts(value)?.contains(0) =>
+                if reading.signedness == Unsigned && !self.facts_under(value, reading.trust)?.contains(0) =>
             {
                 self.read(lhs, reading)?.minus(&self.read(rhs, reading)?)
             }
@@ -258,9 +252,8 @@ impl Prover<'_> {
         (op, flags, lhs, rhs): (BinaryOp, Flags, Value, Value),
         reading: Reading,
     ) -> Option<Sum> {
-        let (left, right) = (self.facts(lhs)?, self.facts(rhs)?);
+        let (left, right) = (self.facts_under(lhs, reading.trust)?, self.facts_under(rhs, reading.trust)?);
         let constant = right.as_constant().filter(|_| self.function.op(rhs).is_constant());
-        self.keeps_other_flag(value, (op, flags, lhs, rhs), reading).then_some(())?;
         // Subtracting a constant is written as adding a negative one.
         let step = right.bounds(Signed).0;
         if op == Add
@@ -284,25 +277,6 @@ impl Prover<'_> {
         self.unless_it_wraps(value, sum, left.width(), bounds, flags, reading)
     }
 
-    /// Whether `value` cannot be poison by its flag for the other signedness. If it could, its range, which relies on
-    /// that flag, would say too much about its operands once it was expanded.
-    fn keeps_other_flag(
-        &mut self,
-        value: Value,
-        (op, flags, lhs, rhs): (BinaryOp, Flags, Value, Value),
-        reading: Reading,
-    ) -> bool {
-        let other = reading.other();
-        if !flags.contains(Flags::no_wrap(other.signedness))
-            || self.knowledge.has(value, |known| known.is_exact[other.signedness as usize])
-        {
-            return true;
-        }
-        let keeps = other.believes(flags) || self.is_exact(op, lhs, rhs, other);
-        self.knowledge.edit(value).is_exact[other.signedness as usize] = keeps;
-        keeps
-    }
-
     /// Whether `op` of the two operands cannot wrap.
     pub(super) fn exact_arithmetic(
         &mut self,
@@ -311,12 +285,8 @@ impl Prover<'_> {
         lhs: Value,
         rhs: Value,
     ) -> bool {
-        self.is_exact(op, lhs, rhs, Reading { signedness, trust: Trust::Flags, depth: DEPTH })
-    }
-
-    fn is_exact(&mut self, op: BinaryOp, lhs: Value, rhs: Value, reading: Reading) -> bool {
-        let (Some((left, right)), signedness) = (self.facts(lhs).zip(self.facts(rhs)), reading.signedness)
-        else {
+        let reading = Reading { signedness, trust: Trust::Flags, depth: DEPTH };
+        let Some((left, right)) = self.believed(lhs).zip(self.believed(rhs)) else {
             return false;
         };
         transfer::never_wraps(op, signedness, left, right)
@@ -339,7 +309,7 @@ impl Prover<'_> {
         rhs: Value,
         reading: Reading,
     ) -> Option<(Sum, (i128, i128))> {
-        let (left, right) = (self.facts(lhs)?, self.facts(rhs)?);
+        let (left, right) = (self.facts_under(lhs, reading.trust)?, self.facts_under(rhs, reading.trust)?);
         let sum = match (op, self.function.as_u64(rhs)) {
             (Add, _) => self.read(lhs, reading)?.plus(&self.read(rhs, reading)?)?,
             (Sub, _) => self.read(lhs, reading)?.minus(&self.read(rhs, reading)?)?,
@@ -380,7 +350,7 @@ impl Prover<'_> {
         (op, flags, lhs, rhs): (BinaryOp, Flags, Value, Value),
         reading: Reading,
     ) -> Option<Sum> {
-        let (left, right) = (self.facts(lhs)?, self.facts(rhs)?);
+        let (left, right) = (self.facts_under(lhs, reading.trust)?, self.facts_under(rhs, reading.trust)?);
         let believed = if reading.trust == Trust::Flags { flags } else { Flags::empty() };
         if op == Or && (believed.contains(Flags::DISJOINT) || left.zeros() | right.zeros() == left.mask()) {
             return self.read(lhs, reading)?.plus(&self.read(rhs, reading)?);
@@ -463,13 +433,13 @@ impl Prover<'_> {
             Op::Binary { op: And, lhs, rhs, .. } => (Unsigned, Less, [Some((lhs, 0)), Some((rhs, 0))]),
             Op::Binary { op: Or, lhs, rhs, .. } => (Unsigned, Greater, [Some((lhs, 0)), Some((rhs, 0))]),
             Op::Binary { op: URem, lhs, rhs, .. } => (Unsigned, Less, [Some((lhs, 0)), Some((rhs, 1))]),
-            Op::Binary { op: SRem, rhs, .. } if self.facts(rhs).is_some_and(Facts::is_non_negative) => {
+            Op::Binary { op: SRem, rhs, .. }
+                if self.facts_under(rhs, reading.trust).is_some_and(Facts::is_non_negative) =>
+            {
                 (Signed, Less, [None, Some((rhs, 1))])
             }
             Op::Binary { op: UDiv | LShr, lhs, .. } => (Unsigned, Less, [Some((lhs, 0)), None]),
-            Op::Cast { op: CastOp::Trunc, flags, value } if flags.is_empty() => {
-                (Unsigned, Less, [Some((value, 0)), None])
-            }
+            Op::Cast { op: CastOp::Trunc, value, .. } => (Unsigned, Less, [Some((value, 0)), None]),
             Op::Intrinsic { intrinsic, arguments: [a, b, _], .. } => match intrinsic {
                 Intrinsic::UMin => (Unsigned, Less, [Some((a, 0)), Some((b, 0))]),
                 Intrinsic::SMin => (Signed, Less, [Some((a, 0)), Some((b, 0))]),

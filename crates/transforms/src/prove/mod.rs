@@ -16,6 +16,7 @@ mod decisions;
 mod explain;
 mod guesses;
 mod interest;
+mod invariants;
 mod knowledge;
 mod linear;
 mod ranges;
@@ -91,9 +92,11 @@ pub fn survey(function: &mut Function, context: &mut Context) -> Changed {
 
 /// Whether the flags of an operation may be believed.
 ///
-/// An operation that breaks its flags gives poison. That cannot have happened to what a branch has tested, and
-/// it does not matter for what is being decided. But an invariant may relate a value to one that is poison and
-/// never used, so it must hold of the values that would be there without any flags.
+/// An operation that breaks its flags gives poison, of which anything could be said. Were that kept, a relation with a
+/// value that is poison and never used would carry it over to values that are not. So all that the prover keeps is
+/// true of the program *without its flags*, where no operation gives poison. The two programs agree on whatever
+/// is not poison, and only there are flags believed: for what a branch has tested, and, until the question is
+/// answered, for the operands of what is being decided.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Trust {
     Flags,

@@ -4,6 +4,7 @@
 use midge_analysis::{is_non_null, stated_align, stated_range, transfer};
 use midge_ir::{BinaryOp, Block, CastOp, Facts, Flags, Module, Op, Signedness, Type, Value};
 
+use super::knowledge::both;
 use super::{Contradiction, Prover, Trust, When};
 
 /// How far a range is worked out, counting one for a cast and two for other operations, and how far it is passed back.
@@ -27,37 +28,46 @@ fn is_resize(op: CastOp) -> bool {
 }
 
 impl Prover<'_> {
-    /// What `value` may be here, if its type is tracked.
+    /// What `value` may be here, flags aside, if its type is tracked.
     #[inline]
     pub(super) fn facts(&self, value: Value) -> Option<Facts> {
+        self.facts_under(value, Trust::ProofsOnly)
+    }
+
+    /// What `value` may be here unless it is poison, if its type is tracked.
+    #[inline]
+    pub(super) fn believed(&self, value: Value) -> Option<Facts> {
+        self.facts_under(value, Trust::Flags)
+    }
+
+    #[inline]
+    pub(super) fn facts_under(&self, value: Value, trust: Trust) -> Option<Facts> {
         match *self.function.op(value) {
             Op::Int(word) => Some(Facts::exactly(self.function.ty(value).int_width()?, word.get())),
-            _ => self.knowledge.range(value, || self.facts_within(value, DEPTH)),
+            _ => self.knowledge.range(value, trust, || self.facts_within(value, trust, DEPTH)),
         }
     }
 
     #[inline]
-    fn facts_within(&self, value: Value, depth: u32) -> Option<Facts> {
+    fn facts_within(&self, value: Value, trust: Trust, depth: u32) -> Option<Facts> {
         let width = width_of(self.module, self.function.ty(value))?;
         if let Op::Int(word) = *self.function.op(value) {
             return Some(Facts::exactly(width, word.get()));
         }
-        let known = self.knowledge.get(value).and_then(|known| known.facts);
+        let known = self.knowledge.get(value).and_then(|known| known.range(trust));
         // What was known already takes the definition into account, though its operands may have narrowed since.
         if known.is_some_and(|known| depth < DEPTH || known.as_constant().is_some()) {
             return known;
         }
-        Some(match (known, self.derive(value, width, depth)) {
-            (Some(known), Some(derived)) => known.intersect(derived).unwrap_or(known),
-            (known, derived) => known.or(derived).unwrap_or(Facts::any(width)),
-        })
+        Some(both(known, self.derive(value, width, trust, depth)).unwrap_or(Facts::any(width)))
     }
 
     /// What the definition of `value` allows.
-    fn derive(&self, value: Value, width: u32, depth: u32) -> Option<Facts> {
+    fn derive(&self, value: Value, width: u32, trust: Trust, depth: u32) -> Option<Facts> {
         let function = self.function;
         let cost = if matches!(function.op(value), Op::Cast { .. }) { 1 } else { 2 };
-        let operand = |operand| self.facts_within(operand, depth.saturating_sub(cost));
+        let operand = |operand| self.facts_within(operand, trust, depth.saturating_sub(cost));
+        let believed = |flags| if trust == Trust::Flags { flags } else { Flags::empty() };
         match *function.op(value) {
             Op::Zero => Some(Facts::exactly(width, 0)),
             Op::Param(_) | Op::Load { .. } | Op::Call { .. } | Op::Alloca { .. } | Op::Global { .. } => {
@@ -65,23 +75,27 @@ impl Prover<'_> {
             }
             _ if depth == 0 => None,
             Op::Binary { op, flags, lhs, rhs } => {
-                Some(transfer::binary(op, flags | self.proven_flags(value), operand(lhs)?, operand(rhs)?))
+                let right = operand(rhs)?;
+                let may_overshift = matches!(op, BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr)
+                    && right.bounds(Signedness::Unsigned).1 >= width.into();
+                (trust == Trust::Flags || !may_overshift).then_some(())?;
+                Some(transfer::binary(op, believed(flags) | self.proven_flags(value), operand(lhs)?, right))
             }
             Op::Cast { op, flags, value } if is_resize(op) => {
-                Some(transfer::cast(op, flags, operand(value)?, width))
+                Some(transfer::cast(op, believed(flags), operand(value)?, width))
             }
             Op::Compare { predicate, lhs, rhs, .. } => {
                 transfer::compare(predicate, operand(lhs)?, operand(rhs)?)
                     .map(|holds| Facts::exactly(1, holds.into()))
             }
             Op::Select { condition, if_true, if_false, .. } => {
-                match self.facts_within(condition, 0)?.as_constant() {
+                match self.facts_within(condition, trust, 0)?.as_constant() {
                     Some(holds) => operand(if holds == 1 { if_true } else { if_false }),
                     None => Some(operand(if_true)?.union(operand(if_false)?)),
                 }
             }
             Op::Intrinsic { intrinsic, flags, arguments: [a, b, _] } => {
-                Some(transfer::intrinsic(intrinsic, flags, operand(a)?, operand(b)?, width))
+                Some(transfer::intrinsic(intrinsic, believed(flags), operand(a)?, operand(b)?, width))
             }
             Op::ExtractValue { aggregate, index: 0 } => {
                 let (op, _, lhs, rhs) = self.checked_operation(aggregate)?;
@@ -110,8 +124,9 @@ impl Prover<'_> {
                     .iter()
                     .zip(function.predecessors(block))
                     .filter(|&(_, from)| !self.dead.contains(from));
-                let mut each = live
-                    .map(|(&source, _)| self.facts_within(source, depth / 2).filter(|facts| !facts.is_any()));
+                let mut each = live.map(|(&source, _)| {
+                    self.facts_within(source, trust, depth / 2).filter(|facts| !facts.is_any())
+                });
                 let first = each.next()??;
                 each.try_fold(first, |so_far, facts| Some(so_far.union(facts?)))
             }
@@ -131,7 +146,7 @@ impl Prover<'_> {
                 Some(Facts::range(width, first.to_u64()?, end.to_u64()?.wrapping_sub(1)))
             })
         };
-        function.facts(value).map_or(facts, |&kept| facts.map_or(Some(kept), |facts| facts.intersect(kept)))
+        both(facts, function.facts(value).copied())
     }
 
     /// The no-wrap flags that `value` has been shown to deserve here.
@@ -177,9 +192,9 @@ impl Prover<'_> {
     ) -> Result<(), Contradiction> {
         // A comparison that its operands decide will contradict them soon enough.
         let old = if matches!(self.function.op(value), Op::Compare { .. }) {
-            self.facts_within(value, 0)
+            self.facts_within(value, trust, 0)
         } else {
-            self.facts(value)
+            self.facts_under(value, trust)
         };
         let Some(old) = old else { return Ok(()) };
         let new = old.intersect(facts).ok_or(Contradiction)?;
@@ -220,7 +235,7 @@ impl Prover<'_> {
                         || self.function.op(other).is_constant();
                     if is_telling
                         && !self.function.op(operand).is_constant()
-                        && let Some(other) = self.facts_within(other, 2)
+                        && let Some(other) = self.facts_within(other, Trust::Flags, 2)
                     {
                         pass(self, operand, transfer::left_operand(op, result, other))?;
                     }
@@ -235,7 +250,7 @@ impl Prover<'_> {
             }
             // A result that one arm cannot give decides the condition.
             Op::Select { condition, if_true, if_false, .. } => {
-                let fits = |arm| self.facts(arm).is_none_or(|facts| facts.intersect(result).is_some());
+                let fits = |arm| self.believed(arm).is_none_or(|facts| facts.intersect(result).is_some());
                 let (holds, arm) = match (fits(if_true), fits(if_false)) {
                     (true, true) => return Ok(()),
                     (holds, _) => (holds, if holds { if_true } else { if_false }),

@@ -31,7 +31,7 @@ impl Prover<'_> {
         if let Some(decision) = verdict {
             if let (Decision::Constant(_, bits), Some(width)) = (decision, self.function.ty(inst).int_width())
             {
-                self.knowledge.set_range(inst, Facts::exactly(width, bits), Some(inst));
+                self.knowledge.set_range_unless_poison(inst, Facts::exactly(width, bits));
             }
             self.decisions.push(decision);
         }
@@ -61,13 +61,13 @@ impl Prover<'_> {
                 outcome.map(|holds| Decision::Branch(inst, holds))
             }
             Op::Switch { value, cases } => {
-                let possible = self.facts(value)?;
+                let possible = self.believed(value)?;
                 let is_dead =
                     |&case: &Value| function.as_u64(case).is_some_and(|case| !possible.contains(case));
                 function.list(cases).iter().any(is_dead).then_some(Decision::Cases(inst, possible))
             }
             Op::Binary { op, flags, lhs, rhs } => self.improve_arithmetic(inst, op, flags, lhs, rhs),
-            Op::Cast { op: CastOp::SExt, value, .. } if self.facts(value)?.is_non_negative() => {
+            Op::Cast { op: CastOp::SExt, value, .. } if self.believed(value)?.is_non_negative() => {
                 Some(Decision::Op(inst, Op::Cast { op: CastOp::ZExt, flags: Flags::NON_NEGATIVE, value }))
             }
             Op::Intrinsic { intrinsic, flags, arguments: [lhs, rhs, _] } => {
@@ -94,7 +94,7 @@ impl Prover<'_> {
     pub(super) fn outcome(&mut self, condition: Value) -> Option<bool> {
         match *self.function.op(condition) {
             _ if let Some(bit) =
-                self.knowledge.get(condition).and_then(|known| known.facts?.as_constant()) =>
+                self.knowledge.get(condition).and_then(|known| known.range(Trust::Flags)?.as_constant()) =>
             {
                 Some(bit == 1)
             }
@@ -102,14 +102,14 @@ impl Prover<'_> {
             Op::Compare { predicate, lhs, rhs, .. } => {
                 self.decide(Comparison { lhs, predicate, rhs }, Trust::Flags)
             }
-            _ => self.facts(condition)?.as_constant().map(|bit| bit == 1),
+            _ => self.believed(condition)?.as_constant().map(|bit| bit == 1),
         }
     }
 
     /// Whether `condition` has been decided already, or never can be.
     fn is_foregone(&self, condition: Value) -> bool {
         self.interest.lonely.contains(condition)
-            || self.knowledge.has(condition, |known| known.facts.is_some())
+            || self.knowledge.has(condition, |known| known.range(Trust::Flags).is_some())
     }
 
     fn improve_arithmetic(
@@ -123,7 +123,7 @@ impl Prover<'_> {
         // Without something learnt of an operand, the simplifier has seen as much.
         let is_informed =
             op.is_division() || [lhs, rhs].iter().any(|&operand| self.knowledge.get(operand).is_some());
-        let (left, right) = is_informed.then(|| self.facts(lhs).zip(self.facts(rhs)))??;
+        let (left, right) = is_informed.then(|| self.believed(lhs).zip(self.believed(rhs)))??;
         if let Some(bits) = transfer::binary(op, flags, left, right).as_constant() {
             return Some(Decision::Constant(inst, bits));
         }
@@ -162,10 +162,10 @@ impl Prover<'_> {
             Intrinsic::SMin => Predicate::Sle,
             Intrinsic::SMax => Predicate::Sge,
             Intrinsic::Abs => {
-                return self.facts(lhs)?.is_non_negative().then_some(Decision::Value(inst, lhs));
+                return self.believed(lhs)?.is_non_negative().then_some(Decision::Value(inst, lhs));
             }
             Intrinsic::LeadingZeros | Intrinsic::TrailingZeros
-                if flags.is_empty() && !self.facts(lhs)?.contains(0) =>
+                if flags.is_empty() && !self.believed(lhs)?.contains(0) =>
             {
                 return Some(Decision::Op(inst, self.function.op(inst).with_flags(Flags::EDGE_IS_POISON)));
             }

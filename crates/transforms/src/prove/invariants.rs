@@ -1,0 +1,203 @@
+//! Assuming a loop's [guesses](super::guesses) at its header, and checking them on each edge that leads there.
+
+use midge_analysis::{Sum, Unknown};
+use midge_ir::{Block, CastOp, Facts, Flags, Op, Predicate, Signedness, Value};
+
+use super::conditions::Comparison;
+use super::guesses::{Guess, Motion};
+use super::knowledge::both;
+use super::{Contradiction, Prover, Trust};
+
+/// A header with more instructions than this is not searched for its test.
+const LONGEST_HEADER: usize = 32;
+
+impl Prover<'_> {
+    /// Assumes what is believed of the loop whose header is `block`.
+    pub(super) fn assume_invariants(&mut self, block: Block) -> Result<(), Contradiction> {
+        let function = self.function;
+        // What the only way into a loop shows is true all through it.
+        let mut entries =
+            function.incoming(block).iter().filter(|edge| !self.dominators.dominates(block, edge.block));
+        if let (Some(entry), None) = (entries.next(), entries.next()) {
+            self.assume_edge(entry.block, entry.index as usize)?;
+        }
+        let Some(header) = self.guesses.headers.get(&block) else { return Ok(()) };
+        let (motions, guesses) = (header.motions.clone(), header.guesses.clone());
+        if !guesses.is_empty() {
+            // The first trip has tested the starts.
+            let start_of = |value| motions.iter().find(|motion| motion.phi == value)?.start;
+            self.vouch_for_test(block, |value| {
+                start_of(value).filter(|&start| !function.op(start).is_constant())
+            });
+        }
+        motions.into_iter().for_each(|motion| self.assume_motion(motion));
+        for &guess in &guesses {
+            if let Guess::Counter(phi, signedness) = guess {
+                self.knowledge.edit(phi).is_exact[signedness as usize] = true;
+                self.facts(phi)
+                    .into_iter()
+                    .for_each(|facts| self.assume_bounds(phi, facts, signedness, Trust::ProofsOnly));
+            }
+        }
+        if !guesses.is_empty() {
+            self.vouch_for_test(block, Some);
+        }
+        guesses.into_iter().try_for_each(|guess| match guess {
+            Guess::Order(order) => self.assume(order, Trust::ProofsOnly, order.lhs),
+            Guess::Share { used, left, whole } => {
+                self.spare(used, left, whole).into_iter().for_each(|spare| self.graph.assume(spare, used));
+                Ok(())
+            }
+            Guess::Counter(..) => Ok(()),
+        })
+    }
+
+    /// `whole - used - left`.
+    fn spare(&mut self, used: Value, left: Value, whole: Value) -> Option<Sum> {
+        let [used, left, whole] =
+            [used, left, whole].map(|value| self.linear(value, Signedness::Unsigned, Trust::ProofsOnly));
+        whole?.minus(&used?.plus(&left?)?)
+    }
+
+    /// Assumes what follows from how a phi moves, without any guess: its low bits, and by the flags of its steps,
+    /// the side of its start that it stays on.
+    fn assume_motion(&mut self, motion: Motion) {
+        let Some((start, believed)) =
+            motion.start.and_then(|start| self.facts(start).zip(self.believed(start)))
+        else {
+            return;
+        };
+        let (known, residue) = start.congruence();
+        let Some(steady) = Facts::any(start.width()).with_congruence(known.min(motion.steady_bits), residue)
+        else {
+            return;
+        };
+        self.knowledge.set_range(motion.phi, steady, Some(motion.phi));
+
+        let is_signed = self.function.ty(motion.phi).is_int() && motion.flags.contains(Flags::NSW);
+        let sides = [
+            (Predicate::Uge, motion.flags.contains(Flags::NUW)),
+            (Predicate::Sge, is_signed && !motion.falls),
+            (Predicate::Sle, is_signed && !motion.rises),
+        ];
+        let ranges = sides.into_iter().filter(|&(_, holds)| holds).map(|(side, _)| believed.satisfying(side));
+        if let Some(range) = ranges.reduce(both).flatten() {
+            self.knowledge.set_range_unless_poison(motion.phi, range);
+        }
+    }
+
+    /// The values that `header` compares and branches on, before any extension, each with the order in which it is
+    /// read, if nothing can stop it from getting there. Neither is then poison.
+    fn certain_test(&self, header: Block) -> Option<[(Value, Signedness); 2]> {
+        let function = self.function;
+        let Op::Branch { condition } = *function.op(function.terminator(header)) else { return None };
+        let Op::Compare { predicate, lhs, rhs, .. } = *function.op(condition) else { return None };
+        let runs_on = |(count, inst): (usize, Value)| {
+            count < LONGEST_HEADER && !matches!(function.op(inst), Op::Call { .. })
+        };
+        let unextended = |side| match *function.op(side) {
+            Op::Cast { op: op @ (CastOp::SExt | CastOp::ZExt), value, .. }
+                if function.block_of(side) == Some(header) =>
+            {
+                (value, if op == CastOp::SExt { Signedness::Signed } else { Signedness::Unsigned })
+            }
+            _ => (side, predicate.signedness()),
+        };
+        function.insts(header).enumerate().all(runs_on).then(|| [lhs, rhs].map(unextended))
+    }
+
+    /// Believes the flags of what `header` is certain to test, as `arriving` renames it.
+    fn vouch_for_test(&mut self, header: Block, arriving: impl Fn(Value) -> Option<Value>) {
+        for (value, signedness) in self.certain_test(header).into_iter().flatten() {
+            if (self.function.op(value).is_phi() || self.function.block_of(value) != Some(header))
+                && let Some(value) = arriving(value)
+                && let Some(facts) = self.believed(value)
+            {
+                if !self.function.op(value).is_constant() {
+                    self.knowledge.set_range(value, facts, self.reason);
+                }
+                self.assume_bounds(value, facts, signedness, Trust::Flags);
+            }
+        }
+    }
+
+    /// The start and step of the counter `phi`, and its loop's number of trips.
+    pub(super) fn counter(&mut self, phi: Value) -> Option<(Value, i128, Unknown)> {
+        let block = self.function.block_of(phi)?;
+        let header = self.guesses.headers.get(&block)?;
+        let motion = header.motions.iter().find(|motion| motion.phi == phi)?;
+        let (start, step) = (motion.start?, motion.step?);
+        let trips = header.trips.unwrap_or_else(|| self.new_unknown(None, (0, 1 << 65)));
+        self.guesses.headers.get_mut(&block)?.trips = Some(trips);
+        Some((start, step, trips))
+    }
+
+    /// Drops the guesses that edge number `index` out of `from` does not uphold. Says whether none of them had been assumed.
+    pub(super) fn check_edge(&mut self, from: Block, index: usize) -> bool {
+        let (function, edge) = (self.function, self.function.outgoing(from)[index]);
+        let Some(header) = self.guesses.headers.get(&edge.block).filter(|header| !header.is_settled) else {
+            return true;
+        };
+        let mut guesses = header.guesses.clone();
+        let (before, is_back) = (guesses.len(), self.dominators.dominates(edge.block, from));
+        let arriving = |value| match function.block_of(value) == Some(edge.block) {
+            true => function.sources(value).get(edge.index as usize).copied().unwrap_or(value),
+            false => value,
+        };
+        self.supposing(|this| {
+            if guesses.is_empty() || this.assume_edge(from, index).is_err() {
+                return;
+            }
+            this.vouch_for_test(edge.block, |value| Some(arriving(value)));
+            this.is_thorough = true;
+            guesses.retain(|guess| match *guess {
+                Guess::Order(order) => this.upholds(
+                    Comparison { lhs: arriving(order.lhs), rhs: arriving(order.rhs), ..order },
+                    Trust::ProofsOnly,
+                ),
+                Guess::Share { used, left, whole } => {
+                    this.spare(arriving(used), arriving(left), whole).is_some_and(|spare| this.proves(spare))
+                }
+                Guess::Counter(phi, signedness) => {
+                    !is_back || this.stays_a_counter(edge.block, phi, signedness)
+                }
+            });
+        });
+        self.is_thorough = false;
+        let upheld = !is_back || guesses.len() == before;
+        self.guesses.headers.entry(edge.block).or_default().guesses = guesses;
+        upheld
+    }
+
+    /// Whether the next step of the counter `phi` does not wrap.
+    fn stays_a_counter(&mut self, header: Block, phi: Value, signedness: Signedness) -> bool {
+        let is_tested =
+            self.certain_test(header).is_some_and(|sides| sides.iter().any(|&(side, _)| side == phi));
+        // The next trip will branch on it, so a step that promises not to wrap has not.
+        let is_promised = |motion: &Motion| {
+            let is_one_way = !motion.falls || !motion.rises && signedness == Signedness::Signed;
+            motion.phi == phi && is_one_way && motion.flags.contains(Flags::no_wrap(signedness))
+        };
+        is_tested
+            && self.function.ty(phi).is_int()
+            && self.guesses.headers[&header].motions.iter().any(is_promised)
+            || self.steps_exactly(phi, signedness)
+    }
+
+    /// Whether one more step of the counter `phi` stays within its type, here at the end of a trip.
+    fn steps_exactly(&mut self, phi: Value, signedness: Signedness) -> bool {
+        let (Some((_, step, _)), Some(facts)) = (self.counter(phi), self.facts(phi)) else { return false };
+        let ((floor, ceiling), (least, greatest)) =
+            (Facts::limits(facts.width(), signedness), facts.bounds(signedness));
+        if floor <= least + step && greatest + step <= ceiling {
+            return true;
+        }
+        let next = self.linear(phi, signedness, Trust::ProofsOnly).map(|now| now.offset(step));
+        let room = if step < 0 {
+            next.map(|next| next.offset(-floor))
+        } else {
+            next.and_then(|next| next.times(-1)).map(|less| less.offset(ceiling))
+        };
+        room.is_some_and(|room| self.proves(room))
+    }
+}
