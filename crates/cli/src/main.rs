@@ -18,6 +18,10 @@ use clap::Parser;
 
 use crate::failure::Failure;
 
+/// Threads free what others allocated, for which the system's allocator makes them wait on each other.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// A fast optimiser of LLVM IR.
 #[derive(Parser)]
 #[command(name = "midge", version)]
