@@ -63,12 +63,12 @@ const fn table(level: Level) -> [&'static str; 3] {
     match level {
         Level::O0 => ["", "always-inline", "always-inline dead-globals"],
         Level::O1 => [
-            "convert scalarize simplify dce tidy",
+            "convert scalarize",
             "inline scalarize simplify dce tidy",
             "always-inline tidy dead-globals",
         ],
         Level::O2 => [
-            "convert scalarize simplify dce tidy",
+            "convert scalarize",
             "inline scalarize simplify thread dce tidy survey",
             "inline scalarize simplify thread tidy prove thread tidy speculate simplify adce tidy dead-globals",
         ],

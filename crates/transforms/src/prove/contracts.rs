@@ -161,8 +161,9 @@ pub(super) fn deserves_contract(function: &Function, module: &Module) -> bool {
     /// A function with fewer values than the first is inlined, and one with more than the second seldom has a simple contract.
     const SIZES: std::ops::RangeInclusive<usize> = 60..=150;
     let size = function.value_bound();
-    let stays =
-        size >= *SIZES.start() || module.function_attributes(function.signature).has(Attribute::NoInline);
+    let attributes = module.function_attributes(function.signature);
+    let is_eager = attributes.has(Attribute::InlineHint) || attributes.has(Attribute::AlwaysInline);
+    let stays = size >= *SIZES.start() && !is_eager || attributes.has(Attribute::NoInline);
     stays && size <= *SIZES.end() && module.has_exact_definition(function.global())
 }
 
