@@ -80,7 +80,7 @@ pub(super) fn plan(module: &Module, uses: &[Use]) -> Option<Vec<Piece>> {
             return None;
         }
         for (piece, tally) in pieces[range.clone()].iter().zip(&mut tallies[range]) {
-            tally.count(piece, access);
+            tally.count(module, piece, access);
         }
     }
     for (piece, tally) in pieces.iter_mut().zip(&tallies) {
@@ -122,16 +122,22 @@ fn cut_at_boundaries<'a>(accesses: impl Iterator<Item = &'a Use>) -> Vec<Piece> 
 }
 
 impl Tally {
-    fn count(&mut self, piece: &Piece, access: &Use) {
+    fn count(&mut self, module: &Module, piece: &Piece, access: &Use) {
         match access.kind {
             UseKind::Load(_) | UseKind::CopyFrom => self.read = true,
             _ => self.written = true,
         }
         let Some(ty) = access.ty() else { return };
         self.typed = true;
-        // A pointer keeps its provenance, and an integer of odd width would lose bits.
-        let rank =
-            |ty: Type| (ty.is_pointer(), ty.int_width().is_none_or(|width| width % 8 == 0), !ty.is_int());
+        // The finest lanes keep poison apart, a pointer keeps its provenance, and an integer of odd width would lose bits.
+        let rank = |ty: Type| {
+            (
+                lanes(module, ty),
+                ty.is_pointer(),
+                ty.int_width().is_none_or(|width| width % 8 == 0),
+                !ty.is_int(),
+            )
+        };
         if (access.start, access.end) == (piece.start, piece.end)
             && self.whole.is_none_or(|known| rank(ty) > rank(known))
         {
@@ -149,12 +155,23 @@ impl Tally {
     }
 }
 
+fn lanes(module: &Module, ty: Type) -> u32 {
+    module.types.as_vector(ty).map_or(1, |vector| vector.lanes)
+}
+
 /// Whether a piece held as `held` can give or take the part of `access` that overlaps it.
 fn can_serve(module: &Module, piece: &Piece, held: Type, access: &Use) -> bool {
     let (start, end) = (access.start.max(piece.start), access.end.min(piece.end));
     let whole = (start, end) == (piece.start, piece.end);
     match access.ty() {
         Some(ty) if ty == held && (access.start, access.end) == (piece.start, piece.end) => true,
+        // Poison in one lane of what is stored must not spread to the next.
+        Some(ty)
+            if access.kind == UseKind::Store(ty)
+                && lanes(module, ty) > if whole { lanes(module, held) } else { 1 } =>
+        {
+            false
+        }
         // A copy must keep the bits that a type of odd width leaves out.
         _ if module.types.bits(held) != Some(8 * u64::from(piece.end - piece.start)) => false,
         None if whole && access.kind != UseKind::Fill => true,
