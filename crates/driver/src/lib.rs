@@ -34,6 +34,7 @@ mod early;
 mod error;
 mod late;
 mod ledger;
+mod observer;
 mod optimizer;
 mod pipeline;
 mod published;
@@ -42,6 +43,7 @@ mod schedule;
 mod statistics;
 
 pub use error::{Error, InternalError};
+pub use observer::{Journal, Observer, PassRun, RemarkLog, Visit};
 pub use optimizer::{Optimizer, Options};
-pub use pipeline::{Level, PASSES, Pass, Pipeline, UnknownPass};
+pub use pipeline::{Level, PASSES, Pass, Phase, Pipeline, UnknownPass};
 pub use statistics::Statistics;

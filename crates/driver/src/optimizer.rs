@@ -1,5 +1,7 @@
 //! Taking a module through the three phases.
 
+use std::sync::Arc;
+
 use midge_analysis::{VerifyError, verify_function, verify_globals};
 use midge_ir::{Function, Global, Module, SecondaryMap};
 use midge_transforms::inline::InlinePolicy;
@@ -10,7 +12,7 @@ use crate::census::{Census, Mentions};
 use crate::ledger::Outline;
 use crate::pipeline::Phase;
 use crate::runner::{Progress, Runner};
-use crate::{Error, Pipeline, Statistics, early, late};
+use crate::{Error, Observer, Pipeline, Statistics, early, late};
 
 /// How to optimise.
 #[derive(Clone, Debug, Default)]
@@ -39,6 +41,12 @@ impl Optimizer {
     /// Makes `policy` decide which calls are worth inlining, in the place of the default cost model.
     pub fn with_policy(mut self, policy: impl InlinePolicy + Send + 'static) -> Self {
         self.runner.policy = Box::new(policy);
+        self
+    }
+
+    /// Has `observer` told of each pass that runs, as well as any earlier observers.
+    pub fn with_observer(mut self, observer: Arc<dyn Observer>) -> Self {
+        self.runner.observers.push(observer);
         self
     }
 

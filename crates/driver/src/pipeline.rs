@@ -92,9 +92,12 @@ pub(crate) type PassId = usize;
 
 /// One of the three rounds over a module's functions.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub(crate) enum Phase {
+pub enum Phase {
+    /// Each body alone, as soon as it has been parsed.
     Read,
+    /// Callees before their callers.
     Early,
+    /// The functions that are still needed.
     Late,
 }
 

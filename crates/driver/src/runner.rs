@@ -1,6 +1,7 @@
 //! Running one phase's passes on one function, with the checks that the options ask for.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use midge_analysis::{Analyses, verify_function};
@@ -12,7 +13,7 @@ use midge_transforms::{Changed, Context, edit, inline};
 use crate::census::Keep;
 use crate::ledger::Ledger;
 use crate::pipeline::{Action, PASSES, PassId, Phase, UNDISTURBED};
-use crate::{InternalError, Options, Statistics};
+use crate::{InternalError, Observer, Options, PassRun, Statistics, Visit};
 
 /// What a function's earlier phases have established.
 #[derive(Clone, Copy, Default)]
@@ -43,6 +44,7 @@ pub(crate) struct Runner {
     pub options: Options,
     pub policy: Box<dyn InlinePolicy + Send>,
     pub ledger: Ledger,
+    pub observers: Vec<Arc<dyn Observer>>,
     /// The passes run so far, if the options limit their number.
     runs: AtomicU64,
     /// A bit for each of [`UNDISTURBED`].
@@ -62,6 +64,7 @@ impl Runner {
             options,
             policy: Box::new(CostModel::DEFAULT),
             ledger: Ledger::new(),
+            observers: Vec::new(),
             undisturbed,
             runs: AtomicU64::new(0),
             originals: Bodies::new(),
@@ -91,12 +94,15 @@ impl Runner {
         let (name, before) = (&context.module.globals[function.global()].name, function.statistics());
         let mut current = "prune";
         let outcome = catch_unwind(AssertUnwindSafe(|| {
+            for observer in &self.observers {
+                observer.phase_starts(Visit { module: context.module, function, phase });
+            }
             if phase == Phase::Read {
                 edit::prune_unreachable(function, &mut context.analyses);
             }
             for &id in self.options.pipeline.phase(phase) {
                 current = PASSES[id].name;
-                self.run_pass(id, function, progress, context, statistics)?;
+                self.run_pass(phase, id, function, progress, context, statistics)?;
             }
             current = "compact";
             let _span = tracing::trace_span!("pass", name = current).entered();
@@ -120,6 +126,7 @@ impl Runner {
 
     fn run_pass(
         &self,
+        phase: Phase,
         id: PassId,
         function: &mut Function,
         progress: &mut Progress,
@@ -141,8 +148,21 @@ impl Runner {
         }
         // With facts from its callers, a function need not behave as it did for arguments that they never pass.
         let before = (self.options.validate && context.contracts.given.is_empty()).then(|| function.clone());
-        let changed =
-            tracing::trace_span!("pass", name = PASSES[id].name).in_scope(|| run(function, context));
+        let (module, pass) = (context.module, PASSES[id].name);
+        if self
+            .observers
+            .iter()
+            .any(|observer| observer.wants_remarks(Visit { module, function, phase }, pass))
+        {
+            context.remarks.listen_to(pass);
+        }
+        let changed = tracing::trace_span!("pass", name = pass).in_scope(|| run(function, context));
+        if !self.observers.is_empty() {
+            let run = PassRun { pass, changed, remarks: &context.remarks.finish() };
+            self.observers
+                .iter()
+                .for_each(|observer| observer.pass_ran(Visit { module, function, phase }, run));
+        }
         statistics.runs[id].0 += 1;
         if changed == Changed::Yes {
             statistics.runs[id].1 += 1;

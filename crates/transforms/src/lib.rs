@@ -35,6 +35,7 @@ pub mod edit;
 pub mod inline;
 pub mod promote;
 pub mod prove;
+pub mod remark;
 pub mod rules;
 pub mod scalarize;
 pub mod simplify;
@@ -54,6 +55,8 @@ pub struct Context<'a> {
     pub module: &'a Module,
     /// The function's cached analyses.
     pub analyses: Analyses,
+    /// Where a pass says what it did, and what it did not do and why.
+    pub remarks: remark::Remarks,
     /// The finished functions that may be inlined or consulted.
     pub callees: Option<&'a dyn Callees>,
     /// What decides which calls are worth inlining.
@@ -70,6 +73,7 @@ impl<'a> Context<'a> {
         Self {
             module,
             analyses: Analyses::default(),
+            remarks: remark::Remarks::default(),
             callees: None,
             policy: &CostModel::DEFAULT,
             contracts: prove::Contracts::default(),
