@@ -62,8 +62,17 @@ fn files(folder: &Path, pattern: &str) -> Result<Vec<PathBuf>> {
 impl Corpus {
     /// Reads the list of programs.
     pub fn load() -> Result<Self> {
+        Self::read("corpus.toml")
+    }
+
+    /// Reads the list of the programs that hold the loop kernels.
+    pub fn kernels() -> Result<Self> {
+        Self::read("kernels.toml")
+    }
+
+    fn read(list: &str) -> Result<Self> {
         let shell = workspace::shell()?;
-        let recipes = toml::from_str(&shell.read_file(folder().join("corpus.toml"))?)?;
+        let recipes = toml::from_str(&shell.read_file(folder().join(list))?)?;
         let mut hasher = DefaultHasher::new();
         for file in files(&folder(), "**/*")? {
             shell.read_binary_file(file)?.hash(&mut hasher);

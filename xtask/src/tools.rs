@@ -30,7 +30,10 @@ pub const CSMITH: &[Tool] =
 pub const TIME: &[Tool] = &[("/usr/bin/time", "time"), ("timeout", "coreutils")];
 
 /// What the comparison with `opt` needs besides.
-pub const BENCH: &[Tool] = &[("/usr/include/nlohmann/json.hpp", "nlohmann-json3-dev")];
+pub const BENCH: &[Tool] = &[
+    ("/usr/include/nlohmann/json.hpp", "nlohmann-json3-dev"),
+    ("/usr/include/stb/stb_image.h", "libstb-dev"),
+];
 
 /// Fails, with the command that installs them, if any of `tools` are missing.
 pub fn require(tools: &[Tool]) -> Result<()> {

@@ -3,6 +3,8 @@
 //! Both optimisers turn the same text into text. Both results go through the same `llc -O2`, and must then do what
 //! the unoptimised program does. The two sides take turns, and each keeps its best round.
 
+mod kernels;
+
 use std::ffi::OsStr;
 use std::path::Path;
 
@@ -35,6 +37,9 @@ pub struct Options {
     /// Time the optimisers only, and not the code that they make
     #[arg(long)]
     no_run: bool,
+    /// Measure the loop kernels instead of the programs
+    #[arg(long, conflicts_with_all = ["only", "debug_info", "no_run"])]
+    kernels: bool,
 }
 
 /// The figures for one program.
@@ -46,6 +51,9 @@ struct Row {
 
 /// Prints a table in Markdown, a row at a time.
 pub fn run(midge: &Path, options: &Options) -> Result<()> {
+    if options.kernels {
+        return kernels::run(midge, options.rounds);
+    }
     let corpus = Corpus::load()?;
     let names = if options.only.is_empty() { corpus.names() } else { options.only.clone() };
     let columns = &COLUMNS[..if options.no_run { 3 } else { 5 }];
@@ -67,15 +75,18 @@ pub fn run(midge: &Path, options: &Options) -> Result<()> {
         }
     }
     ensure!(rows.len() == names.len(), "{} of {} programs failed", names.len() - rows.len(), names.len());
-    let mean =
-        |column| (rows.iter().map(|row| f64::ln(row.ratios[column])).sum::<f64>() / rows.len() as f64).exp();
+    let mean = |column| geometric_mean(rows.iter().map(|row| row.ratios[column]).collect());
     let means = (0..columns.len()).map(|column: usize| format!("{:.2}", mean(column)));
     print_row("geometric mean", [String::new(), String::new()].into_iter().chain(means));
     Ok(())
 }
 
+fn geometric_mean(ratios: Vec<f64>) -> f64 {
+    (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
+}
+
 fn print_row(name: &str, cells: impl Iterator<Item = impl std::fmt::Display>) {
-    println!("| {name:16} |{}", cells.map(|cell| format!(" {cell:>9} |")).collect::<String>());
+    println!("| {name:17} |{}", cells.map(|cell| format!(" {cell:>9} |")).collect::<String>());
 }
 
 fn measure(midge: &Path, corpus: &Corpus, name: &str, options: &Options) -> Result<Row> {

@@ -1,0 +1,82 @@
+//! The comparison with `opt -O2` on small loops, one at a time.
+//!
+//! The programs time their own kernels, and print a line for each: its name, a checksum and its best nanoseconds.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use xshell::{Shell, cmd};
+
+use super::{OUTPUTS, geometric_mean, print_row};
+use crate::corpus::Corpus;
+use crate::native::{self, DebugInfo};
+use crate::{process, workspace};
+
+/// One line of a program's report.
+struct Timing {
+    name: String,
+    checksum: String,
+    nanoseconds: f64,
+}
+
+/// Prints a table in Markdown.
+pub fn run(midge: &Path, rounds: u32) -> Result<()> {
+    let corpus = Corpus::kernels()?;
+    print_row("kernel", ["midge, ns", "opt, ns", "run time"].iter());
+    print_row("---", std::iter::repeat_n("---:", 3));
+    let mut ratios = Vec::new();
+    for name in corpus.names() {
+        let [ours, theirs] = measure(midge, &corpus, &name, rounds)?;
+        for (ours, theirs) in ours.iter().zip(&theirs) {
+            let ratio = ours.nanoseconds / theirs.nanoseconds;
+            let cells = [ours.nanoseconds.to_string(), theirs.nanoseconds.to_string(), format!("{ratio:.2}")];
+            print_row(&ours.name, cells.iter());
+            ratios.push(ratio);
+        }
+    }
+    print_row("geometric mean", ["", "", &format!("{:.2}", geometric_mean(ratios))].iter());
+    Ok(())
+}
+
+/// The best timings of one program's kernels, after midge and after `opt`.
+fn measure(midge: &Path, corpus: &Corpus, name: &str, rounds: u32) -> Result<[Vec<Timing>; 2]> {
+    let module = corpus.module(name, DebugInfo::Without)?;
+    let (shell, _scratch) = workspace::scratch()?;
+    let [ours, theirs] = OUTPUTS;
+    process::run(cmd!(shell, "{midge} opt -O2 {module} -o {ours}"))?;
+    process::run(cmd!(shell, "opt-22 -O2 -S {module} -o {theirs}"))?;
+    let build = |output| -> Result<PathBuf> {
+        native::link(&shell, &native::compile(&shell, Path::new(output), "-O2")?, &corpus.libraries)
+    };
+    let programs = [build(ours)?, build(theirs)?];
+    let mut best = [timings(&shell, &programs[0])?, timings(&shell, &programs[1])?];
+    ensure!(best[0].len() == best[1].len(), "{name} reports other kernels after midge than after opt");
+    for (ours, theirs) in best[0].iter().zip(&best[1]) {
+        ensure!(
+            ours.checksum == theirs.checksum,
+            "{} has other results after midge than after opt",
+            ours.name
+        );
+    }
+    for _ in 0..3 * rounds {
+        for (program, best) in programs.iter().zip(&mut best) {
+            for (best, again) in best.iter_mut().zip(timings(&shell, program)?) {
+                best.nanoseconds = best.nanoseconds.min(again.nanoseconds);
+            }
+        }
+    }
+    Ok(best)
+}
+
+fn timings(shell: &Shell, program: &Path) -> Result<Vec<Timing>> {
+    let parse = |line: &str| {
+        let mut words = line.split(' ').map(str::to_owned);
+        Some(Timing {
+            name: words.next()?,
+            checksum: words.next()?,
+            nanoseconds: words.next()?.parse().ok()?,
+        })
+    };
+    let printed = process::read(cmd!(shell, "{program}"))?;
+    printed.lines().map(|line| parse(line).with_context(|| format!("cannot understand {line:?}"))).collect()
+}
