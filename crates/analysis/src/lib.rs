@@ -32,6 +32,7 @@ mod evident;
 mod frontiers;
 mod graph;
 mod groups;
+mod induction;
 mod inequalities;
 mod liveness;
 mod loops;
@@ -53,6 +54,7 @@ pub use evident::{
     is_non_null, is_well_defined, objects_avoid_null, possible_bits, stated_align, stated_range,
 };
 pub use frontiers::{DominanceFrontiers, IteratedFrontier};
+pub use induction::{Condition, ExitTest, Induction, Linear, Recurrence, Term, TripCount};
 pub use inequalities::{Inequalities, Scope, Sum, Unknown};
 pub use liveness::{Liveness, Span, SpanEnd};
 pub use loops::{Loop, Loops};

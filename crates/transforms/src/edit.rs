@@ -2,7 +2,8 @@
 
 use midge_analysis::{Analyses, CallEffects};
 use midge_ir::{
-    AttachmentsId, Attribute, Block, CallKind, Function, LocationData, Module, Op, SlotKind, Type, Value,
+    AttachmentsId, Attribute, Block, CallKind, Function, LocationData, Module, Op, Predecessor, SlotKind,
+    Type, Value,
 };
 
 use smallvec::SmallVec;
@@ -167,6 +168,65 @@ pub fn copy_phi_sources(
         let source = map(function, function.resolve(function.sources(phi)[like]));
         function.push_source(phi, source);
     });
+}
+
+/// What each phi takes along edge number `index` out of `from`.
+pub fn phi_sources(function: &Function, from: Block, index: usize) -> SmallVec<[Value; 8]> {
+    let edge = function.outgoing(from)[index];
+    function
+        .phis(edge.block)
+        .map(|phi| function.resolve(function.sources(phi)[edge.index as usize]))
+        .collect()
+}
+
+/// Gives the phis of `to`, in order, their `sources` for its newest edge.
+pub fn push_phi_sources(function: &mut Function, to: Block, sources: &[Value]) {
+    let mut sources = sources.iter();
+    function.edit_phis(to, |function, phi| {
+        function.push_source(phi, *sources.next().expect("there is a source for each phi"));
+    });
+}
+
+/// Makes edge number `index` out of `from` lead to `to`, whose phis match those where it led and take the same values.
+pub fn redirect_with_sources(function: &mut Function, from: Block, index: usize, to: Block) {
+    let sources = phi_sources(function, from, index);
+    function.redirect_edge(from, index, to);
+    push_phi_sources(function, to, &sources);
+}
+
+/// Makes some `edges` into one block meet in a new block first, with the phis that this needs.
+///
+/// If two edges come from the same block, both must be among them.
+pub fn merge_edges(function: &mut Function, edges: &[Predecessor]) -> Block {
+    let &[first, _, ..] = edges else { return function.split_edge(edges[0].block, edges[0].index as usize) };
+    let (to, meeting) = (function.outgoing(first.block)[first.index as usize].block, function.create_block());
+    let mut merged = SmallVec::<[Value; 8]>::new();
+    function.edit_phis(to, |function, phi| {
+        let source = |function: &Function, edge: &Predecessor| {
+            function.sources(phi)[function.outgoing(edge.block)[edge.index as usize].index as usize]
+        };
+        if edges.iter().all(|edge| source(function, edge) == source(function, &first)) {
+            return merged.push(source(function, &first));
+        }
+        let part = function.create_phi(meeting, function.ty(phi));
+        function.notes_mut(part).variable = function.notes(phi).variable;
+        edges.iter().for_each(|edge| function.push_source(part, source(function, edge)));
+        merged.push(part);
+    });
+    edges.iter().for_each(|edge| function.redirect_edge(edge.block, edge.index as usize, meeting));
+    let jump = function.append_jump(meeting, to);
+    function.notes_mut(jump).location = function.notes(function.terminator(first.block)).location;
+    push_phi_sources(function, to, &merged);
+    meeting
+}
+
+/// Turns the jump that ends `block` into a branch that takes it unless `condition` holds, and else goes to `to`.
+/// The phis there take `sources`.
+pub fn branch_off(function: &mut Function, block: Block, condition: Value, to: Block, sources: &[Value]) {
+    change_op(function, function.terminator(block), Op::Branch { condition });
+    function.add_edge(block, to);
+    push_phi_sources(function, to, sources);
+    function.swap_edges(block, 0, 1);
 }
 
 /// The size in bytes of `inst`, if it is an ordinary stack slot that is allocated once, on entry.

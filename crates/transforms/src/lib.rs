@@ -33,8 +33,10 @@ pub mod dce;
 pub mod dead_globals;
 pub mod edit;
 pub mod inline;
+pub mod loops;
 pub mod promote;
 pub mod prove;
+pub mod region;
 pub mod remark;
 pub mod rules;
 pub mod scalarize;
@@ -57,6 +59,8 @@ pub struct Context<'a> {
     pub analyses: Analyses,
     /// Where a pass says what it did, and what it did not do and why.
     pub remarks: remark::Remarks,
+    /// The canonical form of its loops, which a run of loop passes shares.
+    pub loop_form: loops::FormCache,
     /// The finished functions that may be inlined or consulted.
     pub callees: Option<&'a dyn Callees>,
     /// What decides which calls are worth inlining.
@@ -74,6 +78,7 @@ impl<'a> Context<'a> {
             module,
             analyses: Analyses::default(),
             remarks: remark::Remarks::default(),
+            loop_form: loops::FormCache::default(),
             callees: None,
             policy: &CostModel::DEFAULT,
             contracts: prove::Contracts::default(),

@@ -63,15 +63,29 @@ impl<'a> SsaBuilder<'a> {
         top: Block,
         definitions: &[(Block, Value)],
     ) {
+        self.start_with_joins(function, ty, variable, top, definitions, &[]);
+    }
+
+    /// As [`Self::start`], where the variable also passes through a phi in each of `joins` if it is read beyond.
+    pub fn start_with_joins(
+        &mut self,
+        function: &Function,
+        ty: Type,
+        variable: Option<Variable>,
+        top: Block,
+        definitions: &[(Block, Value)],
+        joins: &[Block],
+    ) {
         (self.ty, self.variable) = (ty, variable);
         let dominators = self.dominators;
         self.frontier.compute_below(
             function,
             dominators,
             top,
-            definitions.iter().map(|&(block, _)| block),
+            definitions.iter().map(|&(block, _)| block).chain(joins.iter().copied()),
             &mut self.joins,
         );
+        self.joins.extend_from_slice(joins);
         let point = |block, definition: Option<Value>| Point {
             position: dominators.preorder_index(block),
             block,
@@ -126,6 +140,19 @@ impl<'a> SsaBuilder<'a> {
         value
     }
 
+    /// The version that holds at the end of `block`.
+    pub fn read_at_exit(&mut self, function: &mut Function, block: Block) -> Value {
+        let value = self.version_after(function, self.ruling_point(block));
+        self.fill_phis(function);
+        value
+    }
+
+    /// The version that holds at the end of `block`, if reading it would make no phi.
+    pub fn peek_at_exit(&self, block: Block) -> Option<Value> {
+        let point = self.points[self.ruling_point(block)?];
+        point.definition.expand().or(point.phi.expand())
+    }
+
     /// The nearest point that dominates `block`.
     fn ruling_point(&self, block: Block) -> Option<usize> {
         let position = self.dominators.preorder_index(block);
@@ -169,22 +196,25 @@ impl<'a> SsaBuilder<'a> {
 
     /// Replaces the new phis that turned out to have only one source.
     pub fn finish(mut self, function: &mut Function) {
-        // A chain of such phis falls in one round if it is visited from the right end. Branches chain them
-        // forwards and nested loops backwards, so the rounds alternate; the simplifier gets any that outlast them.
-        const ROUNDS: usize = 16;
         self.phis.sort_by_cached_key(|&phi| {
             function.block_of(phi).map(|block| self.dominators.preorder_index(block))
         });
-        for _ in 0..ROUNDS {
-            let before = self.phis.len();
-            self.phis.retain(|&phi| {
-                sole_source(function, phi).map(|source| function.replace(phi, source)).is_none()
-            });
-            if self.phis.len() == before {
-                break;
-            }
-            self.phis.reverse();
+        remove_trivial_phis(function, self.phis);
+    }
+}
+
+/// Replaces those of `phis` that have only one source. All their blocks' predecessors must be reachable.
+pub fn remove_trivial_phis(function: &mut Function, mut phis: Vec<Value>) {
+    // A chain of such phis falls in one round if it is visited from the right end. Branches chain them
+    // forwards and nested loops backwards, so the rounds alternate; the simplifier gets any that outlast them.
+    const ROUNDS: usize = 16;
+    for _ in 0..ROUNDS {
+        let before = phis.len();
+        phis.retain(|&phi| sole_source(function, phi).map(|source| function.replace(phi, source)).is_none());
+        if phis.len() == before {
+            break;
         }
+        phis.reverse();
     }
 }
 

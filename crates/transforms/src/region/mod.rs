@@ -1,0 +1,245 @@
+//! Copying a region of blocks, for peeling, unrolling, unswitching, rotation and threading.
+//!
+//! [`size`] says whether a region can be copied and what that costs, and [`RegionCopy`] copies it. Each of the
+//! region's values then has two definitions. The uses beyond the region are right as they are if they are all phis
+//! on its exits, as in a [closed](crate::loops::Form::close) loop. Otherwise a [`Repair`] puts them right.
+//!
+//! Time: O(instructions and edges of the region).
+
+mod repair;
+
+use midge_analysis::{CallEffects, intrinsic_name};
+use midge_ir::{
+    AttachmentKind, Attribute, Block, CallKind, CastOp, DebugOperand, Function, KnownAttachment, LoopId,
+    Module, Op, Type, Value,
+};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::edit;
+pub use repair::Repair;
+pub(crate) use repair::find_uses;
+
+/// Why a region cannot be copied.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Obstacle {
+    /// A block's address is taken, or it jumps to an address.
+    BlockAddress,
+    /// A call is `noduplicate`, `convergent` or `returns_twice`.
+    UniqueCall,
+    /// A value cannot go through a phi: a token, or a stack slot.
+    UniqueValue,
+}
+
+impl std::fmt::Display for Obstacle {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::BlockAddress => "it uses the address of a block",
+            Self::UniqueCall => "it has a call that may not be duplicated",
+            Self::UniqueValue => "it defines a token or a stack slot",
+        })
+    }
+}
+
+/// About how many machine instructions a copy of `blocks` adds, if one can be made.
+pub fn size(module: &Module, function: &Function, blocks: &[Block]) -> Result<usize, Obstacle> {
+    let mut total = 0;
+    for &block in blocks {
+        if function.label(block).is_some() {
+            return Err(Obstacle::BlockAddress);
+        }
+        for inst in function.insts(block) {
+            obstacle(module, function, inst).map_or(Ok(()), Err)?;
+            total += cost(function, inst);
+        }
+    }
+    Ok(total)
+}
+
+fn obstacle(module: &Module, function: &Function, inst: Value) -> Option<Obstacle> {
+    match *function.op(inst) {
+        Op::IndirectJump { .. } | Op::Call { kind: CallKind::Branch, .. } => Some(Obstacle::BlockAddress),
+        _ if !fits_a_phi(function, inst) => Some(Obstacle::UniqueValue),
+        Op::Call { callee, signature, .. } => {
+            let flags = CallEffects::of(module, function, callee, signature).flags;
+            let unique = [Attribute::NoDuplicate, Attribute::Convergent, Attribute::ReturnsTwice];
+            unique.into_iter().any(|attribute| flags.has(attribute)).then_some(Obstacle::UniqueCall)
+        }
+        _ => None,
+    }
+}
+
+/// Whether the users of `inst` would accept a phi in its place.
+pub(crate) fn fits_a_phi(function: &Function, inst: Value) -> bool {
+    function.ty(inst) != Type::TOKEN && !matches!(function.op(inst), Op::Alloca { .. } | Op::Funclet { .. })
+}
+
+/// About how many machine instructions `inst` becomes.
+pub fn cost(function: &Function, inst: Value) -> usize {
+    match *function.op(inst) {
+        Op::Phi { .. } | Op::Jump | Op::Unreachable | Op::Freeze { .. } | Op::ExtractValue { .. } => 0,
+        Op::Lifetime { .. } | Op::Assume { .. } | Op::Address { scale: 0, .. } => 0,
+        Op::Cast { op: CastOp::Trunc | CastOp::PtrToInt | CastOp::IntToPtr | CastOp::Bitcast, .. } => 0,
+        Op::Call { operands, .. } => 2 + operands.len(),
+        Op::Copy { .. } | Op::Fill { .. } => 4,
+        Op::Switch { cases, .. } => 1 + cases.len(),
+        _ => 1,
+    }
+}
+
+/// A copy of some blocks, and what each of their values and blocks has become.
+///
+/// Edges between the blocks are copied. Edges that leave them go to the same places, where the phis take the copied
+/// values. Nothing enters the copy until [`Self::enter`] or [`edit::push_phi_sources`] connects it; its phis are
+/// in the same order as the original's. Each loop in it has a fresh identity.
+pub struct RegionCopy {
+    /// Each original block with its copy, in the order given.
+    pairs: SmallVec<[(Block, Block); 4]>,
+    blocks: FxHashMap<Block, Block>,
+    values: FxHashMap<Value, Value>,
+}
+
+impl RegionCopy {
+    /// Copies `blocks`, which must have a [`size`].
+    ///
+    /// If they declare alias scopes, they lose their scope metadata too, since a scope speaks of a single run.
+    pub fn new(function: &mut Function, module: &Module, blocks: &[Block]) -> Self {
+        Self::deciding(function, module, blocks, |_| None)
+    }
+
+    /// As [`Self::new`], but the copy of a block for which `way` names an edge just jumps along that one.
+    pub fn deciding(
+        function: &mut Function,
+        module: &Module,
+        blocks: &[Block],
+        way: impl Fn(Block) -> Option<usize>,
+    ) -> Self {
+        forget_declared_scopes(function, module, blocks);
+        let pairs: SmallVec<_> = blocks.iter().map(|&block| (block, function.create_block())).collect();
+        let mut copy = Self { blocks: pairs.iter().copied().collect(), pairs, values: FxHashMap::default() };
+        copy.values.reserve(blocks.iter().map(|&block| function.insts(block).count()).sum());
+        for &block in blocks {
+            copy.copy_insts(function, block, way(block).is_some());
+        }
+        let mut loop_ids = FxHashMap::<LoopId, LoopId>::default();
+        for &(block, twin) in &copy.pairs {
+            copy.map_operands(function, block);
+            copy.copy_edges(function, block, way(block));
+            // A back edge that leaves the region still belongs to the same loop.
+            let stays_inside = function.successors(block).any(|to| copy.blocks.contains_key(&to));
+            let id = function.loop_id(block).map(|id| match stays_inside {
+                true => *loop_ids
+                    .entry(id)
+                    .or_insert_with(|| function.loop_hints.push(function.loop_hints[id].clone())),
+                false => id,
+            });
+            function.set_loop_id(twin, id);
+        }
+        copy
+    }
+
+    /// The copy of `value`, or `value` itself if it is defined outside the region.
+    #[inline]
+    pub fn value(&self, value: Value) -> Value {
+        self.values.get(&value).copied().unwrap_or(value)
+    }
+
+    /// The copy of `block`, or `block` itself if it is outside the region.
+    #[inline]
+    pub fn block(&self, block: Block) -> Block {
+        self.blocks.get(&block).copied().unwrap_or(block)
+    }
+
+    /// The new blocks, in the order of their originals.
+    pub fn blocks(&self) -> impl Iterator<Item = Block> {
+        self.pairs.iter().map(|&(_, twin)| twin)
+    }
+
+    /// Makes edge number `index` out of `from`, which leads into the region, lead into the copy with the same values.
+    pub fn enter(&self, function: &mut Function, from: Block, index: usize) {
+        let to = self.block(function.outgoing(from)[index].block);
+        edit::redirect_with_sources(function, from, index, to);
+    }
+
+    fn copy_insts(&mut self, function: &mut Function, block: Block, is_decided: bool) {
+        let twin_block = self.block(block);
+        function.edit_insts(block, |function, inst| {
+            // Copying the operands of these would cost as much for each copy as the original has edges.
+            let bare = match *function.op(inst) {
+                Op::Phi { flags, .. } => Some(Op::Phi { flags, sources: Default::default(), room: 0 }),
+                op if op.is_terminator() && is_decided => Some(Op::Jump),
+                _ => None,
+            };
+            let twin = match bare {
+                Some(op) => {
+                    let twin = function.create(op, function.ty(inst));
+                    *function.notes_mut(twin) = function.notes(inst);
+                    edit::change_op(function, twin, op);
+                    twin
+                }
+                None => function.copy(inst),
+            };
+            function.append(twin_block, twin);
+            self.values.insert(inst, twin);
+        });
+    }
+
+    /// Points the instructions and debug records in the copy of `block` at the copied values.
+    fn map_operands(&self, function: &mut Function, block: Block) {
+        function.edit_insts(block, |function, inst| {
+            let twin = self.value(inst);
+            function.map_operands(twin, |function, operand| self.value(function.resolve(operand)));
+            if function.has_records() {
+                for mut record in function.records(inst).cloned().collect::<Vec<_>>() {
+                    for operand in &mut record.operands {
+                        if let DebugOperand::Value(value) = operand {
+                            *value = self.value(function.resolve(*value));
+                        }
+                    }
+                    function.push_record(twin, record);
+                }
+            }
+        });
+    }
+
+    fn copy_edges(&self, function: &mut Function, block: Block, way: Option<usize>) {
+        let from = self.block(block);
+        for index in way.map_or(0..function.outgoing(block).len(), |way| way..way + 1) {
+            let edge = function.outgoing(block)[index];
+            let mut sources = edit::phi_sources(function, block, index);
+            sources.iter_mut().for_each(|source| *source = self.value(*source));
+            function.add_edge(from, self.block(edge.block));
+            edit::push_phi_sources(function, self.block(edge.block), &sources);
+            if way.is_none() {
+                function.set_weight(from, index, edge.weight);
+            }
+        }
+    }
+}
+
+/// Whether `inst` starts a new run of some alias scopes.
+pub fn declares_scopes(module: &Module, function: &Function, inst: Value) -> bool {
+    matches!(*function.op(inst), Op::Call { callee, .. }
+        if intrinsic_name(module, function, callee) == Some(b"experimental.noalias.scope.decl"))
+}
+
+fn forget_declared_scopes(function: &mut Function, module: &Module, blocks: &[Block]) {
+    if !blocks
+        .iter()
+        .flat_map(|&block| function.insts(block))
+        .any(|inst| declares_scopes(module, function, inst))
+    {
+        return;
+    }
+    for &block in blocks {
+        function.edit_insts(block, |function, inst| {
+            function.notes_mut(inst).attachments =
+                module.metadata.filter(function.notes(inst).attachments, |kind, _| {
+                    !matches!(
+                        kind,
+                        AttachmentKind::Known(KnownAttachment::AliasScope | KnownAttachment::NoAlias)
+                    )
+                });
+        });
+    }
+}
