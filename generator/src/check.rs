@@ -4,13 +4,16 @@ use std::fmt;
 
 use midge_analysis::verify_module;
 use midge_driver::{Optimizer, Options, PASSES, Pipeline};
-use midge_interp::{Coverage, RefinementOptions, module_refines};
+use midge_interp::{Coverage, Limits, RefinementOptions, module_refines};
 use midge_ir::Module;
 
 use crate::{Choices, Features, Generated, generate};
 
 /// How many inputs each visible function is run on.
 const RUNS: u32 = 10;
+
+/// How many steps a run may take, which is enough for several loops over arrays.
+const FUEL: u64 = 12_000;
 
 /// A fault in midge, or in the generator.
 #[derive(Debug, thiserror::Error)]
@@ -38,10 +41,15 @@ pub struct Case {
 
 impl Case {
     /// A case with some of the `allowed` features.
-    pub fn new(mut choices: Choices, allowed: Features) -> Self {
+    pub fn new(choices: Choices, allowed: Features) -> Self {
+        Self::focused(choices, allowed, Features::empty())
+    }
+
+    /// A case with all the `required` features, and some of the `allowed` ones.
+    pub fn focused(mut choices: Choices, allowed: Features, required: Features) -> Self {
         // Debug info doubles the cost of a case.
         let allowed = if choices.percent(30) { allowed } else { allowed - Features::DEBUG_INFO };
-        let (features, inputs) = (allowed.subset(&mut choices), choices.bits() as u64);
+        let (features, inputs) = (allowed.subset(&mut choices) | required, choices.bits() as u64);
         let passes = choices.percent(40).then(|| {
             let names = (0..=choices.below(10)).map(|_| PASSES[choices.below(PASSES.len())].name);
             names.collect::<Vec<_>>().join(",")
@@ -49,6 +57,11 @@ impl Case {
         let has_debug_info = features.contains(Features::DEBUG_INFO);
         let plain = has_debug_info.then(|| generate(&mut choices.clone(), features - Features::DEBUG_INFO));
         Self { module: generate(&mut choices, features), passes, plain, inputs }
+    }
+
+    /// The same module, to go through `passes`, which are written as for `--passes`.
+    pub fn with_passes(self, passes: &str) -> Self {
+        Self { passes: Some(passes.to_owned()), ..self }
     }
 
     /// Checks that the optimised module verifies after each pass, survives printing and reading, refines the
@@ -70,14 +83,14 @@ impl Case {
             runs: RUNS,
             seed: self.inputs,
             compare_internal_variables: false,
-            ..RefinementOptions::default()
+            limits: Limits { fuel: FUEL, ..RefinementOptions::default().limits },
         };
         module_refines(&original, &optimised, &options).map_err(failure("the module is miscompiled"))
     }
 
     fn optimise(&self, module: Module) -> Result<Module, Failure> {
-        let pipeline = self.passes.as_deref().map(|names| Pipeline::parse(names).expect("the passes exist"));
-        optimise(module, pipeline.unwrap_or_default())
+        let pipeline = self.passes.as_deref().map(Pipeline::parse).transpose();
+        optimise(module, pipeline.map_err(failure("the passes are not valid"))?.unwrap_or_default())
     }
 }
 

@@ -11,6 +11,9 @@ const PREAMBLE: &str = r#"!llvm.dbg.cu = !{!0}
 !3 = !DISubroutineType(types: !{})
 "#;
 
+/// The numbers below this are left for the preamble and the alias tags.
+const FIRST_FREE: usize = 32;
+
 /// A metadata node's number.
 #[derive(Clone, Copy)]
 pub struct Node(usize);
@@ -29,7 +32,7 @@ pub struct DebugInfo {
 
 impl DebugInfo {
     pub fn new() -> Self {
-        Self { text: PREAMBLE.to_owned(), count: 4 }
+        Self { text: PREAMBLE.to_owned(), count: FIRST_FREE }
     }
 
     fn add(&mut self, node: impl Display) -> Node {

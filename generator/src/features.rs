@@ -52,6 +52,14 @@ bitflags::bitflags! {
         const INTRINSICS = 1 << 21;
         /// Source locations and debug records. This switch changes nothing else about the module.
         const DEBUG_INFO = 1 << 22;
+        /// Counted loops over arrays that may overlap, with reductions, conditions and bounds checks.
+        const ARRAYS = 1 << 23;
+        /// Type-based alias tags.
+        const TYPED = 1 << 24;
+        /// `malloc`, `calloc` and `free`.
+        const HEAP = 1 << 25;
+        /// Internal variables that are never written, written once or never read.
+        const GLOBALS = 1 << 26;
     }
 }
 

@@ -21,6 +21,7 @@ mod choices;
 mod debug;
 mod features;
 mod module;
+mod prototype;
 mod types;
 
 pub use check::{Case, Failure, check_any_text, check_round_trip};

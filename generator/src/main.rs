@@ -29,6 +29,16 @@ struct Arguments {
     /// Where to save the modules that fail
     #[arg(long)]
     failures: PathBuf,
+    /// The features that every module has, such as 'ARRAYS|FLAGS'
+    #[arg(long, value_parser = features, default_value = "")]
+    with: Features,
+    /// The passes that every module goes through, in place of -O2 and random lists
+    #[arg(long)]
+    passes: Option<String>,
+}
+
+fn features(names: &str) -> std::result::Result<Features, String> {
+    bitflags::parser::from_str(names).map_err(|error| error.to_string())
 }
 
 #[derive(Default)]
@@ -50,7 +60,8 @@ impl std::fmt::Display for Tally {
 }
 
 fn main() -> Result<ExitCode> {
-    let Arguments { count, seed: first, failures } = Arguments::parse();
+    let Arguments { count, seed: first, failures, with, passes } = Arguments::parse();
+    let check = |seed| check(seed, with, passes.as_deref());
     let (mut tally, mut next) = (Tally::default(), first);
     while tally.functions < count && tally.failures < MOST_FAILURES {
         let before = tally.functions;
@@ -77,8 +88,15 @@ fn main() -> Result<ExitCode> {
     Ok(if tally.failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn check(seed: u64) -> (u64, Case, std::result::Result<Coverage, String>) {
-    let case = Case::new(Choices::from_seed(seed), Features::all());
+fn check(
+    seed: u64,
+    required: Features,
+    passes: Option<&str>,
+) -> (u64, Case, std::result::Result<Coverage, String>) {
+    let mut case = Case::focused(Choices::from_seed(seed), Features::all(), required);
+    if let Some(passes) = passes {
+        case = case.with_passes(passes);
+    }
     let outcome = match catch_unwind(|| case.check()) {
         Ok(outcome) => outcome.map_err(|failure| failure.to_string()),
         Err(_) => Err("midge panicked".to_owned()),

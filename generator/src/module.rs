@@ -3,12 +3,22 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use crate::body::{Body, Contents, Object};
+use crate::body::{Body, Contents, Object, TAGS};
 use crate::debug::DebugInfo;
+use crate::prototype::Prototype;
 use crate::types::*;
 use crate::{Choices, Features};
 
 const LAYOUT: &str = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128";
+
+/// What functions may say of their processor, which decides the width of vectors.
+const TARGETS: &[&str] = &[
+    "",
+    r#" "target-cpu"="x86-64""#,
+    r#" "target-cpu"="x86-64" "target-features"="+cmov,+sse,+sse2""#,
+    r#" "target-cpu"="x86-64" "target-features"="+sse,+sse2,+sse3,+ssse3,+sse4.1,+sse4.2""#,
+    r#" "target-cpu"="x86-64-v3" "target-features"="+avx,+avx2,+sse,+sse2,+sse3,+ssse3,+sse4.1,+sse4.2""#,
+];
 
 /// The size of each global array.
 const GLOBAL_SIZE: usize = 32;
@@ -24,49 +34,6 @@ pub struct Generated {
     pub functions: usize,
 }
 
-/// How an argument is passed.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Passing {
-    Plain,
-    ByValue,
-    NoAlias,
-}
-
-#[derive(Clone, Copy)]
-pub struct Param {
-    pub ty: Type,
-    pub trust: Trust,
-    pub passing: Passing,
-}
-
-impl std::fmt::Display for Param {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}{}", self.ty, if self.trust == Trust::Defined { " noundef" } else { "" })?;
-        match self.passing {
-            _ if self.ty != Type::Pointer => Ok(()),
-            Passing::Plain => write!(f, " align {POINTEE_ALIGN} dereferenceable({POINTEE_SIZE})"),
-            Passing::NoAlias => write!(f, " noalias align {POINTEE_ALIGN} dereferenceable({POINTEE_SIZE})"),
-            Passing::ByValue => write!(f, " byval([{POINTEE_SIZE} x i8]) align {POINTEE_ALIGN}"),
-        }
-    }
-}
-
-/// What callers know of a function. With [`Features::RECURSION`], its first parameter bounds the depth.
-#[derive(Clone)]
-pub struct Prototype {
-    pub params: Vec<Param>,
-    pub result: Option<(Type, Trust)>,
-    /// Roughly how many instructions a call runs.
-    pub cost: usize,
-    pub called: bool,
-}
-
-impl Prototype {
-    pub fn result_type(&self) -> String {
-        self.result.map_or("void".to_owned(), |(ty, _)| ty.to_string())
-    }
-}
-
 /// What the functions of a module share while they are written.
 pub struct Module<'a, 'c> {
     pub choices: &'a mut Choices<'c>,
@@ -78,6 +45,10 @@ pub struct Module<'a, 'c> {
     pub globals: Vec<Object>,
     pub prototypes: Vec<Prototype>,
     pub declarations: BTreeSet<String>,
+    /// The variables that are only there if some body uses them.
+    variables: BTreeSet<String>,
+    /// The attributes that name every function's processor.
+    pub target: &'static str,
     pub debug_info: Option<DebugInfo>,
 }
 
@@ -85,6 +56,8 @@ pub struct Module<'a, 'c> {
 pub fn generate(choices: &mut Choices, features: Features) -> Generated {
     let mut module = Module {
         palette: palette(choices, features),
+        target: choices.pick(TARGETS),
+        variables: BTreeSet::new(),
         choices,
         features,
         numbers: vec![1],
@@ -97,12 +70,17 @@ pub fn generate(choices: &mut Choices, features: Features) -> Generated {
         format!("target datalayout = \"{LAYOUT}\"\ntarget triple = \"x86_64-unknown-linux-gnu\"\n\n");
     module.write_globals(&mut text);
     let functions = 2 + module.choices.below(MOST_FUNCTIONS - 1);
-    module.prototypes = (0..functions).map(|_| module.prototype()).collect();
+    for _ in 0..functions {
+        let prototype = module.prototype();
+        module.prototypes.push(prototype);
+    }
     let bodies: Vec<_> = (0..functions).map(|index| Body::write(&mut module, index)).collect();
+    text.extend(module.variables.iter().flat_map(|variable| [variable, "\n"]));
     for (index, body) in bodies.iter().enumerate() {
         let _ = write!(text, "\ndefine {}{body}", module.linkage(index));
     }
     text.extend(module.declarations.iter().flat_map(|declaration| ["\ndeclare ", declaration, "\n"]));
+    text.extend(module.has(Features::TYPED).then_some(TAGS));
     text.extend(module.debug_info.map(|info| info.text));
     Generated { text, functions }
 }
@@ -133,6 +111,16 @@ impl Module<'_, '_> {
         self.has(feature) && self.choices.percent(chance)
     }
 
+    /// How many functions the module defines.
+    pub fn functions(&self) -> usize {
+        self.prototypes.len()
+    }
+
+    /// Adds a variable, unless it is there already.
+    pub fn define(&mut self, variable: impl Into<String>) {
+        self.variables.insert(variable.into());
+    }
+
     pub fn any_type(&mut self) -> Type {
         self.choices.pick(&self.palette)
     }
@@ -161,31 +149,20 @@ impl Module<'_, '_> {
             ("@scratch", "", "global", Contents::Doubtful),
             ("@table", linkage, "constant", Contents::Constant),
         ];
-        for (name, linkage, kind, contents) in globals {
+        let unwritten = ("@settings", "internal ", "global", Contents::Constant);
+        for (name, linkage, kind, contents) in
+            globals.into_iter().chain(self.has(Features::GLOBALS).then_some(unwritten))
+        {
             let words = list((0..GLOBAL_SIZE / 8).map(|_| format!("i64 {}", self.choices.bits() as i64)));
             let _ = writeln!(text, "{name} = {linkage}{kind} [{} x i64] [{words}], align 8", GLOBAL_SIZE / 8);
             self.globals.push(Object::global(name, GLOBAL_SIZE, contents));
         }
+        for number in (0..3).filter(|_| self.has(Features::ARRAYS)) {
+            let _ = writeln!(text, "@array{number} = external global [{ARRAY_SIZE} x i8], align 8");
+        }
         if self.has(Features::ESCAPES) {
             text.push_str("@escaped = global ptr null, align 8\n");
         }
-    }
-
-    fn prototype(&mut self) -> Prototype {
-        let plain = |ty| Param { ty, trust: Trust::Defined, passing: Passing::Plain };
-        let mut params = Vec::from_iter(self.has(Features::RECURSION).then_some(plain(I8)));
-        params.push(plain(self.palette[0]));
-        for _ in 0..1 + self.choices.below(4) {
-            let ty = self.any_type();
-            let passing = match ty == Type::Pointer && self.wants(Features::ATTRIBUTES, 60) {
-                true => self.choices.pick(&[Passing::ByValue, Passing::NoAlias]),
-                false => Passing::Plain,
-            };
-            params.push(Param { ty, trust: self.trust_for(ty), passing });
-        }
-        let ty = self.any_type();
-        let result = self.choices.percent(85).then(|| (ty, self.trust_for(ty)));
-        Prototype { params, result, cost: 0, called: false }
     }
 
     /// A function that nothing calls stays visible, so that it is run.

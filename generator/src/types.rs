@@ -7,6 +7,8 @@ use std::rc::Rc;
 pub const POINTEE_SIZE: usize = 16;
 /// The alignment of any value of type [`Type::Pointer`].
 pub const POINTEE_ALIGN: usize = 4;
+/// The size of the objects that array loops go through.
+pub const ARRAY_SIZE: usize = 512;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Type {

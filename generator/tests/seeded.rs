@@ -36,6 +36,12 @@ fn modules_that_are_mostly_memory_and_calls_are_refined() {
 }
 
 #[test]
+fn modules_that_are_mostly_loops_over_arrays_are_refined() {
+    use Features as F;
+    check_seeds(0..300, F::ARRAYS | F::LOOPS | F::FLOATS | F::FLAGS | F::TYPED | F::CALLS | F::ATTRIBUTES);
+}
+
+#[test]
 fn a_feature_appears_only_when_it_is_switched_on() {
     let signs = [
         (Features::SWITCHES, "switch "),
@@ -48,6 +54,10 @@ fn a_feature_appears_only_when_it_is_switched_on() {
         (Features::FLAGS, "add nsw"),
         (Features::UNDEFINED, " poison"),
         (Features::DEBUG_INFO, "#dbg_value"),
+        (Features::ARRAYS, "@out_of_bounds"),
+        (Features::TYPED, "!tbaa"),
+        (Features::HEAP, "@free"),
+        (Features::GLOBALS, "@once"),
     ];
     for (feature, sign) in signs {
         let appears = |features| {

@@ -22,6 +22,8 @@ declare i32 @personality(...)
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 declare double @llvm.fmuladd.f64(double, double, double)
 declare double @llvm.fma.f64(double, double, double)
+declare i32 @llvm.vector.reduce.add.v2i32(<2 x i32>)
+declare double @llvm.vector.reduce.fadd.v2f64(double, <2 x double>)
 define weak i32 @replaceable() { ret i32 1 }
 define internal void @exclusive(ptr noalias %a, ptr %b) { store i32 1, ptr %a  store i32 2, ptr %b  ret void }
 !0 = !{!"root"}
@@ -93,6 +95,47 @@ fn poison_and_undef_may_only_decrease() {
         "%a = add nsw i32 %x, 2000000000  %r = add nsw i32 %a, 2000000000  ret i32 %r",
         "%r = add nsw i32 %x, -294967296  ret i32 %r",
     );
+}
+
+#[test]
+fn reductions_and_shuffles_combine_lanes_in_order() {
+    let pair = |ty| {
+        format!(
+            "%u = insertelement <2 x {ty}> poison, {ty} %x, i32 0  %v = insertelement <2 x {ty}> %u, {ty} %y, i32 1"
+        )
+    };
+    let sum =
+        format!("{}  %r = call i32 @llvm.vector.reduce.add.v2i32(<2 x i32> %v)  ret i32 %r", pair("i32"));
+    accepts(NUMBERS, "%r = add i32 %x, %y  ret i32 %r", &sum);
+    rejects(NUMBERS, "%r = sub i32 %x, %y  ret i32 %r", &sum);
+
+    let in_order = "%s = fadd double %z, %x  %r = fadd double %s, %y  ret double %r";
+    let sum = |mask| {
+        format!(
+            "{}  %w = shufflevector <2 x double> %v, <2 x double> poison, <2 x i32> {mask}
+            %r = call double @llvm.vector.reduce.fadd.v2f64(double %z, <2 x double> %w)  ret double %r",
+            pair("double")
+        )
+    };
+    accepts(FLOATS, in_order, &sum("<i32 0, i32 1>"));
+    rejects(FLOATS, in_order, &sum("<i32 1, i32 0>"));
+}
+
+#[test]
+fn whole_modules_are_compared_through_their_visible_functions() {
+    let module = |helper: &str, call: &str| {
+        let text =
+            format!("define internal {helper}\ndefine i32 @f(i32 %x) {{ %r = call {call}  ret i32 %r }}");
+        midge_llvm::read(text.as_bytes()).unwrap()
+    };
+    let before =
+        module("i32 @h(i32 %a, i32 %b) { %r = sub i32 %a, %b  ret i32 %r }", "i32 @h(i32 %x, i32 3)");
+    let verdict = |number, convention| {
+        let helper = format!("fastcc i32 @h(i32 %a) {{ %r = sub i32 %a, {number}  ret i32 %r }}");
+        let after = module(&helper, &format!("{convention} i32 @h(i32 %x)"));
+        module_refines(&before, &after, &RefinementOptions::default()).map(|runs| runs.inconclusive).ok()
+    };
+    assert_eq!([verdict(3, "fastcc"), verdict(4, "fastcc"), verdict(3, "")], [Some(0), None, None]);
 }
 
 #[test]

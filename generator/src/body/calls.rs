@@ -2,10 +2,14 @@
 
 use super::*;
 
-/// Roughly how many instructions one call of a function may run.
-const MAX_COST: usize = 1500;
-
 impl Body<'_, '_, '_> {
+    /// From now on, what is observed goes into the function's result.
+    pub(super) fn keep_quiet(&mut self) {
+        let digest = self.allocate(I64, 8);
+        emit!(self, "store i64 0, {digest:#}");
+        self.digest = Some(digest);
+    }
+
     /// Makes `value` part of the function's behaviour, without disturbing what is known about memory.
     pub(super) fn observe(&mut self, value: &Value) {
         match value.ty {
@@ -16,6 +20,15 @@ impl Body<'_, '_, '_> {
             Type::Array(..) | Type::Struct(_) => {
                 let member = self.extract_member(value);
                 self.observe(&member);
+            }
+            ty if let Some(digest) = self.digest.clone() => {
+                if ty.is_int() && value.trust == Trust::Defined {
+                    let word = self.cast("zext", value, I64, Trust::Defined);
+                    let old = self.temporary(I64, Trust::Defined, format_args!("load i64, {digest:#}"));
+                    let mixed = self.temporary(I64, Trust::Defined, format_args!("mul {old:#}, 31"));
+                    let new = self.temporary(I64, Trust::Defined, format_args!("add {mixed:#}, {word}"));
+                    emit!(self, "store {new:#}, {digest:#}");
+                }
             }
             ty => {
                 let name = format!("@observe.{}", ty.suffix());
@@ -28,7 +41,7 @@ impl Body<'_, '_, '_> {
     }
 
     /// Calls or invokes `callee`, which is given with its arguments.
-    fn call(&mut self, result: Option<(Type, Trust)>, callee: Arguments) -> Option<Value> {
+    pub(super) fn call(&mut self, result: Option<(Type, Trust)>, callee: Arguments) -> Option<Value> {
         let value = result.map(|(ty, trust)| self.fresh(ty, trust));
         let (name, ty) = match &value {
             Some(value) => (format!("{value} = "), value.ty.to_string()),
@@ -65,67 +78,6 @@ impl Body<'_, '_, '_> {
         self.declare("void @throw() noreturn");
         self.call(None, format_args!("@throw()"));
         if self.percent(70) { emit!(self, "unreachable") } else { self.leave_function() }
-    }
-
-    /// Calls a function that has been written already, so that no cycle forms.
-    pub(super) fn call_earlier(&mut self) {
-        let callee = self.below(self.index + 1);
-        let cost = self.frequency * self.module.prototypes[callee].cost;
-        if callee == self.index || self.cost + cost > MAX_COST {
-            return self.compute();
-        }
-        self.cost += cost;
-        self.module.prototypes[callee].called = true;
-        let depth = self.params[0].clone();
-        self.call_function(callee, self.module.has(Features::RECURSION).then_some(depth));
-    }
-
-    /// Calls this function or a later one, unless the low bits of the depth have run out.
-    pub(super) fn recurse(&mut self) {
-        if self.frequency > 1 || self.cost > MAX_COST / 4 {
-            return self.compute();
-        }
-        self.cost += MAX_COST / 4;
-        let depth = self.binary("and", &self.params[0].clone(), &Value::int(I8, 3));
-        let (deeper, join) = (self.compare("ne", &depth, &Value::int(I8, 0)), self.block(&[], 2));
-        self.guard(&deeper, join, &[]);
-        let depth = self.binary("lshr", &depth, &Value::int(I8, 1));
-        let callee = self.index + self.below(self.module.prototypes.len() - self.index);
-        self.call_function(callee, Some(depth));
-        self.jump(join, &[]);
-        self.merge(join);
-    }
-
-    fn call_function(&mut self, callee: usize, mut depth: Option<Value>) {
-        let prototype = self.module.prototypes[callee].clone();
-        let (mut lent, mut pointers) = (Vec::new(), Vec::new());
-        let arguments = list(prototype.params.iter().map(|param| {
-            let argument = match depth.take() {
-                Some(depth) => depth.text,
-                None if param.passing == Passing::NoAlias => {
-                    lent.push_mut(self.filled_slot()).address.clone()
-                }
-                None if param.ty == Type::Pointer => {
-                    pointers.push_mut(self.operand(param.ty, param.trust)).text.clone()
-                }
-                None => self.operand_or_constant(param.ty, param.trust).text,
-            };
-            format!("{param} {argument}")
-        }));
-        let mut target = format!("@f{callee}");
-        if self.percent(10) {
-            let slot = self.allocate(Type::Pointer, 8);
-            emit!(self, "store ptr {target}, ptr {slot}");
-            target = self
-                .temporary(Type::Pointer, Trust::Defined, format_args!("load ptr, ptr {slot}"))
-                .to_string();
-        }
-        let result = self.call(prototype.result, format_args!("{target}({arguments})"));
-        self.scope.objects.extend(lent);
-        pointers.iter().for_each(|pointer| self.observe(pointer));
-        if let Some(result) = result.filter(|_| self.percent(70)) {
-            self.observe(&result);
-        }
     }
 
     /// Statements whose calls share a landing pad, which catches the exception or cleans up and resumes.

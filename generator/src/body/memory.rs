@@ -19,11 +19,11 @@ pub enum Contents {
 #[derive(Clone)]
 pub struct Object {
     pub(super) address: Rc<str>,
-    size: usize,
-    align: usize,
-    contents: Contents,
+    pub(super) size: usize,
+    pub(super) align: usize,
+    pub(super) contents: Contents,
     /// Whether it outlives every value of the function, so that its address may be passed around.
-    lasting: bool,
+    pub(super) lasting: bool,
 }
 
 impl Object {
@@ -32,7 +32,7 @@ impl Object {
         Self { address: name.into(), size, align: 8, contents, lasting: true }
     }
 
-    fn behind(pointer: Value) -> Self {
+    pub(super) fn behind(pointer: Value) -> Self {
         Self { align: POINTEE_ALIGN, ..Self::global(&pointer.text, POINTEE_SIZE, Contents::Defined) }
     }
 
@@ -45,7 +45,7 @@ impl Object {
     }
 
     /// The part that starts at `address`, which is a multiple of `step` bytes in, and at most `furthest`.
-    fn part(&self, address: Value, step: usize, furthest: usize) -> Self {
+    pub(super) fn part(&self, address: Value, step: usize, furthest: usize) -> Self {
         let align = 1 << (self.align | step).trailing_zeros();
         Self { address: address.text, size: self.size - furthest, align, ..self.clone() }
     }
@@ -99,7 +99,7 @@ impl Body<'_, '_, '_> {
     }
 
     /// A new slot that holds nothing yet. Its declared type says nothing about how it is used.
-    fn slot(&mut self, size: usize, contents: Contents) -> Object {
+    pub(super) fn slot(&mut self, size: usize, contents: Contents) -> Object {
         let (element, align) = (self.pick(&[I8, I32]), self.pick(&[4, 8, 16]));
         let slot = self.allocate(format_args!("[{} x {element}]", size / element.size()), align);
         self.describe("declare", format_args!("{slot:#}"), size);
@@ -114,13 +114,13 @@ impl Body<'_, '_, '_> {
         slot
     }
 
-    fn small_slot(&mut self) -> Object {
+    pub(super) fn small_slot(&mut self) -> Object {
         let size = self.pick(&[4, 8, 8, 12, 16, 24]);
         let contents = self.pick(&[Contents::Defined, Contents::Defined, Contents::Doubtful]);
         self.slot(size, contents)
     }
 
-    fn initialise(&mut self, slot: &Object) {
+    pub(super) fn initialise(&mut self, slot: &Object) {
         if slot.contents == Contents::Doubtful && self.module.wants(Features::UNDEFINED, 60) {
             return;
         }
@@ -146,7 +146,7 @@ impl Body<'_, '_, '_> {
     }
 
     /// An object that is `wanted`: a known one, a new one, or the one behind a pointer.
-    fn object(&mut self, wanted: impl Fn(&Object) -> bool) -> Object {
+    pub(super) fn object(&mut self, wanted: impl Fn(&Object) -> bool) -> Object {
         let has_slots = self.scope.objects.len() > self.module.globals.len();
         let candidate = if self.percent(if has_slots { 8 } else { 50 }) {
             let slot = if self.percent(30) {
@@ -168,8 +168,14 @@ impl Body<'_, '_, '_> {
 
     /// Makes the memory behind most pointer parameters as likely to be used as a slot.
     pub(super) fn adopt_pointer_params(&mut self) {
-        for param in self.params.clone() {
-            if param.ty == Type::Pointer && self.percent(70) {
+        for (param, kind) in
+            self.params.clone().into_iter().zip(self.module.prototypes[self.index].params.clone())
+        {
+            if kind.passing == Passing::Input {
+                let object = Object { contents: Contents::Constant, ..Object::behind(param) };
+                self.reveal(&object);
+                self.scope.objects.push(object);
+            } else if param.ty == Type::Pointer && kind.is_ordinary() && self.percent(70) {
                 let object = self.scope.objects.push_mut(Object::behind(param)).clone();
                 if self.percent(40) {
                     self.store(&object, I32);
@@ -218,7 +224,7 @@ impl Body<'_, '_, '_> {
     }
 
     /// A part of `object` that has room for `size` bytes: at an offset, at an index or in a field.
-    fn place(&mut self, object: &Object, size: usize) -> Object {
+    pub(super) fn place(&mut self, object: &Object, size: usize) -> Object {
         let (room, step) = (object.size - size, size.next_power_of_two().min(8));
         match self.below(12) {
             0 | 1 if room >= step => {
@@ -288,7 +294,7 @@ impl Body<'_, '_, '_> {
         }
     }
 
-    fn store(&mut self, place: &Object, ty: Type) {
+    pub(super) fn store(&mut self, place: &Object, ty: Type) {
         let value = self.operand_or_constant(ty, place.trust());
         match self.ordering(place, ty) {
             (" atomic", _) if self.percent(40) => {
@@ -301,16 +307,19 @@ impl Body<'_, '_, '_> {
                     place.align
                 );
             }
-            (kind, order) => emit!(self, "store{kind} {value:#}, ptr {place}{order}, align {}", place.align),
+            (kind, order) => {
+                let tag = self.plain_tag(ty);
+                emit!(self, "store{kind} {value:#}, ptr {place}{order}, align {}{tag}", place.align);
+            }
         }
     }
 
-    fn load(&mut self, place: &Object, ty: Type) {
+    pub(super) fn load(&mut self, place: &Object, ty: Type) {
         let (kind, order) = self.ordering(place, ty);
         let ranged = ty.is_int() && ty.width() >= 8 && self.module.wants(Features::FLAGS, 8);
         let (trust, range) = match ranged {
             true => (Trust::Doubtful, format!(", !range !{{{ty} 0, {ty} {}}}", self.pick(&[2, 100, -1]))),
-            false => (place.trust(), String::new()),
+            false => (place.trust(), self.plain_tag(ty).to_owned()),
         };
         let value =
             define!(self, ty, trust, "load{kind} {ty}, ptr {place}{order}, align {}{range}", place.align);
@@ -329,7 +338,7 @@ impl Body<'_, '_, '_> {
         }
     }
 
-    fn reveal(&mut self, object: &Object) {
+    pub(super) fn reveal(&mut self, object: &Object) {
         let ty = self.access_type(object);
         let place = self.place(object, ty.size());
         self.load(&place, ty);
@@ -382,7 +391,7 @@ impl Body<'_, '_, '_> {
         self.observe(&pointer);
     }
 
-    fn copy(&mut self, name: &str, to: &Object, from: &Object, length: &Value) {
+    pub(super) fn copy(&mut self, name: &str, to: &Object, from: &Object, length: &Value) {
         let volatile = self.module.wants(Features::VOLATILE, 5);
         self.declare(format!("void @llvm.{name}.p0.p0.i64(ptr, ptr, i64, i1)"));
         let pointers = format!("ptr align {} {to}, ptr align {} {from}", to.align, from.align);
@@ -398,60 +407,5 @@ impl Body<'_, '_, '_> {
             "call void @llvm.memset.p0.i64(ptr align {} {to}, {byte:#}, {length:#}, i1 false)",
             to.align
         );
-    }
-
-    /// Statements with a slot of their own, between lifetime markers or allocated on the spot.
-    pub(super) fn scoped_slot(&mut self) {
-        let mut slot = Object { lasting: false, ..self.small_slot() };
-        let marked = self.percent(80);
-        if marked {
-            self.mark_lifetime("start", &slot);
-        } else {
-            let allocation = format_args!("alloca i8, i32 {}, align {}", slot.size, slot.align);
-            slot.address = self.temporary(Type::Pointer, Trust::Defined, allocation).text;
-        }
-        self.initialise(&slot);
-        let outer = self.scope.objects.len();
-        self.scope.objects.push(slot.clone());
-        self.access_memory();
-        self.statements();
-        self.reveal(&slot);
-        self.scope.objects.truncate(outer);
-        if marked {
-            self.mark_lifetime("end", &slot);
-        }
-    }
-
-    fn mark_lifetime(&mut self, marker: &str, slot: &Object) {
-        let address = Value::new(Type::Pointer, Trust::Defined, slot);
-        let call = self.intrinsic_call("void", format_args!("lifetime.{marker}.p0"), &[address]);
-        emit!(self, "{call}");
-    }
-
-    /// Lets an address out, and has the object changed by a route that is hard to see.
-    pub(super) fn escape(&mut self) {
-        let object = self.object(|object| object.contents == Contents::Defined && object.size >= 4);
-        if self.percent(40) {
-            let (name, rest) = self.pick(&[
-                ("@keep", "(ptr) nounwind"),
-                ("@borrow", "(ptr captures(none)) nounwind"),
-                ("@inspect", "(ptr readonly captures(none)) nounwind"),
-                ("@update", "(ptr captures(none)) nounwind willreturn memory(argmem: readwrite)"),
-            ]);
-            self.declare(format!("void {name}{rest}"));
-            emit!(self, "call void {name}(ptr {object})");
-        } else {
-            let volatile = self.module.choices.maybe(50, " volatile");
-            emit!(self, "store ptr {object}, ptr @escaped");
-            self.store(&object, I32);
-            let alias = self.temporary(
-                Type::Pointer,
-                Trust::Defined,
-                format_args!("load{volatile} ptr, ptr @escaped"),
-            );
-            self.store(&object.part(alias, 0, 0), I16);
-            emit!(self, "store ptr null, ptr @escaped");
-        }
-        self.load(&object, I32);
     }
 }

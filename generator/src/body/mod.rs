@@ -14,22 +14,30 @@ macro_rules! define {
     ($body:expr, $ty:expr, $trust:expr, $($text:tt)*) => { $body.define($ty, $trust, format_args!($($text)*)) };
 }
 
+mod arrays;
+mod callees;
 mod calls;
 mod control;
 mod expressions;
+mod globals;
 mod integers;
+mod kernels;
+mod likeness;
 mod loops;
 mod memory;
+mod moves;
 mod operands;
 mod relations;
 
 use std::fmt::{Arguments, Display, Write};
 
+pub use globals::TAGS;
 pub use memory::{Contents, Object};
 
 use crate::Features;
 use crate::debug::Node;
-use crate::module::{Module, Passing};
+use crate::module::Module;
+use crate::prototype::{Habit, Passing};
 use crate::types::*;
 
 /// How deeply statements nest.
@@ -76,6 +84,8 @@ pub struct Body<'m, 'a, 'c> {
     index: usize,
     subprogram: Option<Node>,
     params: Vec<Value>,
+    /// The slot that takes the place of calls that observe, so that the function may be found to have no effects.
+    digest: Option<Value>,
     /// The allocas of the entry block.
     slots: String,
     blocks: Vec<Block>,
@@ -97,13 +107,16 @@ impl<'m, 'a, 'c> Body<'m, 'a, 'c> {
         let params = prototype.params.iter().zip(0..);
         let params: Vec<_> =
             params.map(|(p, at)| Value::new(p.ty, p.trust, format_args!("%a{at}"))).collect();
+        let ordinary = params.iter().zip(&prototype.params).filter(|(_, param)| param.is_ordinary());
+        let values = ordinary.map(|(value, _)| value.clone()).collect();
         let mut body = Self {
             subprogram: module.debug_info.as_mut().map(|info| info.subprogram(&format!("f{index}"))),
-            scope: Scope { values: params.clone(), objects: module.globals.clone(), ..Scope::default() },
+            scope: Scope { values, objects: module.globals.clone(), ..Scope::default() },
             budget: module.choices.pick(&[2, 4, 6, 8, 12, 20]),
             module,
             index,
             params,
+            digest: None,
             slots: String::new(),
             blocks: vec![Block::default()],
             current: Label(0),
@@ -112,11 +125,18 @@ impl<'m, 'a, 'c> Body<'m, 'a, 'c> {
             frequency: 1,
             cost: 0,
         };
+        if body.percent(25) {
+            body.keep_quiet();
+        }
         body.adopt_pointer_params();
         while body.budget > 0 {
             body.statement();
         }
-        body.leave_function();
+        if body.module.wants(Features::EXCEPTIONS, 4) {
+            body.throw()
+        } else {
+            body.leave_function()
+        }
         body.module.prototypes[index].cost = body.cost;
         let params = list(prototype.params.iter().zip(&body.params).map(|(ty, name)| format!("{ty} {name}")));
         format!(
@@ -135,6 +155,7 @@ impl<'m, 'a, 'c> Body<'m, 'a, 'c> {
             let usable = hints.len() - usize::from(self.module.has(Features::RECURSION));
             text += self.module.choices.pick(&hints[..usable]);
         }
+        text += self.module.target;
         if self.module.has(Features::EXCEPTIONS) {
             self.declare("i32 @__gxx_personality_v0(...)");
             text += " personality ptr @__gxx_personality_v0";
@@ -170,6 +191,15 @@ impl<'m, 'a, 'c> Body<'m, 'a, 'c> {
             (simple(Features::VARIABLES, 12), Self::use_variable),
             (simple(Features::MEMORY, 20), Self::access_memory),
             (simple(Features::COPIES, 8), Self::copy_memory),
+            (simple(Features::COPIES, 4), Self::move_along),
+            (simple(Features::TYPED, 4), Self::access_record),
+            (simple(Features::GLOBALS, 5), Self::use_internal_global),
+            (simple(Features::CALLS | Features::ATTRIBUTES | Features::MEMORY, 4), Self::call_both_ways),
+            (nested(Features::HEAP, 3), Self::heap_object),
+            (nested(Features::SWITCHES, 2), Self::tabular_switch),
+            (nested(Features::BRANCHES, 3), Self::twin_arms),
+            (repeated(Features::RECURSION, 2), Self::recurse_last),
+            (repeated(Features::ARRAYS, 4), Self::array_loop),
             (simple(Features::ESCAPES, 3), Self::escape),
             (simple(Features::CALLS, 10), Self::call_earlier),
             (simple(Features::EXCEPTIONS, 3), Self::call_external),
@@ -203,21 +233,33 @@ impl<'m, 'a, 'c> Body<'m, 'a, 'c> {
 
     fn leave_function(&mut self) {
         self.reveal_memory();
+        if let Some(output) = self.param_passed(Passing::Output) {
+            self.fill_output(output);
+        }
         match self.module.prototypes[self.index].result {
             None => emit!(self, "ret void"),
             Some((Type::Pointer, _)) => {
                 // Any other pointer might be to this frame.
-                let mut params = self.module.prototypes[self.index].params.iter();
-                let at =
-                    params.position(|param| param.ty == Type::Pointer && param.passing == Passing::Plain);
-                let pointer = at.map_or("@shared".into(), |at| self.params[at].text.clone());
+                let pointer = self.param_passed(Passing::Plain).map_or("@shared".into(), |param| param.text);
                 emit!(self, "ret ptr {pointer}");
             }
             Some((ty, trust)) => {
-                let value = self.operand(ty, trust);
+                let mut value = self.operand_or_constant(ty, trust);
+                if let Some(digest) = self.digest.clone().filter(|_| ty.is_int()) {
+                    let digest = define!(self, I64, Trust::Defined, "load i64, {digest:#}");
+                    let digest = self.resize(&digest, ty);
+                    value = self.binary("xor", &value, &digest);
+                }
                 emit!(self, "ret {value:#}");
             }
         }
+    }
+
+    /// The first pointer parameter that is passed in this way.
+    fn param_passed(&self, passing: Passing) -> Option<Value> {
+        let mut params = self.module.prototypes[self.index].params.iter();
+        let at = params.position(|param| param.ty == Type::Pointer && param.passing == passing)?;
+        Some(self.params[at].clone())
     }
 
     fn below(&mut self, limit: usize) -> usize {

@@ -38,7 +38,8 @@ impl Body<'_, '_, '_> {
 
     /// A value of a type that the scope lacks, made from an integer.
     fn introduce(&mut self, ty: Type, trust: Trust) -> Value {
-        let source = self.params[usize::from(self.module.has(Features::RECURSION))].clone();
+        let mut params = self.params.iter().skip(usize::from(self.module.has(Features::RECURSION)));
+        let source = params.find(|param| param.ty.is_int()).expect("each function takes an integer").clone();
         match ty {
             BOOL => self.comparison(source.ty, trust),
             Type::Int(_) => self.resize(&source, ty),

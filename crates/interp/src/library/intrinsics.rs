@@ -3,11 +3,11 @@
 use midge_ir::{Align, BinaryOp, Flags, Int, Intrinsic, Overlap, Signedness, Type};
 
 use super::{Builtin, Call, DONE, Reply, ahead, builtin};
-use crate::compute::{binary, intrinsic};
+use crate::compute::{binary, float_binary, intrinsic};
 use crate::error::{Ending, Result, unsupported};
 use crate::machine::Machine;
 use crate::memory::Kind;
-use crate::value::{Quality, Scalar};
+use crate::value::{Datum, Quality, Scalar};
 
 /// Looks up a name without its `llvm.`. Dropping its last parts one by one gets rid of the types in it.
 pub(super) fn find(name: &str) -> Option<Builtin> {
@@ -72,6 +72,11 @@ fn find_exactly(name: &str) -> Option<Builtin> {
         "vector.reduce.smax" => builtin("i?", |_, call| reduce_extreme(call, Intrinsic::SMax)),
         "vector.reduce.umin" => builtin("i?", |_, call| reduce_extreme(call, Intrinsic::UMin)),
         "vector.reduce.umax" => builtin("i?", |_, call| reduce_extreme(call, Intrinsic::UMax)),
+        "vector.reduce.fadd" => builtin("ff?", |machine, call| machine.reduce_floats(call, BinaryOp::FAdd)),
+        "vector.reduce.fmul" => builtin("ff?", |machine, call| machine.reduce_floats(call, BinaryOp::FMul)),
+        "vector.reverse" => builtin("??", |_, call| {
+            Ok(Reply::Value(call.arguments[0].members().iter().rev().cloned().collect()))
+        }),
         _ => None,
     }
 }
@@ -95,6 +100,16 @@ fn reduce_extreme(call: &Call, which: Intrinsic) -> Result<Reply> {
 }
 
 impl Machine<'_> {
+    /// Combines the first argument with each lane of the second, in order. Flags may leave the order open.
+    fn reduce_floats(&self, call: &Call, op: BinaryOp) -> Result<Reply> {
+        let (flags, ty) = (self.frame().body.op(self.frame().inst).flags(), call.types[0]);
+        if !call.types[1].is_vector() || self.types().lane(call.types[1]) != ty {
+            return unsupported("reductions of anything but a vector");
+        }
+        let combine = |total, lane: &Datum| float_binary(op, flags, ty, [&total, lane.scalar()]);
+        call.arguments[1].members().iter().try_fold(call.scalar(0).clone(), combine).map(Reply::from)
+    }
+
     fn note_if_volatile(&mut self, operation: &'static str, call: &Call) -> Result<Reply> {
         if self.number(call, 3)? != 0 {
             self.volatile(operation, &call.arguments[..2], self.number(call, 2)?)?;

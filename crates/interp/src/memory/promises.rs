@@ -271,17 +271,21 @@ fn share_a_scope(metadata: &Metadata, a: Node, b: Node) -> bool {
         .is_none_or(|(a, b)| a.iter().any(|scope| b.contains(scope)))
 }
 
-/// Whether two TBAA tags plainly allow their accesses to overlap: they are one tag, or one of them is for any
-/// scalar of the other's type or of a type above it.
+/// Whether two TBAA tags plainly allow their accesses to overlap: they are one tag, or going into the fields of
+/// one's base type, and on to their parents, leads to the other's base type and offset.
 fn tags_alias(metadata: &Metadata, a: Node, b: Node) -> bool {
-    const MAX_ANCESTORS: usize = 16;
-    let operand = |node, at: usize| match metadata.operands(node)?.get(at)? {
-        &MetadataOperand::Node(inner) => Some(inner),
+    const MAX_STEPS: usize = 16;
+    let position = |ty: &MetadataOperand, offset: &MetadataOperand| match offset {
+        MetadataOperand::Constant(offset) => Some((ty.as_node()?, offset.as_int()?.to_u64()?)),
         _ => None,
     };
-    let covers = |general, special| {
-        let mut types = std::iter::successors(operand(special, 1), |&ty| operand(ty, 1)).take(MAX_ANCESTORS);
-        operand(general, 0) == operand(general, 1) && types.any(|ty| Some(ty) == operand(general, 1))
+    let start = |tag| metadata.operands(tag).and_then(|tag| position(tag.first()?, tag.get(2)?));
+    let inner = |&(ty, offset): &(Node, u64)| {
+        let fields = metadata.operands(ty)?.get(1..)?.chunks_exact(2);
+        let mut fields = fields.filter_map(|field| position(&field[0], &field[1]));
+        fields.rfind(|&(_, at)| at <= offset).map(|(field, at)| (field, offset - at))
     };
-    a == b || covers(a, b) || covers(b, a)
+    let leads =
+        |from, to| std::iter::successors(start(from), inner).take(MAX_STEPS).any(|at| Some(at) == start(to));
+    a == b || leads(a, b) || leads(b, a)
 }
