@@ -199,7 +199,7 @@ impl<'m, 'a, 'c> Body<'m, 'a, 'c> {
             (nested(Features::SWITCHES, 2), Self::tabular_switch),
             (nested(Features::BRANCHES, 3), Self::twin_arms),
             (repeated(Features::RECURSION, 2), Self::recurse_last),
-            (repeated(Features::ARRAYS, 4), Self::array_loop),
+            (repeated(Features::ARRAYS, 7), Self::array_loop),
             (simple(Features::ESCAPES, 3), Self::escape),
             (simple(Features::CALLS, 10), Self::call_earlier),
             (simple(Features::EXCEPTIONS, 3), Self::call_external),
