@@ -3,7 +3,7 @@
 use cranelift_entity::packed_option::ReservedValue;
 use smallvec::SmallVec;
 
-use crate::{Constant, Node, PackedOption, Value};
+use crate::{BinaryOp, Constant, Node, PackedOption, Predicate, Signedness, Value};
 
 handle! {
     /// A [`LocationData`] of one function.
@@ -57,7 +57,7 @@ pub struct DebugRecord {
     pub variable: Node,
     /// What to compute from the operands. A label has none.
     pub expression: PackedOption<Node>,
-    /// The values or the address.
+    /// The values or the address. One that has been salvaged is a formula in postfix order, with [`DebugStep`]s.
     pub operands: SmallVec<[DebugOperand; 1]>,
     /// Whether the operands are a `DIArgList`, which the expression refers to by number.
     pub is_list: bool,
@@ -94,4 +94,49 @@ pub enum DebugOperand {
     Constant(Box<Constant>),
     /// A value that has been optimised away.
     Gone,
+    /// Not a value, but something to do to those before it.
+    Step(DebugStep),
+}
+
+/// A step by which a debugger works out a value that the program no longer does, on a stack of 64-bit numbers.
+/// The bits of each number above its type's width are arbitrary.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum DebugStep {
+    /// Pushes this number.
+    Number(i64),
+    /// Adds this to the top number.
+    Offset(i64),
+    /// Fills the top number from its low `bits`.
+    Extend {
+        /// How many bits count, from 1 to 63.
+        bits: u8,
+        /// Whether the highest of them is repeated.
+        signedness: Signedness,
+    },
+    /// Combines the top two by an integer operation other than `udiv` and `srem`.
+    Binary(BinaryOp),
+    /// Compares the top two, for equality or as signed.
+    Compare(Predicate),
+}
+
+impl DebugOperand {
+    /// By how many numbers this makes the stack grow.
+    pub fn growth(&self) -> isize {
+        match self {
+            Self::Step(DebugStep::Offset(_) | DebugStep::Extend { .. }) => 0,
+            Self::Step(DebugStep::Binary(_) | DebugStep::Compare(_)) => -1,
+            _ => 1,
+        }
+    }
+}
+
+impl DebugRecord {
+    /// Replaces each value that the record mentions, as a copy of the code around it must.
+    pub fn map_values(&mut self, mut map: impl FnMut(Value) -> DebugOperand) {
+        for operand in &mut self.operands {
+            if let DebugOperand::Value(value) = *operand {
+                *operand = map(value);
+            }
+        }
+    }
 }

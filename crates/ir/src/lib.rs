@@ -41,6 +41,7 @@ mod metadata;
 mod module;
 mod op;
 mod operators;
+mod source;
 mod types;
 
 pub use cranelift_entity::packed_option::{PackedOption, ReservedValue};
@@ -61,4 +62,5 @@ pub use metadata::*;
 pub use module::*;
 pub use op::*;
 pub use operators::*;
+pub use source::*;
 pub use types::*;

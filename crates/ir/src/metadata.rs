@@ -73,7 +73,7 @@ pub enum DescriptionKind {
     Other,
 }
 
-/// A debug node such as `!DIFile(...)`. No pass looks inside one, so it is kept as LLVM's text, with
+/// A debug node such as `!DIFile(...)`. Little ever looks inside one, so it is kept as LLVM's text, with
 /// a hole for each node that it refers to.
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub struct Description {

@@ -126,6 +126,7 @@ fn records_stay_in_place_and_keep_nothing_alive() {
     f.replace(replaced, x);
     f.remove(removed);
     f.compact();
-    let operands: Vec<_> = f.records(f.terminator(entry)).map(|record| record.operands[0].clone()).collect();
-    assert_eq!(operands, [DebugOperand::Value(x), DebugOperand::Gone]);
+    let operands: Vec<_> = f.records(f.terminator(entry)).map(|record| record.operands.to_vec()).collect();
+    let (own, sum) = (DebugOperand::Value(x), DebugOperand::Step(DebugStep::Binary(BinaryOp::Add)));
+    assert_eq!(operands, [vec![own.clone()], vec![own.clone(), own, sum]]);
 }

@@ -1,7 +1,6 @@
 //! The lexical rules that the reader and the printer share: names, strings and flags.
 
-use std::borrow::Cow;
-
+pub use midge_ir::unescape;
 use midge_ir::{Flags, GlobalData, Linkage, Visibility};
 
 /// What some editors put at the start of a UTF-8 file.
@@ -50,29 +49,6 @@ pub fn needs_no_escape(byte: u8) -> bool {
 #[inline]
 pub fn all(bytes: &[u8], test: impl Fn(u8) -> bool) -> bool {
     bytes.iter().fold(true, |all, &byte| all & test(byte))
-}
-
-/// The bytes that the contents of a string stand for.
-#[inline]
-pub fn unescape(escaped: &[u8]) -> Cow<'_, [u8]> {
-    if memchr::memchr(b'\\', escaped).is_none() {
-        return escaped.into();
-    }
-    let digit = |byte: &u8| char::from(*byte).to_digit(16);
-    let mut bytes = Vec::with_capacity(escaped.len());
-    let mut rest = escaped;
-    loop {
-        let (byte, length) = match rest {
-            [] => return bytes.into(),
-            [b'\\', b'\\', ..] => (b'\\', 2),
-            [b'\\', high, low, ..] if let (Some(high), Some(low)) = (digit(high), digit(low)) => {
-                ((high << 4 | low) as u8, 3)
-            }
-            [byte, ..] => (*byte, 1),
-        };
-        bytes.push(byte);
-        rest = &rest[length..];
-    }
 }
 
 /// Any primitive integer.

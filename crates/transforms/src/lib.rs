@@ -38,6 +38,7 @@ pub mod promote;
 pub mod prove;
 pub mod region;
 pub mod remark;
+mod residents;
 pub mod rules;
 pub mod scalarize;
 pub mod simplify;

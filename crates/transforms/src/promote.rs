@@ -8,10 +8,10 @@
 
 use midge_analysis::{Dominators, is_non_null};
 use midge_ir::{
-    Block, DebugOperand, DebugRecord, Function, KnownAttachment, LifetimeMarker, Module, Op, Predicate,
-    RecordKind, SecondaryMap, Type, Value,
+    Block, Function, KnownAttachment, LifetimeMarker, Module, Op, Predicate, SecondaryMap, Type, Value,
 };
 
+use crate::residents::Residents;
 use crate::ssa::SsaBuilder;
 use crate::{Changed, Context, dce, edit};
 
@@ -24,8 +24,6 @@ struct Slot {
     promotable: bool,
     first_access: Option<Value>,
     last_access: Option<Value>,
-    /// The records that say which source variables live in it.
-    declarations: Vec<DebugRecord>,
 }
 
 /// For an alloca, its number among the slots. For an access, the next access to the same slot.
@@ -64,12 +62,10 @@ pub(crate) fn promote_slots(function: &mut Function, context: &mut Context) -> C
     if !slots.iter().any(|slot| slot.promotable) {
         return Changed::No;
     }
-    if function.has_records() {
-        take_declarations(function, &mut slots, &links);
-    }
 
     let mut promoter = Promoter {
         module,
+        residents: Residents::find(function, module),
         dominators: &dominators,
         builder: SsaBuilder::new(&dominators),
         definitions: Vec::new(),
@@ -90,15 +86,7 @@ pub(crate) fn promote_slots(function: &mut Function, context: &mut Context) -> C
 impl Slot {
     fn new(function: &Function, module: &Module, alloca: Value) -> Option<Self> {
         let size = edit::fixed_slot_size(function, module, alloca)?;
-        Some(Self {
-            alloca,
-            size,
-            ty: None,
-            promotable: true,
-            first_access: None,
-            last_access: None,
-            declarations: Vec::new(),
-        })
+        Some(Self { alloca, size, ty: None, promotable: true, first_access: None, last_access: None })
     }
 }
 
@@ -141,29 +129,9 @@ fn gather_accesses(
     }
 }
 
-/// Moves the records that place a variable in a promotable slot out of the function and into the slot.
-fn take_declarations(function: &mut Function, slots: &mut [Slot], links: &SecondaryMap<Value, Link>) {
-    for inst in function.values() {
-        if !function.records(inst).any(|record| record.kind == RecordKind::Declare) {
-            continue;
-        }
-        for record in function.take_records(inst) {
-            match (record.kind, &record.operands[..]) {
-                (RecordKind::Declare, &[DebugOperand::Value(address)])
-                    if let Link::Slot(number) = links[address]
-                        && slots[number as usize].promotable
-                        && slots[number as usize].ty.is_some() =>
-                {
-                    slots[number as usize].declarations.push(record);
-                }
-                _ => function.push_record(inst, record),
-            }
-        }
-    }
-}
-
 struct Promoter<'a> {
     module: &'a Module,
+    residents: Residents<'a>,
     dominators: &'a Dominators,
     builder: SsaBuilder<'a>,
     /// The current slot's value at the end of each block that assigns it.
@@ -241,7 +209,7 @@ impl Promoter<'_> {
             let value = only.map_or_else(|| self.builder.read_at_entry(function, block), |(_, value)| value);
             self.replace_load(function, load, value);
         }
-        if !slot.declarations.is_empty() {
+        if self.residents.are_in(slot.alloca) {
             for &phi in &self.builder.phis()[earlier_phis..] {
                 let first = function.first_non_phi(function.block_of(phi).expect("a new phi is in a block"));
                 if let Some(anchor) =
@@ -275,13 +243,9 @@ impl Promoter<'_> {
 
     /// Tells the debugger, before `anchor`, that the slot's variables now have `value`.
     fn describe(&self, function: &mut Function, slot: &Slot, anchor: Value, value: Value) {
-        for declaration in &slot.declarations {
-            let whole = self.module.types.size(function.ty(value)) == Some(slot.size);
-            let operand = if whole { function.debug_operand(value) } else { DebugOperand::Gone };
-            function.push_record(
-                anchor,
-                DebugRecord { kind: RecordKind::Value, operands: [operand].into(), ..declaration.clone() },
-            );
+        if self.residents.are_in(slot.alloca) {
+            let is_whole = self.module.types.size(function.ty(value)) == Some(slot.size);
+            self.residents.assign_whole(function, slot.alloca, is_whole.then_some(value), anchor);
         }
     }
 }

@@ -25,7 +25,7 @@ use std::cell::RefCell;
 use midge_ir::{Block, Function, Global, Location, Node, Value};
 
 /// One thing that a pass has to say.
-#[derive(Clone, PartialEq, Eq, Debug)]
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub struct Remark {
     /// The name of the pass.
     pub pass: &'static str,
@@ -49,7 +49,7 @@ pub enum Outcome {
 }
 
 /// A place in the source. Unlike a [`Location`], it outlives its function.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Frame {
     /// The lexical block or subprogram, which names the file.
     pub scope: Node,

@@ -96,7 +96,10 @@ impl Verifier<'_> {
         ensure!(!op.is_phi() && !op.is_pad(), "a debug record cannot come before a phi or an exception pad");
         let (addresses, is_label) =
             (usize::from(matches!(record.kind, RecordKind::Assign { .. })), record.kind == RecordKind::Label);
-        let count_fits = match record.operands.len().checked_sub(addresses) {
+        let depth = record.operands.iter().try_fold(0usize, |depth, operand| {
+            depth.checked_add_signed(operand.growth()).filter(|&depth| depth > 0)
+        });
+        let count_fits = match depth.and_then(|depth| depth.checked_sub(addresses)) {
             Some(count) if is_label => count == 0,
             Some(count) => record.is_list || count == 1,
             None => false,

@@ -59,7 +59,8 @@ impl Function {
         self.constants.renumber(new);
         self.facts = self.facts.drain().filter_map(|(value, facts)| Some((new(value)?, facts))).collect();
         if self.has_records() {
-            self.records = self.records.renumbered(&numbers.of);
+            let records = self.records.renumbered(&numbers.of, self.record_filter());
+            self.records = records;
         }
     }
 

@@ -8,7 +8,9 @@ mod compact;
 mod constants;
 mod graph;
 mod order;
+mod prune;
 mod records;
+mod salvage;
 mod values;
 mod variables;
 

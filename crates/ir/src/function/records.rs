@@ -1,5 +1,6 @@
 //! Where debug records stand: each instruction has a list of those just before it.
 
+use super::salvage::Remains;
 use crate::{DebugOperand, DebugRecord, Function, Op, PackedOption, PrimaryMap, SecondaryMap, Value};
 
 handle! {
@@ -12,6 +13,7 @@ pub(super) struct Records {
     links: PrimaryMap<Link, (DebugRecord, PackedOption<Link>)>,
     /// The first and last link of each list. It stays empty in a function without records.
     lists: SecondaryMap<Value, Option<(Link, Link)>>,
+    pub remains: Remains,
 }
 
 impl Records {
@@ -38,19 +40,15 @@ impl Records {
         std::iter::successors(self.lists[inst].map(|(first, _)| first), |&link| self.links[link].1.expand())
     }
 
-    /// The same records for renumbered values, without those that stand nowhere.
-    pub fn renumbered(&self, map: &[PackedOption<Value>]) -> Self {
+    /// The same records for renumbered values, without those that stand nowhere or that `keep` refuses.
+    pub fn renumbered(&self, map: &[PackedOption<Value>], keep: impl Fn(&DebugRecord) -> bool) -> Self {
         let mut new = Self::default();
         for (old, inst) in self.lists.keys().zip(map).filter_map(|(old, inst)| Some((old, inst.expand()?))) {
-            for link in self.before(old) {
+            for link in self.before(old).filter(|&link| keep(&self.links[link].0)) {
                 let mut record = self.links[link].0.clone();
-                for operand in &mut record.operands {
-                    if let DebugOperand::Value(value) = *operand {
-                        *operand = map[value.as_u32() as usize]
-                            .expand()
-                            .map_or(DebugOperand::Gone, DebugOperand::Value);
-                    }
-                }
+                record.map_values(|value| {
+                    map[value.as_u32() as usize].expand().map_or(DebugOperand::Gone, DebugOperand::Value)
+                });
                 new.push(inst, record);
             }
         }
@@ -101,12 +99,10 @@ impl Function {
     /// Makes sure that no record mentions an id that is about to be freed.
     pub(super) fn sweep_records(&mut self) {
         let mut links = std::mem::take(&mut self.records.links);
-        for operand in links.values_mut().flat_map(|(record, _)| &mut record.operands) {
-            if let DebugOperand::Value(value) = *operand
-                && !self.op(value).is_instruction()
-            {
-                *operand = self.debug_operand(value);
-            }
+        let remains = std::mem::take(&mut self.records.remains).sorted();
+        let is_stale = |operand: &DebugOperand| matches!(*operand, DebugOperand::Value(value) if matches!(self.op(value), Op::Forward(_) | Op::Vacant));
+        for (record, _) in links.values_mut().filter(|(record, _)| record.operands.iter().any(is_stale)) {
+            self.salvage(record, &remains);
         }
         self.records.links = links;
     }

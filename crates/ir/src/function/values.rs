@@ -247,6 +247,9 @@ impl Function {
     #[inline]
     pub fn remove(&mut self, inst: Value) {
         if self.op(inst).is_instruction() {
+            if self.has_records() && self.block_of(inst).is_some() {
+                self.records.remains.keep(inst, self.definitions[inst].0);
+            }
             self.retire(inst, Op::Vacant);
         }
     }

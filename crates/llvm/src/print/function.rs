@@ -1,8 +1,6 @@
-//! A function's definition: its blocks, operands, attachments and debug records.
+//! A function's definition: its blocks, operands and attachments.
 
-use midge_ir::{
-    AttachmentsId, Block, DebugOperand, DebugRecord, Function, Op, Predecessor, RecordKind, Type, Value,
-};
+use midge_ir::{AttachmentsId, Block, Function, Op, Predecessor, Type, Value};
 
 use super::names::Names;
 use super::printer::Printer;
@@ -150,7 +148,9 @@ impl BodyPrinter<'_, '_> {
         }
         for inst in function.insts(block) {
             if function.has_records() {
-                function.records(inst).for_each(|record| self.record(record));
+                function
+                    .records(inst)
+                    .for_each(|record| self.record(record, self.nodes.location(record.location)));
             }
             self.put("  ");
             if let Some(spelling) = self.names.value(inst) {
@@ -192,53 +192,8 @@ impl BodyPrinter<'_, '_> {
         }
     }
 
-    fn record(&mut self, record: &DebugRecord) {
-        let (mut values, mut address) = (&record.operands[..], None);
-        self.put(match record.kind {
-            RecordKind::Value => "    #dbg_value(",
-            RecordKind::Declare => "    #dbg_declare(",
-            RecordKind::DeclareValue => "    #dbg_declare_value(",
-            RecordKind::Label => "    #dbg_label(",
-            RecordKind::Assign { .. } => {
-                address = values.split_off_last();
-                "    #dbg_assign("
-            }
-        });
-        if record.kind != RecordKind::Label {
-            self.put_if(record.is_list, "!DIArgList(");
-            for (position, operand) in values.iter().enumerate() {
-                self.put_if(position > 0, ", ").debug_operand(operand);
-            }
-            self.put_if(record.is_list, ")").put(", ");
-        }
-        self.printer.node(record.variable);
-        if let Some(expression) = record.expression.expand() {
-            self.printer.put(", ").node(expression);
-        }
-        if let RecordKind::Assign { id, address_expression } = record.kind {
-            self.printer.put(", ").node(id).put(", ");
-            self.debug_operand(address.unwrap_or(&DebugOperand::Gone))
-                .printer
-                .put(", ")
-                .node(address_expression);
-        }
-        let number = self.nodes.location(record.location);
-        self.put(", !").number(number).put(")\n");
-    }
-
-    fn debug_operand(&mut self, operand: &DebugOperand) -> &mut Self {
-        match operand {
-            &DebugOperand::Value(value)
-                if let value = self.function.resolve(value)
-                    && (self.names.value(value).is_some() || self.function.op(value).is_constant()) =>
-            {
-                self.operand(value)
-            }
-            DebugOperand::Constant(constant) if !self.printer.is_dangling(constant) => {
-                self.printer.typed_constant(constant);
-                self
-            }
-            _ => self.put("ptr poison"),
-        }
+    /// Whether `value` is a constant, a parameter or an instruction in a block.
+    pub fn can_spell(&self, value: Value) -> bool {
+        self.names.value(value).is_some() || self.function.op(value).is_constant()
     }
 }

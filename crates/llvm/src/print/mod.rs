@@ -13,6 +13,7 @@ mod instructions;
 mod metadata;
 mod names;
 mod printer;
+mod records;
 mod survey;
 
 use std::io::{self, Write};

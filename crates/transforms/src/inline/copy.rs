@@ -339,13 +339,10 @@ impl Copier<'_> {
                 record.kind = RecordKind::Value;
                 record.operands.pop();
             }
-            for operand in &mut record.operands {
-                if let DebugOperand::Value(value) = *operand {
-                    *operand = self.copy.values[value.index()]
-                        .expand()
-                        .map_or(DebugOperand::Gone, |copy| self.caller.debug_operand(copy));
-                }
-            }
+            record.map_values(|value| {
+                let copy = self.copy.values[value.index()].expand();
+                copy.map_or(DebugOperand::Gone, |copy| self.caller.debug_operand(copy))
+            });
             self.caller.push_record(anchor, record);
         }
     }

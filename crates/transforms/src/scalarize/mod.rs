@@ -14,6 +14,7 @@ mod rewrite;
 
 use midge_ir::Function;
 
+use crate::residents::Residents;
 use crate::{Changed, Context, promote};
 use accesses::Slots;
 
@@ -23,10 +24,12 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     let Some(mut slots) = Slots::find(function, module) else { return Changed::No };
     slots.gather(function, module, &context.analyses.order(function));
     let mut changed = Changed::when(function.needs_sweep());
+    let mut residents = None;
     while let Some(slot) = slots.next_to_cut() {
         let uses = slots.uses_of(function, slot);
         if let Some(pieces) = pieces::plan(module, &uses) {
-            rewrite::cut(function, module, &mut slots, slot, &uses, pieces);
+            let residents = residents.get_or_insert_with(|| Residents::find(function, module));
+            rewrite::cut(function, module, &mut slots, residents, slot, &uses, pieces);
             changed = Changed::Yes;
         }
     }

@@ -8,12 +8,14 @@ use midge_ir::{
 use super::accesses::{SlotId, Slots, Use, UseKind};
 use super::pieces::{Form, Piece, overlapped};
 use super::reshape::Reshaper;
+use crate::residents::Residents;
 
 /// Cuts `slot` into `pieces`.
 pub(super) fn cut(
     function: &mut Function,
     module: &Module,
     slots: &mut Slots,
+    residents: &mut Residents,
     slot: SlotId,
     uses: &[Use],
     pieces: Vec<Piece>,
@@ -21,6 +23,9 @@ pub(super) fn cut(
     let old = slots.retire(slot);
     let homes: Vec<Option<Address>> =
         pieces.iter().map(|piece| allocate(function, module, slots, old, piece)).collect();
+    if residents.are_in(old) {
+        tell_debugger(function, residents, old, uses, &pieces, &homes);
+    }
     for found in uses {
         let mut rewriter = Rewriter { code: Reshaper { function, module, anchor: found.inst }, slots };
         if found.kind == UseKind::Lifetime {
@@ -47,6 +52,35 @@ pub(super) fn cut(
         }
     }
     function.remove(old);
+}
+
+/// Moves the variables in `old` to its pieces. A piece that is never read has no home, so its writes are described.
+fn tell_debugger(
+    function: &mut Function,
+    residents: &mut Residents,
+    old: Value,
+    uses: &[Use],
+    pieces: &[Piece],
+    homes: &[Option<Address>],
+) {
+    let bytes = |start: u32, end: u32| u64::from(start)..u64::from(end);
+    for (piece, home) in pieces.iter().zip(homes) {
+        home.inspect(|home| residents.move_to(function, old, bytes(piece.start, piece.end), home.base));
+    }
+    for write in
+        uses.iter().filter(|found| matches!(found.kind, UseKind::Store(_) | UseKind::CopyTo | UseKind::Fill))
+    {
+        let written = &pieces[overlapped(pieces, write)];
+        let unread = || written.iter().filter(|piece| piece.form == Form::Unused);
+        match *function.op(write.inst) {
+            Op::Store { value, .. } if unread().count() == written.len() => {
+                residents.assign(function, old, bytes(write.start, write.end), Some(value), write.inst)
+            }
+            _ => unread().for_each(|piece| {
+                residents.assign(function, old, bytes(piece.start, piece.end), None, write.inst)
+            }),
+        }
+    }
 }
 
 /// A pointer, and the alignment that it is known to have.

@@ -1,0 +1,163 @@
+//! The source variables that live in stack slots, and what a debugger is told of them when their slots dissolve.
+//!
+//! A front end *declares* that a variable lives at an address. When that slot is cut, each piece is declared to hold a
+//! fragment of the variable. When a slot is promoted, each assignment to it becomes a record of the value assigned.
+//! Nothing here makes or keeps a value, so the code is the same with and without debug information.
+//!
+//! Time: O(records), and O(1) for each piece or assignment, since a slot has only so many residents.
+
+use std::ops::Range;
+
+use midge_ir::{
+    DebugExpression, DebugOperand, DebugRecord, DebugStep, Function, Module, Op, RecordKind, Value,
+};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+/// The most variables that are followed in one slot. Each inlined callee that is handed the slot may add one.
+const MOST_RESIDENTS: usize = 16;
+/// How many steps of address arithmetic are looked through to find a slot.
+const DEEPEST_ADDRESS: usize = 4;
+
+/// The variables in each slot of one function.
+pub(crate) struct Residents<'a> {
+    module: &'a Module,
+    of_slot: FxHashMap<Value, SmallVec<[Resident<'a>; 1]>>,
+}
+
+/// A variable, or a fragment of one, in a slot.
+#[derive(Clone)]
+struct Resident<'a> {
+    declaration: DebugRecord,
+    /// Where in the slot it starts, in bytes.
+    offset: u64,
+    /// With operations, the slot holds a pointer, and these lead from its place to the variable.
+    expression: DebugExpression<'a>,
+}
+
+impl<'a> Residents<'a> {
+    /// Finds the declarations in `function`.
+    pub fn find(function: &Function, module: &'a Module) -> Self {
+        let mut residents = Self { module, of_slot: FxHashMap::default() };
+        if function.has_records() {
+            let records = function.values().flat_map(|inst| function.records(inst));
+            for record in records.filter(|record| record.kind == RecordKind::Declare) {
+                if let Some((slot, resident)) = Resident::locate(function, module, record) {
+                    residents.add(slot, resident);
+                }
+            }
+        }
+        residents
+    }
+
+    fn add(&mut self, slot: Value, resident: Resident<'a>) {
+        let known = self.of_slot.entry(slot).or_default();
+        known.extend((known.len() < MOST_RESIDENTS).then_some(resident));
+    }
+
+    /// Whether any variable lives in `slot`.
+    #[inline]
+    pub fn are_in(&self, slot: Value) -> bool {
+        !self.of_slot.is_empty() && self.of_slot.contains_key(&slot)
+    }
+
+    /// Declares that what lived in `bytes` of `slot` now lives in `piece`, a slot of its own.
+    pub fn move_to(&mut self, function: &mut Function, slot: Value, bytes: Range<u64>, piece: Value) {
+        let (module, residents) = (self.module, self.of_slot.get(&slot).into_iter().flatten());
+        let moved: SmallVec<[Resident; 2]> = residents.filter_map(|old| old.within(module, &bytes)).collect();
+        for mut resident in moved {
+            let offset = (resident.offset != 0).then_some(DebugStep::Offset(resident.offset.cast_signed()));
+            let address = std::iter::once(DebugOperand::Value(piece)).chain(offset.map(DebugOperand::Step));
+            resident.declaration.operands = address.collect();
+            resident.declaration.expression = module.metadata.intern_expression(&resident.expression).into();
+            function.push_record(function.terminator(function.entry()), resident.declaration.clone());
+            self.add(piece, resident);
+        }
+    }
+
+    /// Says, before `anchor`, that `bytes` of `slot` now hold `value`, or else something that cannot be named.
+    pub fn assign(
+        &self,
+        function: &mut Function,
+        slot: Value,
+        bytes: Range<u64>,
+        value: Option<Value>,
+        anchor: Value,
+    ) {
+        for part in
+            self.of_slot.get(&slot).into_iter().flatten().filter_map(|all| all.within(self.module, &bytes))
+        {
+            part.describe(function, self.module, value, anchor);
+        }
+    }
+
+    /// The same for the whole of a slot.
+    pub fn assign_whole(&self, function: &mut Function, slot: Value, value: Option<Value>, anchor: Value) {
+        for resident in self.of_slot.get(&slot).into_iter().flatten() {
+            resident.describe(function, self.module, value, anchor);
+        }
+    }
+}
+
+impl<'a> Resident<'a> {
+    /// The slot that `declaration` puts its variable in, if any.
+    fn locate(function: &Function, module: &'a Module, declaration: &DebugRecord) -> Option<(Value, Self)> {
+        let (mut address, mut offset) = match declaration.operands[..] {
+            [DebugOperand::Value(address)] => (address, 0),
+            [DebugOperand::Value(address), DebugOperand::Step(DebugStep::Offset(offset))] => {
+                (address, offset)
+            }
+            _ => return None,
+        };
+        for _ in 0..DEEPEST_ADDRESS {
+            address = function.resolve(address);
+            let Op::Address { base, scale: 0, offset: more, .. } = *function.op(address) else { break };
+            (address, offset) = (base, offset.checked_add(more.into())?);
+        }
+        matches!(function.op(address), Op::Alloca { .. }).then_some(())?;
+        let mut expression = module.metadata.expression(declaration.expression.expand()?)?;
+        if let Some(rest) = expression.operations.strip_prefix("DW_OP_plus_uconst, ") {
+            let (more, rest) = rest.split_once(", ").unwrap_or((rest, ""));
+            (offset, expression.operations) = (offset.checked_add(more.parse().ok()?)?, rest);
+        }
+        let is_understood = matches!(expression.operations.split(", ").next(), Some("" | "DW_OP_deref"));
+        let resident = Self { declaration: declaration.clone(), offset: offset.try_into().ok()?, expression };
+        is_understood.then_some((address, resident))
+    }
+
+    /// The part of this that lies in `bytes` of its slot, as a resident of those bytes.
+    fn within(&self, module: &Module, bytes: &Range<u64>) -> Option<Self> {
+        let offset = self.offset.saturating_sub(bytes.start);
+        if !self.expression.operations.is_empty() {
+            return bytes.contains(&self.offset).then(|| Self { offset, ..self.clone() });
+        }
+        let whole = 0..module.metadata.variable_bits(self.declaration.variable)?;
+        let held = self.expression.fragment.clone().unwrap_or(whole.clone());
+        let bit_at = |byte: u64| {
+            held.start.saturating_add(byte.saturating_sub(self.offset).saturating_mul(8)).min(held.end)
+        };
+        let part = bit_at(bytes.start)..bit_at(bytes.end);
+        (!part.is_empty()).then_some(())?;
+        let expression =
+            DebugExpression { operations: "", fragment: Some(part).filter(|part| *part != whole) };
+        let mut declaration = self.declaration.clone();
+        declaration.expression = module.metadata.intern_expression(&expression).into();
+        Some(Self { declaration, offset, expression })
+    }
+
+    /// Says, before `anchor`, that its whole slot holds `value`.
+    fn describe(&self, function: &mut Function, module: &Module, value: Option<Value>, anchor: Value) {
+        let operand = value
+            .filter(|_| self.offset == 0)
+            .map_or(DebugOperand::Gone, |value| function.debug_operand(value));
+        let mut record =
+            DebugRecord { kind: RecordKind::Value, operands: [operand].into(), ..self.declaration.clone() };
+        // A declaration leads from a place to an address, and a record of a value from its contents to the contents.
+        if let Some(path) = self.expression.operations.strip_prefix("DW_OP_deref") {
+            let operations = format!("{path}, DW_OP_deref");
+            let expression = DebugExpression { operations: &operations[2..], ..self.expression.clone() };
+            record.expression = module.metadata.intern_expression(&expression).into();
+        }
+        function.push_record(anchor, record);
+    }
+}
