@@ -18,6 +18,11 @@ pub fn plain(message: &str, notes: &[&str]) -> String {
     render(titled(message).elements(notes))
 }
 
+/// A warning.
+pub fn warning(message: &str) -> String {
+    render(Group::with_title(Level::WARNING.secondary_title(printable(message.as_bytes()))))
+}
+
 /// An error in `text`, which is the file called `name`.
 pub fn located(name: &str, text: &[u8], error: &ReadError) -> String {
     let ReadError { span, message } = error;
@@ -45,7 +50,8 @@ fn render(group: Group<'_>) -> String {
     Renderer::styled().term_width(WIDTH).render(&[group])
 }
 
-fn printable(bytes: &[u8]) -> String {
+/// `bytes` as text that cannot command a terminal.
+pub fn printable(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes)
         .replace('\u{feff}', "")
         .replace(|c: char| c.is_control() && c != '\t', "\u{fffd}")

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use midge_analysis::{Analyses, VerifyError};
 use midge_ir::{Function, Global, Module, Value};
 use midge_llvm::{ReadError, Rejection};
+use rayon::{ThreadPoolBuildError, ThreadPoolBuilder};
 
 use crate::diagnostic;
 use crate::failure::Failure;
@@ -42,8 +43,13 @@ impl Input {
             File::open(path).and_then(|mut file| file.read_to_end(&mut text))
         };
         read.map_err(|error| Failure::io("read", Path::new(&name), &error))?;
-        start_threads(jobs, text.len())?;
+        start_threads(threads_for(jobs, text.len()), |pool| pool.use_current_thread().build_global())?;
         Ok(Self { name, text, file: (!piped && path.is_file()).then(|| path.to_owned()) })
+    }
+
+    /// Text that midge has had another program make.
+    pub fn made(name: String, text: Vec<u8>) -> Self {
+        Self { name, text, file: None }
     }
 
     /// Frees the text for the optimiser to use its memory, if it can be had again.
@@ -109,14 +115,20 @@ impl Input {
     }
 }
 
-fn start_threads(jobs: Option<NonZeroU16>, bytes: usize) -> Result<(), Failure> {
-    let threads = match jobs {
+/// How many threads should work on an input of so many `bytes`.
+pub fn threads_for(jobs: Option<NonZeroU16>, bytes: usize) -> usize {
+    match jobs {
         Some(jobs) => jobs.get().into(),
         None if bytes < WORTH_THREADS => 1,
         None => std::thread::available_parallelism().map_or(1, Into::into),
-    };
-    let pool =
-        rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).use_current_thread();
-    pool.build_global()
+    }
+}
+
+/// Has `build` start a pool of `threads` threads.
+pub fn start_threads<T>(
+    threads: usize,
+    build: impl FnOnce(ThreadPoolBuilder) -> Result<T, ThreadPoolBuildError>,
+) -> Result<T, Failure> {
+    build(ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES))
         .map_err(|error| Failure::input(format_args!("cannot start {threads} threads: {error}")))
 }

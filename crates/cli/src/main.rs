@@ -2,19 +2,25 @@
 //!
 //! This crate is all that knows of files, threads and processes. Each subcommand is a module with a `run`.
 
+#[cfg(unix)]
+mod cc;
 mod diagnostic;
 mod failure;
 mod input;
 mod interpret;
 mod opt;
 mod output;
+mod progress;
 mod reduce;
+mod remarks;
+mod settings;
 mod timing;
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::Path;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::failure::Failure;
 
@@ -22,28 +28,71 @@ use crate::failure::Failure;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+const EXAMPLES: &str = "\
+Examples:
+  midge opt program.ll -o optimised.ll
+  midge cc -O2 program.c -o program
+  make CC=\"midge cc\"
+
+`midge help COMMAND` has more.";
+
 /// A fast optimiser of LLVM IR.
 #[derive(Parser)]
-#[command(name = "midge", version)]
+#[command(name = "midge", version, after_help = EXAMPLES)]
 enum Command {
     /// Optimise a module of LLVM IR text
     Opt(opt::Arguments),
+    /// Compile C as clang does, with midge as the optimiser
+    #[cfg(unix)]
+    Cc(cc::Arguments),
+    /// Compile C++ as clang++ does, with midge as the optimiser
+    #[cfg(unix)]
+    #[command(name = "c++")]
+    Cxx(cc::Arguments),
     /// List the passes that `opt --passes` accepts
     Passes,
     /// Run a module's `main`, and exit with its code
     Run(interpret::Arguments),
     /// Shrink a module while a command still fails on it
     Reduce(reduce::Arguments),
+    /// Print a script that completes midge's commands and options in a shell
+    #[command(after_help = "Example:\n  source <(midge completions bash)")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 fn main() {
-    let result = match Command::parse() {
+    let result = match Command::parse_from(command_line()) {
         Command::Opt(arguments) => opt::run(&arguments).map(|()| 0),
+        #[cfg(unix)]
+        Command::Cc(arguments) => cc::run(arguments, cc::Driver::C),
+        #[cfg(unix)]
+        Command::Cxx(arguments) => cc::run(arguments, cc::Driver::Cxx),
+        Command::Completions { shell } => print_completions(shell).map(|()| 0),
         Command::Passes => list_passes().map(|()| 0),
         Command::Run(arguments) => interpret::run(&arguments),
         Command::Reduce(arguments) => reduce::run(&arguments).map(|()| 0),
     };
     std::process::exit(result.unwrap_or_else(Failure::report));
+}
+
+/// The process's arguments. Under the name `midge-cc` or `midge-c++`, for tools that want a compiler to be one word,
+/// the subcommand is implied.
+fn command_line() -> Vec<OsString> {
+    let mut words: Vec<_> = std::env::args_os().collect();
+    let name = words.first().and_then(|path| Path::new(path).file_name()?.to_str()?.strip_prefix("midge-"));
+    if let Some(subcommand @ ("cc" | "c++")) = name {
+        words.insert(1, subcommand.into());
+    }
+    words
+}
+
+fn print_completions(shell: clap_complete::Shell) -> Result<(), Failure> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Command::command(), "midge", &mut script);
+    output::write(Path::new("-"), |out| out.write_all(&script))
 }
 
 fn list_passes() -> Result<(), Failure> {

@@ -104,3 +104,8 @@ impl fmt::Display for Timings {
         write!(f, "{:20} {:10.2}", "all steps", milliseconds(totals.steps.iter().map(|(_, time)| time).sum()))
     }
 }
+
+/// Does `work` as one of the binary's own stages.
+pub fn step<T>(name: &str, work: impl FnOnce() -> T) -> T {
+    tracing::trace_span!("step", name).in_scope(work)
+}

@@ -1,0 +1,65 @@
+//! Sharing the cores with the rest of a build, through make's jobserver.
+
+use jobserver::{Acquired, Client};
+
+/// How many threads the build lets this process use.
+pub enum Budget {
+    /// No make is in charge, so as many as are useful.
+    Free,
+    /// One, and one more for each token that make has to spare.
+    Shared(Client),
+    /// One: make is in charge, and has not passed its jobserver on.
+    Single,
+}
+
+/// The right to use some threads, until this is dropped.
+pub struct Share {
+    granted: usize,
+    tokens: Vec<Acquired>,
+}
+
+impl Budget {
+    /// The budget that the environment describes. This must be called before the process opens any file.
+    pub fn inherit() -> Self {
+        #[allow(unsafe_code, reason = "only the caller knows that the descriptors are make's")]
+        // SAFETY: no file has been opened yet, so any descriptor that make names is either make's or closed.
+        let inherited = unsafe { Client::from_env_ext(true) };
+        match inherited.client {
+            Ok(client) => Self::Shared(client),
+            Err(_) if inherited.var.is_some() => Self::Single,
+            Err(_) => Self::Free,
+        }
+    }
+
+    /// As many of the `wanted` threads as can be had without waiting, and at least one.
+    pub fn claim(&self, wanted: usize) -> Share {
+        match self {
+            Self::Free => Share { granted: wanted, tokens: Vec::new() },
+            Self::Single => Share { granted: 1, tokens: Vec::new() },
+            Self::Shared(client) => {
+                Share { granted: 1, tokens: (1..wanted).map_while(|_| client.try_acquire().ok()?).collect() }
+            }
+        }
+    }
+}
+
+impl Share {
+    /// The number of threads.
+    pub fn threads(&self) -> usize {
+        self.granted + self.tokens.len()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_spare_tokens_are_taken_and_all_are_given_back() {
+        let budget = Budget::Shared(Client::new(2).unwrap());
+        let first = budget.claim(2);
+        assert_eq!((first.threads(), budget.claim(8).threads()), (2, 2));
+        drop(first);
+        assert_eq!(budget.claim(8).threads(), 3);
+    }
+}

@@ -1,0 +1,134 @@
+//! The options of the optimiser, which every command that optimises shares, and the run that they describe.
+
+use std::mem::ManuallyDrop;
+use std::num::NonZeroU16;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use midge_driver::{Error, Level, Observer, Optimizer, Options, Pipeline, Statistics};
+use midge_ir::Module;
+
+use crate::failure::Failure;
+use crate::input::Input;
+use crate::progress::Progress;
+use crate::remarks;
+use crate::timing::step;
+
+/// How to optimise. A command takes these with `#[command(flatten)]`.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Optimiser")]
+pub struct Settings {
+    /// How much to optimise. 3, s and z mean 2
+    #[arg(short = 'O', default_value = "2", value_parser = ["0", "1", "2", "3", "s", "z"])]
+    level: String,
+    /// Run just these passes, in order. With `none`, only read, verify and print
+    #[arg(long, value_name = "A,B,C", value_parser = check_passes, conflicts_with = "level")]
+    passes: Option<String>,
+    /// The number of threads, which never changes the output [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<NonZeroU16>,
+    /// Verify a function after each pass that runs on it
+    #[arg(long)]
+    verify_each: bool,
+    /// Interpret a function before and after each pass, and check that the pass kept its meaning
+    #[arg(long)]
+    validate: bool,
+    /// Stop optimising after the Nth run of a pass
+    #[arg(long, value_name = "N")]
+    bisect: Option<u64>,
+    #[command(flatten)]
+    remarks: remarks::Requests,
+    /// Show no progress bar during a long run
+    #[arg(long)]
+    no_progress: bool,
+}
+
+/// What a run of the optimiser leaves.
+pub struct Optimised {
+    /// The module. It is not freed unless someone asks, since the process is usually about to end.
+    pub module: ManuallyDrop<Module>,
+    /// What was done to it.
+    pub statistics: Statistics,
+}
+
+fn check_passes(list: &str) -> Result<String, String> {
+    Pipeline::parse(list).map(|_| list.into()).map_err(|error| error.to_string())
+}
+
+impl Settings {
+    /// Reads and optimises `input` under the eyes of `observers`, and has `emit` make something of the module.
+    ///
+    /// A panic anywhere in that becomes an internal error, with a reproducer.
+    pub fn optimise(
+        &self,
+        input: &mut Input,
+        observers: Vec<Arc<dyn Observer>>,
+        emit: impl FnOnce(&mut Module) -> Result<(), Failure>,
+    ) -> Result<Optimised, Failure> {
+        let work = || {
+            let (log, progress) = (self.remarks.log(), Progress::start_unless(self.no_progress));
+            let own = [log.clone().map(|log| log as _), progress.as_ref().map(Progress::observer)];
+            let observers = observers.into_iter().chain(own.into_iter().flatten());
+            let optimizer = observers.fold(Optimizer::new(self.options()), Optimizer::with_observer);
+            let mut result = self.run(optimizer, input)?;
+            drop(progress);
+            log.map_or(Ok(()), |log| self.remarks.show(&result.module, &log))?;
+            emit(&mut result.module).map(|()| result)
+        };
+        catch_unwind(AssertUnwindSafe(work))
+            .unwrap_or_else(|_| Err(self.internal_error("a panic outside any pass", input.restore())))
+    }
+
+    /// Whether these settings have a use for source lines.
+    pub fn needs_lines(&self) -> bool {
+        self.remarks.are_any()
+    }
+
+    fn run(&self, optimizer: Optimizer, input: &mut Input) -> Result<Optimised, Failure> {
+        let read = || input.read_with(|module, function| optimizer.prepare(module, function));
+        let mut module = ManuallyDrop::new(step("read", read)?);
+        input.release();
+        let statistics = step("optimise", || optimizer.finish(&mut module)).map_err(|error| match error {
+            Error::Invalid(error) => input.restore().invalid(&module, &error),
+            Error::Internal(error) => self.internal_error(&error.to_string(), input.restore()),
+        })?;
+        Ok(Optimised { module, statistics })
+    }
+
+    fn options(&self) -> Options {
+        let pipeline = match (&self.passes, self.level.as_str()) {
+            (Some(list), _) => Pipeline::parse(list).expect("the list was checked with the command line"),
+            (None, "0") => Pipeline::for_level(Level::O0),
+            (None, "1") => Pipeline::for_level(Level::O1),
+            (None, _) => Pipeline::for_level(Level::O2),
+        };
+        Options { pipeline, verify_each: self.verify_each, validate: self.validate, bisect: self.bisect }
+    }
+
+    /// The words that would choose the same [`Self::options`] again.
+    fn option_words(&self) -> Vec<String> {
+        let pipeline =
+            self.passes.as_ref().map_or(format!("-O{}", self.level), |list| format!("--passes='{list}'"));
+        let others = [
+            self.verify_each.then(|| "--verify-each".into()),
+            self.validate.then(|| "--validate".into()),
+            self.bisect.map(|runs| format!("--bisect={runs}")),
+        ];
+        std::iter::once(pipeline).chain(others.into_iter().flatten()).collect()
+    }
+
+    /// Makes `level` the one that `-O` chose.
+    pub fn set_level(&mut self, level: &str) {
+        self.level = level.into();
+    }
+
+    fn internal_error(&self, message: &str, input: &Input) -> Failure {
+        Failure::internal(message, &input.text, &self.option_words())
+    }
+}
+
+/// Accepts the name of a pass.
+pub fn pass_name(name: &str) -> Result<String, String> {
+    let is_known = midge_driver::PASSES.iter().any(|pass| pass.name == name);
+    is_known.then(|| name.into()).ok_or_else(|| midge_driver::UnknownPass(name.into()).to_string())
+}
