@@ -29,6 +29,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod added;
 mod census;
 mod early;
 mod error;
@@ -42,6 +43,7 @@ mod runner;
 mod schedule;
 mod statistics;
 
+pub use added::Position;
 pub use error::{Error, InternalError};
 pub use observer::{Journal, Observer, PassRun, RemarkLog, Visit};
 pub use optimizer::{Optimizer, Options};

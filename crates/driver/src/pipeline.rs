@@ -2,9 +2,11 @@
 
 use midge_ir::Function;
 use midge_transforms::{
-    Changed, Context, adce, convert, dce, inline, promote, prove, scalarize, simplify, speculate, thread,
-    tidy,
+    Changed, Context, adce, assigned, bounds, convert, dce, inline, leave_ssa, promote, prove, scalarize,
+    simplify, speculate, thread, tidy,
 };
+
+use crate::added::{AddedPass, Anchor};
 
 /// A named transformation.
 pub struct Pass {
@@ -25,6 +27,8 @@ pub(crate) enum Action {
     Inlining(fn(&mut Function, &mut Context) -> Changed),
     /// Only finds things out, for the phases that follow.
     Survey(fn(&mut Function, &mut Context) -> Changed),
+    /// Answers what a front end asks the optimiser, as it must even in a function that is otherwise left alone.
+    Lowering(fn(&mut Function, &mut Context) -> Changed),
     /// Drops the globals that nothing needs, after each phase.
     RemoveDeadGlobals,
 }
@@ -33,7 +37,7 @@ const fn pass(name: &'static str, action: Action, summary: &'static str) -> Pass
     Pass { name, summary, action }
 }
 
-use Action::{Cleaning, Inlining, Local, RemoveDeadGlobals, Survey};
+use Action::{Cleaning, Inlining, Local, Lowering, RemoveDeadGlobals, Survey};
 
 /// Every pass.
 #[rustfmt::skip]
@@ -51,6 +55,9 @@ pub const PASSES: &[Pass] = &[
     pass("adce",          Cleaning(adce::run),                    "also removes branches and loops that decide nothing"),
     pass("inline",        Inlining(inline::run),                 "inlines the calls that the cost model favours"),
     pass("always-inline", Inlining(inline::run_required),        "inlines only the calls marked alwaysinline"),
+    pass("assigned",      Lowering(assigned::run),               "turns the checks of unassigned variables into flags, or decides them"),
+    pass("bounds",        Lowering(bounds::run),                 "keeps the marked bounds checks that no inlining has dropped"),
+    pass("leave-ssa",     Local(leave_ssa::run),                 "turns phis into copies between stack slots"),
     pass("dead-globals",  RemoveDeadGlobals,                     "removes the functions and variables that nothing can reach"),
 ];
 
@@ -61,16 +68,16 @@ pub(crate) const UNDISTURBED: [&str; 3] = ["simplify", "prove", "convert"];
 #[rustfmt::skip]
 const fn table(level: Level) -> [&'static str; 3] {
     match level {
-        Level::O0 => ["", "always-inline", "always-inline dead-globals"],
+        Level::O0 => ["assigned", "always-inline", "always-inline bounds dead-globals"],
         Level::O1 => [
-            "convert scalarize",
+            "assigned convert scalarize",
             "inline scalarize simplify dce tidy",
-            "always-inline tidy dead-globals",
+            "always-inline bounds tidy dead-globals",
         ],
         Level::O2 => [
-            "convert scalarize",
+            "assigned convert scalarize",
             "inline scalarize simplify thread dce tidy survey",
-            "inline scalarize simplify thread tidy prove thread tidy speculate simplify adce tidy dead-globals",
+            "inline bounds scalarize simplify thread tidy prove thread tidy speculate simplify adce tidy dead-globals",
         ],
     }
 }
@@ -105,6 +112,8 @@ pub enum Phase {
 #[derive(Clone, Debug)]
 pub struct Pipeline {
     phases: [Vec<PassId>; 3],
+    /// The embedder's own passes, each with its place.
+    pub(crate) added: Vec<(Anchor, AddedPass)>,
 }
 
 /// A name that no pass has.
@@ -112,7 +121,7 @@ pub struct Pipeline {
 #[error("there is no pass called `{}`", .0.escape_debug())]
 pub struct UnknownPass(pub String);
 
-fn find(name: &str) -> Result<PassId, UnknownPass> {
+pub(crate) fn find(name: &str) -> Result<PassId, UnknownPass> {
     PASSES.iter().position(|pass| pass.name == name).ok_or_else(|| UnknownPass(name.to_owned()))
 }
 
@@ -122,7 +131,7 @@ impl Pipeline {
         let passes = |names: &str| {
             names.split_whitespace().map(|name| find(name).expect("the table names only passes")).collect()
         };
-        Self { phases: table(level).map(passes) }
+        Self { phases: table(level).map(passes), added: Vec::new() }
     }
 
     /// The passes that `names` lists between commas, or no passes for `none`.
@@ -135,7 +144,7 @@ impl Pipeline {
             .filter(|&name| name != "none")
             .map(find)
             .collect::<Result<_, _>>()?;
-        Ok(Self { phases: [Vec::new(), passes, Vec::new()] })
+        Ok(Self { phases: [Vec::new(), passes, Vec::new()], added: Vec::new() })
     }
 
     pub(crate) fn phase(&self, phase: Phase) -> &[PassId] {
@@ -143,7 +152,7 @@ impl Pipeline {
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.phases.iter().all(Vec::is_empty)
+        self.phases.iter().all(Vec::is_empty) && self.added.is_empty()
     }
 
     pub(crate) fn removes_dead_globals(&self) -> bool {

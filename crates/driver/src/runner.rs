@@ -1,15 +1,16 @@
 //! Running one phase's passes on one function, with the checks that the options ask for.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use midge_analysis::{Analyses, verify_function};
 use midge_interp::{Program, RefinementOptions, refines};
-use midge_ir::{Attribute, Bodies, Function, Module, Op};
+use midge_ir::{Attribute, Bodies, Function, Module, Op, Query};
 use midge_transforms::inline::{Callees, CostModel, InlinePolicy};
 use midge_transforms::{Changed, Context, edit, inline};
 
+use crate::added::{AddedPass, Step};
 use crate::census::Keep;
 use crate::ledger::Ledger;
 use crate::pipeline::{Action, PASSES, PassId, Phase, UNDISTURBED};
@@ -51,6 +52,8 @@ pub(crate) struct Runner {
     undisturbed: u64,
     /// The input's bodies, which validation runs as callees.
     pub originals: Bodies,
+    /// Whether the module declares anything for the lowering passes to answer.
+    pub has_queries: OnceLock<bool>,
 }
 
 impl Runner {
@@ -68,6 +71,7 @@ impl Runner {
             undisturbed,
             runs: AtomicU64::new(0),
             originals: Bodies::new(),
+            has_queries: OnceLock::new(),
         }
     }
 
@@ -100,10 +104,13 @@ impl Runner {
             if phase == Phase::Read {
                 edit::prune_unreachable(function, &mut context.analyses);
             }
-            for &id in self.options.pipeline.phase(phase) {
-                current = PASSES[id].name;
-                self.run_pass(phase, id, function, progress, context, statistics)?;
-            }
+            self.options.pipeline.try_each_step(phase, |step| {
+                current = step.name();
+                match step {
+                    Step::Standard(id) => self.run_pass(phase, id, function, progress, context, statistics),
+                    Step::Added(pass) => self.run_added(phase, pass, function, progress, context),
+                }
+            })?;
             current = "compact";
             let _span = tracing::trace_span!("pass", name = current).entered();
             if !std::mem::replace(&mut progress.is_compact, true) {
@@ -141,14 +148,57 @@ impl Runner {
             }
             Action::Inlining(_) if progress.is_exempt => inline::run_required,
             Action::Inlining(run) | Action::Survey(run) if !progress.is_exempt => run,
+            Action::Lowering(run)
+                if *self.has_queries.get_or_init(|| Query::any_declared_in(context.module)) =>
+            {
+                run
+            }
             _ => return Ok(()),
         };
-        if !self.may_run_another() {
+        if !matches!(PASSES[id].action, Action::Lowering(_)) && !self.may_run_another() {
             return Ok(());
         }
+        let changed = self.run_checked(phase, PASSES[id].name, &run, function, context)?;
+        statistics.runs[id].0 += 1;
+        if changed == Changed::Yes {
+            statistics.runs[id].1 += 1;
+            progress.is_compact = false;
+            progress.settled &=
+                if matches!(PASSES[id].action, Action::Cleaning(_)) { self.undisturbed } else { 0 };
+        }
+        progress.settled |= 1 << id;
+        Ok(())
+    }
+
+    /// Runs one of the embedder's passes.
+    fn run_added(
+        &self,
+        phase: Phase,
+        pass: &AddedPass,
+        function: &mut Function,
+        progress: &mut Progress,
+        context: &mut Context,
+    ) -> Result<(), String> {
+        if self.may_run_another()
+            && self.run_checked(phase, pass.name, &*pass.run, function, context)? == Changed::Yes
+        {
+            (progress.settled, progress.is_compact) = (0, false);
+        }
+        Ok(())
+    }
+
+    /// Runs a pass before the eyes of the observers, and checks its result as far as the options ask.
+    fn run_checked(
+        &self,
+        phase: Phase,
+        pass: &'static str,
+        run: &dyn Fn(&mut Function, &mut Context) -> Changed,
+        function: &mut Function,
+        context: &mut Context,
+    ) -> Result<Changed, String> {
         // With facts from its callers, a function need not behave as it did for arguments that they never pass.
         let before = (self.options.validate && context.contracts.given.is_empty()).then(|| function.clone());
-        let (module, pass) = (context.module, PASSES[id].name);
+        let module = context.module;
         if self
             .observers
             .iter()
@@ -163,22 +213,15 @@ impl Runner {
                 .iter()
                 .for_each(|observer| observer.pass_ran(Visit { module, function, phase }, run));
         }
-        statistics.runs[id].0 += 1;
-        if changed == Changed::Yes {
-            statistics.runs[id].1 += 1;
-            progress.is_compact = false;
-            progress.settled &=
-                if matches!(PASSES[id].action, Action::Cleaning(_)) { self.undisturbed } else { 0 };
-        }
-        progress.settled |= 1 << id;
-
         if self.options.verify_each || self.options.validate {
             verify_function(context.module, function, &mut Analyses::default())
                 .map_err(|error| format!("its result is not valid: {}", error.message))?;
         }
         match before {
-            Some(before) if changed == Changed::Yes => self.validate(context, &before, function),
-            _ => Ok(()),
+            Some(before) if changed == Changed::Yes => {
+                self.validate(context, &before, function).map(|()| changed)
+            }
+            _ => Ok(changed),
         }
     }
 

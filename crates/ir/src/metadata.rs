@@ -171,7 +171,12 @@ impl Metadata {
 
     /// Adds a listed tuple.
     pub fn add_tuple(&mut self, operands: Box<[MetadataOperand]>) -> Node {
-        self.listed.push(NodeData::Tuple { operands, distinct: false });
+        self.add(NodeData::Tuple { operands, distinct: false })
+    }
+
+    /// Adds a listed node, which unlike an [interned](Self::intern) one may be distinct.
+    pub fn add(&mut self, data: NodeData) -> Node {
+        self.listed.push(data);
         Node::new(self.listed.len() - 1)
     }
 

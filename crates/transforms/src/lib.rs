@@ -28,11 +28,14 @@
 //! [`Function`]: midge_ir::Function
 
 pub mod adce;
+pub mod assigned;
+pub mod bounds;
 pub mod convert;
 pub mod dce;
 pub mod dead_globals;
 pub mod edit;
 pub mod inline;
+pub mod leave_ssa;
 pub mod loops;
 pub mod promote;
 pub mod prove;

@@ -12,7 +12,7 @@ mod runtime;
 mod strings;
 mod variadic;
 
-use midge_ir::{Global, Int, Type};
+use midge_ir::{Global, Int, Query, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -110,7 +110,9 @@ impl Machine<'_> {
         let reply = match found.filter(|builtin| builtin.fits(call)) {
             Some(builtin) => (builtin.run)(self, call),
             None if let Some(reply) = math::evaluate(name, call) => reply.map(Reply::from),
-            None if intrinsic.is_some() => unsupported(format!("@{name}")),
+            None if intrinsic.is_some() || Query::from_keyword(name.as_bytes()).is_some() => {
+                unsupported(format!("@{name}"))
+            }
             None => return None,
         };
         Some(reply.and_then(|reply| match reply {

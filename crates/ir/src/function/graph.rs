@@ -34,7 +34,7 @@ pub struct Predecessor {
     pub index: u32,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct BlockData {
     pub first: PackedOption<Value>,
     pub last: PackedOption<Value>,

@@ -105,6 +105,25 @@ impl Function {
     }
 }
 
+/// Two bodies are equal if they hold the same things under the same handles, which is likeliest once both are
+/// [compacted](Function::compact).
+impl PartialEq for Function {
+    fn eq(&self, other: &Self) -> bool {
+        // Each field is named, so that a new one cannot be forgotten.
+        #[rustfmt::skip]
+        let Self {
+            global, signature, personality, subprogram, locations, loop_hints, params, definitions, places, pool,
+            ids, facts, constants, blocks, graph_version: _, variables, records,
+        } = other;
+        (self.global, self.signature, self.subprogram) == (*global, *signature, *subprogram)
+            && (&self.definitions, &self.places, &self.pool) == (definitions, places, pool)
+            && (&self.params, &self.blocks, &self.constants.large) == (params, blocks, &constants.large)
+            && (&self.personality, &self.facts, &self.ids.free) == (personality, facts, &ids.free)
+            && (&self.locations, &self.loop_hints) == (locations, loop_hints)
+            && (&self.variables, &self.records) == (variables, records)
+    }
+}
+
 /// Lists the blocks and their instructions in the IR's own terms, for debugging.
 impl std::fmt::Debug for Function {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

@@ -8,7 +8,7 @@ handle! {
     Link, "record"
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct Records {
     links: PrimaryMap<Link, (DebugRecord, PackedOption<Link>)>,
     /// The first and last link of each list. It stays empty in a function without records.

@@ -24,7 +24,7 @@ impl Default for Notes {
 }
 
 /// Where a value stands, and its notes.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Place {
     pub block: PackedOption<Block>,
     pub previous: PackedOption<Value>,

@@ -7,14 +7,14 @@ handle! {
     Variable, "variable"
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct VariableData {
     name_start: u32,
     name_end: u32,
     pub default: PackedOption<Value>,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct Variables {
     pub table: PrimaryMap<Variable, VariableData>,
     names: Vec<u8>,

@@ -18,12 +18,12 @@ mod unwind;
 use std::collections::VecDeque;
 
 use midge_analysis::CallEffects;
-use midge_ir::{Attribute, CallKind, EntitySet, Function, Global, Module, Op, Value};
+use midge_ir::{Attribute, Bounds, CallKind, EntitySet, Function, Global, Module, Op, Value};
 
 pub use cost::{CallSite, CostModel, InlinePolicy};
 pub use summary::Summary;
 
-use crate::{Changed, Context, edit};
+use crate::{Changed, Context, bounds, edit};
 
 /// A function may always grow by this many instructions, and beyond that by [`GROWTH_FACTOR`] times its size.
 const GROWTH_ALLOWANCE: usize = 10_000;
@@ -75,6 +75,8 @@ struct Candidate {
     is_cold: bool,
     /// The entry in the history for the copy that brought it in.
     origin: Option<usize>,
+    /// What the call that this copy replaced said of bounds checks.
+    outer: Bounds,
 }
 
 fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) -> Changed {
@@ -86,8 +88,9 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
     let mut inliner = site::Inliner::new(module);
     let (mut changed, version) = (Changed::No, function.graph_version());
 
-    while let Some(Candidate { call, is_cold, origin }) = queue.pop_front() {
+    while let Some(Candidate { call, is_cold, origin, outer }) = queue.pop_front() {
         function.resolve_operands(call);
+        bounds::inherit(function, module, call, outer);
         let Op::Call { callee: target, signature, .. } = *function.op(call) else { continue };
         let mut effects = CallEffects::of(module, function, target, signature);
         if let Some((global, callee)) =
@@ -112,9 +115,9 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
                 room = room.saturating_sub(callee.summary.size);
                 history.push((global, origin));
                 callees.inlined(global);
-                let origin = Some(history.len() - 1);
+                let (origin, outer) = (Some(history.len() - 1), Bounds::of(module, signature));
                 for (call, leads_to_throw) in inliner.inline(function, call, callee).rev() {
-                    queue.push_front(Candidate { call, is_cold: is_cold || leads_to_throw, origin });
+                    queue.push_front(Candidate { call, is_cold: is_cold || leads_to_throw, origin, outer });
                 }
                 changed = Changed::Yes;
                 continue;
@@ -144,7 +147,12 @@ fn find_calls(function: &Function, context: &mut Context, callees: &dyn Callees)
     let throwing: EntitySet<_> = summary::throw_blocks(function, order.reverse_postorder());
     let in_block = |&block| {
         let is_cold = throwing.contains(block);
-        function.insts(block).filter(is_call).map(move |call| Candidate { call, is_cold, origin: None })
+        function.insts(block).filter(is_call).map(move |call| Candidate {
+            call,
+            is_cold,
+            origin: None,
+            outer: Bounds::Inherited,
+        })
     };
     order.reverse_postorder().iter().flat_map(in_block).collect()
 }

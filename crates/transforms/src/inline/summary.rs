@@ -17,7 +17,7 @@ const FRAME_INTRINSICS: [&str; 6] =
 const SHORT_LOOP: u32 = 16;
 
 /// The facts about a function by which calls to it are inlined or refined.
-#[derive(Clone, Debug)]
+#[derive(Clone, PartialEq, Debug)]
 pub struct Summary {
     /// The number of its instructions.
     pub size: usize,

@@ -51,7 +51,7 @@ pub enum When {
 }
 
 /// What a function promises its callers, and what it would like them to promise.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, PartialEq, Debug, Default)]
 pub struct Contract {
     /// What its result may be.
     pub result: Option<Facts>,
