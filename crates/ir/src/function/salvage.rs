@@ -21,7 +21,7 @@ const LOW_BIT: DebugStep = DebugStep::Extend { bits: 1, signedness: Signedness::
 type Formula = SmallVec<[DebugOperand; 8]>;
 
 /// What the instructions that were removed since the last sweep did.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct Remains(Vec<(Value, Op)>);
 
 impl Remains {
