@@ -51,7 +51,7 @@ fn a_feature_appears_only_when_it_is_switched_on() {
         (Features::EXCEPTIONS, "landingpad"),
         (Features::VECTORS, "shufflevector"),
         (Features::FLOATS, "fcmp"),
-        (Features::FLAGS, "add nsw"),
+        (Features::FLAGS, "samesign"),
         (Features::UNDEFINED, " poison"),
         (Features::DEBUG_INFO, "#dbg_value"),
         (Features::ARRAYS, "@out_of_bounds"),
