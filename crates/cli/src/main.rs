@@ -4,9 +4,13 @@
 
 #[cfg(unix)]
 mod cc;
+mod choice;
+mod costs;
 mod diagnostic;
 mod failure;
+mod graph;
 mod input;
+mod inspect;
 mod interpret;
 mod opt;
 mod output;
@@ -49,6 +53,10 @@ enum Command {
     #[cfg(unix)]
     #[command(name = "c++")]
     Cxx(cc::Arguments),
+    /// List what each statement of a function adds to the cost of inlining it
+    Costs(costs::Arguments),
+    /// Write a module's control flow, dominators, calls or inequalities for Graphviz
+    Graph(graph::Arguments),
     /// List the passes that `opt --passes` accepts
     Passes,
     /// Run a module's `main`, and exit with its code
@@ -71,6 +79,8 @@ fn main() {
         #[cfg(unix)]
         Command::Cxx(arguments) => cc::run(arguments, cc::Driver::Cxx),
         Command::Completions { shell } => print_completions(shell).map(|()| 0),
+        Command::Costs(arguments) => costs::run(&arguments).map(|()| 0),
+        Command::Graph(arguments) => graph::run(&arguments).map(|()| 0),
         Command::Passes => list_passes().map(|()| 0),
         Command::Run(arguments) => interpret::run(&arguments),
         Command::Reduce(arguments) => reduce::run(&arguments).map(|()| 0),

@@ -3,11 +3,12 @@
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
-use crate::failure::{self, Failure};
+use crate::failure::Failure;
 use crate::input::Input;
+use crate::inspect::{Inspection, Views};
 use crate::output;
 use crate::settings::Settings;
-use crate::timing::{Timings, step};
+use crate::timing::step;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -32,32 +33,20 @@ pub struct Arguments {
     text: bool,
     #[command(flatten)]
     settings: Settings,
-    /// Print the time that each pass took
-    #[arg(long)]
-    time_passes: bool,
-    /// Print what the passes did
-    #[arg(long)]
-    stats: bool,
+    #[command(flatten)]
+    views: Views,
 }
 
 /// Runs the command.
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
-    let Arguments { input, output, settings, .. } = arguments;
-    let timings = arguments.time_passes.then(Timings::start);
+    let Arguments { input, output, settings, views, .. } = arguments;
+    let inspection = Inspection::start(views);
     // The process is about to end, so nothing large is freed.
     let mut input = ManuallyDrop::new(step("load", || Input::load(input, settings.jobs))?);
-    let result = settings.optimise(&mut input, Vec::new(), |module| {
+    let result = settings.optimise(&mut input, inspection.observers(), |module| {
+        inspection.check_names()?;
         step("print", || output::write(output, |out| midge_llvm::print(module, out)))
-    })?;
-    if arguments.stats {
-        result
-            .statistics
-            .rows()
-            .iter()
-            .for_each(|(name, count)| failure::note(format_args!("{count:>10}  {name}")));
-    }
-    if let Some(timings) = timings {
-        failure::note(timings);
-    }
-    Ok(())
+    });
+    inspection.print_dumps();
+    inspection.finish(&input.name, &result?.statistics)
 }

@@ -7,12 +7,13 @@ use std::sync::Arc;
 
 use midge_driver::{Error, Level, Observer, Optimizer, Options, Pipeline, Statistics};
 use midge_ir::Module;
+use midge_transforms::coverage;
 
-use crate::failure::Failure;
+use crate::failure::{self, Failure};
 use crate::input::Input;
 use crate::progress::Progress;
-use crate::remarks;
 use crate::timing::step;
+use crate::{diagnostic, remarks};
 
 /// How to optimise. A command takes these with `#[command(flatten)]`.
 #[derive(clap::Args)]
@@ -36,6 +37,9 @@ pub struct Settings {
     /// Stop optimising after the Nth run of a pass
     #[arg(long, value_name = "N")]
     bisect: Option<u64>,
+    /// Count how often each source line runs. The program appends the counts to lcov.info, or to $MIDGE_COVERAGE
+    #[arg(long)]
+    coverage: bool,
     #[command(flatten)]
     remarks: remarks::Requests,
     /// Show no progress bar during a long run
@@ -81,17 +85,22 @@ impl Settings {
 
     /// Whether these settings have a use for source lines.
     pub fn needs_lines(&self) -> bool {
-        self.remarks.are_any()
+        self.coverage || self.remarks.are_any()
     }
 
     fn run(&self, optimizer: Optimizer, input: &mut Input) -> Result<Optimised, Failure> {
-        let read = || input.read_with(|module, function| optimizer.prepare(module, function));
+        let read = || match self.coverage {
+            true => read_for_coverage(input),
+            false => input.read_with(|module, function| optimizer.prepare(module, function)),
+        };
         let mut module = ManuallyDrop::new(step("read", read)?);
         input.release();
-        let statistics = step("optimise", || optimizer.finish(&mut module)).map_err(|error| match error {
-            Error::Invalid(error) => input.restore().invalid(&module, &error),
-            Error::Internal(error) => self.internal_error(&error.to_string(), input.restore()),
-        })?;
+        let finish = if self.coverage { Optimizer::optimize } else { Optimizer::finish };
+        let statistics =
+            step("optimise", || finish(optimizer, &mut module)).map_err(|error| match error {
+                Error::Invalid(error) => input.restore().invalid(&module, &error),
+                Error::Internal(error) => self.internal_error(&error.to_string(), input.restore()),
+            })?;
         Ok(Optimised { module, statistics })
     }
 
@@ -111,6 +120,7 @@ impl Settings {
             self.passes.as_ref().map_or(format!("-O{}", self.level), |list| format!("--passes='{list}'"));
         let others = [
             self.verify_each.then(|| "--verify-each".into()),
+            self.coverage.then(|| "--coverage".into()),
             self.validate.then(|| "--validate".into()),
             self.bisect.map(|runs| format!("--bisect={runs}")),
         ];
@@ -125,6 +135,16 @@ impl Settings {
     fn internal_error(&self, message: &str, input: &Input) -> Failure {
         Failure::internal(message, &input.text, &self.option_words())
     }
+}
+
+/// Reads the whole module before any pass runs, and adds the counters.
+fn read_for_coverage(input: &Input) -> Result<Module, Failure> {
+    let mut module = input.read()?;
+    if coverage::instrument(&mut module) == 0 && module.functions().next().is_some() {
+        let message = format!("{} has no source lines to count: compile it with `-g`", input.name);
+        failure::note(diagnostic::warning(&message));
+    }
+    Ok(module)
 }
 
 /// Accepts the name of a pass.

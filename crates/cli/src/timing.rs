@@ -1,85 +1,169 @@
-//! `--time-passes`: a tracing layer that sums the time spent in spans.
+//! A tracing layer that times spans, for `--time-passes`, `--trace` and `--report`.
 //!
-//! A span called `pass` counts towards the pass in its `name` field, summed over all threads. A span called `step`
-//! is one of the binary's own stages, which follow each other, so its time is wall time.
+//! A span called `pass` counts towards the pass in its `name` field, summed over all threads. One called `function`
+//! lasts while one phase works on one function. One called `step` is one of the binary's own stages, which follow each
+//! other, so its time is wall time.
 
 use std::collections::BTreeMap;
-use std::fmt::{self, Write};
+use std::fmt;
+use std::io::{self, Write};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use serde_json::{Value as Json, json};
 use tracing::field::{Field, Visit};
 use tracing::span::{Attributes, Id};
 use tracing_subscriber::Registry;
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 
 /// The times so far. Clones share them.
-#[derive(Clone, Default)]
-pub struct Timings(Arc<Mutex<Totals>>);
+#[derive(Clone)]
+pub struct Timings {
+    start: Instant,
+    detail: Detail,
+    totals: Arc<Mutex<Totals>>,
+}
+
+/// How much is kept.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    /// The sum for each pass and step.
+    Totals,
+    /// Also when and where each span ran.
+    EachSpan,
+}
 
 #[derive(Default)]
 struct Totals {
     steps: Vec<(String, Duration)>,
     /// The time and the number of runs of each pass.
     passes: BTreeMap<String, (Duration, u64)>,
+    spans: Vec<Span>,
 }
 
-/// What is kept with an open span.
-struct Timer {
+#[derive(Default)]
+struct Span {
+    kind: &'static str,
     name: String,
-    start: Instant,
+    phase: String,
+    /// Zero for a step, or else one more than the thread's index.
+    lane: usize,
+    start: Duration,
+    length: Duration,
+}
+
+/// Does `work` as one of the binary's own stages.
+pub fn step<T>(name: &str, work: impl FnOnce() -> T) -> T {
+    tracing::trace_span!("step", name).in_scope(work)
+}
+
+fn milliseconds(time: Duration) -> f64 {
+    time.as_nanos() as f64 / 1e6
+}
+
+fn microseconds(time: Duration) -> f64 {
+    time.as_nanos() as f64 / 1e3
 }
 
 impl Timings {
     /// Starts to time the spans of every thread.
-    pub fn start() -> Self {
-        let timings = Self::default();
+    pub fn start(detail: Detail) -> Self {
+        let timings = Self { start: Instant::now(), detail, totals: Arc::default() };
         let subscriber = Registry::default().with(timings.clone());
         tracing::subscriber::set_global_default(subscriber).expect("nothing else subscribes");
         timings
     }
 
     fn totals(&self) -> MutexGuard<'_, Totals> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.totals.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Writes every span in Chrome's trace event format.
+    pub fn write_trace(&self, out: &mut impl Write) -> io::Result<()> {
+        let spans = &self.totals().spans;
+        let lanes = (0..=spans.iter().map(|span| span.lane).max().unwrap_or(0)).map(|lane| {
+            let name = if lane == 0 { "stages".into() } else { format!("thread {lane}") };
+            json!({ "ph": "M", "name": "thread_name", "pid": 1, "tid": lane, "args": { "name": name } })
+        });
+        let events = spans.iter().map(|Span { kind, name, phase, lane, start, length }| {
+            let (category, ts, dur) =
+                (if phase.is_empty() { *kind } else { phase }, microseconds(*start), microseconds(*length));
+            json!({ "ph": "X", "name": name, "cat": category, "pid": 1, "tid": lane, "ts": ts, "dur": dur })
+        });
+        for (position, event) in lanes.chain(events).enumerate() {
+            writeln!(out, "{}{event}", if position == 0 { "{\"traceEvents\":[" } else { "," })?;
+        }
+        writeln!(out, "]}}")
+    }
+
+    /// The passes' totals, and the spans of steps and functions, as a report's script reads them.
+    pub fn to_json(&self) -> Json {
+        let totals = self.totals();
+        let passes = totals
+            .slowest_first()
+            .into_iter()
+            .map(|(name, &(time, runs))| json!([name, milliseconds(time), runs]));
+        let spans = totals.spans.iter().filter(|span| span.kind != "pass");
+        let spans = spans.map(|span| {
+            json!([span.lane, microseconds(span.start), microseconds(span.length), span.name, span.phase])
+        });
+        json!({ "passes": passes.collect::<Json>(), "spans": spans.collect::<Json>() })
+    }
+}
+
+impl Totals {
+    fn slowest_first(&self) -> Vec<(&String, &(Duration, u64))> {
+        let mut passes: Vec<_> = self.passes.iter().collect();
+        passes.sort_by_key(|&(_, total)| std::cmp::Reverse(total));
+        passes
     }
 }
 
 impl Layer<Registry> for Timings {
+    fn enabled(&self, metadata: &tracing::Metadata<'_>, _: Context<'_, Registry>) -> bool {
+        self.detail == Detail::EachSpan || metadata.name() != "function"
+    }
+
     fn on_new_span(&self, attributes: &Attributes<'_>, id: &Id, context: Context<'_, Registry>) {
-        let mut name = NameField::default();
-        attributes.record(&mut name);
+        let kind = attributes.metadata().name();
+        let lane = if kind == "step" { 0 } else { 1 + rayon::current_thread_index().unwrap_or(0) };
+        let mut own = Span { kind, lane, ..Span::default() };
+        attributes.record(&mut own);
         if let Some(span) = context.span(id) {
-            span.extensions_mut().insert(Timer { name: name.0, start: Instant::now() });
+            span.extensions_mut().insert(Span { start: self.start.elapsed(), ..own });
         }
     }
 
     fn on_close(&self, id: Id, context: Context<'_, Registry>) {
-        let Some(span) = context.span(&id) else { return };
-        let Some(Timer { name, start }) = span.extensions_mut().remove() else { return };
-        let elapsed = start.elapsed();
-        match span.name() {
-            "step" => self.totals().steps.push((name, elapsed)),
+        let Some(mut span) = context.span(&id).and_then(|span| span.extensions_mut().remove::<Span>()) else {
+            return;
+        };
+        span.length = self.start.elapsed() - span.start;
+        let mut totals = self.totals();
+        match span.kind {
+            "step" => totals.steps.push((span.name.clone(), span.length)),
             "pass" => {
-                let mut totals = self.totals();
-                let (time, runs) = totals.passes.entry(name).or_default();
-                (*time, *runs) = (*time + elapsed, *runs + 1);
+                let (time, runs) = totals.passes.entry(span.name.clone()).or_default();
+                (*time, *runs) = (*time + span.length, *runs + 1);
             }
             _ => {}
+        }
+        if self.detail == Detail::EachSpan {
+            totals.spans.push(span);
         }
     }
 }
 
-#[derive(Default)]
-struct NameField(String);
-
-impl Visit for NameField {
+impl Visit for Span {
     fn record_str(&mut self, field: &Field, value: &str) {
         self.record_debug(field, &format_args!("{value}"));
     }
 
     fn record_debug(&mut self, field: &Field, value: &dyn fmt::Debug) {
-        if field.name() == "name" {
-            let _ = write!(self.0, "{value:?}");
+        match field.name() {
+            "name" => self.name = format!("{value:?}"),
+            "phase" => self.phase = format!("{value:?}"),
+            _ => {}
         }
     }
 }
@@ -88,12 +172,9 @@ impl Visit for NameField {
 impl fmt::Display for Timings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let totals = self.totals();
-        let milliseconds = |time: Duration| time.as_secs_f64() * 1e3;
-        let mut passes: Vec<_> = totals.passes.iter().collect();
-        passes.sort_by_key(|&(_, total)| std::cmp::Reverse(total));
         let all = milliseconds(totals.passes.values().map(|(time, _)| time).sum());
         writeln!(f, "{:20} {:>10} {:>7} {:>8}", "pass", "thread ms", "share", "runs")?;
-        for (name, &(time, runs)) in passes {
+        for (name, &(time, runs)) in totals.slowest_first() {
             let time = milliseconds(time);
             writeln!(f, "{name:20} {time:10.2} {:6.1}% {runs:8}", 100.0 * time / all)?;
         }
@@ -103,9 +184,4 @@ impl fmt::Display for Timings {
         }
         write!(f, "{:20} {:10.2}", "all steps", milliseconds(totals.steps.iter().map(|(_, time)| time).sum()))
     }
-}
-
-/// Does `work` as one of the binary's own stages.
-pub fn step<T>(name: &str, work: impl FnOnce() -> T) -> T {
-    tracing::trace_span!("step", name).in_scope(work)
 }

@@ -45,6 +45,9 @@ pub trait Observer: Send + Sync {
 
     /// A pass has run.
     fn pass_ran(&self, _visit: Visit, _run: PassRun) {}
+
+    /// A phase has finished with a function, and has compacted it.
+    fn phase_ends(&self, _visit: Visit) {}
 }
 
 /// Entries about functions, written from any thread.

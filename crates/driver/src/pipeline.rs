@@ -108,6 +108,12 @@ pub enum Phase {
     Late,
 }
 
+impl std::fmt::Display for Phase {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
 /// The passes to run, in order.
 #[derive(Clone, Debug)]
 pub struct Pipeline {

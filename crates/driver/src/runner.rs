@@ -96,6 +96,7 @@ impl Runner {
     ) -> Option<T> {
         let statistics = &mut Statistics::default();
         let (name, before) = (&context.module.globals[function.global()].name, function.statistics());
+        let _span = tracing::trace_span!("function", %name, %phase).entered();
         let mut current = "prune";
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             for observer in &self.observers {
@@ -115,6 +116,9 @@ impl Runner {
             let _span = tracing::trace_span!("pass", name = current).entered();
             if !std::mem::replace(&mut progress.is_compact, true) {
                 edit::compact(function, &mut context.analyses);
+            }
+            for observer in &self.observers {
+                observer.phase_ends(Visit { module: context.module, function, phase });
             }
             Ok(finish(function, context))
         }));

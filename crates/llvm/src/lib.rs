@@ -29,5 +29,5 @@ mod spelling;
 mod target;
 
 pub use error::{ReadError, Rejection};
-pub use print::{function_to_string, print, to_string, type_to_string};
+pub use print::{Listing, function_to_string, print, to_string, type_to_string};
 pub use read::{locate_global, read, read_with};

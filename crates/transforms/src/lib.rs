@@ -31,6 +31,7 @@ pub mod adce;
 pub mod assigned;
 pub mod bounds;
 pub mod convert;
+pub mod coverage;
 pub mod dce;
 pub mod dead_globals;
 pub mod edit;

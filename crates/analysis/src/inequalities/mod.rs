@@ -178,6 +178,11 @@ impl<Reason: Copy> Inequalities<Reason> {
         self.assume_at_most(b, a, 0, reason);
     }
 
+    /// The sums that are now assumed to be at least zero, the oldest first.
+    pub fn edges(&self) -> impl DoubleEndedIterator<Item = &Sum> {
+        self.edges.iter().map(|(sum, _)| sum)
+    }
+
     /// Whether any edge mentions `unknown`.
     #[inline]
     pub fn has_edges(&self, unknown: Unknown) -> bool {

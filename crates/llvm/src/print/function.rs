@@ -34,20 +34,22 @@ impl Printer<'_> {
             self.put(" !dbg ").node(subprogram);
         }
         self.attachments(" ", data.attachments).put(" {\n");
-        let mut body = BodyPrinter {
-            printer: self,
-            function,
-            names,
-            nodes,
-            block: function.entry(),
-            incoming: Vec::new(),
-        };
+        let mut body = BodyPrinter::new(self, function, names, nodes);
         function.blocks().for_each(|block| body.print_block(block));
         self.put("}\n").local_nodes(function, nodes);
     }
 }
 
-impl BodyPrinter<'_, '_> {
+impl<'a, 'body> BodyPrinter<'a, 'body> {
+    pub fn new(
+        printer: &'body mut Printer<'a>,
+        function: &'body Function,
+        names: &'body Names,
+        nodes: &'body LocalNodes,
+    ) -> Self {
+        Self { printer, function, names, nodes, block: function.entry(), incoming: Vec::new() }
+    }
+
     #[inline(always)]
     pub fn put(&mut self, text: impl AsRef<[u8]>) -> &mut Self {
         self.printer.put(text);
@@ -133,32 +135,43 @@ impl BodyPrinter<'_, '_> {
             .put("]")
     }
 
+    /// Makes `block` the one in hand.
+    #[inline]
+    pub fn enter(&mut self, block: Block) {
+        self.block = block;
+        if self.function.has_phis(block) {
+            self.incoming.clear();
+            self.incoming.extend(self.function.incoming(block).iter().copied().zip(0..));
+            self.incoming.sort_unstable_by_key(|(edge, _)| (edge.block, edge.index));
+        }
+    }
+
+    /// `inst` after the name of its result, if it has one.
+    #[inline(always)]
+    pub fn assignment(&mut self, inst: Value) -> &mut Self {
+        if let Some(spelling) = self.names.value(inst) {
+            self.names.copy(spelling, &mut self.printer.out);
+            self.put(" = ");
+        }
+        self.instruction(inst);
+        self
+    }
+
     fn print_block(&mut self, block: Block) {
         let (function, name) = (self.function, self.names.bare_block(block));
-        self.block = block;
         if block != function.entry() {
             self.put("\n").put(name).put(":\n");
         } else if !name[0].is_ascii_digit() {
             self.put(name).put(":\n");
         }
-        if function.has_phis(block) {
-            self.incoming.clear();
-            self.incoming.extend(function.incoming(block).iter().copied().zip(0..));
-            self.incoming.sort_unstable_by_key(|(edge, _)| (edge.block, edge.index));
-        }
+        self.enter(block);
         for inst in function.insts(block) {
             if function.has_records() {
                 function
                     .records(inst)
                     .for_each(|record| self.record(record, self.nodes.location(record.location)));
             }
-            self.put("  ");
-            if let Some(spelling) = self.names.value(inst) {
-                self.names.copy(spelling, &mut self.printer.out);
-                self.put(" = ");
-            }
-            self.instruction(inst);
-            self.notes(inst);
+            self.put("  ").assignment(inst).notes(inst);
             if function.next_inst(inst).is_none() {
                 self.edge_notes(inst);
             }

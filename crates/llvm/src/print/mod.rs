@@ -10,6 +10,7 @@ mod constants;
 mod function;
 mod globals;
 mod instructions;
+mod listing;
 mod metadata;
 mod names;
 mod printer;
@@ -23,6 +24,7 @@ use std::ops::Range;
 use midge_ir::{Function, Global, GlobalData, GlobalKind, Module, Type};
 
 use self::attributes::Groups;
+pub use self::listing::Listing;
 use self::names::Names;
 use self::printer::{Declarations, Printer};
 use self::survey::{LocalNodes, Survey};

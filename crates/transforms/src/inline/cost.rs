@@ -27,6 +27,11 @@ pub trait InlinePolicy: Sync {
 
     /// Whether to inline `site`.
     fn should_inline(&self, site: &CallSite) -> bool;
+
+    /// Why [`Self::should_inline`] answers as it does, for a remark.
+    fn explain(&self, site: &CallSite) -> String {
+        format!("so the policy decides, at a cost of {}", site.callee.summary.cost)
+    }
 }
 
 /// The default policy: a cost for each statement, and a threshold for their sum.
@@ -146,15 +151,42 @@ impl InlinePolicy for CostModel {
         total
     }
 
-    fn should_inline(&self, &CallSite { module, caller, call, callee, is_cold }: &CallSite) -> bool {
+    fn should_inline(&self, site: &CallSite) -> bool {
+        self.threshold_at(site).is_ok_and(|threshold| site.callee.summary.cost <= threshold)
+    }
+
+    fn explain(&self, site: &CallSite) -> String {
+        match (site.callee.summary.cost, self.threshold_at(site)) {
+            (_, Err(objection)) => objection.into(),
+            (u32::MAX, Ok(threshold)) => format!("its cost is far over the threshold of {threshold}"),
+            (cost, Ok(threshold)) => {
+                let relation = if cost <= threshold { "within" } else { "over" };
+                let note = match () {
+                    _ if threshold >= self.only_call_threshold => " for an only call",
+                    _ if threshold < self.threshold => " for a cold call",
+                    _ => "",
+                };
+                format!("its cost of {cost} is {relation} the threshold of {threshold}{note}")
+            }
+        }
+    }
+}
+
+impl CostModel {
+    /// The most that the callee may cost at `site`, or why no cost is low enough.
+    fn threshold_at(&self, site: &CallSite) -> Result<u32, &'static str> {
+        let CallSite { module, caller, call, callee, is_cold } = *site;
         let (summary, Op::Call { operands, signature, .. }) = (callee.summary, *caller.op(call)) else {
-            return false;
+            return Err("this is no call");
         };
         let flags = module.function_attributes(callee.body.signature).flags
             | module.function_attributes(signature).flags;
         let is_hinted = flags.has(Attribute::InlineHint);
-        if summary.grows_stack || summary.is_recursive || !summary.returns && !is_hinted {
-            return false;
+        match () {
+            _ if summary.grows_stack => return Err("it allocates on the stack as it runs"),
+            _ if summary.is_recursive => return Err("it is recursive"),
+            _ if !summary.returns && !is_hinted => return Err("it never returns"),
+            _ => {}
         }
         let own = module.function_attributes(caller.signature);
         let is_cold = is_cold
@@ -175,6 +207,6 @@ impl InlinePolicy for CostModel {
                 caller.list(operands).iter().map(bonus).fold(base.saturating_add(result), u32::saturating_add)
             }
         };
-        summary.cost <= threshold.saturating_add(self.statement_cost(module, caller, call))
+        Ok(threshold.saturating_add(self.statement_cost(module, caller, call)))
     }
 }

@@ -11,6 +11,7 @@ mod attributes;
 mod copy;
 mod cost;
 mod features;
+mod remarks;
 mod site;
 mod summary;
 mod unwind;
@@ -21,6 +22,7 @@ use midge_analysis::CallEffects;
 use midge_ir::{Attribute, Bounds, CallKind, EntitySet, Function, Global, Module, Op, Value};
 
 pub use cost::{CallSite, CostModel, InlinePolicy};
+use remarks::Fate;
 pub use summary::Summary;
 
 use crate::{Changed, Context, bounds, edit};
@@ -111,7 +113,18 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
                         && context.policy.should_inline(&site)
                 }
             };
-            if verdict && site.is_possible() {
+            let is_inlined = verdict && site.is_possible();
+            if context.remarks.are_wanted() && (verdict || scope == Scope::Profitable) {
+                let fate = match () {
+                    _ if is_inlined => Fate::Inlined,
+                    _ if verdict => Fate::Impossible,
+                    _ if !is_fresh => Fate::Recursive,
+                    _ if callee.summary.size > room => Fate::Crowded,
+                    _ => Fate::Refused,
+                };
+                remarks::make(context, &site, fate);
+            }
+            if is_inlined {
                 room = room.saturating_sub(callee.summary.size);
                 history.push((global, origin));
                 callees.inlined(global);

@@ -80,6 +80,11 @@ impl Summary {
         summary
     }
 
+    /// Whether `block` is on an error path.
+    pub fn leads_only_to_throw(&self, block: Block) -> bool {
+        self.throw_blocks.contains(block)
+    }
+
     fn count(&mut self, function: &Function, module: &Module, inst: Value) {
         self.size += 1;
         match *function.op(inst) {

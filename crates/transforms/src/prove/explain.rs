@@ -3,7 +3,7 @@
 use midge_ir::{Function, Op, Predicate, Value};
 
 use super::interest::Interest;
-use super::{Contracts, Prover};
+use super::{Contracts, Findings, Prover};
 use crate::Context;
 
 /// What the prover makes of one comparison that a branch tests.
@@ -63,18 +63,24 @@ pub enum Verdict {
 /// # Ok::<(), midge_llvm::ReadError>(())
 /// ```
 pub fn explain(function: &Function, context: &mut Context) -> Vec<Explanation> {
+    explanations(function, context).finished
+}
+
+/// All that a walk of `function` leaves to be said.
+pub(super) fn explanations(function: &Function, context: &mut Context) -> Explanations {
     let contracts = Contracts { given: context.contracts.given.clone(), ..Contracts::default() };
     let interest = Interest::new(function, context);
     let mut prover = Prover::new(function, context, interest, contracts);
     prover.explanations = Some(Explanations::default());
     prover.walk();
-    prover.explanations.map_or(Vec::new(), |explanations| explanations.finished)
+    prover.explanations.unwrap_or_default()
 }
 
 /// The explanations so far, and what the current question has used.
 #[derive(Default)]
 pub(super) struct Explanations {
     finished: Vec<Explanation>,
+    pub findings: Findings,
     used: Vec<Value>,
     stuck_at: Vec<Value>,
 }
@@ -96,6 +102,10 @@ impl Prover<'_> {
     /// Closes the explanation of `inst`, which has just been judged.
     #[cold]
     pub(super) fn conclude(&mut self, inst: Value, outcome: Option<bool>) {
+        if let Some(mut explanations) = self.explanations.take() {
+            self.note_findings(inst, &mut explanations.findings);
+            self.explanations = Some(explanations);
+        }
         let (function, knowledge) = (self.function, &self.knowledge);
         let Some(explanations) = &mut self.explanations else { return };
         let (mut used, stuck_at) =

@@ -14,12 +14,14 @@ mod conditions;
 mod contracts;
 mod decisions;
 mod explain;
+mod findings;
 mod guesses;
 mod interest;
 mod invariants;
 mod knowledge;
 mod linear;
 mod ranges;
+mod remarks;
 mod verdicts;
 mod walk;
 
@@ -35,6 +37,7 @@ use decisions::Decision;
 pub use decisions::Tally;
 use explain::Explanations;
 pub use explain::{Explanation, Verdict, explain};
+pub use findings::{Findings, Inequality, findings};
 use guesses::Guesses;
 use interest::Interest;
 use knowledge::Knowledge;
@@ -50,6 +53,9 @@ const TINY: usize = 40;
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
+    if context.remarks.are_wanted() {
+        remarks::make(function, context);
+    }
     let interest = Interest::new(function, context);
     if !interest.is_any {
         return Changed::No;

@@ -20,9 +20,13 @@
 //! # Ok::<(), midge_llvm::ReadError>(())
 //! ```
 
+mod words;
+
 use std::cell::RefCell;
 
 use midge_ir::{Block, Function, Global, Location, Node, Value};
+
+pub use words::{Words, source_name};
 
 /// One thing that a pass has to say.
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]

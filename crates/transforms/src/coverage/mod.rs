@@ -1,0 +1,184 @@
+//! Line coverage: a counter wherever control comes to a source line from another.
+//!
+//! The counters go in before any pass has run. They are atomic additions to an array that the program writes out when it
+//! ends, so they are ordinary effects: every pass must keep them, and the counts are those of the unoptimised program.
+//! A line that code was inlined at counts too, when control enters it.
+//!
+//! Time: O(instructions + edges), and sorting the lines.
+
+mod table;
+mod writer;
+
+use midge_analysis::{BlockOrder, intrinsic_name};
+use midge_ir::{
+    Access, Align, AtomicOp, AtomicOrdering, Attribute, Block, CallKind, Constant, ConstantKind, Function,
+    Global, GlobalKind, Linkage, MemoryEffects, Module, Op, SignatureId, Type, Value,
+};
+use smallvec::SmallVec;
+
+use self::table::{Counter, Table};
+
+/// How many levels of inlining that the front end has done are counted.
+const DEEPEST: usize = 32;
+const COUNTER_BYTES: u64 = 8;
+
+/// Where control is: the counter of a line, after those of the lines that it was inlined at.
+type Position = SmallVec<[Counter; 2]>;
+
+/// Adds the counters, and the code that appends them to an lcov file. Gives their number, which is zero, with the
+/// module unchanged, if no function has debug information.
+///
+/// ```
+/// let mut module = midge_llvm::read(br#"
+///     define void @f() !dbg !0 {
+///       ret void, !dbg !DILocation(line: 2, scope: !0)
+///     }
+///     !0 = distinct !DISubprogram(name: "f", line: 1, file: !DIFile(filename: "f.c", directory: "/src"))"#)?;
+/// assert_eq!(midge_transforms::coverage::instrument(&mut module), 2);
+/// assert!(midge_llvm::to_string(&module).contains("SF:/src/f.c"));
+/// # Ok::<(), midge_llvm::ReadError>(())
+/// ```
+pub fn instrument(module: &mut Module) -> usize {
+    if module.functions().all(|function| function.subprogram.is_none()) {
+        return 0;
+    }
+    let (counts, mut table) = (writer::reserve_counts(module), Table::default());
+    for global in module.globals.keys() {
+        allow_counting(module, global);
+        if let Some(mut function) = module.bodies[global].take() {
+            allow_counting_in_calls(module, &mut function);
+            if !module.function_attributes(function.signature).has(Attribute::Naked) {
+                Instrumenter { module, function: &mut function, table: &mut table, counts }.run();
+            }
+            function.signature = module.globals[global].signature().expect("only a function has a body");
+            module.define(function);
+        }
+    }
+    writer::add(module, counts, &table);
+    table.len()
+}
+
+/// `signature` without the promises that a function which counts would break.
+fn with_effects(module: &Module, signature: SignatureId) -> SignatureId {
+    module.edit_function_attributes(signature, |attributes| {
+        attributes.memory = MemoryEffects::ANY;
+        attributes.flags.remove(Attribute::Speculatable);
+    })
+}
+
+/// A function that is only declared may count too, in its own module.
+fn allow_counting(module: &mut Module, global: Global) {
+    let data = &module.globals[global];
+    let Some(old) = data.signature().filter(|_| !data.name.bytes().starts_with(b"llvm.")) else { return };
+    let mut new = with_effects(module, old);
+    // Whether another module's definition counts must not depend on whether its copy here is inlined.
+    if data.linkage == Linkage::AvailableExternally
+        && !module.function_attributes(old).has(Attribute::AlwaysInline)
+    {
+        new = module.edit_function_attributes(new, |attributes| attributes.flags.insert(Attribute::NoInline));
+    }
+    if let GlobalKind::Function { signature, .. } = &mut module.globals[global].kind {
+        *signature = new;
+    }
+}
+
+fn allow_counting_in_calls(module: &Module, function: &mut Function) {
+    for inst in function.values() {
+        let mut op = *function.op(inst);
+        if let Op::Call { callee, signature, .. } = &mut op
+            && intrinsic_name(module, function, *callee).is_none()
+        {
+            *signature = with_effects(module, *signature);
+            function.set_op(inst, op);
+        }
+    }
+}
+
+struct Instrumenter<'a> {
+    module: &'a Module,
+    function: &'a mut Function,
+    table: &'a mut Table,
+    counts: Global,
+}
+
+impl Instrumenter<'_> {
+    fn run(mut self) {
+        let Some(entry) = self.table.function(self.module, self.function) else { return };
+        let order = BlockOrder::new(self.function);
+        let (mut ends, mut starts) = (self.function.block_table::<Position>(), Vec::new());
+        for &block in order.reverse_postorder() {
+            let mut steps = self.positions(block).into_iter();
+            let Some((first, mut last)) = steps.next() else {
+                let mut before = self.function.predecessors(block).map(|from| &ends[from]);
+                let shared = before.next().filter(|&first| before.all(|other| other == first));
+                ends[block] = shared.cloned().unwrap_or_default();
+                continue;
+            };
+            starts.push((block, first, last.clone()));
+            for (inst, position) in steps {
+                self.count_arrival(block, inst, &position, &[&last]);
+                last = position;
+            }
+            ends[block] = last;
+        }
+        for (block, inst, position) in starts {
+            let before: Vec<_> = self.function.predecessors(block).map(|from| &ends[from]).collect();
+            self.count_arrival(block, inst, &position, &before);
+        }
+        let (first, one) =
+            (self.function.first_non_phi(self.function.entry()), self.function.int(Type::I64, 1));
+        self.add(first, entry, one);
+    }
+
+    /// The instructions of `block` that are on a line, and that a counter may stand before.
+    fn positions(&mut self, block: Block) -> Vec<(Value, Position)> {
+        let (function, mut found) = (&*self.function, Vec::new());
+        for inst in function.insts(block) {
+            let op = function.op(inst);
+            let chain = std::iter::successors(function.notes(inst).location.expand(), |&location| {
+                function.locations[location].inlined_at.expand()
+            });
+            if !op.is_pad() && !matches!(op, Op::Phi { .. } | Op::Alloca { .. } | Op::Lifetime { .. }) {
+                let lines = chain.take(DEEPEST).map(|location| &function.locations[location]);
+                let mut position: Position =
+                    lines.filter_map(|at| self.table.line(self.module, at)).collect();
+                position.reverse();
+                found.extend((!position.is_empty()).then_some((inst, position)));
+            }
+            if matches!(op, Op::Call { kind: CallKind::MustTail, .. }) {
+                break;
+            }
+        }
+        found
+    }
+
+    /// Counts each line of `position` that is new at `inst`. Control was at one of `before`: if there are several,
+    /// the one for the edge that it came by.
+    fn count_arrival(&mut self, block: Block, inst: Value, position: &Position, before: &[&Position]) {
+        for (level, &counter) in position.iter().enumerate() {
+            let is_new = |earlier: &&Position| !earlier.starts_with(&position[..=level]);
+            let amount = if before.iter().all(is_new) {
+                self.function.int(Type::I64, 1)
+            } else if before.iter().any(is_new) {
+                let phi = self.function.create_phi(block, Type::I64);
+                for earlier in before {
+                    let amount = self.function.int(Type::I64, is_new(earlier).into());
+                    self.function.push_source(phi, amount);
+                }
+                phi
+            } else {
+                continue;
+            };
+            self.add(inst, counter, amount);
+        }
+    }
+
+    fn add(&mut self, anchor: Value, Counter(index): Counter, value: Value) {
+        let offset = (u64::from(index) * COUNTER_BYTES).cast_signed();
+        let kind = ConstantKind::Global { global: self.counts, offset };
+        let address = self.function.constant(Constant { ty: Type::POINTER, kind });
+        let ordering = Some(AtomicOrdering::Monotonic);
+        let access = Access { ordering, ..Access::plain(Align::covering(COUNTER_BYTES)) };
+        self.function.insert_op(anchor, Op::Atomic { op: AtomicOp::Add, address, value, access }, Type::I64);
+    }
+}

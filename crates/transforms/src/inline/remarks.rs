@@ -1,0 +1,55 @@
+//! What the inliner says of each call.
+
+use midge_ir::Attribute;
+
+use super::{CallSite, attributes};
+use crate::Context;
+use crate::remark::source_name;
+
+/// What became of a call.
+#[derive(Clone, Copy)]
+pub(super) enum Fate {
+    /// It is about to be inlined.
+    Inlined,
+    /// It was wanted, but cannot be.
+    Impossible,
+    /// It would start a cycle of copies, or lies too many copies deep.
+    Recursive,
+    /// The caller has no room left.
+    Crowded,
+    /// An attribute or the policy refused it.
+    Refused,
+}
+
+/// Says what becomes of `site`, and why.
+#[cold]
+pub(super) fn make(context: &Context, site: &CallSite, fate: Fate) {
+    let [callee, caller] = [site.callee.body, site.caller].map(|function| source_name(site.module, function));
+    let why = match (fate, site.demand()) {
+        (Fate::Recursive, _) => "it is recursive".into(),
+        (Fate::Impossible, _) => obstacle(site).into(),
+        (_, Some(true)) => "it is marked `alwaysinline`".into(),
+        (_, Some(false)) => "it is marked `noinline`".into(),
+        (Fate::Crowded, None) => format!("`{caller}` has grown as much as it may"),
+        (Fate::Inlined | Fate::Refused, None) => context.policy.explain(site),
+    };
+    let (remarks, CallSite { caller: function, call, .. }) = (&context.remarks, *site);
+    match fate {
+        Fate::Inlined => {
+            remarks.done(function, call, || format!("inlined `{callee}` into `{caller}`: {why}"))
+        }
+        _ => remarks.missed(function, call, || format!("did not inline `{callee}` into `{caller}`: {why}")),
+    }
+}
+
+fn obstacle(&CallSite { module, caller, callee, .. }: &CallSite) -> &'static str {
+    match () {
+        _ if module.is_interposable(callee.body.global()) => "the linker may replace it",
+        _ if module.function_attributes(callee.body.signature).has(Attribute::Naked) => "it is naked",
+        _ if !callee.summary.is_copyable => "it needs a frame of its own",
+        _ if !attributes::are_compatible(module, caller, callee) => {
+            "its target features or attributes differ from the caller's"
+        }
+        _ => "the call's type, kind or exception handling does not allow it",
+    }
+}

@@ -1,0 +1,110 @@
+//! Speaking of functions and values in the source's terms.
+
+use midge_ir::{
+    BinaryOp, DebugOperand, Function, Module, Op, Predicate, RecordKind, SecondaryMap, Signedness, Value,
+};
+
+/// How many operations deep a value without a name is spelt out.
+const DEPTH: u32 = 3;
+
+/// What the source calls `function`, or without debug information, its symbol.
+pub fn source_name(module: &Module, function: &Function) -> String {
+    match function.subprogram.and_then(|subprogram| module.metadata.string_field(subprogram, "name")) {
+        Some(name) => String::from_utf8_lossy(&name).into_owned(),
+        None => module.globals[function.global()].name.to_string(),
+    }
+}
+
+/// Describes the values of one function.
+pub struct Words<'a> {
+    module: &'a Module,
+    function: &'a Function,
+    /// A source variable that holds each value: one of the function's own, if there is one.
+    variables: SecondaryMap<Value, Option<midge_ir::Node>>,
+}
+
+impl<'a> Words<'a> {
+    /// Reads the debug records of `function`, which takes time in proportion to them.
+    pub fn new(module: &'a Module, function: &'a Function) -> Self {
+        let mut records: Vec<_> = function.all_insts().flat_map(|inst| function.records(inst)).collect();
+        records.sort_by_key(|record| function.locations[record.location].inlined_at.is_some());
+        let mut variables = SecondaryMap::<Value, Option<_>>::new();
+        for record in records.into_iter().filter(|record| record.kind == RecordKind::Value) {
+            let expression = record.expression.expand().and_then(|node| module.metadata.expression(node));
+            if let (&[DebugOperand::Value(value)], true) =
+                (&record.operands[..], expression == Some(Default::default()))
+            {
+                variables[value].get_or_insert(record.variable);
+            }
+        }
+        Self { module, function, variables }
+    }
+
+    /// `value` by its name, or else by how it is computed.
+    pub fn value(&self, value: Value) -> String {
+        self.within(value, DEPTH)
+    }
+
+    /// A comparison of two values.
+    pub fn comparison(&self, lhs: Value, predicate: Predicate, rhs: Value) -> String {
+        let symbol =
+            ["==", "!=", "<", "<=", ">", ">="][predicate.with_signedness(Signedness::Unsigned) as usize];
+        format!("{} {symbol} {}", self.value(lhs), self.value(rhs))
+    }
+
+    /// The line that `value` is computed on.
+    pub fn line(&self, value: Value) -> Option<u32> {
+        let location = self.function.notes(value).location.expand()?;
+        Some(self.function.locations[location].line).filter(|&line| line != 0)
+    }
+
+    fn within(&self, value: Value, depth: u32) -> String {
+        let function = self.function;
+        let name =
+            self.variables[value].and_then(|variable| self.module.metadata.string_field(variable, "name"));
+        if let Some(name) = name {
+            return String::from_utf8_lossy(&name).into_owned();
+        }
+        let inner = |operand| self.within(operand, depth - 1);
+        match *function.op(value) {
+            _ if let Some(int) = function.as_int(value) => int.to_big(Signedness::Signed).to_string(),
+            Op::Zero => "null".into(),
+            Op::Global { global, offset: 0 } => self.module.globals[global].name.to_string(),
+            Op::Cast { value, .. } | Op::Freeze { value } if depth > 0 => inner(value),
+            Op::Binary { op, lhs, rhs, .. } if depth > 0 => {
+                let text = format!("{} {} {}", inner(lhs), operator(op), inner(rhs));
+                if depth == DEPTH { text } else { format!("({text})") }
+            }
+            _ if let Some(variable) = function.notes(value).variable.expand() => {
+                format!("%{}", String::from_utf8_lossy(function.variable_name(variable)))
+            }
+            Op::Param(index) => format!("<parameter {}>", index + 1),
+            ref op => {
+                let kind = match op {
+                    Op::Load { .. } => "load",
+                    Op::Call { .. } => "call",
+                    Op::Phi { .. } => "variable",
+                    _ => "value",
+                };
+                self.line(value)
+                    .map_or_else(|| format!("<{kind}>"), |line| format!("<{kind} on line {line}>"))
+            }
+        }
+    }
+}
+
+fn operator(op: BinaryOp) -> &'static str {
+    use BinaryOp::*;
+    match op {
+        Add | FAdd => "+",
+        Sub | FSub => "-",
+        Mul | FMul => "*",
+        UDiv | SDiv | FDiv => "/",
+        URem | SRem | FRem => "%",
+        Shl => "<<",
+        LShr | AShr => ">>",
+        And => "&",
+        Or => "|",
+        Xor => "^",
+    }
+}
