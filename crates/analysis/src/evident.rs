@@ -10,7 +10,7 @@ use midge_ir::{
 use smallvec::SmallVec;
 
 /// The attributes that describe `value`: those of a parameter, or of a call's result.
-fn attributes<'a>(
+pub(crate) fn attributes<'a>(
     module: &'a Module,
     function: &Function,
     value: Value,

@@ -5,7 +5,7 @@
 //!
 //! Time: O(blocks + edges).
 
-use midge_ir::{Block, EntityRef, Function};
+use midge_ir::{Block, EntityRef, EntitySet, Function, Op};
 
 use crate::graph::Graph;
 
@@ -42,6 +42,32 @@ impl BlockOrder {
     /// Orders the blocks of `function`.
     pub fn new(function: &Function) -> Self {
         Self::search(function)
+    }
+
+    /// Each block, with the first of the stretch that it lies in, if any. A *stretch* of the order is one that
+    /// retreating edges span, so every cycle lies within one.
+    pub fn with_cycles(&self, function: &Function) -> impl Iterator<Item = (Block, Option<Block>)> {
+        let mut stretch: Option<(Block, u32)> = None;
+        self.reverse_postorder.iter().zip(0..).map(move |(&block, position)| {
+            stretch = stretch.filter(|&(_, end)| position <= end);
+            let latches = function.predecessors(block).filter_map(|from| self.position(from));
+            if let Some(last) = latches.max().filter(|&last| last >= position) {
+                stretch = Some(stretch.map_or((block, last), |(first, end)| (first, end.max(last))));
+            }
+            (block, stretch.map(|(first, _)| first))
+        })
+    }
+
+    /// The blocks that lead only to a throw or to the program's end, without a loop on the way.
+    pub fn throw_blocks(&self, function: &Function) -> EntitySet<Block> {
+        let mut throwing = EntitySet::new();
+        for &block in self.reverse_postorder.iter().rev() {
+            let returns = function.last_inst(block).is_none_or(|last| matches!(function.op(last), Op::Return { .. }));
+            if !returns && function.successors(block).all(|to| throwing.contains(to)) {
+                throwing.insert(block);
+            }
+        }
+        throwing
     }
 
     pub(crate) fn search(graph: &impl Graph) -> Self {

@@ -69,6 +69,12 @@ impl Function {
         self.blocks().flat_map(|block| self.insts(block))
     }
 
+    /// The instructions of all blocks in the order of their ids, which is quicker to go through.
+    #[inline]
+    pub fn instructions(&self) -> impl Iterator<Item = Value> {
+        self.values().filter(|&value| self.block_of(value).is_some())
+    }
+
     /// The phis of `block`.
     #[inline]
     pub fn phis(&self, block: Block) -> impl Iterator<Item = Value> {

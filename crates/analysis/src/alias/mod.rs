@@ -1,0 +1,216 @@
+//! Alias analysis: whether two accesses may touch the same bytes.
+//!
+//! An address is taken apart into the objects that it may point into and its place there. Accesses are apart if
+//! their objects are distinct, their places are, or their types are. A *local* object is a stack slot, a `noalias`
+//! argument or a fresh allocation. It is *private* until its address is stored, returned or given away: till then,
+//! only addresses visibly derived from it can reach it.
+//!
+//! A query takes constant time, after one scan of the function for points-to sets and one for escapes.
+
+mod escape;
+mod extent;
+mod points_to;
+mod types;
+
+use std::cell::OnceCell;
+
+use midge_ir::{Attribute, Function, GlobalKind, Module, Op, PointeeRole, Region, Touch, Value};
+
+pub use extent::{Extent, Index, Object, Place};
+pub use points_to::{Objects, PointsTo};
+
+use crate::{CallEffects, evident, for_each_pointer_use};
+use escape::Escapes;
+use points_to::is_merge;
+use types::tags_may_alias;
+
+/// The most bytes in C's `errno`.
+const ERRNO_SIZE: u64 = 4;
+
+/// Answers questions about the memory of one function. It stays right while the function is optimised, but knows
+/// little of new instructions, and after a sweep nothing of escapes.
+pub struct Aliases<'a> {
+    module: &'a Module,
+    points_to: OnceCell<PointsTo>,
+    escapes: OnceCell<Escapes>,
+}
+
+impl<'a> Aliases<'a> {
+    /// Costs nothing until the first question that needs a scan.
+    pub fn new(module: &'a Module) -> Self {
+        Self { module, points_to: OnceCell::new(), escapes: OnceCell::new() }
+    }
+
+    /// Whether the two extents may share a byte. A value that both mention must be the same in both.
+    pub fn may_alias(&self, function: &Function, a: &Extent, b: &Extent) -> bool {
+        self.reaches(function, a, Touch::all(), b)
+    }
+
+    /// Whether an access that does `touch` to `accessed` may do that to a byte of `extent`.
+    #[inline]
+    pub fn reaches(&self, function: &Function, accessed: &Extent, touch: Touch, extent: &Extent) -> bool {
+        if let (Some(distance), Some(first), Some(second)) =
+            (accessed.place.distance_to(&extent.place), accessed.size, extent.size)
+        {
+            return u64::from(distance.unsigned_abs()) < if distance < 0 { second } else { first };
+        }
+        if let (Some(a), Some(b)) = (accessed.tag, extent.tag)
+            && !tags_may_alias(&self.module.metadata, a, b)
+        {
+            return false;
+        }
+        if accessed.object == extent.object {
+            return extent.object == Object::Unknown || !accessed.is_always_apart(self.module, function, extent);
+        }
+        self.any_object(function, extent.object, |object| {
+            !(touch == Touch::WRITE && self.is_immutable(function, object))
+                && self.any_object(function, accessed.object, |other| {
+                    object == other
+                        || !self.excludes(function, object, other, touch)
+                            && !self.excludes(function, other, object, Touch::all())
+                })
+        })
+    }
+
+    /// Whether `inst` may change the bytes of `extent`.
+    pub fn may_clobber(&self, function: &Function, inst: Value, extent: &Extent) -> bool {
+        !self.is_immutable(function, extent.object) && self.may_touch(function, inst, Touch::WRITE, extent)
+    }
+
+    /// Whether `inst` may read the bytes of `extent`, or let another thread do so. Leaving the function does not count.
+    pub fn may_read(&self, function: &Function, inst: Value, extent: &Extent) -> bool {
+        self.may_touch(function, inst, Touch::READ, extent)
+    }
+
+    #[inline]
+    fn may_touch(&self, function: &Function, inst: Value, touch: Touch, extent: &Extent) -> bool {
+        let module = self.module;
+        let reaches = |address, size| self.reaches(function, &Extent::new(function, address, size), touch, extent);
+        let shared = || self.any_object(function, extent.object, |object| self.is_shared(function, object, touch, inst));
+        match *function.op(inst) {
+            Op::Load { access, .. } | Op::Store { access, .. } => {
+                let is_store = matches!(function.op(inst), Op::Store { .. });
+                is_store == (touch == Touch::WRITE)
+                    && Extent::of_access(module, function, inst)
+                        .is_none_or(|accessed| self.reaches(function, &accessed, touch, extent))
+                    || !access.is_plain() && shared()
+            }
+            Op::Copy { source, length, .. } if touch == Touch::READ => {
+                reaches(source, function.as_u64(function.resolve(length)))
+            }
+            Op::Copy { destination, length, .. } | Op::Fill { destination, length, .. } => {
+                touch == Touch::WRITE && reaches(destination, function.as_u64(function.resolve(length)))
+            }
+            Op::Lifetime { slot, .. } => touch == Touch::WRITE && reaches(slot, None),
+            Op::Fence { .. } | Op::Atomic { .. } | Op::CompareExchange { .. } => shared(),
+            Op::Call { callee, operands, signature, .. } => {
+                let memory = CallEffects::of(module, function, callee, signature).memory;
+                let takes_vectors = || function.list(operands).iter().any(|&operand| hides_pointers(function, operand));
+                let elsewhere = memory.on(Region::Other).contains(touch)
+                    || memory.on(Region::Errno).contains(touch) && self.may_be_errno(function, extent)
+                    || memory.on(Region::Arguments).contains(touch) && takes_vectors();
+                let mut found = elsewhere && shared();
+                if !found {
+                    for_each_pointer_use(module, function, inst, |used| {
+                        found = found || used.touch.contains(touch) && reaches(used.pointer, used.size);
+                    });
+                }
+                found
+            }
+            Op::NextArgument { .. } | Op::Funclet { .. } | Op::StackRestore { .. } => true,
+            _ => false,
+        }
+    }
+
+    /// Whether only addresses that are visibly derived from `object` can ever reach it.
+    pub fn is_private(&self, function: &Function, object: Object) -> bool {
+        matches!(object, Object::Value(value) if self.is_local(function, value)
+            && !self.escapes(function).has_escaped(function, value, Touch::all(), None))
+    }
+
+    /// Whether nothing writes to `object` while the function runs.
+    #[inline]
+    pub fn is_immutable(&self, function: &Function, object: Object) -> bool {
+        match object {
+            Object::Global(global) => self.module.constant_contents(global).is_some(),
+            Object::Value(value) if let Op::Param(index) = *function.op(value) => {
+                let attributes = self.module.param_attributes(function.signature, index as usize);
+                attributes.has(Attribute::NoAlias) && attributes.has(Attribute::ReadOnly)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether `test` accepts one of the objects that `object` stands for.
+    #[inline]
+    fn any_object(&self, function: &Function, object: Object, test: impl Fn(Object) -> bool) -> bool {
+        match object {
+            Object::Value(value) if is_merge(function, value) => {
+                self.points_to(function).expand(function, object).into_iter().any(test)
+            }
+            _ => test(object),
+        }
+    }
+
+    /// Whether code outside the function may `touch` `object` while `inst` runs.
+    fn is_shared(&self, function: &Function, object: Object, touch: Touch, inst: Value) -> bool {
+        match object {
+            Object::Value(value) if self.is_local(function, value) => {
+                self.escapes(function).has_escaped(function, value, touch, Some(inst))
+            }
+            _ => true,
+        }
+    }
+
+    /// Whether what is known of `object` shows that a `touch` through `other` does not reach it.
+    fn excludes(&self, function: &Function, object: Object, other: Object, touch: Touch) -> bool {
+        let is_variable = |global| matches!(self.module.globals[global].kind, GlobalKind::Variable { .. });
+        match (object, other) {
+            (Object::Global(a), Object::Global(b)) => is_variable(a) && is_variable(b),
+            (Object::Value(value), Object::Global(_)) => self.is_local(function, value),
+            (Object::Value(value), Object::Value(other)) if self.is_local(function, value) => {
+                if matches!(function.op(other), Op::Param(_)) || self.is_local(function, other) {
+                    return true;
+                }
+                let escapes = self.escapes(function);
+                !escapes.has_escaped(function, value, touch, Some(other))
+                    && !(is_merge(function, other) && escapes.has_missed(function, other))
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether `value` points to memory that, while the function runs, is reached through it alone at first.
+    #[inline]
+    fn is_local(&self, function: &Function, value: Value) -> bool {
+        match *function.op(value) {
+            Op::Alloca { .. } => true,
+            Op::Param(_) | Op::Call { .. } => evident::attributes(self.module, function, value).any(|set| {
+                set.has(Attribute::NoAlias) || matches!(set.pointee, Some((PointeeRole::ByValue, _)))
+            }),
+            _ => false,
+        }
+    }
+
+    fn may_be_errno(&self, function: &Function, extent: &Extent) -> bool {
+        extent.size.is_none_or(|size| size <= ERRNO_SIZE)
+            && match extent.object {
+                Object::Global(global) => !self.module.globals[global].linkage.is_local(),
+                Object::Value(value) => !self.is_local(function, value),
+                Object::Unknown => true,
+            }
+    }
+
+    fn points_to(&self, function: &Function) -> &PointsTo {
+        self.points_to.get_or_init(|| PointsTo::new(function))
+    }
+
+    fn escapes(&self, function: &Function) -> &Escapes {
+        self.escapes.get_or_init(|| Escapes::new(self.module, function, self.points_to(function)))
+    }
+}
+
+/// Whether `value` may hold pointers without being one.
+pub(crate) fn hides_pointers(function: &Function, value: Value) -> bool {
+    function.ty(value).is_vector() || function.ty(value).is_aggregate()
+}

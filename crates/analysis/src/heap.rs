@@ -1,0 +1,58 @@
+//! Recognising the calls that allocate and free heap memory: by `allockind`, or as C++'s built-in `new` and `delete`.
+
+use midge_ir::{Attribute, Function, Module, Op, Value};
+
+use crate::CallEffects;
+
+/// What a call does to the heap.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum HeapAction {
+    /// It returns a new object with undefined contents.
+    Allocate,
+    /// It returns a new object full of zeros.
+    AllocateZeroed,
+    /// It ends the object that this pointer leads to.
+    Free(Value),
+}
+
+/// A call to an allocator. An allocation that nothing observes may be left out, with the calls that free it.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct HeapCall<'a> {
+    /// What it does.
+    pub action: HeapAction,
+    /// The name of the allocator.
+    pub family: &'a [u8],
+}
+
+impl<'a> HeapCall<'a> {
+    /// What `inst` does to the heap, if it is such a call.
+    pub fn of(module: &'a Module, function: &Function, inst: Value) -> Option<Self> {
+        let Op::Call { callee, operands, signature, .. } = *function.op(inst) else { return None };
+        let global = &module.globals[function.as_global(callee)?];
+        let (declared, arguments) = (global.signature()?, function.list(operands));
+        let flags = CallEffects::of(module, function, callee, signature).flags;
+        let allocation = |action| function.ty(inst).is_pointer().then_some(action);
+        if flags.has(Attribute::Builtin) {
+            let action = match global.name.bytes() {
+                [b'_', b'Z', b'n', b'w' | b'a', ..] => allocation(HeapAction::Allocate)?,
+                [b'_', b'Z', b'd', b'l' | b'a', b'P', b'v', ..] => HeapAction::Free(*arguments.first()?),
+                _ => return None,
+            };
+            return Some(Self { action, family: b"new" });
+        }
+        let attributes = module.function_attributes(declared);
+        let kinds = attributes.others.iter().find_map(|text| text.strip_prefix(b"allockind(\""))?;
+        let is = |kind: &str| kinds.split(|byte| b",\"".contains(byte)).any(|word| word == kind.as_bytes());
+        let is_freed = |&index: &usize| {
+            module.param_attributes(declared, index).others.iter().any(|text| **text == *b"allocptr")
+        };
+        let action = match () {
+            _ if flags.has(Attribute::NoBuiltin) => return None,
+            _ if is("alloc") && is("zeroed") => allocation(HeapAction::AllocateZeroed)?,
+            _ if is("alloc") && is("uninitialized") => allocation(HeapAction::Allocate)?,
+            _ if is("free") => HeapAction::Free(arguments[(0..arguments.len()).find(is_freed)?]),
+            _ => return None,
+        };
+        Some(Self { action, family: attributes.string("alloc-family")? })
+    }
+}

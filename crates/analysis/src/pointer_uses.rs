@@ -1,0 +1,144 @@
+//! What one instruction does with each pointer that it is given.
+
+use midge_ir::{Attribute, Attributes, Function, Module, Op, PointeeRole, Region, Touch, Value};
+
+use crate::CallEffects;
+
+/// How much of a pointer outlasts an instruction or a call.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, Default)]
+pub enum Capture {
+    /// Nothing.
+    #[default]
+    None,
+    /// Something about its numeric address, but no right to access memory.
+    Address,
+    /// A copy through which memory may be read.
+    ForReading,
+    /// A copy that is as good as the pointer.
+    Full,
+}
+
+impl Capture {
+    /// The forms of the `captures` attribute that are not flags, and say something.
+    const SPELLINGS: [(&[u8], Self); 3] = [
+        (b"captures(address)", Self::Address),
+        (b"captures(address_is_null)", Self::Address),
+        (b"captures(address, read_provenance)", Self::ForReading),
+    ];
+
+    /// What a parameter's attributes allow.
+    #[inline]
+    pub fn stated(attributes: &Attributes) -> Self {
+        if attributes.has(Attribute::NoCapture) {
+            return Self::None;
+        }
+        let known = |text: &[u8]| Self::SPELLINGS.iter().find(|(spelling, _)| *spelling == text);
+        attributes.others.iter().find_map(|text| known(text)).map_or(Self::Full, |&(_, capture)| capture)
+    }
+
+    /// Makes `attributes` say this, unless they already say as much.
+    pub fn state(self, attributes: &mut Attributes) {
+        if self < Self::stated(attributes) {
+            attributes.others.retain(|text| !text.starts_with(b"captures("));
+            match Self::SPELLINGS.iter().find(|&&(_, capture)| capture == self) {
+                Some(&(spelling, _)) => attributes.others.push(spelling.into()),
+                None => attributes.flags.insert(Attribute::NoCapture),
+            }
+        }
+    }
+}
+
+/// What a parameter's attributes allow to be done through it.
+#[inline]
+pub fn stated_touch(attributes: &Attributes) -> Touch {
+    let mut touch = if attributes.has(Attribute::ReadNone) { Touch::empty() } else { Touch::all() };
+    touch.set(Touch::WRITE, touch.contains(Touch::WRITE) && !attributes.has(Attribute::ReadOnly));
+    touch.set(Touch::READ, touch.contains(Touch::READ) && !attributes.has(Attribute::WriteOnly));
+    touch
+}
+
+/// One use of a pointer.
+#[derive(Clone, Copy, Debug)]
+pub struct PointerUse {
+    /// The pointer.
+    pub pointer: Value,
+    /// What may be done through it meanwhile.
+    pub touch: Touch,
+    /// How many bytes are touched from there on. With no size, they may be any in its object.
+    pub size: Option<u64>,
+    /// What is kept of it.
+    pub capture: Capture,
+}
+
+impl PointerUse {
+    /// What `call` does with its operand number `index`, if it does `touch` to what its arguments lead to.
+    #[inline]
+    fn of_argument(module: &Module, function: &Function, call: Value, index: usize, touch: Touch) -> Option<Self> {
+        let Op::Call { callee, operands, signature, .. } = *function.op(call) else { return None };
+        let pointer = function.list(operands)[index];
+        let site = &module.signatures[signature];
+        let declared = function.as_global(callee).and_then(|global| module.globals[global].signature());
+        let declared = declared.map(|declared| &module.signatures[declared]).filter(|own| own.ty == site.ty);
+        let mut used = Self { pointer, touch, size: None, capture: Capture::Full };
+        let mut dies = false;
+        for signature in [Some(site), declared].into_iter().flatten() {
+            let attributes = &module.attributes[signature.param(index)];
+            if let Some((PointeeRole::ByValue, ty)) = attributes.pointee {
+                return Some(Self { pointer, touch: Touch::READ, size: module.types.size(ty), capture: Capture::None });
+            }
+            used.touch &= stated_touch(attributes);
+            used.capture = used.capture.min(Capture::stated(attributes));
+            dies |= attributes.others.iter().any(|text| text.starts_with(b"dead_on_return"));
+        }
+        used.touch.set(Touch::WRITE, dies || used.touch.contains(Touch::WRITE));
+        Some(used)
+    }
+}
+
+/// Visits each use that `inst` makes of a scalar pointer. Making another pointer from it counts as a capture.
+#[inline]
+pub fn for_each_pointer_use(module: &Module, function: &Function, inst: Value, mut visit: impl FnMut(PointerUse)) {
+    let kept = |pointer, capture| PointerUse { pointer, touch: Touch::empty(), size: None, capture };
+    let accessed = |pointer, touch, size| PointerUse { pointer, touch, size, capture: Capture::None };
+    let is_pointer = |value| function.ty(value).is_pointer();
+    match *function.op(inst) {
+        Op::Load { address, access } if access.is_plain() => {
+            visit(accessed(address, Touch::READ, module.types.store_size(function.ty(inst))));
+        }
+        Op::Store { address, value, access } if access.is_plain() => {
+            visit(accessed(address, Touch::WRITE, module.types.store_size(function.ty(value))));
+            if is_pointer(value) {
+                visit(kept(value, Capture::Full));
+            }
+        }
+        Op::Copy { destination, source, length, .. } => {
+            let size = function.as_u64(function.resolve(length));
+            visit(accessed(source, Touch::READ, size));
+            visit(accessed(destination, Touch::WRITE, size));
+        }
+        Op::Fill { destination, length, .. } => {
+            visit(accessed(destination, Touch::WRITE, function.as_u64(function.resolve(length))));
+        }
+        Op::Lifetime { .. } | Op::Binary { .. } | Op::Jump | Op::Branch { .. } => {}
+        Op::Compare { lhs, rhs, .. } => {
+            [lhs, rhs].into_iter().filter(|&side| is_pointer(side)).for_each(|side| visit(kept(side, Capture::Address)));
+        }
+        Op::Call { callee, operands, signature, .. } => {
+            let touch = CallEffects::of(module, function, callee, signature).memory.on(Region::Arguments);
+            let pointers = (0..operands.len()).filter(|&index| is_pointer(function.list(operands)[index]));
+            pointers.filter_map(|index| PointerUse::of_argument(module, function, inst, index, touch)).for_each(&mut visit);
+            if !function.op(callee).is_constant() {
+                visit(PointerUse { touch: Touch::READ, ..kept(callee, Capture::Address) });
+            }
+        }
+        ref op => {
+            let is_passive = op.is_pure() || op.is_phi() || op.is_terminator();
+            let touch = if is_passive { Touch::empty() } else { Touch::all() };
+            function.for_each_operand(inst, |operand| {
+                if is_pointer(operand) {
+                    visit(PointerUse { touch, ..kept(operand, Capture::Full) });
+                }
+            });
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! A clock for the instructions of a function: one that can run after another never has an earlier time.
+//!
+//! It ticks along reverse postorder, and stands still from a loop's header to its last latch. The blocks that lead
+//! only to a throw come last, so that what happens there is later than all ordinary work.
+//!
+//! Time: O(instructions + edges).
+
+use midge_ir::{Block, EntityRef, Function, Value};
+
+use crate::BlockOrder;
+
+/// A reading of a [`Timeline`].
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+pub struct Time(u32);
+
+impl Time {
+    /// Before every instruction.
+    pub const START: Self = Self(0);
+    /// After every instruction.
+    pub const END: Self = Self(u32::MAX - 1);
+    /// The time of what does not happen.
+    pub const NEVER: Self = Self(u32::MAX);
+}
+
+/// The time of each instruction.
+#[derive(Clone, Debug)]
+pub struct Timeline {
+    blocks: Vec<Block>,
+    times: Vec<Time>,
+}
+
+impl Timeline {
+    /// Times the reachable instructions of `function`.
+    pub fn new(function: &Function, order: &BlockOrder) -> Self {
+        let throwing = order.throw_blocks(function);
+        let (last, first): (Vec<_>, Vec<_>) =
+            order.with_cycles(function).partition(|&(block, _)| throwing.contains(block));
+        let mut times = vec![Time::END; function.value_bound()];
+        let (mut now, mut previous) = (0, None);
+        let walk = first.into_iter().chain(last.into_iter().map(|(block, _)| (block, None)));
+        let blocks = walk.map(|(block, cycle)| {
+            now += u32::from(std::mem::replace(&mut previous, cycle) != cycle);
+            for inst in function.insts(block) {
+                now += u32::from(cycle.is_none());
+                times[inst.index()] = Time(now);
+            }
+            block
+        });
+        Self { blocks: blocks.collect(), times }
+    }
+
+    /// The reachable blocks in the order of their times. Each comes after its dominators.
+    pub fn blocks(&self) -> &[Block] {
+        &self.blocks
+    }
+
+    /// The time of `inst`, or the end if it has none.
+    #[inline]
+    pub fn latest(&self, inst: Value) -> Time {
+        self.times.get(inst.index()).copied().unwrap_or(Time::END)
+    }
+
+    /// The time of `inst`, or the start if it has none.
+    #[inline]
+    pub fn earliest(&self, inst: Value) -> Time {
+        Some(self.latest(inst)).filter(|&time| time != Time::END).unwrap_or(Time::START)
+    }
+}
