@@ -118,17 +118,12 @@ impl FunctionEffects {
     /// `signature`, of the function or of a call to it, with these effects among its attributes.
     pub fn state(&self, module: &Module, signature: SignatureId) -> SignatureId {
         let old = &module.signatures[signature];
-        let edit = |id, edit: &dyn Fn(&mut Attributes)| {
-            let mut attributes = module.attributes[id].clone();
-            edit(&mut attributes);
-            if attributes == module.attributes[id] { id } else { module.attributes.intern(attributes) }
-        };
         let memory = module.attributes[old.function].memory & self.memory;
-        let function = edit(old.function, &|set| (set.flags, set.memory) = (set.flags | self.flags, memory));
-        let result = edit(old.result, &|set| set.flags = set.flags | self.result);
+        let function = module.edit_attributes(old.function, |set| (set.flags, set.memory) = (set.flags | self.flags, memory));
+        let result = module.edit_attributes(old.result, |set| set.flags = set.flags | self.result);
         let types = &module.function_type(signature).params;
         let param = |index: usize| match self.params.get(index).filter(|_| types[index].is_pointer()) {
-            Some(effects) => edit(old.param(index), &|set| effects.state(set, memory.on(Region::Arguments))),
+            Some(effects) => module.edit_attributes(old.param(index), |set| effects.state(set, memory.on(Region::Arguments))),
             None => old.param(index),
         };
         let params = (0..old.params.len().max(types.len())).map(param).collect::<Box<[_]>>();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use midge_analysis::{VerifyError, verify_function, verify_globals};
 use midge_ir::{Function, Global, Module, SecondaryMap};
 use midge_transforms::inline::InlinePolicy;
-use midge_transforms::{Context, dead_globals};
+use midge_transforms::{Context, dead_globals, declarations};
 use rayon::prelude::*;
 
 use crate::census::{Census, Mentions};
@@ -65,7 +65,7 @@ impl Optimizer {
         let mut context = self.runner.context(module, None);
         tracing::trace_span!("pass", name = "verify")
             .in_scope(|| verify_function(module, function, &mut context.analyses))?;
-        let size = function.values().filter(|&value| function.block_of(value).is_some()).count();
+        let size = function.instructions().count();
         self.runner.ledger.entries().statistics.count_input(size, function.statistics());
         if !self.runner.options.pipeline.is_empty() && !self.defers_read_phase() {
             self.read_phase(function, &mut context);
@@ -99,6 +99,9 @@ impl Optimizer {
             });
         }
         self.runner.ledger.check()?;
+        if self.runner.options.pipeline.describes_library() {
+            declarations::run(module);
+        }
         let published = early::run(&self.runner, module);
         self.runner.ledger.check()?;
         let results = late::run(&self.runner, module, published);

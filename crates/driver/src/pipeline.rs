@@ -1,8 +1,9 @@
 //! The passes, and the order in which each level runs them.
 
 use midge_ir::Function;
+use midge_transforms::memory::{allocations, loads, slots, stores};
 use midge_transforms::{
-    Changed, Context, adce, assigned, bounds, convert, dce, inline, leave_ssa, promote, prove, scalarize,
+    Changed, Context, adce, assigned, bounds, convert, dce, effects, inline, leave_ssa, promote, prove, scalarize,
     simplify, speculate, thread, tidy,
 };
 
@@ -29,6 +30,8 @@ pub(crate) enum Action {
     Survey(fn(&mut Function, &mut Context) -> Changed),
     /// Answers what a front end asks the optimiser, as it must even in a function that is otherwise left alone.
     Lowering(fn(&mut Function, &mut Context) -> Changed),
+    /// Edits the declarations, before the early phase.
+    DescribeLibrary,
     /// Drops the globals that nothing needs, after each phase.
     RemoveDeadGlobals,
 }
@@ -37,7 +40,7 @@ const fn pass(name: &'static str, action: Action, summary: &'static str) -> Pass
     Pass { name, summary, action }
 }
 
-use Action::{Cleaning, Inlining, Local, Lowering, RemoveDeadGlobals, Survey};
+use Action::{Cleaning, DescribeLibrary, Inlining, Local, Lowering, RemoveDeadGlobals, Survey};
 
 /// Every pass.
 #[rustfmt::skip]
@@ -51,6 +54,12 @@ pub const PASSES: &[Pass] = &[
     pass("survey",        Survey(prove::survey),                 "finds what a function promises its callers, and what it grants its callees"),
     pass("thread",        Local(thread::run),                    "takes edges past the tests that they decide"),
     pass("speculate",     Local(speculate::run),                 "turns short conditionals into selects"),
+    pass("loads",         Local(loads::run),                     "removes loads whose value is known on each way in, and forwards copies"),
+    pass("slots",         Local(slots::run),                     "merges stack slots that are copied to each other, and removes unread writes"),
+    pass("stores",        Cleaning(stores::run),                 "removes writes that are overwritten or freed before they are read"),
+    pass("allocations",   Local(allocations::run),               "removes heap allocations that are never read"),
+    pass("effects",       Survey(effects::run),                  "states what a function reads, writes and captures as its attributes"),
+    pass("declarations",  DescribeLibrary,                       "states the effects of C library functions on their declarations"),
     pass("dce",           Cleaning(dce::run),                     "removes instructions that nothing needs"),
     pass("adce",          Cleaning(adce::run),                    "also removes branches and loops that decide nothing"),
     pass("inline",        Inlining(inline::run),                 "inlines the calls that the cost model favours"),
@@ -76,8 +85,8 @@ const fn table(level: Level) -> [&'static str; 3] {
         ],
         Level::O2 => [
             "assigned convert scalarize",
-            "inline scalarize simplify thread dce tidy survey",
-            "inline bounds scalarize simplify thread tidy prove thread tidy speculate simplify adce tidy dead-globals",
+            "declarations inline scalarize simplify thread dce tidy survey",
+            "inline bounds slots scalarize loads simplify thread tidy prove thread tidy speculate simplify slots stores allocations adce tidy effects dead-globals",
         ],
     }
 }
@@ -159,6 +168,10 @@ impl Pipeline {
 
     pub(crate) fn is_empty(&self) -> bool {
         self.phases.iter().all(Vec::is_empty) && self.added.is_empty()
+    }
+
+    pub(crate) fn describes_library(&self) -> bool {
+        self.phases.iter().flatten().any(|&id| matches!(PASSES[id].action, DescribeLibrary))
     }
 
     pub(crate) fn removes_dead_globals(&self) -> bool {

@@ -90,9 +90,14 @@ impl Module {
         edit: impl FnOnce(&mut Attributes),
     ) -> SignatureId {
         let old = &self.signatures[signature];
-        let mut attributes = self.attributes[old.function].clone();
+        self.signatures.intern(Signature { function: self.edit_attributes(old.function, edit), ..old.clone() })
+    }
+
+    /// The set `id`, changed by `edit`.
+    pub fn edit_attributes(&self, id: AttributesId, edit: impl FnOnce(&mut Attributes)) -> AttributesId {
+        let mut attributes = self.attributes[id].clone();
         edit(&mut attributes);
-        self.signatures.intern(Signature { function: self.attributes.intern(attributes), ..old.clone() })
+        if attributes == self.attributes[id] { id } else { self.attributes.intern(attributes) }
     }
 
     /// Adds an external function without a body.

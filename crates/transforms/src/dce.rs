@@ -33,7 +33,7 @@ impl Marks {
         let bound = function.value_bound();
         let mut marks =
             Self { live: vec![false; bound], work: Vec::with_capacity(bound), dependants: Vec::new() };
-        for inst in function.values().filter(|&value| function.block_of(value).is_some()) {
+        for inst in function.instructions() {
             if is_removable(module, function, inst) {
                 continue;
             }

@@ -1,7 +1,7 @@
 //! Small edits of control flow that several passes make.
 
 use midge_analysis::{Analyses, CallEffects};
-use midge_ir::{
+use midge_ir::{AttachmentKind, KnownAttachment, 
     AttachmentsId, Attribute, Block, CallKind, Function, LocationData, Module, Op, Predecessor, SlotKind,
     Type, Value,
 };
@@ -49,6 +49,22 @@ pub(crate) fn remove_unreachable(function: &mut Function, analyses: &mut Analyse
 pub fn change_op(function: &mut Function, inst: Value, op: Op) {
     function.set_op(inst, op);
     function.notes_mut(inst).attachments = AttachmentsId::NONE;
+}
+
+/// Drops the promises of `twin` that the equal `inst` does not make too, so that `twin` can serve its users.
+pub fn keep_common_promises(function: &mut Function, module: &Module, twin: Value, inst: Value) {
+    let op = *function.op(twin);
+    function.set_op(twin, op.with_flags(op.flags() & function.op(inst).flags()));
+    let (metadata, own, other) = (&module.metadata, function.notes(twin).attachments, function.notes(inst).attachments);
+    if own != other {
+        // With `!noundef`, breaking these promises is undefined behaviour where `twin` already stands.
+        use KnownAttachment::{Align, NoUndef, NonNull, Range};
+        let is_enforced = metadata.attached(own, NoUndef).is_some();
+        function.notes_mut(twin).attachments = metadata.filter(own, |kind, node| {
+            is_enforced && matches!(kind, AttachmentKind::Known(Align | NoUndef | NonNull | Range))
+                || metadata.attachments[other].contains(&(kind, node))
+        });
+    }
 }
 
 /// Turns the terminator of `block`, which has no result, into a jump along its edge number `index`.

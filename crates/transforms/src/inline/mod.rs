@@ -19,13 +19,13 @@ mod unwind;
 use std::collections::VecDeque;
 
 use midge_analysis::CallEffects;
-use midge_ir::{Attribute, Bounds, CallKind, EntitySet, Function, Global, Module, Op, Value};
+use midge_ir::{Attribute, Bounds, CallKind, Function, Global, Op, Value};
 
 pub use cost::{CallSite, CostModel, InlinePolicy};
 use remarks::Fate;
 pub use summary::Summary;
 
-use crate::{Changed, Context, bounds, edit};
+use crate::{Changed, Context, bounds, edit, effects};
 
 /// A function may always grow by this many instructions, and beyond that by [`GROWTH_FACTOR`] times its size.
 const GROWTH_ALLOWANCE: usize = 10_000;
@@ -93,8 +93,7 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
     while let Some(Candidate { call, is_cold, origin, outer }) = queue.pop_front() {
         function.resolve_operands(call);
         bounds::inherit(function, module, call, outer);
-        let Op::Call { callee: target, signature, .. } = *function.op(call) else { continue };
-        let mut effects = CallEffects::of(module, function, target, signature);
+        let Op::Call { callee: target, .. } = *function.op(call) else { continue };
         if let Some((global, callee)) =
             function.as_global(target).and_then(|global| Some((global, callees.get(global)?)))
         {
@@ -136,10 +135,11 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
                 continue;
             }
             if scope == Scope::Profitable {
-                changed |= learn_from_callee(function, module, call, callee, &mut effects);
+                changed |= effects::learn(function, module, callees, call, callee);
             }
         }
-        if scope == Scope::Profitable {
+        if let (Scope::Profitable, &Op::Call { callee, signature, .. }) = (scope, function.op(call)) {
+            let effects = CallEffects::of(module, function, callee, signature);
             changed |= edit::remove_impossible_exits(function, module, call, effects);
         }
     }
@@ -157,7 +157,7 @@ fn find_calls(function: &Function, context: &mut Context, callees: &dyn Callees)
         return VecDeque::new();
     }
     let order = context.analyses.order(function);
-    let throwing: EntitySet<_> = summary::throw_blocks(function, order.reverse_postorder());
+    let throwing = summary::throw_blocks(function, &order);
     let in_block = |&block| {
         let is_cold = throwing.contains(block);
         function.insts(block).filter(is_call).map(move |call| Candidate {
@@ -168,27 +168,6 @@ fn find_calls(function: &Function, context: &mut Context, callees: &dyn Callees)
         })
     };
     order.reverse_postorder().iter().flat_map(in_block).collect()
-}
-
-/// Writes on `call` what its callee's body shows and its declaration does not say.
-fn learn_from_callee(
-    function: &mut Function,
-    module: &Module,
-    call: Value,
-    callee: Callee,
-    effects: &mut CallEffects,
-) -> Changed {
-    let (known, inferred) = (effects.flags, callee.summary.inferred);
-    let mut op = *function.op(call);
-    let Op::Call { signature, .. } = &mut op else { return Changed::No };
-    if known | inferred == known {
-        return Changed::No;
-    }
-    effects.flags = known | inferred;
-    *signature = module
-        .edit_function_attributes(*signature, |attributes| attributes.flags = attributes.flags | inferred);
-    function.set_op(call, op);
-    Changed::Yes
 }
 
 impl CallSite<'_> {

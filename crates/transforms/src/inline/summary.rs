@@ -1,11 +1,12 @@
 //! What callers need to know of a finished function, worked out once.
 
-use midge_analysis::{Analyses, CallEffects, intrinsic_name, may_unwind_out};
+use midge_analysis::{Analyses, BlockOrder, CallEffects, intrinsic_name, may_unwind_out};
 use midge_ir::{
     Attribute, AttributeFlags, AttributesId, Block, CallKind, EntitySet, Function, Module, Op, PointeeRole,
     SlotKind, Value,
 };
 
+use crate::effects::Lessons;
 use crate::prove::Contract;
 use crate::{Context, edit};
 
@@ -40,6 +41,7 @@ pub struct Summary {
     /// Whether some loop can be entered at two places.
     pub(super) is_irreducible: bool,
     pub(super) throw_blocks: EntitySet<Block>,
+    pub(crate) lessons: Lessons,
 }
 
 impl Summary {
@@ -47,13 +49,15 @@ impl Summary {
     pub fn new(function: &Function, context: &mut Context) -> Self {
         let (module, policy) = (context.module, context.policy);
         let is_irreducible = is_irreducible(function, &mut context.analyses);
-        let blocks: smallvec::SmallVec<[Block; 32]> = function.blocks().collect();
-        let throw_blocks = throw_blocks(function, &blocks);
+        let throw_blocks = match function.block_bound() {
+            1 => EntitySet::new(),
+            _ => throw_blocks(function, &context.analyses.order(function)),
+        };
         let mut summary = Self {
             size: 0,
             cost: policy.cost(module, function, &throw_blocks),
             is_copyable: has_copyable_signature(function, module)
-                && blocks.iter().all(|&block| function.label(block).is_none()),
+                && function.blocks().all(|block| function.label(block).is_none()),
             returns: false,
             grows_stack: false,
             is_recursive: false,
@@ -62,9 +66,10 @@ impl Summary {
             passes_vectors: false,
             is_irreducible,
             throw_blocks,
+            lessons: Lessons::default(),
         };
         let mut unwinds = false;
-        for inst in function.values().filter(|&value| function.block_of(value).is_some()) {
+        for inst in function.instructions() {
             summary.count(function, module, inst);
             unwinds = unwinds || may_unwind_out(module, function, inst);
         }
@@ -150,15 +155,9 @@ fn is_irreducible(function: &Function, analyses: &mut Analyses) -> bool {
     })
 }
 
-/// The blocks that lead only to a throw or to the program's end, given all blocks in reverse postorder.
-pub(super) fn throw_blocks(function: &Function, order: &[Block]) -> EntitySet<Block> {
-    let mut throwing = EntitySet::new();
-    for &block in order.iter().rev() {
-        let returns = matches!(function.op(function.terminator(block)), Op::Return { .. });
-        if !returns && function.successors(block).all(|to| throwing.contains(to)) {
-            throwing.insert(block);
-        }
-    }
+/// The blocks on error paths.
+pub(super) fn throw_blocks(function: &Function, order: &BlockOrder) -> EntitySet<Block> {
+    let mut throwing = order.throw_blocks(function);
     // If the function does nothing else, this is no error path.
     if throwing.contains(function.entry()) {
         throwing.clear();

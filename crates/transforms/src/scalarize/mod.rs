@@ -17,6 +17,7 @@ use midge_ir::Function;
 use crate::residents::Residents;
 use crate::{Changed, Context, promote};
 use accesses::Slots;
+pub(crate) use reshape::{Reshaper, is_reshapable};
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {

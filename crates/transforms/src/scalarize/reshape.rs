@@ -4,7 +4,7 @@ use midge_analysis::is_well_defined;
 use midge_ir::{BinaryOp, CastOp, Endian, Flags, Function, Int, Module, Op, Type, Value};
 
 /// Whether values of `ty` can be turned into integers and back.
-pub(super) fn is_reshapable(module: &Module, ty: Type) -> bool {
+pub(crate) fn is_reshapable(module: &Module, ty: Type) -> bool {
     let lane = module.types.lane(ty);
     match lane.address_space() {
         Some(space) => ty == lane && module.types.layout().pointer(space).integral,
@@ -22,7 +22,7 @@ pub(super) fn lane_at(module: &Module, ty: Type, offset: u32, size: u32) -> Opti
 }
 
 /// Makes instructions just before `anchor`.
-pub(super) struct Reshaper<'a> {
+pub(crate) struct Reshaper<'a> {
     pub function: &'a mut Function,
     pub module: &'a Module,
     pub anchor: Value,

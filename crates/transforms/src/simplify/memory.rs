@@ -175,7 +175,7 @@ impl Simplifier<'_> {
         {
             Some((witness, value)) if function.ty(value) != ty => {
                 if witness == value {
-                    self.weaken(function, load, value);
+                    edit::keep_common_promises(function, self.module, value, load);
                 }
                 let op = conversion(self.module, function.ty(value), ty)
                     .expect("only convertible contents are found");

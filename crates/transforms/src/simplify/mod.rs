@@ -14,7 +14,7 @@ mod phis;
 
 use midge_analysis::Dominators;
 use midge_ir::{
-    AttachmentKind, BinaryOp, Block, EntitySet, Function, KnownAttachment, Module, Op, Type, Value,
+    BinaryOp, Block, EntitySet, Function, Module, Op, Type, Value,
 };
 
 use crate::rules::{Rewrite, Rewriter};
@@ -141,25 +141,8 @@ impl Simplifier<'_> {
 
     /// Replaces `inst` by the equal, dominating `twin`, which keeps only the promises that both made.
     fn merge(&mut self, function: &mut Function, inst: Value, twin: Value) {
-        self.weaken(function, inst, twin);
+        edit::keep_common_promises(function, self.module, twin, inst);
         function.replace(inst, twin);
-    }
-
-    /// Drops the promises of `twin` that `inst` does not make too, so that `twin` can serve its users.
-    fn weaken(&self, function: &mut Function, inst: Value, twin: Value) {
-        let op = *function.op(twin);
-        function.set_op(twin, op.with_flags(op.flags() & function.op(inst).flags()));
-        let (metadata, own, other) =
-            (&self.module.metadata, function.notes(twin).attachments, function.notes(inst).attachments);
-        if own != other {
-            // With `!noundef`, breaking these promises is undefined behaviour where `twin` already stands.
-            use KnownAttachment::{Align, NoUndef, NonNull, Range};
-            let is_enforced = metadata.attached(own, NoUndef).is_some();
-            function.notes_mut(twin).attachments = metadata.filter(own, |kind, node| {
-                is_enforced && matches!(kind, AttachmentKind::Known(Align | NoUndef | NonNull | Range))
-                    || metadata.attachments[other].contains(&(kind, node))
-            });
-        }
     }
 
     fn change(&mut self, function: &mut Function, inst: Value, op: Op) {

@@ -1,0 +1,180 @@
+//! Moving one slot, the *guest*, into a stretch of another home.
+
+use midge_analysis::Time;
+use midge_ir::{Flags, Function, LifetimeMarker, Op, Value};
+
+use super::events::{Action, Event, Home, HomeId, Inventory, marker};
+use super::liveness::{ALL, Cells, INSIDE, Liveness, Step, Window};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Side {
+    Guest,
+    Host,
+}
+
+impl Side {
+    fn other(self) -> Self {
+        if self == Self::Guest { Self::Host } else { Self::Guest }
+    }
+
+    /// Where its cells are among those of both.
+    fn shift(self) -> u32 {
+        64 * self as u32
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Plan {
+    guest: HomeId,
+    host: HomeId,
+    offset: u32,
+}
+
+/// Merges the two ends of `copy`, if one is a whole slot and they do not interfere.
+pub(super) fn across(function: &mut Function, inventory: &mut Inventory, liveness: &mut Liveness, copy: Value) -> Option<()> {
+    let Op::Copy { destination, source, length, .. } = *function.op(copy) else { return None };
+    let (to, from, length) = (inventory.locate(destination)?, inventory.locate(source)?, function.as_u64(length)?);
+    let fits = |&((guest, start), (host, offset)): &((HomeId, u32), (HomeId, u32))| {
+        let (own, other) = (&inventory.homes[guest], &inventory.homes[host]);
+        let is_aligned = own.align <= if other.is_slot(function) { own.align } else { other.align }.at_offset(offset.into());
+        own.is_slot(function)
+            && (start, u64::from(own.size)) == (0, length)
+            && u64::from(offset) + length <= other.size.into()
+            && is_aligned
+            && function.ty(own.address) == function.ty(other.address)
+            && !(own.is_observed && other.is_observed)
+            && guest != host
+    };
+    let ((guest, _), (host, offset)) = [(from, to), (to, from)].into_iter().find(fits)?;
+    let plan = Plan { guest, host, offset };
+    let events = plan.combine(function, inventory, liveness)?;
+    plan.carry_out(function, inventory, liveness, events, if guest == to.0 { Side::Guest } else { Side::Host });
+    Some(())
+}
+
+impl Plan {
+    fn home(self, inventory: &Inventory, side: Side) -> &Home {
+        &inventory.homes[if side == Side::Guest { self.guest } else { self.host }]
+    }
+
+    /// Whether `inst` copies bytes between the two that would come to be the same bytes.
+    fn is_idle_copy(self, function: &Function, inventory: &Inventory, inst: Value) -> bool {
+        let Op::Copy { destination, source, .. } = *function.op(inst) else { return false };
+        let in_host = |address| match inventory.locate(address)? {
+            (id, at) if id == self.guest => at.checked_add(self.offset),
+            (id, at) => (id == self.host).then_some(at),
+        };
+        in_host(destination).is_some_and(|at| Some(at) == in_host(source))
+    }
+
+    /// The events of both, each with the cells of the other that are live after it, unless they interfere.
+    fn combine(self, function: &Function, inventory: &Inventory, liveness: &mut Liveness) -> Option<Vec<(Side, Event, Cells)>> {
+        let (guest, host) = (self.home(inventory, Side::Guest), self.home(inventory, Side::Host));
+        liveness.spend(guest.events.len() + host.events.len())?;
+        let window = |side| Window::new(if side == Side::Guest { 0 } else { self.offset }, guest.size);
+        let sided = |side| self.home(inventory, side).events.iter().map(move |&event| (side, event));
+        let mut events: Vec<_> = sided(Side::Guest).chain(sided(Side::Host)).collect();
+        events.sort_by_key(|(_, event)| event.number);
+        let writes = |event: &Event| matches!(event.action, Action::Overwrite | Action::Scribble) && !self.is_idle_copy(function, inventory, event.inst);
+        // Once one has escaped, it may be accessed at any moment.
+        let is_safe = |(side, event): &(Side, Event)| {
+            let other = self.home(inventory, side.other());
+            event.action == Action::Forget
+                || window(*side).touched(event) == 0
+                || (event.time < other.escape || other.is_immutable) && (*side == Side::Host || host.takes_writes || !writes(event))
+        };
+        events.iter().all(is_safe).then_some(())?;
+
+        let step = |(side, event): &(Side, Event)| {
+            let step = window(*side).step(event);
+            Step { read: step.read << side.shift(), killed: step.killed << side.shift(), ..step }
+        };
+        let steps: Vec<_> = events.iter().map(step).collect();
+        let flow = liveness.solve(function, &steps)?;
+        let (mut combined, mut read_here) = (Vec::with_capacity(events.len()), 0);
+        for (at, &(side, event)) in events.iter().enumerate() {
+            let is_same_inst = at > 0 && events[at - 1].1.inst == event.inst;
+            read_here = steps[at].read | if is_same_inst { read_here } else { 0 };
+            let others = (flow.after[at] | read_here) >> side.other().shift() & ALL;
+            if writes(&event) && others & window(side).touched(&event) != 0 {
+                return None;
+            }
+            combined.push((side, event, others));
+        }
+        Some(combined)
+    }
+
+    /// Moves the guest. `survivor` is the side that is copied to, and so lives longer.
+    fn carry_out(self, function: &mut Function, inventory: &mut Inventory, liveness: &mut Liveness, mut events: Vec<(Side, Event, Cells)>, survivor: Side) {
+        events.retain(|(_, event, _)| function.block_of(event.inst).is_some() || event.action == Action::Forget);
+        let idle: Vec<_> = events.iter().map(|(_, event, _)| event.inst).filter(|&inst| self.is_idle_copy(function, inventory, inst)).collect();
+        idle.into_iter().for_each(|copy| function.remove(copy));
+        let (guest, host) = (self.home(inventory, Side::Guest), self.home(inventory, Side::Host));
+        let (slot, base, size, align) = (guest.address, host.address, guest.size, guest.align);
+        let (escape, is_observed) = (guest.escape, guest.is_observed);
+        self.settle_markers(function, inventory, liveness, &events, if size == host.size { survivor } else { Side::Host });
+
+        // Slots may be anywhere in the entry block, so the host moves to its start.
+        if let Op::Alloca { element, count, align: own, kind } = *function.op(base) {
+            function.set_op(base, Op::Alloca { element, count, align: own.max(align), kind });
+            function.unlink(base);
+            function.prepend(function.entry(), base);
+        }
+        if self.offset == 0 {
+            function.replace(slot, base);
+        } else {
+            crate::edit::change_op(function, slot, Op::offset(base, self.offset as i32, Flags::IN_BOUNDS | Flags::NO_WRAP));
+        }
+
+        let is_kept = |&(_, event, others): &(Side, Event, Cells)| match event.action {
+            Action::Forget => others & INSIDE == 0,
+            _ => function.block_of(event.inst).is_some(),
+        };
+        let moved = |(side, event, _): (Side, Event, Cells)| match side {
+            Side::Guest => Event { start: event.start.min(size) + self.offset, end: event.end.min(size) + self.offset, ..event },
+            Side::Host => event,
+        };
+        inventory.homes[self.guest].events.clear();
+        inventory.homes[self.guest].host = Some((self.host, self.offset));
+        let host = &mut inventory.homes[self.host];
+        if host.is_slot(function) {
+            host.align = host.align.max(align);
+        }
+        if !host.is_immutable {
+            host.events = events.into_iter().filter(is_kept).map(moved).collect();
+        }
+        (host.escape, host.is_observed) = (host.escape.min(escape), host.is_observed || is_observed);
+    }
+
+    /// Keeps the lifetime markers that do the other side no harm, if they still enclose every access; or else none.
+    fn settle_markers(self, function: &mut Function, inventory: &Inventory, liveness: &mut Liveness, events: &[(Side, Event, Cells)], ender: Side) {
+        let host = self.home(inventory, Side::Host);
+        let escape = |side: Side| self.home(inventory, side).escape;
+        let stays = |function: &Function, &(side, event, others): &(Side, Event, Cells)| match marker(function, &event) {
+            Some(LifetimeMarker::Start) => others == 0 && event.time < escape(side.other()),
+            Some(LifetimeMarker::End) => others == 0 && side == ender && escape(side.other()) == Time::NEVER,
+            None => false,
+        };
+        // One cell says that an access is to come with no start before it. A start that goes counts as an access.
+        let step = |entry @ (_, event, _): &(Side, Event, Cells)| {
+            let (starts, stays) = (marker(function, event) == Some(LifetimeMarker::Start), stays(function, entry));
+            let is_access = event.action != Action::Forget || starts && !stays;
+            Step { block: event.block, time: event.time, read: is_access.into(), killed: (starts && stays).into() }
+        };
+        let steps: Vec<_> = events.iter().map(step).collect();
+        let encloses = host.is_slot(function)
+            && liveness.solve(function, &steps).is_some_and(|flow| {
+                let ends_early = |(entry, &live): (&(Side, Event, Cells), &Cells)| {
+                    live != 0 && marker(function, &entry.1) == Some(LifetimeMarker::End) && stays(function, entry)
+                };
+                flow.at_first == 0 && !events.iter().zip(&flow.after).any(ends_early)
+            });
+        for entry @ (_, event, _) in events {
+            match marker(function, event) {
+                Some(marker) if encloses && stays(function, entry) => function.set_op(event.inst, Op::Lifetime { marker, slot: host.address }),
+                Some(_) => function.remove(event.inst),
+                None => {}
+            }
+        }
+    }
+}
