@@ -14,8 +14,8 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::alias::hides_pointers;
 use crate::{
-    BlockOrder, CallEffects, Capture, Object, PointerUse, PointsTo, evident, for_each_pointer_use, is_non_null,
-    may_unwind_out, stated_touch,
+    BlockOrder, CallEffects, Capture, Object, PointerUse, PointsTo, evident, for_each_pointer_use,
+    is_non_null, may_unwind_out, stated_touch,
 };
 
 /// The most functions that a recursion may involve and still be followed.
@@ -42,12 +42,19 @@ impl Behaviour {
     const ANYTHING: Self = Self { memory: MemoryEffects::ANY, unwinds: true };
 
     fn touch(&mut self, region: Region, touch: Touch) {
-        self.memory = self.memory | MemoryEffects::NONE.with(region, touch);
+        let touched = match region {
+            // The rare regions go along with the rest of memory, so that the attribute need not list them.
+            Region::Other => MemoryEffects::everywhere(touch)
+                .with(Region::Arguments, Touch::empty())
+                .with(Region::Inaccessible, Touch::empty()),
+            _ => MemoryEffects::NONE.with(region, touch),
+        };
+        self.memory = self.memory | touched;
     }
 
     /// Adds a `touch` through a pointer that may lead anywhere.
     fn touch_anywhere(&mut self, touch: Touch) {
-        [Region::Arguments, Region::Errno, Region::Other].into_iter().for_each(|region| self.touch(region, touch));
+        [Region::Arguments, Region::Other].into_iter().for_each(|region| self.touch(region, touch));
     }
 
     /// Adds what a callee does other than through its arguments. That may reach ours, if they were captured.
@@ -92,20 +99,20 @@ impl FunctionEffects {
         scan.finish()
     }
 
-    /// Whether [`Self::through_recursion`] may find anything.
-    pub fn awaits_others(&self) -> bool {
-        !self.unknown.is_empty()
-    }
-
     /// Better effects, if the functions of which nothing was known call only each other. `of` gives their effects.
     pub fn through_recursion<'a>(&self, of: impl Fn(Global) -> Option<&'a Self>) -> Option<Self> {
-        let (mut all, mut cycle, mut at) = (self.own, SmallVec::<[Global; LONGEST_CYCLE]>::from_slice(&self.unknown), 0);
+        (!self.unknown.is_empty()).then_some(())?;
+        let (mut all, mut cycle, mut at) =
+            (self.own, SmallVec::<[Global; LONGEST_CYCLE]>::from_slice(&self.unknown), 0);
         while let Some(&global) = cycle.get(at) {
             let other = of(global).filter(|_| cycle.len() <= LONGEST_CYCLE && all != Behaviour::ANYTHING)?;
             all.call(other.own.memory);
             all.touch_anywhere(other.own.memory.on(Region::Arguments));
             all.unwinds |= other.own.unwinds;
-            other.unknown.iter().for_each(|next| cycle.extend(Some(*next).filter(|next| !cycle.contains(next))));
+            other
+                .unknown
+                .iter()
+                .for_each(|next| cycle.extend(Some(*next).filter(|next| !cycle.contains(next))));
             at += 1;
         }
         let mut better = Self { memory: all.memory, unknown: SmallVec::new(), ..self.clone() };
@@ -119,11 +126,13 @@ impl FunctionEffects {
     pub fn state(&self, module: &Module, signature: SignatureId) -> SignatureId {
         let old = &module.signatures[signature];
         let memory = module.attributes[old.function].memory & self.memory;
-        let function = module.edit_attributes(old.function, |set| (set.flags, set.memory) = (set.flags | self.flags, memory));
+        let function = module
+            .edit_attributes(old.function, |set| (set.flags, set.memory) = (set.flags | self.flags, memory));
         let result = module.edit_attributes(old.result, |set| set.flags = set.flags | self.result);
         let types = &module.function_type(signature).params;
         let param = |index: usize| match self.params.get(index).filter(|_| types[index].is_pointer()) {
-            Some(effects) => module.edit_attributes(old.param(index), |set| effects.state(set, memory.on(Region::Arguments))),
+            Some(effects) => module
+                .edit_attributes(old.param(index), |set| effects.state(set, memory.on(Region::Arguments))),
             None => old.param(index),
         };
         let params = (0..old.params.len().max(types.len())).map(param).collect::<Box<[_]>>();
@@ -191,7 +200,11 @@ impl Scan<'_> {
                 }
             }
             Op::Load { access, .. } | Op::Store { access, .. } if access.is_plain() => {}
-            Op::Load { .. } | Op::Store { .. } | Op::Atomic { .. } | Op::CompareExchange { .. } | Op::Fence { .. } => {
+            Op::Load { .. }
+            | Op::Store { .. }
+            | Op::Atomic { .. }
+            | Op::CompareExchange { .. }
+            | Op::Fence { .. } => {
                 (self.own.memory, self.may_stall) = (MemoryEffects::ANY, true);
             }
             Op::NextArgument { .. } | Op::Funclet { .. } => self.own.memory = MemoryEffects::ANY,
@@ -206,8 +219,12 @@ impl Scan<'_> {
         let (module, site) = (self.module, &self.module.signatures[signature]);
         self.unknown.len() < LONGEST_CYCLE
             && site.bundles.is_empty()
-            && site.params.iter().all(|&param| module.attributes[param].pointee.is_none_or(|(role, _)| role != PointeeRole::ByValue))
-            && module.globals[callee].signature().is_some_and(|declared| module.signatures[declared].ty == site.ty)
+            && site.params.iter().all(|&param| {
+                module.attributes[param].pointee.is_none_or(|(role, _)| role != PointeeRole::ByValue)
+            })
+            && module.globals[callee]
+                .signature()
+                .is_some_and(|declared| module.signatures[declared].ty == site.ty)
             && module.has_exact_definition(callee)
     }
 
@@ -219,7 +236,10 @@ impl Scan<'_> {
             // A parameter that is handed on in its own place has nothing new done to it.
             let is_handed_on = |(index, &operand): (usize, &Value)| {
                 operand != used.pointer
-                    || function.params().get(index).is_some_and(|&own| Object::of(function, operand) == Object::Value(own))
+                    || function
+                        .params()
+                        .get(index)
+                        .is_some_and(|&own| Object::of(function, operand) == Object::Value(own))
             };
             if callee != function.global() || !function.list(operands).iter().enumerate().all(is_handed_on) {
                 self.count(call, used, Counted::ForParams);
@@ -233,11 +253,12 @@ impl Scan<'_> {
         for object in self.points_to.objects(function, used.pointer) {
             match object {
                 Object::Global(global) if module.constant_contents(global).is_some() => {}
-                Object::Global(global) if module.globals[global].linkage.is_local() => self.own.touch(Region::Other, touch),
+                Object::Global(_) => self.own.touch(Region::Other, touch),
                 Object::Value(value) if matches!(function.op(value), Op::Alloca { .. }) => {}
                 Object::Value(value) if let Op::Param(index) = *function.op(value) => {
                     let param = &mut self.params[index as usize];
-                    (param.touch, param.capture) = (param.touch | used.touch, param.capture.max(used.capture));
+                    (param.touch, param.capture) =
+                        (param.touch | used.touch, param.capture.max(used.capture));
                     self.own.touch(Region::Arguments, touch);
                 }
                 Object::Value(value) if self.is_fresh(value) => {
@@ -266,17 +287,24 @@ impl Scan<'_> {
             };
         }
         let all = if self.unknown.is_empty() { self.own } else { Behaviour::ANYTHING };
-        let is_bound_to_end = module.function_attributes(function.signature).has(Attribute::MustProgress) && !all.memory.writes();
+        let is_bound_to_end = module.function_attributes(function.signature).has(Attribute::MustProgress)
+            && !all.memory.writes();
         let returns = !self.results.is_empty();
         let ends = is_bound_to_end || !self.may_stall && !has_cycle(function);
-        let flags = [(Attribute::NoUnwind, !all.unwinds), (Attribute::NoReturn, !returns), (Attribute::WillReturn, returns && ends)];
+        let flags = [
+            (Attribute::NoUnwind, !all.unwinds),
+            (Attribute::NoReturn, !returns),
+            (Attribute::WillReturn, returns && ends),
+        ];
 
         let all_results = |test: &dyn Fn(Value) -> bool| {
-            returns && self.results.iter().all(|result| result.is_some_and(|value| function.ty(value).is_pointer() && test(value)))
+            returns
+                && self
+                    .results
+                    .iter()
+                    .all(|result| result.is_some_and(|value| function.ty(value).is_pointer() && test(value)))
         };
-        let is_new = |object: &Object| {
-            matches!(*object, Object::Value(value) if *function.op(value) == Op::Zero || self.is_fresh(value) && !self.captured_calls.contains(&value))
-        };
+        let is_new = |object: &Object| matches!(*object, Object::Value(value) if *function.op(value) == Op::Zero || self.is_fresh(value) && !self.captured_calls.contains(&value));
         // An offset from null is no allocation.
         let is_allocation = |value| {
             !matches!(function.op(value), Op::Address { base, .. } if *function.op(*base) == Op::Zero)
@@ -290,7 +318,14 @@ impl Scan<'_> {
         if self.own == Behaviour::ANYTHING {
             self.unknown.clear();
         }
-        FunctionEffects { flags, memory: all.memory, params: self.params, result, own: self.own, unknown: self.unknown }
+        FunctionEffects {
+            flags,
+            memory: all.memory,
+            params: self.params,
+            result,
+            own: self.own,
+            unknown: self.unknown,
+        }
     }
 }
 

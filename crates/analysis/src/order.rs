@@ -62,7 +62,8 @@ impl BlockOrder {
     pub fn throw_blocks(&self, function: &Function) -> EntitySet<Block> {
         let mut throwing = EntitySet::new();
         for &block in self.reverse_postorder.iter().rev() {
-            let returns = function.last_inst(block).is_none_or(|last| matches!(function.op(last), Op::Return { .. }));
+            let returns =
+                function.last_inst(block).is_none_or(|last| matches!(function.op(last), Op::Return { .. }));
             if !returns && function.successors(block).all(|to| throwing.contains(to)) {
                 throwing.insert(block);
             }

@@ -73,7 +73,13 @@ pub struct PointerUse {
 impl PointerUse {
     /// What `call` does with its operand number `index`, if it does `touch` to what its arguments lead to.
     #[inline]
-    fn of_argument(module: &Module, function: &Function, call: Value, index: usize, touch: Touch) -> Option<Self> {
+    fn of_argument(
+        module: &Module,
+        function: &Function,
+        call: Value,
+        index: usize,
+        touch: Touch,
+    ) -> Option<Self> {
         let Op::Call { callee, operands, signature, .. } = *function.op(call) else { return None };
         let pointer = function.list(operands)[index];
         let site = &module.signatures[signature];
@@ -84,7 +90,12 @@ impl PointerUse {
         for signature in [Some(site), declared].into_iter().flatten() {
             let attributes = &module.attributes[signature.param(index)];
             if let Some((PointeeRole::ByValue, ty)) = attributes.pointee {
-                return Some(Self { pointer, touch: Touch::READ, size: module.types.size(ty), capture: Capture::None });
+                return Some(Self {
+                    pointer,
+                    touch: Touch::READ,
+                    size: module.types.size(ty),
+                    capture: Capture::None,
+                });
             }
             used.touch &= stated_touch(attributes);
             used.capture = used.capture.min(Capture::stated(attributes));
@@ -97,7 +108,12 @@ impl PointerUse {
 
 /// Visits each use that `inst` makes of a scalar pointer. Making another pointer from it counts as a capture.
 #[inline]
-pub fn for_each_pointer_use(module: &Module, function: &Function, inst: Value, mut visit: impl FnMut(PointerUse)) {
+pub fn for_each_pointer_use(
+    module: &Module,
+    function: &Function,
+    inst: Value,
+    mut visit: impl FnMut(PointerUse),
+) {
     let kept = |pointer, capture| PointerUse { pointer, touch: Touch::empty(), size: None, capture };
     let accessed = |pointer, touch, size| PointerUse { pointer, touch, size, capture: Capture::None };
     let is_pointer = |value| function.ty(value).is_pointer();
@@ -121,12 +137,17 @@ pub fn for_each_pointer_use(module: &Module, function: &Function, inst: Value, m
         }
         Op::Lifetime { .. } | Op::Binary { .. } | Op::Jump | Op::Branch { .. } => {}
         Op::Compare { lhs, rhs, .. } => {
-            [lhs, rhs].into_iter().filter(|&side| is_pointer(side)).for_each(|side| visit(kept(side, Capture::Address)));
+            [lhs, rhs]
+                .into_iter()
+                .filter(|&side| is_pointer(side))
+                .for_each(|side| visit(kept(side, Capture::Address)));
         }
         Op::Call { callee, operands, signature, .. } => {
             let touch = CallEffects::of(module, function, callee, signature).memory.on(Region::Arguments);
             let pointers = (0..operands.len()).filter(|&index| is_pointer(function.list(operands)[index]));
-            pointers.filter_map(|index| PointerUse::of_argument(module, function, inst, index, touch)).for_each(&mut visit);
+            pointers
+                .filter_map(|index| PointerUse::of_argument(module, function, inst, index, touch))
+                .for_each(&mut visit);
             if !function.op(callee).is_constant() {
                 visit(PointerUse { touch: Touch::READ, ..kept(callee, Capture::Address) });
             }

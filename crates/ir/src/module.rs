@@ -90,7 +90,8 @@ impl Module {
         edit: impl FnOnce(&mut Attributes),
     ) -> SignatureId {
         let old = &self.signatures[signature];
-        self.signatures.intern(Signature { function: self.edit_attributes(old.function, edit), ..old.clone() })
+        self.signatures
+            .intern(Signature { function: self.edit_attributes(old.function, edit), ..old.clone() })
     }
 
     /// The set `id`, changed by `edit`.

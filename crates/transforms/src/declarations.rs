@@ -118,7 +118,9 @@ fn describe(module: &Module, signature: SignatureId, conduct: Conduct, params: &
         Acts => MemoryEffects::ANY,
         Heap(_) => {
             let arguments = if params.contains(&b'w') { Touch::all() } else { Touch::empty() };
-            only(Region::Inaccessible, Touch::all()).with(Region::Arguments, arguments).with(Region::Errno, Touch::WRITE)
+            only(Region::Inaccessible, Touch::all())
+                .with(Region::Arguments, arguments)
+                .with(Region::Errno, Touch::WRITE)
         }
     };
     let function = module.edit_attributes(old.function, |set| {

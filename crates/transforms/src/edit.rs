@@ -1,9 +1,9 @@
 //! Small edits of control flow that several passes make.
 
 use midge_analysis::{Analyses, CallEffects};
-use midge_ir::{AttachmentKind, KnownAttachment, 
-    AttachmentsId, Attribute, Block, CallKind, Function, LocationData, Module, Op, Predecessor, SlotKind,
-    Type, Value,
+use midge_ir::{
+    AttachmentKind, AttachmentsId, Attribute, Block, CallKind, Function, KnownAttachment, LocationData,
+    Module, Op, Predecessor, SlotKind, Type, Value,
 };
 
 use smallvec::SmallVec;
@@ -55,7 +55,8 @@ pub fn change_op(function: &mut Function, inst: Value, op: Op) {
 pub fn keep_common_promises(function: &mut Function, module: &Module, twin: Value, inst: Value) {
     let op = *function.op(twin);
     function.set_op(twin, op.with_flags(op.flags() & function.op(inst).flags()));
-    let (metadata, own, other) = (&module.metadata, function.notes(twin).attachments, function.notes(inst).attachments);
+    let (metadata, own, other) =
+        (&module.metadata, function.notes(twin).attachments, function.notes(inst).attachments);
     if own != other {
         // With `!noundef`, breaking these promises is undefined behaviour where `twin` already stands.
         use KnownAttachment::{Align, NoUndef, NonNull, Range};

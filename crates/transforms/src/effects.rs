@@ -19,7 +19,11 @@ const LARGEST_RESULT: u64 = 256;
 /// Runs the pass, which states the effects of `function` on itself.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     let Some(effects) = infer(context.module, function) else { return Changed::No };
-    let closed = context.callees.and_then(|callees| through_recursion(context.module, &effects, callees));
+    let of = |other| match other == function.global() {
+        true => Some(&effects),
+        false => effects_of(context.module, context.callees?.get(other)?),
+    };
+    let closed = effects.through_recursion(of);
     let signature = closed.unwrap_or(effects).state(context.module, function.signature);
     Changed::when(std::mem::replace(&mut function.signature, signature) != signature)
 }
@@ -36,20 +40,24 @@ pub(crate) struct Lessons {
 
 fn infer(module: &Module, function: &Function) -> Option<FunctionEffects> {
     let attributes = module.function_attributes(function.signature);
-    let is_opaque = [Attribute::Naked, Attribute::OptimizeNone, Attribute::PresplitCoroutine].map(|flag| attributes.has(flag));
-    (module.has_exact_definition(function.global()) && !is_opaque.contains(&true)).then(|| FunctionEffects::new(module, function))
+    let is_opaque = [Attribute::Naked, Attribute::OptimizeNone, Attribute::PresplitCoroutine]
+        .map(|flag| attributes.has(flag));
+    (module.has_exact_definition(function.global()) && !is_opaque.contains(&true))
+        .then(|| FunctionEffects::new(module, function))
 }
 
 fn effects_of<'a>(module: &Module, callee: Callee<'a>) -> Option<&'a FunctionEffects> {
     callee.summary.lessons.effects.get_or_init(|| infer(module, callee.body)).as_ref()
 }
 
-fn through_recursion(module: &Module, effects: &FunctionEffects, callees: &dyn Callees) -> Option<FunctionEffects> {
-    effects.awaits_others().then(|| effects.through_recursion(|other| effects_of(module, callees.get(other)?)))?
-}
-
 /// Writes on `call` what the body of `callee` shows. If it only computes a constant, that takes the call's place.
-pub(crate) fn learn(function: &mut Function, module: &Module, callees: &dyn Callees, call: Value, callee: Callee) -> Changed {
+pub(crate) fn learn(
+    function: &mut Function,
+    module: &Module,
+    callees: &dyn Callees,
+    call: Value,
+    callee: Callee,
+) -> Changed {
     let mut op = *function.op(call);
     let Op::Call { kind, callee: target, signature, .. } = &mut op else { return Changed::No };
     let (old, site) = (*signature, &module.signatures[*signature]);
@@ -58,7 +66,7 @@ pub(crate) fn learn(function: &mut Function, module: &Module, callees: &dyn Call
         return Changed::No;
     };
     let lessons = &callee.summary.lessons;
-    *signature = match through_recursion(module, effects, callees) {
+    *signature = match effects.through_recursion(|other| effects_of(module, callees.get(other)?)) {
         Some(closed) => closed.state(module, old),
         None => match *lessons.example.get_or_init(|| (old, effects.state(module, old))) {
             (before, after) if before == old || after == old => after,
@@ -68,7 +76,9 @@ pub(crate) fn learn(function: &mut Function, module: &Module, callees: &dyn Call
     let (changed, is_invoke) = (Changed::when(*signature != old), *kind == CallKind::Invoke);
     let is_unobservable = CallEffects::of(module, function, *target, *signature).is_unobservable();
     function.set_op(call, op);
-    if is_unobservable && let Some(result) = lessons.result.get_or_init(|| constant_result(module, callee.body)) {
+    if is_unobservable
+        && let Some(result) = lessons.result.get_or_init(|| constant_result(module, callee.body))
+    {
         if is_invoke {
             edit::invoke_to_call(function, function.block_of(call).expect("the call is in a block"));
         }

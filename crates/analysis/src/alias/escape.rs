@@ -50,7 +50,10 @@ impl Escapes {
     pub fn has_escaped(&self, function: &Function, object: Value, touch: Touch, inst: Option<Value>) -> bool {
         let now = inst.map_or(Time::END, |inst| self.timeline.latest(inst));
         self.released != function.statistics().released
-            || self.times.get(object.index()).is_none_or(|times| times[usize::from(touch == Touch::WRITE)] <= now)
+            || self
+                .times
+                .get(object.index())
+                .is_none_or(|times| times[usize::from(touch == Touch::WRITE)] <= now)
     }
 
     /// Whether `inst` is newer than the analysis.

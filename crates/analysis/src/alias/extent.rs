@@ -111,7 +111,9 @@ impl Place {
                 Op::Int(_) if let Some(bytes) = bytes(index.value, &index) => {
                     return Self { index: None, offset: self.offset + bytes, ..self };
                 }
-                Op::Cast { op: op @ (CastOp::ZExt | CastOp::SExt), value, .. } if index.extension.is_none() => {
+                Op::Cast { op: op @ (CastOp::ZExt | CastOp::SExt), value, .. }
+                    if index.extension.is_none() =>
+                {
                     (index.value, index.extension) = (value, Some(op));
                 }
                 Op::Binary { op, flags, lhs, rhs }
@@ -205,9 +207,9 @@ impl Extent {
     /// Whether the two, which lie in one object, miss each other for every value of their indices.
     pub(super) fn is_always_apart(&self, module: &Module, function: &Function, other: &Self) -> bool {
         let span = |extent: &Self| Span::of(module, function, extent.address.expand()?, extent.size?);
-        span(self).and_then(|a| Some((a, span(other)?))).is_some_and(|(a, b)| {
-            a.ends_before(&b) || b.ends_before(&a) || a.interleaves_with(&b)
-        })
+        span(self)
+            .and_then(|a| Some((a, span(other)?)))
+            .is_some_and(|(a, b)| a.ends_before(&b) || b.ends_before(&a) || a.interleaves_with(&b))
     }
 }
 
@@ -244,7 +246,8 @@ impl Span {
                 _ => {}
             }
             // An address that may wrap round keeps only its residues modulo powers of two.
-            let stride = if flags.contains(Flags::IN_BOUNDS) { stride } else { stride & stride.wrapping_neg() };
+            let stride =
+                if flags.contains(Flags::IN_BOUNDS) { stride } else { stride & stride.wrapping_neg() };
             let is_forward = reach < 1 << 62 || flags.contains(Flags::NUW);
             return Some(Self { offset, size: size.into(), reach: is_forward.then_some(reach), stride });
         }

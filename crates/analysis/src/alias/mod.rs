@@ -60,7 +60,8 @@ impl<'a> Aliases<'a> {
             return false;
         }
         if accessed.object == extent.object {
-            return extent.object == Object::Unknown || !accessed.is_always_apart(self.module, function, extent);
+            return extent.object == Object::Unknown
+                || !accessed.is_always_apart(self.module, function, extent);
         }
         self.any_object(function, extent.object, |object| {
             !(touch == Touch::WRITE && self.is_immutable(function, object))
@@ -85,8 +86,11 @@ impl<'a> Aliases<'a> {
     #[inline]
     fn may_touch(&self, function: &Function, inst: Value, touch: Touch, extent: &Extent) -> bool {
         let module = self.module;
-        let reaches = |address, size| self.reaches(function, &Extent::new(function, address, size), touch, extent);
-        let shared = || self.any_object(function, extent.object, |object| self.is_shared(function, object, touch, inst));
+        let reaches =
+            |address, size| self.reaches(function, &Extent::new(function, address, size), touch, extent);
+        let shared = || {
+            self.any_object(function, extent.object, |object| self.is_shared(function, object, touch, inst))
+        };
         match *function.op(inst) {
             Op::Load { access, .. } | Op::Store { access, .. } => {
                 let is_store = matches!(function.op(inst), Op::Store { .. });
@@ -105,7 +109,8 @@ impl<'a> Aliases<'a> {
             Op::Fence { .. } | Op::Atomic { .. } | Op::CompareExchange { .. } => shared(),
             Op::Call { callee, operands, signature, .. } => {
                 let memory = CallEffects::of(module, function, callee, signature).memory;
-                let takes_vectors = || function.list(operands).iter().any(|&operand| hides_pointers(function, operand));
+                let takes_vectors =
+                    || function.list(operands).iter().any(|&operand| hides_pointers(function, operand));
                 let elsewhere = memory.on(Region::Other).contains(touch)
                     || memory.on(Region::Errno).contains(touch) && self.may_be_errno(function, extent)
                     || memory.on(Region::Arguments).contains(touch) && takes_vectors();

@@ -22,7 +22,8 @@ pub struct PointsTo(FxHashMap<Value, Objects>);
 impl PointsTo {
     /// Follows each phi and select of pointers back to its objects.
     pub fn new(function: &Function) -> Self {
-        let merges = function.values().filter(|&value| function.ty(value).is_pointer() && is_merge(function, value));
+        let merges =
+            function.values().filter(|&value| function.ty(value).is_pointer() && is_merge(function, value));
         Self(merges.filter_map(|merge| Some((merge, search(function, merge)?))).collect())
     }
 
@@ -73,7 +74,9 @@ fn search(function: &Function, merge: Value) -> Option<Objects> {
             _ => Some(function.sources(merge)).filter(|sources| !sources.is_empty())?,
         };
         budget = budget.checked_sub(sources.len())?;
-        for &source in sources.iter().filter(|&&source| !matches!(function.op(source), Op::Undef | Op::Poison)) {
+        for &source in
+            sources.iter().filter(|&&source| !matches!(function.op(source), Op::Undef | Op::Poison))
+        {
             match Object::of(function, source) {
                 Object::Unknown => return None,
                 Object::Value(inner) if is_merge(function, inner) => {

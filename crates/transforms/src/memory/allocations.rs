@@ -66,9 +66,14 @@ fn is_harmless(function: &Function, module: &Module, inst: Value, pointer: Value
         Op::Copy { source, .. } => source != pointer,
         Op::Fill { .. } => true,
         Op::Compare { predicate, rhs, .. } => {
-            predicate.is_equality() && *function.op(rhs) == Op::Zero && matches!(function.op(pointer), Op::Call { .. })
+            predicate.is_equality()
+                && *function.op(rhs) == Op::Zero
+                && matches!(function.op(pointer), Op::Call { .. })
         }
         Op::Call { kind: CallKind::MustTail, .. } => false,
-        _ => HeapCall::of(module, function, inst) == Some(HeapCall { action: HeapAction::Free(pointer), family }),
+        _ => {
+            HeapCall::of(module, function, inst)
+                == Some(HeapCall { action: HeapAction::Free(pointer), family })
+        }
     }
 }

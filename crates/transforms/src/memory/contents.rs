@@ -1,7 +1,10 @@
 //! What a load reads, given the earlier operation that shows its bytes.
 
 use midge_analysis::{HeapAction, HeapCall, Object};
-use midge_ir::{Access, AttachmentKind, KnownAttachment, Constant, ConstantKind, Flags, Function, LifetimeMarker, Module, Op, Type, Value, eval};
+use midge_ir::{
+    Access, AttachmentKind, Constant, ConstantKind, Flags, Function, KnownAttachment, LifetimeMarker, Module,
+    Op, Type, Value, eval,
+};
 
 use crate::scalarize::{Reshaper, is_reshapable};
 
@@ -17,17 +20,29 @@ pub(super) enum Contents {
     /// The bytes of a stored value, from an offset on.
     Stored(Value, u32),
     /// The bytes that the copy at a position in the trail read, from an offset on.
-    Copied { copy: Value, position: u32, offset: u32 },
+    Copied {
+        copy: Value,
+        position: u32,
+        offset: u32,
+    },
 }
 
 impl Contents {
     /// What a load of `ty` reads from `offset` on in the bytes that `witness` accessed or brought into being.
-    pub fn shown_by(module: &Module, function: &Function, witness: Value, position: u32, offset: u32, ty: Type) -> Option<Self> {
+    pub fn shown_by(
+        module: &Module,
+        function: &Function,
+        witness: Value,
+        position: u32,
+        offset: u32,
+        ty: Type,
+    ) -> Option<Self> {
         match *function.op(witness) {
             Op::Store { value, .. } => {
                 let stored = function.ty(value);
                 // An integer has lost the provenance of a pointer, and one lane of a vector may be poison alone.
-                let is_whole_bytes = |ty| module.types.bits(ty) == module.types.store_size(ty).map(|size| 8 * size);
+                let is_whole_bytes =
+                    |ty| module.types.bits(ty) == module.types.store_size(ty).map(|size| 8 * size);
                 let is_plain = |ty: Type| ty.is_scalar() && is_reshapable(module, ty) && is_whole_bytes(ty);
                 let converts = is_plain(stored) && is_plain(ty) && !(ty.is_pointer() && stored.is_pointer());
                 (stored == ty || converts).then_some(Self::Stored(value, offset))
@@ -35,7 +50,10 @@ impl Contents {
             Op::Fill { byte, .. } => {
                 let size = module.types.store_size(ty).filter(|&size| size <= WIDEST)?;
                 let bytes = vec![function.as_u64(function.resolve(byte))? as u8; size as usize];
-                let filled = Constant { ty: module.types.array(Type::I8, size), kind: ConstantKind::Bytes(bytes.into()) };
+                let filled = Constant {
+                    ty: module.types.array(Type::I8, size),
+                    kind: ConstantKind::Bytes(bytes.into()),
+                };
                 eval::load(&module.types, &filled, 0, ty).map(Self::Constant)
             }
             // Reading the source instead pays only if the copy may then go, or the read fold.
@@ -44,7 +62,9 @@ impl Contents {
                 ((is_constant || is_in_slot(function, destination)) && offset <= i32::MAX as u32)
                     .then_some(Self::Copied { copy: witness, position, offset })
             }
-            Op::Lifetime { marker, .. } => (marker == LifetimeMarker::Start).then(|| Self::Constant(Constant::undef(ty))),
+            Op::Lifetime { marker, .. } => {
+                (marker == LifetimeMarker::Start).then(|| Self::Constant(Constant::undef(ty)))
+            }
             Op::Call { .. } => match HeapCall::of(module, function, witness)?.action {
                 HeapAction::Allocate => Some(Self::Constant(Constant::undef(ty))),
                 HeapAction::AllocateZeroed if ty.is_scalar() => Some(Self::Constant(Constant::zero(ty))),
@@ -69,9 +89,15 @@ impl Contents {
                 value => Reshaper { function, module, anchor }.extract(value, offset, ty),
             },
             Self::Copied { copy, offset, .. } => {
-                let Op::Copy { source, source_align, .. } = *function.op(copy) else { unreachable!("it was a copy") };
+                let Op::Copy { source, source_align, .. } = *function.op(copy) else {
+                    unreachable!("it was a copy")
+                };
                 let address = step(function, copy, source, offset);
-                function.insert_op(copy, Op::Load { address, access: Access::plain(source_align.at_offset(offset.into())) }, ty)
+                function.insert_op(
+                    copy,
+                    Op::Load { address, access: Access::plain(source_align.at_offset(offset.into())) },
+                    ty,
+                )
             }
         }
     }

@@ -8,13 +8,14 @@
 //!
 //! Time: O(instructions), since each search has a budget. Splits edges, and leaves the rest of the graph alone.
 
-use midge_analysis::{Extent, Index, Object, Place};
+use midge_analysis::{BlockOrder, Extent, Index, Object, Place};
 use midge_ir::{Block, CallKind, Constant, Flags, Function, Op, Overlap, SecondaryMap, Type, Value};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::contents::{Contents, drop_promises, is_in_slot, step};
 use super::trail::{Finding, Trail};
+use crate::rules::Rewriter;
 use crate::{Changed, Context, edit, ssa};
 
 /// How many blocks and operations one search may look at.
@@ -30,7 +31,13 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     let order = context.analyses.order(function);
     let blocks: Vec<_> = order.with_cycles(function).collect();
     let trail = Trail::new(context.module, function, order.reverse_postorder());
-    let mut search = Search { trail, nodes: Vec::new(), node_of: function.block_table(), copied: Vec::new() };
+    let mut search = Search {
+        trail,
+        order: &order,
+        nodes: Vec::new(),
+        node_of: function.block_table(),
+        copied: Vec::new(),
+    };
     // A search can succeed only if the place has been accessed before, or its object written as a whole.
     let (mut places, mut objects) = (FxHashSet::default(), function.value_table::<bool>());
     let mut changed = Changed::No;
@@ -43,8 +50,18 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
             match *function.op(inst) {
                 Op::Load { .. } => {
                     let is_phi = |value: Value| function.op(value).is_phi();
-                    let is_promising = |start| objects[start] || is_phi(start) || is_in_slot(function, start);
-                    if !is_new || cycle.is_some() || start.is_none_or(is_promising) || extent.place.index.is_some_and(|index| is_phi(index.value)) {
+                    let is_promising = |start| {
+                        objects[start]
+                            || matches!(
+                                function.op(start),
+                                Op::Phi { .. } | Op::Alloca { .. } | Op::Call { .. }
+                            )
+                    };
+                    if !is_new
+                        || cycle.is_some()
+                        || start.is_none_or(is_promising)
+                        || extent.place.index.is_some_and(|index| is_phi(index.value))
+                    {
                         search.follow(function, inst, position, extent);
                     }
                 }
@@ -72,6 +89,7 @@ struct Node {
 
 struct Search<'a> {
     trail: Trail<'a>,
+    order: &'a BlockOrder,
     nodes: Vec<Node>,
     /// The position of each block's node, if the node there is for that block.
     node_of: SecondaryMap<Block, u32>,
@@ -116,7 +134,17 @@ impl Search<'_> {
         let mut missing = None;
         for at in 0..function.incoming(block).len() {
             let (explored, there) = (self.nodes.len(), translate(function, block, at, &extent)?);
-            if self.explore(function, function.incoming(block)[at].block, there, (block, &extent), ty).is_none() {
+            let from = function.incoming(block)[at].block;
+            let is_found = self.explore(function, from, there, (block, &extent), ty).is_some();
+            // Handing a loaded element on to the next round saves little, and would keep the loop from being vectorised.
+            let is_loaded = |node: &Node| matches!(node.contents, Some(Contents::Loaded(_)));
+            if self.order.is_retreating(from, block)
+                && there.place != extent.place
+                && self.nodes[explored..].iter().any(is_loaded)
+            {
+                return None;
+            }
+            if !is_found {
                 self.nodes.truncate(explored);
                 (is_certain && missing.replace((at, there)).is_none()).then_some(())?;
             }
@@ -124,7 +152,10 @@ impl Search<'_> {
         (!self.nodes.is_empty()).then_some(())?;
         let moved = match missing {
             Some((at, there)) => {
-                passed.into_iter().all(|stretch| self.trail.is_passed_through(function, stretch)).then_some(())?;
+                passed
+                    .into_iter()
+                    .all(|stretch| self.trail.is_passed_through(function, stretch))
+                    .then_some(())?;
                 Some((at, self.load_on_edge(function, load, block, at, &there)?))
             }
             None => None,
@@ -134,15 +165,31 @@ impl Search<'_> {
     }
 
     /// What `stretch` of `block` shows of `extent`: none if that is lost, and nothing if it leaves it alone.
-    fn look(&mut self, function: &Function, block: Block, stretch: std::ops::Range<u32>, extent: &Extent, ty: Type) -> Option<Option<Contents>> {
+    fn look(
+        &mut self,
+        function: &Function,
+        block: Block,
+        stretch: std::ops::Range<u32>,
+        extent: &Extent,
+        ty: Type,
+    ) -> Option<Option<Contents>> {
         self.trail.budget = self.trail.budget.checked_sub(1)?;
         match self.trail.search(function, stretch, extent, |load| function.ty(load) == ty) {
-            Finding::Witness { position, offset } => {
-                Contents::shown_by(self.trail.module, function, self.trail.inst(position), position, offset, ty).map(Some)
-            }
+            Finding::Witness { position, offset } => Contents::shown_by(
+                self.trail.module,
+                function,
+                self.trail.inst(position),
+                position,
+                offset,
+                ty,
+            )
+            .map(Some),
             Finding::Clobbered => None,
             Finding::Nothing => match extent.object {
-                Object::Value(slot) if function.block_of(slot) == Some(block) && matches!(function.op(slot), Op::Alloca { .. }) => {
+                Object::Value(slot)
+                    if function.block_of(slot) == Some(block)
+                        && matches!(function.op(slot), Op::Alloca { .. }) =>
+                {
                     Some(Some(Contents::Constant(Constant::undef(ty))))
                 }
                 _ => (block != function.entry()).then_some(None),
@@ -151,11 +198,19 @@ impl Search<'_> {
     }
 
     fn node(&self, block: Block) -> Option<usize> {
-        Some(self.node_of[block] as usize).filter(|&at| self.nodes.get(at).is_some_and(|node| node.block == block))
+        Some(self.node_of[block] as usize)
+            .filter(|&at| self.nodes.get(at).is_some_and(|node| node.block == block))
     }
 
     /// Adds nodes until every path back from the end of `block` has met a witness, or the start of the `join`.
-    fn explore(&mut self, function: &Function, block: Block, extent: Extent, join: (Block, &Extent), ty: Type) -> Option<()> {
+    fn explore(
+        &mut self,
+        function: &Function,
+        block: Block,
+        extent: Extent,
+        join: (Block, &Extent),
+        ty: Type,
+    ) -> Option<()> {
         let mut next = self.nodes.len();
         self.reach(block, extent)?;
         while let Some(&Node { block, extent, .. }) = self.nodes.get(next) {
@@ -163,7 +218,8 @@ impl Search<'_> {
             if self.nodes[next].contents.is_none() && block == join.0 {
                 (extent.place == join.1.place).then_some(())?;
             } else if self.nodes[next].contents.is_none() {
-                self.trail.budget = self.trail.budget.checked_sub(function.incoming(block).len() as u32 / 2)?;
+                self.trail.budget =
+                    self.trail.budget.checked_sub(function.incoming(block).len() as u32 / 2)?;
                 for (at, from) in function.predecessors(block).enumerate() {
                     self.reach(from, translate(function, block, at, &extent)?)?;
                 }
@@ -184,11 +240,22 @@ impl Search<'_> {
     }
 
     /// A copy of `load` that reads `extent` on incoming edge number `at` of `join`, unless that edge closes a loop.
-    fn load_on_edge(&mut self, function: &mut Function, load: Value, join: Block, at: usize, extent: &Extent) -> Option<Value> {
-        let (edge, Op::Load { address: original, access }) = (function.incoming(join)[at], *function.op(load)) else { return None };
+    fn load_on_edge(
+        &mut self,
+        function: &mut Function,
+        load: Value,
+        join: Block,
+        at: usize,
+        extent: &Extent,
+    ) -> Option<Value> {
+        let (edge, Op::Load { address: original, access }) =
+            (function.incoming(join)[at], *function.op(load))
+        else {
+            return None;
+        };
         let (pointer, offset) = (function.ty(original), i32::try_from(extent.place.offset).ok()?);
-        let is_forward = self.trail.stretch(edge.block).end <= self.trail.stretch(join).start && edge.block != join;
-        (is_forward && !function.op(function.first_non_phi(join)).is_pad()).then_some(())?;
+        (!self.order.is_retreating(edge.block, join) && !function.op(function.first_non_phi(join)).is_pad())
+            .then_some(())?;
         let home = match function.op(function.terminator(edge.block)) {
             Op::Jump => edge.block,
             Op::Branch { .. } | Op::Switch { .. } | Op::Call { kind: CallKind::Invoke, .. } => {
@@ -207,7 +274,8 @@ impl Search<'_> {
             extension.map_or(value, |op| function.insert_op(anchor, Op::cast(op, value), ty))
         });
         let scale = extent.place.index.map_or(0, |index| index.scale);
-        let address = function.insert_op(anchor, Op::Address { flags: Flags::empty(), base, index: index.into(), scale, offset }, pointer);
+        let address = Op::Address { flags: Flags::empty(), base, index: index.into(), scale, offset };
+        let address = Rewriter::new(function, self.trail.module, anchor).emit(address, pointer);
         let moved = function.copy(load);
         function.set_op(moved, Op::Load { address, access });
         function.notes_mut(moved).location = function.notes(anchor).location;
@@ -225,7 +293,9 @@ impl Search<'_> {
             let block = self.nodes[at].block;
             self.nodes[at].value = match self.nodes[at].contents.take() {
                 Some(Contents::Loaded(earlier)) if earlier == load => Some(top),
-                Some(contents) => Some(self.materialise(function, contents, load, function.terminator(block))),
+                Some(contents) => {
+                    Some(self.materialise(function, contents, load, function.terminator(block)))
+                }
                 None if block == join => Some(top),
                 None if function.incoming(block).len() == 1 => None,
                 None => {
@@ -237,11 +307,17 @@ impl Search<'_> {
         for &phi in &phis {
             let block = function.block_of(phi).expect("a new phi is in a block");
             for at in 0..function.incoming(block).len() {
-                let source = moved.filter(|&(edge, _)| phi == top && edge == at).map(|(_, load)| load).unwrap_or_else(|| {
-                    let first = function.incoming(block)[at].block;
-                    let mut chain = std::iter::successors(Some(first), |&to| function.predecessors(to).next());
-                    chain.find_map(|from| self.nodes[self.node(from)?].value).expect("each path has a witness")
-                });
+                let source = moved
+                    .filter(|&(edge, _)| phi == top && edge == at)
+                    .map(|(_, load)| load)
+                    .unwrap_or_else(|| {
+                        let first = function.incoming(block)[at].block;
+                        let mut chain =
+                            std::iter::successors(Some(first), |&to| function.predecessors(to).next());
+                        chain
+                            .find_map(|from| self.nodes[self.node(from)?].value)
+                            .expect("each path has a witness")
+                    });
                 function.push_source(phi, source);
             }
         }
@@ -259,7 +335,13 @@ impl Search<'_> {
         }
     }
 
-    fn materialise(&mut self, function: &mut Function, contents: Contents, load: Value, anchor: Value) -> Value {
+    fn materialise(
+        &mut self,
+        function: &mut Function,
+        contents: Contents,
+        load: Value,
+        anchor: Value,
+    ) -> Value {
         let position = if let Contents::Copied { position, .. } = contents { Some(position) } else { None };
         let value = contents.materialise(self.trail.module, function, load, anchor);
         self.copied.extend(position.map(|position| (value, position)));
@@ -268,7 +350,9 @@ impl Search<'_> {
 
     /// Makes `copy`, which is at `position`, take the bytes from where its source got them.
     fn forward_copy(&mut self, function: &mut Function, copy: Value, position: u32) -> Option<()> {
-        let Op::Copy { destination, source, length, destination_align, .. } = *function.op(copy) else { return None };
+        let Op::Copy { destination, source, length, destination_align, .. } = *function.op(copy) else {
+            return None;
+        };
         is_in_slot(function, source).then_some(())?;
         let size = function.as_u64(function.resolve(length))?;
         let read = Extent::new(function, source, Some(size));
@@ -292,13 +376,18 @@ impl Search<'_> {
             Op::Fill { byte, .. } => Op::Fill { destination, byte, length, align: destination_align },
             Op::Copy { source: origin, source_align, .. } if offset <= i32::MAX as u32 => {
                 let whole = Extent::new(function, origin, Some(size));
-                let bytes = whole.moved_to(function, Place { offset: whole.place.offset + i64::from(offset), ..whole.place });
-                let mut between = passed.into_iter().flatten().map(|position| self.trail.inst(position)).chain([witness]);
+                let bytes = whole.moved_to(
+                    function,
+                    Place { offset: whole.place.offset + i64::from(offset), ..whole.place },
+                );
+                let mut between =
+                    passed.into_iter().flatten().map(|position| self.trail.inst(position)).chain([witness]);
                 let aliases = &self.trail.aliases;
                 between.all(|inst| !aliases.may_clobber(function, inst, &bytes)).then_some(())?;
                 let may_overlap = aliases.may_clobber(function, copy, &bytes);
                 let overlap = if may_overlap { Overlap::Allowed } else { Overlap::Forbidden };
-                let (source, source_align) = (step(function, copy, origin, offset), source_align.at_offset(offset.into()));
+                let (source, source_align) =
+                    (step(function, copy, origin, offset), source_align.at_offset(offset.into()));
                 Op::Copy { destination, source, length, destination_align, source_align, overlap }
             }
             _ => return None,

@@ -17,7 +17,10 @@ const MOST_EXTENTS: usize = 6;
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     let module = context.module;
-    if !function.values().any(|value| matches!(function.op(value), Op::Store { .. } | Op::Copy { .. } | Op::Fill { .. })) {
+    if !function
+        .values()
+        .any(|value| matches!(function.op(value), Op::Store { .. } | Op::Copy { .. } | Op::Fill { .. }))
+    {
         return Changed::No;
     }
     let (order, aliases) = (context.analyses.order(function), Aliases::new(module));
@@ -39,7 +42,13 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     changed
 }
 
-fn dead_at_end(function: &Function, block: Block, lists: &[Extent], list_of: &SecondaryMap<Block, std::ops::Range<usize>>, dead: &mut Vec<Extent>) {
+fn dead_at_end(
+    function: &Function,
+    block: Block,
+    lists: &[Extent],
+    list_of: &SecondaryMap<Block, std::ops::Range<usize>>,
+    dead: &mut Vec<Extent>,
+) {
     let mut successors = function.successors(block).map(|to| &lists[list_of[to].clone()]);
     dead.extend_from_slice(successors.next().unwrap_or_default());
     successors.for_each(|others| dead.retain(|extent| others.iter().any(|other| covers(other, extent))));
@@ -71,8 +80,11 @@ fn visit(function: &mut Function, module: &Module, aliases: &Aliases, inst: Valu
     if !dead.is_empty() {
         // Whoever catches an exception may read anything but this function's slots.
         let unwinds = may_unwind_out(module, function, inst);
-        let is_slot = |object| matches!(object, Object::Value(slot) if matches!(function.op(slot), Op::Alloca { .. }));
-        dead.retain(|extent| (!unwinds || is_slot(extent.object)) && !aliases.may_read(function, inst, extent));
+        let is_slot =
+            |object| matches!(object, Object::Value(slot) if matches!(function.op(slot), Op::Alloca { .. }));
+        dead.retain(|extent| {
+            (!unwinds || is_slot(extent.object)) && !aliases.may_read(function, inst, extent)
+        });
     }
     if killed.is_some() && dead.len() == MOST_EXTENTS {
         dead.remove(0);

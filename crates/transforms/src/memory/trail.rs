@@ -35,11 +35,13 @@ pub(super) struct Trail<'a> {
 
 impl<'a> Trail<'a> {
     pub fn new(module: &'a Module, function: &Function, blocks: &[Block]) -> Self {
-        let (mut entries, mut stretches) = (Vec::with_capacity(function.value_bound() / 3), function.block_table());
+        let (mut entries, mut stretches) =
+            (Vec::with_capacity(function.value_bound() / 3), function.block_table());
         for &block in blocks {
             let start = entries.len() as u32;
             let is_listed = |&inst: &Value| {
-                matches!(function.op(inst), Op::Load { .. } | Op::Call { .. }) || may_write(module, function, inst)
+                matches!(function.op(inst), Op::Load { .. } | Op::Call { .. })
+                    || may_write(module, function, inst)
             };
             entries.extend(function.insts(block).filter(is_listed).map(|inst| Entry { inst, extent: None }));
             stretches[block] = start..entries.len() as u32;
@@ -80,7 +82,13 @@ impl<'a> Trail<'a> {
     }
 
     /// Looks back through `stretch` for the last operation that bears on `extent`. A load counts if `is_wanted`.
-    pub fn search(&mut self, function: &Function, stretch: Range<u32>, extent: &Extent, is_wanted: impl Fn(Value) -> bool) -> Finding {
+    pub fn search(
+        &mut self,
+        function: &Function,
+        stretch: Range<u32>,
+        extent: &Extent,
+        is_wanted: impl Fn(Value) -> bool,
+    ) -> Finding {
         for position in stretch.rev() {
             let Some(budget) = self.budget.checked_sub(1) else { return Finding::Clobbered };
             self.budget = budget;
@@ -94,11 +102,15 @@ impl<'a> Trail<'a> {
                     }
                     false
                 }
-                Some(own) if let Some(offset) = own.position_of(extent) => return Finding::Witness { position, offset },
+                Some(own) if let Some(offset) = own.position_of(extent) => {
+                    return Finding::Witness { position, offset };
+                }
                 Some(own) => self.aliases.reaches(function, own, Touch::WRITE, extent),
                 None => {
                     let object = if let Op::Lifetime { slot, .. } = *op { slot } else { inst };
-                    if extent.object == Object::Value(object) && matches!(op, Op::Lifetime { .. } | Op::Call { .. }) {
+                    if extent.object == Object::Value(object)
+                        && matches!(op, Op::Lifetime { .. } | Op::Call { .. })
+                    {
                         return Finding::Witness { position, offset: 0 };
                     }
                     may_write(self.module, function, inst) && self.aliases.may_clobber(function, inst, extent)

@@ -13,9 +13,7 @@ mod numbering;
 mod phis;
 
 use midge_analysis::Dominators;
-use midge_ir::{
-    BinaryOp, Block, EntitySet, Function, Module, Op, Type, Value,
-};
+use midge_ir::{BinaryOp, Block, EntitySet, Function, Module, Op, Type, Value};
 
 use crate::rules::{Rewrite, Rewriter};
 use crate::{Changed, Context, edit};

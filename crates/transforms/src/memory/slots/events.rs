@@ -1,7 +1,10 @@
 //! The objects that only this function can reach at first, and everything that happens to each.
 
 use midge_analysis::{CallEffects, Capture, PointerUse, Time, Timeline, for_each_pointer_use, stated_align};
-use midge_ir::{Align, Attribute, Block, Function, GlobalKind, LifetimeMarker, Module, Op, PointeeRole, SecondaryMap, Touch, Value};
+use midge_ir::{
+    Align, Attribute, Block, Function, GlobalKind, LifetimeMarker, Module, Op, PointeeRole, SecondaryMap,
+    Touch, Value,
+};
 
 use crate::edit;
 
@@ -66,11 +69,16 @@ impl Home {
             Op::Alloca { .. } => (edit::fixed_slot_size(function, module, address)?, true, false),
             Op::Param(index) => {
                 let attributes = module.param_attributes(function.signature, index as usize);
-                let (role, size) = attributes.pointee.map(|(role, ty)| (role, module.types.size(ty).unwrap_or(0))).unzip();
+                let (role, size) =
+                    attributes.pointee.map(|(role, ty)| (role, module.types.size(ty).unwrap_or(0))).unzip();
                 let has = |attribute| attributes.has(attribute);
                 (has(Attribute::NoAlias) || role == Some(PointeeRole::ByValue)).then_some(())?;
                 let takes_writes = has(Attribute::Writable) && has(Attribute::DeadOnUnwind);
-                (attributes.dereferenceable.max(size.unwrap_or(0)), takes_writes, has(Attribute::NoAlias) && has(Attribute::ReadOnly))
+                (
+                    attributes.dereferenceable.max(size.unwrap_or(0)),
+                    takes_writes,
+                    has(Attribute::NoAlias) && has(Attribute::ReadOnly),
+                )
             }
             Op::Global { global, offset: 0 } if module.globals[global].thread_local.is_none() => {
                 let GlobalKind::Variable { ty, .. } = module.globals[global].kind else { return None };
@@ -111,7 +119,8 @@ pub(super) struct Inventory {
 impl Inventory {
     /// Gathers the events, unless control can come back into the function in ways that its graph does not show.
     pub fn take(function: &Function, module: &Module, timeline: &Timeline) -> Option<Self> {
-        let mut inventory = Self { homes: Vec::new(), spots: function.value_table(), copies: Vec::new(), events: 0 };
+        let mut inventory =
+            Self { homes: Vec::new(), spots: function.value_table(), copies: Vec::new(), events: 0 };
         for address in function.values().filter(|&value| function.ty(value).is_pointer()) {
             if let Some(home) = Home::at(function, module, address) {
                 inventory.spots[address] = Some(Spot { home: inventory.homes.len() as u32, offset: Some(0) });
@@ -119,15 +128,33 @@ impl Inventory {
             }
         }
         // The caller reads an argument that takes writes, and only one is allowed for.
-        let mut outputs = inventory.homes.iter_mut().enumerate().filter(|(_, home)| home.takes_writes && !home.is_slot(function));
+        let mut outputs = inventory
+            .homes
+            .iter_mut()
+            .enumerate()
+            .filter(|(_, home)| home.takes_writes && !home.is_slot(function));
         let return_slot = outputs.next().map(|(id, _)| id);
         outputs.for_each(|(_, home)| home.takes_writes = false);
         for &block in timeline.blocks() {
             for inst in function.insts(block) {
-                let event = Event { inst, block, number: 0, time: timeline.latest(inst), action: Action::Read, start: 0, end: u32::MAX };
+                let event = Event {
+                    inst,
+                    block,
+                    number: 0,
+                    time: timeline.latest(inst),
+                    action: Action::Read,
+                    start: 0,
+                    end: u32::MAX,
+                };
                 match *function.op(inst) {
                     Op::Return { .. } => return_slot.into_iter().for_each(|id| inventory.push(id, event)),
-                    Op::Call { callee, signature, .. } if CallEffects::of(module, function, callee, signature).flags.has(Attribute::ReturnsTwice) => return None,
+                    Op::Call { callee, signature, .. }
+                        if CallEffects::of(module, function, callee, signature)
+                            .flags
+                            .has(Attribute::ReturnsTwice) =>
+                    {
+                        return None;
+                    }
                     _ => {}
                 }
                 inventory.visit(function, module, event);
@@ -147,7 +174,8 @@ impl Inventory {
         match *function.op(inst) {
             Op::Address { base, index, offset: step, .. } if function.ty(inst).is_pointer() => {
                 let moved = |offset: u32| offset.checked_add_signed(step).filter(|_| index.is_none());
-                self.spots[inst] = self.spots[base].map(|spot| Spot { offset: spot.offset.and_then(moved), ..spot });
+                self.spots[inst] =
+                    self.spots[base].map(|spot| Spot { offset: spot.offset.and_then(moved), ..spot });
             }
             Op::Lifetime { slot, .. } => {
                 if let Some(spot) = self.spots[slot] {
@@ -156,11 +184,14 @@ impl Inventory {
             }
             Op::Phi { .. } => {}
             op => {
-                if matches!(op, Op::Copy { destination, source, .. } if self.spots[destination].is_some() && self.spots[source].is_some()) {
+                if matches!(op, Op::Copy { destination, source, .. } if self.spots[destination].is_some() && self.spots[source].is_some())
+                {
                     self.copies.push(inst);
                 }
                 let mut writes = smallvec::SmallVec::<[_; 2]>::new();
-                for_each_pointer_use(module, function, inst, |used| writes.extend(self.record(&op, used, event)));
+                for_each_pointer_use(module, function, inst, |used| {
+                    writes.extend(self.record(&op, used, event))
+                });
                 writes.into_iter().for_each(|(id, event)| self.push(id, event));
             }
         }
@@ -175,15 +206,20 @@ impl Inventory {
         if escapes {
             home.escape = home.escape.min(event.time);
         }
-        let bytes = spot.offset.zip(used.size).and_then(|(start, size)| Some((start, u32::try_from(size).ok()?.checked_add(start)?)));
+        let bytes = spot
+            .offset
+            .zip(used.size)
+            .and_then(|(start, size)| Some((start, u32::try_from(size).ok()?.checked_add(start)?)));
         let (start, end) = bytes.filter(|_| !escapes).unwrap_or((0, u32::MAX));
         let (event, is_call) = (Event { start, end, ..event }, matches!(op, Op::Call { .. }));
         // A call that only writes counts as a reader too, since it may read back what it wrote.
         if escapes || used.touch.contains(Touch::READ) || is_call && !used.touch.is_empty() {
             self.push(id, event);
         }
-        let action = if bytes.is_some() && !is_call && !escapes { Action::Overwrite } else { Action::Scribble };
-        (used.capture == Capture::Full || used.touch.contains(Touch::WRITE)).then_some((id, Event { action, ..event }))
+        let action =
+            if bytes.is_some() && !is_call && !escapes { Action::Overwrite } else { Action::Scribble };
+        (used.capture == Capture::Full || used.touch.contains(Touch::WRITE))
+            .then_some((id, Event { action, ..event }))
     }
 
     fn push(&mut self, id: HomeId, event: Event) {
@@ -197,8 +233,12 @@ impl Inventory {
     pub fn locate(&self, address: Value) -> Option<(HomeId, u32)> {
         let spot = self.spots[address]?;
         let first = (spot.home as usize, spot.offset?);
-        let moved = |&(id, offset): &(HomeId, u32)| self.homes[id].host.map(|(host, start)| (host, offset.saturating_add(start)));
-        std::iter::successors(Some(first), moved).take(MOST_MOVES).find(|&(id, _)| self.homes[id].host.is_none())
+        let moved = |&(id, offset): &(HomeId, u32)| {
+            self.homes[id].host.map(|(host, start)| (host, offset.saturating_add(start)))
+        };
+        std::iter::successors(Some(first), moved)
+            .take(MOST_MOVES)
+            .find(|&(id, _)| self.homes[id].host.is_none())
     }
 }
 

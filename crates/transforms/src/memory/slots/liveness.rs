@@ -52,7 +52,10 @@ impl Window {
     /// What `event` does to the live cells.
     pub fn step(self, event: &Event) -> Step {
         let (start, end) = self.clip(event);
-        let covered = Self::cells(start.div_ceil(self.grain), if end == self.size { end.div_ceil(self.grain) } else { end / self.grain });
+        let covered = Self::cells(
+            start.div_ceil(self.grain),
+            if end == self.size { end.div_ceil(self.grain) } else { end / self.grain },
+        );
         let outside = Cells::from(event.start < self.start || event.end > self.start + self.size) << CELLS;
         let (read, killed) = match event.action {
             Action::Read => (self.touched(event) | outside, 0),
@@ -100,7 +103,13 @@ pub(super) struct Liveness<'a> {
 
 impl<'a> Liveness<'a> {
     pub fn new(function: &Function, timeline: &'a Timeline) -> Self {
-        Self { timeline, blocks: function.block_table(), searches: 0, budget: BUDGET * function.value_bound(), work: Vec::new() }
+        Self {
+            timeline,
+            blocks: function.block_table(),
+            searches: 0,
+            budget: BUDGET * function.value_bound(),
+            work: Vec::new(),
+        }
     }
 
     /// Takes `steps` from the budget, if it has that many.
@@ -126,7 +135,10 @@ impl<'a> Liveness<'a> {
         let by_block = || steps.chunk_by(|a, b| a.block == b.block);
         for steps in by_block() {
             self.state(steps[0].block).killed = steps.iter().fold(0, |killed, step| killed | step.killed);
-            self.work.push((steps[0].block, steps.iter().rev().fold(0, |live, step| live & !step.killed | step.read)));
+            self.work.push((
+                steps[0].block,
+                steps.iter().rev().fold(0, |live, step| live & !step.killed | step.read),
+            ));
         }
         while let Some((block, live)) = self.work.pop() {
             if live == 0 {

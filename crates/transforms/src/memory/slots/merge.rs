@@ -31,12 +31,19 @@ struct Plan {
 }
 
 /// Merges the two ends of `copy`, if one is a whole slot and they do not interfere.
-pub(super) fn across(function: &mut Function, inventory: &mut Inventory, liveness: &mut Liveness, copy: Value) -> Option<()> {
+pub(super) fn across(
+    function: &mut Function,
+    inventory: &mut Inventory,
+    liveness: &mut Liveness,
+    copy: Value,
+) -> Option<()> {
     let Op::Copy { destination, source, length, .. } = *function.op(copy) else { return None };
-    let (to, from, length) = (inventory.locate(destination)?, inventory.locate(source)?, function.as_u64(length)?);
+    let (to, from, length) =
+        (inventory.locate(destination)?, inventory.locate(source)?, function.as_u64(length)?);
     let fits = |&((guest, start), (host, offset)): &((HomeId, u32), (HomeId, u32))| {
         let (own, other) = (&inventory.homes[guest], &inventory.homes[host]);
-        let is_aligned = own.align <= if other.is_slot(function) { own.align } else { other.align }.at_offset(offset.into());
+        let is_aligned = own.align
+            <= if other.is_slot(function) { own.align } else { other.align }.at_offset(offset.into());
         own.is_slot(function)
             && (start, u64::from(own.size)) == (0, length)
             && u64::from(offset) + length <= other.size.into()
@@ -48,7 +55,13 @@ pub(super) fn across(function: &mut Function, inventory: &mut Inventory, livenes
     let ((guest, _), (host, offset)) = [(from, to), (to, from)].into_iter().find(fits)?;
     let plan = Plan { guest, host, offset };
     let events = plan.combine(function, inventory, liveness)?;
-    plan.carry_out(function, inventory, liveness, events, if guest == to.0 { Side::Guest } else { Side::Host });
+    plan.carry_out(
+        function,
+        inventory,
+        liveness,
+        events,
+        if guest == to.0 { Side::Guest } else { Side::Host },
+    );
     Some(())
 }
 
@@ -68,20 +81,29 @@ impl Plan {
     }
 
     /// The events of both, each with the cells of the other that are live after it, unless they interfere.
-    fn combine(self, function: &Function, inventory: &Inventory, liveness: &mut Liveness) -> Option<Vec<(Side, Event, Cells)>> {
+    fn combine(
+        self,
+        function: &Function,
+        inventory: &Inventory,
+        liveness: &mut Liveness,
+    ) -> Option<Vec<(Side, Event, Cells)>> {
         let (guest, host) = (self.home(inventory, Side::Guest), self.home(inventory, Side::Host));
         liveness.spend(guest.events.len() + host.events.len())?;
         let window = |side| Window::new(if side == Side::Guest { 0 } else { self.offset }, guest.size);
         let sided = |side| self.home(inventory, side).events.iter().map(move |&event| (side, event));
         let mut events: Vec<_> = sided(Side::Guest).chain(sided(Side::Host)).collect();
         events.sort_by_key(|(_, event)| event.number);
-        let writes = |event: &Event| matches!(event.action, Action::Overwrite | Action::Scribble) && !self.is_idle_copy(function, inventory, event.inst);
+        let writes = |event: &Event| {
+            matches!(event.action, Action::Overwrite | Action::Scribble)
+                && !self.is_idle_copy(function, inventory, event.inst)
+        };
         // Once one has escaped, it may be accessed at any moment.
         let is_safe = |(side, event): &(Side, Event)| {
             let other = self.home(inventory, side.other());
             event.action == Action::Forget
                 || window(*side).touched(event) == 0
-                || (event.time < other.escape || other.is_immutable) && (*side == Side::Host || host.takes_writes || !writes(event))
+                || (event.time < other.escape || other.is_immutable)
+                    && (*side == Side::Host || host.takes_writes || !writes(event))
         };
         events.iter().all(is_safe).then_some(())?;
 
@@ -105,14 +127,33 @@ impl Plan {
     }
 
     /// Moves the guest. `survivor` is the side that is copied to, and so lives longer.
-    fn carry_out(self, function: &mut Function, inventory: &mut Inventory, liveness: &mut Liveness, mut events: Vec<(Side, Event, Cells)>, survivor: Side) {
-        events.retain(|(_, event, _)| function.block_of(event.inst).is_some() || event.action == Action::Forget);
-        let idle: Vec<_> = events.iter().map(|(_, event, _)| event.inst).filter(|&inst| self.is_idle_copy(function, inventory, inst)).collect();
+    fn carry_out(
+        self,
+        function: &mut Function,
+        inventory: &mut Inventory,
+        liveness: &mut Liveness,
+        mut events: Vec<(Side, Event, Cells)>,
+        survivor: Side,
+    ) {
+        events.retain(|(_, event, _)| {
+            function.block_of(event.inst).is_some() || event.action == Action::Forget
+        });
+        let idle: Vec<_> = events
+            .iter()
+            .map(|(_, event, _)| event.inst)
+            .filter(|&inst| self.is_idle_copy(function, inventory, inst))
+            .collect();
         idle.into_iter().for_each(|copy| function.remove(copy));
         let (guest, host) = (self.home(inventory, Side::Guest), self.home(inventory, Side::Host));
         let (slot, base, size, align) = (guest.address, host.address, guest.size, guest.align);
         let (escape, is_observed) = (guest.escape, guest.is_observed);
-        self.settle_markers(function, inventory, liveness, &events, if size == host.size { survivor } else { Side::Host });
+        self.settle_markers(
+            function,
+            inventory,
+            liveness,
+            &events,
+            if size == host.size { survivor } else { Side::Host },
+        );
 
         // Slots may be anywhere in the entry block, so the host moves to its start.
         if let Op::Alloca { element, count, align: own, kind } = *function.op(base) {
@@ -123,7 +164,11 @@ impl Plan {
         if self.offset == 0 {
             function.replace(slot, base);
         } else {
-            crate::edit::change_op(function, slot, Op::offset(base, self.offset as i32, Flags::IN_BOUNDS | Flags::NO_WRAP));
+            crate::edit::change_op(
+                function,
+                slot,
+                Op::offset(base, self.offset as i32, Flags::IN_BOUNDS | Flags::NO_WRAP),
+            );
         }
 
         let is_kept = |&(_, event, others): &(Side, Event, Cells)| match event.action {
@@ -131,7 +176,11 @@ impl Plan {
             _ => function.block_of(event.inst).is_some(),
         };
         let moved = |(side, event, _): (Side, Event, Cells)| match side {
-            Side::Guest => Event { start: event.start.min(size) + self.offset, end: event.end.min(size) + self.offset, ..event },
+            Side::Guest => Event {
+                start: event.start.min(size) + self.offset,
+                end: event.end.min(size) + self.offset,
+                ..event
+            },
             Side::Host => event,
         };
         inventory.homes[self.guest].events.clear();
@@ -147,31 +196,50 @@ impl Plan {
     }
 
     /// Keeps the lifetime markers that do the other side no harm, if they still enclose every access; or else none.
-    fn settle_markers(self, function: &mut Function, inventory: &Inventory, liveness: &mut Liveness, events: &[(Side, Event, Cells)], ender: Side) {
+    fn settle_markers(
+        self,
+        function: &mut Function,
+        inventory: &Inventory,
+        liveness: &mut Liveness,
+        events: &[(Side, Event, Cells)],
+        ender: Side,
+    ) {
         let host = self.home(inventory, Side::Host);
         let escape = |side: Side| self.home(inventory, side).escape;
-        let stays = |function: &Function, &(side, event, others): &(Side, Event, Cells)| match marker(function, &event) {
+        let stays = |function: &Function, &(side, event, others): &(Side, Event, Cells)| match marker(
+            function, &event,
+        ) {
             Some(LifetimeMarker::Start) => others == 0 && event.time < escape(side.other()),
             Some(LifetimeMarker::End) => others == 0 && side == ender && escape(side.other()) == Time::NEVER,
             None => false,
         };
         // One cell says that an access is to come with no start before it. A start that goes counts as an access.
         let step = |entry @ (_, event, _): &(Side, Event, Cells)| {
-            let (starts, stays) = (marker(function, event) == Some(LifetimeMarker::Start), stays(function, entry));
+            let (starts, stays) =
+                (marker(function, event) == Some(LifetimeMarker::Start), stays(function, entry));
             let is_access = event.action != Action::Forget || starts && !stays;
-            Step { block: event.block, time: event.time, read: is_access.into(), killed: (starts && stays).into() }
+            Step {
+                block: event.block,
+                time: event.time,
+                read: is_access.into(),
+                killed: (starts && stays).into(),
+            }
         };
         let steps: Vec<_> = events.iter().map(step).collect();
         let encloses = host.is_slot(function)
             && liveness.solve(function, &steps).is_some_and(|flow| {
                 let ends_early = |(entry, &live): (&(Side, Event, Cells), &Cells)| {
-                    live != 0 && marker(function, &entry.1) == Some(LifetimeMarker::End) && stays(function, entry)
+                    live != 0
+                        && marker(function, &entry.1) == Some(LifetimeMarker::End)
+                        && stays(function, entry)
                 };
                 flow.at_first == 0 && !events.iter().zip(&flow.after).any(ends_early)
             });
         for entry @ (_, event, _) in events {
             match marker(function, event) {
-                Some(marker) if encloses && stays(function, entry) => function.set_op(event.inst, Op::Lifetime { marker, slot: host.address }),
+                Some(marker) if encloses && stays(function, entry) => {
+                    function.set_op(event.inst, Op::Lifetime { marker, slot: host.address })
+                }
                 Some(_) => function.remove(event.inst),
                 None => {}
             }

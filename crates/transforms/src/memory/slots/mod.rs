@@ -24,7 +24,9 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
         return Changed::No;
     }
     let timeline = Timeline::new(function, &context.analyses.order(function));
-    let Some(mut inventory) = Inventory::take(function, context.module, &timeline) else { return Changed::No };
+    let Some(mut inventory) = Inventory::take(function, context.module, &timeline) else {
+        return Changed::No;
+    };
     let mut liveness = Liveness::new(function, &timeline);
     for copy in std::mem::take(&mut inventory.copies) {
         merge::across(function, &mut inventory, &mut liveness, copy);
@@ -41,7 +43,10 @@ fn remove_dead_writes(function: &mut Function, home: &Home, liveness: &mut Liven
             && matches!(event.action, Action::Overwrite | Action::Scribble)
             && matches!(function.op(event.inst), Op::Store { .. } | Op::Copy { .. } | Op::Fill { .. })
     };
-    if !home.is_slot(function) || home.escape == Time::START || !home.events.iter().any(|event| is_candidate(function, event)) {
+    if !home.is_slot(function)
+        || home.escape == Time::START
+        || !home.events.iter().any(|event| is_candidate(function, event))
+    {
         return;
     }
     let window = Window::new(0, home.size);
