@@ -3,8 +3,8 @@
 use midge_ir::Function;
 use midge_transforms::memory::{allocations, loads, slots, stores};
 use midge_transforms::{
-    Changed, Context, adce, assigned, bounds, convert, dce, effects, inline, leave_ssa, promote, prove, scalarize,
-    simplify, speculate, thread, tidy,
+    Changed, Context, adce, assigned, bounds, convert, dce, effects, inline, leave_ssa, promote, prove,
+    scalarize, simplify, speculate, thread, tidy,
 };
 
 use crate::added::{AddedPass, Anchor};

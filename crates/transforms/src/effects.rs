@@ -38,6 +38,13 @@ pub(crate) struct Lessons {
     example: OnceLock<(SignatureId, SignatureId)>,
 }
 
+/// They follow from the body, so they make no two summaries differ.
+impl PartialEq for Lessons {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
 fn infer(module: &Module, function: &Function) -> Option<FunctionEffects> {
     let attributes = module.function_attributes(function.signature);
     let is_opaque = [Attribute::Naked, Attribute::OptimizeNone, Attribute::PresplitCoroutine]

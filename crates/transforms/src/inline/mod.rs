@@ -93,7 +93,7 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
     while let Some(Candidate { call, is_cold, origin, outer }) = queue.pop_front() {
         function.resolve_operands(call);
         bounds::inherit(function, module, call, outer);
-        let Op::Call { callee: target, .. } = *function.op(call) else { continue };
+        let Op::Call { callee: target, signature, .. } = *function.op(call) else { continue };
         if let Some((global, callee)) =
             function.as_global(target).and_then(|global| Some((global, callees.get(global)?)))
         {

@@ -26,3 +26,24 @@ define void @handed_out(ptr %out) {
   store ptr %p, ptr %out
   ret void
 }
+; expected:
+; declare noalias ptr @malloc(i64) nounwind willreturn allockind("alloc,uninitialized") memory(inaccessiblemem: readwrite, errnomem: write) #0
+; declare noalias ptr @calloc(i64, i64) nounwind willreturn allockind("alloc,zeroed") memory(inaccessiblemem: readwrite, errnomem: write) #0
+; declare void @free(ptr captures(none) allocptr) nounwind willreturn allockind("free") memory(argmem: readwrite, inaccessiblemem: readwrite, errnomem: write) #0
+; define i32 @boxed(i32 %x) {
+; entry:
+;   br i1 false, label %exit, label %use
+; exit:
+;   ret i32 0
+; use:
+;   ret i32 %x
+; }
+; define i32 @zeroed() {
+;   ret i32 0
+; }
+; define void @handed_out(ptr %out) {
+;   %p = call ptr @malloc(i64 4)
+;   store ptr %p, ptr %out, align 8
+;   ret void
+; }
+; attributes #0 = { "alloc-family"="malloc" }

@@ -4,3 +4,10 @@ declare double @sin(double)
 declare i32 @strcmp(i32, i32)
 declare ptr @malloc(i64) "no-builtins"
 declare void @free(ptr) nobuiltin
+; expected:
+; declare i64 @strlen(ptr captures(none) readonly) nounwind willreturn memory(argmem: read)
+; declare double @sin(double) nounwind willreturn memory(errnomem: write)
+; declare i32 @strcmp(i32, i32)
+; declare ptr @malloc(i64) #0
+; declare void @free(ptr) nobuiltin
+; attributes #0 = { "no-builtins" }

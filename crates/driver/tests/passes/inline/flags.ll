@@ -41,10 +41,10 @@ define i32 @caller(i32 %x) "target-cpu"="x86-64" {
 ;   ret i32 %x
 ; }
 ; define i32 @caller(i32 %x) #2 {
-;   %a = call i32 @shy(i32 %x) nounwind
-;   %c = call i32 @eager(i32 %a) noinline nounwind
+;   %a = call i32 @shy(i32 %x) nounwind willreturn memory(none)
+;   %c = call i32 @eager(i32 %a) noinline nounwind willreturn memory(none)
 ;   %d = call i32 @replaceable(i32 %c)
-;   %e = call i32 @wide(i32 %d) nounwind
+;   %e = call i32 @wide(i32 %d) nounwind willreturn memory(none)
 ;   ret i32 %e
 ; }
 ; attributes #0 = { "target-cpu"="x86-64" "target-features"="+avx2" }

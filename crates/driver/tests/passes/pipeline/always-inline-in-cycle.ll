@@ -14,7 +14,7 @@ done:
   ret void
 }
 ; expected:
-; define void @down(i32 %n) noinline {
+; define void @down(i32 %n) noinline nounwind memory(none) {
 ;   %stop = icmp eq i32 %n, 0
 ;   br i1 %stop, label %done, label %more
 ; more:

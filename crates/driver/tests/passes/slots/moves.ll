@@ -36,3 +36,34 @@ define void @never_read_again() {
   call void @llvm.memset.p0.i64(ptr %a, i8 0, i64 32, i1 false)
   ret void
 }
+; expected:
+; declare void @make(ptr noalias captures(none))
+; declare void @use(ptr noalias captures(none) readonly)
+; declare void @both(ptr noalias captures(none), ptr noalias captures(none))
+; declare void @keep(ptr)
+; @table = constant [32 x i8] zeroinitializer
+; define void @return_slot(ptr dead_on_unwind noalias writable sret([64 x i8]) %out) {
+;   %made = getelementptr inbounds nuw i8, ptr %out, i64 32
+;   call void @make(ptr %made)
+;   %half = getelementptr i8, ptr %out, i64 32
+;   ret void
+; }
+; define void @moved() {
+;   %b = alloca [32 x i8], align 1
+;   call void @llvm.lifetime.start.p0(ptr %b)
+;   call void @make(ptr %b)
+;   call void @keep(ptr %b)
+;   call void @llvm.lifetime.end.p0(ptr %b)
+;   ret void
+; }
+; define void @replica() {
+;   call void @use(ptr @table)
+;   ret void
+; }
+; define void @never_read_again() {
+;   %a = alloca [32 x i8], align 1
+;   call void @make(ptr %a)
+;   ret void
+; }
+; declare void @llvm.lifetime.end.p0(ptr)
+; declare void @llvm.lifetime.start.p0(ptr)
