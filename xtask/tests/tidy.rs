@@ -9,6 +9,7 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("midge-transforms", &["midge-ir", "midge-analysis"]),
     ("midge-interp", &["midge-ir"]),
     ("midge-llvm", &["midge-ir"]),
+    ("midge-cranelift", &["midge-ir", "midge-analysis"]),
     ("midge-driver", &["midge-ir", "midge-analysis", "midge-transforms", "midge-interp"]),
 ];
 

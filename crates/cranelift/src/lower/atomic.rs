@@ -1,0 +1,107 @@
+//! Atomic accesses. All are sequentially consistent, which is at least what any ordering asks for.
+
+use cranelift_codegen::cursor::Cursor;
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{self, AtomicRmwOp, InstBuilder};
+use midge_ir::{AtomicOp, BinaryOp, Intrinsic, Type, Value};
+use smallvec::smallvec;
+
+use super::float::Extreme;
+use super::{Lowering, Parts, TRUSTED, shape};
+
+impl Lowering<'_> {
+    /// The bits of a scalar, as an integer.
+    fn get_bits(&mut self, value: Value) -> ir::Value {
+        let (ty, value) = (shape::integer(self.width(self.function.ty(value))), self.get(value));
+        self.reinterpret(ty, value)
+    }
+
+    fn as_scalar(&mut self, ty: Type, bits: ir::Value) -> ir::Value {
+        self.reinterpret(shape::container(&self.module.types, ty), bits)
+    }
+
+    pub(super) fn load_atomically(&mut self, ty: Type, address: Value) -> ir::Value {
+        let (held, address) = (shape::integer(self.width(ty)), self.get(address));
+        let bits = self.ins().atomic_load(held, TRUSTED, address);
+        self.as_scalar(ty, bits)
+    }
+
+    pub(super) fn store_atomically(&mut self, address: Value, value: Value) {
+        let (address, bits) = (self.get(address), self.get_bits(value));
+        self.ins().atomic_store(TRUSTED, bits, address);
+    }
+
+    pub(super) fn compare_exchange(&mut self, address: Value, expected: Value, replacement: Value) -> Parts {
+        let [address, expected, replacement] = [address, expected, replacement].map(|value| self.get(value));
+        let found = self.ins().atomic_cas(TRUSTED, address, expected, replacement);
+        smallvec![found, self.ins().icmp(IntCC::Equal, found, expected)]
+    }
+
+    pub(super) fn modify_atomically(&mut self, op: AtomicOp, address: Value, value: Value) -> ir::Value {
+        let native = match op {
+            AtomicOp::Exchange => AtomicRmwOp::Xchg,
+            AtomicOp::Add => AtomicRmwOp::Add,
+            AtomicOp::Sub => AtomicRmwOp::Sub,
+            AtomicOp::And => AtomicRmwOp::And,
+            AtomicOp::Nand => AtomicRmwOp::Nand,
+            AtomicOp::Or => AtomicRmwOp::Or,
+            AtomicOp::Xor => AtomicRmwOp::Xor,
+            AtomicOp::Max => AtomicRmwOp::Smax,
+            AtomicOp::Min => AtomicRmwOp::Smin,
+            AtomicOp::UMax => AtomicRmwOp::Umax,
+            AtomicOp::UMin => AtomicRmwOp::Umin,
+            _ => return self.retry_until_unchanged(op, address, value),
+        };
+        let (address, bits) = (self.get(address), self.get_bits(value));
+        let held = self.type_of(bits);
+        let old = self.ins().atomic_rmw(held, TRUSTED, native, address, bits);
+        self.as_scalar(self.function.ty(value), old)
+    }
+
+    fn retry_until_unchanged(&mut self, op: AtomicOp, address: Value, value: Value) -> ir::Value {
+        let (ty, attempt) = (self.function.ty(value), self.next_block());
+        self.ins().jump(attempt, &[]);
+        self.cursor.goto_bottom(attempt);
+        let (held, address, operand) = (shape::integer(self.width(ty)), self.get(address), self.get(value));
+        let expected = self.ins().atomic_load(held, TRUSTED, address);
+        let old = self.as_scalar(ty, expected);
+        let new = self.combine(op, ty, old, operand);
+        let new = self.reinterpret(held, new);
+        let found = self.ins().atomic_cas(TRUSTED, address, expected, new);
+        let has_changed = self.ins().icmp(IntCC::NotEqual, found, expected);
+        self.leave_if(has_changed, attempt);
+        old
+    }
+
+    /// The new value for an operation that the processor cannot do atomically.
+    fn combine(&mut self, op: AtomicOp, ty: Type, old: ir::Value, operand: ir::Value) -> ir::Value {
+        if let Some(kind) = ty.float_kind() {
+            return match op {
+                AtomicOp::FAdd => self.float_binary(BinaryOp::FAdd, kind, old, operand),
+                AtomicOp::FSub => self.float_binary(BinaryOp::FSub, kind, old, operand),
+                AtomicOp::FMax => self.extreme(Extreme::GreaterNumber, kind, old, operand),
+                AtomicOp::FMin => self.extreme(Extreme::LesserNumber, kind, old, operand),
+                AtomicOp::FMaximum => self.extreme(Extreme::Greater, kind, old, operand),
+                _ => self.extreme(Extreme::Lesser, kind, old, operand),
+            };
+        }
+        let (keeps_going, usual, otherwise) = match op {
+            AtomicOp::IncrementWrap => {
+                let zero = self.int(self.type_of(old), 0);
+                (self.ins().icmp(IntCC::UnsignedLessThan, old, operand), self.ins().iadd_imm_s(old, 1), zero)
+            }
+            AtomicOp::DecrementWrap => {
+                // Zero becomes the greatest number, so one comparison rules out both it and too large a value.
+                let lower = self.ins().iadd_imm_s(old, -1);
+                (self.ins().icmp(IntCC::UnsignedLessThan, lower, operand), lower, operand)
+            }
+            AtomicOp::SubIfAtLeast => (
+                self.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, old, operand),
+                self.ins().isub(old, operand),
+                old,
+            ),
+            _ => return self.pure_intrinsic(Intrinsic::USubSaturating, ty, ty, &[old, operand]),
+        };
+        self.ins().select(keeps_going, usual, otherwise)
+    }
+}

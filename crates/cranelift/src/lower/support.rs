@@ -1,0 +1,186 @@
+//! What the back end refuses, found before any code is made, so that the rest can assume it away.
+//!
+//! Only intrinsics and operations on very wide integers are refused later, where they are told apart.
+
+use midge_analysis::{BlockOrder, intrinsic_name};
+use midge_ir::{
+    Attribute, CallKind, CastOp, Compound, Constant, ConstantKind, Convention, ExpressionOp, FloatKind,
+    Function, GlobalKind, Module, Op, PointeeRole, SignatureId, SlotKind, Type, Types, Value,
+};
+
+use super::shape;
+use crate::error::{Refusal, quoted, refuse};
+
+/// The most members, lanes and limbs that one value may have, at all levels together.
+const MOST_MEMBERS: u64 = 4096;
+
+/// The most bytes that the arguments of one call may copy.
+const LARGEST_COPIES: u64 = 1 << 26;
+
+pub(super) fn check(module: &Module, function: &Function, order: &BlockOrder) -> Result<(), Refusal> {
+    if let GlobalKind::Function { prefix, prologue, .. } = &module.globals[function.global()].kind
+        && (prefix.is_some() || prologue.is_some())
+    {
+        return refuse("prefix or prologue data");
+    }
+    for attribute in [Attribute::Naked, Attribute::PresplitCoroutine] {
+        if module.function_attributes(function.signature).has(attribute) {
+            return refuse(format_args!("`{}`", attribute.keyword()));
+        }
+    }
+    check_signature(module, function.signature)?;
+    check_type(&module.types, module.function_type(function.signature).result)?;
+    function.params().iter().try_for_each(|&param| check_type(&module.types, function.ty(param)))?;
+    let mut insts = order.reverse_postorder().iter().flat_map(|&block| function.insts(block));
+    insts.try_for_each(|inst| check_instruction(module, function, inst))
+}
+
+fn check_instruction(module: &Module, function: &Function, inst: Value) -> Result<(), Refusal> {
+    let (types, ty) = (&module.types, function.ty(inst));
+    match *function.op(inst) {
+        Op::Call { kind: CallKind::Invoke, .. } => return refuse("unwinding (`invoke`)"),
+        Op::Call { kind: CallKind::MustTail, .. } => return refuse("`musttail`"),
+        Op::Resume { .. } | Op::LandingPad { .. } | Op::Funclet { .. } => return refuse("unwinding"),
+        Op::Call { callee, signature, .. } if intrinsic_name(module, function, callee).is_none() => {
+            if let Some((tag, _)) = module.signatures[signature].bundles.first() {
+                return refuse(format_args!("the operand bundle {}", quoted(tag)));
+            }
+            check_signature(module, signature)?;
+        }
+        Op::Alloca { kind: SlotKind::Arguments | SlotKind::SwiftError, .. } => {
+            return refuse("`inalloca` or `swifterror`");
+        }
+        Op::Alloca { element, .. } if types.size(element).is_none() => {
+            return refuse("a slot of no fixed size");
+        }
+        Op::Load { access, .. } => check_access(types, ty, access.ordering.is_some())?,
+        Op::Store { value, access, .. } => {
+            check_access(types, function.ty(value), access.ordering.is_some())?
+        }
+        Op::Atomic { value, .. } | Op::CompareExchange { expected: value, .. } => {
+            check_access(types, function.ty(value), true)?;
+        }
+        Op::Cast { op: CastOp::Bitcast, value, .. } => {
+            [ty, function.ty(value)].into_iter().try_for_each(|ty| check_access(types, ty, false))?;
+        }
+        Op::Intrinsic { arguments: [first, ..], .. }
+            if ty.is_aggregate() && function.ty(first).is_vector() =>
+        {
+            return refuse("an overflow check on vectors");
+        }
+        Op::Switch { value, .. } if shape::is_wide(function.ty(value)) => {
+            return refuse("a switch on more than 128 bits");
+        }
+        _ => {}
+    }
+    let mut verdict = check_type(types, ty);
+    function.for_each_operand(inst, |operand| {
+        if verdict.is_ok() && function.op(operand).is_constant() {
+            verdict = check_constant(types, function, operand);
+        }
+    });
+    verdict
+}
+
+fn check_constant(types: &Types, function: &Function, value: Value) -> Result<(), Refusal> {
+    let Op::Constant(id) = *function.op(value) else { return check_type(types, function.ty(value)) };
+    let mut verdict = Ok(());
+    function.constant_data(id).walk(&mut |Constant { ty, kind }| {
+        if verdict.is_ok() {
+            verdict = match kind {
+                ConstantKind::Assembly(_) => refuse("inline assembly"),
+                // Only intrinsics take these, and those that are supported ignore them.
+                ConstantKind::Metadata(_) => Ok(()),
+                ConstantKind::Expression(expression)
+                    if expression.op == ExpressionOp::PointerAuthentication
+                        || expression.operands.iter().map(|it| it.ty).chain([*ty]).any(is_not_one_part) =>
+                {
+                    refuse("a constant expression on anything but numbers and plain pointers")
+                }
+                _ => check_type(types, *ty),
+            };
+        }
+    });
+    verdict
+}
+
+fn is_not_one_part(ty: Type) -> bool {
+    !ty.is_scalar() || shape::is_wide(ty)
+}
+
+fn check_access(types: &Types, ty: Type, is_atomic: bool) -> Result<(), Refusal> {
+    check_type(types, ty)?;
+    if is_atomic && (is_not_one_part(ty) || !matches!(types.scalar_bits(ty), 8 | 16 | 32 | 64 | 128)) {
+        return refuse("an atomic access of this type");
+    }
+    let has_odd_lanes = |ty| ty != types.lane(ty) && !types.scalar_bits(types.lane(ty)).is_multiple_of(8);
+    if has_odd_lanes(ty) && types.bits(ty) > Some(128) {
+        return refuse("a vector in memory with more than 128 bits in lanes that are not whole bytes");
+    }
+    if ty.is_aggregate() {
+        shape::members(types, ty).try_for_each(|(member, _)| check_access(types, member, false))?;
+    }
+    Ok(())
+}
+
+fn check_signature(module: &Module, signature: SignatureId) -> Result<(), Refusal> {
+    let signature = &module.signatures[signature];
+    if let Convention::Other(name) = &signature.convention {
+        return refuse(format_args!("the calling convention {}", quoted(name)));
+    }
+    let mut copied = 0u64;
+    for attributes in signature.params.iter().map(|&id| &module.attributes[id]) {
+        let special = [Attribute::InRegister, Attribute::Nest, Attribute::SwiftError];
+        if let Some(attribute) = special.into_iter().find(|&attribute| attributes.has(attribute)) {
+            return refuse(format_args!("`{}`", attribute.keyword()));
+        }
+        if let Some(name) = attributes.others.iter().find(|name| name.starts_with(b"swift")) {
+            return refuse(quoted(name));
+        }
+        match attributes.pointee {
+            Some((role @ (PointeeRole::InAlloca | PointeeRole::Preallocated), _)) => {
+                return refuse(format_args!("`{}`", role.keyword()));
+            }
+            Some((PointeeRole::ByValue, ty)) => {
+                copied = copied.saturating_add(module.types.size(ty).unwrap_or(u64::MAX));
+                if copied > LARGEST_COPIES || attributes.align.unwrap_or(module.types.align(ty)).bytes() > 16
+                {
+                    return refuse("a `byval` argument of over 64 MiB, or aligned to more than 16 bytes");
+                }
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+#[inline]
+fn check_type(types: &Types, ty: Type) -> Result<(), Refusal> {
+    match ty {
+        Type::VOID | Type::BOOL | Type::I8 | Type::I32 | Type::I64 | Type::POINTER => Ok(()),
+        _ => check_members(types, ty, &mut { MOST_MEMBERS }),
+    }
+}
+
+fn check_members(types: &Types, ty: Type, budget: &mut u64) -> Result<(), Refusal> {
+    let cost = types.member_count(ty).unwrap_or(0).saturating_add(u64::from(types.scalar_bits(ty) / 129) * 2);
+    let Some(left) = budget.checked_sub(cost) else {
+        return refuse(format_args!("a value with more than {MOST_MEMBERS} members"));
+    };
+    *budget = left;
+    match types.compound(ty) {
+        Some(Compound::Vector(vector)) if vector.scalable => refuse("a scalable vector"),
+        Some(Compound::Vector(vector)) if shape::is_wide(vector.element) => {
+            refuse("a lane of more than 128 bits")
+        }
+        Some(Compound::Target(name)) => refuse(format_args!("the type {}", quoted(name))),
+        Some(_) => shape::members(types, ty).try_for_each(|(member, _)| check_members(types, member, budget)),
+        None if ty == Type::TOKEN
+            || ty.address_space().is_some_and(|space| space != 0)
+            || matches!(ty.float_kind(), Some(FloatKind::BFloat | FloatKind::DoubleDouble)) =>
+        {
+            refuse(format_args!("the type `{ty:?}`"))
+        }
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,282 @@
+//! The parts of each value, as each use gets them.
+//!
+//! Constants and the addresses of stack slots are made again at each use. Cranelift folds an addition or a
+//! comparison into whatever uses it, however far away, which keeps the operands alive in the place of the result.
+//! Where that would cost a loop a register or a copy, the result is [sealed](Lowering::sealed).
+
+use cranelift_codegen::ir::{self, InstBuilder, types};
+use midge_analysis::{CallEffects, Dominators};
+use midge_ir::{
+    Attribute, BinaryOp, Block, CastOp, Constant, ConstantKind, EntitySet, ExpressionOp, Flags, Function,
+    Global, Module, Op, SecondaryMap, Signedness, Type, Value,
+};
+use rustc_hash::FxHashMap;
+use smallvec::smallvec;
+
+use super::shape::{self, Shape};
+use super::{Lowering, Parts, Place, TRUSTED};
+use crate::chunk::{Reference, Symbol};
+
+#[derive(Default)]
+pub(super) struct Values {
+    entries: SecondaryMap<Value, Entry>,
+    pool: Vec<ir::Value>,
+    /// The blocks whose values may be needed when `setjmp` returns again.
+    before_setjmp: EntitySet<Block>,
+    /// Where those values are kept. The register allocator would give their places to others in between.
+    homes: FxHashMap<Value, Place>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Entry {
+    held: Held,
+    usage: Usage,
+}
+
+#[derive(Clone, Copy, Default)]
+enum Held {
+    #[default]
+    NotYet,
+    Parts {
+        start: u32,
+        count: u32,
+    },
+    InFrame(Place),
+}
+
+/// What a value's users do with it.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Usage {
+    /// How many there are, at most 255.
+    pub count: u8,
+    /// How one of them widens it.
+    pub extension: Option<Signedness>,
+    /// Whether a phi takes it round a loop.
+    is_carried: bool,
+}
+
+impl Values {
+    pub fn new(module: &Module, function: &Function, dominators: &Dominators) -> Self {
+        let mut values = Self { entries: function.value_table(), ..Self::default() };
+        for &block in dominators.order().reverse_postorder() {
+            for inst in function.insts(block) {
+                function.for_each_operand(inst, |operand| {
+                    let usage = &mut values.entries[operand].usage;
+                    usage.count = usage.count.saturating_add(1);
+                });
+                match *function.op(inst) {
+                    Op::Cast { op: CastOp::SExt, value, .. } => values.extends(value, Signedness::Signed),
+                    Op::Cast { op: CastOp::ZExt, value, .. } => values.extends(value, Signedness::Unsigned),
+                    Op::Phi { .. } => {
+                        for (&source, from) in function.sources(inst).iter().zip(function.predecessors(block))
+                        {
+                            values.entries[source].usage.is_carried |=
+                                dominators.order().is_retreating(from, block);
+                        }
+                    }
+                    Op::Call { callee, signature, .. }
+                        if CallEffects::of(module, function, callee, signature)
+                            .flags
+                            .has(Attribute::ReturnsTwice) =>
+                    {
+                        let mut above = std::iter::successors(Some(block), |&block| dominators.parent(block));
+                        above.find(|&block| !values.before_setjmp.insert(block));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        values
+    }
+
+    fn extends(&mut self, value: Value, signedness: Signedness) {
+        self.entries[value].usage.extension.get_or_insert(signedness);
+    }
+
+    pub fn usage(&self, value: Value) -> Usage {
+        self.entries[value].usage
+    }
+}
+
+impl Lowering<'_> {
+    pub(crate) fn define(&mut self, value: Value, parts: &[ir::Value]) {
+        let start = self.values.pool.len() as u32;
+        self.values.entries[value].held = Held::Parts { start, count: parts.len() as u32 };
+        self.values.pool.extend_from_slice(parts);
+        if self.values.before_setjmp.contains(self.block) && !parts.is_empty() {
+            let home = self.slot(16 * parts.len() as u32, 16);
+            parts.iter().zip(0..).for_each(|(&part, at)| self.store_part(TRUSTED, part, home.plus(16 * at)));
+            self.values.homes.insert(value, home);
+        } else if self.values.usage(value).is_carried && self.is_foldable(value) {
+            self.values.pool[start as usize] = self.sealed(parts[0]);
+        }
+    }
+
+    /// Says that `value` is the address of `place`, which is in a stack slot.
+    pub(super) fn define_in_frame(&mut self, value: Value, place: Place) {
+        self.values.entries[value].held = Held::InFrame(place);
+    }
+
+    /// The place in a stack slot that `value` is known to point to.
+    pub(super) fn place_in_frame(&self, value: Value) -> Option<Place> {
+        match self.values.entries[value].held {
+            Held::InFrame(place) => Some(place),
+            _ => None,
+        }
+    }
+
+    /// The one part of a scalar.
+    pub(crate) fn get(&mut self, value: Value) -> ir::Value {
+        self.parts(value)[0]
+    }
+
+    pub(super) fn parts(&mut self, value: Value) -> Parts {
+        let (start, count) = match self.values.entries[value].held {
+            Held::Parts { start, count } => (start as usize, count as usize),
+            Held::InFrame(place) => return smallvec![self.address_of(place)],
+            Held::NotYet => return self.constant_value(value),
+        };
+        let mut parts = Parts::from_slice(&self.values.pool[start..][..count]);
+        if let Some(&home) = self.values.homes.get(&value) {
+            for (part, at) in parts.iter_mut().zip(0..) {
+                *part = self.load_part(TRUSTED, self.type_of(*part), home.plus(16 * at));
+            }
+        } else if self.is_from_another_loop(value) && self.is_foldable(value) && !self.is_near_base(value) {
+            parts[0] = self.sealed(parts[0]);
+        }
+        parts
+    }
+
+    /// As [`Self::parts`], in the form that the type alone decides.
+    pub(crate) fn settled_parts(&mut self, value: Value) -> Parts {
+        match self.shape(self.function.ty(value)) {
+            Shape::Mask { .. } => self.mask(value, 8),
+            _ => self.parts(value),
+        }
+    }
+
+    fn is_from_another_loop(&self, value: Value) -> bool {
+        let own = self.loops.innermost(self.block);
+        self.function.block_of(value).is_some_and(|block| self.loops.innermost(block) != own)
+    }
+
+    fn is_foldable(&self, value: Value) -> bool {
+        let is_cheap = match self.function.op(value) {
+            Op::Binary { op, .. } => {
+                matches!(op, BinaryOp::Add | BinaryOp::Shl | BinaryOp::Mul | BinaryOp::And)
+            }
+            op => matches!(op, Op::Address { .. } | Op::Compare { .. }),
+        };
+        let ty = self.function.ty(value);
+        is_cheap && ty.is_scalar() && self.width(ty) <= 64
+    }
+
+    /// Whether `value` is a field of something, which is best left to share a register with the other fields.
+    fn is_near_base(&self, value: Value) -> bool {
+        let is_address = |value| matches!(self.function.op(value), Op::Address { .. });
+        matches!(*self.function.op(value), Op::Address { base, scale: 0, .. } if !is_address(base))
+    }
+
+    /// `value`, behind an instruction that costs nothing and that Cranelift does not look through.
+    fn sealed(&mut self, value: ir::Value) -> ir::Value {
+        let ty = self.type_of(value);
+        self.ins().bitcast(ty, ir::MemFlagsData::new(), value)
+    }
+
+    /// `parts`, which come from outside, with the spare bits of their integers cleared.
+    pub(crate) fn cleaned(&mut self, ty: Type, mut parts: Parts) -> Parts {
+        let (mut at, mut limb) = (0, 0);
+        shape::for_each_part(&self.module.types, ty, &mut |owner, held| {
+            if let Some(width) = owner.int_width() {
+                let rest = width - 64 * limb;
+                limb = if rest > held.bits() { limb + 1 } else { 0 };
+                parts[at] = self.clean(parts[at], rest);
+            }
+            at += 1;
+        });
+        parts
+    }
+
+    fn constant_value(&mut self, value: Value) -> Parts {
+        let ty = self.function.ty(value);
+        match *self.function.op(value) {
+            Op::Int(word) => smallvec![self.int(shape::integer(self.width(ty)), word.get().into())],
+            Op::Global { global, offset } => smallvec![self.global_address(global, offset.into())],
+            _ => self.constant(&self.function.as_constant(value).expect("a definition dominates its uses")),
+        }
+    }
+
+    pub(super) fn constant(&mut self, constant: &Constant) -> Parts {
+        let (types, ty) = (&self.module.types, constant.ty);
+        match &constant.kind {
+            ConstantKind::Int(bits) | ConstantKind::Float(bits) => {
+                let limb =
+                    |at: u32| bits.shr(at, Signedness::Unsigned).resize(64, Signedness::Unsigned).to_u64();
+                let limbs = (0..bits.width()).step_by(64).map(|at| limb(at).expect("a limb has 64 bits"));
+                match self.shape(ty) {
+                    Shape::Scalar(held) => {
+                        smallvec![
+                            self.number(held, limbs.rev().fold(0, |high, low| high << 64 | u128::from(low)))
+                        ]
+                    }
+                    _ => limbs.map(|limb| self.int(types::I64, limb.into())).collect(),
+                }
+            }
+            &ConstantKind::Global { global, offset } => smallvec![self.global_address(global, offset)],
+            &ConstantKind::BlockAddress { function, label } => {
+                smallvec![self.int(types::I64, self.labels.number(function, label).into())]
+            }
+            ConstantKind::Expression(expression) => {
+                let operands: Parts = expression.operands.iter().map(|it| self.constant(it)[0]).collect();
+                let from = expression.operands[0].ty;
+                smallvec![self.expression(expression.op, ty, from, &operands)]
+            }
+            ConstantKind::Aggregate(_) | ConstantKind::Bytes(_) | ConstantKind::Splat(_) => {
+                if let Some(packed) = self.packed_constant(constant) {
+                    return packed;
+                }
+                let members = (0..).map_while(|index| constant.member(types, index));
+                let parts: Parts = members.flat_map(|member| self.constant(&member)).collect();
+                if ty.is_vector() { self.gather(ty, &parts) } else { parts }
+            }
+            _ => self.zero(ty),
+        }
+    }
+
+    pub(super) fn zero(&mut self, ty: Type) -> Parts {
+        let mut parts = Parts::new();
+        shape::for_each_part(&self.module.types, ty, &mut |_, held| parts.push(self.number(held, 0)));
+        parts
+    }
+
+    fn expression(&mut self, op: ExpressionOp, ty: Type, from: Type, operands: &[ir::Value]) -> ir::Value {
+        match (op, operands) {
+            (ExpressionOp::Cast(op), &[value]) => self.cast(op, Flags::empty(), ty, from, value),
+            (ExpressionOp::Binary(op, flags), &[lhs, rhs]) => {
+                self.integer_binary(op, flags, self.width(ty), lhs, rhs)
+            }
+            (ExpressionOp::Offset, &[base, offset]) => self.address(base, Some(offset), 1, 0),
+            _ => operands[0],
+        }
+    }
+
+    /// The constant of type `ty`, which may be a vector, with these bits.
+    pub(super) fn number(&mut self, ty: ir::Type, bits: u128) -> ir::Value {
+        match ty {
+            types::F32 => self.ins().f32const(ir::immediates::Ieee32::with_bits(bits as u32)),
+            types::F64 => self.ins().f64const(ir::immediates::Ieee64::with_bits(bits as u64)),
+            _ if ty.is_vector() => {
+                let bytes = self.cursor.func.dfg.constants.insert(bits.to_le_bytes()[..].into());
+                self.ins().vconst(ty, bytes)
+            }
+            _ => self.int(ty, bits as i128),
+        }
+    }
+
+    fn global_address(&mut self, global: Global, offset: i64) -> ir::Value {
+        let is_shared = self.module.globals[global].thread_local.is_none();
+        let reference = if is_shared { Reference::Address } else { Reference::ThreadLocal };
+        let start = self.symbol_address(Symbol::Global(global), reference);
+        if offset == 0 { start } else { self.ins().iadd_imm_s(start, offset) }
+    }
+}

@@ -1,0 +1,295 @@
+//! Checks that a module's functions do natively what the interpreter says that they may.
+//!
+//! Each function gets a *step*, which calls it on one row of a table of arguments and reports every number that
+//! comes out. What the native step reported is then written as a function that only reports the same, and that must
+//! refine the interpreted step. So poison, undef and the payloads of NaNs match whatever the processor made of them.
+
+use std::cell::RefCell;
+
+use fastrand::Rng;
+use midge_cranelift::Jit;
+use midge_interp::{Coverage, Limits, Program, RefinementOptions, refines};
+use midge_ir::*;
+
+const REPORT: &str = "\ndeclare void @report(i64) nounwind willreturn memory(inaccessiblemem: readwrite)\n";
+
+/// The bytes behind each pointer that is passed.
+const POINTEE_WORDS: u64 = 64;
+
+thread_local! {
+    static REPORTED: RefCell<Vec<i64>> = const { RefCell::new(Vec::new()) };
+}
+
+extern "C" fn report(word: i64) {
+    REPORTED.with_borrow_mut(|words| words.push(word));
+}
+
+/// Runs each visible function of the module `text` on `rows` sets of arguments.
+pub fn check(text: &str, rows: u64, random: &mut Rng) -> Result<Coverage, String> {
+    let mut module = crate::read(&format!("{text}{REPORT}"));
+    let sink = module.find_global(b"report").unwrap();
+    let subjects: Vec<_> = module
+        .functions()
+        .map(Function::global)
+        .filter(|&it| !module.globals[it].linkage.is_local())
+        .collect();
+    define_declarations(&mut module, sink);
+    let steps: Vec<_> =
+        subjects.iter().map(|&subject| add_step(&mut module, subject, sink, rows, random)).collect();
+    let mut jit = Jit::new().unwrap();
+    jit.provide("report", report as *const u8);
+    jit.define_module(&module).map_err(|error| error.to_string())?;
+
+    let trial = close_off(&mut module, sink);
+    let mut coverage = Coverage::default();
+    for (&subject, step) in subjects.iter().zip(steps) {
+        for row in 0..rows as i64 {
+            let interpreted = Writer::new(&module, trial).calling(step, &[row]);
+            // Only a run without undefined behaviour is safe to repeat natively.
+            if compare(&module, &interpreted, &interpreted)?.conclusive == 0 {
+                coverage.inconclusive += 1;
+                continue;
+            }
+            // SAFETY: this is a step's type, and the JIT is alive.
+            unsafe { jit.code(step).unwrap().as_fn::<extern "C" fn(i64)>()(row) };
+            let native = Writer::new(&module, trial).calling(sink, &REPORTED.take());
+            coverage += compare(&module, &interpreted, &native).map_err(|difference| {
+                let arguments =
+                    module.find_global(format!("{}.rows", module.globals[subject].name).as_bytes());
+                let arguments =
+                    module.constant_contents(arguments.unwrap()).unwrap().member(&module.types, row as u64);
+                let body = midge_llvm::function_to_string(&module, module.body(subject).unwrap());
+                format!("{difference}\n{body}\non {arguments:?}")
+            })?;
+        }
+    }
+    Ok(coverage)
+}
+
+fn compare(module: &Module, before: &Function, after: &Function) -> Result<Coverage, String> {
+    let with =
+        |trial| move |global| if global == before.global() { Some(trial) } else { module.body(global) };
+    let (old, new) = (with(before), with(after));
+    let limits = Limits { fuel: 200_000, memory: 1 << 22, depth: 64 };
+    let options = RefinementOptions { runs: 1, seed: 0, limits, compare_internal_variables: false };
+    refines(Program { module, bodies: &old }, Program { module, bodies: &new }, before.global(), &options)
+        .map_err(|counterexample| counterexample.to_string())
+}
+
+/// Leaves reports as all that can be seen of `module`, and adds the function that trials are versions of.
+fn close_off(module: &mut Module, sink: Global) -> Global {
+    for (global, data) in module.globals.iter_mut() {
+        if global != sink && !data.is_declaration() {
+            data.linkage = Linkage::Internal;
+        }
+    }
+    for body in module.bodies.values_mut().flatten() {
+        for inst in body.values() {
+            let mut op = *body.op(inst);
+            if let Op::Load { access, .. } | Op::Store { access, .. } | Op::Atomic { access, .. } = &mut op {
+                access.volatile = false;
+                body.set_op(inst, op);
+            }
+        }
+    }
+    let trial = module.declare_function(b"trial", module.plain_signature(Type::VOID, &[]));
+    module.define(Writer::new(module, trial).finish(None));
+    trial
+}
+
+/// Makes each function that is only declared report its arguments and return zero, and each such variable zero.
+fn define_declarations(module: &mut Module, sink: Global) {
+    for global in module.globals.keys().filter(|&global| global != sink) {
+        if let GlobalKind::Variable { ty, initializer, .. } = &mut module.globals[global].kind {
+            initializer.get_or_insert(Constant::zero(*ty));
+        }
+        let data = &module.globals[global];
+        if let Some(signature) =
+            data.signature().filter(|_| data.is_declaration() && !data.name.bytes().starts_with(b"llvm."))
+        {
+            let (mut writer, result) = (Writer::new(module, global), module.function_type(signature).result);
+            if data.name.bytes().starts_with(b"observe") || data.name.bytes() == b"external" {
+                writer.body.params().to_vec().into_iter().for_each(|param| writer.report(sink, param));
+            }
+            let zero = (result != Type::VOID).then(|| writer.body.zero(result));
+            let body = writer.finish(zero);
+            module.define(body);
+        }
+    }
+}
+
+fn add_step(module: &mut Module, subject: Global, sink: Global, rows: u64, random: &mut Rng) -> Global {
+    let types = &module.types;
+    let params = module.function_type(module.globals[subject].signature().unwrap()).params.to_vec();
+    let pointee = types.array(Type::I64, POINTEE_WORDS);
+    let row =
+        types.tuple(&params.iter().map(|&ty| if ty.is_pointer() { pointee } else { ty }).collect::<Vec<_>>());
+    let (name, contents) =
+        (module.globals[subject].name.clone(), any_constant(types, types.array(row, rows), random));
+    let kind = GlobalKind::Variable {
+        ty: contents.ty,
+        initializer: Some(contents),
+        constant: true,
+        externally_initialized: false,
+    };
+    let table =
+        module.globals.push(GlobalData::new(Name::Text(format!("{name}.rows").as_bytes().into()), kind));
+    let step = module.declare_function(
+        format!("{name}.step").as_bytes(),
+        module.plain_signature(Type::VOID, &[Type::I64]),
+    );
+    let body = Writer::new(module, step).step(subject, table, row, sink);
+    module.define(body);
+    step
+}
+
+fn any_constant(types: &Types, ty: Type, random: &mut Rng) -> Constant {
+    let kind = if let Some(count) = types.member_count(ty) {
+        let members = (0..count).map(|index| any_constant(types, types.member(ty, index).unwrap().0, random));
+        ConstantKind::Aggregate(members.collect())
+    } else if let Some(kind) = ty.float_kind() {
+        ConstantKind::Float(any_float(kind, random))
+    } else if let Some(width) = ty.int_width() {
+        ConstantKind::Int(any_integer(width, random))
+    } else {
+        ConstantKind::Zero
+    };
+    Constant { ty, kind }
+}
+
+fn any_integer(width: u32, random: &mut Rng) -> Int {
+    let noise = (0..width.div_ceil(64)).fold(Int::new(width, 0), |high, _| {
+        high.shl(64.min(width - 1)).xor(&Int::new(width, random.u64(..)))
+    });
+    match random.u8(..8) {
+        0 | 1 => Int::signed(width, random.i64(-3..9)),
+        2 => Int::least(width, Signedness::Signed).offset(random.i64(-2..2)),
+        3 => Int::new(width, 1).shl(random.u32(..width)).offset(random.i64(-1..2)),
+        4 => noise.shr(random.u32(..width), Signedness::Signed),
+        _ => noise,
+    }
+}
+
+fn any_float(kind: FloatKind, random: &mut Rng) -> Int {
+    let edges = [0.0, 1.0, 0.5, 1.5, 2.5, 1e-40, 1e-310, 4e9, 1e19, 1e30, f64::INFINITY, f64::NAN];
+    let magnitude = if random.bool() { edges[random.usize(..edges.len())] } else { random.f64() * 300.0 };
+    let number = if random.bool() { magnitude } else { -magnitude };
+    let double = eval::Float::from_bits(FloatKind::Double, &Int::new(64, number.to_bits())).unwrap();
+    eval::float_cast(Flags::empty(), double, kind).unwrap().unwrap().to_bits()
+}
+
+/// Writes a function of one block.
+struct Writer<'a> {
+    module: &'a Module,
+    body: Function,
+}
+
+impl<'a> Writer<'a> {
+    fn new(module: &'a Module, global: Global) -> Self {
+        let mut body = Function::new(module, global);
+        body.create_block();
+        Self { module, body }
+    }
+
+    fn add(&mut self, op: Op, ty: Type) -> Value {
+        self.body.append_op(self.body.entry(), op, ty)
+    }
+
+    fn finish(mut self, result: Option<Value>) -> Function {
+        self.add(Op::Return { value: result.into() }, Type::VOID);
+        self.body
+    }
+
+    fn call(&mut self, callee: Global, arguments: &[Value]) -> Value {
+        let signature = self.module.globals[callee].signature().unwrap();
+        let (callee, operands) =
+            (self.body.constant(self.module.address_of(callee)), self.body.create_list(arguments));
+        let op = Op::Call { kind: CallKind::Plain, flags: Flags::empty(), callee, operands, signature };
+        self.add(op, self.module.function_type(signature).result)
+    }
+
+    /// A function that calls `callee` on each of `words`.
+    fn calling(mut self, callee: Global, words: &[i64]) -> Function {
+        for &word in words {
+            let word = self.body.int(Type::I64, word);
+            self.call(callee, &[word]);
+        }
+        self.finish(None)
+    }
+
+    fn step(mut self, subject: Global, table: Global, row: Type, sink: Global) -> Function {
+        let (module, types, access) = (self.module, &self.module.types, Access::plain(Align::BYTE));
+        let mut shown = Vec::new();
+        for (global, data) in module.globals.iter() {
+            if let GlobalKind::Variable { ty, initializer: Some(first), constant: false, .. } = &data.kind {
+                let [address, value] =
+                    [module.address_of(global), first.clone()].map(|it| self.body.constant(it));
+                self.add(Op::Store { address, value, access }, Type::VOID);
+                shown.push((address, *ty));
+            }
+        }
+        let (base, index) = (self.body.constant(module.address_of(table)), self.body.params()[0].into());
+        let (params, scale) = (
+            &module.function_type(module.globals[subject].signature().unwrap()).params,
+            types.size(row).unwrap() as u32,
+        );
+        let arguments = params.iter().zip(0..).map(|(param, at)| {
+            let (ty, offset) = types.member(row, at).unwrap();
+            let address = self.add(
+                Op::Address { flags: Flags::empty(), base, index, scale, offset: offset as i32 },
+                Type::POINTER,
+            );
+            if !param.is_pointer() {
+                return self.add(Op::Load { address, access }, ty);
+            }
+            let [count, length] =
+                [1, 8 * POINTEE_WORDS as i64].map(|number| self.body.int(Type::I64, number));
+            let (align, overlap) = (Align::covering(16), Overlap::Forbidden);
+            let destination =
+                self.add(Op::Alloca { element: ty, count, align, kind: SlotKind::Plain }, Type::POINTER);
+            let copy = Op::Copy {
+                destination,
+                source: address,
+                length,
+                destination_align: align,
+                source_align: Align::BYTE,
+                overlap,
+            };
+            self.add(copy, Type::VOID);
+            shown.push((destination, types.array(Type::I64, 4)));
+            destination
+        });
+        let arguments: Vec<_> = arguments.collect();
+        let result = self.call(subject, &arguments);
+        self.report(sink, result);
+        for (address, ty) in shown {
+            let contents = self.add(Op::Load { address, access }, ty);
+            self.report(sink, contents);
+        }
+        self.finish(None)
+    }
+
+    /// Reports all the numbers in `value`, 64 bits at a time. Addresses differ from run to run.
+    fn report(&mut self, sink: Global, value: Value) {
+        let (types, ty) = (&self.module.types, self.body.ty(value));
+        for at in 0..types.member_count(ty).unwrap_or(0) {
+            let op = match ty.is_vector() {
+                true => Op::ExtractElement { vector: value, index: self.body.int(Type::I32, at as i64) },
+                false => Op::ExtractValue { aggregate: value, index: at as u32 },
+            };
+            let member = self.add(op, types.member(ty, at).unwrap().0);
+            self.report(sink, member);
+        }
+        let width = if ty.is_pointer() { 0 } else { types.scalar_bits(ty) };
+        for low in (0..width).step_by(64) {
+            let mut word = self.add(Op::cast(CastOp::Bitcast, value), Type::int(width));
+            let amount = self.body.int(Type::int(width), low.into());
+            word = self.add(Op::binary(BinaryOp::LShr, word, amount), Type::int(width));
+            if width != 64 {
+                word = self
+                    .add(Op::cast(if width < 64 { CastOp::ZExt } else { CastOp::Trunc }, word), Type::I64);
+            }
+            self.call(sink, &[word]);
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! The generator's modules, as they are and once optimised. `NATIVE_COUNT` sets the number of functions, and
+//! `NATIVE_SEED` the first seed.
+
+use midge_driver::{Optimizer, Options};
+use midge_generator::{Choices, Features, generate};
+use midge_interp::Coverage;
+use rayon::prelude::*;
+
+use crate::{agree, read};
+
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |text| text.parse().unwrap())
+}
+
+fn module(seed: u64) -> midge_generator::Generated {
+    let mut choices = Choices::from_seed(seed);
+    let features = (Features::all() - Features::EXCEPTIONS).subset(&mut choices);
+    generate(&mut choices, features)
+}
+
+fn check(seed: u64) -> Coverage {
+    let text = module(seed).text;
+    let mut optimised = read(&text);
+    Optimizer::new(Options::default()).optimize(&mut optimised).unwrap();
+    let mut coverage = Coverage::default();
+    for text in [text, midge_llvm::to_string(&optimised)] {
+        let checked = agree::check(&text, 4, &mut fastrand::Rng::with_seed(seed));
+        coverage += checked.unwrap_or_else(|difference| panic!("seed {seed}: {difference}\n{text}"));
+    }
+    coverage
+}
+
+#[test]
+fn generated_functions_agree_with_the_interpreter() {
+    let (count, mut functions) = (setting("NATIVE_COUNT", 100), 0);
+    let seeds = (setting("NATIVE_SEED", 1)..).take_while(|&seed| {
+        let is_needed = functions < count;
+        functions += module(seed).functions as u64;
+        is_needed
+    });
+    let mut total = Coverage::default();
+    seeds
+        .collect::<Vec<_>>()
+        .into_par_iter()
+        .map(check)
+        .collect::<Vec<_>>()
+        .into_iter()
+        .for_each(|it| total += it);
+    println!("{count} functions: {total:?}");
+    assert!(total.conclusive > total.inconclusive, "{total:?}");
+}
