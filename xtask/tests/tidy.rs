@@ -7,6 +7,7 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("midge-ir", &[]),
     ("midge-analysis", &["midge-ir"]),
     ("midge-transforms", &["midge-ir", "midge-analysis"]),
+    ("midge-frontend", &["midge-ir"]),
     ("midge-interp", &["midge-ir"]),
     ("midge-llvm", &["midge-ir"]),
     ("midge-cranelift", &["midge-ir", "midge-analysis"]),
@@ -14,7 +15,7 @@ const LAYERS: &[(&str, &[&str])] = &[
 ];
 
 /// The crates that know nothing of files or threads.
-const CORE: &[&str] = &["ir", "analysis", "transforms", "interp"];
+const CORE: &[&str] = &["ir", "analysis", "transforms", "frontend", "interp"];
 
 /// The files that match `pattern` from the root of the repository, with their contents.
 fn files(pattern: &str) -> Vec<(PathBuf, String)> {

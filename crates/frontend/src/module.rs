@@ -1,0 +1,183 @@
+//! The builder of a module: its names, its functions, and what its checks call when they fail.
+
+use midge_ir::{
+    Compound, EntityRef, Function, Global, GlobalData, GlobalKind, Linkage, Module, Name, SignatureId, Text,
+    Type, Visibility,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::debug::SourceFile;
+use crate::layouts::Layout;
+use crate::{Error, FunctionBuilder, Prototype, Result};
+
+/// Builds a module.
+///
+/// Functions and statics are visible to the linker unless they are [hidden](Self::hide). One that is only declared
+/// comes from elsewhere, such as the C library.
+pub struct ModuleBuilder {
+    pub(crate) module: Module,
+    /// The first `indexed` globals by name. Others may be added to the module behind the builder's back.
+    names: FxHashMap<Text, Global>,
+    indexed: usize,
+    pub(crate) layouts: FxHashMap<Type, Layout>,
+    pub(crate) struct_names: FxHashSet<Text>,
+    pub(crate) strings: FxHashMap<Vec<u8>, Global>,
+    handlers: [Option<Global>; 2],
+    pub(crate) source_file: Option<SourceFile>,
+    /// How many bodies have been started.
+    builders: u32,
+}
+
+/// A check that the builder makes at run time.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Check {
+    /// That a checked variable has been assigned. The handler gets a pointer to its name.
+    Assigned,
+    /// That an index is in bounds. The handler gets the index and the length, as [words](ModuleBuilder::word).
+    InBounds,
+}
+
+impl ModuleBuilder {
+    /// A builder that adds to `module`, which may hold a runtime library or have another data layout.
+    pub fn new(module: Module) -> Self {
+        let struct_names = module.types.compounds().filter_map(|(_, compound)| match compound {
+            Compound::Struct(shape) => Some(shape.name.as_ref()?.bytes().into()),
+            _ => None,
+        });
+        Self {
+            struct_names: struct_names.collect(),
+            module,
+            names: FxHashMap::default(),
+            indexed: 0,
+            layouts: FxHashMap::default(),
+            strings: FxHashMap::default(),
+            handlers: [None; 2],
+            source_file: None,
+            builders: 0,
+        }
+    }
+
+    /// The module so far.
+    pub fn module(&self) -> &Module {
+        &self.module
+    }
+
+    /// The module so far, for what the builder cannot say. Do not remove or rename its globals.
+    pub fn module_mut(&mut self) -> &mut Module {
+        &mut self.module
+    }
+
+    /// The module.
+    pub fn into_module(self) -> Module {
+        self.module
+    }
+
+    /// The function or static called `name`.
+    pub fn find(&mut self, name: &str) -> Option<Global> {
+        for global in (self.indexed..self.module.globals.len()).map(Global::new) {
+            let data = &self.module.globals[global];
+            if !matches!(data.kind, GlobalKind::Removed) {
+                self.names.insert(data.name.bytes().into(), global);
+            }
+        }
+        self.indexed = self.module.globals.len();
+        self.names.get(name.as_bytes()).copied()
+    }
+
+    /// Declares a function, which can then be called.
+    pub fn declare_function(&mut self, name: &str, prototype: &Prototype) -> Result<Global> {
+        let signature = self.signature(prototype)?;
+        self.add_global(
+            name,
+            GlobalKind::Function { signature, defined: false, prefix: None, prologue: None },
+        )
+    }
+
+    /// Starts a body for `function`.
+    pub fn function(&mut self, function: Global) -> Result<FunctionBuilder<'_>> {
+        let signature = self.signature_of(function)?;
+        self.module.function_type(signature).params.iter().try_for_each(|&ty| self.check_sized(ty))?;
+        self.builders = self.builders.wrapping_add(1);
+        let id = self.builders;
+        Ok(FunctionBuilder::new(self, function, id))
+    }
+
+    /// Makes a finished body that of its function, in the place of any earlier one.
+    pub fn define(&mut self, body: Function) {
+        self.module.define(body);
+    }
+
+    /// Hides a definition from other modules, so that the optimiser knows all its uses and can remove it.
+    pub fn hide(&mut self, global: Global) -> Result {
+        let data = self.global(global)?;
+        if data.is_declaration() {
+            return Err(Error::NotDefined(data.name.to_string()));
+        }
+        let data = &mut self.module.globals[global];
+        (data.linkage, data.visibility, data.dso_local) = (Linkage::Internal, Visibility::Default, true);
+        Ok(())
+    }
+
+    /// Makes the checks that are built from now on call `handler` when they fail. If it returns, or if there is none,
+    /// the program traps.
+    pub fn on_failure(&mut self, check: Check, handler: Global) -> Result {
+        let params = match check {
+            Check::Assigned => vec![Type::POINTER],
+            Check::InBounds => vec![self.word(); 2],
+        };
+        let found = &self.module.function_type(self.signature_of(handler)?).params;
+        if found.len() != params.len() {
+            let callee = self.module.globals[handler].name.to_string();
+            return Err(Error::ArgumentCount { callee, expected: found.len(), found: params.len() });
+        }
+        for (&found, expected) in found.iter().zip(params) {
+            self.expect_type("a parameter of the handler", found, expected)?;
+        }
+        self.handlers[check as usize] = Some(handler);
+        Ok(())
+    }
+
+    pub(crate) fn handler(&self, check: Check) -> Option<Global> {
+        self.handlers[check as usize]
+    }
+
+    pub(crate) fn global(&self, global: Global) -> Result<&GlobalData> {
+        self.module.globals.get(global).ok_or(Error::Foreign("global"))
+    }
+
+    pub(crate) fn signature_of(&self, function: Global) -> Result<SignatureId> {
+        let data = self.global(function)?;
+        let signature = data.signature().filter(|_| !is_reserved(data.name.bytes()));
+        signature.ok_or_else(|| Error::NotAFunction(data.name.to_string()))
+    }
+
+    pub(crate) fn add_global(&mut self, name: &str, kind: GlobalKind) -> Result<Global> {
+        check_name(name)?;
+        if self.find(name).is_some() {
+            return Err(Error::Duplicate(name.into()));
+        }
+        Ok(self.module.globals.push(GlobalData::new(Name::Text(name.as_bytes().into()), kind)))
+    }
+
+    /// The function with a reserved name, which is declared when it is first needed.
+    pub(crate) fn built_in(&mut self, name: &str, signature: impl FnOnce(&Module) -> SignatureId) -> Global {
+        self.find(name)
+            .unwrap_or_else(|| self.module.declare_function(name.as_bytes(), signature(&self.module)))
+    }
+}
+
+/// An empty module for x86-64.
+impl Default for ModuleBuilder {
+    fn default() -> Self {
+        Self::new(Module::default())
+    }
+}
+
+fn is_reserved(name: &[u8]) -> bool {
+    name.starts_with(b"llvm.") || name.starts_with(b"midge.")
+}
+
+pub(crate) fn check_name(name: &str) -> Result {
+    let is_bad = name.is_empty() || name.contains('\0') || is_reserved(name.as_bytes());
+    if is_bad { Err(Error::BadName(name.into())) } else { Ok(()) }
+}
