@@ -42,6 +42,7 @@ mod published;
 mod runner;
 mod schedule;
 mod statistics;
+mod worlds;
 
 pub use added::Position;
 pub use error::{Error, InternalError};
@@ -49,3 +50,4 @@ pub use observer::{Journal, Observer, PassRun, RemarkLog, Visit};
 pub use optimizer::{Optimizer, Options};
 pub use pipeline::{Level, PASSES, Pass, Phase, Pipeline, UnknownPass};
 pub use statistics::Statistics;
+pub use worlds::{Update, Version, World, Worlds};

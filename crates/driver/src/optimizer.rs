@@ -109,6 +109,10 @@ impl Optimizer {
         Ok(self.install(module, results))
     }
 
+    pub(crate) fn into_runner(self) -> Runner {
+        self.runner
+    }
+
     /// Whether the read phase must wait for the whole module: to run in a fixed order, or to call other bodies.
     fn defers_read_phase(&self) -> bool {
         self.runner.options.bisect.is_some() || self.runner.options.validate

@@ -17,7 +17,7 @@ use crate::pipeline::{Action, PASSES, PassId, Phase, UNDISTURBED};
 use crate::{InternalError, Observer, Options, PassRun, Statistics, Visit};
 
 /// What a function's earlier phases have established.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, PartialEq, Default)]
 pub(crate) struct Progress {
     /// A bit for each pass that has seen the function as it is now, and so need not run again.
     settled: u64,
