@@ -51,7 +51,10 @@ impl Case {
         let allowed = if choices.percent(30) { allowed } else { allowed - Features::DEBUG_INFO };
         let (features, inputs) = (allowed.subset(&mut choices) | required, choices.bits() as u64);
         let passes = choices.percent(40).then(|| {
-            let names = (0..=choices.below(10)).map(|_| PASSES[choices.below(PASSES.len())].name);
+            let names = (0..=choices.below(10)).map(|_| match PASSES[choices.below(PASSES.len())].name {
+                name @ ("peel-before" | "peel-after") => format!("{name}={}", choices.below(5)),
+                name => name.to_owned(),
+            });
             names.collect::<Vec<_>>().join(",")
         });
         let has_debug_info = features.contains(Features::DEBUG_INFO);

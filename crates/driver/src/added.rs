@@ -44,14 +44,15 @@ impl fmt::Debug for AddedPass {
 /// One pass of a phase.
 #[derive(Clone, Copy)]
 pub(crate) enum Step<'a> {
-    Standard(PassId),
+    /// With its factor.
+    Standard(PassId, u32),
     Added(&'a AddedPass),
 }
 
 impl Step<'_> {
     pub fn name(self) -> &'static str {
         match self {
-            Self::Standard(id) => PASSES[id].name,
+            Self::Standard(id, _) => PASSES[id].name,
             Self::Added(pass) => pass.name,
         }
     }
@@ -107,8 +108,8 @@ impl Pipeline {
             self.added.iter().filter(move |&&(own, _)| own == anchor).map(|(_, pass)| Step::Added(pass))
         };
         added_at(Anchor::StartOf(phase)).try_for_each(&mut run)?;
-        for &id in self.phase(phase) {
-            run(Step::Standard(id))?;
+        for (position, &id) in self.phase(phase).iter().enumerate() {
+            run(Step::Standard(id, self.factor(position)))?;
             added_at(Anchor::After(id)).try_for_each(&mut run)?;
         }
         added_at(Anchor::EndOf(phase)).try_for_each(run)

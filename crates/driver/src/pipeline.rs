@@ -3,8 +3,8 @@
 use midge_ir::Function;
 use midge_transforms::memory::{allocations, loads, slots, stores};
 use midge_transforms::{
-    Changed, Context, adce, assigned, bounds, convert, dce, effects, inline, leave_ssa, promote, prove,
-    scalarize, simplify, speculate, thread, tidy,
+    Changed, Context, adce, assigned, bounds, convert, dce, effects, inline, leave_ssa, loops, promote,
+    prove, scalarize, simplify, speculate, thread, tidy,
 };
 
 use crate::added::{AddedPass, Anchor};
@@ -32,6 +32,8 @@ pub(crate) enum Action {
     Lowering(fn(&mut Function, &mut Context) -> Changed),
     /// Edits the declarations, before the early phase.
     DescribeLibrary,
+    /// Edits a function as far as a number says, which follows its name as in `peel-before=3`.
+    Factored(fn(&mut Function, &mut Context, u32) -> Changed),
     /// Drops the globals that nothing needs, after each phase.
     RemoveDeadGlobals,
 }
@@ -40,7 +42,7 @@ const fn pass(name: &'static str, action: Action, summary: &'static str) -> Pass
     Pass { name, summary, action }
 }
 
-use Action::{Cleaning, DescribeLibrary, Inlining, Local, Lowering, RemoveDeadGlobals, Survey};
+use Action::{Cleaning, DescribeLibrary, Factored, Inlining, Local, Lowering, RemoveDeadGlobals, Survey};
 
 /// Every pass.
 #[rustfmt::skip]
@@ -60,6 +62,10 @@ pub const PASSES: &[Pass] = &[
     pass("allocations",   Local(allocations::run),               "removes heap allocations that are never read"),
     pass("effects",       Survey(effects::run),                  "states what a function reads, writes and captures as its attributes"),
     pass("declarations",  DescribeLibrary,                       "states the effects of C library functions on their declarations"),
+    pass("peel",          Local(loops::peel::run),               "peels the iterations of loops in which a phi or a comparison has not settled"),
+    pass("peel-before",   Factored(loops::peel::run_before),     "peels the first iteration of each inner loop, or as peel-before=N the first N"),
+    pass("peel-after",    Factored(loops::peel::run_after),      "peels the last iteration of each inner loop, or as peel-after=N the last N"),
+    pass("split-loops",   Local(loops::split::run),              "runs most of a loop in a copy without bounds checks or conditions on the counter"),
     pass("dce",           Cleaning(dce::run),                     "removes instructions that nothing needs"),
     pass("adce",          Cleaning(adce::run),                    "also removes branches and loops that decide nothing"),
     pass("inline",        Inlining(inline::run),                 "inlines the calls that the cost model favours"),
@@ -127,14 +133,45 @@ impl std::fmt::Display for Phase {
 #[derive(Clone, Debug)]
 pub struct Pipeline {
     phases: [Vec<PassId>; 3],
+    /// The factor of each pass in the early phase, if a list gave them.
+    factors: Vec<u32>,
     /// The embedder's own passes, each with its place.
     pub(crate) added: Vec<(Anchor, AddedPass)>,
 }
 
-/// A name that no pass has.
+/// A name that no pass has, or a name with a factor that its pass cannot take.
 #[derive(Debug, thiserror::Error)]
-#[error("there is no pass called `{}`", .0.escape_debug())]
 pub struct UnknownPass(pub String);
+
+impl std::fmt::Display for UnknownPass {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (name, factor) = self.0.split_once('=').unwrap_or((&self.0, ""));
+        match find(name).map(|id| PASSES[id].action) {
+            Ok(Factored(_)) => {
+                write!(
+                    f,
+                    "the factor of `{name}` must be from 0 to {}, not `{}`",
+                    u32::MAX,
+                    factor.escape_debug()
+                )
+            }
+            Ok(_) => write!(f, "`{name}` takes no factor"),
+            Err(_) => write!(f, "there is no pass called `{}`", name.escape_debug()),
+        }
+    }
+}
+
+/// The factor of a pass that is named without one.
+const DEFAULT_FACTOR: u32 = 1;
+
+/// The pass and the factor that `name` or `name=factor` stands for.
+fn find_with_factor(entry: &str) -> Result<(PassId, u32), UnknownPass> {
+    let Some((name, factor)) = entry.split_once('=') else { return Ok((find(entry)?, DEFAULT_FACTOR)) };
+    match (find(name)?, factor.parse()) {
+        (id, Ok(factor)) if matches!(PASSES[id].action, Factored(_)) => Ok((id, factor)),
+        _ => Err(UnknownPass(entry.to_owned())),
+    }
+}
 
 pub(crate) fn find(name: &str) -> Result<PassId, UnknownPass> {
     PASSES.iter().position(|pass| pass.name == name).ok_or_else(|| UnknownPass(name.to_owned()))
@@ -146,24 +183,30 @@ impl Pipeline {
         let passes = |names: &str| {
             names.split_whitespace().map(|name| find(name).expect("the table names only passes")).collect()
         };
-        Self { phases: table(level).map(passes), added: Vec::new() }
+        Self { phases: table(level).map(passes), factors: Vec::new(), added: Vec::new() }
     }
 
-    /// The passes that `names` lists between commas, or no passes for `none`.
+    /// The passes that `names` lists between commas, or no passes for `none`. A factor follows its
+    /// pass, as in `peel-before=3`.
     ///
     /// Each function goes through all of them after its callees have. `dead-globals` runs last wherever it stands.
     pub fn parse(names: &str) -> Result<Self, UnknownPass> {
-        let passes = names
+        let (passes, factors) = names
             .split(',')
             .map(str::trim)
             .filter(|&name| name != "none")
-            .map(find)
+            .map(find_with_factor)
             .collect::<Result<_, _>>()?;
-        Ok(Self { phases: [Vec::new(), passes, Vec::new()], added: Vec::new() })
+        Ok(Self { phases: [Vec::new(), passes, Vec::new()], factors, added: Vec::new() })
     }
 
     pub(crate) fn phase(&self, phase: Phase) -> &[PassId] {
         &self.phases[phase as usize]
+    }
+
+    /// The factor of the pass at this position in its phase.
+    pub(crate) fn factor(&self, position: usize) -> u32 {
+        self.factors.get(position).copied().unwrap_or(DEFAULT_FACTOR)
     }
 
     pub(crate) fn is_empty(&self) -> bool {

@@ -108,7 +108,9 @@ impl Runner {
             self.options.pipeline.try_each_step(phase, |step| {
                 current = step.name();
                 match step {
-                    Step::Standard(id) => self.run_pass(phase, id, function, progress, context, statistics),
+                    Step::Standard(id, factor) => {
+                        self.run_pass(phase, (id, factor), function, progress, context, statistics)
+                    }
                     Step::Added(pass) => self.run_added(phase, pass, function, progress, context),
                 }
             })?;
@@ -138,19 +140,22 @@ impl Runner {
     fn run_pass(
         &self,
         phase: Phase,
-        id: PassId,
+        (id, factor): (PassId, u32),
         function: &mut Function,
         progress: &mut Progress,
         context: &mut Context,
         statistics: &mut Statistics,
     ) -> Result<(), String> {
-        let run = match PASSES[id].action {
+        let run: &dyn Fn(&mut Function, &mut Context) -> Changed = match &PASSES[id].action {
+            Action::Factored(run) if !progress.is_exempt => {
+                &|function, context| run(function, context, factor)
+            }
             Action::Local(run) | Action::Cleaning(run)
                 if !progress.is_exempt && progress.settled & 1 << id == 0 =>
             {
                 run
             }
-            Action::Inlining(_) if progress.is_exempt => inline::run_required,
+            Action::Inlining(_) if progress.is_exempt => &inline::run_required,
             Action::Inlining(run) | Action::Survey(run) if !progress.is_exempt => run,
             Action::Lowering(run)
                 if *self.has_queries.get_or_init(|| Query::any_declared_in(context.module)) =>
@@ -162,7 +167,7 @@ impl Runner {
         if !matches!(PASSES[id].action, Action::Lowering(_)) && !self.may_run_another() {
             return Ok(());
         }
-        let changed = self.run_checked(phase, PASSES[id].name, &run, function, context)?;
+        let changed = self.run_checked(phase, PASSES[id].name, run, function, context)?;
         statistics.runs[id].0 += 1;
         if changed == Changed::Yes {
             statistics.runs[id].1 += 1;

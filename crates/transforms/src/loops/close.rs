@@ -12,9 +12,21 @@ use crate::region;
 use crate::ssa::SsaBuilder;
 
 /// The most exits that a closed loop may have, since each value may need a phi at each.
-const MOST_EXITS: usize = 64;
+pub(super) const MOST_EXITS: usize = 64;
 
 impl Form {
+    /// Closes the loops for which `plan` has a plan, and gives each with its plan.
+    ///
+    /// Closing one loop may rename what another starts from, so those plans are then made afresh.
+    pub fn close_planned<P>(
+        &self,
+        function: &mut Function,
+        plan: impl Fn(&Function, &Shape) -> Option<P>,
+    ) -> Vec<(&Shape, P)> {
+        let closed = self.close(function, |function, shape| plan(function, shape).is_some());
+        closed.into_iter().filter_map(|shape| Some((shape, plan(function, shape)?))).collect()
+    }
+
     /// Closes the loops that `is_wanted` accepts, unless they have very many exits, and lists those that it closed.
     ///
     /// Tokens and stack slots stay as they are; a loop that defines any cannot be copied.

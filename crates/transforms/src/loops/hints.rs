@@ -74,6 +74,14 @@ impl<'a> Hints<'a> {
         }
     }
 
+    /// Whether they leave it open, and `function` does not ask to be kept small.
+    pub fn allow_growth(&self, function: &Function, transformation: Transformation) -> bool {
+        let attributes = self.module.function_attributes(function.signature);
+        let is_kept_small =
+            [Attribute::OptimizeSize, Attribute::MinSize, Attribute::Cold].map(|wish| attributes.has(wish));
+        self.allow(transformation) && !is_kept_small.contains(&true)
+    }
+
     /// Whether the loop, which is in `function`, must end or else have an effect.
     pub fn must_progress(&self, function: &Function) -> bool {
         let attributes = self.module.function_attributes(function.signature);

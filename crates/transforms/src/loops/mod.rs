@@ -8,9 +8,13 @@
 //!    but editing a closed loop and its preheader leaves the [`Shape`] and the plan of any disjoint loop right.
 
 mod close;
+mod crossing;
 mod expand;
 mod form;
 mod hints;
+pub mod peel;
+pub mod split;
+mod stretch;
 
 pub use expand::Expander;
 pub use form::{Exit, Form, FormCache, Shape, with_form};

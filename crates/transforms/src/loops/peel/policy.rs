@@ -1,0 +1,180 @@
+//! Peeling where it leaves a simpler loop behind.
+//!
+//! A phi such as an `is_first` flag settles after an iteration or two, and so does a comparison such as `i == 0`.
+//! One such as `i + 1 < n` differs only in the last iteration. Those iterations become straight code, and the loop
+//! loses the phi or the comparison.
+
+use std::cmp::Ordering;
+
+use midge_analysis::{Induction, Linear, TripCount};
+use midge_ir::{Function, Module, Signedness, Value};
+
+use super::all_but;
+use crate::loops::crossing::{Crossing, conditions};
+use crate::loops::stretch::{Stretch, settle};
+use crate::loops::{Form, Hints, Shape, Transformation, with_form};
+use crate::{Changed, Context, edit, region};
+
+/// The most iterations that are peeled from the start.
+const MOST_PEELED: usize = 3;
+/// How many instructions the copies of one loop may add.
+const BUDGET: usize = 64;
+
+/// Runs the pass.
+pub fn run(function: &mut Function, context: &mut Context) -> Changed {
+    with_form(function, context, |function, context, form| {
+        let module = context.module;
+        let plans = form.close_planned(function, |function, shape| Plan::new(module, function, form, shape));
+        for (shape, plan) in &plans {
+            context.remarks.done(function, shape.header, || plan.describe());
+            plan.apply(function, module, (*shape).clone());
+        }
+        Changed::when(!plans.is_empty())
+    })
+}
+
+enum Plan {
+    /// After so many iterations, some phis are invariant, and these comparisons have these outcomes.
+    First { iterations: usize, settled: Vec<(Value, bool)> },
+    /// The counter of each of these meets its bound in the last iteration.
+    Last { count: TripCount, crossings: Vec<Crossing> },
+}
+
+impl Plan {
+    fn new(module: &Module, function: &Function, form: &Form, shape: &Shape) -> Option<Self> {
+        if !shape.is_innermost() || shape.insts(function).nth(2 * BUDGET).is_some() {
+            return None;
+        }
+        let candidate = Candidate { function, shape, induction: form.induction(module, function, shape) };
+        let crossings = conditions(module, &candidate.induction, function, shape);
+        let mut phis =
+            function.phis(shape.header).filter_map(|phi| candidate.phi_settles_after(phi)).peekable();
+        if crossings.is_empty() && phis.peek().is_none() {
+            return None;
+        }
+        let affordable =
+            (BUDGET / region::size(module, function, &shape.blocks).ok()?.max(1)).min(MOST_PEELED);
+        if affordable == 0
+            || !Hints::of(module, function, shape.latch).allow_growth(function, Transformation::Unroll)
+        {
+            return None;
+        }
+        let settling =
+            crossings.iter().filter_map(|crossing| Some((candidate.settles_after(crossing)?, crossing)));
+        let (delays, settled): (Vec<_>, Vec<_>) = settling
+            .filter(|&(delay, _)| delay <= affordable)
+            .map(|(delay, crossing)| (delay, (crossing.compare, crossing.outcome(Ordering::Greater))))
+            .unzip();
+        match phis.filter(|&delay| delay <= affordable).chain(delays).max() {
+            Some(iterations) => Some(Self::First { iterations, settled }),
+            None => candidate.plan_last(crossings),
+        }
+    }
+
+    fn describe(&self) -> String {
+        match self {
+            Self::First { iterations: 1, .. } => "peeled the first iteration".into(),
+            Self::First { iterations, .. } => format!("peeled the first {iterations} iterations"),
+            Self::Last { .. } => "peeled the last iteration".into(),
+        }
+    }
+
+    fn apply(&self, function: &mut Function, module: &Module, mut shape: Shape) {
+        match self {
+            Self::First { iterations, settled } => {
+                for _ in 0..*iterations {
+                    Stretch::first(function, 1).split_off(function, module, &mut shape);
+                }
+                settle(function, settled.iter().copied());
+            }
+            Self::Last { count, crossings } => {
+                let outcomes = |progress| {
+                    crossings.iter().map(move |crossing| (crossing.compare, crossing.outcome(progress)))
+                };
+                let Some(mut stretch) = all_but(function, module, &shape, shape.latch, count, 0) else {
+                    return;
+                };
+                stretch.outcomes.extend(outcomes(Ordering::Less));
+                stretch.split_off(function, module, &mut shape);
+                settle(function, outcomes(Ordering::Equal));
+                edit::keep_only_edge(function, shape.latch, 1 - shape.back_edge(function));
+                function.set_loop_id(shape.latch, None);
+            }
+        }
+    }
+}
+
+struct Candidate<'a> {
+    function: &'a Function,
+    shape: &'a Shape,
+    induction: Induction<'a>,
+}
+
+impl Candidate<'_> {
+    /// After how many iterations a phi of the header is invariant.
+    fn phi_settles_after(&self, phi: Value) -> Option<usize> {
+        let (function, induction) = (self.function, &self.induction);
+        let is_carried =
+            |value| function.op(value).is_phi() && function.block_of(value) == Some(self.shape.header);
+        let later = |&value: &Value| is_carried(value).then(|| induction.start_and_next(function, value).1);
+        std::iter::successors(Some(phi), later)
+            .take(MOST_PEELED + 1)
+            .position(|value| induction.is_invariant(function, value))
+    }
+
+    /// After how many iterations a comparison has the outcome that it then keeps.
+    fn settles_after(&self, crossing: &Crossing) -> Option<usize> {
+        let (gap, speed) = (crossing.gap(self.function)?.as_constant()?, crossing.speed()?.abs());
+        let lasting = crossing.outcome(Ordering::Greater);
+        if !(0..=speed * MOST_PEELED as i128).contains(&gap) {
+            return None;
+        }
+        let last_to_differ =
+            (0..=MOST_PEELED).rfind(|&at| crossing.outcome((at as i128 * speed).cmp(&gap)) != lasting)?;
+        let never_returns = self.meets_once(crossing) || self.exact_gap(crossing) == Some(gap.into());
+        never_returns.then_some(last_to_differ + 1)
+    }
+
+    /// Whether this is an equality, and the loop ends before the counter can come round to its bound again.
+    fn meets_once(&self, crossing: &Crossing) -> bool {
+        let mut counts =
+            self.shape.exits.iter().filter_map(|exit| self.induction.trip_count(self.function, exit.from));
+        crossing.predicate.is_equality()
+            && matches!(crossing.speed(), Some(1 | -1))
+            && counts.any(|count| count.ty.int_width() <= crossing.ty.int_width())
+    }
+
+    /// How far the counter has to go, if neither it nor the bound can wrap.
+    fn exact_gap(&self, crossing: &Crossing) -> Option<Linear> {
+        let speed = crossing.speed()?;
+        let gap = |signedness| {
+            let [counter, bound] =
+                crossing.operands.map(|operand| self.induction.exact(self.function, operand, signedness));
+            let (counter, bound) = (counter?, bound?);
+            (counter.step.clone().minus(&bound.step)? == speed.into())
+                .then(|| bound.lead_over(self.function, &counter)?.times(speed.signum()))?
+        };
+        match crossing.predicate.is_equality() {
+            true => gap(Signedness::Unsigned).or_else(|| gap(Signedness::Signed)),
+            false => gap(crossing.predicate.signedness()),
+        }
+    }
+
+    fn plan_last(&self, mut crossings: Vec<Crossing>) -> Option<Plan> {
+        // A loop with other exits is for range splitting, which needs the last iteration to stay a loop.
+        let ([exit], function) = (&self.shape.exits[..], self.function) else { return None };
+        let count =
+            self.induction.trip_count(function, exit.from).filter(|_| exit.from == self.shape.latch)?;
+        let is_plain = count.guard.is_none() && count.stride == 1 && count.extra == 0;
+        crossings.retain(|crossing| {
+            let is_ahead = |gap: Linear| self.induction.is_non_negative_on_entry(function, &gap);
+            is_plain
+                && crossing.ty == count.ty
+                && matches!(crossing.speed(), Some(1 | -1))
+                && crossing.gap(function).as_ref() == Some(&count.distance)
+                && (crossing.predicate.is_equality() || self.exact_gap(crossing).is_some_and(is_ahead))
+                && crossing.outcome(Ordering::Less) != crossing.outcome(Ordering::Equal)
+        });
+        (!crossings.is_empty()).then_some(Plan::Last { count, crossings })
+    }
+}

@@ -1,0 +1,211 @@
+//! The code in front of a split loop, which works out for how many iterations some assumptions hold.
+//!
+//! An assumption must hold in the stretch's first iteration. It then does so until its counter meets the bound, or
+//! the end of its type. That distance, over the step, is the number of the last iteration that it allows.
+
+use midge_analysis::Linear;
+use midge_ir::{BinaryOp, Facts, Function, Intrinsic, Module, Op, Predicate, Signedness, Type, Value};
+
+use super::plan::{Assumption, Plan};
+use crate::loops::stretch::Stretch;
+use crate::loops::{Expander, Shape};
+
+/// How far apart the indices may be that one test covers.
+const WIDEST_SPREAD: i128 = 100;
+
+/// The stretches of `plan`, whose lengths are worked out in the loop's preheader.
+pub(super) fn stretches(
+    function: &mut Function,
+    module: &Module,
+    shape: &Shape,
+    plan: &Plan,
+) -> Vec<Stretch> {
+    let mut stretches = Vec::from_iter((plan.skipped > 0).then(|| Stretch::first(function, plan.skipped)));
+    let types = plan.stretches.iter().flatten().map(|assumption| assumption.crossing.ty);
+    let types = types.chain(plan.count.as_ref().map(|count| count.ty));
+    let ty = types.max_by_key(|ty| ty.int_width()).expect("a plan assumes something");
+    let anchor = function.terminator(shape.preheader);
+    let mut expander = Expander::new(function, module, anchor).freezing();
+    let trips = plan.count.as_ref().map(|count| {
+        let trips = expander.trip_count(count);
+        expander.resize(trips, Signedness::Unsigned, ty)
+    });
+    let mut done = expander.constant(plan.skipped.into(), ty);
+    for (at, assumptions) in plan.stretches.iter().enumerate() {
+        let remaining = trips.map(|trips| expander.binary(BinaryOp::Sub, trips, done));
+        let is_entered = expander.function.bool(true);
+        let mut window = Window { expander: &mut expander, done, is_entered, last: remaining };
+        tests(assumptions).iter().for_each(|test| window.narrow(test));
+        let (is_entered, last) = (window.is_entered, window.last.expect("a plan has a count or a counter"));
+        let is_main = at + 1 == plan.stretches.len();
+        if !is_main {
+            done = window.iterations_done_afterwards(last);
+        }
+        stretches.push(Stretch {
+            is_entered,
+            last,
+            ends_loop: remaining
+                .map(|remaining| expander.emit(Op::compare(Predicate::Eq, last, remaining), Type::BOOL)),
+            outcomes: assumptions
+                .iter()
+                .map(|assumption| (assumption.crossing.compare, assumption.holds))
+                .collect(),
+            is_likely_whole: is_main,
+        });
+    }
+    stretches
+}
+
+/// That `predicate` holds of each number from a counter to `spread` above it, and `bound`.
+struct Test<'a> {
+    predicate: Predicate,
+    ty: Type,
+    start: Linear,
+    spread: i128,
+    step: &'a Linear,
+    bound: &'a Linear,
+}
+
+impl Test<'_> {
+    /// Widens this to cover `other` too, if both are checks of nearby indices against one length.
+    fn absorb(&mut self, other: &Self) -> Option<()> {
+        let is_alike = [self.predicate, other.predicate] == [Predicate::Ult; 2]
+            && (self.ty, self.step, self.bound) == (other.ty, other.step, other.bound)
+            && self.ty.int_width() >= Some(8);
+        let lead = other.start.clone().minus(&self.start)?.as_constant().filter(|_| is_alike)?;
+        let spread = Some(self.spread.max(lead) - lead.min(0)).filter(|&spread| spread <= WIDEST_SPREAD)?;
+        (self.start, self.spread) = (self.start.clone().offset(lead.min(0))?, spread);
+        Some(())
+    }
+}
+
+/// As few tests as cover `assumptions`. Those whose steps are not constants come last.
+fn tests(assumptions: &[Assumption]) -> Vec<Test<'_>> {
+    let mut tests = Vec::<Test>::new();
+    for assumption @ Assumption { crossing, .. } in assumptions {
+        let (predicate, start) = (assumption.predicate(), crossing.start.clone());
+        let test = Test {
+            predicate,
+            ty: crossing.ty,
+            start,
+            spread: 0,
+            step: &crossing.step,
+            bound: &crossing.bound,
+        };
+        if !tests.iter_mut().any(|earlier| earlier.absorb(&test).is_some()) {
+            tests.push(test);
+        }
+    }
+    tests.sort_by_key(|test| test.step.as_constant().is_none());
+    tests
+}
+
+/// A stretch while its tests are added.
+struct Window<'e, 'f> {
+    expander: &'e mut Expander<'f>,
+    /// How many iterations come before it.
+    done: Value,
+    is_entered: Value,
+    last: Option<Value>,
+}
+
+impl Window<'_, '_> {
+    fn narrow(&mut self, test: &Test) {
+        let Test { predicate, ty, .. } = *test;
+        let [start, step, bound] =
+            [&test.start, test.step, test.bound].map(|sum| self.expander.linear(sum, ty));
+        let done = self.expander.resize(self.done, Signedness::Unsigned, ty);
+        let progress = self.expander.binary(BinaryOp::Mul, done, step);
+        let lowest = self.expander.binary(BinaryOp::Add, start, progress);
+        let highest = self.plus(lowest, test.spread);
+        self.require(predicate, highest, bound);
+        if test.spread > 0 {
+            let spread = self.expander.constant(test.spread, ty);
+            self.require(Predicate::Uge, highest, spread);
+        }
+        match test.step.as_constant() {
+            Some(0) => {}
+            Some(speed) => {
+                let room = if speed > 0 {
+                    self.room_above(predicate, highest, bound)
+                } else {
+                    self.room_below(predicate, lowest, bound)
+                };
+                let stride = self.expander.constant(speed.abs(), ty);
+                let last = self.expander.binary(BinaryOp::UDiv, room, stride);
+                self.end_by(last);
+            }
+            None => {
+                let room = self.room_above(predicate, highest, bound);
+                self.require_all_within(step, room);
+            }
+        }
+    }
+
+    /// How far `counter` may rise while `predicate` keeps holding of it and `bound`.
+    fn room_above(&mut self, predicate: Predicate, counter: Value, bound: Value) -> Value {
+        let (limit, margin) = match predicate.with_signedness(Signedness::Unsigned) {
+            Predicate::Ult | Predicate::Ne => (bound, 1),
+            Predicate::Ule | Predicate::Eq => (bound, 0),
+            _ => (self.limits(predicate, bound)[1], 0),
+        };
+        let distance = self.expander.binary(BinaryOp::Sub, limit, counter);
+        self.plus(distance, -margin)
+    }
+
+    /// How far `counter` may fall while `predicate` keeps holding of it and `bound`.
+    fn room_below(&mut self, predicate: Predicate, counter: Value, bound: Value) -> Value {
+        let (limit, margin) = match predicate.with_signedness(Signedness::Unsigned) {
+            Predicate::Ugt | Predicate::Ne => (bound, 1),
+            Predicate::Uge | Predicate::Eq => (bound, 0),
+            _ => (self.limits(predicate, bound)[0], 0),
+        };
+        let distance = self.expander.binary(BinaryOp::Sub, counter, limit);
+        self.plus(distance, -margin)
+    }
+
+    /// The least and the greatest number of the type of `operand`, as `predicate` orders them.
+    fn limits(&mut self, predicate: Predicate, operand: Value) -> [Value; 2] {
+        let ty = self.expander.function.ty(operand);
+        let (least, greatest) =
+            Facts::limits(ty.int_width().expect("a counter is an integer"), predicate.signedness());
+        [least, greatest].map(|number| self.expander.constant(number, ty))
+    }
+
+    /// Requires that all the steps of the stretch together come to at most `room`. Dividing would take longer.
+    fn require_all_within(&mut self, step: Value, room: Value) {
+        let last = self.last.expect("a loop with such a step has a count");
+        let ty = self.expander.function.ty(last);
+        let [step, room] = [step, room].map(|value| self.expander.resize(value, Signedness::Unsigned, ty));
+        // The product of two numbers of half the width does not wrap.
+        let half = self.expander.constant(1 << (ty.int_width().expect("a count is an integer") / 2), ty);
+        let both = self.expander.binary(BinaryOp::Or, last, step);
+        self.require(Predicate::Ult, both, half);
+        let distance = self.expander.binary(BinaryOp::Mul, last, step);
+        self.require(Predicate::Ule, distance, room);
+    }
+
+    fn require(&mut self, predicate: Predicate, lhs: Value, rhs: Value) {
+        let holds = self.expander.emit(Op::compare(predicate, lhs, rhs), Type::BOOL);
+        self.is_entered = self.expander.binary(BinaryOp::And, self.is_entered, holds);
+    }
+
+    /// Makes the stretch end with iteration number `last`, if not before.
+    fn end_by(&mut self, last: Value) {
+        let ty = self.expander.function.ty(self.done);
+        let last = self.expander.resize(last, Signedness::Unsigned, ty);
+        let sooner = |earlier| self.expander.emit(Op::intrinsic(Intrinsic::UMin, &[earlier, last]), ty);
+        self.last = Some(self.last.map_or(last, sooner));
+    }
+
+    fn iterations_done_afterwards(&mut self, last: Value) -> Value {
+        let length = self.plus(last, 1);
+        let total = self.expander.binary(BinaryOp::Add, self.done, length);
+        self.expander.emit(Op::select(self.is_entered, total, self.done), self.expander.function.ty(last))
+    }
+
+    fn plus(&mut self, value: Value, amount: i128) -> Value {
+        let amount = self.expander.constant(amount, self.expander.function.ty(value));
+        self.expander.binary(BinaryOp::Add, value, amount)
+    }
+}
