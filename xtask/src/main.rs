@@ -4,8 +4,11 @@
 
 mod behaviour;
 mod bench;
+mod checks;
+mod compiler;
 mod corpus;
 mod csmith;
+mod debug;
 mod growth;
 mod native;
 mod process;
@@ -59,6 +62,16 @@ enum Suite {
         /// Run only the cases whose names contain this
         filter: Option<String>,
     },
+    /// `midge cc` and `midge c++`, on what builds ask of a compiler
+    Cc {
+        /// Run only the checks whose names contain this
+        filter: Option<String>,
+    },
+    /// Debug information and coverage, as LLVM's tools, gdb and lcov see them
+    Debug {
+        /// Run only the checks whose names contain this
+        filter: Option<String>,
+    },
     /// Random C programs, which must behave the same after midge
     Csmith(Seeds),
     /// Random modules from llvm-stress, for which midge must give valid output
@@ -103,6 +116,12 @@ fn run(Arguments { task, midge, jobs }: Arguments) -> Result<()> {
         Suite::Llvm => test_with_llvm(&prepare(&[tools::LLVM, tools::CSMITH], Profile::Checked)?),
         Suite::Behaviour { filter } => {
             behaviour::run(&prepare(&[tools::LLVM], Profile::Checked)?, &filter.unwrap_or_default())
+        }
+        Suite::Cc { filter } => {
+            compiler::run(&prepare(&[tools::LLVM, tools::CC], Profile::Checked)?, &filter.unwrap_or_default())
+        }
+        Suite::Debug { filter } => {
+            debug::run(&prepare(&[tools::LLVM, tools::DEBUG], Profile::Checked)?, &filter.unwrap_or_default())
         }
         Suite::Csmith(seeds) => {
             csmith::run(&prepare(&[tools::LLVM, tools::CSMITH], Profile::Checked)?, seeds)

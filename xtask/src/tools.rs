@@ -26,6 +26,13 @@ pub const LLVM: &[Tool] = &[
 pub const CSMITH: &[Tool] =
     &[("csmith", "csmith"), ("/usr/include/csmith/csmith.h", "libcsmith-dev"), ("ld", "binutils")];
 
+/// What the checks of `midge cc` need besides.
+pub const CC: &[Tool] =
+    &[("make", "make"), ("/usr/lib/llvm-22/lib/clang/22/include/sanitizer", "libclang-rt-22-dev")];
+
+/// What those of debug information and coverage do.
+pub const DEBUG: &[Tool] = &[("llvm-dwarfdump-22", "llvm-22"), ("gdb", "gdb"), ("genhtml", "lcov")];
+
 /// What it takes to measure a command.
 pub const TIME: &[Tool] = &[("/usr/bin/time", "time"), ("timeout", "coreutils")];
 

@@ -15,5 +15,5 @@ pub fn is_called(module: &Module, function: &Function, name: &str) -> bool {
 
 /// The failure for a `name` that fits no function.
 pub fn missing(name: &str) -> Failure {
-    Failure::input(format_args!("the module neither defines and uses nor exports a function called `{name}`"))
+    Failure::input(format_args!("no function called `{name}` is defined and needed"))
 }

@@ -29,6 +29,8 @@ pub(crate) fn remove_unreachable(function: &mut Function, analyses: &mut Analyse
             continue;
         }
         if function.label(block).is_none() {
+            // What never runs assigns nothing that a debugger should hear of.
+            function.clear_block(block);
             function.remove_block(block);
         } else if function
             .first_inst(block)

@@ -42,16 +42,20 @@ function layOut(blocks) {
       x += node.size;
     }
   }
+  // An edge that goes back runs up the left of all the rows that it passes, and the longer ones run further out.
+  const length = ({ from, to }) => from.row - to.row;
+  edges.filter(({ from, to }) => to.order <= from.order).sort((a, b) => length(a) - length(b)).forEach((edge, rank) => {
+    const passed = rows.slice(edge.to.row, edge.from.row + 1);
+    edge.lane = passed.reduce((least, [first]) => Math.min(least, first.x - first.size / 2), width) - 10 - 6 * (rank % 5);
+  });
   return { nodes: [...nodes.values()], edges, width, height: rows.length * BOX.down };
 }
 
-function edgePath({ from, to, via }) {
+function edgePath({ from, to, via, lane }) {
   const half = BOX.height / 2;
   if (to.order <= from.order) {
-    const side = from.x < to.x ? -1 : 1;
-    const [start, end] = [from, to].map((node) => node.x + (side * BOX.width) / 2);
-    const reach = side * BOX.down;
-    return `M${start},${from.y + 4} C${start + reach},${from.y + half} ${end + reach},${to.y - half} ${end},${to.y - 4}`;
+    const [start, end] = [from, to].map((node) => node.x - BOX.width / 2);
+    return `M${start},${from.y + 4} H${lane + half} q${-half},0 ${-half},${-4} V${to.y} q0,-4 ${half},-4 H${end}`;
   }
   let [x, y] = [from.x, from.y + half];
   let path = `M${x},${y}`;

@@ -150,8 +150,8 @@ fn in_words(facts: Facts, ty: Type) -> String {
                 .map(|(first, last)| format!("not from {} to {}", last + 1, first - 1)),
         },
         (count > 0).then(|| format!("{residue} modulo {}", 1u128 << count)),
-        (facts.zeros() | facts.ones() != 0)
-            .then(|| format!("known zeros {:#x}, known ones {:#x}", facts.zeros(), facts.ones())),
+        (facts.zeros() != 0).then(|| format!("bits {:#x} are clear", facts.zeros())),
+        (facts.ones() != 0).then(|| format!("bits {:#x} are set", facts.ones())),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
 }

@@ -3,6 +3,7 @@
 mod errors;
 #[cfg(unix)]
 mod files;
+mod inspect;
 mod opt;
 #[cfg(unix)]
 mod reduce;

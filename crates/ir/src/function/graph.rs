@@ -104,7 +104,12 @@ impl Function {
     }
 
     /// Removes `block`, its instructions and the edges that leave it. Those that enter it must go too.
+    ///
+    /// Variables that it assigned are unknown to a debugger in its successors, unless it has been cleared first.
     pub fn remove_block(&mut self, block: Block) {
+        if self.has_records() {
+            self.withdraw_records(block);
+        }
         self.clear_block(block);
         self.blocks[block].removed = true;
         self.touch_graph();

@@ -36,6 +36,16 @@ impl Records {
         self.lists[inst] = Some((first, link));
     }
 
+    /// Puts `record` ahead of those before `inst`, unless the first few of them speak of the same thing.
+    pub fn push_first(&mut self, inst: Value, record: DebugRecord) {
+        const NEARBY: usize = 32;
+        let subject = |record: &DebugRecord| (record.variable, record.expression, record.location);
+        if self.before(inst).take(NEARBY).all(|link| subject(&self.links[link].0) != subject(&record)) {
+            let link = self.links.push((record, self.lists[inst].map(|(first, _)| first).into()));
+            self.lists[inst] = Some((link, self.lists[inst].map_or(link, |(_, last)| last)));
+        }
+    }
+
     fn before(&self, inst: Value) -> impl Iterator<Item = Link> {
         std::iter::successors(self.lists[inst].map(|(first, _)| first), |&link| self.links[link].1.expand())
     }

@@ -277,7 +277,9 @@ impl<'a> Body<'a, '_> {
             match name {
                 b"llvm.loop" if op.is_terminator() => {
                     let id = self.loop_id(start, node)?;
-                    self.function.set_loop_id(self.block, Some(id));
+                    // One that has only locations is debug information, which must not sway any pass.
+                    let says_anything = !self.function.loop_hints[id].properties.is_empty();
+                    self.function.set_loop_id(self.block, says_anything.then_some(id));
                 }
                 b"prof" if op.is_terminator() && self.weigh_edges(first_edge, node) => {}
                 _ => set.push((self.attachment_kind(name), node)),

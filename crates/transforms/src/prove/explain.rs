@@ -103,7 +103,7 @@ impl Prover<'_> {
     #[cold]
     pub(super) fn conclude(&mut self, inst: Value, outcome: Option<bool>) {
         if let Some(mut explanations) = self.explanations.take() {
-            self.note_findings(inst, &mut explanations.findings);
+            self.note_findings(inst, outcome, &mut explanations.findings);
             self.explanations = Some(explanations);
         }
         let (function, knowledge) = (self.function, &self.knowledge);

@@ -1,6 +1,6 @@
 //! What the prover knows on its way through a function, for tools to show.
 
-use midge_ir::{Block, Facts, Function, Signedness, Value};
+use midge_ir::{Block, Facts, Function, Signedness, Type, Value};
 use rustc_hash::FxHashSet;
 
 use super::Prover;
@@ -35,9 +35,11 @@ pub fn findings(function: &Function, context: &mut Context) -> Findings {
 }
 
 impl Prover<'_> {
-    /// Adds to `findings` what is known now that `inst` has been judged.
-    pub(super) fn note_findings(&self, inst: Value, findings: &mut Findings) {
-        findings.facts.extend(self.believed(inst).filter(|facts| !facts.is_any()).map(|facts| (inst, facts)));
+    /// Adds to `findings` what is known now that `inst` has been judged to have `outcome`.
+    pub(super) fn note_findings(&self, inst: Value, outcome: Option<bool>, findings: &mut Findings) {
+        let decided = outcome.filter(|_| self.function.ty(inst) == Type::BOOL);
+        let facts = decided.map(|holds| Facts::exactly(1, holds.into())).or_else(|| self.believed(inst));
+        findings.facts.extend(facts.filter(|facts| !facts.is_any()).map(|facts| (inst, facts)));
         if !self.function.op(inst).is_terminator() {
             return;
         }

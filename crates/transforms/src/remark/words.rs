@@ -1,7 +1,10 @@
 //! Speaking of functions and values in the source's terms.
 
+use std::ops::Range;
+
 use midge_ir::{
-    BinaryOp, DebugOperand, Function, Module, Op, Predicate, RecordKind, SecondaryMap, Signedness, Value,
+    BinaryOp, DebugExpression, DebugOperand, Function, Module, Node, Op, Predicate, RecordKind, SecondaryMap,
+    Signedness, Value,
 };
 
 /// How many operations deep a value without a name is spelt out.
@@ -19,8 +22,8 @@ pub fn source_name(module: &Module, function: &Function) -> String {
 pub struct Words<'a> {
     module: &'a Module,
     function: &'a Function,
-    /// A source variable that holds each value: one of the function's own, if there is one.
-    variables: SecondaryMap<Value, Option<midge_ir::Node>>,
+    /// A source variable that holds each value, in these of its bits or in all: one of the function's own, if any does.
+    variables: SecondaryMap<Value, Option<(Node, Option<Range<u64>>)>>,
 }
 
 impl<'a> Words<'a> {
@@ -31,10 +34,10 @@ impl<'a> Words<'a> {
         let mut variables = SecondaryMap::<Value, Option<_>>::new();
         for record in records.into_iter().filter(|record| record.kind == RecordKind::Value) {
             let expression = record.expression.expand().and_then(|node| module.metadata.expression(node));
-            if let (&[DebugOperand::Value(value)], true) =
-                (&record.operands[..], expression == Some(Default::default()))
+            if let (&[DebugOperand::Value(value)], Some(DebugExpression { operations: "", fragment })) =
+                (&record.operands[..], expression)
             {
-                variables[value].get_or_insert(record.variable);
+                variables[value].get_or_insert((record.variable, fragment));
             }
         }
         Self { module, function, variables }
@@ -58,12 +61,31 @@ impl<'a> Words<'a> {
         Some(self.function.locations[location].line).filter(|&line| line != 0)
     }
 
+    /// The variable, or the field of one, that holds `value`.
+    fn name(&self, value: Value) -> Option<String> {
+        let (metadata, (variable, fragment)) = (&self.module.metadata, self.variables[value].as_ref()?);
+        let mut name = metadata.string_field(*variable, "name")?.into_owned();
+        if let Some(bits) = fragment {
+            let types = std::iter::successors(metadata.node_field(*variable, "type"), |&ty| {
+                metadata.node_field(ty, "baseType")
+            });
+            let fields = types
+                .take(DEPTH as usize)
+                .find_map(|ty| metadata.operands(metadata.node_field(ty, "elements")?))?;
+            let field = fields.iter().filter_map(|field| field.as_node()).find(|&field| {
+                let number = |name| metadata.number_field(field, name).unwrap_or(0);
+                (number("offset"), number("size")) == (bits.start, bits.end - bits.start)
+            })?;
+            name.push(b'.');
+            name.extend(&*metadata.string_field(field, "name")?);
+        }
+        Some(String::from_utf8_lossy(&name).into_owned())
+    }
+
     fn within(&self, value: Value, depth: u32) -> String {
         let function = self.function;
-        let name =
-            self.variables[value].and_then(|variable| self.module.metadata.string_field(variable, "name"));
-        if let Some(name) = name {
-            return String::from_utf8_lossy(&name).into_owned();
+        if let Some(name) = self.name(value) {
+            return name;
         }
         let inner = |operand| self.within(operand, depth - 1);
         match *function.op(value) {

@@ -1,0 +1,132 @@
+//! `midge cc` and `midge c++`, on what builds ask of a compiler.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use xshell::{Shell, cmd};
+
+use crate::checks::{self, Check};
+use crate::process::{self, TOOL_LIMIT};
+
+const CHECKS: &[(&str, Check)] = &[
+    ("several-sources", several_sources_are_compiled_and_linked),
+    ("like-clang", all_but_the_code_is_as_from_clang),
+    ("only-midge", only_midge_optimises),
+    ("failure", a_failure_spares_the_other_sources),
+    ("sanitizer", a_sanitizer_finds_an_overflow),
+    ("lto", link_time_optimisation_is_declined_aloud),
+    ("coroutine", coroutines_and_exceptions_work),
+    ("jobserver", make_gets_its_tokens_back),
+];
+
+/// Runs the checks whose names contain `filter`.
+pub fn run(midge: &Path, filter: &str) -> Result<()> {
+    checks::run("cc", CHECKS, midge, filter)
+}
+
+/// Writes a program of two files, which prints `42`, and overflows an array if it is given an argument.
+fn write_program(shell: &Shell) -> Result<()> {
+    shell.write_file("twice.h", "int twice(int);\n")?;
+    shell.write_file(
+        "twice.c",
+        "static int add(int a, int b) { return a + b; }\nint twice(int x) { return add(x, x); }\n",
+    )?;
+    let main = "#include <stdio.h>\n#include \"twice.h\"\n\
+                int main(int n, char **words) { int all[2] = {0, 21}; printf(\"%d\", twice(all[n])); }\n";
+    Ok(shell.write_file("main.c", main)?)
+}
+
+fn must_print(shell: &Shell, program: &str, expected: &str) -> Result<()> {
+    let printed = process::read(cmd!(shell, "./{program}"))?;
+    ensure!(printed == expected, "{program} printed {printed:?}");
+    Ok(())
+}
+
+/// What a command said on standard error, whether or not it failed.
+fn complaints(command: xshell::Cmd) -> Result<String> {
+    Ok(String::from_utf8_lossy(&process::output(command, TOOL_LIMIT)?.stderr).into_owned())
+}
+
+fn several_sources_are_compiled_and_linked(shell: &Shell, midge: &Path) -> Result<()> {
+    write_program(shell)?;
+    shell.write_file("arguments", "-O2 main.c twice.c -o 'a $program'")?;
+    process::run(cmd!(shell, "ln -s {midge} midge-cc"))?;
+    process::run(cmd!(shell, "./midge-cc @arguments"))?;
+    must_print(shell, "a $program", "42")
+}
+
+fn all_but_the_code_is_as_from_clang(shell: &Shell, midge: &Path) -> Result<()> {
+    write_program(shell)?;
+    let probes =
+        ["--version", "-dumpmachine", "-E main.c", "-MM main.c", "-c absent.c", "-c main.c -fno-such-flag"];
+    let compiles = ["-O2 -c main.c -MMD -MP -MF -", "-O2 -c main.c -lm -Wextra -Wno-such-warning"];
+    for line in probes.into_iter().chain(compiles) {
+        let words: &Vec<_> = &line.split(' ').collect();
+        let own = process::output(cmd!(shell, "{midge} cc {words...}"), TOOL_LIMIT)?;
+        let theirs = process::output(cmd!(shell, "clang-22 {words...}"), TOOL_LIMIT)?;
+        ensure!(own == theirs, "`{line}` gives {own:?}, where clang gives {theirs:?}");
+    }
+    Ok(())
+}
+
+fn only_midge_optimises(shell: &Shell, midge: &Path) -> Result<()> {
+    write_program(shell)?;
+    let has_helper = |option| {
+        Ok::<_, anyhow::Error>(
+            process::read(cmd!(shell, "{midge} cc -O2 {option} -S twice.c -o -"))?.contains("\nadd:"),
+        )
+    };
+    ensure!(!has_helper("--midge-verify-each")?, "the helper is not inlined");
+    ensure!(has_helper("--midge-passes=none")?, "something other than midge has inlined the helper");
+    Ok(())
+}
+
+fn a_failure_spares_the_other_sources(shell: &Shell, midge: &Path) -> Result<()> {
+    write_program(shell)?;
+    shell.write_file("broken.c", "int x =")?;
+    shell.write_file("broken.o", "stale")?;
+    let said = complaints(cmd!(shell, "{midge} cc -c broken.c twice.c"))?;
+    ensure!(
+        said.contains("broken.c:1:8: error")
+            && shell.path_exists("twice.o")
+            && !shell.path_exists("broken.o"),
+        "{said}"
+    );
+    ensure!(
+        process::run(cmd!(shell, "{midge} cc broken.c main.c twice.c")).is_err()
+            && !shell.path_exists("a.out")
+    );
+    Ok(())
+}
+
+fn a_sanitizer_finds_an_overflow(shell: &Shell, midge: &Path) -> Result<()> {
+    write_program(shell)?;
+    process::run(cmd!(shell, "{midge} cc -O2 -fsanitize=address main.c twice.c -o program"))?;
+    let said = complaints(cmd!(shell, "./program argument"))?;
+    ensure!(said.contains("stack-buffer-overflow"), "{said}");
+    Ok(())
+}
+
+fn link_time_optimisation_is_declined_aloud(shell: &Shell, midge: &Path) -> Result<()> {
+    write_program(shell)?;
+    let said = complaints(cmd!(shell, "{midge} cc -O2 -flto=thin -c twice.c"))?;
+    ensure!(said.contains("`-flto` is ignored"), "{said}");
+    ensure!(shell.read_binary_file("twice.o")?.starts_with(b"\x7fELF"), "the object is not machine code");
+    Ok(())
+}
+
+fn coroutines_and_exceptions_work(shell: &Shell, midge: &Path) -> Result<()> {
+    let source = checks::source("coroutine.cpp");
+    process::run(cmd!(shell, "{midge} c++ -std=c++20 -O2 -g {source} -o program"))?;
+    must_print(shell, "program", "0 1 2 thrown\n")
+}
+
+fn make_gets_its_tokens_back(shell: &Shell, midge: &Path) -> Result<()> {
+    write_program(shell)?;
+    let rules = "program: main.o twice.o\n\t$(CC) $^ -o $@\n%.o: %.c\n\t+$(CC) -O2 --midge-jobs=8 -c $<\n";
+    shell.write_file("Makefile", rules)?;
+    // make complains if it ends with fewer tokens than it started with.
+    let said = complaints(cmd!(shell, "make -j4").env("CC", format!("'{}' cc", midge.display())))?;
+    ensure!(said.is_empty(), "{said}");
+    must_print(shell, "program", "42")
+}

@@ -1,0 +1,121 @@
+//! What debug information is for: it changes no code, it is valid, a debugger can use it, and coverage is exact.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use xshell::{Shell, cmd};
+
+use crate::checks::{self, Check};
+use crate::corpus::Corpus;
+use crate::native::{self, DebugInfo};
+use crate::process;
+
+/// The least share of `opt -O2`'s variable coverage that midge's must be.
+const LEAST_SHARE: f64 = 0.9;
+
+const CHECKS: &[(&str, Check)] = &[
+    ("lua", |shell, midge| real_program(shell, midge, "lua")),
+    ("rust-json", |shell, midge| real_program(shell, midge, "rust-json")),
+    ("gdb", debugger_shows_frames_and_variables),
+    ("coverage-lines", lines_have_their_counts),
+    ("coverage-lz4", |shell, midge| counts_are_unchanged(shell, midge, "lz4")),
+];
+
+/// Runs the checks whose names contain `filter`.
+pub fn run(midge: &Path, filter: &str) -> Result<()> {
+    checks::run("debug", CHECKS, midge, filter)
+}
+
+fn real_program(shell: &Shell, midge: &Path, name: &str) -> Result<()> {
+    let (before, after) = (Path::new("before.ll"), Path::new("after.ll"));
+    shell.copy_file(Corpus::load()?.module(name, DebugInfo::With)?, before)?;
+    process::run(cmd!(shell, "{midge} opt {before} -o {after}"))?;
+    native::verify(shell, after)?;
+
+    let stripped = strip(shell, before)?;
+    process::run(cmd!(shell, "{midge} opt {stripped} -o bare.ll"))?;
+    // The first line names the file.
+    let code = |module| {
+        Ok::<_, anyhow::Error>(
+            shell.read_file(strip(shell, module)?)?.split_once('\n').map(|parts| parts.1.to_owned()),
+        )
+    };
+    ensure!(
+        code(after)? == code(Path::new("bare.ll"))?,
+        "stripping before midge and after it give different code"
+    );
+
+    let object = native::compile(shell, after, "-O2")?;
+    process::run(cmd!(shell, "llvm-dwarfdump-22 --verify --quiet {object}"))?;
+    let reference = native::compile(shell, &native::opt(shell, before, "-O2")?, "-O2")?;
+    let (own, theirs) = (variable_coverage(shell, &object)?, variable_coverage(shell, &reference)?);
+    for (what, (own, theirs)) in ["variables", "bytes in scope"].iter().zip(own.into_iter().zip(theirs)) {
+        println!(
+            "{name}: {:.1}% of {what} have a location, and {:.1}% after opt",
+            100.0 * own,
+            100.0 * theirs
+        );
+        ensure!(own >= LEAST_SHARE * theirs, "too few {what} have a location");
+    }
+    Ok(())
+}
+
+fn strip(shell: &Shell, module: &Path) -> Result<PathBuf> {
+    let result = module.with_extension("stripped.ll");
+    process::run(cmd!(shell, "opt-22 -strip-debug -S {module} -o {result}"))?;
+    Ok(result)
+}
+
+/// The share of the source variables that have a location, and that of their scopes' bytes over which they have one.
+fn variable_coverage(shell: &Shell, object: &Path) -> Result<[f64; 2]> {
+    let text = process::read(cmd!(shell, "llvm-dwarfdump-22 --statistics {object}"))?;
+    let statistics: serde_json::Value = serde_json::from_str(&text)?;
+    let figure =
+        |name: &str| statistics[name].as_f64().with_context(|| format!("there is no figure `{name}`"));
+    let in_scope = |rest: &str| figure(&format!("sum_all_variables(#bytes in parent scope{rest})"));
+    Ok([
+        figure("#source variables with location")? / figure("#source variables")?,
+        in_scope(" covered by DW_AT_location")? / in_scope("")?,
+    ])
+}
+
+fn debugger_shows_frames_and_variables(shell: &Shell, midge: &Path) -> Result<()> {
+    let source = checks::source("frames.c");
+    process::run(cmd!(shell, "{midge} cc -O2 -g {source} -o program"))?;
+    let script =
+        ["break stop", "run", "backtrace", "up", "info locals"].into_iter().flat_map(|line| ["-ex", line]);
+    let shown = process::read(cmd!(shell, "gdb -nx -batch {script...} program"))?;
+    for (_, expected) in checks::comments(&source, "shows")? {
+        ensure!(shown.contains(&expected), "gdb does not show `{expected}`:\n{shown}");
+    }
+    Ok(())
+}
+
+fn lines_have_their_counts(shell: &Shell, midge: &Path) -> Result<()> {
+    let source = checks::source("lines.c");
+    process::run(cmd!(shell, "{midge} cc -O2 --midge-coverage {source} -o program"))?;
+    process::run(cmd!(shell, "./program"))?;
+    let counts = shell.read_file("lcov.info")?;
+    for (line, count) in checks::comments(&source, "runs")? {
+        ensure!(
+            counts.contains(&format!("\nDA:{line},{count}\n")),
+            "line {line} should count {count}:\n{counts}"
+        );
+    }
+    process::run(cmd!(shell, "./program"))?;
+    ensure!(shell.read_file("lcov.info")? == counts.repeat(2), "a second run does not append its counts");
+    process::run(cmd!(shell, "genhtml lcov.info -o pages"))
+}
+
+fn counts_are_unchanged(shell: &Shell, midge: &Path, name: &str) -> Result<()> {
+    let module = Corpus::load()?.module(name, DebugInfo::With)?;
+    let counts = |level: &str| {
+        process::run(cmd!(shell, "{midge} opt --coverage {level} {module} -o counting.ll"))?;
+        let program = native::link(shell, &native::compile(shell, Path::new("counting.ll"), "-O0")?, &[])?;
+        let file = format!("counts{level}.info");
+        process::run(cmd!(shell, "{program}").env("MIDGE_COVERAGE", &file))?;
+        Ok::<_, anyhow::Error>(shell.read_file(file)?)
+    };
+    ensure!(counts("-O0")? == counts("-O2")?, "the optimised program counts differently");
+    Ok(())
+}
