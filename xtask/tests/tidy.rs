@@ -46,6 +46,26 @@ fn crates_use_only_the_layers_below_them() {
     }
 }
 
+/// The packages that `package` needs to be built.
+fn closure(package: &str) -> Vec<String> {
+    let arguments = ["tree", "--edges", "normal,build", "--prefix", "none", "--package", package];
+    let output = std::process::Command::new(env!("CARGO")).args(arguments).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let names = str::from_utf8(&output.stdout).unwrap().lines().filter_map(|line| line.split(' ').next());
+    names.map(str::to_owned).collect()
+}
+
+#[test]
+fn core_crates_pull_in_no_threads_and_no_code_generator() {
+    for name in CORE {
+        let needed = closure(&format!("midge-{name}"));
+        assert!(needed.iter().any(|package| package == "midge-ir"), "{needed:?}");
+        for banned in ["rayon", "cranelift-codegen"] {
+            assert!(!needed.iter().any(|package| package == banned), "midge-{name} needs {banned}");
+        }
+    }
+}
+
 #[test]
 fn core_crates_know_nothing_of_files_or_threads() {
     for (path, text) in CORE.iter().flat_map(|name| files(&format!("crates/{name}/src/**/*.rs"))) {

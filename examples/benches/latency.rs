@@ -1,0 +1,142 @@
+//! How long it takes to get from the builder to callable code, for one function and after one redefinition.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use midge_cranelift::{Code, Jit};
+use midge_driver::{Optimizer, Options, Worlds};
+use midge_frontend::{ModuleBuilder, Place, Prototype};
+use midge_ir::{BinaryOp, Function, Global, Predicate, Type};
+
+/// The functions of the large program. Each calls the two that are its children in a binary tree.
+const FUNCTIONS: usize = 5000;
+const ROUNDS: usize = 201;
+
+struct Program {
+    unit: ModuleBuilder,
+    worlds: Worlds,
+    jit: Jit,
+}
+
+impl Program {
+    fn new() -> Result<Self> {
+        let worlds = Worlds::new(Optimizer::new(Options::default()));
+        Ok(Self { unit: ModuleBuilder::default(), worlds, jit: Jit::new()? })
+    }
+
+    fn declare(&mut self, number: usize) -> Result<Global> {
+        Ok(self.unit.declare_function(&format!("f{number}"), &Prototype::new(Type::I64, &[Type::I64]))?)
+    }
+
+    /// A loop of `steps` steps of arithmetic, each with a conditional, and then a call to each of `callees`.
+    fn build(&mut self, global: Global, steps: i64, seed: i64, callees: &[Global]) -> Result<Function> {
+        let mut body = self.unit.function(global)?;
+        let [x, y] = [body.variable("x", Type::I64)?, body.variable("y", Type::I64)?];
+        body.assign(x, seed)?;
+        let (_, count) = body.begin_for(0i64, Place::Parameter(0))?;
+        for step in 0..steps {
+            let product = body.binary(BinaryOp::Mul, x, 2 * (seed + step) + 3)?;
+            let shifted = body.binary(BinaryOp::LShr, product, step % 13 + 1)?;
+            let mixed = body.binary(BinaryOp::Xor, shifted, count)?;
+            body.assign(x, mixed)?;
+            let is_less = body.compare(Predicate::Ult, x, y)?;
+            body.begin_if(is_less)?;
+            let difference = body.binary(BinaryOp::Sub, y, product)?;
+            body.assign(y, difference)?;
+            body.begin_else()?;
+            let sum = body.binary(BinaryOp::Add, y, shifted)?;
+            body.assign(y, sum)?;
+            body.end_if()?;
+        }
+        body.end_loop()?;
+        for &callee in callees {
+            let result = body.call(callee, &[Place::Parameter(0)])?;
+            let sum = body.binary(BinaryOp::Add, y, result)?;
+            body.assign(y, sum)?;
+        }
+        body.return_value(y)?;
+        Ok(body.finish()?)
+    }
+
+    /// Defines function `number` of a tree.
+    fn define_node(&mut self, tree: &[Global], number: usize, seed: usize) -> Result<()> {
+        let children: Vec<_> = tree.iter().skip(2 * number + 1).take(2).copied().collect();
+        let body = self.build(tree[number], 6, seed as i64, &children)?;
+        Ok(self.worlds.define(self.unit.module_mut(), body).map(drop)?)
+    }
+
+    fn compile(&mut self, root: Global) -> Result<Code> {
+        let update = self.worlds.update(self.unit.module(), &[root])?;
+        self.jit.define(self.unit.module(), update.bodies())?;
+        let world = update.commit();
+        self.worlds.release(world);
+        self.jit.code(root).context("the root has no code")
+    }
+}
+
+#[allow(unsafe_code, reason = "every function has this type")]
+fn call(code: &Code) -> i64 {
+    unsafe { code.as_fn::<extern "C" fn(i64) -> i64>()(3) }
+}
+
+/// The median time of `round`.
+fn median(mut round: impl FnMut(usize) -> Result<()>) -> Result<Duration> {
+    let mut time = |number| {
+        let start = Instant::now();
+        round(number).map(|()| start.elapsed())
+    };
+    let mut times = (0..ROUNDS).map(&mut time).collect::<Result<Vec<_>>>()?;
+    times.sort();
+    Ok(times[ROUNDS / 2])
+}
+
+fn one_function(steps: i64) -> Result<()> {
+    let (mut program, mut sizes) = (Program::new()?, (0, None));
+    let time = median(|number| {
+        let global = program.declare(number)?;
+        let body = program.build(global, steps, number as i64, &[])?;
+        sizes = (body.all_insts().count(), Some(global));
+        program.worlds.define(program.unit.module_mut(), body)?;
+        program.compile(global).map(drop)
+    })?;
+    let last = sizes.1.and_then(|global| program.worlds.version(global, program.worlds.current()));
+    let optimised = last.context("the function has no code")?.body.all_insts().count();
+    println!("one function of {} instructions, {optimised} once optimised: {time:.2?}", sizes.0);
+    Ok(())
+}
+
+/// The large program, with the seed that `seeds` gives each function.
+fn compile_tree(seeds: &[usize]) -> Result<(Program, Vec<Global>, Code)> {
+    let mut program = Program::new()?;
+    let tree: Vec<_> = (0..FUNCTIONS).map(|number| program.declare(number)).collect::<Result<_>>()?;
+    seeds.iter().enumerate().try_for_each(|(number, &seed)| program.define_node(&tree, number, seed))?;
+    let code = program.compile(tree[0])?;
+    Ok((program, tree, code))
+}
+
+fn redefinition() -> Result<()> {
+    let mut seeds: Vec<usize> = (0..FUNCTIONS).collect();
+    let start = Instant::now();
+    let (mut program, tree, oldest) = compile_tree(&seeds)?;
+    let (first, result) = (start.elapsed(), call(&oldest));
+    let again = median(|number| {
+        let leaf = FUNCTIONS - 1 - 7 * number;
+        seeds[leaf] += FUNCTIONS;
+        program.define_node(&tree, leaf, seeds[leaf])?;
+        program.compile(tree[0]).map(drop)
+    })?;
+    let newest = call(&program.compile(tree[0])?);
+    ensure!(newest == call(&compile_tree(&seeds)?.2), "a fresh compilation gives another result");
+    ensure!(result == call(&oldest) && result != newest, "the oldest world has lost its code");
+    let share = 100.0 * again.as_secs_f64() / first.as_secs_f64();
+    println!(
+        "{FUNCTIONS} functions: {first:.2?}; one redefinition: {again:.2?}, which is {share:.3}% of that"
+    );
+    Ok(())
+}
+
+fn main() -> Result<()> {
+    one_function(11)?;
+    one_function(28)?;
+    redefinition()
+}
