@@ -2,10 +2,7 @@
 
 use midge_ir::Function;
 use midge_transforms::memory::{allocations, loads, slots, stores};
-use midge_transforms::{
-    Changed, Context, adce, assigned, bounds, convert, dce, effects, inline, leave_ssa, loops, promote,
-    prove, scalarize, simplify, speculate, thread, tidy,
-};
+use midge_transforms::*;
 
 use crate::added::{AddedPass, Anchor};
 
@@ -66,6 +63,7 @@ pub const PASSES: &[Pass] = &[
     pass("peel-before",   Factored(loops::peel::run_before),     "peels the first iteration of each inner loop, or as peel-before=N the first N"),
     pass("peel-after",    Factored(loops::peel::run_after),      "peels the last iteration of each inner loop, or as peel-after=N the last N"),
     pass("split-loops",   Local(loops::split::run),              "runs most of a loop in a copy without bounds checks or conditions on the counter"),
+    pass("queries",       Local(queries::run),                   "answers llvm.is.constant for what has not become a constant"),
     pass("dce",           Cleaning(dce::run),                     "removes instructions that nothing needs"),
     pass("adce",          Cleaning(adce::run),                    "also removes branches and loops that decide nothing"),
     pass("inline",        Inlining(inline::run),                 "inlines the calls that the cost model favours"),
@@ -92,7 +90,7 @@ const fn table(level: Level) -> [&'static str; 3] {
         Level::O2 => [
             "assigned convert scalarize",
             "declarations inline scalarize simplify thread dce tidy survey",
-            "inline bounds slots scalarize loads simplify thread tidy prove thread tidy speculate simplify slots stores allocations adce tidy effects dead-globals",
+            "inline bounds queries slots scalarize loads simplify thread tidy prove thread tidy speculate simplify slots stores allocations adce tidy effects dead-globals",
         ],
     }
 }

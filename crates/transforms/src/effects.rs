@@ -5,12 +5,11 @@
 //!
 //! Time: O(instructions), once for each function. Changes nothing but attributes, and calls whose result is known.
 
-use std::sync::OnceLock;
-
 use midge_analysis::{CallEffects, FunctionEffects};
 use midge_ir::{Attribute, CallKind, Constant, Function, Module, Op, SignatureId, Value};
 
 use crate::inline::{Callee, Callees};
+use crate::memo::Memo;
 use crate::{Changed, Context, edit};
 
 /// The most bytes in a constant result that is copied to the callers.
@@ -30,19 +29,12 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
 
 /// What the callers of a finished function may rely on. Most functions are inlined everywhere, so it is worked out
 /// only when a call stays.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, PartialEq, Debug, Default)]
 pub(crate) struct Lessons {
-    effects: OnceLock<Option<FunctionEffects>>,
-    result: OnceLock<Option<Constant>>,
+    effects: Memo<Option<FunctionEffects>>,
+    result: Memo<Option<Constant>>,
     /// The signature of one call, before and after. Most calls to a function have the same.
-    example: OnceLock<(SignatureId, SignatureId)>,
-}
-
-/// They follow from the body, so they make no two summaries differ.
-impl PartialEq for Lessons {
-    fn eq(&self, _: &Self) -> bool {
-        true
-    }
+    example: Memo<(SignatureId, SignatureId)>,
 }
 
 fn infer(module: &Module, function: &Function) -> Option<FunctionEffects> {
@@ -54,7 +46,7 @@ fn infer(module: &Module, function: &Function) -> Option<FunctionEffects> {
 }
 
 fn effects_of<'a>(module: &Module, callee: Callee<'a>) -> Option<&'a FunctionEffects> {
-    callee.summary.lessons.effects.get_or_init(|| infer(module, callee.body)).as_ref()
+    callee.summary.lessons.effects.get(|| infer(module, callee.body)).as_ref()
 }
 
 /// Writes on `call` what the body of `callee` shows. If it only computes a constant, that takes the call's place.
@@ -75,7 +67,7 @@ pub(crate) fn learn(
     let lessons = &callee.summary.lessons;
     *signature = match effects.through_recursion(|other| effects_of(module, callees.get(other)?)) {
         Some(closed) => closed.state(module, old),
-        None => match *lessons.example.get_or_init(|| (old, effects.state(module, old))) {
+        None => match *lessons.example.get(|| (old, effects.state(module, old))) {
             (before, after) if before == old || after == old => after,
             _ => effects.state(module, old),
         },
@@ -83,9 +75,7 @@ pub(crate) fn learn(
     let (changed, is_invoke) = (Changed::when(*signature != old), *kind == CallKind::Invoke);
     let is_unobservable = CallEffects::of(module, function, *target, *signature).is_unobservable();
     function.set_op(call, op);
-    if is_unobservable
-        && let Some(result) = lessons.result.get_or_init(|| constant_result(module, callee.body))
-    {
+    if is_unobservable && let Some(result) = lessons.result.get(|| constant_result(module, callee.body)) {
         if is_invoke {
             edit::invoke_to_call(function, function.block_of(call).expect("the call is in a block"));
         }

@@ -16,8 +16,10 @@ pub struct CallSite<'a> {
     pub call: Value,
     /// The function that is called.
     pub callee: Callee<'a>,
-    /// Whether the call lies on a path that leads only to a throw.
+    /// Whether the call lies on an error path: one that leads only to a throw, or is marked unlikely.
     pub is_cold: bool,
+    /// Whether it lies among the blocks of a loop.
+    pub is_in_loop: bool,
 }
 
 /// Decides about the calls for which `alwaysinline` and `noinline` do not.
@@ -39,8 +41,10 @@ pub trait InlinePolicy: Sync {
 pub struct CostModel {
     /// The cost of arithmetic, a load, a store or a branch. Field access and building aggregates are free.
     pub instruction: u32,
-    /// The cost of a direct call that may return. One that cannot is free.
+    /// The cost of a direct call that may return.
     pub call: u32,
+    /// The cost of a call that cannot, whatever its arguments.
+    pub final_call: u32,
     /// The cost of an indirect call.
     pub indirect_call: u32,
     /// The cost of a backward branch.
@@ -57,7 +61,9 @@ pub struct CostModel {
     pub cold_threshold: u32,
     /// The same for a function's only call, after which the function goes. Counting stops here.
     pub only_call_threshold: u32,
-    /// Added to the threshold if the callee returns an aggregate.
+    /// Added to the threshold for a call in a loop.
+    pub loop_bonus: u32,
+    /// Added if the callee returns an aggregate.
     pub aggregate_bonus: u32,
     /// Added for each argument that is a constant.
     pub constant_bonus: u32,
@@ -70,6 +76,7 @@ impl CostModel {
     pub const DEFAULT: Self = Self {
         instruction: 5,
         call: 25,
+        final_call: 50,
         indirect_call: 35,
         backward_branch: 20,
         catch: 100,
@@ -78,9 +85,10 @@ impl CostModel {
         hinted_threshold: 300,
         cold_threshold: 25,
         only_call_threshold: 10_000,
+        loop_bonus: 75,
         aggregate_bonus: 25,
-        constant_bonus: 15,
-        slot_bonus: 25,
+        constant_bonus: 5,
+        slot_bonus: 10,
     };
 
     /// The cost of `inst`, in a function whose blocks are numbered in reverse postorder.
@@ -120,7 +128,7 @@ impl CostModel {
                         .flags
                         .has(Attribute::NoReturn) =>
                     {
-                        0
+                        self.final_call
                     }
                     _ if intrinsic_name(module, function, callee).is_some() => self.instruction,
                     Some(_) => self.call.saturating_add(arguments),
@@ -139,11 +147,7 @@ impl InlinePolicy for CostModel {
             let cost = function
                 .insts(block)
                 .fold(0u32, |sum, inst| sum.saturating_add(self.statement_cost(module, function, inst)));
-            total = total.saturating_add(if throw_blocks.contains(block) {
-                cost / self.throw_discount.max(1)
-            } else {
-                cost
-            });
+            total = total.saturating_add(self.discounted(cost, throw_blocks.contains(block)));
             if total > self.only_call_threshold {
                 return u32::MAX;
             }
@@ -152,11 +156,12 @@ impl InlinePolicy for CostModel {
     }
 
     fn should_inline(&self, site: &CallSite) -> bool {
-        self.threshold_at(site).is_ok_and(|threshold| site.callee.summary.cost <= threshold)
+        self.threshold_at(site).is_ok_and(|threshold| self.cost_at(site, threshold) <= threshold)
     }
 
     fn explain(&self, site: &CallSite) -> String {
-        match (site.callee.summary.cost, self.threshold_at(site)) {
+        let threshold = self.threshold_at(site);
+        match (threshold.map_or(0, |threshold| self.cost_at(site, threshold)), threshold) {
             (_, Err(objection)) => objection.into(),
             (u32::MAX, Ok(threshold)) => format!("its cost is far over the threshold of {threshold}"),
             (cost, Ok(threshold)) => {
@@ -173,9 +178,13 @@ impl InlinePolicy for CostModel {
 }
 
 impl CostModel {
+    pub(super) fn discounted(&self, cost: u32, is_on_error_path: bool) -> u32 {
+        if is_on_error_path { cost / self.throw_discount.max(1) } else { cost }
+    }
+
     /// The most that the callee may cost at `site`, or why no cost is low enough.
     fn threshold_at(&self, site: &CallSite) -> Result<u32, &'static str> {
-        let CallSite { module, caller, call, callee, is_cold } = *site;
+        let CallSite { module, caller, call, callee, is_cold, is_in_loop } = *site;
         let (summary, Op::Call { operands, signature, .. }) = (callee.summary, *caller.op(call)) else {
             return Err("this is no call");
         };
@@ -203,6 +212,7 @@ impl CostModel {
             _ if is_cold => self.cold_threshold,
             _ => {
                 let base = if is_hinted { self.hinted_threshold } else { self.threshold };
+                let base = base.saturating_add(if is_in_loop { self.loop_bonus } else { 0 });
                 let result = if caller.ty(call).is_aggregate() { self.aggregate_bonus } else { 0 };
                 caller.list(operands).iter().map(bonus).fold(base.saturating_add(result), u32::saturating_add)
             }

@@ -10,6 +10,7 @@
 mod attributes;
 mod copy;
 mod cost;
+mod estimate;
 mod features;
 mod remarks;
 mod site;
@@ -75,6 +76,7 @@ struct Candidate {
     call: Value,
     /// Whether it lies in a block that leads only to a throw.
     is_cold: bool,
+    is_in_loop: bool,
     /// The entry in the history for the copy that brought it in.
     origin: Option<usize>,
     /// What the call that this copy replaced said of bounds checks.
@@ -90,7 +92,7 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
     let mut inliner = site::Inliner::new(module);
     let (mut changed, version) = (Changed::No, function.graph_version());
 
-    while let Some(Candidate { call, is_cold, origin, outer }) = queue.pop_front() {
+    while let Some(Candidate { call, is_cold, is_in_loop, origin, outer }) = queue.pop_front() {
         function.resolve_operands(call);
         bounds::inherit(function, module, call, outer);
         let Op::Call { callee: target, signature, .. } = *function.op(call) else { continue };
@@ -102,7 +104,7 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
             let is_fresh = global != function.global()
                 && ancestors.all(|(depth, other)| other != global && depth < DEEPEST);
             let callee = Callee { has_one_call: callee.has_one_call && origin.is_none(), ..callee };
-            let site = CallSite { module, caller: function, call, callee, is_cold };
+            let site = CallSite { module, caller: function, call, callee, is_cold, is_in_loop };
             let verdict = match site.demand() {
                 _ if !is_fresh => false,
                 Some(demanded) => demanded,
@@ -129,7 +131,13 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
                 callees.inlined(global);
                 let (origin, outer) = (Some(history.len() - 1), Bounds::of(module, signature));
                 for (call, leads_to_throw) in inliner.inline(function, call, callee).rev() {
-                    queue.push_front(Candidate { call, is_cold: is_cold || leads_to_throw, origin, outer });
+                    queue.push_front(Candidate {
+                        call,
+                        is_cold: is_cold || leads_to_throw,
+                        is_in_loop,
+                        origin,
+                        outer,
+                    });
                 }
                 changed = Changed::Yes;
                 continue;
@@ -158,16 +166,17 @@ fn find_calls(function: &Function, context: &mut Context, callees: &dyn Callees)
     }
     let order = context.analyses.order(function);
     let throwing = summary::throw_blocks(function, &order);
-    let in_block = |&block| {
+    let in_block = |(block, cycle): (_, Option<_>)| {
         let is_cold = throwing.contains(block);
         function.insts(block).filter(is_call).map(move |call| Candidate {
             call,
             is_cold,
+            is_in_loop: cycle.is_some(),
             origin: None,
             outer: Bounds::Inherited,
         })
     };
-    order.reverse_postorder().iter().flat_map(in_block).collect()
+    order.with_cycles(function).flat_map(in_block).collect()
 }
 
 impl CallSite<'_> {

@@ -3,16 +3,21 @@
 use midge_analysis::{Analyses, BlockOrder, CallEffects, intrinsic_name, may_unwind_out};
 use midge_ir::{
     Attribute, AttributeFlags, AttributesId, Block, CallKind, EntitySet, Function, Module, Op, PointeeRole,
-    SlotKind, Value,
+    Predecessor, SlotKind, Successor, Value,
 };
 
+use super::estimate::Prospects;
 use crate::effects::Lessons;
+use crate::memo::Memo;
 use crate::prove::Contract;
 use crate::{Context, edit};
 
 /// The intrinsics that refer to the frame of the function that calls them.
 const FRAME_INTRINSICS: [&str; 6] =
     ["va_start", "localescape", "icall.branch.funnel", "coro.", "experimental.deoptimize", "gcroot"];
+
+/// An edge is unlikely if the other is taken this many times more often.
+const UNLIKELY: u64 = 50;
 
 /// The most blocks in a loop that is checked for a second entry block by block.
 const SHORT_LOOP: u32 = 16;
@@ -41,6 +46,7 @@ pub struct Summary {
     /// Whether some loop can be entered at two places.
     pub(super) is_irreducible: bool,
     pub(super) throw_blocks: EntitySet<Block>,
+    pub(super) prospects: Memo<Prospects>,
     pub(crate) lessons: Lessons,
 }
 
@@ -66,6 +72,7 @@ impl Summary {
             passes_vectors: false,
             is_irreducible,
             throw_blocks,
+            prospects: Memo::default(),
             lessons: Lessons::default(),
         };
         let mut unwinds = false;
@@ -155,12 +162,30 @@ fn is_irreducible(function: &Function, analyses: &mut Analyses) -> bool {
     })
 }
 
-/// The blocks on error paths.
+/// The blocks on error paths: those that lead only to a throw, and those that only exceptions and unlikely edges lead to.
 pub(super) fn throw_blocks(function: &Function, order: &BlockOrder) -> EntitySet<Block> {
     let mut throwing = order.throw_blocks(function);
     // If the function does nothing else, this is no error path.
     if throwing.contains(function.entry()) {
         throwing.clear();
+    }
+    let mut cycles = function.block_table::<Option<Block>>();
+    for (block, cycle) in order.with_cycles(function).skip(1) {
+        cycles[block] = cycle;
+        let is_rare = |edge: &Predecessor| {
+            let edges = function.outgoing(edge.block);
+            let is_unlikely = |[a, b]: &[Successor; 2]| {
+                let (own, other) = if edge.index == 0 { (a, b) } else { (b, a) };
+                u64::from(own.weight) * UNLIKELY < other.weight.into()
+            };
+            // A loop's exit is unlikely in each round, but is taken in the end.
+            throwing.contains(edge.block)
+                || edges.as_array().is_some_and(is_unlikely) && cycles[edge.block] == cycle
+        };
+        if function.op(function.first_non_phi(block)).is_pad() || function.incoming(block).iter().all(is_rare)
+        {
+            throwing.insert(block);
+        }
     }
     throwing
 }

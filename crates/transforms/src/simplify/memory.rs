@@ -5,8 +5,11 @@
 
 use std::ops::Range;
 
-use midge_analysis::{Aliases, Extent, may_write};
-use midge_ir::{Access, Block, CastOp, Function, Module, Op, SecondaryMap, Type, Value, eval};
+use midge_analysis::{Aliases, CallEffects, Extent, may_write};
+use midge_ir::{
+    Access, Attribute, Block, CallKind, CastOp, Function, MemoryEffects, Module, Op, Region, SecondaryMap,
+    Type, Value, eval,
+};
 
 use super::Simplifier;
 use crate::edit;
@@ -16,7 +19,10 @@ const BUDGET: usize = 64;
 /// A block that has not been visited yet is scanned for writers, but only so far.
 const LONGEST_SCAN: usize = 512;
 
-/// An access that showed what is at its address.
+/// How many earlier calls to the same function are compared with one.
+const MOST_CALLS: usize = 8;
+
+/// An access that showed what is at its address, or a call that showed what its callee gives.
 #[derive(Clone, Copy)]
 struct Sighting {
     inst: Value,
@@ -104,21 +110,22 @@ impl<'a> Memory<'a> {
         }
     }
 
-    /// Whether nothing between `sighting` and `inst`, in the current block, may change `extent`.
+    /// Whether nothing between `sighting` and `inst`, in the current block, may change `extent`, or with none, any memory.
     fn is_unchanged(
         &mut self,
         function: &Function,
         sighting: Sighting,
         inst: Value,
-        extent: &Extent,
+        extent: Option<&Extent>,
     ) -> Option<()> {
         let here = function.block_of(inst)?;
         let mut budget = BUDGET;
         let mut check = |writers: &mut dyn Iterator<Item = Value>| {
             budget = budget.checked_sub(1)?;
             for writer in writers {
-                budget =
-                    budget.checked_sub(1).filter(|_| !self.aliases.may_clobber(function, writer, extent))?;
+                budget = budget.checked_sub(1).filter(|_| {
+                    extent.is_some_and(|extent| !self.aliases.may_clobber(function, writer, extent))
+                })?;
             }
             Some(())
         };
@@ -205,6 +212,43 @@ impl Simplifier<'_> {
         self.memory.sight(store, self.block, address);
     }
 
+    /// Replaces a call that only reads by an equal one, if memory has not changed since.
+    pub(super) fn visit_call(&mut self, function: &mut Function, call: Value) {
+        let Op::Call { kind, callee, operands, signature, .. } = *function.op(call) else { return };
+        edit::ensure_location(function, call);
+        let effects = CallEffects::of(self.module, function, callee, signature);
+        let is_repeatable = matches!(kind, CallKind::Plain | CallKind::Tail)
+            && !effects.memory.writes()
+            && effects.memory.on(Region::Inaccessible).is_empty()
+            && ![Attribute::Convergent, Attribute::NoMerge, Attribute::StrictFloat]
+                .into_iter()
+                .any(|flag| effects.flags.has(flag))
+            && (function.ty(call).is_scalar() || function.ty(call).is_aggregate());
+        if !is_repeatable {
+            if effects.writes_visibly() {
+                self.memory.writers.push(call);
+            }
+            return;
+        }
+        let is_twin = |sighting: &Sighting| {
+            matches!(*function.op(sighting.inst), Op::Call { operands: other, signature: same, .. }
+                if same == signature && function.list(other) == function.list(operands))
+                && self.dominators.dominates(sighting.block, self.block)
+        };
+        let earlier = std::iter::successors(self.memory.latest[callee], |&at| {
+            self.memory.sightings[at as usize].earlier
+        });
+        match earlier.take(MOST_CALLS).map(|at| self.memory.sightings[at as usize]).find(is_twin) {
+            Some(twin)
+                if effects.memory == MemoryEffects::NONE
+                    || self.memory.is_unchanged(function, twin, call, None).is_some() =>
+            {
+                self.merge(function, call, twin.inst)
+            }
+            _ => self.memory.sight(call, self.block, callee),
+        }
+    }
+
     /// What is at `address` just before the access `inst`, and the access that showed it, if that is `wanted`.
     fn known_contents(
         &mut self,
@@ -217,13 +261,13 @@ impl Simplifier<'_> {
             self.memory.last_sighting(address, |home| self.dominators.dominates(home, self.block))?;
         let value =
             if let Op::Store { value, .. } = *function.op(sighting.inst) { value } else { sighting.inst };
-        wanted(function, value).then_some(())?;
+        (wanted(function, value) && !matches!(function.op(sighting.inst), Op::Call { .. })).then_some(())?;
         // A load may assume that memory has its type, but a store may be what gives it that type.
         let extent = match function.op(inst) {
             Op::Load { .. } => Extent::of_access(self.module, function, inst)?,
             _ => Extent::new(function, address, self.module.types.store_size(function.ty(value))),
         };
-        self.memory.is_unchanged(function, sighting, inst, &extent)?;
+        self.memory.is_unchanged(function, sighting, inst, Some(&extent))?;
         Some((sighting.inst, value))
     }
 

@@ -102,18 +102,14 @@ impl Simplifier<'_> {
             Op::Branch { condition } => self.visit_choice(function, inst, condition),
             Op::Switch { value, .. } => self.visit_choice(function, inst, value),
             Op::Jump | Op::Return { .. } => {}
-            op => {
-                if matches!(op, Op::Call { .. }) {
-                    edit::ensure_location(function, inst);
-                }
-                self.memory.note(function, inst);
-            }
+            Op::Call { .. } => self.visit_call(function, inst),
+            _ => self.memory.note(function, inst),
         }
     }
 
     fn visit_pure(&mut self, function: &mut Function, inst: Value, original: Op) {
         let ty = function.ty(inst);
-        let informed = self.use_conditions(function, original);
+        let informed = self.use_conditions(function, inst, original);
         let op = match Rewriter::new(function, self.module, inst).simplify(informed, ty) {
             Rewrite::Value(value) if value != inst => return function.replace(inst, value),
             Rewrite::Value(_) => return,
@@ -127,6 +123,7 @@ impl Simplifier<'_> {
                 .decide_comparison(function, op)
                 .map(|holds| function.bool(holds))
                 .or_else(|| self.test_sources_for_null(function, op))
+                .or_else(|| self.test_orderings(function, op))
         {
             return function.replace(inst, known);
         }

@@ -1,7 +1,7 @@
 //! Simplifying phis, and operations that each of a phi's sources would decide.
 
 use midge_analysis::is_well_defined;
-use midge_ir::{Function, Op, Predicate, Type, Value};
+use midge_ir::{CastOp, Function, Intrinsic, Op, Predicate, Type, Value};
 use smallvec::SmallVec;
 
 use super::Simplifier;
@@ -10,6 +10,8 @@ use crate::rules::Rewriter;
 /// The most members that a phi of aggregates may have to be split, and the most sources for an operation to move into them.
 const MOST_MEMBERS: u64 = 4;
 const MOST_SOURCES: usize = 16;
+/// In a block with more phis than this, none is narrowed.
+const MOST_PHIS: usize = 64;
 
 impl Simplifier<'_> {
     pub(super) fn visit_phi(&mut self, function: &mut Function, phi: Value) {
@@ -19,6 +21,8 @@ impl Simplifier<'_> {
             self.merge(function, phi, twin);
         } else if function.ty(phi).is_aggregate() {
             self.split_aggregate(function, phi);
+        } else if function.ty(phi).is_int() {
+            self.narrow_truths(function, phi);
         }
     }
 
@@ -47,6 +51,75 @@ impl Simplifier<'_> {
             false => self.dominators.preorder_index(home) < self.dominators.preorder_index(self.block),
         });
         (is_available && (!has_undef || is_well_defined(self.module, function, only))).then_some(only)
+    }
+
+    /// Turns a phi of widened truth values into a phi of the truths, widened once.
+    fn narrow_truths(&mut self, function: &mut Function, phi: Value) {
+        let widened = |function: &Function, source: Value| match *function.op(source) {
+            Op::Cast { op: CastOp::ZExt, value, .. } if function.ty(value) == Type::BOOL => {
+                Some(function.resolve(value))
+            }
+            _ => None,
+        };
+        let (sources, first) = (function.sources(phi), || function.first_non_phi(self.block));
+        let is_truth = |&source: &Value| {
+            function.as_u64(source).is_some_and(|bits| bits <= 1) || widened(function, source).is_some()
+        };
+        if sources.len() > MOST_SOURCES
+            || !sources.iter().all(is_truth)
+            || !sources.iter().any(|&source| widened(function, source).is_some())
+            || function.phis(self.block).nth(MOST_PHIS).is_some()
+            || function.op(first()).is_pad()
+        {
+            return;
+        }
+        let (first, truth) = (first(), function.create_phi(self.block, Type::BOOL));
+        for at in 0..function.incoming(self.block).len() {
+            let source = function.sources(phi)[at];
+            let source = widened(function, source)
+                .unwrap_or_else(|| function.bool(function.as_u64(source) == Some(1)));
+            function.push_source(truth, source);
+        }
+        let wide = function.insert_op(first, Op::cast(CastOp::ZExt, truth), function.ty(phi));
+        function.replace(phi, wide);
+    }
+
+    /// A phi of truth values for `op`, if it compares a constant with a phi of three-way comparisons.
+    pub(super) fn test_orderings(&self, function: &mut Function, op: Op) -> Option<Value> {
+        let Op::Compare { predicate, lhs: phi, rhs, .. } = op else { return None };
+        let is_ordering = |&source: &Value| {
+            matches!(
+                function.op(source),
+                Op::Intrinsic { intrinsic: Intrinsic::SCompare | Intrinsic::UCompare, .. }
+            )
+        };
+        let sources = function.sources(phi);
+        let is_visited =
+            |from| self.dominators.preorder_index(from) < self.dominators.preorder_index(self.block);
+        let is_worthwhile = sources.len() <= MOST_SOURCES
+            && sources.iter().any(is_ordering)
+            && function.block_of(phi) == Some(self.block)
+            && function.as_u64(rhs).is_some()
+            && sources.iter().all(|source| is_ordering(source) || function.as_u64(*source).is_some())
+            && function.predecessors(self.block).all(is_visited);
+        is_worthwhile.then_some(())?;
+        let truth = function.create_phi(self.block, Type::BOOL);
+        let mut answers = SmallVec::<[(Value, Value); 4]>::new();
+        for at in 0..function.incoming(self.block).len() {
+            let source = function.sources(phi)[at];
+            let answer =
+                answers.iter().find(|pair| pair.0 == source).map(|pair| pair.1).unwrap_or_else(|| {
+                    let anchor = function
+                        .block_of(source)
+                        .and(function.next_inst(source))
+                        .unwrap_or(function.terminator(function.entry()));
+                    Rewriter::new(function, self.module, anchor)
+                        .emit(Op::compare(predicate, source, rhs), Type::BOOL)
+                });
+            answers.push((source, answer));
+            function.push_source(truth, answer);
+        }
+        Some(truth)
     }
 
     /// Turns a phi of aggregates that are built from their members into a phi for each member.

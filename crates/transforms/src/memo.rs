@@ -1,0 +1,26 @@
+//! A fact about a finished function that is worked out when it is first wanted.
+
+use std::sync::OnceLock;
+
+/// A value that follows from what it stands beside, and so is the same whichever thread asks first.
+#[derive(Clone, Debug)]
+pub(crate) struct Memo<T>(OnceLock<T>);
+
+impl<T> Memo<T> {
+    pub fn get(&self, work_out: impl FnOnce() -> T) -> &T {
+        self.0.get_or_init(work_out)
+    }
+}
+
+impl<T> Default for Memo<T> {
+    fn default() -> Self {
+        Self(OnceLock::new())
+    }
+}
+
+/// A memo adds nothing, so it makes no two owners differ.
+impl<T> PartialEq for Memo<T> {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
