@@ -71,7 +71,10 @@ fn each_kind_of_statement_has_its_cost() {
     let costs: Vec<u32> =
         function.all_insts().map(|inst| model.statement_cost(&module, function, inst)).collect();
     let CostModel { instruction, call, indirect_call, backward_branch, .. } = model;
-    assert_eq!(costs, [0, 0, instruction, call, indirect_call, instruction + backward_branch, 0, 0]);
+    assert_eq!(
+        costs,
+        [0, 0, instruction, call, indirect_call, instruction + backward_branch, model.final_call, 0]
+    );
 }
 
 #[test]
