@@ -2,7 +2,8 @@
 
 use std::sync::Mutex;
 
-use midge_ir::{Comdat, EntityRef, EntitySet, Function, Global, GlobalData, Module, SecondaryMap};
+use midge_ir::{Comdat, EntityRef, EntitySet, Global, GlobalData, Module, SecondaryMap};
+use midge_transforms::Context;
 use midge_transforms::inline::Summary;
 
 use crate::census::{Census, Keep, Mentions};
@@ -11,17 +12,25 @@ use crate::pipeline::Phase;
 use crate::published::{Board, Earlier, Published, View};
 use crate::runner::Runner;
 use crate::schedule::Schedule;
+use crate::whole::{Interlude, Member};
 
 /// Takes the bodies out of `module`, and gives the results that are still mentioned, each under its global's index.
-pub(crate) fn run(runner: &Runner, module: &mut Module) -> Vec<Option<Published>> {
+pub(crate) fn run(runner: &mut Runner, module: &mut Module) -> Vec<Option<Published>> {
     let count = module.globals.len();
-    let bodies: Vec<Mutex<Option<Box<Function>>>> =
-        module.globals.keys().map(|global| Mutex::new(module.bodies[global].take())).collect();
+    let mut bodies: Vec<_> = module.globals.keys().map(|global| module.bodies[global].take()).collect();
     let mut outlines: Vec<Option<Outline>> = (0..count).map(|_| None).collect();
     runner.ledger.take_outlines().for_each(|(global, outline)| outlines[global.index()] = Some(outline));
 
+    let census =
+        Census::take(module, runner.keep(), |global| Some(&outlines[global.index()].as_ref()?.mentions));
+    let members = bodies.iter_mut().zip(&mut outlines).filter_map(|(body, outline)| {
+        let (body, Outline { progress, mentions }) = (body.as_deref_mut()?, outline.as_mut()?);
+        census.live.contains(body.global()).then_some(Member { body, progress, mentions })
+    });
+    Interlude { runner, module, members: members.collect() }.before_early(&census);
+
+    let (runner, bodies) = (&*runner, bodies.into_iter().map(Mutex::new).collect::<Vec<_>>());
     let mentions = |global: Global| outlines[global.index()].as_ref().map(|outline| &outline.mentions);
-    let census = Census::take(module, runner.keep(), mentions);
     let schedule = Schedule::new(count, |global| mentions(global).filter(|_| census.live.contains(global)));
     let board = Board::new(claims(module, &schedule, runner.keep(), mentions).into_iter());
 
@@ -31,7 +40,7 @@ pub(crate) fn run(runner: &Runner, module: &mut Module) -> Vec<Option<Published>
         let awaited =
             Earlier(schedule.awaited(global).iter().filter_map(|&other| board.claim(other)).collect());
         let view = View::of_guaranteed(&census, &awaited, &runner.ledger);
-        let mut context = runner.context(module, Some(&view));
+        let mut context = Context { may_add_globals: true, ..runner.context(module, Some(&view)) };
         let summary = runner.run(Phase::Early, &mut body, &mut progress, &mut context, Summary::new)?;
         let (granted, mentions) = (context.contracts.granted, Mentions::of(&body));
         Some(Published { earlier: view.share(&mentions), body, summary, mentions, progress, granted })

@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 
 use midge_ir::{Attribute, EntityRef, Function, Global, Module};
+use midge_transforms::Context;
+use midge_transforms::inline::Summary;
 use midge_transforms::prove::Relation;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -11,10 +13,14 @@ use crate::census::{Census, Mentions};
 use crate::pipeline::Phase;
 use crate::published::{Published, View};
 use crate::runner::{Progress, Runner};
+use crate::whole::{Interlude, Member};
 
 /// The calls that were indirect or recursive before are inlined now, but only those to functions of at most this
 /// many instructions, or with no other call.
 const LARGEST_CALLEE: usize = 150;
+
+/// For each function that has wishes, those that every call to it grants.
+type Given = FxHashMap<Global, Vec<Relation>>;
 
 struct Survivor {
     global: Global,
@@ -24,29 +30,82 @@ struct Survivor {
     body: Option<Box<Function>>,
 }
 
-/// The finished bodies, each with what it mentions, in no dependable order.
+/// A function that has been through all the phases.
+pub(crate) struct Finished {
+    pub body: Box<Function>,
+    pub progress: Progress,
+    pub mentions: Mentions,
+}
+
+/// The finished functions, in the module's order.
 pub(crate) fn run(
-    runner: &Runner,
-    module: &Module,
+    runner: &mut Runner,
+    module: &mut Module,
     mut early: Vec<Option<Published>>,
-) -> Vec<(Box<Function>, Mentions)> {
+) -> Vec<Finished> {
     let census =
         Census::take(module, runner.keep(), |global| Some(&early[global.index()].as_ref()?.mentions));
-    let given = granted_by_all(&early, &census);
+    let mut given = granted_by_all(&early, &census);
+    reshape(runner, module, &census, &mut early, &mut given);
+    let mut results = optimise_survivors(runner, module, &census, early, &given);
+    results.sort_unstable_by_key(|result| result.body.global());
+    let members =
+        results.iter_mut().map(|Finished { body, progress, mentions }| Member { body, progress, mentions });
+    Interlude { runner, module, members: members.collect() }.after_late();
+    results
+}
+
+/// Runs the passes on the whole module, and restates what is known of the functions whose parameters they change.
+fn reshape(
+    runner: &mut Runner,
+    module: &mut Module,
+    census: &Census,
+    early: &mut [Option<Published>],
+    given: &mut Given,
+) {
+    let live = early.iter_mut().flatten().filter(|result| census.live.contains(result.body.global()));
+    let members = live.map(|Published { body, progress, mentions, .. }| Member { body, progress, mentions });
+    let decisions = Interlude { runner, module, members: members.collect() }.before_late(census);
+    let reshaped = |global| decisions.interface(global).filter(|interface| interface.changes_values());
+    for (interface, relations) in
+        given.iter_mut().filter_map(|(&global, given)| Some((reshaped(global)?, given)))
+    {
+        *relations = relations.iter().filter_map(|&relation| interface.relation(relation)).collect();
+    }
+    let stale: Vec<_> = early
+        .iter_mut()
+        .flatten()
+        .filter_map(|result| Some((reshaped(result.body.global())?, result)))
+        .collect();
+    stale.into_par_iter().for_each(|(interface, Published { body, summary, progress, .. })| {
+        let mut context = runner.context(module, None);
+        context.contracts.own = interface.contract(&summary.contract);
+        progress.compact(body);
+        *summary = Summary::new(body, &mut context);
+    });
+}
+
+fn optimise_survivors(
+    runner: &Runner,
+    module: &Module,
+    census: &Census,
+    mut early: Vec<Option<Published>>,
+    given: &Given,
+) -> Vec<Finished> {
     let slots = module.globals.keys().zip(&mut early).filter(|&(global, _)| census.live.contains(global));
     let mut survivors: Vec<Survivor> =
-        slots.filter_map(|(global, slot)| survivor(module, &census, global, slot)).collect();
+        slots.filter_map(|(global, slot)| survivor(module, census, global, slot)).collect();
     // The largest go first, so that no thread is left with a long tail.
     survivors.sort_by_key(|survivor| Reverse(survivor.size));
 
     let task = |Survivor { global, mut progress, body, .. }| {
         let mut body = body.or_else(|| Some(early[global.index()].as_ref()?.body.clone()))?;
-        let view = View::of_finished(&census, &early, &runner.ledger);
-        let mut context = runner.context(module, Some(&view));
+        let view = View::of_finished(census, &early, &runner.ledger);
+        let mut context = Context { may_add_globals: true, ..runner.context(module, Some(&view)) };
         context.contracts.given = given.get(&global).cloned().unwrap_or_default();
         let mentions =
             runner.run(Phase::Late, &mut body, &mut progress, &mut context, |body, _| Mentions::of(body))?;
-        Some((body, mentions))
+        Some(Finished { body, progress, mentions })
     };
     let results = match runner.options.bisect {
         Some(_) => survivors.into_iter().filter_map(task).collect(),
@@ -75,8 +134,7 @@ fn survivor(
     })
 }
 
-/// For each function that has wishes, those that every call to it grants.
-fn granted_by_all(results: &[Option<Published>], census: &Census) -> FxHashMap<Global, Vec<Relation>> {
+fn granted_by_all(results: &[Option<Published>], census: &Census) -> Given {
     let live = || results.iter().flatten().filter(|result| census.live.contains(result.body.global()));
     let wishful = live().filter(|result| {
         !result.summary.contract.wishes.is_empty() && census.knows_all_calls(result.body.global())

@@ -42,6 +42,7 @@ mod published;
 mod runner;
 mod schedule;
 mod statistics;
+mod whole;
 mod worlds;
 
 pub use added::Position;

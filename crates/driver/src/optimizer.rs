@@ -9,6 +9,7 @@ use midge_transforms::{Context, dead_globals, declarations};
 use rayon::prelude::*;
 
 use crate::census::{Census, Mentions};
+use crate::late::Finished;
 use crate::ledger::Outline;
 use crate::pipeline::Phase;
 use crate::runner::{Progress, Runner};
@@ -102,9 +103,9 @@ impl Optimizer {
         if self.runner.options.pipeline.describes_library() {
             declarations::run(module);
         }
-        let published = early::run(&self.runner, module);
+        let published = early::run(&mut self.runner, module);
         self.runner.ledger.check()?;
-        let results = late::run(&self.runner, module, published);
+        let results = late::run(&mut self.runner, module, published);
         self.runner.ledger.check()?;
         Ok(self.install(module, results))
     }
@@ -128,9 +129,9 @@ impl Optimizer {
     }
 
     /// Puts the finished bodies back, and removes what they no longer need.
-    fn install(&self, module: &mut Module, results: Vec<(Box<Function>, Mentions)>) -> Statistics {
+    fn install(&self, module: &mut Module, results: Vec<Finished>) -> Statistics {
         let mut mentions = SecondaryMap::<Global, Mentions>::with_capacity(module.globals.len());
-        for (body, own) in results {
+        for Finished { body, mentions: own, .. } in results {
             mentions[body.global()] = own;
             module.define(body);
         }

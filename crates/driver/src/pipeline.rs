@@ -33,13 +33,27 @@ pub(crate) enum Action {
     Factored(fn(&mut Function, &mut Context, u32) -> Changed),
     /// Drops the globals that nothing needs, after each phase.
     RemoveDeadGlobals,
+    /// Works on the whole module between the phases, wherever it stands in the pipeline.
+    Between(ModulePass),
+}
+
+/// A pass on the whole module.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ModulePass {
+    MergeConstants,
+    SettleGlobals,
+    ReshapeFunctions,
+    StoreTables,
+    SubstituteCalls,
 }
 
 const fn pass(name: &'static str, action: Action, summary: &'static str) -> Pass {
     Pass { name, summary, action }
 }
 
-use Action::{Cleaning, DescribeLibrary, Factored, Inlining, Local, Lowering, RemoveDeadGlobals, Survey};
+use Action::{
+    Between, Cleaning, DescribeLibrary, Factored, Inlining, Local, Lowering, RemoveDeadGlobals, Survey,
+};
 
 /// Every pass.
 #[rustfmt::skip]
@@ -71,6 +85,19 @@ pub const PASSES: &[Pass] = &[
     pass("assigned",      Lowering(assigned::run),               "turns the checks of unassigned variables into flags, or decides them"),
     pass("bounds",        Lowering(bounds::run),                 "keeps the marked bounds checks that no inlining has dropped"),
     pass("leave-ssa",     Local(leave_ssa::run),                 "turns phis into copies between stack slots"),
+    pass("recursion",     Local(tail::recursion::run),           "turns a function's last call to itself into a loop"),
+    pass("switches",      Local(switches::run),                  "joins comparisons into switches, and replaces those that pick constants by arithmetic"),
+    pass("tables",        Local(switches::make_tables),          "replaces the switches that pick constants by lookups"),
+    pass("merge-blocks",  Local(share::blocks::run),             "keeps one of the blocks that do the same and go on to the same places"),
+    pass("merge-arms",    Local(share::arms::run),               "hoists and sinks what the arms of a conditional have in common"),
+    pass("idioms",        Local(idioms::run),                    "recognises rotations, byte swaps, wide loads, bounds and saturation"),
+    pass("sink",          Cleaning(sink::run),                   "moves instructions down to the one block that uses them"),
+    pass("tail-calls",    Cleaning(tail::mark),                  "marks the last calls that do not need the caller's frame"),
+    pass("merge-constants", Between(ModulePass::MergeConstants),       "keeps one of the equal constants whose addresses mean nothing"),
+    pass("globals",       Between(ModulePass::SettleGlobals),          "makes constants of the variables that are never changed or never read"),
+    pass("signatures",    Between(ModulePass::ReshapeFunctions),       "drops constant and dead arguments and results, passes by value, and uses fastcc"),
+    pass("store-tables",  Between(ModulePass::StoreTables),            "moves the lookups that `tables` makes to memory"),
+    pass("library",       Between(ModulePass::SubstituteCalls),        "calls simpler library functions, such as puts for printf and bcmp for memcmp"),
     pass("dead-globals",  RemoveDeadGlobals,                     "removes the functions and variables that nothing can reach"),
 ];
 
@@ -88,9 +115,11 @@ const fn table(level: Level) -> [&'static str; 3] {
             "always-inline bounds tidy dead-globals",
         ],
         Level::O2 => [
-            "assigned convert scalarize",
-            "declarations inline scalarize simplify thread dce tidy survey",
-            "inline bounds queries slots scalarize loads simplify thread tidy prove thread tidy speculate simplify slots stores allocations adce tidy effects dead-globals",
+            "assigned convert scalarize merge-constants globals",
+            "declarations inline scalarize simplify thread dce tidy recursion survey signatures",
+            "inline bounds queries slots scalarize loads simplify thread tidy prove thread tidy \
+             merge-blocks switches merge-arms tidy speculate idioms simplify slots stores allocations adce tidy \
+             tables sink tail-calls effects store-tables library dead-globals",
         ],
     }
 }
@@ -187,7 +216,8 @@ impl Pipeline {
     /// The passes that `names` lists between commas, or no passes for `none`. A factor follows its
     /// pass, as in `peel-before=3`.
     ///
-    /// Each function goes through all of them after its callees have. `dead-globals` runs last wherever it stands.
+    /// Each function goes through all of them after its callees have. Passes on the whole module, such as
+    /// `dead-globals`, run before or after all that, wherever they stand.
     pub fn parse(names: &str) -> Result<Self, UnknownPass> {
         let (passes, factors) = names
             .split(',')
@@ -213,6 +243,15 @@ impl Pipeline {
 
     pub(crate) fn describes_library(&self) -> bool {
         self.phases.iter().flatten().any(|&id| matches!(PASSES[id].action, DescribeLibrary))
+    }
+
+    /// The pass that takes `step`, if the pipeline has it.
+    pub(crate) fn find_step(&self, step: ModulePass) -> Option<PassId> {
+        self.phases
+            .iter()
+            .flatten()
+            .copied()
+            .find(|&id| matches!(PASSES[id].action, Between(own) if own == step))
     }
 
     pub(crate) fn removes_dead_globals(&self) -> bool {

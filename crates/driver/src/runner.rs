@@ -38,6 +38,21 @@ impl Progress {
             .any(|attribute| attributes.has(attribute));
         Self { settled: 0, is_compact: false, is_exempt: has_funclets || opts_out }
     }
+
+    pub fn is_exempt(self) -> bool {
+        self.is_exempt
+    }
+
+    /// Notes that the function has changed between phases.
+    pub fn disturb(&mut self) {
+        (self.settled, self.is_compact) = (0, false);
+    }
+
+    /// Compacts a function whose blocks are still in order.
+    pub fn compact(&mut self, function: &mut Function) {
+        function.compact();
+        self.is_compact = true;
+    }
 }
 
 /// What all tasks share.
@@ -235,7 +250,7 @@ impl Runner {
     }
 
     /// Counts a run of a pass against the limit, if there is one.
-    fn may_run_another(&self) -> bool {
+    pub fn may_run_another(&self) -> bool {
         self.options.bisect.is_none_or(|limit| self.runs.fetch_add(1, Ordering::Relaxed) < limit)
     }
 

@@ -6,7 +6,7 @@ use midge_transforms::prove::Tally;
 use crate::PASSES;
 
 /// Counts of what the optimiser did to a module.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Statistics {
     /// The functions with bodies in the input.
     pub functions_read: u64,
@@ -24,6 +24,22 @@ pub struct Statistics {
     pub proved: Tally,
     /// For each of [`PASSES`], how often it ran, and how often that changed something.
     pub runs: [(u64, u64); PASSES.len()],
+}
+
+/// An array of this length has no default of its own.
+impl Default for Statistics {
+    fn default() -> Self {
+        Self {
+            functions_read: 0,
+            functions_left: 0,
+            instructions_read: 0,
+            instructions_left: 0,
+            calls_inlined: 0,
+            values: ValueStatistics::default(),
+            proved: Tally::default(),
+            runs: [(0, 0); PASSES.len()],
+        }
+    }
 }
 
 impl Statistics {

@@ -1,6 +1,6 @@
 //! Small edits of control flow that several passes make.
 
-use midge_analysis::{Analyses, CallEffects};
+use midge_analysis::{Analyses, CallEffects, Object};
 use midge_ir::{
     AttachmentKind, AttachmentsId, Attribute, Block, CallKind, Function, KnownAttachment, LocationData,
     Module, Op, Predecessor, SlotKind, Type, Value,
@@ -246,6 +246,33 @@ pub fn branch_off(function: &mut Function, block: Block, condition: Value, to: B
     function.add_edge(block, to);
     push_phi_sources(function, to, sources);
     function.swap_edges(block, 0, 1);
+}
+
+/// Visits each operand of `inst`, if it is in a block, with the block where it is used. A phi uses each source at
+/// the end of a predecessor.
+#[inline]
+pub fn for_each_use(function: &Function, inst: Value, mut visit: impl FnMut(Value, Block)) {
+    let Some(block) = function.block_of(inst) else { return };
+    if function.op(inst).is_phi() {
+        let sources = function.sources(inst).iter().zip(function.predecessors(block));
+        sources.for_each(|(&source, from)| visit(source, from));
+    } else {
+        function.for_each_operand(inst, |operand| visit(operand, block));
+    }
+}
+
+/// Whether `inst` is address arithmetic that can be followed back to its object, and so hides no use of that.
+#[inline]
+pub(crate) fn is_traceable_address(function: &Function, inst: Value) -> bool {
+    matches!(function.op(inst), Op::Address { .. })
+        && function.ty(inst).is_pointer()
+        && Object::of(function, inst) != Object::Unknown
+}
+
+/// Whether to enter `block` is undefined behaviour.
+#[inline]
+pub fn is_dead_end(function: &Function, block: Block) -> bool {
+    function.first_inst(block).is_some_and(|first| matches!(function.op(first), Op::Unreachable))
 }
 
 /// The size in bytes of `inst`, if it is an ordinary stack slot that is allocated once, on entry.

@@ -37,8 +37,10 @@ pub mod dead_globals;
 pub mod declarations;
 pub mod edit;
 pub mod effects;
+pub mod idioms;
 pub mod inline;
 pub mod leave_ssa;
+pub mod library;
 pub mod loops;
 mod memo;
 pub mod memory;
@@ -50,11 +52,16 @@ pub mod remark;
 mod residents;
 pub mod rules;
 pub mod scalarize;
+pub mod share;
 pub mod simplify;
+pub mod sink;
 pub mod speculate;
 pub mod ssa;
+pub mod switches;
+pub mod tail;
 pub mod thread;
 pub mod tidy;
+pub mod whole;
 
 use midge_analysis::Analyses;
 use midge_ir::Module;
@@ -77,6 +84,8 @@ pub struct Context<'a> {
     pub policy: &'a dyn InlinePolicy,
     /// The facts that cross the function's boundary.
     pub contracts: prove::Contracts,
+    /// Whether the module may yet gain globals, such as tables.
+    pub may_add_globals: bool,
     /// What the prover has done to it.
     pub proved: prove::Tally,
 }
@@ -92,6 +101,7 @@ impl<'a> Context<'a> {
             callees: None,
             policy: &CostModel::DEFAULT,
             contracts: prove::Contracts::default(),
+            may_add_globals: false,
             proved: prove::Tally::default(),
         }
     }

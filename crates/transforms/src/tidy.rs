@@ -6,13 +6,18 @@
 //!
 //! Time: O(instructions + edges × phis), for a bounded number of rounds.
 
-use midge_analysis::is_removable;
+use midge_analysis::{BlockOrder, is_removable};
 use midge_ir::{Block, CallKind, Function, Module, Op, PackedOption, Predicate, SecondaryMap, Type, Value};
+use smallvec::SmallVec;
 
+use crate::edit::is_dead_end;
 use crate::{Changed, Context, edit};
 
 /// One edit often enables another further up. A few rounds find nearly all of them.
 const ROUNDS: usize = 3;
+/// A block of phis is folded into the next only if it has at most this many edges, and both this many phis.
+const MOST_EDGES: usize = 24;
+const MOST_PHIS: usize = 24;
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
@@ -20,8 +25,9 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
         return Changed::No;
     }
     let start = function.graph_version();
-    let mut tidier = Tidier { module: context.module, arrivals: SecondaryMap::new(), cut_edges: false };
     let order = context.analyses.order(function);
+    let mut tidier =
+        Tidier { module: context.module, order: &order, arrivals: SecondaryMap::new(), cut_edges: false };
     for _ in 0..ROUNDS {
         let version = function.graph_version();
         for &block in order.reverse_postorder() {
@@ -40,6 +46,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
 
 struct Tidier<'a> {
     module: &'a Module,
+    order: &'a BlockOrder,
     /// For a block that leads to the join being visited: that join, and the edge by which it does.
     arrivals: SecondaryMap<Block, (PackedOption<Block>, u32)>,
     /// Whether some block may have become unreachable.
@@ -60,9 +67,13 @@ impl Tidier<'_> {
         }
     }
 
-    /// Makes the edges into empty blocks that jump to `join` lead straight there.
+    /// Makes the edges into blocks that only jump to `join` lead straight there.
     fn bypass_forwarders(&mut self, function: &mut Function, join: Block) {
-        if !function.predecessors(join).any(|from| is_forwarder(function, from, join)) {
+        // If the ways into a join all come from above, none dominates it. A phi on one has no users but its phis.
+        let is_fork_end = function.incoming(join).len() > 1
+            && function.predecessors(join).all(|from| !self.order.is_retreating(from, join));
+        let is_forwarder = |function: &Function, block| is_forwarder(function, block, join, is_fork_end);
+        if !function.predecessors(join).any(|from| is_forwarder(function, from)) {
             return;
         }
         let has_phis = function.has_phis(join);
@@ -73,7 +84,7 @@ impl Tidier<'_> {
         }
         let mut at = 0;
         while let Some(forwarder) = function.incoming(join).get(at).map(|edge| edge.block) {
-            if is_forwarder(function, forwarder, join) {
+            if is_forwarder(function, forwarder) {
                 for index in (0..function.incoming(forwarder).len()).rev() {
                     self.bypass(function, forwarder, index, join, has_phis);
                 }
@@ -108,19 +119,26 @@ impl Tidier<'_> {
             return;
         }
         let through = function.outgoing(forwarder)[0].index as usize;
+        let brought = |phi| match function.resolve(function.sources(phi)[through]) {
+            own if function.block_of(own) == Some(forwarder) => {
+                function.resolve(function.sources(own)[index])
+            }
+            other => other,
+        };
+        let sources: SmallVec<[Value; 8]> = function.phis(join).map(brought).collect();
         if has_phis {
             let (known, direct) = self.arrivals[edge.block];
             if known.expand() == Some(join) {
                 let direct = function.outgoing(edge.block)[direct as usize].index as usize;
-                let source = |phi, at: usize| function.resolve(function.sources(phi)[at]);
-                if function.phis(join).any(|phi| source(phi, direct) != source(phi, through)) {
+                let existing = function.phis(join).map(|phi| function.resolve(function.sources(phi)[direct]));
+                if !existing.eq(sources.iter().copied()) {
                     return;
                 }
             }
             self.arrivals[edge.block] = (join.into(), edge.index);
         }
         function.redirect_edge(edge.block, edge.index as usize, join);
-        edit::copy_phi_sources(function, join, through, |_, source| source);
+        edit::push_phi_sources(function, join, &sources);
         if hints.is_some() {
             function.set_loop_id(edge.block, hints);
         }
@@ -201,15 +219,19 @@ impl Tidier<'_> {
 }
 
 /// Whether `block` does nothing but jump to `join`, and can be left out.
-fn is_forwarder(function: &Function, block: Block, join: Block) -> bool {
-    matches!(function.op(function.first_inst(block).expect("a block has a terminator")), Op::Jump)
+fn is_forwarder(function: &Function, block: Block, join: Block, may_have_phis: bool) -> bool {
+    let end = function.terminator(block);
+    let is_small_join = || {
+        function.incoming(block).len() <= MOST_EDGES
+            && [block, join].into_iter().all(|block| function.phis(block).nth(MOST_PHIS).is_none())
+    };
+    matches!(function.op(end), Op::Jump)
+        && function
+            .previous_inst(end)
+            .is_none_or(|last| may_have_phis && function.op(last).is_phi() && is_small_join())
         && block != join
         && block != function.entry()
         && function.label(block).is_none()
-}
-
-fn is_dead_end(function: &Function, block: Block) -> bool {
-    function.first_inst(block).is_some_and(|first| matches!(function.op(first), Op::Unreachable))
 }
 
 /// Whether the landing pad `pad` passes every exception on, having done nothing that matters.

@@ -103,6 +103,21 @@ impl Function {
     pub fn params(&self) -> &[Value] {
         &self.params
     }
+
+    /// Makes `params` the parameters, and numbers them. Each must be an [`Op::Param`], old or newly
+    /// [created](Self::create), and the old ones that are left out must have been [replaced](Self::replace).
+    ///
+    /// The [signature](Self::signature) must be changed to match.
+    pub fn set_params(&mut self, params: Vec<Value>) {
+        params.iter().zip(0..).for_each(|(&param, index)| self.set_op(param, Op::Param(index)));
+        self.params = params;
+        for variable in self.variables.table.values_mut() {
+            if variable.default.expand().is_some_and(|old| matches!(self.definitions[old].0, Op::Forward(_)))
+            {
+                variable.default = None.into();
+            }
+        }
+    }
 }
 
 /// Two bodies are equal if they hold the same things under the same handles, which is likeliest once both are

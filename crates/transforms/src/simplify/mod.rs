@@ -16,7 +16,7 @@ use midge_analysis::Dominators;
 use midge_ir::{BinaryOp, Block, EntitySet, Function, Module, Op, Type, Value};
 
 use crate::rules::{Rewrite, Rewriter};
-use crate::{Changed, Context, edit};
+use crate::{Changed, Context, edit, library};
 use conditions::Conditions;
 use memory::Memory;
 use numbering::Numbering;
@@ -102,7 +102,13 @@ impl Simplifier<'_> {
             Op::Branch { condition } => self.visit_choice(function, inst, condition),
             Op::Switch { value, .. } => self.visit_choice(function, inst, value),
             Op::Jump | Op::Return { .. } => {}
-            Op::Call { .. } => self.visit_call(function, inst),
+            Op::Call { .. } => match library::fold(function, self.module, inst) {
+                Some(inserted) => inserted.into_iter().for_each(|new| {
+                    function.resolve_operands(new);
+                    self.visit(function, new);
+                }),
+                None => self.visit_call(function, inst),
+            },
             _ => self.memory.note(function, inst),
         }
     }

@@ -14,12 +14,12 @@ done:
   ret void
 }
 ; expected:
-; define void @down(i32 %n) noinline nounwind memory(none) {
+; define void @down(i32 %n) local_unnamed_addr noinline nounwind memory(none) {
 ;   %stop = icmp eq i32 %n, 0
 ;   br i1 %stop, label %done, label %more
 ; more:
 ;   %1 = add i32 %n, -1
-;   call void @down(i32 %1)
+;   tail call void @down(i32 %1)
 ;   br label %done
 ; done:
 ;   ret void

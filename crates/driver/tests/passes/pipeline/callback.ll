@@ -17,7 +17,7 @@ define internal i32 @low_nibble(ptr %p) {
   ret i32 %r
 }
 ; expected:
-; define i32 @caller(i32 %x) nounwind willreturn memory(none) {
+; define i32 @caller(i32 %x) local_unnamed_addr nounwind willreturn memory(none) {
 ;   %r = and i32 %x, 15
 ;   ret i32 %r
 ; }

@@ -17,7 +17,7 @@ define i1 @caller(ptr %start, ptr %end) {
 }
 ; expected:
 ; declare void @abort() noreturn
-; define internal void @check(ptr noundef readnone captures(address) byval(i32) %copy, ptr noundef readnone captures(address) %end) noinline {
+; define internal fastcc void @check(ptr noundef readnone captures(address) byval(i32) %copy, ptr noundef readnone captures(address) %end) unnamed_addr noinline {
 ; entry:
 ;   %below = icmp ult ptr %copy, %end
 ;   br i1 %below, label %done, label %fail
@@ -27,8 +27,8 @@ define i1 @caller(ptr %start, ptr %end) {
 ;   call void @abort()
 ;   unreachable
 ; }
-; define i1 @caller(ptr readonly captures(address) %start, ptr readnone captures(address) %end) {
-;   call void @check(ptr readnone captures(address) byval(i32) %start, ptr readnone captures(address) %end)
+; define i1 @caller(ptr readonly captures(address) %start, ptr readnone captures(address) %end) local_unnamed_addr {
+;   tail call fastcc void @check(ptr readnone captures(address) byval(i32) %start, ptr readnone captures(address) %end)
 ;   %below = icmp ult ptr %start, %end
 ;   ret i1 %below
 ; }

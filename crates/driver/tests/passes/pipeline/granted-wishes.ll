@@ -36,8 +36,8 @@ exit:
 ; declare void @abort() noreturn
 ; declare void @use(i32)
 ; declare void @keep(ptr)
-; define internal void @safe(i32 noundef %i, i32 noundef %n) noinline {
-;   call void @use(i32 %i)
+; define internal fastcc void @safe(i32 noundef %i, i32 noundef %n) unnamed_addr noinline {
+;   tail call void @use(i32 %i)
 ;   ret void
 ; }
 ; define internal void @shared(i32 noundef %i, i32 noundef %n) noinline {
@@ -49,13 +49,13 @@ exit:
 ;   call void @abort()
 ;   unreachable
 ; }
-; define void @caller(i32 %i, i32 %n) {
+; define void @caller(i32 %i, i32 %n) local_unnamed_addr {
 ;   call void @keep(ptr @shared)
 ;   %inside = icmp ugt i32 %n, %i
 ;   br i1 %inside, label %call, label %exit
 ; call:
-;   call void @safe(i32 %i, i32 %n)
-;   call void @shared(i32 %i, i32 %n)
+;   call fastcc void @safe(i32 %i, i32 %n)
+;   tail call void @shared(i32 %i, i32 %n)
 ;   br label %exit
 ; exit:
 ;   ret void

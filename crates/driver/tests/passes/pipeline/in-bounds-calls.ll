@@ -45,18 +45,18 @@ define i1 @but_the_mark_goes_no_further_unasked() {
   ret i1 %checks
 }
 ; expected:
-; define i1 @plain_call_checks() nounwind willreturn memory(none) {
+; define i1 @plain_call_checks() local_unnamed_addr nounwind willreturn memory(none) {
 ;   ret i1 true
 ; }
-; define i1 @in_bounds_call_does_not() nounwind willreturn memory(none) {
+; define i1 @in_bounds_call_does_not() local_unnamed_addr nounwind willreturn memory(none) {
 ;   ret i1 false
 ; }
-; define i1 @nor_through_a_callee_that_inherits() nounwind willreturn memory(none) {
+; define i1 @nor_through_a_callee_that_inherits() local_unnamed_addr nounwind willreturn memory(none) {
 ;   ret i1 false
 ; }
-; define i1 @nor_through_a_call_that_becomes_direct() nounwind willreturn memory(none) {
+; define i1 @nor_through_a_call_that_becomes_direct() local_unnamed_addr nounwind willreturn memory(none) {
 ;   ret i1 false
 ; }
-; define i1 @but_the_mark_goes_no_further_unasked() nounwind willreturn memory(none) {
+; define i1 @but_the_mark_goes_no_further_unasked() local_unnamed_addr nounwind willreturn memory(none) {
 ;   ret i1 true
 ; }

@@ -1,0 +1,116 @@
+//! Selects that are an absolute value, a bound, or saturating arithmetic.
+
+use midge_ir::BinaryOp::{Add, Sub};
+use midge_ir::Predicate::{self, *};
+use midge_ir::{Function, Int, Intrinsic, Op, Value};
+
+/// The choice of `chosen` where `lhs predicate rhs` holds, and of `otherwise` where it does not.
+#[derive(Clone, Copy)]
+struct Choice<'a> {
+    function: &'a Function,
+    predicate: Predicate,
+    lhs: Value,
+    rhs: Value,
+    chosen: Value,
+    otherwise: Value,
+}
+
+/// The intrinsic that a select of integers is.
+pub(super) fn recognise(
+    function: &Function,
+    condition: Value,
+    if_true: Value,
+    if_false: Value,
+) -> Option<Op> {
+    let Op::Compare { predicate, lhs, rhs, .. } = *function.op(condition) else {
+        return saturated_overflow(function, condition, if_true, if_false);
+    };
+    (function.ty(lhs) == function.ty(if_true)).then_some(())?;
+    let choice = Choice { function, predicate, lhs, rhs, chosen: if_true, otherwise: if_false };
+    let negated = Choice { predicate: predicate.negated(), chosen: if_false, otherwise: if_true, ..choice };
+    [choice, negated, choice.swapped(), negated.swapped()].into_iter().find_map(|choice| {
+        choice.absolute().or_else(|| choice.bound()).or_else(|| choice.difference()).or_else(|| choice.sum())
+    })
+}
+
+impl Choice<'_> {
+    fn swapped(self) -> Self {
+        Self { predicate: self.predicate.swapped(), lhs: self.rhs, rhs: self.lhs, ..self }
+    }
+
+    /// Whether the condition is `lhs > threshold` or `lhs >= threshold`, for the constant `threshold`.
+    fn tests_for_above(self, threshold: &Int) -> bool {
+        let Some(bound) = self.function.as_int(self.rhs) else { return false };
+        let signedness = self.predicate.signedness();
+        let is_next = |low: &Int, high: &Int| low.compare(high, signedness).is_lt() && low.offset(1) == *high;
+        match self.predicate {
+            Sgt | Ugt => bound == *threshold || is_next(&bound, threshold),
+            Sge | Uge => bound == *threshold || is_next(threshold, &bound),
+            _ => false,
+        }
+    }
+
+    /// `x > 0 ? x : -x`
+    fn absolute(self) -> Option<Op> {
+        let Op::Binary { op: Sub, lhs: zero, rhs: value, .. } = *self.function.op(self.otherwise) else {
+            return None;
+        };
+        let zero = self.function.as_int(zero).filter(Int::is_zero)?;
+        (matches!(self.predicate, Sgt | Sge)
+            && [self.lhs, self.chosen] == [value; 2]
+            && self.tests_for_above(&zero))
+        .then(|| Op::intrinsic(Intrinsic::Abs, &[value]))
+    }
+
+    /// `x > 9 ? x : 10` and `x > 9 ? 10 : x`
+    fn bound(self) -> Option<Op> {
+        let (limit, [signed, unsigned]) = match self.lhs {
+            value if value == self.chosen => (self.otherwise, [Intrinsic::SMax, Intrinsic::UMax]),
+            value if value == self.otherwise => (self.chosen, [Intrinsic::SMin, Intrinsic::UMin]),
+            _ => return None,
+        };
+        let intrinsic = if matches!(self.predicate, Sgt | Sge) { signed } else { unsigned };
+        self.tests_for_above(&self.function.as_int(limit)?)
+            .then(|| Op::intrinsic(intrinsic, &[self.lhs, limit]))
+    }
+
+    /// `a > b ? a - b : 0`
+    fn difference(self) -> Option<Op> {
+        let Op::Binary { op, lhs, rhs, .. } = *self.function.op(self.chosen) else { return None };
+        let cancels = match op {
+            Sub => rhs == self.rhs,
+            Add => self
+                .function
+                .as_int(rhs)
+                .is_some_and(|step| Some(step.neg()) == self.function.as_int(self.rhs)),
+            _ => false,
+        };
+        (matches!(self.predicate, Ugt | Uge)
+            && lhs == self.lhs
+            && cancels
+            && self.function.as_int(self.otherwise)?.is_zero())
+        .then(|| Op::intrinsic(Intrinsic::USubSaturating, &[lhs, self.rhs]))
+    }
+
+    /// `a + b >= a ? a + b : -1`
+    fn sum(self) -> Option<Op> {
+        let Op::Binary { op: Add, lhs, rhs, .. } = *self.function.op(self.chosen) else { return None };
+        let has_not_wrapped =
+            self.predicate == Uge && self.lhs == self.chosen && [lhs, rhs].contains(&self.rhs);
+        (has_not_wrapped && self.function.as_int(self.otherwise)?.is_all_ones())
+            .then(|| Op::intrinsic(Intrinsic::UAddSaturating, &[lhs, rhs]))
+    }
+}
+
+/// `overflowed ? limit : result`, of an unsigned sum or difference.
+fn saturated_overflow(function: &Function, overflowed: Value, limit: Value, result: Value) -> Option<Op> {
+    let Op::ExtractValue { aggregate, index: 1 } = *function.op(overflowed) else { return None };
+    let Op::Intrinsic { intrinsic, arguments: [a, b, _], .. } = *function.op(aggregate) else { return None };
+    (*function.op(result) == Op::ExtractValue { aggregate, index: 0 }).then_some(())?;
+    let saturating = match (intrinsic, function.as_int(limit)?) {
+        (Intrinsic::UAddOverflow, limit) if limit.is_all_ones() => Intrinsic::UAddSaturating,
+        (Intrinsic::USubOverflow, limit) if limit.is_zero() => Intrinsic::USubSaturating,
+        _ => return None,
+    };
+    Some(Op::intrinsic(saturating, &[a, b]))
+}

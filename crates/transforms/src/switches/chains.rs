@@ -1,0 +1,132 @@
+//! Joining successive tests of one value into a switch.
+//!
+//! ```text
+//!   x == 1 ─ x == 4 || x == 5 ─ switch x ─ default
+//!     │             │            │   │
+//! ```
+
+use midge_ir::{BinaryOp, Block, Function, Op, Predicate, Type, Value};
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+use crate::{Changed, edit};
+
+/// With fewer cases than this, a back end only turns a switch back into comparisons.
+const FEWEST_CASES: usize = 3;
+/// The most operations in one condition.
+const LARGEST_CONDITION: usize = 32;
+
+/// A block that ends by comparing a value with constants.
+struct Test {
+    block: Block,
+    subject: Value,
+    /// Each constant, and the edge that it takes.
+    cases: SmallVec<[(Value, usize); 4]>,
+    /// The edge that any other value takes.
+    default: usize,
+    /// The instructions that compute the condition.
+    parts: SmallVec<[Value; 4]>,
+}
+
+impl Test {
+    fn of(function: &Function, block: Block) -> Option<Self> {
+        let test = |subject, default| Self {
+            block,
+            subject,
+            cases: SmallVec::new(),
+            default,
+            parts: SmallVec::new(),
+        };
+        let is_plain = function.outgoing(block).iter().all(|edge| edge.weight == 0);
+        match *function.op(function.last_inst(block)?) {
+            _ if !is_plain || function.loop_id(block).is_some() => None,
+            Op::Switch { value, cases } => Some(Self {
+                cases: function.list(cases).iter().copied().zip(1..).collect(),
+                ..test(value, 0)
+            }),
+            Op::Branch { condition } => (0..2).find_map(|default| {
+                let mut test = test(condition, default);
+                test.gather(function, condition).map(|()| test)
+            }),
+            _ => None,
+        }
+    }
+
+    /// Adds the cases in `condition`, which must be `x == a || ...` or, if the first edge is the default, `x != a && ...`.
+    fn gather(&mut self, function: &Function, condition: Value) -> Option<()> {
+        let (equality, connective, settled) = if self.default == 1 {
+            (Predicate::Eq, BinaryOp::Or, 1)
+        } else {
+            (Predicate::Ne, BinaryOp::And, 0)
+        };
+        let is_settled = |value| function.as_u64(value) == Some(settled);
+        let operands = match *function.op(condition) {
+            _ if self.parts.len() == LARGEST_CONDITION => return None,
+            Op::Compare { predicate, lhs, rhs, .. }
+                if predicate == equality && function.as_u64(rhs).is_some() =>
+            {
+                (self.cases.is_empty() || self.subject == lhs).then_some(())?;
+                self.subject = lhs;
+                self.cases.push((rhs, 1 - self.default));
+                None
+            }
+            Op::Binary { op, lhs, rhs, .. } if op == connective => Some([lhs, rhs]),
+            Op::Select { condition, if_true, if_false, .. } if settled == 1 && is_settled(if_true) => {
+                Some([condition, if_false])
+            }
+            Op::Select { condition, if_true, if_false, .. } if settled == 0 && is_settled(if_false) => {
+                Some([condition, if_true])
+            }
+            _ => return None,
+        };
+        self.parts.push(condition);
+        operands.into_iter().flatten().try_for_each(|operand| self.gather(function, operand))
+    }
+
+    /// The test that the default leads to, if nothing else leads there and it does nothing else.
+    fn next(&self, function: &Function) -> Option<Self> {
+        let block = function.outgoing(self.block)[self.default].block;
+        (function.incoming(block).len() == 1 && function.label(block).is_none()).then_some(())?;
+        let next = Self::of(function, block).filter(|next| next.subject == self.subject)?;
+        let belongs = |inst| next.parts.contains(&inst) || function.op(inst).is_terminator();
+        function.insts(block).all(belongs).then_some(next)
+    }
+}
+
+/// Makes one switch of the chain of tests that starts at the end of `head`.
+pub(super) fn join(function: &mut Function, head: Block) -> Changed {
+    let tests = std::iter::successors(Test::of(function, head), |test| test.next(function));
+    let chain: SmallVec<[Test; 2]> = tests.collect();
+    let count: usize = chain.iter().map(|test| test.cases.len()).sum();
+    if count < FEWEST_CASES || matches!(&chain[..], [only] if only.parts.is_empty()) {
+        return Changed::No;
+    }
+
+    // Each way out gets a block without phis, so that any number of cases can lead to it.
+    let (terminator, last) = (function.terminator(head), &chain[chain.len() - 1]);
+    let mut targets = vec![function.split_edge(last.block, last.default)];
+    let (mut cases, mut seen) = (Vec::new(), FxHashSet::default());
+    for test in &chain {
+        let mut way: Option<(usize, Block)> = None;
+        for &(constant, edge) in test.cases.iter().filter(|case| seen.insert(case.0)) {
+            let known = way.filter(|way| way.0 == edge);
+            targets
+                .push(way.insert(known.unwrap_or_else(|| (edge, function.split_edge(test.block, edge)))).1);
+            cases.push(constant);
+        }
+    }
+    function.remove_successors(head);
+    for test in &chain[1..] {
+        function.edit_insts(test.block, |function, inst| {
+            if function.ty(inst) != Type::VOID {
+                function.move_before(terminator, inst);
+                function.set_facts(inst, None);
+            }
+        });
+        function.remove_block(test.block);
+    }
+    targets.into_iter().for_each(|target| function.add_edge(head, target));
+    let cases = function.create_list(&cases);
+    edit::change_op(function, terminator, Op::Switch { value: chain[0].subject, cases });
+    Changed::Yes
+}

@@ -1,0 +1,104 @@
+//! The globals that finished bodies turn out to need: tables, strings and library functions.
+
+use midge_ir::{
+    Attribute, Attributes, AttributesId, Constant, Global, GlobalData, GlobalKind, Linkage, Module, Name,
+    Signature, SignatureId, Type, UnnamedAddress,
+};
+use rustc_hash::FxHashMap;
+
+/// What the name of a new constant starts with. A number follows.
+const PREFIX: &str = "constant.";
+
+/// Adds globals to a module, each once. Their order and names follow the order of the requests.
+pub struct Supplies<'a> {
+    module: &'a mut Module,
+    constants: FxHashMap<Constant, Global>,
+    functions: FxHashMap<&'static str, Global>,
+    /// The names with the prefix that the module had before, once they have been looked for.
+    taken: Option<rustc_hash::FxHashSet<Name>>,
+    next_number: u64,
+}
+
+impl<'a> Supplies<'a> {
+    /// Has added nothing to `module` yet.
+    pub fn new(module: &'a mut Module) -> Self {
+        Self {
+            module,
+            constants: FxHashMap::default(),
+            functions: FxHashMap::default(),
+            taken: None,
+            next_number: 0,
+        }
+    }
+
+    /// The module.
+    pub fn module(&self) -> &Module {
+        self.module
+    }
+
+    /// The address of a private constant that holds `contents`.
+    pub fn constant(&mut self, contents: Constant) -> Constant {
+        let global = self.constants.get(&contents).copied().unwrap_or_else(|| {
+            let (ty, initializer) = (contents.ty, Some(contents.clone()));
+            let kind =
+                GlobalKind::Variable { ty, initializer, constant: true, externally_initialized: false };
+            let data = GlobalData {
+                linkage: Linkage::Private,
+                unnamed_address: Some(UnnamedAddress::Everywhere),
+                dso_local: true,
+                align: Some(self.module.types.align(ty)),
+                ..GlobalData::new(self.fresh_name(), kind)
+            };
+            *self.constants.entry(contents).or_insert(self.module.globals.push(data))
+        });
+        self.module.address_of(global)
+    }
+
+    fn fresh_name(&mut self) -> Name {
+        let names = self.module.globals.values().map(|data| &data.name);
+        let has_prefix = |name: &&Name| name.bytes().starts_with(PREFIX.as_bytes());
+        let taken = self.taken.get_or_insert_with(|| names.filter(has_prefix).cloned().collect());
+        loop {
+            let name = Name::Text(format!("{PREFIX}{}", self.next_number).as_bytes().into());
+            self.next_number += 1;
+            if !taken.contains(&name) {
+                return name;
+            }
+        }
+    }
+
+    /// The address and signature of the C library's function `name`, unless the module means something else by it.
+    pub fn function(
+        &mut self,
+        name: &'static str,
+        result: Type,
+        params: &[Type],
+    ) -> Option<(Constant, SignatureId)> {
+        let module = &mut *self.module;
+        let plain = module.signatures[module.plain_signature(result, params)].clone();
+        let global = *self.functions.entry(name).or_insert_with(|| {
+            module.find_global(name.as_bytes()).unwrap_or_else(|| {
+                // Some targets want an `int` extended to a whole register, and the others do not mind.
+                let mut extended = Attributes::default();
+                extended.flags.insert(Attribute::SignExtend);
+                let attributes = |&ty| {
+                    if ty == Type::I32 {
+                        module.attributes.intern(extended.clone())
+                    } else {
+                        AttributesId::NONE
+                    }
+                };
+                let signature =
+                    Signature { params: params.iter().map(attributes).collect(), ..plain.clone() };
+                module.declare_function(name.as_bytes(), module.signatures.intern(signature))
+            })
+        });
+        let data = &module.globals[global];
+        let declared = &module.signatures[data.signature()?];
+        let is_standard = data.is_declaration()
+            && (declared.ty, &declared.convention) == (plain.ty, &plain.convention)
+            && !module.attributes[declared.function].has(Attribute::NoBuiltin);
+        let site = Signature { params: declared.params.clone(), ..plain };
+        is_standard.then(|| (module.address_of(global), module.signatures.intern(site)))
+    }
+}
