@@ -46,7 +46,7 @@ pub mod transfer;
 mod uses;
 mod verify;
 
-pub use alias::{Aliases, Extent, Index, Object, Objects, Place, PointsTo};
+pub use alias::{AliasScope, Aliases, Extent, Index, Object, Objects, Place, PointsTo};
 pub use cache::Analyses;
 pub use call_graph::CallGraph;
 pub use dominators::Dominators;

@@ -70,6 +70,14 @@ pub fn keep_common_promises(function: &mut Function, module: &Module, twin: Valu
     }
 }
 
+/// Takes `inst` out of its alias scopes, which speak of a single run of the code around it.
+pub fn forget_scopes(function: &mut Function, module: &Module, inst: Value) {
+    let is_kept = |kind, _| {
+        !matches!(kind, AttachmentKind::Known(KnownAttachment::AliasScope | KnownAttachment::NoAlias))
+    };
+    function.notes_mut(inst).attachments = module.metadata.filter(function.notes(inst).attachments, is_kept);
+}
+
 /// Turns the terminator of `block`, which has no result, into a jump along its edge number `index`.
 pub fn keep_only_edge(function: &mut Function, block: Block, index: usize) {
     function.swap_edges(block, 0, index);

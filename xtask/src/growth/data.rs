@@ -13,6 +13,8 @@ pub const SHAPES: &[Shape] = &[
     ("fields-of-one-slot", 4000, fields_of_one_slot),
     ("chain-of-copies", 3000, chain_of_copies),
     ("copies-of-many-fields", 3000, copies_of_many_fields),
+    ("moves-through-calls", 3000, moves_through_calls),
+    ("slots-live-across-branches", 1500, slots_live_across_branches),
     ("chain-of-pointers", 4000, chain_of_pointers),
     ("chain-of-globals", 10000, chain_of_globals),
     ("constant-table", 6000, constant_table),
@@ -29,6 +31,34 @@ fn expression_chain(text: &mut String, n: usize) {
         put!(text, "  %t{i} = lshr i32 %x{i}, {}\n  %x{next} = {op} i32 %x{i}, %t{i}", 1 + i % 5);
     }
     put!(text, "  ret i32 %x{n}\n}}");
+}
+
+/// Each slot is made by a call and moved into the next field of one record.
+fn moves_through_calls(text: &mut String, n: usize) {
+    put!(
+        text,
+        "declare void @make(ptr captures(none))\ndefine void @f() {{\n  %all = alloca [{n} x [32 x i8]]"
+    );
+    (0..n).for_each(|i| put!(text, "  %s{i} = alloca [32 x i8]"));
+    for i in 0..n {
+        put!(text, "  call void @make(ptr %s{i})\n  %p{i} = getelementptr [32 x i8], ptr %all, i64 {i}");
+        put!(text, "  call void @llvm.memcpy.p0.p0.i64(ptr %p{i}, ptr %s{i}, i64 32, i1 false)");
+    }
+    put!(text, "  call void @make(ptr %all)\n  ret void\n}}");
+}
+
+/// Every slot is written at the top and read at the bottom, with many branches in between.
+fn slots_live_across_branches(text: &mut String, n: usize) {
+    put!(text, "declare void @read(ptr captures(none))\ndefine void @f(i32 %x) {{");
+    (0..n).for_each(|i| put!(text, "  %s{i} = alloca i32\n  store i32 {i}, ptr %s{i}"));
+    put!(text, "  br label %b0");
+    for (i, next) in steps(n) {
+        put!(text, "b{i}:\n  %c{i} = icmp ugt i32 %x, {i}\n  br i1 %c{i}, label %t{i}, label %b{next}");
+        put!(text, "t{i}:\n  call void @use(i32 {i})\n  br label %b{next}");
+    }
+    put!(text, "b{n}:");
+    (0..n).for_each(|i| put!(text, "  call void @read(ptr %s{i})"));
+    put!(text, "  ret void\n}}");
 }
 
 fn address_chain(text: &mut String, n: usize) {

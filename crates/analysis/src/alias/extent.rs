@@ -1,7 +1,7 @@
 //! Taking an address apart into the object that it points into and its place there.
 
 use midge_ir::{
-    BinaryOp, CastOp, Flags, Function, Global, KnownAttachment, Module, Node, Op, PackedOption, Type, Value,
+    AttachmentsId, BinaryOp, CastOp, Flags, Function, Global, Module, Op, PackedOption, Type, Value,
 };
 
 use crate::possible_bits;
@@ -148,7 +148,8 @@ pub struct Extent {
     pub size: Option<u64>,
     /// The value that `place` was found from, if any.
     address: PackedOption<Value>,
-    pub(super) tag: Option<Node>,
+    /// The metadata of the access, with its type and its scopes.
+    pub(super) notes: AttachmentsId,
 }
 
 impl Extent {
@@ -156,7 +157,7 @@ impl Extent {
     #[inline]
     pub fn new(function: &Function, address: Value, size: Option<u64>) -> Self {
         let (object, place) = (Object::of(function, address), Place::of(function, address));
-        Self { object, place, size, address: address.into(), tag: None }
+        Self { object, place, size, address: address.into(), notes: AttachmentsId::NONE }
     }
 
     /// What the load or store `inst` touches.
@@ -167,8 +168,8 @@ impl Extent {
             Op::Store { address, value, .. } => (address, function.ty(function.resolve(value))),
             _ => return None,
         };
-        let tag = module.metadata.attached(function.notes(inst).attachments, KnownAttachment::Tbaa);
-        Some(Self { tag, ..Self::new(function, address, module.types.store_size(ty)) })
+        let notes = function.notes(inst).attachments;
+        Some(Self { notes, ..Self::new(function, address, module.types.store_size(ty)) })
     }
 
     /// What the store, copy or fill `inst` writes.
@@ -192,9 +193,9 @@ impl Extent {
         Self { object, place, address: None.into(), ..self }
     }
 
-    /// The same bytes, whatever their type.
+    /// The same bytes, whatever their type and scope.
     pub fn untyped(self) -> Self {
-        Self { tag: None, ..self }
+        Self { notes: AttachmentsId::NONE, ..self }
     }
 
     /// Where in these bytes those of `inner` start, if they are sure to lie within them.

@@ -1,7 +1,7 @@
 //! Alias analysis: whether two accesses may touch the same bytes.
 //!
 //! An address is taken apart into the objects that it may point into and its place there. Accesses are apart if
-//! their objects are distinct, their places are, or their types are. A *local* object is a stack slot, a `noalias`
+//! their objects are distinct, their places are, or their types or scopes are. A *local* object is a stack slot, a `noalias`
 //! argument or a fresh allocation. It is *private* until its address is stored, returned or given away: till then,
 //! only addresses visibly derived from it can reach it.
 //!
@@ -10,14 +10,19 @@
 mod escape;
 mod extent;
 mod points_to;
+mod scopes;
 mod types;
 
 use std::cell::OnceCell;
 
-use midge_ir::{Attribute, Function, GlobalKind, Module, Op, PointeeRole, Region, Touch, Value};
+use midge_ir::{
+    AttachmentsId, Attribute, Function, GlobalKind, KnownAttachment, Module, Op, PointeeRole, Region, Touch,
+    Value,
+};
 
 pub use extent::{Extent, Index, Object, Place};
 pub use points_to::{Objects, PointsTo};
+pub use scopes::AliasScope;
 
 use crate::{CallEffects, evident, for_each_pointer_use};
 use escape::Escapes;
@@ -54,9 +59,7 @@ impl<'a> Aliases<'a> {
         {
             return u64::from(distance.unsigned_abs()) < if distance < 0 { second } else { first };
         }
-        if let (Some(a), Some(b)) = (accessed.tag, extent.tag)
-            && !tags_may_alias(&self.module.metadata, a, b)
-        {
+        if accessed.notes != extent.notes && self.are_kept_apart(accessed.notes, extent.notes) {
             return false;
         }
         if accessed.object == extent.object {
@@ -71,6 +74,16 @@ impl<'a> Aliases<'a> {
                             && !self.excludes(function, other, object, Touch::all())
                 })
         })
+    }
+
+    /// Whether the metadata of two accesses says that they miss each other.
+    #[inline]
+    fn are_kept_apart(&self, a: AttachmentsId, b: AttachmentsId) -> bool {
+        let metadata = &self.module.metadata;
+        let tag = |notes| metadata.attached(notes, KnownAttachment::Tbaa);
+        ![a, b].contains(&AttachmentsId::NONE)
+            && (tag(a).zip(tag(b)).is_some_and(|(a, b)| !tags_may_alias(metadata, a, b))
+                || scopes::are_apart(metadata, a, b))
     }
 
     /// Whether `inst` may change the bytes of `extent`.

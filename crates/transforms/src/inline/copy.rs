@@ -106,6 +106,11 @@ impl BodyCopy {
         self.unmarked_slots.retain(|slot| self.marked_slots.binary_search(slot).is_err());
     }
 
+    /// The caller's value for one of the callee's, if that was copied.
+    pub fn of(&self, value: Value) -> Option<Value> {
+        self.values[value.index()].expand()
+    }
+
     fn reset(&mut self, body: &Function) {
         self.returns.clear();
         self.calls.clear();

@@ -13,6 +13,7 @@ mod cost;
 mod estimate;
 mod features;
 mod remarks;
+mod scopes;
 mod site;
 mod summary;
 mod unwind;
@@ -126,6 +127,7 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
                 remarks::make(context, &site, fate);
             }
             if is_inlined {
+                let runs_once = scope == Scope::Profitable && origin.is_none() && !is_in_loop && !is_cold;
                 room = room.saturating_sub(callee.summary.size);
                 history.push((global, origin));
                 callees.inlined(global);
@@ -138,6 +140,9 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
                         origin,
                         outer,
                     });
+                }
+                if runs_once {
+                    inliner.mark_scopes(function, callee);
                 }
                 changed = Changed::Yes;
                 continue;

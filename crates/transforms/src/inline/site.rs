@@ -13,6 +13,7 @@ use midge_ir::{
 use smallvec::SmallVec;
 
 use super::copy::{BodyCopy, Destination};
+use super::scopes::Scopes;
 use super::unwind::Unwinding;
 use super::{Callee, attributes};
 use crate::edit;
@@ -22,11 +23,17 @@ pub(super) struct Inliner<'a> {
     module: &'a Module,
     copy: BodyCopy,
     unwinding: Unwinding,
+    scopes: Scopes,
 }
 
 impl<'a> Inliner<'a> {
     pub fn new(module: &'a Module) -> Self {
-        Self { module, copy: BodyCopy::default(), unwinding: Unwinding::default() }
+        Self { module, copy: BodyCopy::default(), unwinding: Unwinding::default(), scopes: Scopes::default() }
+    }
+
+    /// Gives the latest copy, which is of `callee` and runs at most once, its alias scopes.
+    pub fn mark_scopes(&mut self, caller: &mut Function, callee: Callee) {
+        self.scopes.mark(caller, self.module, callee.body, |access| self.copy.of(access));
     }
 
     /// Replaces `call` by a copy of `callee`. Gives the calls in the copy, and whether each leads only to a throw.

@@ -9,10 +9,7 @@
 mod repair;
 
 use midge_analysis::{CallEffects, intrinsic_name};
-use midge_ir::{
-    AttachmentKind, Attribute, Block, CallKind, CastOp, DebugOperand, Function, KnownAttachment, LoopId,
-    Module, Op, Type, Value,
-};
+use midge_ir::{Attribute, Block, CallKind, CastOp, DebugOperand, Function, LoopId, Module, Op, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -232,14 +229,6 @@ fn forget_declared_scopes(function: &mut Function, module: &Module, blocks: &[Bl
         return;
     }
     for &block in blocks {
-        function.edit_insts(block, |function, inst| {
-            function.notes_mut(inst).attachments =
-                module.metadata.filter(function.notes(inst).attachments, |kind, _| {
-                    !matches!(
-                        kind,
-                        AttachmentKind::Known(KnownAttachment::AliasScope | KnownAttachment::NoAlias)
-                    )
-                });
-        });
+        function.edit_insts(block, |function, inst| edit::forget_scopes(function, module, inst));
     }
 }

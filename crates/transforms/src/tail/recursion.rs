@@ -93,6 +93,7 @@ fn can_reuse_frame(function: &Function, module: &Module) -> bool {
 }
 
 fn make_loop(function: &mut Function, module: &Module, sites: &[Site], operation: Option<BinaryOp>) {
+    function.values().for_each(|value| edit::forget_scopes(function, module, value));
     let header = split_entry(function);
     let carried = carry_params(function, header, sites);
     let ty = module.function_type(function.signature).result;

@@ -1,0 +1,102 @@
+//! Keeping what `noalias` parameters say of a callee's loops, as [alias scopes](AliasScope) on the copy.
+//!
+//! The callee's straight-line code was simplified while it still had its parameters, so only the loads and stores in
+//! its loops are marked.
+
+use midge_analysis::{AliasScope, Aliases, BlockOrder, Extent, Object, PointsTo};
+use midge_ir::{Attribute, Function, KnownAttachment, Module, Op, Value};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+/// How many of a callee's parameters get a scope.
+const MOST_SCOPES: usize = 4;
+
+/// How one access in a callee relates to those parameters.
+struct Relation {
+    access: Value,
+    /// The one that it goes through.
+    through: Option<u8>,
+    /// A bit for each that it does not.
+    apart: u8,
+}
+
+fn relations(module: &Module, function: &Function) -> Vec<Relation> {
+    let is_exclusive = |&(index, _): &(usize, Value)| {
+        module.param_attributes(function.signature, index).has(Attribute::NoAlias)
+    };
+    let params: SmallVec<[Value; MOST_SCOPES]> = function
+        .params()
+        .iter()
+        .copied()
+        .enumerate()
+        .filter(is_exclusive)
+        .map(|(_, param)| param)
+        .take(MOST_SCOPES)
+        .collect();
+    if params.is_empty() || function.blocks().all(|from| function.successors(from).all(|to| to > from)) {
+        return Vec::new();
+    }
+    let (order, aliases, points_to) =
+        (BlockOrder::new(function), Aliases::new(module), PointsTo::new(function));
+    let relate = |access: Value| {
+        let (Op::Load { address, .. } | Op::Store { address, .. }) = *function.op(access) else {
+            return None;
+        };
+        let (objects, whole) = (points_to.objects(function, address), Extent::new(function, address, None));
+        let through =
+            params.iter().position(|&param| objects[..] == [Object::Value(param)]).map(|at| at as u8);
+        let is_apart =
+            |&at: &usize| !aliases.may_alias(function, &whole, &Extent::new(function, params[at], None));
+        Some(Relation { access, through, apart: (0..params.len()).filter(is_apart).map(|at| 1 << at).sum() })
+    };
+    let in_loops = order
+        .with_cycles(function)
+        .filter(|(_, cycle)| cycle.is_some())
+        .flat_map(|(block, _)| function.insts(block));
+    let relations: Vec<_> = in_loops.filter_map(relate).collect();
+    let writes = relations.iter().any(|relation| matches!(function.op(relation.access), Op::Store { .. }));
+    if writes && relations.iter().any(|relation| relation.through.is_some()) { relations } else { Vec::new() }
+}
+
+/// Hands out the scopes of one caller.
+#[derive(Default)]
+pub(super) struct Scopes {
+    /// The lowest number that is free, once that has been looked for.
+    next: Option<u32>,
+}
+
+impl Scopes {
+    /// Marks the accesses of a copy of `callee`. It must run at most once in a call of `caller`.
+    pub fn mark(
+        &mut self,
+        caller: &mut Function,
+        module: &Module,
+        callee: &Function,
+        copy_of: impl Fn(Value) -> Option<Value>,
+    ) {
+        let relations = relations(module, callee);
+        if relations.is_empty() {
+            return;
+        }
+        let metadata = &module.metadata;
+        let first = self.next.unwrap_or_else(|| {
+            let listed = |inst| {
+                [KnownAttachment::AliasScope, KnownAttachment::NoAlias]
+                    .map(|kind| AliasScope::listed(metadata, caller.notes(inst).attachments, kind))
+            };
+            caller.instructions().flat_map(listed).flatten().max().map_or(0, |last| last.0.saturating_add(1))
+        });
+        let Some(next) = first.checked_add(MOST_SCOPES as u32) else { return };
+        self.next = Some(next);
+        let (scope, mut marked) = (|at: u8| AliasScope(first + u32::from(at)), FxHashMap::default());
+        for Relation { access, through, apart } in relations {
+            let Some(copy) = copy_of(access) else { continue };
+            let attachments = &mut caller.notes_mut(copy).attachments;
+            *attachments = *marked.entry((*attachments, through, apart)).or_insert_with(|| {
+                let apart: SmallVec<[_; MOST_SCOPES]> =
+                    (0..MOST_SCOPES as u8).filter(|at| apart >> at & 1 == 1).map(scope).collect();
+                AliasScope::attach(metadata, *attachments, through.map(scope), &apart)
+            });
+        }
+    }
+}
