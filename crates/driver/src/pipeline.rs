@@ -78,6 +78,13 @@ pub const PASSES: &[Pass] = &[
     pass("peel-after",    Factored(loops::peel::run_after),      "peels the last iteration of each inner loop, or as peel-after=N the last N"),
     pass("split-loops",   Local(loops::split::run),              "runs most of a loop in a copy without bounds checks or conditions on the counter"),
     pass("queries",       Local(queries::run),                   "answers llvm.is.constant for what has not become a constant"),
+    pass("rotate",        Local(loops::rotate::run),             "turns loops that test first into a guard and a loop that tests last"),
+    pass("hoist",         Local(loops::hoist::run),              "moves invariant code out of loops, and promotes their memory to values"),
+    pass("unswitch",      Local(loops::unswitch::run),           "moves branches on invariant conditions in front of their loops"),
+    pass("loop-idioms",   Local(loops::idioms::run),             "turns loops that fill or copy memory into memset, memcpy or memmove"),
+    pass("delete-loops",  Local(loops::delete::run),             "computes what leaves a loop from its trip count, and drops the loop"),
+    pass("unroll",        Local(loops::unroll::run),             "unrolls short loops with constant trip counts in full"),
+    pass("counters",      Local(loops::counters::run),           "merges and widens the counters of loops, and simplifies their exit tests"),
     pass("dce",           Cleaning(dce::run),                     "removes instructions that nothing needs"),
     pass("adce",          Cleaning(adce::run),                    "also removes branches and loops that decide nothing"),
     pass("inline",        Inlining(inline::run),                 "inlines the calls that the cost model favours"),
@@ -118,7 +125,9 @@ const fn table(level: Level) -> [&'static str; 3] {
             "assigned convert scalarize merge-constants globals",
             "declarations inline scalarize simplify thread dce tidy recursion survey signatures",
             "inline bounds queries slots scalarize loads simplify thread tidy prove thread tidy \
-             merge-blocks switches merge-arms tidy speculate idioms simplify slots stores allocations adce tidy \
+             merge-blocks switches merge-arms \
+             rotate hoist unswitch loop-idioms delete-loops unroll counters \
+             tidy speculate idioms simplify slots stores allocations adce tidy \
              tables sink tail-calls effects store-tables library dead-globals",
         ],
     }

@@ -283,6 +283,12 @@ pub fn is_dead_end(function: &Function, block: Block) -> bool {
     function.first_inst(block).is_some_and(|first| matches!(function.op(first), Op::Unreachable))
 }
 
+/// The first instruction of `block` before which another may go: after its phis and its pad.
+pub fn first_free_place(function: &Function, block: Block) -> Value {
+    let first = function.first_non_phi(block);
+    function.next_inst(first).filter(|_| function.op(first).is_pad()).unwrap_or(first)
+}
+
 /// The size in bytes of `inst`, if it is an ordinary stack slot that is allocated once, on entry.
 pub fn fixed_slot_size(function: &Function, module: &Module, inst: Value) -> Option<u64> {
     match *function.op(inst) {

@@ -4,19 +4,13 @@
 //! the copy jumps straight to that outcome's destination. This is what dissolves the `Option`s, flags and
 //! error codes that inlined functions return.
 //!
-//! A value that is copied has several definitions. So values that are used beyond such a block first move
-//! into stack slots, and [promotion](crate::promote) puts them all back into SSA form at the end.
-//!
-//! Time: O(instructions), plus the promotion. Loop headers are left alone, so loops stay reducible.
+//! Time: O(instructions), plus one [repair](Repair) of SSA form. Loop headers are left alone, so loops stay reducible.
 
 use midge_analysis::{BlockOrder, is_non_null};
-use midge_ir::{
-    Access, Align, Block, CallKind, CastOp, EntitySet, Function, Int, Module, Op, PackedOption, Predicate,
-    SecondaryMap, SlotKind, Type, Value, eval,
-};
-use smallvec::SmallVec;
+use midge_ir::{Block, CallKind, CastOp, EntitySet, Function, Int, Module, Op, Predicate, Value, eval};
 
-use crate::{Changed, Context, edit, promote};
+use crate::region::{RegionCopy, Repair};
+use crate::{Changed, Context, ssa};
 
 /// How many instructions that cost something may be copied for each outcome.
 const COPY_BUDGET: usize = 6;
@@ -33,14 +27,12 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     if tests.is_empty() {
         return Changed::No;
     }
-    demote_outgoing_values(function, module, &tests);
+    let mut threader =
+        Threader { module, non_null: non_null_sources(function, module, &tests), repair: Repair::default() };
     let start = function.graph_version();
-    for &test in &tests {
-        thread(function, module, test);
-    }
+    tests.iter().for_each(|&test| threader.thread(function, test));
     let changed = Changed::when(function.graph_version() != start);
-    edit::prune_unreachable(function, &mut context.analyses);
-    promote::promote_slots(function, context);
+    threader.repair.finish(function, &mut context.analyses);
     changed
 }
 
@@ -61,15 +53,11 @@ fn is_short_test(function: &Function, block: Block) -> bool {
         Op::Copy { .. } => Some(2),
         ref op => op.is_pure().then_some(1),
     };
-    let fits_a_slot = |inst| {
-        function.ty(inst).is_scalar() || function.ty(inst).is_aggregate() || function.ty(inst) == Type::VOID
-    };
     function.incoming(block).len() > 1
         && function.has_phis(block)
         && decider(function, block).is_some_and(|decider| function.block_of(decider) == Some(block))
         && function.label(block).is_none()
         && function.insts(block).nth(LONGEST).is_none()
-        && function.insts(block).all(fits_a_slot)
         && function.insts(block).map(cost).sum::<Option<usize>>().is_some_and(|cost| cost <= COPY_BUDGET)
 }
 
@@ -82,7 +70,9 @@ fn find_tests(function: &Function, module: &Module, order: &BlockOrder) -> Vec<B
         }
         // The copies of an earlier test may bring constants that the test itself does not.
         let promising = |(at, from): (usize, Block)| {
-            chosen.contains(from) || outcome(function, module, block, at).is_some()
+            chosen.contains(from)
+                || outcome(function, block, at, &|pointer| is_non_null(module, function, pointer, |_| false))
+                    .is_some()
         };
         if function.predecessors(block).enumerate().any(promising) {
             chosen.insert(block);
@@ -93,20 +83,20 @@ fn find_tests(function: &Function, module: &Module, order: &BlockOrder) -> Vec<B
 }
 
 /// What the test that ends `block` looks at, if its incoming edge number `at` decides that.
-fn outcome(function: &Function, module: &Module, block: Block, at: usize) -> Option<Int> {
+fn outcome(function: &Function, block: Block, at: usize, is_non_null: &dyn Fn(Value) -> bool) -> Option<Int> {
     if !matches!(
         function.op(function.terminator(function.incoming(block)[at].block)),
         Op::Jump | Op::Branch { .. } | Op::Switch { .. } | Op::Call { kind: CallKind::Invoke, .. }
     ) {
         return None;
     }
-    Edge { function, module, block, at }.evaluate(decider(function, block)?, 4)
+    Edge { function, is_non_null, block, at }.evaluate(decider(function, block)?, 4)
 }
 
 /// The incoming edge number `at` of `block`.
 struct Edge<'a> {
     function: &'a Function,
-    module: &'a Module,
+    is_non_null: &'a dyn Fn(Value) -> bool,
     block: Block,
     at: usize,
 }
@@ -133,7 +123,7 @@ impl Edge<'_> {
             {
                 let pointer = self.translate(lhs);
                 let is_null = matches!(function.op(pointer), Op::Zero);
-                (is_null || is_non_null(self.module, function, pointer, |_| false))
+                (is_null || (self.is_non_null)(pointer))
                     .then(|| Int::from_bool(is_null == (predicate == Predicate::Eq)))
             }
             Op::Compare { predicate, flags, lhs, rhs } => {
@@ -160,123 +150,74 @@ impl Edge<'_> {
     }
 }
 
-/// Passes each value of the `tests` that is used in another block through a stack slot.
-fn demote_outgoing_values(function: &mut Function, module: &Module, tests: &[Block]) {
-    let mut homes = function.value_table::<PackedOption<Block>>();
-    for &test in tests {
-        function.insts(test).for_each(|inst| homes[inst] = test.into());
-    }
-    // A phi uses its source at the end of the predecessor.
-    let mut uses = Vec::new();
-    for inst in function.values() {
-        let Some(block) = function.block_of(inst) else { continue };
-        let is_outside = |value: Value, block: Block| homes[value].expand().is_some_and(|home| home != block);
-        if function.op(inst).is_phi() {
-            for (at, (&source, from)) in
-                function.sources(inst).iter().zip(function.predecessors(block)).enumerate()
-            {
-                if is_outside(source, from) {
-                    uses.push((inst, source, Some((at, from))));
-                }
+/// The pointers that the `tests` receive or compare and that are not null.
+///
+/// This is settled first, since a phi that has lost edges to its copies no longer shows all that its users may get.
+fn non_null_sources(function: &Function, module: &Module, tests: &[Block]) -> EntitySet<Value> {
+    let mut non_null = EntitySet::new();
+    let receives = |&inst: &Value| matches!(function.op(inst), Op::Phi { .. } | Op::Compare { .. });
+    for inst in tests.iter().flat_map(|&test| function.insts(test)).filter(receives) {
+        function.for_each_operand(inst, |operand| {
+            if function.ty(operand).is_pointer() && is_non_null(module, function, operand, |_| false) {
+                non_null.insert(operand);
             }
-        } else {
-            function.for_each_operand(inst, |operand| {
-                if is_outside(operand, block) {
-                    uses.push((inst, operand, None));
-                }
-            });
-        }
-    }
-
-    let (access, one) = (Access::plain(Align::BYTE), function.int(Type::I32, 1));
-    let mut slots = SecondaryMap::<Value, PackedOption<Value>>::new();
-    for (user, value, edge) in uses {
-        let ty = function.ty(value);
-        let address = slots[value].expand().unwrap_or_else(|| {
-            let alloca = Op::Alloca { element: ty, count: one, align: Align::BYTE, kind: SlotKind::Plain };
-            let address = function.create(alloca, Type::pointer(module.types.layout().stack_space));
-            function.prepend(function.entry(), address);
-            function.notes_mut(address).variable = function.notes(value).variable;
-            function.insert_op(
-                function.terminator(homes[value].unwrap()),
-                Op::Store { address, value, access },
-                Type::VOID,
-            );
-            slots[value] = address.into();
-            address
         });
-        let load = function.insert_op(
-            edge.map_or(user, |(_, from)| function.terminator(from)),
-            Op::Load { address, access },
-            ty,
-        );
-        match edge {
-            Some((at, _)) => function.sources_mut(user)[at] = load,
-            None => function.map_operands(user, |_, operand| if operand == value { load } else { operand }),
-        }
     }
+    non_null
 }
 
-/// Sends each edge that decides `test` to a copy of it that has only that outcome.
-fn thread(function: &mut Function, module: &Module, test: Block) {
-    let terminator = *function.op(function.terminator(test));
-    let cases: rustc_hash::FxHashMap<Value, usize> = match terminator {
-        Op::Switch { cases, .. } => function.list(cases).iter().copied().zip(1..).collect(),
-        _ => [(function.bool(false), 1)].into_iter().collect(),
-    };
-    let mut copies = vec![None; function.outgoing(test).len()];
-    for at in (0..function.incoming(test).len()).rev() {
-        let Some(decided) = outcome(function, module, test, at) else { continue };
-        let way = cases.get(&function.constant(decided)).copied().unwrap_or(0);
-        let copy = *copies[way].get_or_insert_with(|| copy_for_edge(function, test, way));
-        let sources: SmallVec<[Value; 8]> =
-            function.phis(test).map(|phi| function.sources(phi)[at]).collect();
-        let edge = function.incoming(test)[at];
-        function.redirect_edge(edge.block, edge.index as usize, copy);
-        let mut sources = sources.into_iter();
-        function.edit_phis(copy, |function, phi| {
-            function.push_source(phi, sources.next().expect("the copy has the same phis"))
-        });
+struct Threader<'a> {
+    module: &'a Module,
+    non_null: EntitySet<Value>,
+    repair: Repair,
+}
+
+impl Threader<'_> {
+    /// Sends each edge that decides `test` to a copy of it that has only that outcome.
+    fn thread(&mut self, function: &mut Function, test: Block) {
+        let cases: rustc_hash::FxHashMap<Value, usize> = match *function.op(function.terminator(test)) {
+            Op::Switch { cases, .. } => function.list(cases).iter().copied().zip(1..).collect(),
+            _ => [(function.bool(false), 1)].into_iter().collect(),
+        };
+        let mut copies: Vec<Option<RegionCopy>> = function.outgoing(test).iter().map(|_| None).collect();
+        for at in (0..function.incoming(test).len()).rev() {
+            let Some(decided) = outcome(function, test, at, &|pointer| self.non_null.contains(pointer))
+            else {
+                continue;
+            };
+            let way = cases.get(&function.constant(decided)).copied().unwrap_or(0);
+            let copy = copies[way]
+                .get_or_insert_with(|| RegionCopy::deciding(function, self.module, &[test], |_| Some(way)));
+            let edge = function.incoming(test)[at];
+            copy.enter(function, edge.block, edge.index as usize);
+        }
+        for copy in copies.iter().flatten() {
+            self.repair.note(function, copy);
+            self.pass_on_knowledge(function, test, copy);
+        }
     }
-    // Later tests may be decided by what is constant in a copy.
-    for copy in copies.into_iter().flatten() {
-        let edge = function.outgoing(copy)[0];
+
+    /// Later tests may be decided by what is constant, or not null, in a `copy` of `test`.
+    fn pass_on_knowledge(&mut self, function: &mut Function, test: Block, copy: &RegionCopy) {
+        for inst in function.insts(test).filter(|&inst| function.ty(inst).is_pointer()) {
+            let sources = function.sources(copy.value(inst));
+            if self.non_null.contains(inst)
+                || !sources.is_empty() && sources.iter().all(|&source| self.non_null.contains(source))
+            {
+                self.non_null.insert(copy.value(inst));
+            }
+        }
+        let block = copy.block(test);
+        let edge = function.outgoing(block)[0];
         if function.phis(edge.block).nth(LONGEST).is_none() {
             function.edit_phis(edge.block, |function, phi| {
                 let source = function.sources(phi)[edge.index as usize];
-                if function.block_of(source) == Some(copy)
-                    && let Some(only) = crate::ssa::sole_source(function, source)
+                if function.block_of(source) == Some(block)
+                    && let Some(only) = ssa::sole_source(function, source)
                 {
                     function.sources_mut(phi)[edge.index as usize] = only;
                 }
             });
         }
     }
-}
-
-/// A copy of `test` that nothing leads to yet, and that always leaves as its edge number `way` does.
-fn copy_for_edge(function: &mut Function, test: Block, way: usize) -> Block {
-    let copy = function.create_block();
-    let mut twins: SmallVec<[(Value, Value); 16]> = SmallVec::new();
-    let twin_of = |twins: &[(Value, Value)], value| {
-        twins.iter().find(|pair| pair.0 == value).map_or(value, |pair| pair.1)
-    };
-    let originals: SmallVec<[Value; 16]> = function.insts(test).collect();
-    for inst in originals {
-        let twin = function.copy(inst);
-        match *function.op(inst) {
-            Op::Phi { flags, .. } => {
-                function.set_op(twin, Op::Phi { flags, sources: Default::default(), room: 0 })
-            }
-            op if op.is_terminator() => edit::change_op(function, twin, Op::Jump),
-            _ => function.map_operands(twin, |_, operand| twin_of(&twins, operand)),
-        }
-        function.append(copy, twin);
-        twins.push((inst, twin));
-    }
-    let edge = function.outgoing(test)[way];
-    function.add_edge(copy, edge.block);
-    function.set_loop_id(copy, function.loop_id(test));
-    edit::copy_phi_sources(function, edge.block, edge.index as usize, |_, source| twin_of(&twins, source));
-    copy
 }

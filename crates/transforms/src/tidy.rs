@@ -270,7 +270,7 @@ fn only_resumes(function: &Function, pad: Block) -> bool {
 }
 
 /// Appends the block that `block` jumps to, if nothing else leads there.
-fn absorb_successor(function: &mut Function, block: Block) -> bool {
+pub(crate) fn absorb_successor(function: &mut Function, block: Block) -> bool {
     let jump = function.terminator(block);
     if !matches!(function.op(jump), Op::Jump) {
         return false;

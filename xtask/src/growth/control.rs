@@ -16,6 +16,9 @@ pub const SHAPES: &[Shape] = &[
     ("state-machine", 3000, state_machine),
     ("rotating-phis", 8000, rotating_phis),
     ("loops-in-a-row", 2000, loops_in_a_row),
+    ("loops-to-transform", 500, loops_to_transform),
+    ("accesses-in-one-loop", 2000, accesses_in_one_loop),
+    ("exits-of-one-loop", 2000, exits_of_one_loop),
     ("nested-loops", 1500, nested_loops),
     ("irreducible-ladder", 3000, irreducible_ladder),
     ("variables-and-diamonds", 1500, variables_and_diamonds),
@@ -172,6 +175,55 @@ fn loops_in_a_row(text: &mut String, n: usize) {
         put!(text, "  br i1 %c{i}, label %h{i}, label %b{next}");
     }
     put!(text, "b{n}:\n  ret i32 0\n}}");
+}
+
+/// Loops that test first, each with an invariant check and a sum in memory. Every other one is short enough to unroll.
+fn loops_to_transform(text: &mut String, n: usize) {
+    put!(text, "{START}");
+    for (i, next) in steps(n) {
+        let bound = if i % 2 == 0 { "3" } else { "%y" };
+        put!(text, "b{i}:\n  %g{i} = call i32 @get()\n  br label %h{i}");
+        put!(text, "h{i}:\n  %x{next} = phi i32 [ 0, %b{i} ], [ %n{i}, %l{i} ]");
+        put!(text, "  %c{i} = icmp slt i32 %x{next}, {bound}\n  br i1 %c{i}, label %t{i}, label %b{next}");
+        put!(text, "t{i}:\n  %k{i} = icmp eq i32 %g{i}, %x{i}\n  br i1 %k{i}, label %exit, label %l{i}");
+        put!(
+            text,
+            "l{i}:\n  %a{i} = load i32, ptr %p\n  %s{i} = xor i32 %a{i}, %x{next}\n  store i32 %s{i}, ptr %p"
+        );
+        put!(text, "  %n{i} = add nsw i32 %x{next}, 1\n  br label %h{i}");
+    }
+    put!(text, "b{n}:\n  ret i32 %x{n}\nexit:\n  ret i32 0\n}}");
+}
+
+/// One loop whose loads are all invariant, and whose stores could all be promoted.
+fn accesses_in_one_loop(text: &mut String, n: usize) {
+    put!(text, "{START}\nb0:\n  %i = phi i32 [ 0, %entry ], [ %next, %b0 ]");
+    for i in 0..n {
+        put!(
+            text,
+            "  %q{i} = getelementptr i64, ptr %p, i32 {i}\n  %r{i} = getelementptr i32, ptr %q{i}, i32 1"
+        );
+        put!(
+            text,
+            "  %a{i} = load i32, ptr %q{i}\n  %s{i} = add i32 %a{i}, %i\n  store i32 %s{i}, ptr %r{i}"
+        );
+    }
+    put!(text, "  %next = add i32 %i, 1\n  %c = icmp slt i32 %next, %y\n  br i1 %c, label %b0, label %exit");
+    put!(text, "exit:\n  ret i32 0\n}}");
+}
+
+/// One loop with many exits, half of them on invariant conditions.
+fn exits_of_one_loop(text: &mut String, n: usize) {
+    put!(text, "{START}\nb0:\n  %i = phi i32 [ 0, %entry ], [ %next, %b{n} ]");
+    for (i, next) in steps(n) {
+        let tested = if i % 2 == 0 { "%y" } else { "%i" };
+        put!(text, "  %m{i} = xor i32 {tested}, {i}\n  %c{i} = icmp sle i32 %m{i}, %x0");
+        put!(
+            text,
+            "  br i1 %c{i}, label %b{next}, label %e{i}\ne{i}:\n  call void @use(i32 %m{i})\n  ret i32 %i\nb{next}:"
+        );
+    }
+    put!(text, "  %next = add nsw i32 %i, 1\n  br label %b0\n}}");
 }
 
 /// Loops within loops, whose counters are variables. Their dominance frontiers are quadratic in size.

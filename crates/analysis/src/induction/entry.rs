@@ -26,7 +26,7 @@ impl Induction<'_> {
         slacks.any(|slack| goal.clone().minus(&slack).is_some_and(|rest| is_evident(&rest)))
     }
 
-    /// Whether the order `predicate` holds of two invariant values whenever the loop is entered.
+    /// Whether the order `predicate` holds of two values in the first iteration, unless one is poison.
     pub fn compares_on_entry(
         &self,
         function: &Function,

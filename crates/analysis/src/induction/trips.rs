@@ -95,8 +95,9 @@ impl Induction<'_> {
         if test.stays == Predicate::Ne { race.until_equal() } else { race.until_past() }
     }
 
-    /// Whether one exit is the only way for the loop to end. This looks at all its instructions.
+    /// Whether one exit is the only way for the loop to end. A loop of many blocks is not examined.
     pub fn ends_only_at_one_exit(&self, function: &Function) -> bool {
+        const MOST_BLOCKS: usize = 64;
         let returns = |inst| match *function.op(inst) {
             Op::Call { callee, signature, .. } => {
                 let effects = CallEffects::of(self.module, function, callee, signature);
@@ -108,7 +109,8 @@ impl Induction<'_> {
         let is_plain = |&block: &Block| {
             self.loops.innermost(block) == Some(self.id) && function.insts(block).all(returns)
         };
-        self.loops.exits(function, self.id).nth(1).is_none()
+        self.loops.blocks(self.id).len() <= MOST_BLOCKS
+            && self.loops.exits(function, self.id).nth(1).is_none()
             && self.loops.blocks(self.id).iter().all(is_plain)
     }
 }

@@ -10,7 +10,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use midge_analysis::{Analyses, Dominators, Induction, Loop, Loops};
-use midge_ir::{Block, CallKind, Function, Module, Op, Predecessor, SecondaryMap, Value};
+use midge_ir::{Block, CallKind, EntitySet, Function, Module, Op, Predecessor, SecondaryMap, Value};
 use smallvec::SmallVec;
 
 use crate::{Changed, Context, edit, ssa};
@@ -134,6 +134,17 @@ impl Form {
     #[inline]
     pub fn defines(&self, function: &Function, shape: &Shape, value: Value) -> bool {
         function.block_of(value).is_some_and(|block| self.loops.contains(shape.id, block))
+    }
+
+    /// Those of `shapes`, which are in the form's order, that hold none of the others.
+    pub fn innermost_among<'a>(&self, mut shapes: Vec<&'a Shape>) -> Vec<&'a Shape> {
+        let mut holds_one = EntitySet::<Loop>::new();
+        shapes.retain(|shape| {
+            let mut around = std::iter::successors(self.loops.parent(shape.id), |&id| self.loops.parent(id));
+            around.all(|id| holds_one.insert(id));
+            !holds_one.contains(shape.id)
+        });
+        shapes
     }
 
     fn make(function: &mut Function, analyses: &mut Analyses) -> Option<Self> {

@@ -7,14 +7,23 @@
 //! 3. It edits, with an [`Expander`] and [`RegionCopy`](crate::region::RegionCopy). The analyses are then out of date,
 //!    but editing a closed loop and its preheader leaves the [`Shape`] and the plan of any disjoint loop right.
 
+mod body;
 mod close;
+pub mod counters;
 mod crossing;
+pub mod delete;
 mod expand;
 mod form;
 mod hints;
+pub mod hoist;
+pub mod idioms;
 pub mod peel;
+mod promote;
+pub mod rotate;
 pub mod split;
 mod stretch;
+pub mod unroll;
+pub mod unswitch;
 
 pub use expand::Expander;
 pub use form::{Exit, Form, FormCache, Shape, with_form};

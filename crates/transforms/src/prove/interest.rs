@@ -167,7 +167,7 @@ pub(super) fn subjects_of(function: &Function, condition: Value) -> SmallVec<[Va
 }
 
 /// Whether `block` ends in a call that does not return, or in undefined behaviour.
-pub(super) fn gives_up(function: &Function, block: Block) -> bool {
+pub(crate) fn gives_up(function: &Function, block: Block) -> bool {
     let is_invoke = matches!(function.op(function.terminator(block)), Op::Call { .. });
     let last = if is_invoke { function.outgoing(block)[0].block } else { block };
     matches!(function.op(function.terminator(last)), Op::Unreachable)

@@ -122,13 +122,16 @@ impl RegionCopy {
         for &(block, twin) in &copy.pairs {
             copy.map_operands(function, block);
             copy.copy_edges(function, block, way(block));
-            // A back edge that leaves the region still belongs to the same loop.
-            let stays_inside = function.successors(block).any(|to| copy.blocks.contains_key(&to));
-            let id = function.loop_id(block).map(|id| match stays_inside {
-                true => *loop_ids
-                    .entry(id)
-                    .or_insert_with(|| function.loop_hints.push(function.loop_hints[id].clone())),
-                false => id,
+            // A back edge that leaves the region still belongs to the same loop. One that is decided away is gone.
+            let is_inside = |to| copy.blocks.contains_key(&to);
+            let id = function.loop_id(block).and_then(|id| match way(block) {
+                _ if !function.successors(block).any(is_inside) => Some(id),
+                Some(way) if !is_inside(function.outgoing(block)[way].block) => None,
+                _ => Some(
+                    *loop_ids
+                        .entry(id)
+                        .or_insert_with(|| function.loop_hints.push(function.loop_hints[id].clone())),
+                ),
             });
             function.set_loop_id(twin, id);
         }

@@ -28,13 +28,11 @@ no:
 ;     i32 1, label %yes
 ;   ]
 ; test:
-;   %found = phi i1 [ %unknown, %entry ]
-;   %payload = phi i32 [ %x, %entry ]
-;   br i1 %found, label %yes, label %no
+;   br i1 %unknown, label %yes, label %no
 ; no:
 ;   ret void
 ; yes:
-;   %payload.1 = phi i32 [ 42, %entry ], [ %payload, %test ]
-;   call void @use(i32 %payload.1)
+;   %payload = phi i32 [ 42, %entry ], [ %x, %test ]
+;   call void @use(i32 %payload)
 ;   ret void
 ; }

@@ -1,0 +1,184 @@
+//! Invariant code motion: what gives the same result in every iteration moves to the preheader.
+//!
+//! Arithmetic moves from anywhere in the loop. A load moves if nothing in the loop may write there, and if it is sure to
+//! run or cannot fault. What the loop does write at a fixed address is then [promoted](super::promote) to a value.
+//! Inner loops come first, so an instruction moves as far out as it can.
+//!
+//! Time: O(instructions); questions about aliasing have a budget for each loop. Only adds the blocks of the form.
+
+use midge_analysis::{Aliases, CallEffects, Extent, dereferenceable_align, is_speculatable};
+use midge_ir::{
+    Access, Align, AttachmentKind, Attribute, CallKind, Function, KnownAttachment, MemoryEffects, Module, Op,
+    Type, Value,
+};
+use rustc_hash::FxHashMap;
+
+use super::body::Body;
+use super::{Form, Hints, Shape, Transformation, with_form};
+use crate::ssa::SsaBuilder;
+use crate::{Changed, Context};
+
+/// How many questions about aliasing a loop may ask for each of its accesses.
+const QUESTIONS_PER_ACCESS: usize = 24;
+/// In a loop with more blocks than this, such as an interpreter's, what only some iterations run stays where it is.
+/// Moving it would cost more in registers than it saves.
+const MOST_BLOCKS: usize = 48;
+
+/// Runs the pass.
+pub fn run(function: &mut Function, context: &mut Context) -> Changed {
+    run_on(function, context, |_, _| true)
+}
+
+/// Runs the pass on the loops that `is_wanted` accepts.
+pub(super) fn run_on(
+    function: &mut Function,
+    context: &mut Context,
+    is_wanted: impl Fn(&Form, &Shape) -> bool,
+) -> Changed {
+    with_form(function, context, |function, context, form| {
+        let (module, mut changed) = (context.module, Changed::No);
+        let (aliases, mut builder) = (Aliases::new(module), SsaBuilder::new(&form.dominators));
+        for shape in form.shapes.iter().filter(|shape| is_wanted(form, shape)) {
+            if Hints::of(module, function, shape.latch).allow(Transformation::Hoist) {
+                let body = Body::of(module, function, form, shape);
+                let questions = QUESTIONS_PER_ACCESS * body.accesses.len();
+                let mut hoister = Hoister { module, aliases: &aliases, form, shape, body, questions };
+                changed |= hoister.hoist_invariants(function);
+                if hoister.promote(function, &mut builder, &context.remarks) == Changed::Yes {
+                    hoister.hoist_invariants(function);
+                    changed = Changed::Yes;
+                }
+            }
+        }
+        builder.finish(function);
+        changed
+    })
+}
+
+/// Moves code out of one loop.
+pub(super) struct Hoister<'a> {
+    pub module: &'a Module,
+    pub aliases: &'a Aliases<'a>,
+    pub form: &'a Form,
+    pub shape: &'a Shape,
+    pub body: Body,
+    /// How many more questions about aliasing may be asked.
+    pub questions: usize,
+}
+
+impl Hoister<'_> {
+    fn hoist_invariants(&mut self, function: &mut Function) -> Changed {
+        let (form, shape) = (self.form, self.shape);
+        let mut hoisted = FxHashMap::<_, Value>::default();
+        let is_worthwhile = |&&block: &_| {
+            form.loops.innermost(block) == Some(shape.id)
+                && (shape.blocks.len() <= MOST_BLOCKS || form.dominators.dominates(block, shape.latch))
+        };
+        for &block in shape.blocks.iter().filter(is_worthwhile) {
+            function.edit_insts(block, |function, inst| {
+                if self.prepare(function, inst).is_none() {
+                    return;
+                }
+                // Equal addresses must become one value, for promotion to see that they are.
+                function.resolve_operands(inst);
+                match *hoisted
+                    .entry((*function.op(inst), function.ty(inst), function.notes(inst).attachments))
+                    .or_insert(inst)
+                {
+                    twin if twin != inst => function.replace(inst, twin),
+                    _ => self.move_out(function, inst),
+                }
+            });
+        }
+        Changed::when(!hoisted.is_empty())
+    }
+
+    /// Makes `inst` fit to run in the preheader, if it can be.
+    #[inline]
+    fn prepare(&mut self, function: &mut Function, inst: Value) -> Option<()> {
+        let op = *function.op(inst);
+        if !(op.is_pure() || matches!(op, Op::Load { .. } | Op::Call { .. })) {
+            return None;
+        }
+        let mut is_invariant = true;
+        function.for_each_operand(inst, |operand| is_invariant &= self.is_invariant(function, operand));
+        is_invariant.then_some(())?;
+        match op {
+            Op::Load { address, access } if access.is_plain() => {
+                self.prepare_load(function, inst, address, access)
+            }
+            Op::Call { kind: CallKind::Plain | CallKind::Tail, callee, signature, .. } => {
+                let effects = CallEffects::of(self.module, function, callee, signature);
+                let sees_no_change = effects.memory == MemoryEffects::NONE || !self.has_any_write(function);
+                let has_value = !matches!(function.ty(inst), Type::VOID | Type::TOKEN);
+                let is_movable =
+                    has_value && effects.is_unobservable() && !effects.flags.has(Attribute::Convergent);
+                (is_movable && self.body.is_certain(inst) && sees_no_change).then_some(())
+            }
+            _ => (op.is_pure() && (is_speculatable(function, inst) || self.body.is_certain(inst)))
+                .then_some(()),
+        }
+    }
+
+    /// Whether the loop may write anything, even memory that the module cannot address.
+    fn has_any_write(&self, function: &Function) -> bool {
+        const MOST_ACCESSES: usize = 64;
+        let writes = |&inst: &Value| {
+            matches!(*function.op(inst), Op::Call { callee, signature, .. }
+                if CallEffects::of(self.module, function, callee, signature).memory.writes())
+        };
+        !self.body.writers.is_empty()
+            || self.body.accesses.len() > MOST_ACCESSES
+            || self.body.accesses.iter().any(writes)
+    }
+
+    fn prepare_load(
+        &mut self,
+        function: &mut Function,
+        load: Value,
+        address: Value,
+        access: Access,
+    ) -> Option<()> {
+        use KnownAttachment::{Align, InvariantLoad, NonNull, Range, Tbaa};
+        let (metadata, attachments) = (&self.module.metadata, function.notes(load).attachments);
+        let is_certain = self.body.is_certain(load);
+        let align =
+            if is_certain { access.align } else { self.safe_align(function, address, function.ty(load))? };
+        if !is_certain || metadata.attached(attachments, InvariantLoad).is_none() {
+            let extent = Extent::of_access(self.module, function, load)?;
+            for &writer in &self.body.writers {
+                self.questions = self.questions.checked_sub(1)?;
+                (!self.aliases.may_clobber(function, writer, &extent)).then_some(())?;
+            }
+        }
+        function.set_op(load, Op::Load { address, access: Access::plain(align.min(access.align)) });
+        // A load that might not have run keeps only the promises that at worst make it poison.
+        function.notes_mut(load).attachments = metadata.filter(attachments, |kind, _| match kind {
+            AttachmentKind::Known(Tbaa | Range | NonNull | Align) => true,
+            AttachmentKind::Known(KnownAttachment::AliasScope | KnownAttachment::NoAlias)
+            | AttachmentKind::Other(_) => false,
+            AttachmentKind::Known(_) => is_certain,
+        });
+        Some(())
+    }
+
+    /// The alignment with which a `ty` can be loaded from `address` even if the program would not, if there is one.
+    pub fn safe_align(&self, function: &Function, address: Value, ty: Type) -> Option<Align> {
+        dereferenceable_align(self.module, function, address, self.module.types.store_size(ty)?)
+    }
+
+    #[inline]
+    pub fn is_invariant(&self, function: &Function, value: Value) -> bool {
+        !self.form.defines(function, self.shape, function.resolve(value))
+    }
+
+    fn move_out(&self, function: &mut Function, inst: Value) {
+        let anchor = function.terminator(self.shape.preheader);
+        function.move_before(anchor, inst);
+        function.set_facts(inst, None);
+        // Its own line would make a debugger jump into the loop and back. A call must keep one.
+        if !matches!(function.op(inst), Op::Call { .. }) {
+            function.notes_mut(inst).location = function.notes(anchor).location;
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! Full unrolling: a short loop with a constant trip count becomes a row of copies of its body.
+//!
+//! The counter is then a constant in each copy. What it alone decides folds away, and a small array that it indexes
+//! can be [scalarised](crate::scalarize). The size is estimated with that in mind. The clean-up runs here, and only if it
+//! has something to gain over the pipeline's own: an array to scalarise, or an outer loop that is now innermost.
+//!
+//! Time: O(instructions) for each of a few rounds, since the copies of a loop have a bounded size.
+
+use midge_analysis::Object;
+use midge_ir::{Attribute, Block, Function, Module, Op, Value};
+use rustc_hash::FxHashSet;
+
+use super::{Exit, Form, Hints, Shape, Transformation, hoist, with_form};
+use crate::region::{self, RegionCopy};
+use crate::{Changed, Context, edit, scalarize, simplify, tidy};
+
+/// How many levels of a nest may be unrolled.
+const ROUNDS: usize = 3;
+
+/// How far a loop may be unrolled.
+#[derive(Clone, Copy)]
+struct Limit {
+    iterations: u64,
+    /// The size of all the copies, once they are simplified.
+    size: u64,
+}
+
+const ORDINARY: Limit = Limit { iterations: 12, size: 100 };
+/// For a loop that indexes a stack slot or a constant table by its counter.
+const REWARDING: Limit = Limit { iterations: 32, size: 250 };
+/// For a loop whose hints ask for it.
+const REQUESTED: Limit = Limit { iterations: 1024, size: 8192 };
+/// How many instructions may be copied for each that the limit allows to remain.
+const WASTE: u64 = 6;
+
+/// Runs the pass.
+pub fn run(function: &mut Function, context: &mut Context) -> Changed {
+    let mut changed = Changed::No;
+    for _ in 0..ROUNDS {
+        let (mut indexes_slot, mut outer_headers) = (false, FxHashSet::default());
+        changed |= with_form(function, context, |function, context, form| {
+            let (module, mut plans) = (context.module, Vec::new());
+            form.close(function, |function, shape| {
+                let plan = shape.is_innermost().then(|| plan(module, function, form, shape)).flatten();
+                plan.map(|plan| plans.push((shape.clone(), plan))).is_some()
+            });
+            for (shape, plan) in plans {
+                context.remarks.done(function, shape.header, || {
+                    format!("unrolled all {} iterations", plan.back_edges + 1)
+                });
+                unroll(function, module, &shape, &plan);
+                indexes_slot |= plan.indexes_slot;
+                outer_headers.extend(form.loops.parent(shape.id).map(|outer| form.loops.header(outer)));
+            }
+            Changed::No
+        });
+        if indexes_slot || !outer_headers.is_empty() {
+            simplify::run(function, context);
+            if indexes_slot {
+                scalarize::run(function, context);
+            }
+            tidy::run(function, context);
+        }
+        if outer_headers.is_empty() {
+            break;
+        }
+        hoist::run_on(function, context, |_, shape| {
+            shape.blocks.iter().any(|block| outer_headers.contains(block))
+        });
+    }
+    changed
+}
+
+struct Plan {
+    /// The exit that the counter decides.
+    exit: Exit,
+    /// How often the back edge is taken before that.
+    back_edges: u64,
+    indexes_slot: bool,
+}
+
+fn plan(module: &Module, function: &Function, form: &Form, shape: &Shape) -> Option<Plan> {
+    let induction = form.induction(module, function, shape);
+    let counted = |&exit: &Exit| Some((exit, induction.trip_count(function, exit.from)?.as_constant()?));
+    let (exit, back_edges) = shape.exits.iter().filter_map(counted).min_by_key(|&(_, count)| count)?;
+    let hints = Hints::of(module, function, shape.latch);
+    if back_edges >= REQUESTED.iterations || !hints.allow(Transformation::Unroll) {
+        return None;
+    }
+    let (size, iterations) = (region::size(module, function, &shape.blocks).ok()? as u64, back_edges + 1);
+    let estimate = Estimate::of(module, function, form, shape);
+    let attributes = module.function_attributes(function.signature);
+    let limit = match hints.get("unroll.count") {
+        Some(count) if count < iterations => return None,
+        count if count.is_some() || hints.says("unroll.full") || hints.says("unroll.enable") => REQUESTED,
+        _ if attributes.has(Attribute::OptimizeSize) || attributes.has(Attribute::MinSize) => {
+            Limit { size, ..ORDINARY }
+        }
+        _ if estimate.indexes_slot || estimate.indexes_table => REWARDING,
+        _ => ORDINARY,
+    };
+    let copied = shape.insts(function).count() as u64 * iterations;
+    let fits = iterations <= limit.iterations
+        && estimate.size * iterations <= limit.size
+        && copied <= WASTE * limit.size;
+    (fits || iterations == 1).then_some(Plan { exit, back_edges, indexes_slot: estimate.indexes_slot })
+}
+
+/// What one copy of a loop's body comes to when its counters are constants.
+#[derive(Default)]
+struct Estimate {
+    size: u64,
+    indexes_slot: bool,
+    indexes_table: bool,
+    /// The values that become constants, or constant offsets from an invariant pointer.
+    folded: FxHashSet<Value>,
+}
+
+impl Estimate {
+    fn of(module: &Module, function: &Function, form: &Form, shape: &Shape) -> Self {
+        let (mut estimate, induction) = (Self::default(), form.induction(module, function, shape));
+        for phi in function.phis(shape.header) {
+            let Some(counter) = induction.recurrence(function, phi) else { continue };
+            if counter.start.as_constant().is_some() && counter.step.as_constant().is_some() {
+                estimate.folded.insert(phi);
+                counter.base.inspect(|&base| estimate.note_indexing(module, function, base));
+            }
+        }
+        for inst in shape.insts(function) {
+            let is_known = |value| estimate.folded.contains(&value) || function.op(value).is_constant();
+            let mut folds = true;
+            match *function.op(inst) {
+                Op::Address { base, index, .. } => {
+                    folds = index.expand().is_none_or(is_known)
+                        && (is_known(base) || induction.is_invariant(function, base));
+                    if folds {
+                        estimate.note_indexing(module, function, base);
+                    }
+                }
+                Op::Load { address, access } => {
+                    folds = access.is_plain() && is_known(address) && is_table(module, function, address)
+                }
+                ref op if op.is_pure() || matches!(op, Op::Branch { .. }) => {
+                    function.for_each_operand(inst, |operand| folds &= is_known(operand))
+                }
+                _ => folds = false,
+            }
+            if folds {
+                estimate.folded.insert(inst);
+            } else {
+                estimate.size += region::cost(function, inst) as u64;
+            }
+        }
+        estimate
+    }
+
+    fn note_indexing(&mut self, module: &Module, function: &Function, base: Value) {
+        const LARGEST_SLOT: u64 = 256;
+        self.indexes_table |= is_table(module, function, base);
+        self.indexes_slot |= matches!(Object::of(function, base), Object::Value(slot)
+            if edit::fixed_slot_size(function, module, slot).is_some_and(|size| size <= LARGEST_SLOT));
+    }
+}
+
+fn is_table(module: &Module, function: &Function, address: Value) -> bool {
+    matches!(Object::of(function, address), Object::Global(global) if module.constant_contents(global).is_some())
+}
+
+fn unroll(function: &mut Function, module: &Module, shape: &Shape, plan: &Plan) {
+    let (exit, back_edge) =
+        (plan.exit, if plan.exit.from == shape.latch { 0 } else { shape.back_edge(function) });
+    function.set_loop_id(shape.latch, None);
+    // The edge that leads to the next copy.
+    let mut arrival: (Block, usize) = (shape.preheader, 0);
+    for iteration in 0..=plan.back_edges {
+        let way = if iteration == plan.back_edges { exit.index } else { 1 - exit.index };
+        let copy = RegionCopy::deciding(function, module, &shape.blocks, |block| {
+            (block == exit.from).then_some(way)
+        });
+        edit::redirect_with_sources(function, arrival.0, arrival.1, copy.block(shape.header));
+        arrival = (copy.block(shape.latch), back_edge);
+    }
+}
