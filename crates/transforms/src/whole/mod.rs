@@ -87,7 +87,9 @@ impl Premises {
         let twin_of =
             |global| if let Decision::MergedInto(twin) = self.get(global)? { Some(*twin) } else { None };
         let has_twins = self.0.iter().any(|entry| matches!(entry.1, Decision::MergedInto(_)));
-        for value in function.values() {
+        // A new call may get a free id further on, and must not be adapted again.
+        let values: Vec<_> = function.values().filter(|&value| *function.op(value) != Op::Vacant).collect();
+        for value in values {
             match *function.op(value) {
                 Op::Store { address, .. }
                 | Op::Copy { destination: address, .. }
