@@ -93,6 +93,8 @@ pub const PASSES: &[Pass] = &[
     pass("bounds",        Lowering(bounds::run),                 "keeps the marked bounds checks that no inlining has dropped"),
     pass("leave-ssa",     Local(leave_ssa::run),                 "turns phis into copies between stack slots"),
     pass("recursion",     Local(tail::recursion::run),           "turns a function's last call to itself into a loop"),
+    pass("devirtualize",  Inlining(devirtualize::run),           "simplifies and inlines in turn, while virtual calls become direct"),
+    pass("extrema",       Local(speculate::run_extrema),         "turns the conditionals that pick a minimum or maximum into selects"),
     pass("switches",      Local(switches::run),                  "joins comparisons into switches, and replaces those that pick constants by arithmetic"),
     pass("tables",        Local(switches::make_tables),          "replaces the switches that pick constants by lookups"),
     pass("merge-blocks",  Local(share::blocks::run),             "keeps one of the blocks that do the same and go on to the same places"),
@@ -123,8 +125,8 @@ const fn table(level: Level) -> [&'static str; 3] {
         ],
         Level::O2 => [
             "assigned convert scalarize merge-constants globals",
-            "declarations inline scalarize simplify thread dce tidy recursion survey signatures",
-            "inline bounds queries slots scalarize loads simplify thread tidy prove thread tidy \
+            "declarations inline scalarize simplify extrema thread dce tidy recursion survey signatures",
+            "inline devirtualize bounds queries slots scalarize loads simplify extrema thread tidy prove thread tidy \
              merge-blocks switches merge-arms \
              rotate hoist unswitch loop-idioms delete-loops unroll counters \
              tidy speculate idioms simplify slots stores allocations adce tidy \

@@ -30,10 +30,11 @@ fn main() -> std::io::Result<()> {
 fn check(path: &Path, folder: &str) -> Result<(), Failed> {
     let text = fs::read_to_string(path)?.replace("\r\n", "\n");
     let (input, expected) = text.split_once(MARKER).unwrap_or((&text, ""));
-    let pipeline = match input.lines().find_map(|line| line.strip_prefix("; passes:")).unwrap_or(folder) {
-        "pipeline" => Pipeline::default(),
-        names => Pipeline::parse(names)?,
-    };
+    let pipeline =
+        match input.lines().find_map(|line| line.strip_prefix("; passes:")).map_or(folder, str::trim) {
+            "pipeline" => Pipeline::default(),
+            names => Pipeline::parse(names)?,
+        };
     let mut module = midge_llvm::read(input.as_bytes())?;
     Optimizer::new(Options { pipeline, validate: true, ..Options::default() }).optimize(&mut module)?;
 

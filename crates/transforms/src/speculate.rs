@@ -9,37 +9,72 @@
 //!      └─── (arm) ──┘             └──────┴──── shared
 //! ```
 //!
+//! Selects hide from jump threading what it needs to see, so this runs late. Only [minima and maxima](run_extrema),
+//! which threading would take apart, are flattened before it.
+//!
 //! Time: O(blocks), since only bounded arms and joins are examined.
 
-use midge_analysis::is_speculatable;
-use midge_ir::{BinaryOp, Block, CastOp, Function, Intrinsic, Op, Successor, Type, Value};
+use midge_analysis::{Object, is_speculatable};
+use midge_ir::{BinaryOp, Block, CastOp, Function, Intrinsic, Module, Op, Successor, Type, Value};
 
-use crate::{Changed, Context, edit};
+use crate::rules::Rewriter;
+use crate::{Changed, Context, edit, speculative_loads, tidy};
 
-/// How many instructions and selects may be run in vain to save a branch.
+/// How many instructions may be run in vain to save a branch, and how many selects may take its place.
 const CONDITIONAL_BUDGET: u32 = 4;
+const SELECT_BUDGET: u32 = 3;
 /// How many instructions, the test among them, may be run in vain to join two tests.
 const TEST_BUDGET: u32 = 2;
-/// A join with more phis than this is left alone.
+/// An arm with more instructions than this is left alone, and so is a join with more phis than that.
+const LONGEST_ARM: usize = 8;
 const MOST_PHIS: usize = 24;
 /// A branch that goes one way this many times more often is predictable, and cheaper than a select.
 const PREDICTABLE: u64 = 100;
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
-    let start = function.graph_version();
+    let (module, start) = (context.module, function.graph_version());
     let order = context.analyses.order(function);
     // Inner conditionals come first, so that outer ones find their arms already flat.
     for &block in order.reverse_postorder().iter().rev() {
-        if let Some(&Op::Branch { condition }) = function.last_inst(block).map(|last| function.op(last))
-            && !is_predictable(function.outgoing(block))
-            && flatten(function, block, condition).is_none()
-        {
-            (0..2).find_map(|side| join_tests(function, block, condition, side));
+        let joins =
+            |function: &mut Function| (0..2).find_map(|side| join_tests(function, module, block, side));
+        if flatten_if_cheap(function, module, block).is_none() && joins(function).is_some() {
+            flatten_if_cheap(function, module, block);
         }
     }
     function.sweep();
     Changed::when(function.graph_version() != start)
+}
+
+fn flatten_if_cheap(function: &mut Function, module: &Module, block: Block) -> Option<()> {
+    let condition = doubtful_condition(function, block)?;
+    let conditional = Conditional::below(function, module, block).filter(|found| found.is_cheap(function))?;
+    conditional.flatten(function, module, condition);
+    Some(())
+}
+
+/// Flattens only the conditionals that pick one of the two things that they compare.
+pub fn run_extrema(function: &mut Function, context: &mut Context) -> Changed {
+    let (module, start) = (context.module, function.graph_version());
+    for block in function.block_ids() {
+        if let Some(condition) = doubtful_condition(function, block)
+            && let Op::Compare { predicate, lhs, rhs, .. } = *function.op(condition)
+            && !predicate.is_equality()
+            && let Some(conditional) = Conditional::below(function, module, block)
+            && conditional.picks_between(function, [lhs, rhs].map(|side| function.resolve(side)))
+        {
+            conditional.flatten(function, module, condition);
+        }
+    }
+    function.sweep();
+    Changed::when(function.graph_version() != start)
+}
+
+/// The condition of the branch that ends `block`, unless that is predictable.
+fn doubtful_condition(function: &Function, block: Block) -> Option<Value> {
+    let Op::Branch { condition } = *function.op(function.last_inst(block)?) else { return None };
+    (!is_predictable(function.outgoing(block))).then(|| function.resolve(condition))
 }
 
 fn is_predictable(edges: &[Successor]) -> bool {
@@ -48,17 +83,26 @@ fn is_predictable(edges: &[Successor]) -> bool {
 }
 
 /// The cost of running the body of `arm` in its one predecessor, if that is harmless.
-fn cost_to_hoist(function: &Function, arm: Block) -> Option<u32> {
-    const LONGEST: usize = 8;
-    if function.incoming(arm).len() != 1
-        || function.label(arm).is_some()
-        || function.insts(arm).nth(LONGEST).is_some()
-    {
+fn cost_to_hoist(function: &Function, module: &Module, arm: Block) -> Option<u32> {
+    let &[entrance] = function.incoming(arm) else { return None };
+    if function.label(arm).is_some() || function.insts(arm).nth(LONGEST_ARM).is_some() {
         return None;
     }
+    // What a load in the arm promises of its result holds only there.
+    let is_harmless = |load, address| {
+        !matches!(Object::of(function, address), Object::Value(base) if function.block_of(base) == Some(arm))
+            && speculative_loads::is_harmless(
+                function,
+                module,
+                load,
+                address,
+                function.terminator(entrance.block),
+            )
+    };
     let cost = |inst: Value| match *function.op(inst) {
         ref op if op.is_terminator() => Some(0),
         Op::Assume { .. } => Some(0),
+        Op::Load { address, .. } => is_harmless(inst, function.resolve(address)).then_some(1),
         _ if !is_speculatable(function, inst) => None,
         Op::Cast { op: CastOp::Trunc | CastOp::PtrToInt | CastOp::IntToPtr, .. }
         | Op::ExtractValue { .. } => Some(0),
@@ -100,48 +144,88 @@ fn source(function: &Function, phi: Value, edge: Successor) -> Value {
     function.resolve(function.sources(phi)[edge.index as usize])
 }
 
-/// Turns a diamond or triangle below `block` into selects.
-fn flatten(function: &mut Function, block: Block, condition: Value) -> Option<()> {
-    let edges = [function.outgoing(block)[0], function.outgoing(block)[1]];
-    let through = |edge: Successor| {
-        let jumps = matches!(function.op(function.terminator(edge.block)), Op::Jump) && edge.block != block;
-        Some((jumps.then(|| cost_to_hoist(function, edge.block))??, function.outgoing(edge.block)[0]))
-    };
-    let direct = |edge| Some((0, edge));
-    let [first, second] = edges.map(through);
-    let ((first_cost, on_true), (second_cost, on_false)) =
-        [(first, second), (first, direct(edges[1])), (direct(edges[0]), second)].into_iter().find_map(
-            |(first, second)| first.zip(second).filter(|(first, second)| first.1.block == second.1.block),
-        )?;
-    let join = on_true.block;
-    let select_cost =
-        |phi: Value| if function.ty(phi).is_aggregate() || function.ty(phi).is_float() { 3 } else { 1 };
-    let selects: u32 = differing_phis(function, join, on_true, on_false)?.map(select_cost).sum();
-    if first_cost + second_cost + selects > CONDITIONAL_BUDGET {
-        return None;
+/// A diamond or triangle whose arms are harmless.
+struct Conditional {
+    head: Block,
+    /// The edges by which its two ways enter the join.
+    on_true: Successor,
+    on_false: Successor,
+    /// What its arms cost to run.
+    cost: u32,
+}
+
+impl Conditional {
+    /// The one that starts with the branch at the end of `head`.
+    fn below(function: &Function, module: &Module, head: Block) -> Option<Self> {
+        let edges = [function.outgoing(head)[0], function.outgoing(head)[1]];
+        let onward = |edge: Successor| {
+            let jumps =
+                matches!(function.op(function.terminator(edge.block)), Op::Jump) && edge.block != head;
+            (jumps && function.incoming(edge.block).len() == 1).then(|| function.outgoing(edge.block)[0])
+        };
+        let [first, second] = edges.map(onward);
+        let (on_true, on_false) =
+            [(first, second), (first, Some(edges[1])), (Some(edges[0]), second)].into_iter().find_map(
+                |(first, second)| first.zip(second).filter(|(first, second)| first.block == second.block),
+            )?;
+        let arms = edges.into_iter().filter(|edge| edge.block != on_true.block);
+        let cost = arms.map(|arm| cost_to_hoist(function, module, arm.block)).sum::<Option<u32>>()?;
+        Some(Self { head, on_true, on_false, cost })
     }
 
-    let branch = function.terminator(block);
-    let arms = edges.map(|edge| Some(edge.block).filter(|&arm| arm != join));
-    arms.into_iter().flatten().for_each(|arm| hoist(function, arm, branch));
-    function.add_edge(block, join);
-    function.edit_phis(join, |function, phi| {
-        let (if_true, if_false) = (source(function, phi, on_true), source(function, phi, on_false));
-        let select = Op::select(condition, if_true, if_false);
-        let value =
-            if if_true == if_false { if_true } else { function.insert_op(branch, select, function.ty(phi)) };
-        function.push_source(phi, value);
-    });
-    edit::keep_only_edge(function, block, 2);
-    for arm in arms.into_iter().flatten() {
-        function.set_loop_id(block, function.loop_id(block).or(function.loop_id(arm)));
-        function.remove_block(arm);
+    fn choices(&self, function: &Function) -> Option<impl Iterator<Item = Value>> {
+        differing_phis(function, self.on_true.block, self.on_true, self.on_false)
     }
-    Some(())
+
+    fn is_cheap(&self, function: &Function) -> bool {
+        let select_cost =
+            |phi: Value| if function.ty(phi).is_aggregate() || function.ty(phi).is_float() { 3 } else { 1 };
+        self.cost <= CONDITIONAL_BUDGET
+            && self.choices(function).is_some_and(|phis| phis.map(select_cost).sum::<u32>() <= SELECT_BUDGET)
+    }
+
+    /// Whether it does nothing but choose one of the `operands`, or one of the addresses that they are loaded from.
+    fn picks_between(&self, function: &Function, operands: [Value; 2]) -> bool {
+        let addresses = operands.map(|operand| match *function.op(operand) {
+            Op::Load { address, .. } => function.resolve(address),
+            _ => operand,
+        });
+        let Some(mut phis) = self.choices(function).filter(|_| self.cost == 0) else { return false };
+        phis.next().is_some_and(|phi| {
+            let [a, b] = [self.on_true, self.on_false].map(|edge| source(function, phi, edge));
+            [operands, addresses].into_iter().any(|pair| pair == [a, b] || pair == [b, a])
+                && phis.next().is_none()
+        })
+    }
+
+    fn flatten(self, function: &mut Function, module: &Module, condition: Value) {
+        let Self { head, on_true, on_false, .. } = self;
+        let (branch, join) = (function.terminator(head), on_true.block);
+        let arms = [0, 1].map(|side| Some(function.outgoing(head)[side].block).filter(|&arm| arm != join));
+        arms.into_iter().flatten().for_each(|arm| hoist(function, arm, branch));
+        function.resolve_operands(condition);
+        function.add_edge(head, join);
+        function.edit_phis(join, |function, phi| {
+            let (if_true, if_false) = (source(function, phi, on_true), source(function, phi, on_false));
+            let (select, ty) = (Op::select(condition, if_true, if_false), function.ty(phi));
+            let value = Rewriter::new(function, module, branch).emit(select, ty);
+            function.push_source(phi, value);
+        });
+        edit::keep_only_edge(function, head, 2);
+        for arm in arms.into_iter().flatten() {
+            function.set_loop_id(head, function.loop_id(head).or(function.loop_id(arm)));
+            function.remove_block(arm);
+        }
+        // The whole may now be the arm of an outer conditional.
+        if function.insts(join).nth(LONGEST_ARM).is_none() {
+            tidy::absorb_successor(function, head);
+        }
+    }
 }
 
 /// Joins the test that ends `block` with one on its edge number `side`, if both can lead to the other edge's block.
-fn join_tests(function: &mut Function, block: Block, condition: Value, side: usize) -> Option<()> {
+fn join_tests(function: &mut Function, module: &Module, block: Block, side: usize) -> Option<()> {
+    let condition = doubtful_condition(function, block)?;
     let (test, shared) = (function.outgoing(block)[side].block, function.outgoing(block)[1 - side]);
     let Op::Branch { condition: mut second } = *function.op(function.terminator(test)) else { return None };
     let shared_side = function.successors(test).position(|to| to == shared.block)?;
@@ -149,7 +233,10 @@ fn join_tests(function: &mut Function, block: Block, condition: Value, side: usi
     let alike = differing_phis(function, shared.block, shared, function.outgoing(test)[shared_side])?
         .next()
         .is_none();
-    if !alike || test == block || onward.block == shared.block || cost_to_hoist(function, test)? > TEST_BUDGET
+    if !alike
+        || test == block
+        || onward.block == shared.block
+        || cost_to_hoist(function, module, test)? > TEST_BUDGET
     {
         return None;
     }

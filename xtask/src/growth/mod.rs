@@ -12,6 +12,7 @@ macro_rules! put {
 mod calls;
 mod control;
 mod data;
+mod sharing;
 
 use std::path::Path;
 
@@ -41,7 +42,7 @@ type Shape = (&'static str, usize, fn(&mut String, usize));
 
 /// Measures the shapes whose names contain `filter`.
 pub fn run(midge: &Path, filter: &str) -> Result<()> {
-    let shapes = [control::SHAPES, data::SHAPES, calls::SHAPES].concat();
+    let shapes = [control::SHAPES, data::SHAPES, calls::SHAPES, sharing::SHAPES].concat();
     let shapes: Vec<_> = shapes.into_iter().filter(|(name, ..)| name.contains(filter)).collect();
     ensure!(!shapes.is_empty(), "no shape is named like `{filter}`");
     let (shell, _folder) = workspace::scratch()?;

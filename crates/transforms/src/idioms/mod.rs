@@ -1,18 +1,21 @@
 //! Idioms: expressions that spell out what one intrinsic or one load does.
 //!
 //! These are rotations and funnel shifts, byte swaps, numbers loaded a byte at a time, minima, maxima, absolute
-//! values and saturating arithmetic. Unlike the [rules](crate::rules), they look deep into an expression, and so
+//! values, saturating arithmetic and tests of a range. Unlike the [rules](crate::rules), they look deep into an expression, and so
 //! are sought once, late.
 //!
 //! Time: O(instructions), since each match is bounded. Preserves the control-flow graph, and leaves dead code.
 
 mod bytes;
 mod choices;
+mod ranges;
 mod shifts;
 
-use midge_ir::{BinaryOp, CastOp, Function, Op};
+use midge_ir::BinaryOp::{Add, And, Or, Xor};
+use midge_ir::{CastOp, Function, Module, Op, Value};
 
 use crate::{Changed, Context, edit};
+use ranges::Connective;
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
@@ -22,18 +25,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
         let mut next = function.last_inst(block);
         while let Some(inst) = next {
             next = function.previous_inst(inst);
-            let found = match *function.op(inst) {
-                _ if !function.ty(inst).is_int() => None,
-                Op::Binary { op: op @ (BinaryOp::Or | BinaryOp::Add | BinaryOp::Xor), lhs, rhs, .. } => {
-                    bytes::assembled(function, context.module, inst, [lhs, rhs])
-                        .or_else(|| shifts::funnel(function, op, lhs, rhs))
-                }
-                Op::Select { condition, if_true, if_false, .. } => {
-                    choices::recognise(function, condition, if_true, if_false)
-                }
-                _ => None,
-            };
-            if let Some(op) = found {
+            if let Some(op) = recognise(function, context.module, inst) {
                 match op {
                     Op::Cast { op: CastOp::Bitcast, value, .. } => function.replace(inst, value),
                     _ => edit::change_op(function, inst, op),
@@ -44,4 +36,38 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     }
     function.sweep();
     changed
+}
+
+/// What `inst` is better written as. A `bitcast` stands for its operand.
+#[inline]
+fn recognise(function: &mut Function, module: &Module, inst: Value) -> Option<Op> {
+    let is = |value, truth: bool| function.as_u64(value) == Some(truth.into());
+    match (*function.op(inst), function.ty(inst).int_width()?) {
+        (Op::Binary { op: And, lhs, rhs, .. }, 1) => {
+            ranges::joined(function, inst, Connective::And, [lhs, rhs])
+        }
+        (Op::Binary { op: Or, lhs, rhs, .. }, 1) => {
+            ranges::joined(function, inst, Connective::Or, [lhs, rhs])
+        }
+        (Op::Select { condition, if_true, if_false, .. }, 1) if is(if_false, false) => {
+            ranges::joined(function, inst, Connective::And, [condition, if_true])
+        }
+        (Op::Select { condition, if_true, if_false, .. }, 1) if is(if_true, true) => {
+            ranges::joined(function, inst, Connective::Or, [condition, if_false])
+        }
+        (Op::Select { condition, if_true, if_false, .. }, _) => {
+            choices::recognise(function, condition, if_true, if_false)
+        }
+        (Op::Binary { op: op @ (Or | Add | Xor), lhs, rhs, .. }, _) => {
+            bytes::assembled(function, module, inst, [lhs, rhs])
+                .or_else(|| shifts::funnel(function, op, lhs, rhs))
+        }
+        // C does the arithmetic of narrow types in `int`.
+        (Op::Cast { op: CastOp::Trunc, value, .. }, _) => {
+            let Op::Binary { op: Or, lhs, rhs, .. } = *function.op(value) else { return None };
+            bytes::assembled(function, module, inst, [lhs, rhs])
+                .or_else(|| shifts::narrow_rotation(function, inst, lhs, rhs))
+        }
+        _ => None,
+    }
 }

@@ -5,7 +5,7 @@
 //!
 //! Time: O(instructions), since only the first few of an arm are compared. Preserves the control-flow graph.
 
-use midge_analysis::{argument_has, intrinsic_name, is_speculatable};
+use midge_analysis::{Object, Place, argument_has, intrinsic_name, is_speculatable};
 use midge_ir::{Attribute, Block, Function, Module, Op, SecondaryMap, Type, Value};
 use smallvec::SmallVec;
 
@@ -164,6 +164,8 @@ impl Sinker<'_> {
         let is_slot = |&source: &Value| matches!(function.op(source), Op::Alloca { .. });
         let may_vary = match *function.op(insts[0]) {
             Op::Store { .. } => position == 1,
+            // A choice between two fields, as in a search of a tree, can then do without a branch.
+            Op::Load { .. } => matches!(sources[..], [a, b] if are_fields_of_one(function, a, b)),
             Op::Call { callee, .. } => {
                 position > 0 && intrinsic_name(self.module, function, callee).is_none()
             }
@@ -176,6 +178,13 @@ impl Sinker<'_> {
         (may_vary && fits_a_phi && is_ordinary && differing.next().is_none())
             .then_some(Some((position, sources)))
     }
+}
+
+/// Whether two addresses are at constant offsets from one pointer that a load or a phi gives.
+fn are_fields_of_one(function: &Function, a: Value, b: Value) -> bool {
+    let [a, b] = [a, b].map(|address| Place::of(function, address));
+    let is_node = |start| matches!(function.op(start), Op::Load { .. } | Op::Phi { .. });
+    (a.start, a.index) == (b.start, b.index) && matches!(a.start, Object::Value(start) if is_node(start))
 }
 
 /// Whether operand number `position` of `inst` is an argument that may not come from a phi.

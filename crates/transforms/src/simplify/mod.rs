@@ -16,7 +16,7 @@ use midge_analysis::Dominators;
 use midge_ir::{BinaryOp, Block, EntitySet, Function, Module, Op, Type, Value};
 
 use crate::rules::{Rewrite, Rewriter};
-use crate::{Changed, Context, edit, library};
+use crate::{Changed, Context, edit, library, speculative_loads};
 use conditions::Conditions;
 use memory::Memory;
 use numbering::Numbering;
@@ -95,7 +95,10 @@ impl Simplifier<'_> {
         match *function.op(inst) {
             op if op.is_pure() => self.visit_pure(function, inst, op),
             Op::Phi { .. } => self.visit_phi(function, inst),
-            Op::Load { .. } => self.visit_load(function, inst),
+            Op::Load { .. } => match speculative_loads::split(function, self.module, inst) {
+                Some(inserted) => self.visit_inserted(function, &inserted),
+                None => self.visit_load(function, inst),
+            },
             Op::Store { .. } => self.visit_store(function, inst),
             Op::Copy { .. } | Op::Fill { .. } => self.visit_bulk_write(function, inst),
             Op::Assume { condition } => self.visit_assumption(function, inst, condition),
@@ -103,13 +106,18 @@ impl Simplifier<'_> {
             Op::Switch { value, .. } => self.visit_choice(function, inst, value),
             Op::Jump | Op::Return { .. } => {}
             Op::Call { .. } => match library::fold(function, self.module, inst) {
-                Some(inserted) => inserted.into_iter().for_each(|new| {
-                    function.resolve_operands(new);
-                    self.visit(function, new);
-                }),
+                Some(inserted) => self.visit_inserted(function, &inserted),
                 None => self.visit_call(function, inst),
             },
             _ => self.memory.note(function, inst),
+        }
+    }
+
+    /// Visits the instructions that have taken the place of another.
+    fn visit_inserted(&mut self, function: &mut Function, inserted: &[Value]) {
+        for &inst in inserted {
+            function.resolve_operands(inst);
+            self.visit(function, inst);
         }
     }
 

@@ -3,7 +3,8 @@
 //! A constant is compared after those that it mentions, so two records that point to equal strings are merged too.
 
 use midge_ir::{
-    AttachmentKind, Constant, ConstantKind, EntitySet, Expression, Global, GlobalKind, Module, UnnamedAddress,
+    AttachmentKind, Constant, ConstantKind, EntitySet, Expression, Global, GlobalKind, Module, Type,
+    UnnamedAddress,
 };
 use rustc_hash::FxHashMap;
 
@@ -50,7 +51,7 @@ impl Decisions {
     }
 
     fn twin(&self, global: Global) -> Option<Global> {
-        if let Some(Decision::MergedInto(twin)) = self.0[global] { Some(twin) } else { None }
+        self.0[global].as_ref()?.twin()
     }
 
     fn merge(&mut self, module: &mut Module, global: Global, known: &mut FxHashMap<Constant, Global>) {
@@ -82,7 +83,7 @@ fn mergeable(module: &Module, live: &EntitySet<Global>) -> EntitySet<Global> {
         if data.linkage.is_local()
             && data.unnamed_address == Some(UnnamedAddress::Everywhere)
             && module.constant_contents(global).is_some()
-            && data.pointer_type == midge_ir::Type::POINTER
+            && data.pointer_type == Type::POINTER
             && (&data.section, &data.thread_local, data.comdat) == (&None, &None, None)
             && data.clauses.is_empty()
             && module.metadata.attachments[data.attachments].iter().all(|entry| is_debug_info(entry.0))

@@ -18,7 +18,8 @@ mod variables;
 use std::sync::Arc;
 
 use midge_analysis::Object;
-use midge_ir::{Function, Global, Module, Op, PackedOption, SecondaryMap};
+use midge_ir::{Constant, Function, Global, Module, Op, PackedOption, SecondaryMap};
+use rustc_hash::FxHashMap;
 
 pub use interface::{Interface, Passing, Piece};
 pub use supplies::Supplies;
@@ -68,6 +69,10 @@ impl Decisions {
 }
 
 impl Decision {
+    fn twin(&self) -> Option<Global> {
+        if let Self::MergedInto(twin) = *self { Some(twin) } else { None }
+    }
+
     fn interface(&self) -> Option<&Interface> {
         if let Self::Reshaped(interface) = self { Some(interface) } else { None }
     }
@@ -81,55 +86,58 @@ impl Premises {
     /// Brings `function` into line. A new calling convention alone does not count as a change, since no pass can
     /// make anything of it. This leaves dead code, and preserves the control-flow graph.
     pub fn apply(&self, function: &mut Function, module: &Module) -> Changed {
-        let mut changed = Changed::No;
-        let mut signatures = rustc_hash::FxHashMap::default();
-        let mut twins = SecondaryMap::<_, PackedOption<_>>::new();
-        let twin_of =
-            |global| if let Decision::MergedInto(twin) = self.get(global)? { Some(*twin) } else { None };
-        let has_twins = self.0.iter().any(|entry| matches!(entry.1, Decision::MergedInto(_)));
-        // A new call may get a free id further on, and must not be adapted again.
-        let values: Vec<_> = function.values().filter(|&value| *function.op(value) != Op::Vacant).collect();
-        for value in values {
-            match *function.op(value) {
+        let mut changed = self.redirect_to_twins(function);
+        let mut calls = Vec::new();
+        for inst in function.values() {
+            match *function.op(inst) {
                 Op::Store { address, .. }
                 | Op::Copy { destination: address, .. }
                 | Op::Fill { destination: address, .. }
                     if let Object::Global(global) = Object::of(function, address)
                         && self.get(global) == Some(&Decision::WritesAreIdle) =>
                 {
-                    function.remove(value);
+                    function.remove(inst);
                     changed = Changed::Yes;
                 }
-                Op::Call { callee, signature, .. }
-                    if let Some(global) = function.as_global(callee)
-                        && let Some(interface) = self.get(global).and_then(Decision::interface) =>
-                {
-                    let new = signatures
-                        .entry((global, signature))
-                        .or_insert_with(|| interface.signature(module, signature));
-                    changed |= interface.adapt_call(function, module, value, *new);
-                }
-                Op::Global { .. } | Op::Constant(_) if has_twins => {
-                    let twin = function
-                        .as_constant(value)
-                        .and_then(|constant| constants::redirected(&constant, &twin_of));
-                    twins[value] = twin.map(|twin| function.constant(twin)).into();
-                }
+                Op::Call { callee, signature, .. } if let Some(global) = function.as_global(callee) => calls
+                    .extend(self.interface(global).map(|interface| (inst, (global, signature), interface))),
                 _ => {}
             }
         }
-        if has_twins {
-            function.personality =
-                function.personality.take().map(|own| constants::redirected(&own, &twin_of).unwrap_or(own));
-            for inst in function.values() {
-                function.map_operands(inst, |_, operand| twins[operand].expand().unwrap_or(operand));
-            }
-            changed = Changed::Yes;
+        let mut signatures = FxHashMap::default();
+        for (call, key, interface) in calls {
+            let new = signatures.entry(key).or_insert_with(|| interface.signature(module, key.1));
+            changed |= interface.adapt_call(function, module, call, *new);
         }
-        if let Some(interface) = self.get(function.global()).and_then(Decision::interface) {
+        if let Some(interface) = self.interface(function.global()) {
             changed |= interface.adapt_body(function, module);
         }
         function.sweep();
         changed
+    }
+
+    fn interface(&self, function: Global) -> Option<&Interface> {
+        self.get(function)?.interface()
+    }
+
+    fn redirect_to_twins(&self, function: &mut Function) -> Changed {
+        if !self.0.iter().any(|(_, decision)| decision.twin().is_some()) {
+            return Changed::No;
+        }
+        let redirected =
+            |constant: &Constant| constants::redirected(constant, &|global| self.get(global)?.twin());
+        let mut twins = SecondaryMap::<_, PackedOption<_>>::new();
+        for value in function.values() {
+            if let Op::Global { .. } | Op::Constant(_) = function.op(value)
+                && let Some(twin) = function.as_constant(value).as_ref().and_then(redirected)
+            {
+                twins[value] = function.constant(twin).into();
+            }
+        }
+        for inst in function.values() {
+            function.map_operands(inst, |_, operand| twins[operand].expand().unwrap_or(operand));
+        }
+        function.personality = function.personality.take().map(|own| redirected(&own).unwrap_or(own));
+        Changed::Yes
     }
 }

@@ -4,7 +4,7 @@ use midge_ir::{
     Attribute, Attributes, AttributesId, Constant, Global, GlobalData, GlobalKind, Linkage, Module, Name,
     Signature, SignatureId, Type, UnnamedAddress,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// What the name of a new constant starts with. A number follows.
 const PREFIX: &str = "constant.";
@@ -15,7 +15,7 @@ pub struct Supplies<'a> {
     constants: FxHashMap<Constant, Global>,
     functions: FxHashMap<&'static str, Global>,
     /// The names with the prefix that the module had before, once they have been looked for.
-    taken: Option<rustc_hash::FxHashSet<Name>>,
+    taken: Option<FxHashSet<Name>>,
     next_number: u64,
 }
 

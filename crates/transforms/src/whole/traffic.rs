@@ -2,8 +2,8 @@
 
 use midge_analysis::{is_speculatable, may_write};
 use midge_ir::{
-    Attribute, CallKind, Constant, Convention, EntitySet, Function, Global, Module, Op, PointeeRole,
-    SignatureId, Type, Value,
+    Attribute, Attributes, CallKind, Constant, Convention, EntitySet, Function, Global, Module, Op,
+    PointeeRole, SignatureId, Value,
 };
 
 use super::Piece;
@@ -46,7 +46,7 @@ impl Traffic {
         let (declared, attributes) = (&module.signatures[signature], module.function_attributes(signature));
         // These name parameters by number, or tie them to registers.
         let is_special = |text: &[u8]| [&b"alloc"[..], b"swift"].iter().any(|start| text.starts_with(start));
-        let is_ordinary = |attributes: &midge_ir::Attributes| {
+        let is_ordinary = |attributes: &Attributes| {
             ![Attribute::SwiftError, Attribute::Nest, Attribute::InRegister]
                 .iter()
                 .any(|&flag| attributes.has(flag))
@@ -236,6 +236,6 @@ impl Survey<'_> {
 fn distinct(pieces: impl Iterator<Item = Option<Piece>>) -> Option<Vec<Piece>> {
     let mut pieces: Vec<Piece> = pieces.collect::<Option<_>>()?;
     pieces.sort_by_key(|piece| piece.offset);
-    pieces.dedup_by_key(|piece| -> (i32, Type) { (piece.offset, piece.ty) });
+    pieces.dedup_by_key(|piece| (piece.offset, piece.ty));
     (pieces.len() <= MOST_PIECES && pieces.is_sorted_by(|a, b| a.offset < b.offset)).then_some(pieces)
 }

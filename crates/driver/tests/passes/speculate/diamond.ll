@@ -28,10 +28,7 @@ join:
 ; entry:
 ;   %a = add nsw i32 %x, 1
 ;   %b = sub i32 0, %x
-;   %0 = select i1 %c, i32 %a, i32 %b
-;   br label %join
-; join:
-;   %r = phi i32 [ %0, %entry ]
+;   %r = select i1 %c, i32 %a, i32 %b
 ;   ret i32 %r
 ; }
 ; define i32 @guarded(i32 %x, i32 %y) {

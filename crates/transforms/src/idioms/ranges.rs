@@ -1,0 +1,82 @@
+//! Two comparisons of one value with constants that are one test of a range, as in `'a' <= c && c <= 'z'`.
+
+use midge_ir::Predicate::{self, *};
+use midge_ir::{BinaryOp, Function, Op, Signedness, Type, Value};
+
+/// The `count` numbers from `first` on, which may wrap round. They are neither none nor all.
+#[derive(Clone, Copy)]
+struct Run {
+    first: u128,
+    count: u128,
+}
+
+/// How two truths are joined.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Connective {
+    And,
+    Or,
+}
+
+/// The one comparison that `inst`, which joins the truths `a` and `b`, is. This may insert an addition.
+pub(super) fn joined(
+    function: &mut Function,
+    inst: Value,
+    connective: Connective,
+    [a, b]: [Value; 2],
+) -> Option<Op> {
+    // A conjunction fails where either part does.
+    let holds = connective == Connective::Or;
+    let ((value, one), (same, other)) = (run_where(function, a, holds)?, run_where(function, b, holds)?);
+    let (ty, total) = (function.ty(value), total(function.ty(value))?);
+    (value == same).then_some(())?;
+    let union =
+        one.followed_by(other, total).or(other.followed_by(one, total)).filter(|run| run.count < total)?;
+    let run = if holds { union } else { union.complement(total) };
+    let [shift, count] = [total - run.first, run.count].map(|number| function.int(ty, number as i64));
+    let distance = function.insert_op(inst, Op::binary(BinaryOp::Add, value, shift), ty);
+    Some(Op::compare(Ult, distance, count))
+}
+
+/// How many numbers `ty` has.
+fn total(ty: Type) -> Option<u128> {
+    ty.int_width().filter(|&width| width <= 64).map(|width| 1 << width)
+}
+
+/// The value that `condition` tests, and the numbers for which the condition is `truth`.
+fn run_where(function: &Function, condition: Value, truth: bool) -> Option<(Value, Run)> {
+    let Op::Compare { predicate, lhs, rhs, .. } = *function.op(condition) else { return None };
+    let (bound, total) = (function.as_u64(rhs)?.into(), total(function.ty(lhs))?);
+    let run = Run::satisfying(if truth { predicate } else { predicate.negated() }, bound, total)?;
+    Some(match *function.op(lhs) {
+        Op::Binary { op: BinaryOp::Add, lhs, rhs, .. } if let Some(added) = function.as_u64(rhs) => {
+            (lhs, Run { first: (run.first + total - u128::from(added)) % total, ..run })
+        }
+        _ => (lhs, run),
+    })
+}
+
+impl Run {
+    fn satisfying(predicate: Predicate, bound: u128, total: u128) -> Option<Self> {
+        let least = if predicate.signedness() == Signedness::Signed { total / 2 } else { 0 };
+        let below = (bound + total - least) % total;
+        let (first, count) = match predicate {
+            Eq => (bound, 1),
+            Ne => (bound + 1, total - 1),
+            Ult | Slt => (least, below),
+            Ule | Sle => (least, below + 1),
+            Ugt | Sgt => (bound + 1, total - below - 1),
+            Uge | Sge => (bound, total - below),
+        };
+        (0 < count && count < total).then_some(Self { first: first % total, count })
+    }
+
+    fn complement(self, total: u128) -> Self {
+        Self { first: (self.first + self.count) % total, count: total - self.count }
+    }
+
+    /// The union, if `next` starts within this run or just after it. Its count may exceed `total`.
+    fn followed_by(self, next: Self, total: u128) -> Option<Self> {
+        let distance = (next.first + total - self.first) % total;
+        (distance <= self.count).then(|| Self { count: self.count.max(distance + next.count), ..self })
+    }
+}

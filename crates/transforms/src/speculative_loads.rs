@@ -1,0 +1,101 @@
+//! Loads that run although the program might not have made them.
+//!
+//! C++'s `std::min` and its like return one of two references. A load from that choice becomes a choice between two
+//! loads, so that slots do not have their addresses taken and the minimum shows.
+//!
+//! Time: O(1) for each load.
+
+use midge_analysis::{dereferenceable_align, may_write};
+use midge_ir::{Access, Function, Module, Op, Value};
+use smallvec::SmallVec;
+
+/// How many instructions are searched for an access that shows an address to be good.
+const LOOKBACK: usize = 16;
+/// How many selects deep an address may be.
+const DEPTH: u32 = 3;
+
+/// Whether `load` could be made from `address`, just before `anchor`, whatever the program does next.
+pub(crate) fn is_harmless(
+    function: &Function,
+    module: &Module,
+    load: Value,
+    address: Value,
+    anchor: Value,
+) -> bool {
+    let (Op::Load { access, .. }, Some(size)) =
+        (*function.op(load), module.types.store_size(function.ty(load)))
+    else {
+        return false;
+    };
+    let covers = |inst| {
+        let (known, ty, seen) = match *function.op(inst) {
+            Op::Load { address, access } => (address, function.ty(inst), access),
+            Op::Store { address, value, access } => (address, function.ty(value), access),
+            _ => return false,
+        };
+        function.resolve(known) == address
+            && seen.is_plain()
+            && seen.align >= access.align
+            && module.types.store_size(ty) >= Some(size)
+    };
+    let frees_nothing = |&inst: &Value| {
+        matches!(function.op(inst), Op::Store { access, .. } if access.is_plain())
+            || matches!(function.op(inst), Op::Lifetime { .. })
+            || !may_write(module, function, inst)
+    };
+    let earlier = std::iter::successors(function.previous_inst(anchor), |&inst| function.previous_inst(inst));
+    let is_sanitised = || {
+        module
+            .function_attributes(function.signature)
+            .others
+            .iter()
+            .any(|text| text.starts_with(b"sanitize_"))
+    };
+    access.is_plain()
+        && (dereferenceable_align(module, function, address, size) >= Some(access.align)
+            || earlier.take(LOOKBACK).take_while(frees_nothing).any(covers))
+        && !is_sanitised()
+}
+
+/// Replaces `load`, if its address is a select of good ones, and gives the instructions that now stand there.
+#[inline]
+pub(crate) fn split(function: &mut Function, module: &Module, load: Value) -> Option<SmallVec<[Value; 4]>> {
+    let Op::Load { address, access } = *function.op(load) else { return None };
+    let is_choice = matches!(function.op(address), Op::Select { .. }) && function.ty(load).is_scalar();
+    (is_choice && are_all_harmless(function, module, load, address, DEPTH)).then_some(())?;
+    let mut inserted = SmallVec::new();
+    let value = load_each(function, load, (address, access), &mut inserted);
+    function.replace(load, value);
+    Some(inserted)
+}
+
+fn are_all_harmless(function: &Function, module: &Module, load: Value, address: Value, depth: u32) -> bool {
+    match *function.op(address) {
+        Op::Select { if_true, if_false, .. } => {
+            depth > 0
+                && [if_true, if_false]
+                    .into_iter()
+                    .all(|arm| are_all_harmless(function, module, load, arm, depth - 1))
+        }
+        _ => is_harmless(function, module, load, address, load),
+    }
+}
+
+fn load_each(
+    function: &mut Function,
+    load: Value,
+    (address, access): (Value, Access),
+    inserted: &mut SmallVec<[Value; 4]>,
+) -> Value {
+    let op = match *function.op(address) {
+        Op::Select { condition, if_true, if_false, .. } => {
+            let [if_true, if_false] =
+                [if_true, if_false].map(|arm| load_each(function, load, (arm, access), inserted));
+            Op::select(condition, if_true, if_false)
+        }
+        _ => Op::Load { address, access },
+    };
+    let value = function.insert_op(load, op, function.ty(load));
+    inserted.push(value);
+    value
+}
