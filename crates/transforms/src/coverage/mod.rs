@@ -133,6 +133,12 @@ impl Instrumenter<'_> {
     /// The instructions of `block` that are on a line, and that a counter may stand before.
     fn positions(&mut self, block: Block) -> Vec<(Value, Position)> {
         let (function, mut found) = (&*self.function, Vec::new());
+        // The jump out of an empty join is no statement, but has the line of the `if` that it ends.
+        let first = function.predecessors(block).next();
+        let is_join = function.predecessors(block).any(|from| Some(from) != first);
+        if is_join && *function.op(function.first_non_phi(block)) == Op::Jump {
+            return found;
+        }
         for inst in function.insts(block) {
             let op = function.op(inst);
             let chain = std::iter::successors(function.notes(inst).location.expand(), |&location| {
