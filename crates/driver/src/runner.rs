@@ -130,14 +130,16 @@ impl Runner {
                 }
             })?;
             current = "compact";
-            let _span = tracing::trace_span!("pass", name = current).entered();
+            let span = tracing::trace_span!("pass", name = current).entered();
             if !std::mem::replace(&mut progress.is_compact, true) {
                 edit::compact(function, &mut context.analyses);
             }
+            let result = finish(function, context);
+            drop(span);
             for observer in &self.observers {
                 observer.phase_ends(Visit { module: context.module, function, phase });
             }
-            Ok(finish(function, context))
+            Ok(result)
         }));
         statistics.proved = context.proved;
         statistics.count_values(before, function.statistics());

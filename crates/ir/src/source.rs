@@ -37,12 +37,17 @@ impl Description {
     /// What follows `name: ` in the run of text that holds that field, and the node after that run.
     fn after_field(&self, name: &str) -> Option<(&[u8], Option<Node>)> {
         self.parts().find_map(|(text, node)| {
-            let mut is_quoted = false;
-            text.iter().enumerate().find_map(|(at, &byte)| {
-                is_quoted ^= byte == b'"';
-                let rest = (!is_quoted && matches!(byte, b'(' | b' ')).then(|| &text[at + 1..])?;
-                Some((rest.strip_prefix(name.as_bytes())?.strip_prefix(b": ")?, node))
-            })
+            let mut at = 0;
+            loop {
+                at += memchr::memchr2(b':', b'"', &text[at..])? + 1;
+                match text[at - 1] {
+                    b'"' => at += memchr::memchr(b'"', &text[at..])? + 1,
+                    _ if matches!(text[..at - 1].strip_suffix(name.as_bytes()), Some([.., b'(' | b' '])) => {
+                        return Some((text[at..].trim_ascii_start(), node));
+                    }
+                    _ => {}
+                }
+            }
         })
     }
 }
@@ -82,25 +87,32 @@ impl Metadata {
 
     /// The size of a source variable, in bits.
     pub fn variable_bits(&self, variable: Node) -> Option<u64> {
-        let types = std::iter::successors(self.node_field(variable, "type"), |&ty| {
-            let is_derived =
-                memchr::memmem::find(&self.description(ty)?.template, b"!DIDerivedType(").is_some();
-            self.node_field(ty, "baseType").filter(|_| is_derived)
-        });
-        types.take(DEEPEST_TYPE).find_map(|ty| self.number_field(ty, "size").filter(|&bits| bits != 0))
+        let mut ty = self.node_field(variable, "type")?;
+        for _ in 0..DEEPEST_TYPE {
+            if let Some(bits @ 1..) = self.number_field(ty, "size") {
+                return Some(bits);
+            }
+            let is_derived = self.description(ty)?.template.starts_with(b"!DIDerivedType(");
+            ty = self.node_field(ty, "baseType").filter(|_| is_derived)?;
+        }
+        None
     }
 
     /// The parts of `node`, if it is a `DIExpression`.
     pub fn expression(&self, node: Node) -> Option<DebugExpression<'_>> {
-        let text = str::from_utf8(&self.description(node)?.template).ok()?;
-        let all = text.strip_prefix("!DIExpression(")?.strip_suffix(')')?;
-        let Some((operations, fragment)) = all.split_once("DW_OP_LLVM_fragment, ") else {
+        let all = self.description(node)?.template.strip_prefix(b"!DIExpression(")?.strip_suffix(b")")?;
+        if all.is_empty() {
+            return Some(DebugExpression::default());
+        }
+        let all = str::from_utf8(all).ok()?;
+        let mut words = all.rsplitn(4, ',').map(str::trim_ascii_start);
+        let [Some(size), Some(start), Some("DW_OP_LLVM_fragment"), rest] = [(); 4].map(|()| words.next())
+        else {
             return Some(DebugExpression { operations: all, fragment: None });
         };
-        let (start, size) = fragment.split_once(", ")?;
         let start: u64 = start.parse().ok()?;
         let fragment = Some(start..start.checked_add(size.parse().ok()?)?);
-        Some(DebugExpression { operations: operations.trim_end_matches(", "), fragment })
+        Some(DebugExpression { operations: rest.unwrap_or_default(), fragment })
     }
 
     /// The node for `expression`.

@@ -69,7 +69,6 @@ impl<'a> Residents<'a> {
             let offset = (resident.offset != 0).then_some(DebugStep::Offset(resident.offset.cast_signed()));
             let address = std::iter::once(DebugOperand::Value(piece)).chain(offset.map(DebugOperand::Step));
             resident.declaration.operands = address.collect();
-            resident.declaration.expression = module.metadata.intern_expression(&resident.expression).into();
             function.push_record(function.terminator(function.entry()), resident.declaration.clone());
             self.add(piece, resident);
         }
@@ -120,29 +119,33 @@ impl<'a> Resident<'a> {
             let (more, rest) = rest.split_once(", ").unwrap_or((rest, ""));
             (offset, expression.operations) = (offset.checked_add(more.parse().ok()?)?, rest);
         }
-        let is_understood = matches!(expression.operations.split(", ").next(), Some("" | "DW_OP_deref"));
+        let is_understood = matches!(expression.operations.split(',').next(), Some("" | "DW_OP_deref"));
         let resident = Self { declaration: declaration.clone(), offset: offset.try_into().ok()?, expression };
         is_understood.then_some((address, resident))
     }
 
     /// The part of this that lies in `bytes` of its slot, as a resident of those bytes.
     fn within(&self, module: &Module, bytes: &Range<u64>) -> Option<Self> {
-        let offset = self.offset.saturating_sub(bytes.start);
-        if !self.expression.operations.is_empty() {
-            return bytes.contains(&self.offset).then(|| Self { offset, ..self.clone() });
-        }
-        let whole = 0..module.metadata.variable_bits(self.declaration.variable)?;
-        let held = self.expression.fragment.clone().unwrap_or(whole.clone());
+        let fragment = match self.expression.operations {
+            "" => self.fragment_in(module, bytes)?,
+            _ => bytes.contains(&self.offset).then(|| self.expression.fragment.clone())?,
+        };
+        let expression = DebugExpression { fragment, ..self.expression };
+        let mut declaration = self.declaration.clone();
+        declaration.expression = module.metadata.intern_expression(&expression).into();
+        Some(Self { declaration, offset: self.offset.saturating_sub(bytes.start), expression })
+    }
+
+    /// Which bits of the variable lie in `bytes` of its slot, if any do. That is no fragment if all do.
+    fn fragment_in(&self, module: &Module, bytes: &Range<u64>) -> Option<Option<Range<u64>>> {
+        // A fragment is never the whole, so only without one must the size be looked up.
+        let whole = || Some(0..module.metadata.variable_bits(self.declaration.variable)?);
+        let held = self.expression.fragment.clone().or_else(whole)?;
         let bit_at = |byte: u64| {
             held.start.saturating_add(byte.saturating_sub(self.offset).saturating_mul(8)).min(held.end)
         };
         let part = bit_at(bytes.start)..bit_at(bytes.end);
-        (!part.is_empty()).then_some(())?;
-        let expression =
-            DebugExpression { operations: "", fragment: Some(part).filter(|part| *part != whole) };
-        let mut declaration = self.declaration.clone();
-        declaration.expression = module.metadata.intern_expression(&expression).into();
-        Some(Self { declaration, offset, expression })
+        (!part.is_empty()).then(|| if part == held { self.expression.fragment.clone() } else { Some(part) })
     }
 
     /// Says, before `anchor`, that its whole slot holds `value`.

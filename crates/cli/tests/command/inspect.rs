@@ -92,11 +92,14 @@ fn colour_is_refused_by_no_color() {
 #[test]
 fn the_costs_of_the_statements_add_up() {
     let folder = Folder::with(CHECKS);
-    let listing = folder.midge("costs in.ll check").printed();
+    let listing = Folder::with(EXAMPLE).midge("costs in.ll sum_of_squares").printed();
     let costs: Vec<u32> = listing.lines().filter_map(|line| line.get(..5)?.trim().parse().ok()).collect();
     let (total, each) = costs.split_last().unwrap();
     assert!(*total > 0 && *total == each.iter().sum::<u32>(), "{listing}");
-    assert_has(&listing, &["  2    %out = icmp", "fail:  ; an error path"]);
+    assert_has(
+        &folder.midge("costs in.ll check").printed(),
+        &["  2    %out = icmp", "fail:  ; an error path"],
+    );
     folder.midge("costs in.ll absent").assert_fails(1, &["`absent`"]);
 }
 
