@@ -58,7 +58,7 @@ impl Requests {
 /// The file and the source function that `frame` lies in.
 fn file_and_function(module: &Module, frame: &Frame) -> (String, String) {
     let metadata = &module.metadata;
-    let file = metadata.source_file(frame.scope).map(|(_, name)| name);
+    let file = metadata.source_file(frame.scope).map(|file| file.name);
     let function = metadata.subprogram_of(frame.scope).and_then(|owner| metadata.string_field(owner, "name"));
     [file, function].map(|text| printable(&text.unwrap_or_default())).into()
 }

@@ -78,11 +78,12 @@ impl Metadata {
         text.strip_prefix(b"\"")?.split(|&byte| byte == b'"').next().map(unescape)
     }
 
-    /// The file that `scope` lies in: the folder that the compiler ran in, and the name that it was given.
-    pub fn source_file(&self, scope: Node) -> Option<(Cow<'_, [u8]>, Cow<'_, [u8]>)> {
+    /// The file that `scope` lies in.
+    pub fn source_file(&self, scope: Node) -> Option<SourceFile<'_>> {
         let file =
             self.node_field(scope, "file").or_else(|| self.node_field(self.subprogram_of(scope)?, "file"))?;
-        Some((self.string_field(file, "directory").unwrap_or_default(), self.string_field(file, "filename")?))
+        let folder = self.string_field(file, "directory").unwrap_or_default();
+        Some(SourceFile { folder, name: self.string_field(file, "filename")? })
     }
 
     /// The size of a source variable, in bits.
@@ -120,6 +121,15 @@ impl Metadata {
         let template = expression.to_string().into_bytes().into();
         self.intern(NodeData::Description(Description { kind: DescriptionKind::Other, template }))
     }
+}
+
+/// A source file, as the front end names it.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct SourceFile<'a> {
+    /// The folder that the front end ran in.
+    pub folder: Cow<'a, [u8]>,
+    /// The path from there, unless it is absolute.
+    pub name: Cow<'a, [u8]>,
 }
 
 /// What a debugger does to the operands of a record, and which part of the variable the result is.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use midge_ir::{Function, LocationData, Module, Node};
+use midge_ir::{Function, LocationData, Module, Node, SourceFile};
 use rustc_hash::FxHashMap;
 
 /// A position in the array of counts.
@@ -49,7 +49,7 @@ impl Table {
     fn counter(&mut self, module: &Module, scope: Node, counted: Counted) -> Option<Counter> {
         let Self { paths, scopes, files, count } = self;
         let file = scopes.entry(scope).or_insert_with(|| {
-            let (folder, name) = module.metadata.source_file(scope)?;
+            let SourceFile { folder, name } = module.metadata.source_file(scope)?;
             let is_complete = folder.is_empty() || name.starts_with(b"/");
             let path = if is_complete { name.into_owned() } else { [&folder[..], &name].join(&b'/') };
             Some(*paths.entry(literal(&path)).or_insert_with(|| {

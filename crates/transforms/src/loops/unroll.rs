@@ -41,7 +41,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
         changed |= with_form(function, context, |function, context, form| {
             let (module, mut plans) = (context.module, Vec::new());
             form.close(function, |function, shape| {
-                let plan = shape.is_innermost().then(|| plan(module, function, form, shape)).flatten();
+                let plan = shape.is_innermost().then(|| plan(context, function, form, shape)).flatten();
                 plan.map(|plan| plans.push((shape.clone(), plan))).is_some()
             });
             for (shape, plan) in plans {
@@ -79,7 +79,8 @@ struct Plan {
     indexes_slot: bool,
 }
 
-fn plan(module: &Module, function: &Function, form: &Form, shape: &Shape) -> Option<Plan> {
+fn plan(context: &Context, function: &Function, form: &Form, shape: &Shape) -> Option<Plan> {
+    let module = context.module;
     let induction = form.induction(module, function, shape);
     let counted = |&exit: &Exit| Some((exit, induction.trip_count(function, exit.from)?.as_constant()?));
     let (exit, back_edges) = shape.exits.iter().filter_map(counted).min_by_key(|&(_, count)| count)?;
@@ -103,6 +104,18 @@ fn plan(module: &Module, function: &Function, form: &Form, shape: &Shape) -> Opt
     let fits = iterations <= limit.iterations
         && estimate.size * iterations <= limit.size
         && copied <= WASTE * limit.size;
+    if !fits && iterations > 1 {
+        context.remarks.missed(function, shape.header, || {
+            format!(
+                "not unrolled: {iterations} iterations would leave {} instructions of {copied}, and the limits are {} \
+                 iterations and {} of {}",
+                estimate.size * iterations,
+                limit.iterations,
+                limit.size,
+                WASTE * limit.size,
+            )
+        });
+    }
     (fits || iterations == 1).then_some(Plan { exit, back_edges, indexes_slot: estimate.indexes_slot })
 }
 
