@@ -22,9 +22,12 @@ pub fn source_name(module: &Module, function: &Function) -> String {
 pub struct Words<'a> {
     module: &'a Module,
     function: &'a Function,
-    /// A source variable that holds each value, in these of its bits or in all: one of the function's own, if any does.
-    variables: SecondaryMap<Value, Option<(Node, Option<Range<u64>>)>>,
+    /// What holds each value: one of the function's own variables, if any does.
+    variables: SecondaryMap<Value, Option<Holder>>,
 }
+
+/// A source variable, and which of its bits are meant, unless all are.
+type Holder = (Node, Option<Range<u64>>);
 
 impl<'a> Words<'a> {
     /// Reads the debug records of `function`, which takes time in proportion to them.
