@@ -3,6 +3,7 @@
 //! This crate is all that knows of files, threads and processes. Each subcommand is a module with a `run`.
 
 #[cfg(unix)]
+mod cache;
 mod cc;
 mod choice;
 mod costs;

@@ -12,6 +12,9 @@ use crate::failure::Failure;
 /// Where bytes are written.
 pub type Sink<'a> = BufWriter<&'a mut (dyn Write + Send)>;
 
+/// How the name of a file starts while it is being written.
+pub const UNFINISHED: &str = ".midge-";
+
 const BUFFER_BYTES: usize = 64 << 10;
 
 /// Writes what `produce` makes to `path`, or to standard output for `-`.
@@ -63,15 +66,16 @@ fn follow_links(path: &Path) -> Option<PathBuf> {
     }
 }
 
-fn replace(
+/// Puts a new file, which `fill` writes, in the place of `path`.
+pub fn replace(
     path: &Path,
     permissions: Option<Permissions>,
     fill: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>,
 ) -> io::Result<()> {
     // A plain new file has the user's usual permissions, where a temporary one would be private.
-    let folder = path.parent().expect("an absolute path to a file has a parent");
+    let folder = path.parent().expect("a path to a file has a parent");
     let mut new =
-        tempfile::Builder::new().prefix(".midge-").make_in(folder, |path| File::create_new(path))?;
+        tempfile::Builder::new().prefix(UNFINISHED).make_in(folder, |path| File::create_new(path))?;
     if let Some(permissions) = permissions {
         new.as_file().set_permissions(permissions)?;
     }

@@ -13,7 +13,7 @@ use crate::failure::{self, Failure};
 use crate::input::Input;
 use crate::progress::Progress;
 use crate::timing::step;
-use crate::{diagnostic, remarks};
+use crate::{cache, diagnostic, remarks};
 
 /// How to optimise. A command takes these with `#[command(flatten)]`.
 #[derive(clap::Args)]
@@ -40,6 +40,8 @@ pub struct Settings {
     /// Count how often each source line runs. The program appends the counts to lcov.info, or to $MIDGE_COVERAGE
     #[arg(long)]
     coverage: bool,
+    #[command(flatten)]
+    cache: cache::Location,
     #[command(flatten)]
     remarks: remarks::Requests,
     /// Show no progress bar during a long run
@@ -71,10 +73,12 @@ impl Settings {
     ) -> Result<Optimised, Failure> {
         let work = || {
             let (log, progress) = (self.remarks.log(), Progress::start_unless(self.no_progress));
+            // Those who want to see passes run would see none on a function from the cache.
+            let may_reuse = log.is_none() && observers.is_empty() && !self.validate && self.bisect.is_none();
             let own = [log.clone().map(|log| log as _), progress.as_ref().map(Progress::observer)];
             let observers = observers.into_iter().chain(own.into_iter().flatten());
             let optimizer = observers.fold(Optimizer::new(self.options()), Optimizer::with_observer);
-            let mut result = self.run(optimizer, input)?;
+            let mut result = self.run(optimizer, input, may_reuse.then_some(&self.cache))?;
             drop(progress);
             log.map_or(Ok(()), |log| self.remarks.show(&result.module, &log))?;
             emit(&mut result.module).map(|()| result)
@@ -88,19 +92,28 @@ impl Settings {
         self.coverage || self.remarks.are_any()
     }
 
-    fn run(&self, optimizer: Optimizer, input: &mut Input) -> Result<Optimised, Failure> {
+    fn run(
+        &self,
+        optimizer: Optimizer,
+        input: &mut Input,
+        cache: Option<&cache::Location>,
+    ) -> Result<Optimised, Failure> {
         let read = || match self.coverage {
             true => read_for_coverage(input),
             false => input.read_with(|module, function| optimizer.prepare(module, function)),
         };
         let mut module = ManuallyDrop::new(step("read", read)?);
         input.release();
+        let entry = cache.and_then(|cache| cache.open(&module, &self.options().pipeline));
+        let optimizer =
+            entry.iter().map(|entry| Arc::clone(&entry.cache)).fold(optimizer, Optimizer::with_cache);
         let finish = if self.coverage { Optimizer::optimize } else { Optimizer::finish };
         let statistics =
             step("optimise", || finish(optimizer, &mut module)).map_err(|error| match error {
                 Error::Invalid(error) => input.restore().invalid(&module, &error),
                 Error::Internal(error) => self.internal_error(&error.to_string(), input.restore()),
             })?;
+        entry.into_iter().for_each(|entry| step("save", || entry.close()));
         Ok(Optimised { module, statistics })
     }
 

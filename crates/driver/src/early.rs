@@ -6,6 +6,7 @@ use midge_ir::{Comdat, EntityRef, EntitySet, Global, GlobalData, Module, Seconda
 use midge_transforms::Context;
 use midge_transforms::inline::Summary;
 
+use crate::cache::{Task, Tasks};
 use crate::census::{Census, Keep, Mentions};
 use crate::ledger::Outline;
 use crate::pipeline::Phase;
@@ -34,6 +35,7 @@ pub(crate) fn run(runner: &mut Runner, module: &mut Module) -> Vec<Option<Publis
     let schedule = Schedule::new(count, |global| mentions(global).filter(|_| census.live.contains(global)));
     let board = Board::new(claims(module, &schedule, runner.keep(), mentions).into_iter());
 
+    let tasks = Tasks::new(runner, module, Phase::Early);
     let optimise = |global: Global| {
         let mut body = bodies[global.index()].lock().ok()?.take()?;
         let mut progress = outlines[global.index()].as_ref()?.progress;
@@ -41,9 +43,24 @@ pub(crate) fn run(runner: &mut Runner, module: &mut Module) -> Vec<Option<Publis
             Earlier(schedule.awaited(global).iter().filter_map(|&other| board.claim(other)).collect());
         let view = View::of_guaranteed(&census, &awaited, &runner.ledger);
         let mut context = Context { may_add_globals: true, ..runner.context(module, Some(&view)) };
-        let summary = runner.run(Phase::Early, &mut body, &mut progress, &mut context, Summary::new)?;
+        let task = Task {
+            body: &mut body,
+            progress: &mut progress,
+            context: &mut context,
+            view: &view,
+            revision: None,
+        };
+        let (summary, revision) = tasks.run(task, Summary::new)?;
         let (granted, mentions) = (context.contracts.granted, Mentions::of(&body));
-        Some(Published { earlier: view.share(&mentions), body, summary, mentions, progress, granted })
+        Some(Published {
+            earlier: view.share(&mentions),
+            body,
+            summary,
+            mentions,
+            progress,
+            granted,
+            revision,
+        })
     };
     let task = |global| optimise(global).into_iter().for_each(|result| board.publish(result));
     match runner.options.bisect {

@@ -9,10 +9,12 @@ use midge_transforms::prove::Relation;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use crate::cache::{Task, Tasks};
 use crate::census::{Census, Mentions};
 use crate::pipeline::Phase;
 use crate::published::{Published, View};
 use crate::runner::{Progress, Runner};
+use crate::transcript::Revision;
 use crate::whole::{Interlude, Member};
 
 /// The calls that were indirect or recursive before are inlined now, but only those to functions of at most this
@@ -26,6 +28,7 @@ struct Survivor {
     global: Global,
     size: usize,
     progress: Progress,
+    revision: Revision,
     /// Its body, unless that must stay as it is for others to inline, and so has to be copied.
     body: Option<Box<Function>>,
 }
@@ -92,19 +95,29 @@ fn optimise_survivors(
     mut early: Vec<Option<Published>>,
     given: &Given,
 ) -> Vec<Finished> {
+    let tasks = Tasks::new(runner, module, Phase::Late);
+    // What was worked out on demand depends on which tasks ran, and may not be what the bodies now give.
+    early.iter_mut().flatten().for_each(|result| result.summary.forget_memos());
+    tasks.revise(&mut early);
     let slots = module.globals.keys().zip(&mut early).filter(|&(global, _)| census.live.contains(global));
     let mut survivors: Vec<Survivor> =
         slots.filter_map(|(global, slot)| survivor(module, census, global, slot)).collect();
     // The largest go first, so that no thread is left with a long tail.
     survivors.sort_by_key(|survivor| Reverse(survivor.size));
 
-    let task = |Survivor { global, mut progress, body, .. }| {
+    let task = |Survivor { global, mut progress, body, revision, .. }| {
         let mut body = body.or_else(|| Some(early[global.index()].as_ref()?.body.clone()))?;
         let view = View::of_finished(census, &early, &runner.ledger);
         let mut context = Context { may_add_globals: true, ..runner.context(module, Some(&view)) };
         context.contracts.given = given.get(&global).cloned().unwrap_or_default();
-        let mentions =
-            runner.run(Phase::Late, &mut body, &mut progress, &mut context, |body, _| Mentions::of(body))?;
+        let task = Task {
+            body: &mut body,
+            progress: &mut progress,
+            context: &mut context,
+            view: &view,
+            revision: Some(revision),
+        };
+        let (mentions, _) = tasks.run(task, |body, _| Mentions::of(body))?;
         Some(Finished { body, progress, mentions })
     };
     let results = match runner.options.bisect {
@@ -121,8 +134,8 @@ fn survivor(
     global: Global,
     slot: &mut Option<Published>,
 ) -> Option<Survivor> {
-    let Published { body, summary, progress, .. } = slot.as_ref()?;
-    let (size, progress) = (summary.size, *progress);
+    let Published { body, summary, progress, revision, .. } = slot.as_ref()?;
+    let (size, progress, revision) = (summary.size, *progress, *revision);
     let may_be_inlined = size <= LARGEST_CALLEE
         || census.has_one_call(global)
         || module.function_attributes(body.signature).has(Attribute::AlwaysInline);
@@ -130,6 +143,7 @@ fn survivor(
         global,
         size,
         progress,
+        revision,
         body: slot.take_if(|_| !may_be_inlined).map(|result| result.body),
     })
 }

@@ -30,6 +30,7 @@
 //! ```
 
 mod added;
+mod cache;
 mod census;
 mod early;
 mod error;
@@ -42,10 +43,12 @@ mod published;
 mod runner;
 mod schedule;
 mod statistics;
+mod transcript;
 mod whole;
 mod worlds;
 
 pub use added::Position;
+pub use cache::Cache;
 pub use error::{Error, InternalError};
 pub use observer::{Journal, Observer, PassRun, RemarkLog, Visit};
 pub use optimizer::{Optimizer, Options};

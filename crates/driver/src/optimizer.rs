@@ -13,7 +13,7 @@ use crate::late::Finished;
 use crate::ledger::Outline;
 use crate::pipeline::Phase;
 use crate::runner::{Progress, Runner};
-use crate::{Error, Observer, Pipeline, Statistics, early, late};
+use crate::{Cache, Error, Observer, Pipeline, Statistics, early, late};
 
 /// How to optimise.
 #[derive(Clone, Debug, Default)]
@@ -48,6 +48,12 @@ impl Optimizer {
     /// Has `observer` told of each pass that runs, as well as any earlier observers.
     pub fn with_observer(mut self, observer: Arc<dyn Observer>) -> Self {
         self.runner.observers.push(observer);
+        self
+    }
+
+    /// Takes what results it can from `cache`, and leaves the others there. Validating and bisecting ignore it.
+    pub fn with_cache(mut self, cache: Arc<Cache>) -> Self {
+        self.runner.cache = Some(cache);
         self
     }
 

@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 use crate::census::{Census, Mentions};
 use crate::ledger::Ledger;
 use crate::runner::Progress;
+use crate::transcript::{Revised, Revision};
 
 /// A function that has been through the early phase. It never changes again.
 pub(crate) struct Published {
@@ -23,6 +24,8 @@ pub(crate) struct Published {
     /// For each callee with wishes, those that this function's calls grant.
     pub granted: FxHashMap<Global, u8>,
     pub earlier: Earlier,
+    /// What a cache knows it by.
+    pub revision: Revision,
 }
 
 /// The results that a function mentions and that were sure to be published before it.
@@ -97,9 +100,11 @@ impl Board {
 pub(crate) struct View<'a> {
     census: &'a Census,
     source: Source<'a>,
-    ledger: &'a Ledger,
+    /// Where to count the calls that are inlined.
+    ledger: Option<&'a Ledger>,
 }
 
+#[derive(Clone)]
 enum Source<'a> {
     /// Those that are sure to be there whatever the other threads do.
     Guaranteed(RefCell<FxHashMap<Global, &'a Arc<Published>>>),
@@ -111,11 +116,16 @@ impl<'a> View<'a> {
     /// A view of `awaited`, which grows by what those of them that are inlined mention.
     pub fn of_guaranteed(census: &'a Census, awaited: &'a Earlier, ledger: &'a Ledger) -> Self {
         let results = awaited.0.iter().map(|result| (result.body.global(), result)).collect();
-        Self { census, source: Source::Guaranteed(RefCell::new(results)), ledger }
+        Self { census, source: Source::Guaranteed(RefCell::new(results)), ledger: Some(ledger) }
     }
 
     pub fn of_finished(census: &'a Census, results: &'a [Option<Published>], ledger: &'a Ledger) -> Self {
-        Self { census, source: Source::Finished(results), ledger }
+        Self { census, source: Source::Finished(results), ledger: Some(ledger) }
+    }
+
+    /// A copy in which inlining leaves no trace.
+    pub fn rehearsal(&self) -> Self {
+        Self { census: self.census, source: self.source.clone(), ledger: None }
     }
 
     /// A share in each of the guaranteed results that are among `mentions`.
@@ -140,11 +150,17 @@ impl Callees for View<'_> {
     }
 
     fn inlined(&self, global: Global) {
-        self.ledger.entries().statistics.calls_inlined += 1;
+        self.ledger.iter().for_each(|ledger| ledger.entries().statistics.calls_inlined += 1);
         if let (Source::Guaranteed(results), Some(inlined)) = (&self.source, self.result(global)) {
             results
                 .borrow_mut()
                 .extend(inlined.earlier.0.iter().map(|result| (result.body.global(), result)));
         }
+    }
+}
+
+impl Revised for View<'_> {
+    fn revision(&self, global: Global) -> Option<Revision> {
+        Some(self.result(global)?.revision ^ Revision::from(self.census.has_one_call(global)))
     }
 }

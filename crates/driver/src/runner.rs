@@ -14,17 +14,17 @@ use crate::added::{AddedPass, Step};
 use crate::census::Keep;
 use crate::ledger::Ledger;
 use crate::pipeline::{Action, PASSES, PassId, Phase, UNDISTURBED};
-use crate::{InternalError, Observer, Options, PassRun, Statistics, Visit};
+use crate::{Cache, InternalError, Observer, Options, PassRun, Statistics, Visit};
 
 /// What a function's earlier phases have established.
 #[derive(Clone, Copy, PartialEq, Default)]
 pub(crate) struct Progress {
     /// A bit for each pass that has seen the function as it is now, and so need not run again.
-    settled: u64,
+    pub settled: u64,
     /// Whether the function is to be changed only as far as `alwaysinline` demands.
-    is_exempt: bool,
+    pub is_exempt: bool,
     /// Whether nothing has changed since the function was compacted.
-    is_compact: bool,
+    pub is_compact: bool,
 }
 
 impl Progress {
@@ -60,6 +60,7 @@ pub(crate) struct Runner {
     pub options: Options,
     pub policy: Box<dyn InlinePolicy + Send>,
     pub ledger: Ledger,
+    pub cache: Option<Arc<Cache>>,
     pub observers: Vec<Arc<dyn Observer>>,
     /// The passes run so far, if the options limit their number.
     runs: AtomicU64,
@@ -82,6 +83,7 @@ impl Runner {
             options,
             policy: Box::new(CostModel::DEFAULT),
             ledger: Ledger::new(),
+            cache: None,
             observers: Vec::new(),
             undisturbed,
             runs: AtomicU64::new(0),

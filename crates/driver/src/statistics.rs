@@ -18,6 +18,8 @@ pub struct Statistics {
     pub instructions_left: u64,
     /// The calls that were inlined.
     pub calls_inlined: u64,
+    /// The early and late results that came from a cache.
+    pub results_reused: u64,
     /// What happened to the value ids of all functions.
     pub values: ValueStatistics,
     /// What the prover did.
@@ -35,6 +37,7 @@ impl Default for Statistics {
             instructions_read: 0,
             instructions_left: 0,
             calls_inlined: 0,
+            results_reused: 0,
             values: ValueStatistics::default(),
             proved: Tally::default(),
             runs: [(0, 0); PASSES.len()],
@@ -51,6 +54,7 @@ impl Statistics {
             ("instructions read", self.instructions_read),
             ("instructions left", self.instructions_left),
             ("calls inlined", self.calls_inlined),
+            ("results reused from the cache", self.results_reused),
             ("value ids created", self.values.created),
             ("value ids reused", self.values.reused),
             ("value ids released", self.values.released),
@@ -86,6 +90,7 @@ impl Statistics {
         self.functions_read += other.functions_read;
         self.instructions_read += other.instructions_read;
         self.calls_inlined += other.calls_inlined;
+        self.results_reused += other.results_reused;
         self.proved += other.proved;
         self.count_values(ValueStatistics::default(), other.values);
         for (own, other) in self.runs.iter_mut().zip(other.runs) {

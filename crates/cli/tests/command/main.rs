@@ -1,5 +1,7 @@
 //! End-to-end tests: each runs the binary in a folder of its own.
 
+#[cfg(unix)]
+mod cache;
 mod errors;
 #[cfg(unix)]
 mod files;

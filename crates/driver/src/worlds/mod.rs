@@ -25,6 +25,7 @@ pub use update::Update;
 
 use crate::Optimizer;
 use crate::runner::Runner;
+use crate::transcript::Revision;
 use graph::{Graph, State};
 
 /// A version of the program. The definitions between one update and the next make one world.
@@ -87,7 +88,7 @@ pub struct Worlds {
     /// How many globals the module had when they were last verified.
     verified: usize,
     /// The last revision that an early result got.
-    revision: u64,
+    revision: Revision,
     /// The versions that have been replaced, until they are released.
     retired: FxHashMap<Global, Vec<Version>>,
 }

@@ -4,15 +4,16 @@ use std::sync::Arc;
 
 use midge_analysis::verify_globals;
 use midge_ir::{Function, Global, Module, Op};
-use midge_transforms::inline::Summary;
+use midge_transforms::inline::{Callees, Summary};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::graph::State;
-use super::record::{Early, Late, Record, Recorder};
+use super::record::{Early, Late, Record};
 use super::{Version, World, Worlds};
 use crate::pipeline::Phase;
 use crate::runner::Progress;
+use crate::transcript::Recorder;
 use crate::{Error, InternalError};
 
 /// What a back end must compile to catch up with the newest world.
@@ -123,7 +124,10 @@ impl Worlds {
         runner.run(Phase::Read, &mut body, &mut progress, &mut context, |_, _| ())?;
         let mut context = runner.context(module, Some(&recorder));
         let summary = runner.run(Phase::Early, &mut body, &mut progress, &mut context, Summary::new)?;
-        Some(recorder.finish(Early { body, summary, progress, revision: 0 }))
+        Some(Box::new(Record {
+            result: Early { body, summary, progress, revision: 0 },
+            transcript: recorder.finish(),
+        }))
     }
 
     fn refresh_late(
@@ -150,26 +154,31 @@ impl Worlds {
 
     fn run_late(&self, module: &Module, global: Global) -> Option<Box<Record<Late>>> {
         let recorder = Recorder::new(&self.graph);
-        let Early { mut body, mut progress, .. } = recorder.consult(global)?.clone();
+        // The late result depends on the early one as on any callee's.
+        let (mut body, mut progress) =
+            (recorder.get(global)?.body.clone(), self.graph.published(global)?.progress);
         let mut context = self.runner.context(module, Some(&recorder));
         self.runner.run(Phase::Late, &mut body, &mut progress, &mut context, |_, _| ())?;
         let version =
             Version { body: Arc::new(body), dependencies: Vec::new(), first: self.world, last: None };
-        Some(recorder.finish(Late { version, is_committed: false }))
+        Some(Box::new(Record {
+            result: Late { version, is_committed: false },
+            transcript: recorder.finish(),
+        }))
     }
 
     /// Whether `record` is still right.
     fn holds<T>(&self, record: Option<&Record<T>>, state: State) -> bool {
-        state != State::Stale && record.is_some_and(|record| record.answers.still_hold(&self.graph))
+        state != State::Stale && record.is_some_and(|record| record.transcript.replay(&self.graph))
     }
 
     /// Makes `record` the late result of its function in this world.
     fn publish(&mut self, mut record: Box<Record<Late>>) {
-        let Record { result: Late { version, is_committed }, answers } = &mut *record;
+        let Record { result: Late { version, is_committed }, transcript } = &mut *record;
         let global = version.body.global();
         let node = &mut self.graph.nodes[global];
-        let early = node.early.iter().flat_map(|early| early.answers.consulted());
-        version.dependencies = answers.consulted().chain(early).filter(|&other| other != global).collect();
+        let early = node.early.iter().flat_map(|early| early.transcript.consulted());
+        version.dependencies = transcript.consulted().chain(early).filter(|&other| other != global).collect();
         version.dependencies.sort_unstable();
         version.dependencies.dedup();
         (version.first, version.last) = (self.world, None);

@@ -92,6 +92,11 @@ impl Summary {
         summary
     }
 
+    /// Forgets what has been worked out on demand, for when the body or the module may have changed.
+    pub fn forget_memos(&mut self) {
+        (self.prospects, self.lessons) = Default::default();
+    }
+
     /// Whether `block` is on an error path.
     pub fn leads_only_to_throw(&self, block: Block) -> bool {
         self.throw_blocks.contains(block)

@@ -1,0 +1,206 @@
+//! Names for a module's handles that do not depend on its numbering.
+//!
+//! Each handle is known by a digest of what it stands for, and of all that this leads to: a global's declaration and
+//! initialiser, though not its body, or a node's operands. So equal digests mean that a pass would find the same there.
+//! Globals and listed nodes can form cycles, each of which is digested as a whole. Those that are alike but not the same
+//! are told apart by their order. Interned things can be made again from their definitions, which the cache keeps.
+//!
+//! Time: O(globals + metadata).
+
+use std::sync::RwLock;
+
+use midge_analysis::CallGraph;
+use midge_ir::{
+    AttachmentsId, AttributesId, EntityRef, Global, GlobalData, GlobalKind, Linkage, Module, Name, Node,
+    NodeData, SignatureId, Type,
+};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::codec::{Reader, Writer};
+use super::store::{Cache, Shelf};
+use super::{Digest, combine, digest};
+
+/// A handle of a module.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Thing {
+    Global(Global),
+    Node(Node),
+    Attachments(AttachmentsId),
+    Type(Type),
+    Attributes(AttributesId),
+    Signature(SignatureId),
+}
+
+impl Thing {
+    /// Whether it has a place in the module's order, rather than being interned.
+    pub fn is_listed(self) -> bool {
+        matches!(self, Self::Global(_)) || matches!(self, Self::Node(node) if !node.is_inline())
+    }
+
+    pub fn may_mention_listed(self) -> bool {
+        matches!(self, Self::Global(_) | Self::Node(_) | Self::Attachments(_))
+    }
+
+    /// Writes what the handle stands for.
+    pub fn define(self, writer: &mut Writer) {
+        let module = writer.module();
+        match self {
+            Self::Node(node) => match module.metadata.node(node) {
+                // A unit leads to all the debug information there is, and no pass follows it.
+                NodeData::Description(unit)
+                    if unit.template.starts_with(b"distinct !DICompileUnit") && !node.is_inline() =>
+                {
+                    writer.put(&6u8)
+                }
+                data => writer.put(&0u8).put(data),
+            },
+            Self::Attachments(set) => writer.put(&1u8).put(&module.metadata.attachments[set]),
+            Self::Type(ty) => {
+                writer.put(&2u8).put(module.types.compound(ty).expect("only a compound type is a thing"))
+            }
+            Self::Attributes(set) => writer.put(&3u8).put(&module.attributes[set]),
+            Self::Signature(signature) => writer.put(&4u8).put(&module.signatures[signature]),
+            Self::Global(global) => match &module.globals[global] {
+                // Front ends number their strings, so one more would rename all the later ones.
+                data @ GlobalData { linkage: Linkage::Private, kind: GlobalKind::Variable { .. }, .. } => {
+                    writer.put(&5u8).put(&GlobalData { name: Name::Number(0), ..data.clone() })
+                }
+                data => writer.put(&5u8).put(data),
+            },
+        };
+    }
+
+    /// Interns what [`Self::define`] wrote.
+    fn intern(reader: &mut Reader) -> Option<Self> {
+        let module = reader.module;
+        Some(match reader.get::<u8>()? {
+            0 => Self::Node(module.metadata.intern(reader.get()?)),
+            1 => Self::Attachments(module.metadata.attachments.intern(reader.get()?)),
+            2 => Self::Type(module.types.intern(reader.get()?)),
+            3 => Self::Attributes(module.attributes.intern(reader.get()?)),
+            4 => Self::Signature(module.signatures.intern(reader.get()?)),
+            _ => return None,
+        })
+    }
+}
+
+/// The digests of a module's handles, which hold until one of its globals changes.
+pub(crate) struct Catalogue<'a> {
+    pub module: &'a Module,
+    cache: &'a Cache,
+    /// Those of the globals, and then of the listed nodes.
+    digests: Vec<Digest>,
+    listed: FxHashMap<Digest, Thing>,
+    interned: RwLock<Interned>,
+}
+
+#[derive(Default)]
+struct Interned {
+    digests: FxHashMap<Thing, Digest>,
+    things: FxHashMap<Digest, Thing>,
+}
+
+const NO_PANIC: &str = "nothing panics under the lock";
+
+impl<'a> Catalogue<'a> {
+    pub fn new(module: &'a Module, cache: &'a Cache) -> Self {
+        let mut catalogue = Self {
+            module,
+            cache,
+            digests: Vec::new(),
+            listed: FxHashMap::default(),
+            interned: RwLock::default(),
+        };
+        let count = module.globals.len() + module.metadata.listed_count();
+        let describe = |writer: &mut Writer, position| {
+            writer.edges = Some(Vec::new());
+            catalogue.listed_at(position).define(writer);
+            let edges = writer.edges.take().into_iter().flatten();
+            (
+                digest(&writer.finish()),
+                edges.map(|thing| Global::new(catalogue.position(thing))).collect::<Vec<_>>(),
+            )
+        };
+        let (own, edges): (Vec<_>, Vec<_>) =
+            (0..count).into_par_iter().map_init(|| Writer::new(&catalogue), describe).unzip();
+        catalogue.digests = own;
+        catalogue.listed.reserve(count);
+        // The call graph finds the cycles, with positions in the place of globals.
+        let graph = CallGraph::from_callees(count, |position| &edges[position.index()]);
+        let (mut cycle, mut twins) = (Vec::new(), FxHashMap::default());
+        for members in graph.bottom_up().chunk_by(|&a, &b| graph.component(a) == graph.component(b)) {
+            members.clone_into(&mut cycle);
+            cycle.sort_unstable();
+            catalogue.complete(&cycle, &edges, &mut twins);
+        }
+        catalogue
+    }
+
+    /// Makes the digests of a `cycle` cover what it leads to. `twins` counts the cycles that have been alike.
+    fn complete(&mut self, cycle: &[Global], edges: &[Vec<Global>], twins: &mut FxHashMap<Digest, Digest>) {
+        let mut whole = 0;
+        for member in cycle {
+            whole = combine(&[whole, self.digests[member.index()]]);
+            for target in &edges[member.index()] {
+                let target =
+                    cycle.binary_search(target).map_or(self.digests[target.index()], |rank| rank as Digest);
+                whole = combine(&[whole, target]);
+            }
+        }
+        let earlier = *twins.entry(whole).and_modify(|count| *count += 1).or_default();
+        for (member, rank) in cycle.iter().zip(0..) {
+            let digest = combine(&[whole, earlier, rank]);
+            self.digests[member.index()] = digest;
+            self.listed.insert(digest, self.listed_at(member.index()));
+        }
+    }
+
+    fn listed_at(&self, position: usize) -> Thing {
+        match position.checked_sub(self.module.globals.len()) {
+            Some(node) => Thing::Node(Node::new(node)),
+            None => Thing::Global(Global::new(position)),
+        }
+    }
+
+    fn position(&self, listed: Thing) -> usize {
+        match listed {
+            Thing::Global(global) => global.index(),
+            Thing::Node(node) => self.module.globals.len() + node.index(),
+            _ => unreachable!("only globals and nodes are listed"),
+        }
+    }
+
+    pub fn digest(&self, thing: Thing) -> Digest {
+        if thing.is_listed() {
+            return self.digests[self.position(thing)];
+        }
+        if let Some(&known) = self.interned.read().expect(NO_PANIC).digests.get(&thing) {
+            return known;
+        }
+        let mut writer = Writer::new(self);
+        thing.define(&mut writer);
+        let definition = writer.finish();
+        let digest = digest(&definition);
+        self.cache.put(Shelf::Definitions, digest, definition);
+        self.remember(thing, digest);
+        digest
+    }
+
+    /// The handle that has `digest`, if this module has one or can make one.
+    pub fn find(&self, digest: Digest) -> Option<Thing> {
+        let known = || self.interned.read().expect(NO_PANIC).things.get(&digest).copied();
+        self.listed.get(&digest).copied().or_else(known).or_else(|| {
+            let thing = Thing::intern(&mut Reader::new(self, self.cache.get(Shelf::Definitions, digest)?)?)?;
+            self.cache.keep(Shelf::Definitions, digest);
+            self.remember(thing, digest);
+            Some(thing)
+        })
+    }
+
+    fn remember(&self, thing: Thing, digest: Digest) {
+        let interned = &mut *self.interned.write().expect(NO_PANIC);
+        interned.digests.insert(thing, digest);
+        interned.things.insert(digest, thing);
+    }
+}

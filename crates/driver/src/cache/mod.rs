@@ -1,0 +1,181 @@
+//! Reusing the results of an earlier run.
+//!
+//! The early or late result of a function follows from three things: what its task starts from, the declarations and
+//! metadata that this leads to, and what it is told of its callees. A digest of the first two is the key under which the
+//! result is kept, with a [transcript](crate::transcript) of the third. If that can be replayed, the task is skipped. A
+//! callee's revision is a digest of its result, so a change stops spreading at a result that comes out the same.
+//!
+//! The read phase and the passes on the whole module always run, and what they decide shows in the keys.
+
+#[macro_use]
+mod codec;
+
+mod body;
+mod catalogue;
+mod forms;
+mod store;
+
+use midge_analysis::Analyses;
+use midge_ir::{Function, Global, Module};
+use midge_transforms::Context;
+use midge_transforms::prove::Contract;
+use rayon::prelude::*;
+
+pub use store::Cache;
+
+use crate::pipeline::Phase;
+use crate::published::{Published, View};
+use crate::runner::{Progress, Runner};
+use crate::transcript::{Recorder, Revision, Transcript};
+use catalogue::Catalogue;
+use codec::{Reader, Writer};
+use store::Shelf;
+
+/// A hash that is long enough never to be shared by accident.
+type Digest = u128;
+
+fn digest(bytes: &[u8]) -> Digest {
+    xxhash_rust::xxh3::xxh3_128(bytes)
+}
+
+fn combine<const COUNT: usize>(parts: &[Digest; COUNT]) -> Digest {
+    digest(parts.map(Digest::to_le_bytes).as_flattened())
+}
+
+structs!(Progress { settled, is_exempt, is_compact });
+
+/// Runs the tasks of one phase, or takes their results from the cache if there is one.
+pub(crate) struct Tasks<'a> {
+    runner: &'a Runner,
+    phase: Phase,
+    session: Option<Session<'a>>,
+}
+
+struct Session<'a> {
+    cache: &'a Cache,
+    catalogue: Catalogue<'a>,
+    /// A digest of all that the tasks have in common.
+    setting: Digest,
+}
+
+/// A function as a task changes it.
+pub(crate) struct Task<'a, 'context, 'view> {
+    pub body: &'a mut Function,
+    pub progress: &'a mut Progress,
+    pub context: &'a mut Context<'context>,
+    pub view: &'a View<'view>,
+    /// The revision of the body, if it has one already.
+    pub revision: Option<Revision>,
+}
+
+impl<'a> Tasks<'a> {
+    pub fn new(runner: &'a Runner, module: &'a Module, phase: Phase) -> Self {
+        // These options are there to see passes run.
+        let is_watched = runner.options.validate || runner.options.bisect.is_some();
+        let session = runner.cache.as_deref().filter(|_| !is_watched).map(|cache| {
+            let catalogue =
+                tracing::trace_span!("pass", name = "cache").in_scope(|| Catalogue::new(module, cache));
+            let mut writer = Writer::new(&catalogue);
+            let options = format!(
+                "{} {phase:?} {:?} {:?}",
+                env!("CARGO_PKG_VERSION"),
+                runner.options,
+                runner.has_queries.get()
+            );
+            writer
+                .put(&cache.identity)
+                .text(options.as_bytes())
+                .text(module.types.layout().text().as_bytes());
+            let flags = module.metadata.named.iter().find(|(name, _)| **name == *b"llvm.module.flags");
+            let setting = digest(&writer.put(&module.triple).put_all(flags).finish());
+            Session { cache, catalogue, setting }
+        });
+        Self { runner, phase, session }
+    }
+
+    /// Gives each early result a revision that also covers what has happened to it, and to the module, since.
+    pub fn revise(&self, results: &mut [Option<Published>]) {
+        let Some(Session { catalogue, .. }) = &self.session else { return };
+        results.par_iter_mut().flatten().for_each(|Published { body, summary, revision, .. }| {
+            let _span = tracing::trace_span!("pass", name = "cache").entered();
+            *revision =
+                digest(&Writer::new(catalogue).put(revision).put(body).put(&summary.contract).finish());
+        });
+    }
+
+    /// As [`Runner::run`], and gives the revision of the result too. Without a cache that is zero.
+    pub fn run<T>(
+        &self,
+        mut task: Task,
+        finish: impl FnOnce(&Function, &mut Context) -> T,
+    ) -> Option<(T, Revision)> {
+        let Some(session) = &self.session else {
+            return Some((self.runner.run(self.phase, task.body, task.progress, task.context, finish)?, 0));
+        };
+        let span = tracing::trace_span!("pass", name = "cache");
+        let key = span.in_scope(|| session.key(&task));
+        let revision = match span.in_scope(|| session.reuse(key, &mut task)) {
+            Some(revision) => {
+                self.runner.ledger.entries().statistics.results_reused += 1;
+                revision
+            }
+            None => {
+                let transcript = self.record(&mut task)?;
+                span.in_scope(|| session.keep(key, &transcript, &task))
+            }
+        };
+        Some((finish(task.body, task.context), revision))
+    }
+
+    /// Runs the passes, and notes what they ask.
+    fn record(&self, task: &mut Task) -> Option<Transcript> {
+        let (recorder, &mut Context { module, callees, policy, .. }) =
+            (Recorder::new(task.view), &mut *task.context);
+        let fresh = Context { callees, policy, ..Context::new(module) };
+        let mut context = Context { callees: Some(&recorder), ..std::mem::replace(task.context, fresh) };
+        self.runner.run(self.phase, task.body, task.progress, &mut context, |_, _| ())?;
+        task.context.contracts = context.contracts;
+        Some(recorder.finish())
+    }
+}
+
+impl Session<'_> {
+    fn key(&self, task: &Task) -> Digest {
+        let mut writer = Writer::new(&self.catalogue);
+        writer.put(&self.setting).put(task.progress).put(&task.context.contracts.given).put(&task.revision);
+        if task.revision.is_none() {
+            writer.put(task.body);
+        }
+        digest(&writer.finish())
+    }
+
+    /// Does to `task` what the passes did in an earlier run, if they would do so again.
+    fn reuse(&self, key: Digest, task: &mut Task) -> Option<Revision> {
+        let transcript: Transcript =
+            Reader::new(&self.catalogue, self.cache.get(Shelf::Transcripts, key)?)?.get()?;
+        let bytes =
+            self.cache.get(Shelf::Results, key).filter(|_| transcript.replay(&task.view.rehearsal()))?;
+        let mut reader = Reader::new(&self.catalogue, bytes)?;
+        let (body, progress) = reader.get()?;
+        let (own, granted): (Contract, Vec<(Global, u8)>) = reader.get()?;
+
+        (*task.body, *task.progress, task.context.analyses) = (body, progress, Analyses::default());
+        (task.context.contracts.own, task.context.contracts.granted) = (own, granted.into_iter().collect());
+        transcript.replay(task.view);
+        [Shelf::Transcripts, Shelf::Results].into_iter().for_each(|shelf| self.cache.keep(shelf, key));
+        Some(digest(bytes))
+    }
+
+    fn keep(&self, key: Digest, transcript: &Transcript, task: &Task) -> Revision {
+        let (mut writer, contracts) = (Writer::new(&self.catalogue), &task.context.contracts);
+        let mut granted: Vec<(Global, u8)> = contracts.granted.clone().into_iter().collect();
+        granted.sort_unstable();
+        let bytes = writer.put(task.body).put(task.progress).put(&contracts.own).put(&granted).finish();
+        let revision = digest(&bytes);
+        if writer.is_faithful {
+            self.cache.put(Shelf::Results, key, bytes);
+            self.cache.put(Shelf::Transcripts, key, writer.put(transcript).finish());
+        }
+        revision
+    }
+}

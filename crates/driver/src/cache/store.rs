@@ -1,0 +1,130 @@
+//! The bytes that one run leaves for the next: items that each have a shelf and a key, and a checksum.
+
+use std::io::{self, Write};
+use std::ops::Range;
+use std::sync::{Mutex, MutexGuard};
+
+use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::Xxh3Default;
+
+use super::{Digest, digest};
+
+/// The optimised functions of an earlier run on some version of a module, and those of this run.
+///
+/// A function is reused if it and all that it depended on are unchanged, however the module's numbers have shifted. The
+/// output is the same as without a cache, but observers and statistics see no passes run on such a function.
+///
+/// ```
+/// use std::sync::Arc;
+/// use midge_driver::{Cache, Optimizer, Options};
+///
+/// let mut saved = Vec::new();
+/// for (answer, reused) in [(41, 0), (42, 2)] {
+///     let text = format!("define i32 @same() {{ ret i32 0 }} define i32 @edited() {{ ret i32 {answer} }}");
+///     let mut module = midge_llvm::read(text.as_bytes())?;
+///     let cache = Arc::new(Cache::new(b"my compiler 1.0", std::mem::take(&mut saved)));
+///     let statistics = Optimizer::new(Options::default()).with_cache(cache.clone()).optimize(&mut module)?;
+///     assert_eq!(statistics.results_reused, reused);
+///     cache.save(&mut saved)?;
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Cache {
+    pub(super) identity: Digest,
+    earlier: Vec<u8>,
+    index: FxHashMap<Label, Item>,
+    /// What this run has used, and what it has made, with its bytes.
+    wanted: Mutex<FxHashMap<Label, Option<Vec<u8>>>>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Shelf {
+    /// What each interned thing is, under its digest.
+    Definitions,
+    /// What a task asked, under a digest of what it started from.
+    Transcripts,
+    /// What it made, under the same.
+    Results,
+}
+
+/// A shelf and a key.
+type Label = (u8, Digest);
+
+/// An item of the earlier run.
+struct Item {
+    bytes: Range<usize>,
+    /// How many saves it has gone through unused.
+    age: u8,
+}
+
+/// How many saves an item outlasts unused, for an edit that is undone.
+const OLDEST: u8 = 3;
+
+impl Cache {
+    /// A cache of what an `earlier` one [saved](Self::save). Bytes that are damaged, or are anything else, count as none.
+    ///
+    /// Nothing is reused unless `identity` is the same as it was. It must tell apart the builds of your program, and any
+    /// settings of an inlining policy or of added passes.
+    pub fn new(identity: &[u8], earlier: Vec<u8>) -> Self {
+        let index = index(&earlier).unwrap_or_default();
+        Self { identity: digest(identity), earlier, index, wanted: Mutex::default() }
+    }
+
+    /// Whether anything has been made that this did not start with.
+    pub fn has_changed(&self) -> bool {
+        self.wanted().values().any(Option::is_some)
+    }
+
+    /// Writes what this run has used or made, and what the last few did.
+    pub fn save(&self, out: &mut impl Write) -> io::Result<()> {
+        let (wanted, mut checksum) = (self.wanted(), Xxh3Default::new());
+        let earlier = |label| &self.earlier[self.index[label].bytes.clone()];
+        let used =
+            wanted.iter().map(|(label, made)| (label, 0, made.as_deref().unwrap_or_else(|| earlier(label))));
+        let idle = self.index.iter().filter(|(label, item)| item.age < OLDEST && !wanted.contains_key(label));
+        let mut items: Vec<_> =
+            used.chain(idle.map(|(label, item)| (label, item.age + 1, earlier(label)))).collect();
+        items.sort_unstable_by_key(|&(label, ..)| label);
+        for (&(shelf, key), age, bytes) in items {
+            for part in [&[shelf, age][..], &key.to_le_bytes(), &(bytes.len() as u64).to_le_bytes(), bytes] {
+                checksum.update(part);
+                out.write_all(part)?;
+            }
+        }
+        out.write_all(&checksum.digest128().to_le_bytes())
+    }
+
+    /// An item of the earlier run.
+    pub(super) fn get(&self, shelf: Shelf, key: Digest) -> Option<&[u8]> {
+        Some(&self.earlier[self.index.get(&(shelf as u8, key))?.bytes.clone()])
+    }
+
+    /// Keeps an item of the earlier run for the next.
+    pub(super) fn keep(&self, shelf: Shelf, key: Digest) {
+        self.wanted().entry((shelf as u8, key)).or_default();
+    }
+
+    pub(super) fn put(&self, shelf: Shelf, key: Digest, bytes: Vec<u8>) {
+        let made = Some(bytes).filter(|bytes| self.get(shelf, key) != Some(bytes));
+        self.wanted().insert((shelf as u8, key), made);
+    }
+
+    fn wanted(&self) -> MutexGuard<'_, FxHashMap<Label, Option<Vec<u8>>>> {
+        self.wanted.lock().expect("nothing panics under the lock")
+    }
+}
+
+/// Where each item is in `saved`, if that is sound.
+fn index(saved: &[u8]) -> Option<FxHashMap<Label, Item>> {
+    let (items, checksum) = saved.split_last_chunk()?;
+    (digest(items) == Digest::from_le_bytes(*checksum)).then_some(())?;
+    let (mut index, mut rest) = (FxHashMap::default(), items);
+    while let Some((&[shelf, age], after)) = rest.split_first_chunk() {
+        let (key, after) = after.split_first_chunk()?;
+        let (length, after) = after.split_first_chunk()?;
+        rest = after.get(u64::from_le_bytes(*length) as usize..)?;
+        let bytes = items.len() - after.len()..items.len() - rest.len();
+        index.insert((shelf, Digest::from_le_bytes(*key)), Item { bytes, age });
+    }
+    Some(index)
+}
