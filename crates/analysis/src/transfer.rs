@@ -194,6 +194,11 @@ pub fn intrinsic(intrinsic: Intrinsic, flags: Flags, a: Facts, b: Facts, width: 
                 greatest.max(-least).min((1 << (width - 1)) - edge),
             )
         }
+        Intrinsic::LeadingZeros if a.as_constant() != Some(0) => {
+            let (least, greatest) = a.bounds(Unsigned);
+            let count = |number: i128| i128::from(number.leading_zeros() - (128 - width));
+            Facts::between(width, count(greatest), count(least.max(edge)))
+        }
         Intrinsic::LeadingZeros | Intrinsic::TrailingZeros => {
             Facts::between(width, 0, i128::from(width) - edge.max((!a.contains(0)).into()))
         }

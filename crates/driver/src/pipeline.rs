@@ -128,7 +128,7 @@ const fn table(level: Level) -> [&'static str; 3] {
             "declarations inline scalarize simplify extrema thread dce tidy recursion survey signatures",
             "inline devirtualize bounds queries slots scalarize loads simplify extrema thread tidy prove thread tidy \
              merge-blocks switches merge-arms \
-             rotate hoist unswitch loop-idioms delete-loops unroll counters \
+             rotate peel hoist unswitch split-loops loop-idioms delete-loops unroll counters \
              tidy speculate idioms simplify slots stores allocations adce tidy \
              tables sink tail-calls effects store-tables library dead-globals",
         ],

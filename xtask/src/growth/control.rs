@@ -19,6 +19,7 @@ pub const SHAPES: &[Shape] = &[
     ("loops-to-transform", 500, loops_to_transform),
     ("accesses-in-one-loop", 2000, accesses_in_one_loop),
     ("exits-of-one-loop", 2000, exits_of_one_loop),
+    ("checked-loops", 500, checked_loops),
     ("nested-loops", 1500, nested_loops),
     ("irreducible-ladder", 3000, irreducible_ladder),
     ("variables-and-diamonds", 1500, variables_and_diamonds),
@@ -278,4 +279,23 @@ fn variables_and_diamonds(text: &mut String, n: usize) {
 
 fn variables_in_one_loop(text: &mut String, n: usize) {
     variables(text, n, "br i1 %again, label %b0, label %exit");
+}
+
+/// Loops to peel and split, each of which starts where the one before ended. All their checks share one failure.
+fn checked_loops(text: &mut String, n: usize) {
+    put!(text, "{START}");
+    for (i, next) in steps(n) {
+        put!(text, "b{i}:\n  %end{i} = call i32 @get()\n  br label %loop{i}");
+        put!(text, "loop{i}:\n  %i{i} = phi i32 [ %x{i}, %b{i} ], [ %x{next}, %body{i} ]");
+        put!(text, "  %first{i} = phi i32 [ 1, %b{i} ], [ 0, %body{i} ]");
+        put!(text, "  %c{i} = icmp ult i32 %i{i}, %y\n  br i1 %c{i}, label %body{i}, label %failure");
+        put!(
+            text,
+            "body{i}:\n  %at{i} = getelementptr i32, ptr %p, i32 %i{i}\n  store i32 %first{i}, ptr %at{i}"
+        );
+        put!(text, "  %x{next} = add i32 %i{i}, 1\n  %more{i} = icmp ne i32 %x{next}, %end{i}");
+        put!(text, "  br i1 %more{i}, label %loop{i}, label %b{next}");
+    }
+    let sources = list(n, |i| format!("[ %i{i}, %loop{i} ]"));
+    put!(text, "b{n}:\n  ret i32 0\nfailure:\n  %r = phi i32 {sources}\n  ret i32 %r\n}}");
 }

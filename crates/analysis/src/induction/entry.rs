@@ -38,6 +38,24 @@ impl Induction<'_> {
             .is_some_and(|goal| self.is_non_negative_on_entry(function, &goal))
     }
 
+    /// `sum`, with a constant for each term that the loop is only entered with one value of.
+    pub(super) fn pinned_on_entry(&self, function: &Function, mut sum: Linear) -> Option<Linear> {
+        if sum.as_constant().is_some() {
+            return Some(sum);
+        }
+        for (_, value, pin) in self.conditions_on_entry(function).filter(|test| test.0 == Predicate::Eq) {
+            let term = sum.terms().iter().copied().find(|(term, _)| term.value == value);
+            let number = function
+                .as_int(pin)
+                .filter(|number| !number.is_negative())
+                .and_then(|number| number.to_u64());
+            if let Some(((term, coefficient), number)) = term.zip(number) {
+                sum = sum.plus_times(coefficient, &Linear::from(i128::from(number)).minus(&term.into())?)?;
+            }
+        }
+        Some(sum)
+    }
+
     fn conditions_on_entry(&self, function: &Function) -> impl Iterator<Item = (Predicate, Value, Value)> {
         let above = std::iter::successors(Some(self.header()), |&block| self.dominators.parent(block));
         above.take(NEAREST).filter_map(|block| {

@@ -148,7 +148,7 @@ impl Race<'_> {
     fn until_equal(&self) -> Option<TripCount> {
         let (module, function) = (self.induction.module, self.function);
         let stride = Some(self.speed.unsigned_abs()).filter(|&stride| stride != 0)?;
-        let distance = self.distance.times(self.speed.signum())?;
+        let distance = self.induction.pinned_on_entry(function, self.distance.times(self.speed.signum())?)?;
         let divides = match distance.as_constant() {
             Some(distance) => distance.rem_euclid(1 << self.width) as u128 % stride == 0,
             None => stride.is_power_of_two() && distance.trailing_zeros(module, function) >= stride.ilog2(),

@@ -13,6 +13,7 @@ use midge_analysis::{Analyses, Dominators, Induction, Loop, Loops};
 use midge_ir::{Block, CallKind, EntitySet, Function, Module, Op, Predecessor, SecondaryMap, Value};
 use smallvec::SmallVec;
 
+use crate::prove::gives_up;
 use crate::{Changed, Context, edit, ssa};
 
 /// How many levels of loops a shape may have within it.
@@ -263,4 +264,10 @@ fn can_split(function: &Function, block: Block) -> bool {
         )
     };
     !function.op(function.first_non_phi(block)).is_pad() && !function.predecessors(block).any(is_fixed)
+}
+
+/// Whether `block` does nothing but fail, as one side of a bounds check does.
+pub(super) fn is_failure(function: &Function, block: Block) -> bool {
+    let is_jump = *function.op(function.terminator(block)) == Op::Jump;
+    gives_up(function, if is_jump { function.outgoing(block)[0].block } else { block })
 }

@@ -13,8 +13,8 @@
 use midge_analysis::is_speculatable;
 use midge_ir::{Attribute, Block, Function, Module, Op, Predicate};
 
+use super::form::is_failure;
 use super::{Exit, Form, Shape, with_form};
-use crate::prove::gives_up;
 use crate::region::{self, RegionCopy, Repair};
 use crate::{Changed, Context, edit, tidy};
 
@@ -65,12 +65,6 @@ fn plan(module: &Module, function: &Function, form: &Form, shape: &Shape) -> Opt
         }
         _ => (last_test != shape.latch).then_some(Plan::FoldLatch),
     }
-}
-
-/// Whether `block` does nothing but fail, as one side of a bounds check does.
-fn is_failure(function: &Function, block: Block) -> bool {
-    let is_jump = *function.op(function.terminator(block)) == Op::Jump;
-    gives_up(function, if is_jump { function.outgoing(block)[0].block } else { block })
 }
 
 fn passes_first_test(module: &Module, function: &Function, form: &Form, shape: &Shape) -> bool {

@@ -50,7 +50,9 @@ impl Stretch {
             _ if ending.is_some() && block == shape.latch => Some((block, shape.back_edge(function))),
             Op::Branch { condition } => {
                 let &(_, holds) = self.outcomes.iter().find(|outcome| outcome.0 == condition)?;
-                Some((block, usize::from(!holds)))
+                let way = usize::from(!holds);
+                // The copy must stay a loop, even one that leaves at once.
+                (block != shape.latch || way == shape.back_edge(function)).then_some((block, way))
             }
             _ => None,
         };

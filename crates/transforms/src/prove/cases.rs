@@ -19,6 +19,8 @@ const ATTEMPTS: usize = 2;
 /// How many blocks before an edge have their conditions assumed, and how many of a join's phis are bound.
 const LONGEST_PATH: usize = 8;
 const MOST_PHIS: usize = 16;
+/// How far into each of those blocks assumptions are looked for.
+const MOST_STATEMENTS: usize = 24;
 
 impl Prover<'_> {
     /// Whether `goal` can be shown to be at least zero.
@@ -210,8 +212,20 @@ impl Prover<'_> {
             return Err(Contradiction);
         }
         let path: SmallVec<[Block; LONGEST_PATH]> = self.way_to(join, edge.block).collect();
-        path.into_iter().rev().try_for_each(|block| self.assume_entry(block))?;
+        for block in path.into_iter().rev() {
+            self.assume_entry(block)?;
+            self.assume_stated(block)?;
+        }
         self.assume_edge(edge.block, edge.index as usize)
+    }
+
+    /// Assumes what `llvm.assume` states in `block`, if the current question deserves it.
+    fn assume_stated(&mut self, block: Block) -> Result<(), Contradiction> {
+        let (function, reach) = (self.function, if self.is_thorough { MOST_STATEMENTS } else { 0 });
+        function.insts(block).take(reach).try_for_each(|inst| match *function.op(inst) {
+            Op::Assume { condition } if self.spend(4) => self.assume_condition(condition, true),
+            _ => Ok(()),
+        })
     }
 
     /// `block` and its dominators, the nearest first.

@@ -242,6 +242,9 @@ impl Prover<'_> {
         if predicate.is_equality() && self.are_unequal(lhs, rhs) {
             return Some(predicate == Predicate::Ne);
         }
+        if let Some(outcome) = self.decide_by_origins(comparison) {
+            return Some(outcome);
+        }
         let is_null_test = matches!(self.function.op(rhs), Op::Zero);
         if is_null_test || !self.spend(1) || self.is_isolated(lhs) || self.is_isolated(rhs) {
             return None;
@@ -258,6 +261,19 @@ impl Prover<'_> {
                 (holds || this.proves(room.times(-1)?.offset(-1))).then_some(holds)
             }
         })
+    }
+
+    /// The outcome of a check against a constant length, if nothing that is too large can flow into it.
+    fn decide_by_origins(&self, Comparison { lhs, predicate, rhs }: Comparison) -> Option<bool> {
+        let bound = self.function.as_u64(rhs).filter(|_| {
+            self.is_thorough && self.nesting == 0 && matches!(self.function.op(rhs), Op::Int(_))
+        })?;
+        let (limit, outcome) = match predicate {
+            Predicate::Ult => (bound.checked_sub(1)?, true),
+            Predicate::Ugt => (bound, false),
+            _ => return None,
+        };
+        self.comes_from_at_most(lhs, limit).then_some(outcome)
     }
 
     fn decide_equality(&mut self, a: Value, b: Value, signedness: Signedness, trust: Trust) -> Option<bool> {

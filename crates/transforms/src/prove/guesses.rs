@@ -27,6 +27,8 @@ pub(super) struct Motion {
     pub phi: Value,
     /// Its value on entry, if all entries agree.
     pub start: Option<Value>,
+    /// If they do not, one of theirs that is defined wherever the loop is entered.
+    likely_start: Option<Value>,
     /// What each trip adds, if that is a constant.
     pub step: Option<i128>,
     /// How many of its low bits never change.
@@ -258,6 +260,12 @@ impl Header {
                         .filter(|order| order.1)
                         .for_each(|(predicate, _)| self.guess(order(predicate, start)));
                 }
+                (None, _)
+                    if let Some(start) =
+                        motion.likely_start.filter(|&start| !function.op(start).is_constant()) =>
+                {
+                    self.guess(order(if motion.rises { Predicate::Uge } else { Predicate::Ule }, start))
+                }
                 _ => {}
             }
             let siblings = motions.iter().filter(|other| {
@@ -269,6 +277,11 @@ impl Header {
                 siblings.filter(|other| motion.step.is_none() && (motion.is_checked || other.is_checked))
             {
                 self.guess(order(Predicate::Ule, other.phi));
+                let [own, theirs] =
+                    [motion, other].map(|motion| motion.start.and_then(|start| function.as_u64(start)));
+                if own.is_some() && own < theirs {
+                    self.guess(order(Predicate::Ult, other.phi));
+                }
             }
         }
         from_checks.into_iter().for_each(|guess| self.guess(guess));
@@ -297,9 +310,20 @@ impl Motion {
         let start = entries
             .next()
             .filter(|&first| entries.all(|other| other == first) && !function.op(first).is_terminator());
+        let is_available = |&source: &Value| {
+            !function.op(source).is_terminator()
+                && function
+                    .block_of(source)
+                    .is_none_or(|home| home != header && dominators.dominates(home, header))
+        };
         let mut motion = Self {
             phi,
             start,
+            likely_start: sources()
+                .take(SEARCH)
+                .filter(|&(_, from)| start.is_none() && !dominators.dominates(header, from))
+                .map(|(source, _)| source)
+                .find(is_available),
             step: None,
             steady_bits: 64,
             rises: false,

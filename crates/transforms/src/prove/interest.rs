@@ -7,6 +7,7 @@ use midge_analysis::stated_range;
 use midge_ir::{BinaryOp, Block, EntitySet, Function, Op, Type, Value};
 use smallvec::SmallVec;
 
+use super::origins::Table;
 use crate::Context;
 
 /// How many steps of arithmetic with constants are looked through to find what a test is about.
@@ -80,6 +81,7 @@ impl Interest {
             if is_opaque
                 && is_direct
                 && stated_range(module, function, subject).is_none()
+                && Table::read_by(function, module, subject).is_none()
                 && !may_be_accessed
                 && !shared.contains(subject)
             {

@@ -6,6 +6,7 @@ use midge_ir::{Block, CastOp, Facts, Flags, Op, Predicate, Signedness, Value};
 use super::conditions::Comparison;
 use super::guesses::{Guess, Motion};
 use super::knowledge::both;
+use super::origins::is_push;
 use super::{Contradiction, Prover, Trust};
 
 /// A header with more instructions than this is not searched for its test.
@@ -159,7 +160,9 @@ impl Prover<'_> {
                     this.spare(arriving(used), arriving(left), whole).is_some_and(|spare| this.proves(spare))
                 }
                 Guess::Counter(phi, signedness) => {
-                    !is_back || this.stays_a_counter(edge.block, phi, signedness)
+                    let is_length =
+                        || signedness == Signedness::Unsigned && is_push(function, arriving(phi), phi);
+                    !is_back || is_length() || this.stays_a_counter(edge.block, phi, signedness)
                 }
             });
         });

@@ -10,6 +10,7 @@ use midge_ir::Signedness::{self, Signed, Unsigned};
 use midge_ir::{CastOp, Facts, Flags, Function, Intrinsic, Op, SecondaryMap, Value};
 use rustc_hash::FxHashMap;
 
+use super::origins::is_push;
 use super::{Prover, Trust};
 
 /// How many operations deep a value is expanded.
@@ -274,6 +275,12 @@ impl Prover<'_> {
             );
         }
         let (sum, bounds) = self.unbounded(op, lhs, rhs, reading)?;
+        if reading.signedness == Unsigned
+            && self.guesses.loops.is_some()
+            && is_push(self.function, value, lhs)
+        {
+            return Some(sum);
+        }
         self.unless_it_wraps(value, sum, left.width(), bounds, flags, reading)
     }
 

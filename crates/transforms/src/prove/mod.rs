@@ -20,6 +20,7 @@ mod interest;
 mod invariants;
 mod knowledge;
 mod linear;
+mod origins;
 mod ranges;
 mod remarks;
 mod verdicts;
@@ -48,7 +49,7 @@ use linear::Unknowns;
 const BASE_STEPS: u64 = 8_000;
 const STEPS_PER_VALUE: u64 = 2;
 /// Each check that guards a panic or abort earns this many more, since those are what is most often provable.
-const STEPS_PER_CHECK: u64 = 300;
+const STEPS_PER_CHECK: u64 = 3_000;
 /// A function with at most this many values is surveyed for the range of its result alone.
 const TINY: usize = 40;
 

@@ -2,7 +2,7 @@
 
 use midge_ir::{
     Access, Align, Attribute, Attributes, AttributesId, Compound, Constant, Convention, Flags, Function,
-    FunctionType, Module, Op, Region, Signature, SignatureId, Type, Value,
+    FunctionType, Int, Module, Op, Region, Signature, SignatureId, Type, Value,
 };
 use smallvec::SmallVec;
 
@@ -14,6 +14,8 @@ use crate::{Changed, edit};
 pub struct Interface {
     /// What becomes of each parameter.
     pub params: Box<[Passing]>,
+    /// For each parameter that is only ever given constants, the greatest of them, which becomes its `range`.
+    pub ceilings: Box<[Option<u64>]>,
     /// Whether it had a result, and now has none.
     pub drops_result: bool,
 }
@@ -61,6 +63,7 @@ impl Interface {
     /// What `old`, the signature of the function or of a call to it, becomes.
     pub(super) fn signature(&self, module: &Module, old: SignatureId) -> SignatureId {
         let mut new = Signature { convention: Convention::Fast, ..module.signatures[old].clone() };
+        self.state_ranges(module, &module.function_type(old).params, &mut new);
         if !self.changes_values() {
             return module.signatures.intern(new);
         }
@@ -83,6 +86,21 @@ impl Interface {
         new.params = params.iter().map(|param| param.1).collect();
         new.function = self.function_attributes(module, new.function);
         module.signatures.intern(new)
+    }
+
+    fn state_ranges(&self, module: &Module, types: &[Type], signature: &mut Signature) {
+        if self.ceilings.iter().all(Option::is_none) {
+            return;
+        }
+        let with_range = |(index, ceiling): (usize, &Option<u64>)| {
+            let Some((ceiling, width)) = ceiling.zip(types[index].int_width()) else {
+                return signature.param(index);
+            };
+            let range = Some((Int::new(width, 0), Int::new(width, ceiling).offset(1)));
+            let stated = module.attributes[signature.param(index)].clone();
+            module.attributes.intern(Attributes { range: stated.range.clone().or(range), ..stated })
+        };
+        signature.params = self.ceilings.iter().enumerate().map(with_range).collect();
     }
 
     fn param_attributes(&self, module: &Module, old: AttributesId) -> AttributesId {

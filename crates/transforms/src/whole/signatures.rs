@@ -17,7 +17,27 @@ enum Passed<'a> {
     #[default]
     Nothing,
     Always(&'a Constant),
+    /// Several integers, none of them negative or greater than this.
+    AtMost(u64),
     Various,
+}
+
+impl Passed<'_> {
+    fn ceiling(self) -> Option<u64> {
+        match self {
+            Self::Always(constant) => constant.as_int().filter(|number| !number.is_negative())?.to_u64(),
+            Self::AtMost(ceiling) => Some(ceiling),
+            Self::Nothing | Self::Various => None,
+        }
+    }
+
+    fn join(self, other: Self) -> Self {
+        match self.ceiling().zip(other.ceiling()) {
+            _ if self == Self::Nothing || self == other => other,
+            Some((own, theirs)) => Self::AtMost(own.max(theirs)),
+            None => Self::Various,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -98,10 +118,12 @@ impl<'a> Ports<'a> {
             }
         }
         edges.sort_unstable();
+        // The greatest numbers go first, so that no ceiling rises step by step.
+        work.sort_by_key(|(_, passed)| passed.ceiling());
         while let Some((at, passed)) = work.pop() {
             let known = &mut self.states[at].passed;
-            if *known != passed && *known != Passed::Various {
-                *known = if *known == Passed::Nothing { passed } else { Passed::Various };
+            if *known != known.join(passed) {
+                *known = known.join(passed);
                 work.extend(targets(&edges, at).map(|to| (to, *known)));
             }
         }
@@ -148,7 +170,10 @@ impl<'a> Ports<'a> {
             _ => Passing::Unchanged,
         };
         let drops_result = !self.states[start].is_needed && ty.result != Type::VOID;
-        Interface { params: states.iter().enumerate().map(passing).collect(), drops_result }
+        let ceiling =
+            |state: &State| if let Passed::AtMost(ceiling) = state.passed { Some(ceiling) } else { None };
+        let ceilings = states.iter().map(ceiling).collect();
+        Interface { params: states.iter().enumerate().map(passing).collect(), ceilings, drops_result }
     }
 }
 

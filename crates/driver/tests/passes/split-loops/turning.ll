@@ -43,12 +43,12 @@ done:
 ;   %9 = add i64 %8, %5
 ;   %10 = icmp ult i64 %9, %length
 ;   %11 = sub i64 %length, %9
-;   %12 = add i64 %11, -1
-;   %13 = call i64 @llvm.umin.i64(i64 %7, i64 %12)
-;   %14 = icmp uge i64 %5, %k
-;   %15 = and i1 %10, %14
-;   %16 = sub i64 -1, %5
-;   %17 = call i64 @llvm.umin.i64(i64 %13, i64 %16)
+;   %12 = icmp uge i64 %5, %k
+;   %13 = and i1 %10, %12
+;   %14 = sub i64 -1, %5
+;   %15 = call i64 @llvm.umin.i64(i64 %7, i64 %14)
+;   %16 = add i64 %11, -1
+;   %17 = call i64 @llvm.umin.i64(i64 %15, i64 %16)
 ;   %18 = icmp eq i64 %17, %7
 ;   br i1 %1, label %19, label %24
 ; 19:
@@ -63,7 +63,7 @@ done:
 ; 24:
 ;   %i.1 = phi i64 [ 0, %entry ], [ %next, %23 ]
 ;   %25 = add i64 %17, 1
-;   br i1 %15, label %26, label %31, !prof !{!"branch_weights", i32 127, i32 1}
+;   br i1 %13, label %26, label %31, !prof !{!"branch_weights", i32 127, i32 1}
 ; 26:
 ;   %27 = phi i64 [ 0, %24 ], [ %28, %26 ]
 ;   %i.2 = phi i64 [ %i.1, %24 ], [ %next.3, %26 ]

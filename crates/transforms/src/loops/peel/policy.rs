@@ -7,13 +7,13 @@
 use std::cmp::Ordering;
 
 use midge_analysis::{Induction, Linear, TripCount};
-use midge_ir::{Function, Module, Signedness, Value};
+use midge_ir::{Block, EntityRef, Function, Module, Op, Signedness, Value};
 
 use super::all_but;
 use crate::loops::crossing::{Crossing, conditions};
 use crate::loops::stretch::{Stretch, settle};
 use crate::loops::{Form, Hints, Shape, Transformation, with_form};
-use crate::{Changed, Context, edit, region};
+use crate::{Changed, Context, edit, region, ssa};
 
 /// The most iterations that are peeled from the start.
 const MOST_PEELED: usize = 3;
@@ -82,10 +82,16 @@ impl Plan {
     fn apply(&self, function: &mut Function, module: &Module, mut shape: Shape) {
         match self {
             Self::First { iterations, settled } => {
+                let first_copy = function.block_bound();
                 for _ in 0..*iterations {
                     Stretch::first(function, 1).split_off(function, module, &mut shape);
                 }
                 settle(function, settled.iter().copied());
+                // The loop passes that follow should see where the counters now start, and what is now invariant.
+                let blocks = (first_copy..function.block_bound()).map(Block::new).chain([shape.header]);
+                let phis = blocks.flat_map(|block| function.phis(block)).collect();
+                ssa::remove_trivial_phis(function, phis);
+                shape.blocks.iter().for_each(|&block| follow_constant(function, block));
             }
             Self::Last { count, crossings } => {
                 let outcomes = |progress| {
@@ -101,6 +107,15 @@ impl Plan {
                 function.set_loop_id(shape.latch, None);
             }
         }
+    }
+}
+
+/// Turns the branch that ends `block` into a jump, if its condition has become a constant.
+fn follow_constant(function: &mut Function, block: Block) {
+    if let branch @ Op::Branch { condition } = *function.op(function.terminator(block))
+        && let Some(way) = edit::edge_taken(function, &branch, function.resolve(condition))
+    {
+        edit::keep_only_edge(function, block, way);
     }
 }
 

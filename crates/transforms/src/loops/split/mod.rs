@@ -26,7 +26,8 @@ use plan::Plan;
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
-    with_form(function, context, |function, context, form| {
+    let mut was_split = false;
+    let changed = with_form(function, context, |function, context, form| {
         let module = context.module;
         let plans = form.close_planned(function, |function, shape| Plan::new(module, function, form, shape));
         for (shape, plan) in &plans {
@@ -38,6 +39,12 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
             // What is left runs seldom and briefly, so no pass should spend code on it.
             Hints::set(module, function, shape.latch, "disable_nonforced", None);
         }
-        Changed::when(!plans.is_empty())
-    })
+        was_split = !plans.is_empty();
+        Changed::when(was_split)
+    });
+    if was_split {
+        // What had to wait for a check no longer has to.
+        super::hoist::run(function, context);
+    }
+    changed
 }

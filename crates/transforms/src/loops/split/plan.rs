@@ -6,16 +6,17 @@ use midge_analysis::{Induction, Linear, TripCount, intrinsic_name, possible_bits
 use midge_ir::{BinaryOp, Block, Function, Module, Op, Predicate, Value};
 
 use crate::loops::crossing::{Crossing, conditions};
+use crate::loops::form::is_failure;
 use crate::loops::{Exit, Form, Hints, Shape, Transformation};
 use crate::region;
 
 /// The size of the largest loop that is split.
 const LARGEST: usize = 160;
-/// How many instructions may be copied for each test that goes, and if the loop is left with one exit.
+/// How many instructions may be copied for each test that goes, and if the copy may then be vectorised.
 const SIZE_PER_TEST: usize = 8;
-const SIZE_FOR_ONE_EXIT: usize = 48;
-/// A loop that is known to take its back edge fewer times than this cannot repay the tests in front.
-const FEWEST_TRIPS: u64 = 4;
+const SIZE_FOR_VECTORS: usize = 48;
+/// A loop that is known to take its back edge fewer times than this is better left to unrolling.
+const FEWEST_TRIPS: u64 = 8;
 /// The most iterations that a counter may take to come up to zero from just below.
 const MOST_SKIPPED: i128 = 4;
 /// An index that is never above this is probably into a table with room for all its values.
@@ -68,14 +69,22 @@ impl Plan {
             Planner { module, function, form, shape, induction: form.induction(module, function, shape) };
         let count = planner.induction.trip_count(function, shape.latch);
         let mut assumptions = planner.checks(count.is_some());
-        let checks = assumptions.len();
         let turning = planner.add_conditions(count.as_ref(), &mut assumptions);
         // Without a trip count, the copy's own counter is one more test.
         let saved = (assumptions.len() + usize::from(turning.is_some()))
             .checked_sub(usize::from(count.is_none()))
             .filter(|&saved| saved > 0)?;
-        let has_one_exit = checks + usize::from(count.is_some()) == shape.exits.len();
-        let budget = saved * SIZE_PER_TEST + if has_one_exit { SIZE_FOR_ONE_EXIT } else { 0 };
+        let is_kept = |exit: &&Exit| {
+            (count.is_none() || exit.from != shape.latch)
+                && assumptions.iter().all(|check| check.exit != Some(exit.from))
+        };
+        let mut kept = shape.exits.iter().filter(is_kept).peekable();
+        let bonus = if kept.peek().is_none() && planner.may_vectorize() { SIZE_FOR_VECTORS } else { 0 };
+        // A search tends to end too soon to repay the tests in front, and one test alone costs next to nothing.
+        if bonus == 0 && saved == 1 || !kept.all(|exit| is_failure(function, exit.to)) {
+            return None;
+        }
+        let budget = saved * SIZE_PER_TEST + bonus;
         let is_short =
             count.as_ref().and_then(TripCount::as_constant).is_some_and(|trips| trips < FEWEST_TRIPS);
         let is_bounded =
@@ -116,6 +125,24 @@ struct Planner<'a> {
 }
 
 impl Planner<'_> {
+    /// Whether the iterations seem to depend on each other only through counters and reductions.
+    fn may_vectorize(&self) -> bool {
+        use BinaryOp::{Add, And, FAdd, FMul, Mul, Or, Sub, Xor};
+        let (function, induction) = (self.function, &self.induction);
+        self.shape.insts(function).all(|inst| match *function.op(inst) {
+            Op::Store { address, .. } => !induction.is_invariant(function, address),
+            Op::Phi { .. } if function.block_of(inst) == Some(self.shape.header) => matches!(
+                function.op(induction.start_and_next(function, inst).1),
+                Op::Binary { op: Add | Sub | Mul | And | Or | Xor | FAdd | FMul, .. }
+                    | Op::Address { .. }
+                    | Op::Intrinsic { .. }
+                    | Op::Select { .. }
+                    | Op::Phi { .. }
+            ),
+            _ => true,
+        })
+    }
+
     /// That the exits whose tests can be foreseen are not taken. A latch with a trip count is left out.
     fn checks(&self, is_counted: bool) -> Vec<Assumption> {
         let exits = self.shape.exits.iter().filter(|exit| !is_counted || exit.from != self.shape.latch);

@@ -34,9 +34,9 @@ pub(super) fn stretches(
     for (at, assumptions) in plan.stretches.iter().enumerate() {
         let remaining = trips.map(|trips| expander.binary(BinaryOp::Sub, trips, done));
         let is_entered = expander.function.bool(true);
-        let mut window = Window { expander: &mut expander, done, is_entered, last: remaining };
+        let mut window = Window { expander: &mut expander, done, is_entered, last: remaining, length: None };
         tests(assumptions).iter().for_each(|test| window.narrow(test));
-        let (is_entered, last) = (window.is_entered, window.last.expect("a plan has a count or a counter"));
+        let (last, is_entered) = (window.last(), window.is_entered);
         let is_main = at + 1 == plan.stretches.len();
         if !is_main {
             done = window.iterations_done_afterwards(last);
@@ -100,13 +100,21 @@ fn tests(assumptions: &[Assumption]) -> Vec<Test<'_>> {
     tests
 }
 
+/// How far a counter may go.
+enum Room {
+    Below(Value),
+    UpTo(Value),
+}
+
 /// A stretch while its tests are added.
 struct Window<'e, 'f> {
     expander: &'e mut Expander<'f>,
     /// How many iterations come before it.
     done: Value,
     is_entered: Value,
+    /// Limits on the number of its last iteration, and on how many it has. The second saves a subtraction in each test.
     last: Option<Value>,
+    length: Option<Value>,
 }
 
 impl Window<'_, '_> {
@@ -126,42 +134,52 @@ impl Window<'_, '_> {
         match test.step.as_constant() {
             Some(0) => {}
             Some(speed) => {
-                let room = if speed > 0 {
-                    self.room_above(predicate, highest, bound)
-                } else {
-                    self.room_below(predicate, lowest, bound)
-                };
-                let stride = self.expander.constant(speed.abs(), ty);
-                let last = self.expander.binary(BinaryOp::UDiv, room, stride);
-                self.end_by(last);
+                match self.room(predicate, if speed > 0 { highest } else { lowest }, bound, speed > 0) {
+                    Room::Below(length) if speed.abs() == 1 => {
+                        self.length = Some(self.least(self.length, length))
+                    }
+                    room => {
+                        let (room, stride) = (self.furthest(room), self.expander.constant(speed.abs(), ty));
+                        let last = self.expander.binary(BinaryOp::UDiv, room, stride);
+                        self.last = Some(self.least(self.last, last));
+                    }
+                }
             }
             None => {
-                let room = self.room_above(predicate, highest, bound);
+                let room = self.room(predicate, highest, bound, true);
+                let room = self.furthest(room);
                 self.require_all_within(step, room);
             }
         }
     }
 
-    /// How far `counter` may rise while `predicate` keeps holding of it and `bound`.
-    fn room_above(&mut self, predicate: Predicate, counter: Value, bound: Value) -> Value {
-        let (limit, margin) = match predicate.with_signedness(Signedness::Unsigned) {
-            Predicate::Ult | Predicate::Ne => (bound, 1),
-            Predicate::Ule | Predicate::Eq => (bound, 0),
-            _ => (self.limits(predicate, bound)[1], 0),
-        };
-        let distance = self.expander.binary(BinaryOp::Sub, limit, counter);
-        self.plus(distance, -margin)
+    /// The number of the last iteration that the tests so far allow.
+    fn last(&mut self) -> Value {
+        if let Some(length) = self.length.take() {
+            let last = self.plus(length, -1);
+            self.last = Some(self.least(self.last, last));
+        }
+        self.last.expect("a plan has a count or a counter")
     }
 
-    /// How far `counter` may fall while `predicate` keeps holding of it and `bound`.
-    fn room_below(&mut self, predicate: Predicate, counter: Value, bound: Value) -> Value {
-        let (limit, margin) = match predicate.with_signedness(Signedness::Unsigned) {
-            Predicate::Ugt | Predicate::Ne => (bound, 1),
-            Predicate::Uge | Predicate::Eq => (bound, 0),
-            _ => (self.limits(predicate, bound)[0], 0),
+    /// How far `counter` may go up, or else down, while `predicate` keeps holding of it and `bound`.
+    fn room(&mut self, predicate: Predicate, counter: Value, bound: Value, rises: bool) -> Room {
+        let towards = if rises { predicate } else { predicate.swapped() };
+        let (limit, room): (_, fn(_) -> _) = match towards.with_signedness(Signedness::Unsigned) {
+            Predicate::Ult | Predicate::Ne => (bound, Room::Below),
+            Predicate::Ule | Predicate::Eq => (bound, Room::UpTo),
+            _ => (self.limits(predicate, bound)[usize::from(rises)], Room::UpTo),
         };
-        let distance = self.expander.binary(BinaryOp::Sub, counter, limit);
-        self.plus(distance, -margin)
+        let (high, low) = if rises { (limit, counter) } else { (counter, limit) };
+        room(self.expander.binary(BinaryOp::Sub, high, low))
+    }
+
+    /// The greatest distance that `room` allows.
+    fn furthest(&mut self, room: Room) -> Value {
+        match room {
+            Room::Below(distance) => self.plus(distance, -1),
+            Room::UpTo(distance) => distance,
+        }
     }
 
     /// The least and the greatest number of the type of `operand`, as `predicate` orders them.
@@ -174,7 +192,7 @@ impl Window<'_, '_> {
 
     /// Requires that all the steps of the stretch together come to at most `room`. Dividing would take longer.
     fn require_all_within(&mut self, step: Value, room: Value) {
-        let last = self.last.expect("a loop with such a step has a count");
+        let last = self.last();
         let ty = self.expander.function.ty(last);
         let [step, room] = [step, room].map(|value| self.expander.resize(value, Signedness::Unsigned, ty));
         // The product of two numbers of half the width does not wrap.
@@ -190,12 +208,12 @@ impl Window<'_, '_> {
         self.is_entered = self.expander.binary(BinaryOp::And, self.is_entered, holds);
     }
 
-    /// Makes the stretch end with iteration number `last`, if not before.
-    fn end_by(&mut self, last: Value) {
+    /// The lesser of two numbers of iterations.
+    fn least(&mut self, so_far: Option<Value>, other: Value) -> Value {
         let ty = self.expander.function.ty(self.done);
-        let last = self.expander.resize(last, Signedness::Unsigned, ty);
-        let sooner = |earlier| self.expander.emit(Op::intrinsic(Intrinsic::UMin, &[earlier, last]), ty);
-        self.last = Some(self.last.map_or(last, sooner));
+        let other = self.expander.resize(other, Signedness::Unsigned, ty);
+        so_far
+            .map_or(other, |so_far| self.expander.emit(Op::intrinsic(Intrinsic::UMin, &[so_far, other]), ty))
     }
 
     fn iterations_done_afterwards(&mut self, last: Value) -> Value {
