@@ -1,4 +1,4 @@
-//! The prover's [explanations](super::explain), as remarks.
+//! The prover's [explanations](super::explain()), as remarks.
 
 use midge_ir::{Function, Op, Value};
 
