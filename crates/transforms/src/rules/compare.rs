@@ -30,6 +30,11 @@ impl Rewriter<'_> {
         match (left, right) {
             _ if lhs == rhs => self.is_constant(Int::from_bool(predicate.accepts(Ordering::Equal))),
             (_, Op::Poison) => self.is_constant(Constant::poison(self.ty)),
+            (Op::Binary { op: BinaryOp::URem, rhs: divisor, .. }, _)
+                if divisor == rhs && signedness == Unsigned =>
+            {
+                self.is_constant(Int::from_bool(predicate.accepts(Ordering::Less)))
+            }
             (Op::Cast { op, value: a, .. }, Op::Cast { op: other, value: b, .. })
                 if op == other && self.function.ty(a) == self.function.ty(b) =>
             {

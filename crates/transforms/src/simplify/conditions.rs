@@ -5,7 +5,7 @@ use midge_ir::{BinaryOp, Block, Function, Op, Predicate, SecondaryMap, Type, Val
 
 use super::Simplifier;
 
-/// For a condition, its truth; for a pointer, that it is not null. Each holds wherever its block dominates.
+/// For a condition, its truth; for a pointer or a number, that it is not zero. Each holds wherever its block dominates.
 pub(super) type Conditions = SecondaryMap<Value, Option<(Block, bool)>>;
 
 /// How many levels of `and` and `or` are taken apart.
@@ -22,9 +22,13 @@ impl Simplifier<'_> {
         let is = |value, truth: bool| function.as_u64(value) == Some(truth.into());
         let parts = match *function.op(condition) {
             Op::Compare { predicate, lhs, rhs, .. } => {
-                if matches!(function.op(rhs), Op::Zero)
-                    && predicate == if holds { Predicate::Ne } else { Predicate::Eq }
-                {
+                let excludes_zero =
+                    match (if holds { predicate } else { predicate.negated() }, *function.op(rhs)) {
+                        (Predicate::Ne, Op::Zero) => true,
+                        (Predicate::Eq, Op::Int(number)) => number.get() != 0,
+                        _ => false,
+                    };
+                if excludes_zero {
                     self.record(function, lhs, true);
                 }
                 return;
@@ -94,6 +98,12 @@ impl Simplifier<'_> {
         if predicate.is_equality()
             && matches!(function.op(rhs), Op::Zero)
             && self.is_non_null_in(function, lhs, self.block)
+        {
+            return Some(predicate == Predicate::Ne);
+        }
+        if predicate.is_equality()
+            && function.as_u64(rhs) == Some(0)
+            && self.known_in(lhs, self.block) == Some(true)
         {
             return Some(predicate == Predicate::Ne);
         }
