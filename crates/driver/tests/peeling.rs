@@ -217,6 +217,7 @@ fn comparing_program(predicate: &str, step: &str, otherwise: &str) -> Module {
     let cases = if step == "%stride" { 4096 } else { 512 };
     let text = format!(
         r#"@line = constant [4 x i8] c"%d\0A\00"
+        @cells = global [8 x i32] zeroinitializer
         declare i32 @printf(ptr, ...)
         define i32 @f(i3 %offset, i3 %bound, i3 %end, i3 %stride) {{
         entry:
@@ -230,6 +231,8 @@ fn comparing_program(predicate: &str, step: &str, otherwise: &str) -> Module {
           br i1 %holds, label %body, label %{otherwise}
         body:
           %marked = add i32 %digest, 1
+          %cell = getelementptr i32, ptr getelementptr (i32, ptr @cells, i64 4), i3 %i
+          store i32 %marked, ptr %cell
           br label %latch
         latch:
           %joined = phi i32 [%marked, %body]{skipped}

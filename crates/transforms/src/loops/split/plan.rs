@@ -70,21 +70,7 @@ impl Plan {
         let count = planner.induction.trip_count(function, shape.latch);
         let mut assumptions = planner.checks(count.is_some());
         let turning = planner.add_conditions(count.as_ref(), &mut assumptions);
-        // Without a trip count, the copy's own counter is one more test.
-        let saved = (assumptions.len() + usize::from(turning.is_some()))
-            .checked_sub(usize::from(count.is_none()))
-            .filter(|&saved| saved > 0)?;
-        let is_kept = |exit: &&Exit| {
-            (count.is_none() || exit.from != shape.latch)
-                && assumptions.iter().all(|check| check.exit != Some(exit.from))
-        };
-        let mut kept = shape.exits.iter().filter(is_kept).peekable();
-        let bonus = if kept.peek().is_none() && planner.may_vectorize() { SIZE_FOR_VECTORS } else { 0 };
-        // A search tends to end too soon to repay the tests in front, and one test alone costs next to nothing.
-        if bonus == 0 && saved == 1 || !kept.all(|exit| is_failure(function, exit.to)) {
-            return None;
-        }
-        let budget = saved * SIZE_PER_TEST + bonus;
+        let budget = planner.budget(count.is_some(), &assumptions, turning.is_some())?;
         let is_short =
             count.as_ref().and_then(TripCount::as_constant).is_some_and(|trips| trips < FEWEST_TRIPS);
         let is_bounded =
@@ -125,6 +111,27 @@ struct Planner<'a> {
 }
 
 impl Planner<'_> {
+    /// How large the loop may be for these assumptions to be worth a copy, if they can be at all.
+    fn budget(&self, is_counted: bool, assumptions: &[Assumption], turns: bool) -> Option<usize> {
+        let (function, shape) = (self.function, self.shape);
+        // Without a trip count, the copy's own counter is one more test.
+        let saved = (assumptions.len() + usize::from(turns)).checked_sub(usize::from(!is_counted))?;
+        let exits = shape.exits.iter().filter(|exit| !is_counted || exit.from != shape.latch);
+        let (removed, kept): (Vec<&Exit>, Vec<_>) =
+            exits.partition(|exit| assumptions.iter().any(|check| check.exit == Some(exit.from)));
+        let is_check = |exit: &&Exit| is_failure(function, exit.to);
+        let stores = || shape.insts(function).any(|inst| matches!(function.op(inst), Op::Store { .. }));
+        // A loop that searches, or only reads until its input runs out, tends to end too soon to repay the tests in front.
+        if saved == 0 || !kept.iter().all(is_check) || !removed.iter().all(is_check) && !stores() {
+            return None;
+        }
+        match kept.is_empty() && self.may_vectorize() {
+            true => Some(saved * SIZE_PER_TEST + SIZE_FOR_VECTORS),
+            // One test alone costs next to nothing.
+            false => (saved > 1).then_some(saved * SIZE_PER_TEST),
+        }
+    }
+
     /// Whether the iterations seem to depend on each other only through counters and reductions.
     fn may_vectorize(&self) -> bool {
         use BinaryOp::{Add, And, FAdd, FMul, Mul, Or, Sub, Xor};
