@@ -1,7 +1,8 @@
 //! Joins the Rust blocks of the tutorial into one program, as its reader does.
 
 fn main() -> std::io::Result<()> {
-    const TUTORIAL: &str = "../docs/tutorial.md";
+    // A link to the page in `docs`, so that a package of this folder has it too.
+    const TUTORIAL: &str = "tutorial.md";
     println!("cargo::rerun-if-changed={TUTORIAL}");
     let text = std::fs::read_to_string(TUTORIAL)?;
     let program: String =
