@@ -81,6 +81,18 @@ impl Induction<'_> {
 
     /// The trip count of the exit that leaves `block`.
     pub fn trip_count(&self, function: &Function, block: Block) -> Option<TripCount> {
+        self.race(function, block)?.outcome()
+    }
+
+    /// The same count if it is a constant, which is quicker to rule out.
+    pub fn constant_trip_count(&self, function: &Function, block: Block) -> Option<u64> {
+        self.race(function, block)
+            .filter(|race| race.distance.as_constant().is_some())?
+            .outcome()?
+            .as_constant()
+    }
+
+    fn race<'a>(&'a self, function: &'a Function, block: Block) -> Option<Race<'a>> {
         let test = self.exit_test(function, block)?;
         let test = match test.stays.with_signedness(Signedness::Unsigned) {
             Predicate::Eq => return None,
@@ -91,8 +103,7 @@ impl Induction<'_> {
         let width = self.module.types.scalar_bits(low.ty);
         let speed = low.step.clone().minus(&high.step)?.wrapped(function, width).as_constant()?;
         let distance = high.lead_over(function, &low)?.wrapped(function, width);
-        let race = Race { induction: self, function, test, low, high, width, speed, distance };
-        if test.stays == Predicate::Ne { race.until_equal() } else { race.until_past() }
+        Some(Race { induction: self, function, test, low, high, width, speed, distance })
     }
 
     /// Whether one exit is the only way for the loop to end. A loop of many blocks is not examined.
@@ -130,6 +141,10 @@ struct Race<'a> {
 }
 
 impl Race<'_> {
+    fn outcome(&self) -> Option<TripCount> {
+        if self.test.stays == Predicate::Ne { self.until_equal() } else { self.until_past() }
+    }
+
     fn count(&self, guard: Option<Condition>, distance: Linear, extra: u64) -> Option<TripCount> {
         let stride = u64::try_from(self.speed.abs()).ok()?;
         let (distance, extra) =

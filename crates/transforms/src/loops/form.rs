@@ -57,6 +57,11 @@ impl Shape {
         self.height == 0
     }
 
+    /// Whether it has so many blocks, as an interpreter's has, that a small saving in one iteration would not show.
+    pub fn is_sprawling(&self) -> bool {
+        self.blocks.len() > 48
+    }
+
     /// The exit that leaves the latch, if the loop tests last.
     pub fn latch_exit(&self) -> Option<Exit> {
         self.exits.iter().copied().find(|exit| exit.from == self.latch)

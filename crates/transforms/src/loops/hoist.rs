@@ -6,10 +6,10 @@
 //!
 //! Time: O(instructions); questions about aliasing have a budget for each loop. Only adds the blocks of the form.
 
-use midge_analysis::{Aliases, CallEffects, Extent, dereferenceable_align, is_speculatable};
+use midge_analysis::{AliasScope, Aliases, CallEffects, Extent, dereferenceable_align, is_speculatable};
 use midge_ir::{
-    Access, Align, AttachmentKind, Attribute, CallKind, Function, KnownAttachment, MemoryEffects, Module, Op,
-    Type, Value,
+    Access, Align, AttachmentKind, Attribute, Block, CallKind, Function, KnownAttachment, MemoryEffects,
+    Module, Op, Type, Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -20,25 +20,26 @@ use crate::{Changed, Context};
 
 /// How many questions about aliasing a loop may ask for each of its accesses.
 const QUESTIONS_PER_ACCESS: usize = 24;
-/// In a loop with more blocks than this, such as an interpreter's, what only some iterations run stays where it is.
-/// Moving it would cost more in registers than it saves.
-const MOST_BLOCKS: usize = 48;
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
-    run_on(function, context, |_, _| true)
+    run_on(function, context, |_| true)
 }
 
-/// Runs the pass on the loops that `is_wanted` accepts.
-pub(super) fn run_on(
+/// Runs the pass again on the loops that hold a block which `is_changed` accepts.
+pub(super) fn run_around(
     function: &mut Function,
     context: &mut Context,
-    is_wanted: impl Fn(&Form, &Shape) -> bool,
+    is_changed: impl Fn(Block) -> bool,
 ) -> Changed {
+    run_on(function, context, |shape| !shape.is_sprawling() && shape.blocks.iter().copied().any(&is_changed))
+}
+
+fn run_on(function: &mut Function, context: &mut Context, is_wanted: impl Fn(&Shape) -> bool) -> Changed {
     with_form(function, context, |function, context, form| {
         let (module, mut changed) = (context.module, Changed::No);
         let (aliases, mut builder) = (Aliases::new(module), SsaBuilder::new(&form.dominators));
-        for shape in form.shapes.iter().filter(|shape| is_wanted(form, shape)) {
+        for shape in form.shapes.iter().filter(|shape| is_wanted(shape)) {
             if Hints::of(module, function, shape.latch).allow(Transformation::Hoist) {
                 let body = Body::of(module, function, form, shape);
                 let questions = QUESTIONS_PER_ACCESS * body.accesses.len();
@@ -70,9 +71,10 @@ impl Hoister<'_> {
     fn hoist_invariants(&mut self, function: &mut Function) -> Changed {
         let (form, shape) = (self.form, self.shape);
         let mut hoisted = FxHashMap::<_, Value>::default();
+        // In a sprawling loop, moving what only some iterations run would cost more in registers than it saves.
         let is_worthwhile = |&&block: &_| {
             form.loops.innermost(block) == Some(shape.id)
-                && (shape.blocks.len() <= MOST_BLOCKS || form.dominators.dominates(block, shape.latch))
+                && (!shape.is_sprawling() || form.dominators.dominates(block, shape.latch))
         };
         for &block in shape.blocks.iter().filter(is_worthwhile) {
             function.edit_insts(block, |function, inst| {
@@ -139,26 +141,47 @@ impl Hoister<'_> {
         address: Value,
         access: Access,
     ) -> Option<()> {
-        use KnownAttachment::{Align, InvariantLoad, NonNull, Range, Tbaa};
+        use KnownAttachment::{Align, Dereferenceable, InvariantLoad, NoUndef, NonNull, Range};
         let (metadata, attachments) = (&self.module.metadata, function.notes(load).attachments);
         let is_certain = self.body.is_certain(load);
         let align =
             if is_certain { access.align } else { self.safe_align(function, address, function.ty(load))? };
         if !is_certain || metadata.attached(attachments, InvariantLoad).is_none() {
             let extent = Extent::of_access(self.module, function, load)?;
-            for &writer in &self.body.writers {
-                self.questions = self.questions.checked_sub(1)?;
-                (!self.aliases.may_clobber(function, writer, &extent)).then_some(())?;
-            }
+            let aliases = self.aliases;
+            self.rule_out_writers(|writer| aliases.may_clobber(function, writer, &extent))?;
         }
         function.set_op(load, Op::Load { address, access: Access::plain(align.min(access.align)) });
         // A load that might not have run keeps only the promises that at worst make it poison.
         function.notes_mut(load).attachments = metadata.filter(attachments, |kind, _| match kind {
-            AttachmentKind::Known(Tbaa | Range | NonNull | Align) => true,
-            AttachmentKind::Known(KnownAttachment::AliasScope | KnownAttachment::NoAlias)
-            | AttachmentKind::Other(_) => false,
-            AttachmentKind::Known(_) => is_certain,
+            AttachmentKind::Known(Range | NonNull | Align) => true,
+            AttachmentKind::Known(NoUndef | Dereferenceable | InvariantLoad) => is_certain,
+            _ => self.tells_apart(function, load, kind),
         });
+        Some(())
+    }
+
+    /// Whether `kind` is a type tag of the access `inst`, or a scope that holds throughout the function.
+    pub fn tells_apart(&self, function: &Function, inst: Value, kind: AttachmentKind) -> bool {
+        match kind {
+            AttachmentKind::Known(kind @ (KnownAttachment::AliasScope | KnownAttachment::NoAlias)) => {
+                AliasScope::listed(&self.module.metadata, function.notes(inst).attachments, kind)
+                    .next()
+                    .is_some()
+            }
+            _ => kind == AttachmentKind::Known(KnownAttachment::Tbaa),
+        }
+    }
+
+    /// Succeeds if the budget suffices to show that no writer `interferes`. One that does is asked first next time.
+    pub fn rule_out_writers(&mut self, interferes: impl Fn(Value) -> bool) -> Option<()> {
+        for at in 0..self.body.writers.len() {
+            self.questions = self.questions.checked_sub(1)?;
+            if interferes(self.body.writers[at]) {
+                self.body.writers[..=at].rotate_right(1);
+                return None;
+            }
+        }
         Some(())
     }
 

@@ -89,7 +89,7 @@ struct Finder<'a> {
 
 impl Finder<'_> {
     fn idiom(&self, function: &Function, store: Value) -> Option<Idiom> {
-        let Op::Store { address, value, .. } = *function.op(store) else { return None };
+        let Op::Store { value, .. } = *function.op(store) else { return None };
         let is_load = matches!(function.op(value), Op::Load { .. });
         let contents = match self.induction.is_invariant(function, value) {
             true if function.ty(value) == Type::I8 => Some(Contents::Byte(value)),
@@ -97,8 +97,7 @@ impl Finder<'_> {
             false => is_load.then_some(None)?,
         };
         let destination = self.run(function, store, function.ty(value))?;
-        // Without a size an extent is the whole object, which covers what other iterations touch.
-        let written = Extent::new(function, address, None);
+        let written = self.swept(function, store)?;
         let others = || {
             self.body
                 .accesses
@@ -113,11 +112,10 @@ impl Finder<'_> {
             return None;
         }
         let contents = contents.or_else(|| {
-            let Op::Load { address: from, .. } = *function.op(value) else { return None };
             let source = self
                 .run(function, value, function.ty(value))
                 .filter(|source| source.stride == destination.stride)?;
-            let read = Extent::new(function, from, None);
+            let read = self.swept(function, value)?;
             if others().any(|inst| self.aliases.may_clobber(function, inst, &read)) {
                 return None;
             }
@@ -131,6 +129,13 @@ impl Finder<'_> {
                 .then_some(Contents::Copy(source, Overlap::Allowed))
         })?;
         Some(Idiom { destination, contents })
+    }
+
+    /// What `access` may touch in any iteration. Without a size, an extent is the whole object.
+    fn swept(&self, function: &Function, access: Value) -> Option<Extent> {
+        let mut extent = Extent::of_access(self.module, function, access)?;
+        extent.size = None;
+        Some(extent)
     }
 
     /// Whether something besides `store` uses `load`, which after a `memmove` would read other bytes.

@@ -5,9 +5,8 @@
 //! That needs a store on every way to each exit, since another thread may own memory that this one does not write.
 
 use midge_analysis::Extent;
-use midge_ir::{
-    Access, Align, AttachmentKind, AttachmentsId, Block, Function, KnownAttachment, Op, Type, Value,
-};
+use midge_ir::{Access, Align, AttachmentsId, Block, Function, Op, Type, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::hoist::Hoister;
 use crate::remark::Remarks;
@@ -33,8 +32,8 @@ struct Plan {
     first_load: Option<Align>,
     /// The alignment of the stores at the exits, if they move there.
     last_store: Option<Align>,
-    /// The type tag that all the accesses have.
-    tag: AttachmentsId,
+    /// The type tag and scopes that all the accesses have.
+    notes: AttachmentsId,
 }
 
 impl Hoister<'_> {
@@ -44,6 +43,9 @@ impl Hoister<'_> {
         builder: &mut SsaBuilder,
         remarks: &Remarks,
     ) -> Changed {
+        if self.shape.is_sprawling() {
+            return Changed::No;
+        }
         let mut promoted = 0;
         for cell in self.cells(function) {
             if promoted < MOST_CELLS
@@ -59,7 +61,7 @@ impl Hoister<'_> {
         Changed::when(promoted > 0)
     }
 
-    /// The cells that are stored to, in the order of their first accesses.
+    /// The cells that are stored to, each once.
     fn cells(&self, function: &Function) -> Vec<Cell> {
         let cell_of = |inst| {
             let (address, ty) = match *function.op(inst) {
@@ -74,7 +76,7 @@ impl Hoister<'_> {
                 && !ty.is_aggregate();
             is_suitable.then(|| (function.resolve(address), ty))
         };
-        let (mut cells, mut numbers) = (Vec::new(), rustc_hash::FxHashMap::default());
+        let (mut cells, mut numbers) = (Vec::new(), FxHashMap::default());
         for (address, ty) in self.body.writers.iter().filter_map(|&inst| cell_of(inst)) {
             numbers.entry((address, ty)).or_insert_with(|| {
                 cells.push(Cell { address, ty, accesses: Vec::new() });
@@ -92,37 +94,36 @@ impl Hoister<'_> {
     }
 
     fn plan(&mut self, function: &Function, cell: &Cell) -> Option<Plan> {
-        let (metadata, first) = (&self.module.metadata, cell.accesses[0]);
-        let tag_of = |inst| metadata.attached(function.notes(inst).attachments, KnownAttachment::Tbaa);
-        let (extent, tag) = match cell.accesses.iter().all(|&inst| tag_of(inst) == tag_of(first)) {
-            true => (
-                Extent::of_access(self.module, function, first)?,
-                metadata.filter(function.notes(first).attachments, |kind, _| {
-                    kind == AttachmentKind::Known(KnownAttachment::Tbaa)
-                }),
-            ),
-            false => (
-                Extent::new(function, cell.address, self.module.types.store_size(cell.ty)),
-                AttachmentsId::NONE,
-            ),
-        };
-        let mut own = cell.accesses.iter().copied().peekable();
-        let mut is_read_elsewhere = false;
-        for &inst in &self.body.accesses {
-            self.questions = self.questions.checked_sub(1)?;
-            // What has been hoisted or promoted is no longer in the loop.
-            if own.next_if_eq(&inst).is_none() && self.form.defines(function, self.shape, inst) {
-                (!self.aliases.may_clobber(function, inst, &extent)).then_some(())?;
-                is_read_elsewhere = is_read_elsewhere || self.aliases.may_read(function, inst, &extent);
-            }
-        }
         let first_load = match cell.accesses.iter().find(|&&inst| self.body.is_certain(inst)) {
             _ if !cell.accesses.iter().any(|&inst| matches!(function.op(inst), Op::Load { .. })) => None,
             Some(&certain) => Some(align_of(function, certain)),
             None => Some(self.safe_align(function, cell.address, cell.ty)?),
         };
-        let last_store = self.align_at_exits(function, cell).filter(|_| !is_read_elsewhere);
-        (first_load.is_some() || last_store.is_some()).then_some(Plan { first_load, last_store, tag })
+        let last_store = self.align_at_exits(function, cell);
+        first_load.or(last_store)?;
+
+        let notes = |inst| {
+            self.module
+                .metadata
+                .filter(function.notes(inst).attachments, |kind, _| self.tells_apart(function, inst, kind))
+        };
+        let (first, aliases) = (cell.accesses[0], self.aliases);
+        let extent = Extent::of_access(self.module, function, first)?;
+        let are_alike = cell.accesses.iter().all(|&inst| notes(inst) == notes(first));
+        let (extent, notes) =
+            if are_alike { (extent, notes(first)) } else { (extent.untyped(), AttachmentsId::NONE) };
+        // What has been hoisted or promoted is no longer in the loop.
+        let (form, shape) = (self.form, self.shape);
+        let own: FxHashSet<Value> = cell.accesses.iter().copied().collect();
+        let is_other = |inst| !own.contains(&inst) && form.defines(function, shape, inst);
+        self.rule_out_writers(|inst| is_other(inst) && aliases.may_clobber(function, inst, &extent))?;
+        let last_store = last_store.filter(|_| {
+            let reads = |inst| is_other(inst) && aliases.may_read(function, inst, &extent);
+            let left = self.questions.checked_sub(self.body.accesses.len());
+            self.questions = left.unwrap_or(0);
+            left.is_some() && !self.body.accesses.iter().copied().any(reads)
+        });
+        first_load.or(last_store).map(|_| Plan { first_load, last_store, notes })
     }
 
     /// The alignment of a store that runs before any exit is taken, if the stores can move to the exits.
@@ -144,7 +145,7 @@ impl Hoister<'_> {
         let (preheader, address) = (self.shape.preheader, cell.address);
         let insert = |function: &mut Function, anchor, op, ty| {
             let inst = function.insert_op(anchor, op, ty);
-            function.notes_mut(inst).attachments = plan.tag;
+            function.notes_mut(inst).attachments = plan.notes;
             inst
         };
         let first = match plan.first_load {

@@ -6,6 +6,8 @@
 //!
 //! Time: O(instructions) for each of a few rounds, since the copies of a loop have a bounded size.
 
+use std::cell::OnceCell;
+
 use midge_analysis::Object;
 use midge_ir::{Attribute, Block, Function, Module, Op, Value};
 use rustc_hash::FxHashSet;
@@ -16,6 +18,8 @@ use crate::{Changed, Context, edit, scalarize, simplify, tidy};
 
 /// How many levels of a nest may be unrolled.
 const ROUNDS: usize = 3;
+/// The most blocks in an outer loop that may gain from becoming innermost.
+const SMALL_NEST: usize = 12;
 
 /// How far a loop may be unrolled.
 #[derive(Clone, Copy)]
@@ -39,9 +43,10 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     for _ in 0..ROUNDS {
         let (mut indexes_slot, mut outer_headers) = (false, FxHashSet::default());
         changed |= with_form(function, context, |function, context, form| {
-            let (module, mut plans) = (context.module, Vec::new());
+            let (module, mut plans, passed) = (context.module, Vec::new(), OnceCell::new());
             form.close(function, |function, shape| {
-                let plan = shape.is_innermost().then(|| plan(context, function, form, shape)).flatten();
+                let plan =
+                    shape.is_innermost().then(|| plan(context, function, form, shape, &passed)).flatten();
                 plan.map(|plan| plans.push((shape.clone(), plan))).is_some()
             });
             for (shape, plan) in plans {
@@ -50,7 +55,9 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
                 });
                 unroll(function, module, &shape, &plan);
                 indexes_slot |= plan.indexes_slot;
-                outer_headers.extend(form.loops.parent(shape.id).map(|outer| form.loops.header(outer)));
+                let outer =
+                    form.loops.parent(shape.id).filter(|&outer| form.loops.blocks(outer).len() <= SMALL_NEST);
+                outer_headers.extend(outer.map(|outer| form.loops.header(outer)));
             }
             Changed::No
         });
@@ -64,9 +71,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
         if outer_headers.is_empty() {
             break;
         }
-        hoist::run_on(function, context, |_, shape| {
-            shape.blocks.iter().any(|block| outer_headers.contains(block))
-        });
+        hoist::run_around(function, context, |block| outer_headers.contains(&block));
     }
     changed
 }
@@ -79,10 +84,17 @@ struct Plan {
     indexes_slot: bool,
 }
 
-fn plan(context: &Context, function: &Function, form: &Form, shape: &Shape) -> Option<Plan> {
+/// `passed` keeps the objects that the function passes to calls, once they are needed.
+fn plan(
+    context: &Context,
+    function: &Function,
+    form: &Form,
+    shape: &Shape,
+    passed: &OnceCell<FxHashSet<Object>>,
+) -> Option<Plan> {
     let module = context.module;
     let induction = form.induction(module, function, shape);
-    let counted = |&exit: &Exit| Some((exit, induction.trip_count(function, exit.from)?.as_constant()?));
+    let counted = |&exit: &Exit| Some((exit, induction.constant_trip_count(function, exit.from)?));
     let (exit, back_edges) = shape.exits.iter().filter_map(counted).min_by_key(|&(_, count)| count)?;
     let hints = Hints::of(module, function, shape.latch);
     if back_edges >= REQUESTED.iterations || !hints.allow(Transformation::Unroll) {
@@ -90,6 +102,8 @@ fn plan(context: &Context, function: &Function, form: &Form, shape: &Shape) -> O
     }
     let (size, iterations) = (region::size(module, function, &shape.blocks).ok()? as u64, back_edges + 1);
     let estimate = Estimate::of(module, function, form, shape);
+    let can_be_scalarised = |slot| !passed.get_or_init(|| passed_objects(function)).contains(slot);
+    let indexes_slot = iterations <= REWARDING.iterations && estimate.slots.iter().any(can_be_scalarised);
     let attributes = module.function_attributes(function.signature);
     let limit = match hints.get("unroll.count") {
         Some(count) if count < iterations => return None,
@@ -97,7 +111,7 @@ fn plan(context: &Context, function: &Function, form: &Form, shape: &Shape) -> O
         _ if attributes.has(Attribute::OptimizeSize) || attributes.has(Attribute::MinSize) => {
             Limit { size, ..ORDINARY }
         }
-        _ if estimate.indexes_slot || estimate.indexes_table => REWARDING,
+        _ if indexes_slot || estimate.indexes_table => REWARDING,
         _ => ORDINARY,
     };
     let copied = shape.insts(function).count() as u64 * iterations;
@@ -116,14 +130,15 @@ fn plan(context: &Context, function: &Function, form: &Form, shape: &Shape) -> O
             )
         });
     }
-    (fits || iterations == 1).then_some(Plan { exit, back_edges, indexes_slot: estimate.indexes_slot })
+    (fits || iterations == 1).then_some(Plan { exit, back_edges, indexes_slot })
 }
 
 /// What one copy of a loop's body comes to when its counters are constants.
 #[derive(Default)]
 struct Estimate {
     size: u64,
-    indexes_slot: bool,
+    /// The small stack slots that it indexes.
+    slots: Vec<Object>,
     indexes_table: bool,
     /// The values that become constants, or constant offsets from an invariant pointer.
     folded: FxHashSet<Value>,
@@ -170,9 +185,21 @@ impl Estimate {
     fn note_indexing(&mut self, module: &Module, function: &Function, base: Value) {
         const LARGEST_SLOT: u64 = 256;
         self.indexes_table |= is_table(module, function, base);
-        self.indexes_slot |= matches!(Object::of(function, base), Object::Value(slot)
-            if edit::fixed_slot_size(function, module, slot).is_some_and(|size| size <= LARGEST_SLOT));
+        if let object @ Object::Value(slot) = Object::of(function, base)
+            && edit::fixed_slot_size(function, module, slot).is_some_and(|size| size <= LARGEST_SLOT)
+        {
+            self.slots.push(object);
+        }
     }
+}
+
+fn passed_objects(function: &Function) -> FxHashSet<Object> {
+    let arguments = function.instructions().flat_map(|inst| match *function.op(inst) {
+        Op::Call { operands, .. } => function.list(operands),
+        _ => &[],
+    });
+    let is_slot = |object: &Object| matches!(*object, Object::Value(slot) if matches!(function.op(slot), Op::Alloca { .. }));
+    arguments.map(|&argument| Object::of(function, argument)).filter(is_slot).collect()
 }
 
 fn is_table(module: &Module, function: &Function, address: Value) -> bool {

@@ -44,9 +44,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
         if headers.is_empty() {
             break;
         }
-        changed |= hoist::run_on(function, context, |_, shape| {
-            shape.blocks.iter().any(|&block| headers.contains(block))
-        });
+        changed |= hoist::run_around(function, context, |block| headers.contains(block));
     }
     changed
 }
@@ -80,6 +78,7 @@ fn condition_of(function: &Function, block: Block) -> Option<Value> {
 
 impl Planner<'_> {
     fn plan(&self, function: &Function) -> Option<Plan> {
+        (!self.shape.is_sprawling()).then_some(())?;
         let invariant = |&block: &Block| {
             let condition = condition_of(function, block)?;
             let is_open =
