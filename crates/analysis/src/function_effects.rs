@@ -21,6 +21,10 @@ use crate::{
 /// The most functions that a recursion may involve and still be followed.
 const LONGEST_CYCLE: usize = 8;
 
+/// The most returns that are examined, and the most parameters for the scan to look out for an early end.
+const MOST_RETURNS: usize = 8;
+const MOST_PARAMS: usize = 16;
+
 /// What a function does with one of its parameters.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 pub struct ParamEffects {
@@ -84,6 +88,13 @@ impl FunctionEffects {
     /// The effects of the body at hand. They hold of calls only if that [is the one that will
     /// run](Module::has_exact_definition).
     pub fn new(module: &Module, function: &Function) -> Self {
+        let result = |block| {
+            if let Op::Return { value } = *function.op(function.terminator(block)) {
+                Some(value.expand())
+            } else {
+                None
+            }
+        };
         let mut scan = Scan {
             module,
             function,
@@ -91,11 +102,17 @@ impl FunctionEffects {
             own: Behaviour::NOTHING,
             unknown: SmallVec::new(),
             params: smallvec![ParamEffects::default(); function.params().len()],
-            results: SmallVec::new(),
+            results: function.blocks().filter_map(result).collect(),
             captured_calls: SmallVec::new(),
             may_stall: false,
         };
-        function.instructions().for_each(|inst| scan.visit(inst));
+        let may_allocate = scan.all_results(|value| scan.is_allocation(value));
+        for inst in function.instructions() {
+            scan.visit(inst);
+            if scan.own == Behaviour::ANYTHING && !may_allocate && scan.has_nothing_to_lose() {
+                break;
+            }
+        }
         scan.finish()
     }
 
@@ -208,7 +225,6 @@ impl Scan<'_> {
                 (self.own.memory, self.may_stall) = (MemoryEffects::ANY, true);
             }
             Op::NextArgument { .. } | Op::Funclet { .. } => self.own.memory = MemoryEffects::ANY,
-            Op::Return { value } => self.results.push(value.expand()),
             _ => {}
         }
         self.own.unwinds = self.own.unwinds || may_unwind_out(module, function, inst);
@@ -277,6 +293,35 @@ impl Scan<'_> {
             && evident::attributes(self.module, self.function, value).any(|set| set.has(Attribute::NoAlias))
     }
 
+    fn has_nothing_to_lose(&self) -> bool {
+        let is_lost = |(&param, effects): (&Value, &ParamEffects)| {
+            effects.capture == Capture::Full || !self.function.ty(param).is_pointer()
+        };
+        self.may_stall
+            && self.params.len() <= MOST_PARAMS
+            && self.function.params().iter().zip(&self.params).all(is_lost)
+    }
+
+    /// Whether the function has a few returns, and each gives a pointer that passes `test`.
+    fn all_results(&self, test: impl Fn(Value) -> bool) -> bool {
+        let passes = |result: &Option<Value>| {
+            result.is_some_and(|value| self.function.ty(value).is_pointer() && test(value))
+        };
+        (1..=MOST_RETURNS).contains(&self.results.len()) && self.results.iter().all(passes)
+    }
+
+    /// Whether `pointer` is null, or leads into fresh memory that has not been seen to be captured.
+    fn is_allocation(&self, pointer: Value) -> bool {
+        let is_new = |object: &Object| match *object {
+            Object::Value(value) => {
+                *self.function.op(value) == Op::Zero
+                    || self.is_fresh(value) && !self.captured_calls.contains(&value)
+            }
+            _ => false,
+        };
+        self.points_to.objects(self.function, pointer).iter().all(is_new)
+    }
+
     fn finish(mut self) -> FunctionEffects {
         let (module, function) = (self.module, self.function);
         for param in &mut self.params {
@@ -297,22 +342,9 @@ impl Scan<'_> {
             (Attribute::WillReturn, returns && ends),
         ];
 
-        let all_results = |test: &dyn Fn(Value) -> bool| {
-            returns
-                && self
-                    .results
-                    .iter()
-                    .all(|result| result.is_some_and(|value| function.ty(value).is_pointer() && test(value)))
-        };
-        let is_new = |object: &Object| matches!(*object, Object::Value(value) if *function.op(value) == Op::Zero || self.is_fresh(value) && !self.captured_calls.contains(&value));
-        // An offset from null is no allocation.
-        let is_allocation = |value| {
-            !matches!(function.op(value), Op::Address { base, .. } if *function.op(*base) == Op::Zero)
-                && self.points_to.objects(function, value).iter().all(is_new)
-        };
         let result = [
-            (Attribute::NonNull, all_results(&|value| is_non_null(module, function, value, |_| false))),
-            (Attribute::NoAlias, self.results.len() <= 8 && all_results(&is_allocation)),
+            (Attribute::NonNull, self.all_results(|value| is_non_null(module, function, value, |_| false))),
+            (Attribute::NoAlias, self.all_results(|value| self.is_allocation(value))),
         ];
         let (flags, result) = (those_that_hold(&flags), those_that_hold(&result));
         if self.own == Behaviour::ANYTHING {

@@ -68,6 +68,7 @@ pub const PASSES: &[Pass] = &[
     pass("thread",        Local(thread::run),                    "takes edges past the tests that they decide"),
     pass("speculate",     Local(speculate::run),                 "turns short conditionals into selects"),
     pass("loads",         Local(loads::run),                     "removes loads whose value is known on each way in, and forwards copies"),
+    pass("carry-loads",   Local(loads::run_on_headers),          "does the same for the first loads of each loop, from what its last round left"),
     pass("slots",         Local(slots::run),                     "merges stack slots that are copied to each other, and removes unread writes"),
     pass("stores",        Cleaning(stores::run),                 "removes writes that are overwritten or freed before they are read"),
     pass("allocations",   Local(allocations::run),               "removes heap allocations that are never read"),

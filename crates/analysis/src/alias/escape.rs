@@ -21,26 +21,51 @@ impl Escapes {
         let timeline = Timeline::new(function, &BlockOrder::new(function));
         let at_first = |value| if *function.op(value) == Op::Vacant { Time::START } else { Time::NEVER };
         let mut times: Vec<_> = function.values().map(|value| [at_first(value); 2]).collect();
-        for inst in function.instructions().filter(|&inst| !points_to.follows(function, inst)) {
-            if let Op::Call { callee, signature, .. } = *function.op(inst)
-                && CallEffects::of(module, function, callee, signature).flags.has(Attribute::ReturnsTwice)
-            {
-                // Control comes back here from places that the graph does not show.
-                times.clear();
-                break;
-            }
-            for_each_pointer_use(module, function, inst, |used| {
-                if used.capture < Capture::ForReading {
-                    return;
+        for inst in function.values() {
+            // Most instructions keep no pointer, and that is quicker to see here.
+            let is_opaque = match *function.op(inst) {
+                Op::Address { .. } if function.ty(inst).is_pointer() => continue,
+                Op::Load { access, .. } if access.is_plain() => continue,
+                Op::Store { value, access, .. } if access.is_plain() && !function.ty(value).is_pointer() => {
+                    continue;
                 }
-                for object in points_to.objects(function, used.pointer) {
-                    let Object::Value(object) = object else { continue };
-                    let ways = if used.capture == Capture::Full { 2 } else { 1 };
-                    for time in &mut times[object.index()][..ways] {
-                        *time = timeline.earliest(inst).min(*time);
+                Op::Binary { .. }
+                | Op::Compare { .. }
+                | Op::Jump
+                | Op::Branch { .. }
+                | Op::Lifetime { .. } => continue,
+                Op::Phi { .. } | Op::Select { .. }
+                    if !function.ty(inst).is_pointer() && function.ty(inst).is_scalar() =>
+                {
+                    continue;
+                }
+                _ if function.block_of(inst).is_none() || points_to.follows(function, inst) => continue,
+                // Control comes back here from places that the graph does not show.
+                Op::Call { callee, signature, .. } => {
+                    CallEffects::of(module, function, callee, signature).flags.has(Attribute::ReturnsTwice)
+                }
+                _ => false,
+            };
+            let (now, mut is_lost) = (timeline.earliest(inst), is_opaque);
+            for_each_pointer_use(module, function, inst, |used| {
+                let ways = usize::from(used.capture >= Capture::ForReading)
+                    + usize::from(used.capture == Capture::Full);
+                if ways > 0 {
+                    for &object in points_to.objects(function, used.pointer).iter() {
+                        match object {
+                            Object::Value(object) => times[object.index()][..ways]
+                                .iter_mut()
+                                .for_each(|time| *time = now.min(*time)),
+                            Object::Global(_) => {}
+                            Object::Unknown => is_lost = true,
+                        }
                     }
                 }
             });
+            if is_lost {
+                times.clear();
+                break;
+            }
         }
         Self { timeline, times, released: function.statistics().released }
     }

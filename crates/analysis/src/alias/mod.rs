@@ -13,7 +13,7 @@ mod points_to;
 mod scopes;
 mod types;
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 use midge_ir::{
     AttachmentsId, Attribute, Function, GlobalKind, KnownAttachment, Module, Op, PointeeRole, Region, Touch,
@@ -38,12 +38,15 @@ pub struct Aliases<'a> {
     module: &'a Module,
     points_to: OnceCell<PointsTo>,
     escapes: OnceCell<Escapes>,
+    /// Recent answers about pairs of metadata. An empty place has the answer for two accesses with none.
+    verdicts: [Cell<([AttachmentsId; 2], bool)>; 32],
 }
 
 impl<'a> Aliases<'a> {
     /// Costs nothing until the first question that needs a scan.
     pub fn new(module: &'a Module) -> Self {
-        Self { module, points_to: OnceCell::new(), escapes: OnceCell::new() }
+        let verdicts = [const { Cell::new(([AttachmentsId::NONE; 2], false)) }; _];
+        Self { module, points_to: OnceCell::new(), escapes: OnceCell::new(), verdicts }
     }
 
     /// Whether the two extents may share a byte. A value that both mention must be the same in both.
@@ -81,9 +84,12 @@ impl<'a> Aliases<'a> {
     fn are_kept_apart(&self, a: AttachmentsId, b: AttachmentsId) -> bool {
         let metadata = &self.module.metadata;
         let tag = |notes| metadata.attached(notes, KnownAttachment::Tbaa);
-        ![a, b].contains(&AttachmentsId::NONE)
-            && (tag(a).zip(tag(b)).is_some_and(|(a, b)| !tags_may_alias(metadata, a, b))
-                || scopes::are_apart(metadata, a, b))
+        let place = &self.verdicts[(a.as_u32() as usize * 7 + b.as_u32() as usize) % self.verdicts.len()];
+        if place.get().0 != [a, b] {
+            let differ_in_type = tag(a).zip(tag(b)).is_some_and(|(a, b)| !tags_may_alias(metadata, a, b));
+            place.set(([a, b], differ_in_type || scopes::are_apart(metadata, a, b)));
+        }
+        place.get().1
     }
 
     /// Whether `inst` may change the bytes of `extent`.

@@ -12,7 +12,7 @@ use smallvec::{SmallVec, smallvec};
 use super::{CallSite, CostModel};
 
 /// No larger callee is examined.
-const LARGEST: usize = 600;
+const LARGEST: usize = 300;
 
 /// What each parameter of a function would give if its argument were known.
 pub(super) type Prospects = SmallVec<[Prospect; 6]>;

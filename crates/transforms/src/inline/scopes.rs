@@ -11,6 +11,9 @@ use smallvec::SmallVec;
 /// How many of a callee's parameters get a scope.
 const MOST_SCOPES: usize = 4;
 
+/// A callee with more values than this is no tight kernel, and gets none.
+const LARGEST: usize = 400;
+
 /// How one access in a callee relates to those parameters.
 struct Relation {
     access: Value,
@@ -33,7 +36,11 @@ fn relations(module: &Module, function: &Function) -> Vec<Relation> {
         .map(|(_, param)| param)
         .take(MOST_SCOPES)
         .collect();
-    if params.is_empty() || function.blocks().all(|from| function.successors(from).all(|to| to > from)) {
+    let is_large = function.value_bound() > LARGEST;
+    if params.is_empty()
+        || is_large
+        || function.blocks().all(|from| function.successors(from).all(|to| to > from))
+    {
         return Vec::new();
     }
     let (order, aliases, points_to) =
@@ -49,13 +56,13 @@ fn relations(module: &Module, function: &Function) -> Vec<Relation> {
             |&at: &usize| !aliases.may_alias(function, &whole, &Extent::new(function, params[at], None));
         Some(Relation { access, through, apart: (0..params.len()).filter(is_apart).map(|at| 1 << at).sum() })
     };
-    let in_loops = order
-        .with_cycles(function)
-        .filter(|(_, cycle)| cycle.is_some())
-        .flat_map(|(block, _)| function.insts(block));
-    let relations: Vec<_> = in_loops.filter_map(relate).collect();
-    let writes = relations.iter().any(|relation| matches!(function.op(relation.access), Op::Store { .. }));
-    if writes && relations.iter().any(|relation| relation.through.is_some()) { relations } else { Vec::new() }
+    let cycles = order.with_cycles(function).filter(|(_, cycle)| cycle.is_some());
+    let in_loops: Vec<Value> = cycles.flat_map(|(block, _)| function.insts(block)).collect();
+    if !in_loops.iter().any(|&inst| matches!(function.op(inst), Op::Store { .. })) {
+        return Vec::new();
+    }
+    let relations: Vec<_> = in_loops.into_iter().filter_map(relate).collect();
+    if relations.iter().any(|relation| relation.through.is_some()) { relations } else { Vec::new() }
 }
 
 /// Hands out the scopes of one caller.
@@ -80,11 +87,16 @@ impl Scopes {
         }
         let metadata = &module.metadata;
         let first = self.next.unwrap_or_else(|| {
-            let listed = |inst| {
-                [KnownAttachment::AliasScope, KnownAttachment::NoAlias]
-                    .map(|kind| AliasScope::listed(metadata, caller.notes(inst).attachments, kind))
-            };
-            caller.instructions().flat_map(listed).flatten().max().map_or(0, |last| last.0.saturating_add(1))
+            let mut next = 0;
+            for attachments in caller.instructions().map(|inst| caller.notes(inst).attachments) {
+                for kind in [KnownAttachment::AliasScope, KnownAttachment::NoAlias] {
+                    if metadata.attached(attachments, kind).is_some() {
+                        next = AliasScope::listed(metadata, attachments, kind)
+                            .fold(next, |next, scope| scope.0.saturating_add(1).max(next));
+                    }
+                }
+            }
+            next
         });
         let Some(next) = first.checked_add(MOST_SCOPES as u32) else { return };
         self.next = Some(next);

@@ -25,11 +25,33 @@ const MOST_COPIES: usize = 3;
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
+    run_on(function, context, Reach::Everywhere)
+}
+
+/// Runs the pass on the headers of loops alone. Once a loop is rotated, the first loads of its body are there.
+pub fn run_on_headers(function: &mut Function, context: &mut Context) -> Changed {
+    run_on(function, context, Reach::Headers)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reach {
+    Everywhere,
+    Headers,
+}
+
+fn run_on(function: &mut Function, context: &mut Context, reach: Reach) -> Changed {
     if !function.values().any(|value| matches!(function.op(value), Op::Load { .. } | Op::Copy { .. })) {
         return Changed::No;
     }
     let order = context.analyses.order(function);
-    let blocks: Vec<_> = order.with_cycles(function).collect();
+    let is_wanted = |&(block, cycle): &(Block, Option<Block>)| {
+        reach == Reach::Everywhere
+            || cycle.is_some() && function.predecessors(block).any(|from| order.is_retreating(from, block))
+    };
+    let blocks: Vec<_> = order.with_cycles(function).filter(is_wanted).collect();
+    if blocks.is_empty() {
+        return Changed::No;
+    }
     let trail = Trail::new(context.module, function, order.reverse_postorder());
     let mut search = Search {
         trail,

@@ -12,7 +12,7 @@ use midge_ir::{Block, Function, Module, Op, SecondaryMap, Value};
 use crate::{Changed, Context};
 
 /// How many extents are remembered.
-const MOST_EXTENTS: usize = 6;
+const MOST_EXTENTS: usize = 4;
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
@@ -34,6 +34,8 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
             next = function.previous_inst(inst);
             visit(function, module, &aliases, inst, &mut dead);
         }
+        // The end of a whole object is followed no further: for slots, that is the business of another pass.
+        dead.retain(|extent| extent.size.is_some());
         list_of[block] = lists.len()..lists.len() + dead.len();
         lists.append(&mut dead);
     }

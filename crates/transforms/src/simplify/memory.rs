@@ -15,7 +15,7 @@ use super::Simplifier;
 use crate::edit;
 
 /// How many blocks and writers one search may look at.
-const BUDGET: usize = 64;
+const BUDGET: usize = 24;
 /// A block that has not been visited yet is scanned for writers, but only so far.
 const LONGEST_SCAN: usize = 512;
 

@@ -1,0 +1,21 @@
+; The element that sinks is what the last round stored.
+define void @sink(ptr %a) {
+entry:
+  br label %loop
+loop:
+  %j = phi i64 [ 4, %entry ], [ %before, %swap ]
+  %before = add nsw i64 %j, -1
+  %p = getelementptr inbounds i8, ptr %a, i64 %before
+  %q = getelementptr inbounds i8, ptr %a, i64 %j
+  %left = load i8, ptr %p
+  %right = load i8, ptr %q
+  %wrong = icmp ugt i8 %left, %right
+  br i1 %wrong, label %swap, label %exit
+swap:
+  store i8 %right, ptr %p
+  store i8 %left, ptr %q
+  %more = icmp ne i64 %before, 0
+  br i1 %more, label %loop, label %exit
+exit:
+  ret void
+}
