@@ -86,6 +86,9 @@ pub const PASSES: &[Pass] = &[
     pass("delete-loops",  Local(loops::delete::run),             "computes what leaves a loop from its trip count, and drops the loop"),
     pass("unroll",        Local(loops::unroll::run),             "unrolls short loops with constant trip counts in full"),
     pass("counters",      Local(loops::counters::run),           "merges and widens the counters of loops, and simplifies their exit tests"),
+    pass("carry",         Local(loops::carry::run),              "keeps in a phi what one iteration stores and the next loads"),
+    pass("vectorize",     Local(vectorize::run),                 "runs several iterations of an inner loop at once, in vector registers"),
+    pass("unroll-partly", Local(loops::repeat::run),             "repeats the body of a loop whose hints ask for that"),
     pass("dce",           Cleaning(dce::run),                     "removes instructions that nothing needs"),
     pass("adce",          Cleaning(adce::run),                    "also removes branches and loops that decide nothing"),
     pass("inline",        Inlining(inline::run),                 "inlines the calls that the cost model favours"),
@@ -129,8 +132,8 @@ const fn table(level: Level) -> [&'static str; 3] {
             "declarations inline scalarize simplify extrema thread dce tidy recursion survey signatures",
             "inline devirtualize bounds queries slots scalarize loads simplify extrema thread tidy prove thread tidy \
              merge-blocks switches merge-arms \
-             rotate peel hoist unswitch split-loops loop-idioms delete-loops unroll counters \
-             tidy speculate idioms simplify slots stores allocations adce tidy \
+             rotate peel hoist unswitch split-loops loop-idioms delete-loops unroll counters carry \
+             tidy speculate idioms simplify slots stores allocations vectorize unroll-partly adce tidy \
              tables sink tail-calls effects store-tables library dead-globals",
         ],
     }

@@ -63,6 +63,7 @@ pub mod switches;
 pub mod tail;
 pub mod thread;
 pub mod tidy;
+pub mod vectorize;
 pub mod whole;
 
 use midge_analysis::Analyses;

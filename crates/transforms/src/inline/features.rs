@@ -27,13 +27,13 @@ const IMPLIED: &[(&str, &[&str])] = &[
 
 /// The features that a function may use, and those that it must not.
 #[derive(PartialEq, Default)]
-struct Features<'a> {
+pub(crate) struct Features<'a> {
     on: FxHashSet<&'a [u8]>,
     off: FxHashSet<&'a [u8]>,
 }
 
 impl<'a> Features<'a> {
-    fn of(attributes: &'a Attributes) -> Self {
+    pub fn of(attributes: &'a Attributes) -> Self {
         let mut features = Self::default();
         attributes.string("target-cpu").into_iter().for_each(|processor| features.enable(processor));
         for entry in attributes.string("target-features").unwrap_or_default().split(|&byte| byte == b',') {
@@ -47,6 +47,16 @@ impl<'a> Features<'a> {
             }
         }
         features
+    }
+
+    /// Whether the feature called `name` may be used.
+    pub fn has(&self, name: &str) -> bool {
+        self.on.contains(name.as_bytes())
+    }
+
+    /// Whether it is turned off in so many words.
+    pub fn forbids(&self, name: &str) -> bool {
+        self.off.contains(name.as_bytes())
     }
 
     fn enable(&mut self, name: &'a [u8]) {

@@ -11,7 +11,7 @@ mod attributes;
 mod copy;
 mod cost;
 mod estimate;
-mod features;
+pub(crate) mod features;
 mod remarks;
 mod scopes;
 mod site;

@@ -35,6 +35,7 @@ fn rule(name: &[u8]) -> Option<Rule> {
         b"abs" | b"labs" | b"llabs" => ("ii", |folder| folder.absolute()),
         b"isdigit" => ("ii", |folder| folder.is_digit()),
         b"pow" | b"powf" | b"llvm.pow.f64" | b"llvm.pow.f32" => ("fff", |folder| folder.square()),
+        b"sqrt" | b"sqrtf" => ("ff", |folder| folder.square_root()),
         _ => return None,
     })
 }
@@ -193,5 +194,33 @@ impl Folder<'_> {
         let (base, flags) = (self.operand()?, self.function.op(self.call.inst).flags());
         (exponent.to_u64() == Some(two))
             .then(|| self.insert(Op::binary(BinaryOp::FMul, base, base).with_flags(flags), self.ty))
+    }
+
+    /// Only the root of a negative number sets `errno`.
+    fn square_root(&mut self) -> Option<Value> {
+        let (operand, flags) = (self.operand()?, self.function.op(self.call.inst).flags());
+        let root = Op::intrinsic(Intrinsic::Sqrt, &[operand]).with_flags(flags);
+        is_never_negative(self.function, operand, 6).then(|| self.insert(root, self.ty))
+    }
+}
+
+/// Whether the floating-point `value` is never less than zero, as `depth` levels of its operands show.
+fn is_never_negative(function: &Function, value: Value, depth: u32) -> bool {
+    let holds = |operand| depth > 0 && is_never_negative(function, operand, depth - 1);
+    let product = |a, b| a == b || holds(a) && holds(b);
+    match *function.op(value) {
+        Op::Constant(id) => {
+            let constant = function.constant_data(id);
+            matches!((constant.ty, &constant.kind), (Type::F32 | Type::F64, ConstantKind::Float(bits)) if !bits.is_negative())
+        }
+        Op::Binary { op: BinaryOp::FAdd, lhs, rhs, .. } => holds(lhs) && holds(rhs),
+        Op::Binary { op: BinaryOp::FMul, lhs, rhs, .. } => product(lhs, rhs),
+        Op::Intrinsic { intrinsic: Intrinsic::FMulAdd | Intrinsic::Fma, arguments: [a, b, c], .. } => {
+            product(a, b) && holds(c)
+        }
+        Op::Cast { op: CastOp::FpExt | CastOp::FpTrunc, value, .. } => holds(value),
+        Op::Intrinsic { intrinsic: Intrinsic::FAbs | Intrinsic::Sqrt, .. }
+        | Op::Cast { op: CastOp::UiToFp, .. } => true,
+        _ => false,
     }
 }

@@ -8,6 +8,7 @@
 //!    but editing a closed loop and its preheader leaves the [`Shape`] and the plan of any disjoint loop right.
 
 mod body;
+pub mod carry;
 mod close;
 pub mod counters;
 mod crossing;
@@ -19,6 +20,7 @@ pub mod hoist;
 pub mod idioms;
 pub mod peel;
 mod promote;
+pub mod repeat;
 pub mod rotate;
 pub mod split;
 mod stretch;

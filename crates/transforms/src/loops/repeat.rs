@@ -1,0 +1,102 @@
+//! Partial unrolling, for trip counts that are known only when the loop starts.
+//!
+//! A new loop holds several copies of the body, and tests its own counter once for all of them. It runs as long as
+//! the latch is sure to go round again. The original loop then runs the rest, which is at least one iteration. The
+//! copies keep any other exits.
+//!
+//! Only a hint brings this about, since a processor hides the cost of counting behind nearly any scalar body.
+//!
+//! Time: O(instructions), since the size of the new loop is limited.
+
+use midge_analysis::TripCount;
+use midge_ir::{BinaryOp, Block, Function, Module, Op, Predecessor, Predicate, Signedness, Type};
+
+use super::{Expander, Form, Hints, Shape, Transformation, with_form};
+use crate::region::{self, RegionCopy};
+use crate::{Changed, Context, edit};
+
+/// The number of copies, unless a hint gives it.
+const USUAL_FACTOR: u64 = 4;
+/// The most instructions that a hint may ask for.
+const MOST_INSTRUCTIONS: u64 = 4096;
+
+/// Unrolls in part the innermost loops whose hints ask for it.
+pub fn run(function: &mut Function, context: &mut Context) -> Changed {
+    if function.block_ids().all(|block| asked_factor(function, context.module, block).is_none()) {
+        return Changed::No;
+    }
+    with_form(function, context, |function, context, form| {
+        let module = context.module;
+        // Closing a loop renames the values that later loops take from it, so the plans that count come afterwards.
+        let closed = form.close(function, |function, shape| plan(function, module, form, shape).is_some());
+        let plans: Vec<_> = closed
+            .into_iter()
+            .filter_map(|shape| Some((shape, plan(function, module, form, shape)?)))
+            .collect();
+        for (shape, (count, factor)) in &plans {
+            context
+                .remarks
+                .done(function, shape.header, || format!("unrolled: {factor} iterations at a time"));
+            unroll(function, module, shape, count, *factor);
+        }
+        Changed::when(!plans.is_empty())
+    })
+}
+
+/// The number of copies that the hints on `latch` ask for.
+fn asked_factor(function: &Function, module: &Module, latch: Block) -> Option<u64> {
+    function.loop_id(latch)?;
+    let hints = Hints::of(module, function, latch);
+    let factor = hints.get("unroll.count").or(hints.says("unroll.enable").then_some(USUAL_FACTOR));
+    factor.filter(|_| hints.allow(Transformation::RuntimeUnroll))
+}
+
+/// The latch's trip count, and the number of copies.
+fn plan(function: &Function, module: &Module, form: &Form, shape: &Shape) -> Option<(TripCount, u64)> {
+    let factor = asked_factor(function, module, shape.latch).filter(|_| shape.is_innermost())?;
+    region::size(module, function, &shape.blocks).ok()?;
+    let factor = factor.min(MOST_INSTRUCTIONS / shape.insts(function).count() as u64);
+    let count = form.induction(module, function, shape).trip_count(function, shape.latch)?;
+    (factor > 1 && count.as_constant().is_none_or(|count| count >= factor)).then_some((count, factor))
+}
+
+fn unroll(function: &mut Function, module: &Module, shape: &Shape, count: &TripCount, factor: u64) {
+    Hints::set(module, function, shape.latch, "unroll.disable", None);
+    let anchor = function.terminator(shape.preheader);
+    let mut expander = Expander::new(function, module, anchor).freezing();
+    let [zero, minus_one, divisor] =
+        [0, -1, factor.into()].map(|number| expander.constant(number, Type::I64));
+    let count = expander.trip_count(count);
+    let count = expander.resize(count, Signedness::Unsigned, Type::I64);
+    let rounds = expander.binary(BinaryOp::UDiv, count, divisor);
+    let is_entered = expander.emit(Op::compare(Predicate::Uge, count, divisor), Type::BOOL);
+
+    let back_edge = shape.back_edge(function);
+    let way = |block| (block == shape.latch).then_some(back_edge);
+    let copies: Vec<_> =
+        (0..factor).map(|_| RegionCopy::deciding(function, module, &shape.blocks, way)).collect();
+    // Each copy leads to the next, and the last to the original.
+    let (first, last) = (copies[0].block(shape.header), copies[copies.len() - 1].block(shape.latch));
+    let (mut to, mut links) = (shape.header, Vec::new());
+    for copy in copies.iter().rev() {
+        let latch = copy.block(shape.latch);
+        links.push((to, edit::phi_sources(function, latch, 0)));
+        function.redirect_edge(latch, 0, to);
+        if latch != last {
+            function.set_loop_id(latch, None);
+        }
+        to = copy.block(shape.header);
+    }
+    links.iter().for_each(|(to, sources)| edit::push_phi_sources(function, *to, sources));
+
+    let starts = edit::phi_sources(function, shape.preheader, 0);
+    edit::branch_off(function, shape.preheader, is_entered, first, &starts);
+    let (for_now, jump) = (function.bool(true), function.terminator(last));
+    edit::branch_off(function, last, for_now, first, &links[0].1);
+    let left = function.create_phi(first, Type::I64);
+    let next = function.insert_op(jump, Op::binary(BinaryOp::Add, left, minus_one), Type::I64);
+    [rounds, next].into_iter().for_each(|source| function.push_source(left, source));
+    let condition = function.insert_op(jump, Op::compare(Predicate::Ne, next, zero), Type::BOOL);
+    function.set_op(jump, Op::Branch { condition });
+    edit::merge_edges(function, &[shape.preheader, last].map(|block| Predecessor { block, index: 1 }));
+}
