@@ -13,10 +13,20 @@ pub type Check = fn(&Shell, &Path) -> Result<()>;
 
 /// Runs those of `checks` whose names contain `filter`.
 pub fn run(suite: &str, checks: &[(&str, Check)], midge: &Path, filter: &str) -> Result<()> {
-    let chosen: Vec<_> = checks.iter().filter(|(name, _)| name.contains(filter)).collect();
+    run_each(suite, checks, filter, |shell, check| check(shell, midge))
+}
+
+/// Calls `check` on those of `cases` whose names contain `filter`, each with a shell in a folder of its own.
+pub fn run_each<T: Sync>(
+    suite: &str,
+    cases: &[(&str, T)],
+    filter: &str,
+    check: impl Fn(&Shell, &T) -> Result<()> + Sync,
+) -> Result<()> {
+    let chosen: Vec<_> = cases.iter().filter(|(name, _)| name.contains(filter)).collect();
     ensure!(!chosen.is_empty(), "no check has `{filter}` in its name");
-    let fails = |&&&(name, check): &&&(&str, Check)| {
-        let result = workspace::scratch().and_then(|(shell, _folder)| check(&shell, midge));
+    let fails = |(name, case): &&&(&str, T)| {
+        let result = workspace::scratch().and_then(|(shell, _folder)| check(&shell, case));
         result.inspect_err(|error| println!("FAILED {name}: {error:#}")).is_err()
     };
     let failed = chosen.par_iter().filter(fails).count();

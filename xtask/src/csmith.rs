@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
-use crate::native::{self, Behaviour, UNOPTIMISED};
+use crate::native::{self, Behaviour, DebugInfo, UNOPTIMISED};
 use crate::seeds::{self, Seeds, Verdict};
 use crate::{process, workspace};
 
@@ -48,33 +48,53 @@ struct Harness<'a> {
 /// Checks a program for each seed.
 pub fn run(midge: &Path, seeds: Seeds) -> Result<()> {
     let (shell, folder) = workspace::scratch()?;
-    let (header, runner) = (folder.path().join("all.pch"), folder.path().join("runner"));
-    shell.write_file("all.h", "#include \"csmith.h\"\n")?;
+    let (header, runner) = (precompile_header(&shell)?, folder.path().join("runner"));
     shell.write_file("runner.c", include_str!("csmith_runner.c"))?;
-    process::run(cmd!(shell, "clang-22 -O2 -w {INCLUDE} -x c-header all.h -o {header}"))?;
     process::run(cmd!(shell, "clang-22 runner.c -o {runner}"))?;
     let harness = Harness { midge, header, runner };
     seeds::run("csmith", seeds, |shell, seed| harness.check(shell, seed))
+}
+
+/// Compiles Csmith's header into the shell's folder, and returns the result's path.
+pub fn precompile_header(shell: &Shell) -> Result<PathBuf> {
+    let header = shell.current_dir().join("all.pch");
+    shell.write_file("all.h", "#include \"csmith.h\"\n")?;
+    process::run(cmd!(shell, "clang-22 -O2 -w {INCLUDE} -x c-header all.h -o {header}"))?;
+    Ok(header)
+}
+
+/// Writes the program for `seed` to `before.ll`, and says whether it has debug info, or else why there is none.
+pub fn generate(
+    shell: &Shell,
+    header: &Path,
+    seed: u64,
+    random: &mut fastrand::Rng,
+) -> Result<Result<DebugInfo, &'static str>> {
+    let (seed, options) = (seed.to_string(), options(random));
+    if process::run(cmd!(shell, "csmith --seed {seed} {options...} -o program.c")).is_err() {
+        return Ok(Err("Csmith crashed"));
+    }
+    if shell.read_file("program.c")?.len() < SMALLEST_PROGRAM {
+        return Ok(Err("trivial"));
+    }
+    let debug = if random.u8(..10) == 0 { DebugInfo::With } else { DebugInfo::Without };
+    let clang =
+        cmd!(shell, "clang-22 {UNOPTIMISED...} {INCLUDE} -include-pch {header} program.c -o before.ll");
+    process::run(clang.args(debug.flag()))?;
+    Ok(Ok(debug))
 }
 
 impl Harness<'_> {
     fn check(&self, shell: &Shell, seed: u64) -> Result<Verdict> {
         let Self { midge, header, .. } = self;
         let mut random = fastrand::Rng::with_seed(seed);
-        let (seed, options) = (seed.to_string(), options(&mut random));
-        if process::run(cmd!(shell, "csmith --seed {seed} {options...} -o program.c")).is_err() {
-            return Ok(Verdict::Unusable("Csmith crashed"));
-        }
-        if shell.read_file("program.c")?.len() < SMALLEST_PROGRAM {
-            return Ok(Verdict::Unusable("trivial"));
-        }
-
+        let debug = match generate(shell, header, seed, &mut random)? {
+            Ok(debug) => debug,
+            Err(reason) => return Ok(Verdict::Unusable(reason)),
+        };
         let [before, after] = ["before.ll", "after.ll"].map(Path::new);
-        let debug = (random.u8(..10) == 0).then_some("-g");
-        let clang = cmd!(shell, "clang-22 {UNOPTIMISED...} {debug...} {INCLUDE} -include-pch {header}");
-        process::run(clang.args(["program.c", "-o"]).arg(before))?;
         process::run(cmd!(shell, "{midge} opt --jobs 1 --verify-each {before} -o {after}"))?;
-        if debug.is_some() {
+        if debug == DebugInfo::With {
             native::verify(shell, after)?;
         }
 

@@ -5,6 +5,7 @@
 mod behaviour;
 mod bench;
 mod checks;
+mod compiled;
 mod compiler;
 mod corpus;
 mod csmith;
@@ -74,6 +75,15 @@ enum Suite {
     },
     /// Random C programs, which must behave the same after midge
     Csmith(Seeds),
+    /// Small programs, which must do the same from `midge run` and `midge build` as from clang
+    Native {
+        /// Run only the cases whose names contain this
+        filter: Option<String>,
+    },
+    /// Random C programs, which must do the same natively as in the interpreter
+    NativeCsmith(Seeds),
+    /// Generated functions, likewise
+    NativeGenerated(Seeds),
     /// Random modules from llvm-stress, for which midge must give valid output
     Stress(Seeds),
     /// Generated functions, whose optimised code must refine the original in the interpreter
@@ -130,6 +140,13 @@ fn run(Arguments { task, midge, jobs }: Arguments) -> Result<()> {
         Suite::Growth { filter } => {
             growth::run(&prepare(&[tools::TIME], Profile::Release)?, &filter.unwrap_or_default())
         }
+        Suite::Native { filter } => {
+            compiled::run_cases(&prepare(&[tools::LLVM], Profile::Checked)?, &filter.unwrap_or_default())
+        }
+        Suite::NativeCsmith(seeds) => {
+            compiled::run_csmith(&prepare(&[tools::LLVM, tools::CSMITH], Profile::Checked)?, seeds)
+        }
+        Suite::NativeGenerated(seeds) => compiled::run_generated(seeds),
         Suite::Stress(seeds) => stress::run(&prepare(&[tools::LLVM], Profile::Checked)?, seeds),
     }
 }
@@ -150,6 +167,8 @@ fn test_with_llvm(midge: &Path) -> Result<()> {
         behaviour::run(midge, ""),
         programs::run(midge),
         csmith::run(midge, Seeds { seed: 1, count: 100 }),
+        compiled::run_cases(midge, ""),
+        compiled::run_csmith(midge, Seeds { seed: 1, count: 50 }),
         stress::run(midge, Seeds { seed: 1, count: 200 }),
         cmd!(shell, "cargo test --package midge-interp --test lli").run().map_err(Into::into),
     ];

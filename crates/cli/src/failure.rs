@@ -38,7 +38,7 @@ impl Failure {
         Self::io("write", Path::new("<stdout>"), error)
     }
 
-    /// A bug in midge, which `midge opt` with these `options` shows on `text`. Both are saved for a report.
+    /// A bug in midge, which these `options`, a subcommand first, show on `text`. Both are saved for a report.
     pub fn internal(message: &str, text: &[u8], options: &[String]) -> Self {
         let saved = match save_reproducer(text, options) {
             Ok(script) => format!("to reproduce it, run: sh {}", script.display()),
@@ -78,7 +78,7 @@ fn save_reproducer(text: &[u8], options: &[String]) -> io::Result<PathBuf> {
     let quote = |word: OsString| format!("'{}'", word.to_string_lossy().replace('\'', r"'\''"));
     let typed: Vec<_> = std::env::args_os().map(quote).collect();
     let script = format!(
-        "# midge {} was run as: {}\nexec {} opt {} \"${{1:-$(dirname \"$0\")/input.ll}}\" -o /dev/null\n",
+        "# midge {} was run as: {}\nexec {} {} \"${{1:-$(dirname \"$0\")/input.ll}}\" -o /dev/null\n",
         env!("CARGO_PKG_VERSION"),
         typed.join(" ").replace('\n', " "),
         quote(std::env::current_exe()?.into()),
@@ -95,7 +95,8 @@ mod tests {
 
     #[test]
     fn an_internal_error_leaves_the_input_and_the_options() {
-        let failure = Failure::internal("pass `dce` on @f", b"the input", &["--passes=dce".into()]);
+        let failure =
+            Failure::internal("pass `dce` on @f", b"the input", &["opt".into(), "--passes=dce".into()]);
         let Failure::Internal(message) = &failure else { panic!("{failure:?}") };
         let message = anstream::adapter::strip_str(message).to_string();
         assert!(message.contains("internal error: pass `dce` on @f"), "{message}");

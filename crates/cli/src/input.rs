@@ -107,10 +107,15 @@ impl Input {
 
     /// The failure for an error that was found after reading, which points at the global concerned.
     pub fn invalid(&self, module: &Module, error: &VerifyError) -> Failure {
-        let name = &module.globals[error.global].name;
+        self.at_global(module, error.global, &error.message)
+    }
+
+    /// The failure whose `message` points at `global`.
+    pub fn at_global(&self, module: &Module, global: Global, message: &str) -> Failure {
+        let name = &module.globals[global].name;
         match midge_llvm::locate_global(&self.text, name) {
-            Some(span) => Failure::Input(self.show(&ReadError { span, message: error.message.clone() })),
-            None => Failure::input(format_args!("{}: @{name}: {}", self.name, error.message)),
+            Some(span) => Failure::Input(self.show(&ReadError { span, message: message.into() })),
+            None => Failure::input(format_args!("{}: @{name}: {message}", self.name)),
         }
     }
 }

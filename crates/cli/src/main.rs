@@ -13,6 +13,7 @@ mod graph;
 mod input;
 mod inspect;
 mod interpret;
+mod native;
 mod opt;
 mod output;
 mod progress;
@@ -60,8 +61,10 @@ enum Command {
     Graph(graph::Arguments),
     /// List the passes that `opt --passes` accepts
     Passes,
-    /// Run a module's `main`, and exit with its code
-    Run(interpret::Arguments),
+    /// Optimise and compile a module in memory, run its `main`, and exit with its code
+    Run(native::RunArguments),
+    /// Optimise and compile a module to a program or an object file
+    Build(native::BuildArguments),
     /// Shrink a module while a command still fails on it
     Reduce(reduce::Arguments),
     /// Print a script that completes midge's commands and options in a shell
@@ -83,7 +86,8 @@ fn main() {
         Command::Costs(arguments) => costs::run(&arguments).map(|()| 0),
         Command::Graph(arguments) => graph::run(&arguments).map(|()| 0),
         Command::Passes => list_passes().map(|()| 0),
-        Command::Run(arguments) => interpret::run(&arguments),
+        Command::Run(arguments) => native::run(arguments),
+        Command::Build(arguments) => native::build(arguments).map(|()| 0),
         Command::Reduce(arguments) => reduce::run(&arguments).map(|()| 0),
     };
     std::process::exit(result.unwrap_or_else(Failure::report));

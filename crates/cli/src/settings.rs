@@ -5,7 +5,7 @@ use std::num::NonZeroU16;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use midge_driver::{Error, Level, Observer, Optimizer, Options, Pipeline, Statistics};
+use midge_driver::{Backend, Error, Level, Observer, Optimizer, Options, Pipeline, Statistics};
 use midge_ir::Module;
 use midge_transforms::coverage;
 
@@ -25,6 +25,12 @@ pub struct Settings {
     /// Run just these passes, in order. With `none`, only read, verify and print
     #[arg(long, value_name = "A,B,C", value_parser = check_passes, conflicts_with = "level")]
     passes: Option<String>,
+    /// The back end to optimise for [default: cranelift for run and build, or else llvm]
+    #[arg(long, value_parser = ["llvm", "cranelift"], conflicts_with = "passes")]
+    backend: Option<String>,
+    /// Whether midge itself will compile the result.
+    #[arg(skip)]
+    is_native: bool,
     /// The number of threads, which never changes the output [default: one for each core]
     #[arg(short, long, value_name = "N")]
     pub jobs: Option<NonZeroU16>,
@@ -118,26 +124,35 @@ impl Settings {
     }
 
     fn options(&self) -> Options {
+        let backend = if self.backend() == "llvm" { Backend::Llvm } else { Backend::Cranelift };
         let pipeline = match (&self.passes, self.level.as_str()) {
             (Some(list), _) => Pipeline::parse(list).expect("the list was checked with the command line"),
-            (None, "0") => Pipeline::for_level(Level::O0),
-            (None, "1") => Pipeline::for_level(Level::O1),
-            (None, _) => Pipeline::for_level(Level::O2),
+            (None, "0") => Pipeline::for_backend(Level::O0, backend),
+            (None, "1") => Pipeline::for_backend(Level::O1, backend),
+            (None, _) => Pipeline::for_backend(Level::O2, backend),
         };
         Options { pipeline, verify_each: self.verify_each, validate: self.validate, bisect: self.bisect }
     }
 
-    /// The words that would choose the same [`Self::options`] again.
+    fn backend(&self) -> &str {
+        self.backend.as_deref().unwrap_or(if self.is_native { "cranelift" } else { "llvm" })
+    }
+
+    /// The subcommand and the words that would choose the same [`Self::options`] again.
     fn option_words(&self) -> Vec<String> {
         let pipeline =
             self.passes.as_ref().map_or(format!("-O{}", self.level), |list| format!("--passes='{list}'"));
         let others = [
+            self.backend.as_ref().map(|backend| format!("--backend={backend}")),
             self.verify_each.then(|| "--verify-each".into()),
             self.coverage.then(|| "--coverage".into()),
             self.validate.then(|| "--validate".into()),
             self.bisect.map(|runs| format!("--bisect={runs}")),
         ];
-        std::iter::once(pipeline).chain(others.into_iter().flatten()).collect()
+        [if self.is_native { "build -c" } else { "opt" }.into(), pipeline]
+            .into_iter()
+            .chain(others.into_iter().flatten())
+            .collect()
     }
 
     /// Makes `level` the one that `-O` chose.
@@ -145,7 +160,13 @@ impl Settings {
         self.level = level.into();
     }
 
-    fn internal_error(&self, message: &str, input: &Input) -> Failure {
+    /// Says that midge itself will compile the result.
+    pub fn set_native(&mut self) {
+        self.is_native = true;
+    }
+
+    /// The failure for a bug that these settings show on `input`.
+    pub fn internal_error(&self, message: &str, input: &Input) -> Failure {
         Failure::internal(message, &input.text, &self.option_words())
     }
 }

@@ -1,7 +1,8 @@
 //! Bytes that have no address yet: what compiling gives, and what the object writer and the JIT place.
 
-use midge_ir::{Global, Linkage, Module};
+use midge_ir::{Align, Global, GlobalKind, Linkage, Module};
 
+use crate::error::{Error, Refusal};
 use crate::x86::Stub;
 
 /// The code of a function or the contents of a variable.
@@ -25,12 +26,20 @@ pub(crate) struct Relocation {
 pub(crate) enum Reference {
     /// An instruction calls it.
     Call,
+    /// An instruction computes its address, but only for a stub to call it.
+    CallThrough,
     /// An instruction computes its address.
     Address,
     /// An instruction asks for the current thread's copy of it.
     ThreadLocal,
     /// A word of data holds its address.
     Pointer,
+}
+
+impl Reference {
+    pub fn is_call(self) -> bool {
+        matches!(self, Self::Call | Self::CallThrough)
+    }
 }
 
 /// Something that has an address.
@@ -46,10 +55,20 @@ pub(crate) enum Symbol {
 pub(crate) fn is_emitted(module: &Module, global: Global) -> bool {
     let data = &module.globals[global];
     !data.is_declaration()
-        && !matches!(data.kind, midge_ir::GlobalKind::Removed)
+        && !matches!(data.kind, GlobalKind::Removed)
         && data.linkage != Linkage::AvailableExternally
         && !data.name.bytes().starts_with(b"llvm.")
         && data.section.as_deref() != Some(b"llvm.metadata")
+}
+
+/// The alignment in bytes that `global` states, if any. A vast one would be all padding, and is refused.
+pub(crate) fn stated_align(module: &Module, global: Global) -> Result<Option<u64>, Error> {
+    match module.globals[global].align.map(Align::bytes) {
+        Some(bytes) if bytes > 1 << 24 => {
+            Err(Refusal(format!("an alignment of {bytes} bytes")).of(module, global))
+        }
+        stated => Ok(stated),
+    }
 }
 
 /// The name by which a linker knows `global`. A leading 1 only asks that the rest be left as it is.

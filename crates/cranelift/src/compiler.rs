@@ -13,10 +13,10 @@ use cranelift_codegen::flowgraph::ControlFlowGraph;
 use cranelift_codegen::ir::{self, ExternalName, InstBuilder};
 use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::{CodegenError, FinalizedMachReloc, FinalizedRelocTarget};
-use midge_ir::{Align, Function, Module};
+use midge_ir::{Function, Module};
 use rayon::prelude::*;
 
-use crate::chunk::{Chunk, Reference, Relocation, Symbol};
+use crate::chunk::{Chunk, Reference, Relocation, Symbol, stated_align};
 use crate::data::Labels;
 use crate::error::{Error, Refusal};
 use crate::{Processor, lower, x86};
@@ -97,7 +97,7 @@ impl Compiler {
             }
             other => internal(module, body, other),
         })?;
-        let stated = module.globals[body.global()].align.map_or(1, Align::bytes);
+        let stated = stated_align(module, body.global())?.unwrap_or(1);
         let (mut bytes, holes) = (code.buffer.data().to_vec(), code.buffer.relocs().iter());
         let relocations = holes.map(|hole| relocation(clif, &symbols, hole, &mut bytes)).collect();
         Ok(Chunk { bytes, align: stated.max(self.isa.function_alignment().preferred.into()), relocations })

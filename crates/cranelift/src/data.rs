@@ -6,7 +6,7 @@ use midge_ir::{
 };
 use rustc_hash::FxHashMap;
 
-use crate::chunk::{Chunk, Reference, Relocation, Symbol};
+use crate::chunk::{Chunk, Reference, Relocation, Symbol, stated_align};
 use crate::error::{Error, Refusal, refuse};
 
 /// Code reaches data by 32-bit offsets.
@@ -50,11 +50,11 @@ pub(crate) struct Encoder<'a> {
 impl Encoder<'_> {
     /// The contents of `variable`, whose initialiser is `value`.
     pub fn contents(&self, variable: Global, value: &Constant) -> Result<Contents, Error> {
-        let (module, data) = (self.module, &self.module.globals[variable]);
+        let module = self.module;
         let fail = |why: Refusal| why.of(module, variable);
         let size = module.types.size(value.ty).filter(|&size| size < LARGEST_VARIABLE);
         let size = size.ok_or_else(|| fail(Refusal("a variable of this size".into())))?;
-        let align = data.align.unwrap_or(module.types.align(value.ty)).bytes();
+        let align = stated_align(module, variable)?.unwrap_or(module.types.align(value.ty).bytes());
         let mut chunk = Chunk { align, ..Chunk::default() };
         self.write(&mut chunk, 0, value).map_err(fail)?;
         if !chunk.bytes.is_empty() {

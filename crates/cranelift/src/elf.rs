@@ -18,9 +18,6 @@ use crate::{Processor, x86};
 /// The priority of a constructor that states none.
 const USUAL_PRIORITY: u64 = 65535;
 
-/// More alignment than this would be mostly padding in the file.
-const GREATEST_ALIGN: u64 = 1 << 24;
-
 /// Compiles `module` to the bytes of an object file.
 ///
 /// ```
@@ -40,7 +37,7 @@ pub fn object_file(module: &Module, processor: Processor) -> Result<Vec<u8>, Err
     let mut writer = Writer::new(module)?;
     for (body, chunk) in bodies.iter().zip(chunks) {
         let size = chunk.bytes.len() as u64;
-        writer.define(body.global(), StandardSection::Text, Contents { chunk, size })?;
+        writer.define(body.global(), StandardSection::Text, Contents { chunk, size });
     }
     writer.define_variables(&Encoder { module, labels: &labels })?;
     writer.list_structors(Moment::Start, ".init_array", elf::SHT_INIT_ARRAY);
@@ -100,7 +97,7 @@ impl<'a> Writer<'a> {
                 _ if is_zero && data.section.is_none() => StandardSection::UninitializedData,
                 _ => StandardSection::Data,
             };
-            self.define(global, section, contents)?;
+            self.define(global, section, contents);
         }
         emitted().try_for_each(|(global, _)| self.define_alias(encoder, global))
     }
@@ -117,16 +114,13 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    fn define(&mut self, global: Global, usual: StandardSection, contents: Contents) -> Result<(), Error> {
+    fn define(&mut self, global: Global, usual: StandardSection, contents: Contents) {
         let Contents { mut chunk, size } = contents;
         let (data, symbol) = (&self.module.globals[global], self.global(global));
-        if chunk.align > GREATEST_ALIGN {
-            return Err(Refusal(format!("an alignment of {} bytes", chunk.align)).of(self.module, global));
-        }
         if data.linkage == Linkage::Common && data.thread_local.is_none() {
             let symbol = self.object.symbol_mut(symbol);
             (symbol.section, symbol.size, symbol.value) = (SymbolSection::Common, size, chunk.align);
-            return Ok(());
+            return;
         }
         let section = match (&data.section, usual) {
             (None, _) => self.object.section_id(usual),
@@ -144,7 +138,6 @@ impl<'a> Writer<'a> {
             self.place(section, chunk)
         };
         self.object.set_symbol_data(symbol, section, start, size);
-        Ok(())
     }
 
     fn named_section(&mut self, name: &[u8], kind: SectionKind) -> SectionId {

@@ -52,6 +52,6 @@ pub use cache::Cache;
 pub use error::{Error, InternalError};
 pub use observer::{Journal, Observer, PassRun, RemarkLog, Visit};
 pub use optimizer::{Optimizer, Options};
-pub use pipeline::{Level, PASSES, Pass, Phase, Pipeline, UnknownPass};
+pub use pipeline::{Backend, Level, PASSES, Pass, Phase, Pipeline, UnknownPass};
 pub use statistics::Statistics;
 pub use worlds::{Update, Version, World, Worlds};

@@ -1,6 +1,7 @@
 //! The passes, and the order in which each level runs them.
 
 use midge_ir::Function;
+use midge_transforms::lower::{schedule, strides};
 use midge_transforms::memory::{allocations, loads, slots, stores};
 use midge_transforms::*;
 
@@ -95,6 +96,8 @@ pub const PASSES: &[Pass] = &[
     pass("always-inline", Inlining(inline::run_required),        "inlines only the calls marked alwaysinline"),
     pass("assigned",      Lowering(assigned::run),               "turns the checks of unassigned variables into flags, or decides them"),
     pass("bounds",        Lowering(bounds::run),                 "keeps the marked bounds checks that no inlining has dropped"),
+    pass("strides",       Local(strides::run),                   "makes the addresses in a loop cheap for a back end that does not"),
+    pass("schedule",      Local(schedule::run),                  "moves cheap instructions down to their users, to spare registers"),
     pass("leave-ssa",     Local(leave_ssa::run),                 "turns phis into copies between stack slots"),
     pass("recursion",     Local(tail::recursion::run),           "turns a function's last call to itself into a loop"),
     pass("devirtualize",  Inlining(devirtualize::run),           "simplifies and inlines in turn, while virtual calls become direct"),
@@ -139,6 +142,9 @@ const fn table(level: Level) -> [&'static str; 3] {
     }
 }
 
+/// The passes that end the late phase when the back end is Cranelift.
+const LOWERING: &str = "strides dce tidy schedule";
+
 /// How hard to optimise.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 pub enum Level {
@@ -149,6 +155,17 @@ pub enum Level {
     /// Everything.
     #[default]
     O2,
+}
+
+/// What will turn the optimised module into machine code.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+#[non_exhaustive]
+pub enum Backend {
+    /// LLVM's, which has passes of its own to fit code to the processor.
+    #[default]
+    Llvm,
+    /// `midge-cranelift`, which compiles each instruction where it stands.
+    Cranelift,
 }
 
 /// A position in [`PASSES`].
@@ -226,6 +243,17 @@ impl Pipeline {
             names.split_whitespace().map(|name| find(name).expect("the table names only passes")).collect()
         };
         Self { phases: table(level).map(passes), factors: Vec::new(), added: Vec::new() }
+    }
+
+    /// The standard pipeline of a level, with the passes that `backend` leaves to the optimiser.
+    pub fn for_backend(level: Level, backend: Backend) -> Self {
+        let mut pipeline = Self::for_level(level);
+        if backend == Backend::Cranelift && level != Level::O0 {
+            let passes =
+                LOWERING.split_whitespace().map(|name| find(name).expect("the list names only passes"));
+            pipeline.phases[Phase::Late as usize].extend(passes);
+        }
+        pipeline
     }
 
     /// The passes that `names` lists between commas, or no passes for `none`. A factor follows its

@@ -43,6 +43,7 @@ pub mod inline;
 pub mod leave_ssa;
 pub mod library;
 pub mod loops;
+pub mod lower;
 mod memo;
 pub mod memory;
 pub mod promote;

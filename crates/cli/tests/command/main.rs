@@ -6,6 +6,8 @@ mod errors;
 #[cfg(unix)]
 mod files;
 mod inspect;
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+mod native;
 mod opt;
 #[cfg(unix)]
 mod reduce;

@@ -54,13 +54,13 @@ impl Image {
                             callees.push(image);
                             append(&mut bytes, &x86::far_jump(address), 16)
                         }
-                        Target::Fixed(address) if reference == Reference::Call => {
+                        Target::Fixed(address) if reference.is_call() => {
                             append(&mut bytes, &x86::far_jump(address), 16)
                         }
                         Target::Fixed(address) => append(&mut bytes, &address.to_le_bytes(), 8),
                     }),
                 };
-                if reference != Reference::Call {
+                if !reference.is_call() {
                     x86::load_address_instead(&mut bytes, start + relocation.offset);
                 }
                 x86::point_at(&mut bytes, start + relocation.offset, place, relocation.addend);

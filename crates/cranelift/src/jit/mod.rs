@@ -21,7 +21,7 @@ use self::host::Host;
 use self::image::{Image, Target};
 use self::statics::Statics;
 use crate::Processor;
-use crate::chunk::{Chunk, Reference, Symbol, is_emitted};
+use crate::chunk::{Chunk, Symbol, is_emitted};
 use crate::compiler::Compiler;
 use crate::data::{Encoder, Labels};
 use crate::error::{Error, Refusal};
@@ -158,13 +158,11 @@ impl Jit {
         let encoder = Encoder { module, labels: &self.labels };
         let additions = self.statics.prepare(&encoder, &self.host, &chunks, &is_compiled)?;
         let (image, starts) = Image::link(&chunks, self.statics.keeper(), |symbol, reference| {
-            Ok(match (symbol, reference) {
-                (Symbol::Global(global), Reference::Call) if let Some(&at) = batch.positions.get(global) => {
+            Ok(match (symbol, reference.is_call()) {
+                (Symbol::Global(global), true) if let Some(&at) = batch.positions.get(global) => {
                     Target::Member(at)
                 }
-                (&Symbol::Global(global), Reference::Call) if let Some(code) = self.code(global) => {
-                    Target::Code(code)
-                }
+                (&Symbol::Global(global), true) if let Some(code) = self.code(global) => Target::Code(code),
                 (&Symbol::Global(global), _) => {
                     Target::Fixed(self.statics.address(&additions, &encoder, &self.host, global)?)
                 }
@@ -195,9 +193,11 @@ impl Jit {
 }
 
 fn callees(chunk: &Chunk) -> impl Iterator<Item = Global> {
-    chunk.relocations.iter().filter_map(|relocation| match (&relocation.symbol, relocation.reference) {
-        (&Symbol::Global(callee), Reference::Call) => Some(callee),
-        _ => None,
+    chunk.relocations.iter().filter_map(|relocation| {
+        match (&relocation.symbol, relocation.reference.is_call()) {
+            (&Symbol::Global(callee), true) => Some(callee),
+            _ => None,
+        }
     })
 }
 

@@ -6,7 +6,7 @@ use midge_ir::{Global, Module, Type};
 
 use super::{Jit, host};
 use crate::data::{Moment, structors};
-use crate::error::Error;
+use crate::error::{Error, Refusal, quoted};
 
 impl Jit {
     /// Runs the constructors and `main` of `module`, which has been [defined](Self::define_module), and returns the
@@ -17,6 +17,7 @@ impl Jit {
     /// # Safety
     /// The program can do whatever a C program can, in this process.
     pub unsafe fn run_main(self, module: &Module, arguments: &[&CStr]) -> Result<i32, Error> {
+        refuse_loader_sections(module)?;
         let jit = Box::leak(Box::new(self));
         let code = |global: Global| {
             jit.code(global).ok_or_else(|| Error::Undefined(module.globals[global].name.to_string()))
@@ -45,4 +46,15 @@ impl Jit {
             Ok(if is_void { 0 } else { status })
         }
     }
+}
+
+/// A system's loader calls the functions that these sections point to.
+fn refuse_loader_sections(module: &Module) -> Result<(), Error> {
+    const SECTIONS: [&[u8]; 5] = [b".preinit_array", b".init_array", b".fini_array", b".ctors", b".dtors"];
+    module.globals.iter().try_for_each(|(global, data)| match &data.section {
+        Some(section) if SECTIONS.iter().any(|name| section.starts_with(name)) => {
+            Err(Refusal(format!("in the JIT, the section {}", quoted(section))).of(module, global))
+        }
+        _ => Ok(()),
+    })
 }

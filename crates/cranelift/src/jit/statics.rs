@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::host::Host;
 use super::image::{append, executable, writable};
 use super::thread_locals::Template;
-use crate::chunk::{Chunk, Reference, Symbol, is_emitted, linker_name};
+use crate::chunk::{Chunk, Symbol, is_emitted, linker_name};
 use crate::data::{Contents, Encoder};
 use crate::error::{Error, Refusal};
 use crate::x86;
@@ -70,9 +70,7 @@ impl Statics {
         let module = encoder.module;
         let relocations = code.iter().flat_map(|chunk| &chunk.relocations);
         let wanted = relocations.filter_map(|relocation| match relocation.symbol {
-            Symbol::Global(global) if relocation.reference != Reference::Call || !is_compiled(global) => {
-                Some(global)
-            }
+            Symbol::Global(global) if !relocation.reference.is_call() || !is_compiled(global) => Some(global),
             _ => None,
         });
         let (mut work, mut seen): (Vec<_>, _) = (wanted.collect(), FxHashSet::default());

@@ -20,6 +20,8 @@ pub(crate) struct Call {
     pub arguments: SmallVec<[Argument; 4]>,
     /// Whether the callee may be variadic, and compiled by someone else.
     pub is_variadic: bool,
+    /// Whether it comes back, and only once, so that a stub may stand between it and its caller.
+    pub returns_once: bool,
 }
 
 pub(crate) enum Callee {
@@ -108,7 +110,9 @@ impl Lowering<'_> {
             parts: self.settled_parts(operand),
             passing: Passing::of(module, &signatures, index),
         });
+        let promises = CallEffects::of(module, function, callee, signature).flags;
         let call = Call {
+            returns_once: !promises.has(Attribute::NoReturn) && !promises.has(Attribute::ReturnsTwice),
             arguments: arguments.collect(),
             callee: global
                 .map_or_else(|| Callee::Indirect(self.get(callee)), |it| Callee::Direct(Symbol::Global(it))),
@@ -116,8 +120,7 @@ impl Lowering<'_> {
             is_variadic: module.function_type(signature).variadic
                 && !global.is_some_and(|global| module.has_exact_definition(global)),
         };
-        let is_builtin =
-            !CallEffects::of(module, function, callee, signature).flags.has(Attribute::NoBuiltin);
+        let is_builtin = !promises.has(Attribute::NoBuiltin);
         Ok(match global {
             Some(global) if is_builtin && self.is_square_root(global, &call) => {
                 smallvec![self.square_root(call)]
@@ -163,20 +166,26 @@ impl Lowering<'_> {
             passing: Passing::Plain,
         };
         let arguments = arguments.iter().map(plain).collect();
-        self.emit_call(Call { callee: Callee::Direct(symbol), result, arguments, is_variadic: false })
+        self.emit_call(Call {
+            callee: Callee::Direct(symbol),
+            result,
+            arguments,
+            is_variadic: false,
+            returns_once: true,
+        })
     }
 
     /// Makes a call whose arguments and results have been cut into what Cranelift can place.
     pub(crate) fn call_registers(
         &mut self,
         callee: Callee,
+        call_conv: CallConv,
         arguments: &[(AbiParam, ir::Value)],
         results: &[ir::Type],
     ) -> Parts {
         let (params, values): (Vec<_>, SmallVec<[_; 8]>) = arguments.iter().copied().unzip();
         let returns = results.iter().copied().map(AbiParam::new).collect();
-        let known =
-            self.imports.signatures.entry(ir::Signature { params, returns, call_conv: CallConv::SystemV });
+        let known = self.imports.signatures.entry(ir::Signature { params, returns, call_conv });
         let signature =
             *known.or_insert_with_key(|signature| self.cursor.func.import_signature(signature.clone()));
         let call = match callee {

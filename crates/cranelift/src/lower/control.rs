@@ -63,6 +63,15 @@ impl Lowering<'_> {
         block
     }
 
+    /// Whether the current block seldom runs, unlike the loop around it.
+    pub(crate) fn is_detour(&self) -> bool {
+        self.cursor.current_block().is_some_and(|current| self.cursor.func.layout.is_cold(current))
+            && self
+                .loops
+                .innermost(self.block)
+                .is_some_and(|id| !self.order.cold.contains(self.loops.header(id)))
+    }
+
     /// Goes to `target` if `condition` holds, and on in a new block if not.
     pub(super) fn leave_if(&mut self, condition: ir::Value, target: ir::Block) {
         let rest = self.next_block();
@@ -114,7 +123,7 @@ impl Lowering<'_> {
         }
         let (middle, position) = (self.next_block(), self.cursor.position());
         let layout = &mut self.cursor.func.layout;
-        if self.order.position(to) > self.order.position(from) + 1 {
+        if self.order.position(to) > self.order.position(from) {
             layout.remove_block(middle);
             layout.insert_block(middle, start);
         }

@@ -4,7 +4,7 @@
 use cranelift_codegen::ir::{self, InstBuilder, types};
 use midge_ir::{BinaryOp, Flags, Signedness, Type};
 
-use super::integer::{as_signed, low_bits};
+use super::integer::as_signed;
 use super::{Lowering, shape};
 
 impl Lowering<'_> {
@@ -22,24 +22,39 @@ impl Lowering<'_> {
         let (held, ty) = (self.type_of(lhs), shape::integer(width.max(32)));
         let [lhs, rhs] = [lhs, rhs].map(|value| self.extend(ty, value, width, signedness));
         let result = match self.known(rhs).filter(|&divisor| divisor != 0) {
-            Some(divisor) if op == BinaryOp::URem && divisor.is_power_of_two() => {
-                self.ins().band_imm_u(lhs, (divisor - 1) as i64)
-            }
-            Some(divisor) => {
-                let quotient = match as_signed(divisor, ty.bits()) {
-                    _ if !is_signed => self.unsigned_quotient(lhs, divisor),
-                    divisor => self.signed_quotient(lhs, divisor, flags),
-                };
-                if matches!(op, BinaryOp::SDiv | BinaryOp::UDiv) {
-                    quotient
-                } else {
-                    let product = self.multiply(quotient, divisor);
-                    self.ins().isub(lhs, product)
-                }
-            }
+            Some(divisor) => self.divide_by_constant(op, flags, lhs, divisor),
             None => self.divide_by_unknown(op, lhs, rhs),
         };
         self.resize(held, result)
+    }
+
+    /// `value` has 32 or 64 bits, or is a vector of lanes with at most 32. `divisor` is not zero.
+    pub(super) fn divide_by_constant(
+        &mut self,
+        op: BinaryOp,
+        flags: Flags,
+        value: ir::Value,
+        divisor: u64,
+    ) -> ir::Value {
+        let ty = self.type_of(value);
+        let quotient = match op {
+            BinaryOp::URem if divisor.is_power_of_two() => {
+                let mask = self.int(ty, (divisor - 1).into());
+                return self.ins().band(value, mask);
+            }
+            BinaryOp::UDiv | BinaryOp::URem => self.unsigned_quotient(value, divisor),
+            _ => self.signed_quotient(value, as_signed(divisor, ty.lane_bits()), flags),
+        };
+        if matches!(op, BinaryOp::SDiv | BinaryOp::UDiv) {
+            return quotient;
+        }
+        let product = if ty.is_vector() {
+            let divisor = self.int(ty, divisor.into());
+            self.multiply_registers(quotient, divisor)
+        } else {
+            self.multiply(quotient, divisor)
+        };
+        self.ins().isub(value, product)
     }
 
     fn divide_by_unknown(&mut self, op: BinaryOp, lhs: ir::Value, rhs: ir::Value) -> ir::Value {
@@ -62,7 +77,7 @@ impl Lowering<'_> {
             return self.shift_right(value, shift);
         }
         let (ty, divisor) = (self.type_of(value), u128::from(divisor));
-        let scale = 1u128 << (ty.bits() + shift);
+        let scale = 1u128 << (ty.lane_bits() + shift);
         let reciprocal = scale / divisor + 1;
         let is_precise_enough = reciprocal * divisor - scale <= 1 << shift;
         if ty == types::I32 {
@@ -71,25 +86,41 @@ impl Lowering<'_> {
                 let product = self.multiply(value, reciprocal as u64);
                 self.shift_right(product, 32 + shift)
             } else {
-                self.high_product(value, u128::from(u64::MAX) / divisor + 1)
+                self.high_product(value, u128::from(u64::MAX) / divisor + 1, Signedness::Unsigned)
             };
             return self.resize(ty, quotient);
         }
         if is_precise_enough {
-            let high = self.high_product(value, reciprocal);
+            let high = self.high_product(value, reciprocal, Signedness::Unsigned);
             return self.shift_right(high, shift);
         }
-        // One more bit of precision makes a reciprocal of 65 bits, whose top one is an addition of `value`.
-        let high = self.high_product(value, (((2 << shift) - divisor) << 64) / divisor + 1);
+        // One more bit of precision makes the reciprocal too wide, and its top bit is an addition of `value`.
+        let high = self.high_product(
+            value,
+            (((2 << shift) - divisor) << ty.lane_bits()) / divisor + 1,
+            Signedness::Unsigned,
+        );
         let difference = self.ins().isub(value, high);
         let half = self.shift_right(difference, 1);
         let mean = self.ins().iadd(half, high);
         self.shift_right(mean, shift)
     }
 
-    fn high_product(&mut self, value: ir::Value, factor: u128) -> ir::Value {
-        let factor = self.int(types::I64, factor as i128);
-        self.ins().umulhi(value, factor)
+    /// The upper half of the whole product.
+    fn high_product(&mut self, value: ir::Value, factor: u128, signedness: Signedness) -> ir::Value {
+        let ty = self.type_of(value);
+        let factor = self.int(ty, factor as i128);
+        if !ty.is_vector() {
+            let is_signed = signedness == Signedness::Signed;
+            return if is_signed {
+                self.ins().smulhi(value, factor)
+            } else {
+                self.ins().umulhi(value, factor)
+            };
+        }
+        let (width, products) = (ty.lane_bits(), self.whole_products(value, factor, signedness));
+        let upper = products.into_iter().map(|product| self.shift_right(product, width)).collect();
+        self.resize_lanes(upper, ty.lane_count(), width, Signedness::Unsigned)[0]
     }
 
     fn signed_quotient(&mut self, value: ir::Value, divisor: i64, flags: Flags) -> ir::Value {
@@ -98,40 +129,33 @@ impl Lowering<'_> {
             self.signed_quotient_by_power(value, magnitude.ilog2(), flags)
         } else {
             let (ty, shift) = (self.type_of(value), magnitude.ilog2());
-            let reciprocal = (1u128 << (ty.bits() + shift)) / u128::from(magnitude) + 1;
+            let reciprocal = (1u128 << (ty.lane_bits() + shift)) / u128::from(magnitude) + 1;
             let floor = if ty == types::I32 {
                 let value = self.extend(types::I64, value, 32, Signedness::Signed);
                 let product = self.multiply(value, reciprocal as u64);
                 let floor = self.ins().sshr_imm_u(product, i64::from(32 + shift));
                 self.resize(ty, floor)
             } else {
-                // Read as signed, the reciprocal is 2^64 too small.
-                let factor = self.int(ty, reciprocal as i128);
-                let high = self.ins().smulhi(value, factor);
+                // Read as signed, the reciprocal is too small by 2 to the width.
+                let high = self.high_product(value, reciprocal, Signedness::Signed);
                 let high = self.ins().iadd(high, value);
                 self.ins().sshr_imm_u(high, i64::from(shift))
             };
-            let is_negative = self.shift_right(value, ty.bits() - 1);
+            let is_negative = self.shift_right(value, ty.lane_bits() - 1);
             self.ins().iadd(floor, is_negative)
         };
         if divisor < 0 { self.ins().ineg(quotient) } else { quotient }
     }
 
-    /// `value`, which may be a vector, divided by `2^shift`. A negative one is raised first, to round towards zero.
-    pub(super) fn signed_quotient_by_power(
-        &mut self,
-        mut value: ir::Value,
-        shift: u32,
-        flags: Flags,
-    ) -> ir::Value {
+    /// `value` divided by `2^shift`. A negative one is raised first, to round towards zero.
+    fn signed_quotient_by_power(&mut self, mut value: ir::Value, shift: u32, flags: Flags) -> ir::Value {
         let ty = self.type_of(value);
         if shift == 0 {
             return value;
         }
         if !flags.contains(Flags::EXACT) {
             let sign = self.ins().sshr_imm_u(value, i64::from(ty.lane_bits() - 1));
-            let bias = self.int(ty, low_bits(shift));
-            let bias = self.ins().band(sign, bias);
+            let bias = self.shift_right(sign, ty.lane_bits() - shift);
             value = self.ins().iadd(value, bias);
         }
         self.ins().sshr_imm_u(value, i64::from(shift))

@@ -26,6 +26,8 @@ pub(crate) struct Frame {
     pub result_address: Option<Place>,
     /// A `va_list` from which nothing has been read.
     pub first_arguments: Option<Place>,
+    /// Room for the results of the calls that change no register.
+    pub preserved_results: Option<Place>,
     newest_link: Option<Place>,
 }
 

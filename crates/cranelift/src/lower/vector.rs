@@ -86,19 +86,15 @@ impl Lowering<'_> {
             return self.register_by_register(&[lhs, rhs], |this, it| this.register_binary(op, it[0], it[1]));
         }
         let amount = self.common_lane(rhs)?;
-        let sign = 1 << (self.type_of(amount).bits() - 1);
-        let power = self
-            .known(amount)
-            .filter(|divisor| divisor.is_power_of_two() && *divisor != sign)
-            .map(u64::ilog2);
+        let width = self.type_of(amount).bits();
+        let divisor =
+            self.known(amount).filter(|&divisor| divisor != 0 && (width < 64 || divisor.is_power_of_two()));
         self.register_by_register(&[lhs], |this, it| {
             Some(match op {
                 BinaryOp::Shl => this.ins().ishl(it[0], amount),
                 BinaryOp::LShr => this.ins().ushr(it[0], amount),
                 BinaryOp::AShr => this.ins().sshr(it[0], amount),
-                BinaryOp::UDiv => this.shift_right(it[0], power?),
-                BinaryOp::SDiv => this.signed_quotient_by_power(it[0], power?, flags),
-                _ => return None,
+                _ => this.divide_by_constant(op, flags, it[0], divisor?),
             })
         })
     }
@@ -116,15 +112,24 @@ impl Lowering<'_> {
             BinaryOp::And => self.ins().band(lhs, rhs),
             BinaryOp::Or => self.ins().bor(lhs, rhs),
             BinaryOp::Xor => self.ins().bxor(lhs, rhs),
-            BinaryOp::Mul if self.type_of(lhs) == types::I8X16 => {
-                let [lhs, rhs] =
-                    [lhs, rhs].map(|bytes| self.resize_lanes(smallvec![bytes], 16, 16, Signedness::Unsigned));
-                let products = lhs.into_iter().zip(rhs).map(|(lhs, rhs)| self.ins().imul(lhs, rhs)).collect();
-                self.resize_lanes(products, 16, 8, Signedness::Unsigned)[0]
-            }
-            BinaryOp::Mul => self.ins().imul(lhs, rhs),
+            BinaryOp::Mul => self.multiply_registers(lhs, rhs),
             _ => return None,
         })
+    }
+
+    pub(super) fn multiply_registers(&mut self, lhs: ir::Value, rhs: ir::Value) -> ir::Value {
+        if self.type_of(lhs) != types::I8X16 {
+            return self.ins().imul(lhs, rhs);
+        }
+        let products = self.whole_products(lhs, rhs, Signedness::Unsigned);
+        self.resize_lanes(products, 16, 8, Signedness::Unsigned)[0]
+    }
+
+    /// The products of two registers' lanes, in lanes of twice the width.
+    pub(super) fn whole_products(&mut self, lhs: ir::Value, rhs: ir::Value, signedness: Signedness) -> Parts {
+        let (lanes, width) = (self.type_of(lhs).lane_count(), 2 * self.type_of(lhs).lane_bits());
+        let [lhs, rhs] = [lhs, rhs].map(|part| self.resize_lanes(smallvec![part], lanes, width, signedness));
+        lhs.into_iter().zip(rhs).map(|(lhs, rhs)| self.ins().imul(lhs, rhs)).collect()
     }
 
     pub(super) fn register_intrinsic(
@@ -186,7 +191,13 @@ impl Lowering<'_> {
     }
 
     /// Extends or truncates the integer lanes of a vector to `width` bits, by doubling or halving them in turn.
-    fn resize_lanes(&mut self, mut parts: Parts, lanes: u32, width: u32, signedness: Signedness) -> Parts {
+    pub(super) fn resize_lanes(
+        &mut self,
+        mut parts: Parts,
+        lanes: u32,
+        width: u32,
+        signedness: Signedness,
+    ) -> Parts {
         while self.type_of(parts[0]).lane_bits() < width {
             let halves = parts.iter().flat_map(|&part| match signedness {
                 Signedness::Signed => [self.ins().swiden_low(part), self.ins().swiden_high(part)],

@@ -4,13 +4,14 @@
 //! general registers that are left. A callee finds those words from its frame pointer.
 
 use cranelift_codegen::ir::{self, AbiParam, ArgumentPurpose, InstBuilder, types};
+use cranelift_codegen::isa::CallConv;
 use midge_ir::{Attribute, PointeeRole, Signedness, Type, Value};
 use smallvec::SmallVec;
 
-use super::Stub;
 use super::convention::{
     Class, FIRST_STACK_ARGUMENT, INTEGER_REGISTERS, Placer, classes, is_returned_in_memory,
 };
+use super::stubs::{RESULTS_SIZE, Stub, VECTOR_RESULTS};
 use crate::chunk::{Reference, Symbol};
 use crate::lower::call::{Argument, Call, Callee, Passing};
 use crate::lower::{Lowering, Parts, Place, TRUSTED};
@@ -150,7 +151,12 @@ impl Lowering<'_> {
 
     fn call_x87(&mut self, stub: Stub, slot: Place) {
         let address = self.address_of(slot);
-        self.call_registers(Callee::Direct(Symbol::Stub(stub)), &[(AbiParam::new(types::I64), address)], &[]);
+        self.call_registers(
+            Callee::Direct(Symbol::Stub(stub)),
+            CallConv::SystemV,
+            &[(AbiParam::new(types::I64), address)],
+            &[],
+        );
     }
 
     /// Makes `call`, and gives the parts of its result.
@@ -163,11 +169,19 @@ impl Lowering<'_> {
             self.pass(&mut outgoing, Class::Integer(types::I64), address);
         }
         call.arguments.iter().for_each(|argument| self.pass_argument(&mut outgoing, argument));
+        let fits_stub = outgoing.stack.is_empty()
+            && outgoing.placer.integers + 2 <= INTEGER_REGISTERS
+            && room.is_none()
+            && results.iter().all(|&(class, _)| class != Class::LongDouble);
+        if call.returns_once && fits_stub && self.is_detour() {
+            let parts = self.call_preserving(call.callee, outgoing, &results);
+            return self.cleaned(call.result, parts);
+        }
         let callee =
             if call.is_variadic { self.by_way_of_stub(&mut outgoing, call.callee) } else { call.callee };
         let arguments = self.line_up(outgoing);
         if let Some(room) = room {
-            self.call_registers(callee, &arguments, &[]);
+            self.call_registers(callee, CallConv::SystemV, &arguments, &[]);
             return self.load(TRUSTED, call.result, room);
         }
 
@@ -176,7 +190,7 @@ impl Lowering<'_> {
             Class::LongDouble => None,
         };
         let registers: SmallVec<[_; 2]> = results.iter().filter_map(in_register).collect();
-        let mut returned = self.call_registers(callee, &arguments, &registers).into_iter();
+        let mut returned = self.call_registers(callee, CallConv::SystemV, &arguments, &registers).into_iter();
         let parts = results.iter().map(|&(class, held)| {
             if class == Class::LongDouble {
                 let slot = self.slot(16, 16);
@@ -190,11 +204,42 @@ impl Lowering<'_> {
         self.cleaned(call.result, parts)
     }
 
-    fn by_way_of_stub(&mut self, outgoing: &mut Outgoing, callee: Callee) -> Callee {
-        let target = match callee {
-            Callee::Direct(symbol) => self.symbol_address(symbol, Reference::Address),
+    /// A slow call that changes no register. Values that live across an ordinary one need callee-saved registers or
+    /// the stack, and the register allocator makes the usual path pay for that too.
+    fn call_preserving(
+        &mut self,
+        callee: Callee,
+        mut outgoing: Outgoing,
+        results: &[(Class, ir::Type)],
+    ) -> Parts {
+        let room = self.frame.preserved_results.unwrap_or_else(|| self.slot(RESULTS_SIZE, 16));
+        self.frame.preserved_results = Some(room);
+        let stub = Callee::Direct(Symbol::Stub(Stub::Preserving(outgoing.placer.integers)));
+        outgoing.registers.extend([self.callee_address(callee), self.address_of(room)]);
+        let arguments = self.line_up(outgoing);
+        self.call_registers(stub, CallConv::PreserveAll, &arguments, &[]);
+        let (mut integers, mut vectors) = (0, VECTOR_RESULTS);
+        let parts = results.iter().map(|&(class, held)| {
+            let (next, size) = if let Class::Integer(ty) = class {
+                (&mut integers, ty.bytes().max(8))
+            } else {
+                (&mut vectors, 16)
+            };
+            let offset = std::mem::replace(next, *next + size);
+            self.load_part(TRUSTED, held, room.plus(offset.into()))
+        });
+        parts.collect()
+    }
+
+    fn callee_address(&mut self, callee: Callee) -> ir::Value {
+        match callee {
+            Callee::Direct(symbol) => self.symbol_address(symbol, Reference::CallThrough),
             Callee::Indirect(address) => address,
-        };
+        }
+    }
+
+    fn by_way_of_stub(&mut self, outgoing: &mut Outgoing, callee: Callee) -> Callee {
+        let target = self.callee_address(callee);
         let offset = outgoing.placer.reserve(8, 8);
         self.push(outgoing, offset, AbiParam::new(types::I64), target);
         Callee::Direct(Symbol::Stub(Stub::Variadic(offset)))

@@ -123,8 +123,8 @@ pub(crate) fn compute_address_instead(code: &mut [u8], hole: usize) -> (usize, i
 pub(crate) fn elf_relocation(bytes: &mut [u8], hole: usize, reference: Reference, reach: Reach) -> u32 {
     match (reference, reach) {
         (Reference::Call, _) => elf::R_X86_64_PLT32,
-        (Reference::Address, Reach::Near) => elf::R_X86_64_PC32,
-        (Reference::Address, Reach::Far) => {
+        (Reference::Address | Reference::CallThrough, Reach::Near) => elf::R_X86_64_PC32,
+        (Reference::Address | Reference::CallThrough, Reach::Far) => {
             load_address_instead(bytes, hole);
             elf::R_X86_64_REX_GOTPCRELX
         }

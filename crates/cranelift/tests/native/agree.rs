@@ -86,6 +86,13 @@ fn close_off(module: &mut Module, sink: Global) -> Global {
     for body in module.bodies.values_mut().flatten() {
         for inst in body.values() {
             let mut op = *body.op(inst);
+            if let Op::Call { callee, operands, .. } = op
+                && body
+                    .as_global(callee)
+                    .is_some_and(|it| module.globals[it].name.bytes().starts_with(b"llvm.mem"))
+            {
+                body.list_mut(operands)[3] = body.bool(false);
+            }
             if let Op::Load { access, .. } | Op::Store { access, .. } | Op::Atomic { access, .. } = &mut op {
                 access.volatile = false;
                 body.set_op(inst, op);

@@ -1,7 +1,7 @@
 //! The generator's modules, as they are and once optimised. `NATIVE_COUNT` sets the number of functions, and
 //! `NATIVE_SEED` the first seed.
 
-use midge_driver::{Optimizer, Options};
+use midge_driver::{Backend, Level, Optimizer, Options, Pipeline};
 use midge_generator::{Choices, Features, generate};
 use midge_interp::Coverage;
 use rayon::prelude::*;
@@ -21,7 +21,8 @@ fn module(seed: u64) -> midge_generator::Generated {
 fn check(seed: u64) -> Coverage {
     let text = module(seed).text;
     let mut optimised = read(&text);
-    Optimizer::new(Options::default()).optimize(&mut optimised).unwrap();
+    let pipeline = Pipeline::for_backend(Level::O2, Backend::Cranelift);
+    Optimizer::new(Options { pipeline, ..Options::default() }).optimize(&mut optimised).unwrap();
     let mut coverage = Coverage::default();
     for text in [text, midge_llvm::to_string(&optimised)] {
         let checked = agree::check(&text, 4, &mut fastrand::Rng::with_seed(seed));

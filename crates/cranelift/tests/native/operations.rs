@@ -108,10 +108,10 @@ fn integer_arithmetic() {
 #[test]
 fn division() {
     let mut cases = Cases::default();
-    for ty in ["i8", "i13", "i32", "i48", "i64", "i128", "<4 x i32>"] {
+    for ty in ["i8", "i13", "i32", "i48", "i64", "i128", "<4 x i32>", "<9 x i16>", "<16 x i8>", "<2 x i64>"] {
         for op in ["udiv", "sdiv", "urem", "srem"] {
             cases.add(ty, "T", &format!("%r = {op} T %a, %b"));
-            for divisor in [1, 4, -2, 7, -10, 1_000_000_007, i64::MAX, -1 << (width(ty).min(64) - 1)] {
+            for divisor in [1, 4, -2, 3, 7, -10, 1_000_000_007, i64::MAX, -1 << (width(ty).min(64) - 1)] {
                 cases.add(ty, "T", &format!("%r = {op} T %a, {}", constant(ty, divisor)));
             }
         }
@@ -268,6 +268,30 @@ fn memory_and_calls() {
     }
     cases.text += "declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)\n";
     cases.text += "declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)\n";
+    cases.check();
+}
+
+#[test]
+fn a_cold_call_in_a_loop_keeps_every_register() {
+    let mut cases = Cases::default();
+    for ty in ["i8", "i128", "float", "<8 x i32>", "{ double, i64 }", "[2 x i64]"] {
+        let callee = format!("@other{}", cases.count);
+        let scramble = "%x = sitofp i64 %n to double\n%y = frem double %x, 3.0";
+        cases.text +=
+            &format!("define internal T {callee}(i64 %n, T %v) cold {{\n{scramble}\nret T %v\n}}\n")
+                .replace('T', ty);
+        let head = "entry:;br label %head;head:;%n = phi i64 [0, %entry], [%m, %latch];%p = phi T [%a, %entry], [%q, %latch]";
+        let rare = format!(
+            "%odd = trunc i64 %n to i1;br i1 %odd, label %rare, label %latch;rare:;%got = call T {callee}(i64 %n, T %b)"
+        );
+        let latch = "br label %latch;latch:;%q = phi T [%c, %head], [%got, %rare];%m = add i64 %n, 1;%end = icmp eq i64 %m, 4";
+        let pair = "%s = insertvalue [2 x T] undef, T %p, 0;%r = insertvalue [2 x T] %s, T %q, 1";
+        cases.add(
+            ty,
+            "[2 x T]",
+            &format!("{head};{rare};{latch};br i1 %end, label %exit, label %head;exit:;{pair}"),
+        );
+    }
     cases.check();
 }
 

@@ -1,0 +1,175 @@
+//! `midge run` and `midge build`: optimise for Cranelift, and compile.
+
+use std::ffi::{CString, OsString};
+use std::io::Write;
+use std::mem::ManuallyDrop;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use midge_cranelift::{Error, Jit, Processor};
+use midge_interp::Limits;
+use midge_ir::Module;
+
+use crate::failure::Failure;
+use crate::input::Input;
+use crate::inspect::{Inspection, Views};
+use crate::settings::Settings;
+use crate::timing::step;
+use crate::{interpret, output};
+
+const RUN_EXAMPLES: &str = "\
+Examples:
+  midge run program.ll one two        Optimise, compile and run, with two arguments
+  midge run --interpret program.ll    Interpret, and report undefined behaviour";
+
+const BUILD_EXAMPLES: &str = "\
+Examples:
+  midge build program.ll -o program
+  midge build program.ll -o program -- other.o -lz    Link with more
+  midge build -c part.ll -o part.o";
+
+/// The command line of `midge run`.
+#[derive(clap::Args)]
+#[command(args_override_self = true, after_help = RUN_EXAMPLES)]
+pub struct RunArguments {
+    /// Run the module as it is in the reference interpreter, which reports undefined behaviour
+    #[arg(long, conflicts_with_all = ["level", "passes", "coverage"])]
+    interpret: bool,
+    /// Stop the interpreter after this many steps
+    #[arg(long, value_name = "N", default_value_t = Limits::default().fuel, requires = "interpret")]
+    fuel: u64,
+    /// The module, or - for standard input, and then the program's own arguments
+    #[arg(required = true, trailing_var_arg = true, num_args = 1.., value_names = ["IN.ll", "ARGUMENTS"])]
+    program: Vec<OsString>,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+/// The command line of `midge build`.
+#[derive(clap::Args)]
+#[command(args_override_self = true, after_help = BUILD_EXAMPLES)]
+pub struct BuildArguments {
+    /// The module to read, or - for standard input
+    #[arg(value_name = "IN.ll")]
+    input: PathBuf,
+    /// Where to write the program or object file
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// Write an object file, and do not link
+    #[arg(short = 'c')]
+    compile_only: bool,
+    /// The processors that the code is for: any at the level x86-64-v2, or this machine's
+    #[arg(long, default_value = "portable", value_parser = ["portable", "host"])]
+    cpu: String,
+    /// The C compiler that links
+    #[arg(long, default_value = "cc", value_name = "PROGRAM", conflicts_with = "compile_only")]
+    linker: OsString,
+    /// More for the linker: objects, libraries and options
+    #[arg(last = true, value_name = "LINKER ARGUMENTS", conflicts_with = "compile_only")]
+    linker_arguments: Vec<OsString>,
+    #[command(flatten)]
+    settings: Settings,
+    #[command(flatten)]
+    views: Views,
+}
+
+/// Runs `midge run`, and returns the program's exit code.
+pub fn run(RunArguments { interpret, fuel, program, mut settings }: RunArguments) -> Result<i32, Failure> {
+    if interpret {
+        return interpret::run(&program, fuel);
+    }
+    settings.set_native();
+    let mut input = ManuallyDrop::new(Input::load(Path::new(&program[0]), settings.jobs)?);
+    let mut compiled = None;
+    let optimised = settings.optimise(&mut input, Vec::new(), |module| {
+        compiled = Some(Jit::new().and_then(|mut jit| jit.define_module(module).map(|()| jit)));
+        Ok(())
+    })?;
+    let module = &*optimised.module;
+    require_main(&input, module)?;
+    let mut explain = |error| explain(error, &settings, &mut input, module);
+    let jit = compiled.expect("the optimiser has finished").map_err(&mut explain)?;
+    start(jit, module, &program).map_err(explain)
+}
+
+#[allow(unsafe_code, reason = "this is where the program is called")]
+fn start(jit: Jit, module: &Module, words: &[OsString]) -> Result<i32, Error> {
+    let words =
+        words.iter().map(|word| CString::new(word.as_encoded_bytes()).expect("an argument is a C string"));
+    let words: Vec<_> = words.collect();
+    // Rust ignores this signal, but a C program expects to die of it when its reader leaves.
+    #[cfg(unix)]
+    // SAFETY: no handler is installed.
+    let _ =
+        unsafe { nix::sys::signal::signal(nix::sys::signal::SIGPIPE, nix::sys::signal::SigHandler::SigDfl) };
+    // SAFETY: running the program is what the user asked for, and the process does nothing afterwards but exit.
+    unsafe { jit.run_main(module, &words.iter().map(CString::as_c_str).collect::<Vec<_>>()) }
+}
+
+/// Fails unless `module` is a whole program.
+pub fn require_main(input: &Input, module: &Module) -> Result<(), Failure> {
+    let main = module.find_global(b"main").and_then(|main| module.body(main));
+    main.map(drop).ok_or_else(|| Failure::input(format_args!("{} does not define @main", input.name)))
+}
+
+/// Runs `midge build`.
+pub fn build(mut arguments: BuildArguments) -> Result<(), Failure> {
+    arguments.settings.set_native();
+    let BuildArguments { input, output, settings, views, .. } = &arguments;
+    let processor = if arguments.cpu == "host" { Processor::Host } else { Processor::Portable };
+    let inspection = Inspection::start(views);
+    let mut input = ManuallyDrop::new(step("load", || Input::load(input, settings.jobs))?);
+    let mut compiled = None;
+    let result = settings.optimise(&mut input, inspection.observers(), |module| {
+        inspection.check_names()?;
+        compiled = Some(step("compile", || midge_cranelift::object_file(module, processor)));
+        Ok(())
+    });
+    inspection.print_dumps();
+    let optimised = result?;
+    let object = compiled.expect("the optimiser has finished");
+    let object = object.map_err(|error| explain(error, settings, &mut input, &optimised.module))?;
+    if arguments.compile_only {
+        output::write(output, |out| out.write_all(&object))?;
+    } else {
+        step("link", || link(&arguments, &object))?;
+    }
+    inspection.finish(&input.name, &optimised.statistics)
+}
+
+/// Links in a folder of its own, since a linker that fails removes its output.
+fn link(arguments: &BuildArguments, object: &[u8]) -> Result<(), Failure> {
+    let BuildArguments { output, linker, linker_arguments, .. } = arguments;
+    let folder =
+        tempfile::tempdir().map_err(|error| Failure::io("write in", &std::env::temp_dir(), &error))?;
+    let [part, whole] = ["module.o", "program"].map(|name| folder.path().join(name));
+    output::write(&part, |out| out.write_all(object))?;
+    let status =
+        Command::new(linker).arg(&part).args(linker_arguments).args(["-lm", "-o"]).arg(&whole).status();
+    let status = status.map_err(|error| Failure::io("run the linker", Path::new(linker), &error))?;
+    if !status.success() {
+        return Err(Failure::input(format_args!("the linker {} failed ({status})", linker.display())));
+    }
+    let copy = |out: &mut output::Sink| std::io::copy(&mut std::fs::File::open(&whole)?, out).map(drop);
+    output::write(output, copy)?;
+    let make_executable = || std::fs::set_permissions(output, whole.metadata()?.permissions());
+    if output.is_file() {
+        make_executable().map_err(|error| Failure::io("write", output, &error))
+    } else {
+        Ok(())
+    }
+}
+
+fn explain(error: Error, settings: &Settings, input: &mut Input, module: &Module) -> Failure {
+    let message = error.to_string();
+    let culprit = match &error {
+        Error::Internal { .. } => return settings.internal_error(&message, input.restore()),
+        &Error::Unsupported { global, .. } => Some(global),
+        Error::Undefined(name) => module.find_global(name.as_bytes()),
+        _ => None,
+    };
+    match culprit {
+        Some(global) => input.restore().at_global(module, global, &message),
+        None => Failure::input(format_args!("{}: {message}", input.name)),
+    }
+}

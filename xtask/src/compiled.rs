@@ -1,0 +1,124 @@
+//! The machine code of `midge run` and `midge build`, against clang's and against the interpreter.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use xshell::{Shell, cmd};
+
+use crate::native::{self, Behaviour, UNOPTIMISED};
+use crate::seeds::{self, Seeds, Verdict};
+use crate::{checks, csmith, process, workspace};
+
+/// The behaviour cases that need what the back end lacks, each with what its error must name.
+const REFUSED: &[(&str, &str)] = &[
+    ("inline-musttail.c", "`musttail`"),
+    ("pointer-null-is-valid.ll", "addrspace"),
+    ("syntax-aliases-and-comdats.ll", "`ifunc`"),
+    ("syntax-assembly-and-bundles.ll", "assembly"),
+];
+
+/// A back end meets other shapes of code without the optimiser than with it.
+const PIPELINES: [&[&str]; 2] = [&["--passes", "none"], &["-O2", "--verify-each"]];
+
+/// The seconds that midge and the program may take together.
+const LIMIT: u32 = 60;
+
+/// The steps that a Csmith program gets in the interpreter.
+const FUEL: &str = "2000000";
+
+/// The status with which the interpreter says that it stopped a program.
+const STOPPED: i32 = 125;
+
+/// Runs the programs in C and IR from `tests/native` and `tests/behaviour` whose names contain `filter`.
+pub fn run_cases(midge: &Path, filter: &str) -> Result<()> {
+    let (root, (shell, folder)) = (workspace::shell()?, workspace::scratch()?);
+    let (source, partner) =
+        (root.current_dir().join("tests/native/partner.c"), folder.path().join("partner.so"));
+    process::run(cmd!(shell, "clang-22 -O2 -w -shared -fPIC {source} -o {partner}"))?;
+
+    let files = [root.read_dir("tests/native")?, root.read_dir("tests/behaviour")?].concat();
+    let is_program = |case: &&PathBuf| {
+        case.extension().is_some_and(|extension| extension == "c" || extension == "ll")
+            && process::read_lossy(case).is_ok_and(|text| text.contains("main("))
+    };
+    let cases: Vec<_> = files.iter().filter(is_program).map(|case| (name(case), case)).collect();
+    checks::run_each("native", &cases, filter, |shell, case| check_case(shell, midge, &partner, case))
+}
+
+fn name(case: &Path) -> &str {
+    case.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+fn check_case(shell: &Shell, midge: &Path, partner: &Path, case: &Path) -> Result<()> {
+    if name(case).ends_with(".c") {
+        process::run(cmd!(shell, "clang-22 {UNOPTIMISED...} {case} -o before.ll"))?;
+    } else {
+        shell.copy_file(case, "before.ll")?;
+    }
+    if let Some((_, feature)) = REFUSED.iter().find(|(refused, _)| *refused == name(case)) {
+        let refusal =
+            process::run(cmd!(shell, "{midge} build -c --passes none before.ll -o refused.o")).err();
+        let message = refusal.context("it was not refused")?.to_string();
+        ensure!(message.contains(feature) && message.contains("is not supported"), "{message}");
+        return Ok(());
+    }
+    let expected = native::behaviour(shell, Path::new("before.ll"), "-O0", &[partner.display().to_string()])?;
+    PIPELINES.into_iter().try_for_each(|pipeline| {
+        let run = cmd!(shell, "{midge} run {pipeline...} before.ll").env("LD_PRELOAD", partner);
+        Behaviour::from(process::output(run, LIMIT)?).must_be(&expected).context("midge run")?;
+        build_and_run(shell, midge, pipeline, Some(partner))?.must_be(&expected).context("midge build")
+    })
+}
+
+fn build_and_run(
+    shell: &Shell,
+    midge: &Path,
+    pipeline: &[&str],
+    library: Option<&Path>,
+) -> Result<Behaviour> {
+    process::run(cmd!(
+        shell,
+        "{midge} build {pipeline...} before.ll -o built --linker clang-22 -- {library...}"
+    ))?;
+    Ok(process::output(cmd!(shell, "./built"), LIMIT)?.into())
+}
+
+/// Checks that a Csmith program for each seed does natively what it does in the interpreter.
+pub fn run_csmith(midge: &Path, seeds: Seeds) -> Result<()> {
+    let (shell, _folder) = workspace::scratch()?;
+    let header = csmith::precompile_header(&shell)?;
+    seeds::run("native-csmith", seeds, |shell, seed| {
+        let mut random = fastrand::Rng::with_seed(seed);
+        if let Err(reason) = csmith::generate(shell, &header, seed, &mut random)? {
+            return Ok(Verdict::Unusable(reason));
+        }
+        let interpreted =
+            process::output(cmd!(shell, "{midge} run --interpret --fuel {FUEL} before.ll"), LIMIT)?;
+        if interpreted.status.code() == Some(STOPPED) {
+            let is_slow = String::from_utf8_lossy(&interpreted.stderr).contains("fuel");
+            return Ok(Verdict::Unusable(if is_slow { "out of fuel" } else { "stopped by the interpreter" }));
+        }
+        let expected = Behaviour::from(interpreted);
+        ensure!(expected.printed.starts_with(b"checksum"), "the interpreter gave {expected}");
+        for pipeline in PIPELINES {
+            let run = process::output(cmd!(shell, "{midge} run --jobs 1 {pipeline...} before.ll"), LIMIT)?;
+            Behaviour::from(run)
+                .must_be(&expected)
+                .with_context(|| format!("midge run {}", pipeline.join(" ")))?;
+        }
+        if random.u8(..5) == 0 {
+            build_and_run(shell, midge, &[], None)?.must_be(&expected).context("midge build")?;
+        }
+        Ok(Verdict::Passed)
+    })
+}
+
+/// Runs the back end's own test of generated functions at full size, in an optimised build.
+pub fn run_generated(seeds: Seeds) -> Result<()> {
+    let shell = workspace::shell()?;
+    let test = cmd!(
+        shell,
+        "cargo test --package midge-cranelift --profile profiling --test native -- --nocapture generated::"
+    );
+    Ok(test.env("NATIVE_COUNT", seeds.count.to_string()).env("NATIVE_SEED", seeds.seed.to_string()).run()?)
+}
