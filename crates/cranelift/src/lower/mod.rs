@@ -150,6 +150,7 @@ impl<'a> Lowering<'a> {
             Op::Copy { destination, source, length, overlap, .. } => {
                 self.copy(destination, source, length, overlap)
             }
+            Op::Fill { byte, .. } if *self.function.op(byte) == Op::Undef => {}
             Op::Fill { destination, byte, length, .. } => self.fill(destination, byte, length),
             Op::StackRestore { saved } => {
                 let saved = self.get(saved);

@@ -47,6 +47,9 @@ impl Contents {
                 let converts = is_plain(stored) && is_plain(ty) && !(ty.is_pointer() && stored.is_pointer());
                 (stored == ty || converts).then_some(Self::Stored(value, offset))
             }
+            Op::Fill { byte, .. } if *function.op(byte) == Op::Undef => {
+                Some(Self::Constant(Constant::undef(ty)))
+            }
             Op::Fill { byte, .. } => {
                 let size = module.types.store_size(ty).filter(|&size| size <= WIDEST)?;
                 let bytes = vec![function.as_u64(function.resolve(byte))? as u8; size as usize];

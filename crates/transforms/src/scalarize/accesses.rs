@@ -29,6 +29,8 @@ pub(super) enum UseKind {
     CopyFrom,
     CopyTo,
     Fill,
+    /// A fill with undef, which is what a copy of bytes that were never written becomes.
+    Clear,
     Lifetime,
     /// Address arithmetic, which goes when the slot does.
     Derive,
@@ -146,6 +148,9 @@ impl Slots {
                 let length = function.as_u64(length).filter(|_| slot_of(destination) != slot_of(source));
                 self.push(inst, destination, length, UseKind::CopyTo);
                 self.push(inst, source, length, UseKind::CopyFrom);
+            }
+            Op::Fill { destination, byte, length, .. } if *function.op(byte) == Op::Undef => {
+                self.push(inst, destination, function.as_u64(length), UseKind::Clear);
             }
             Op::Fill { destination, byte, length, .. } => {
                 self.push(

@@ -125,6 +125,7 @@ impl Tally {
     fn count(&mut self, module: &Module, piece: &Piece, access: &Use) {
         match access.kind {
             UseKind::Load(_) | UseKind::CopyFrom => self.read = true,
+            UseKind::Clear => {}
             _ => self.written = true,
         }
         let Some(ty) = access.ty() else { return };
@@ -165,6 +166,7 @@ fn can_serve(module: &Module, piece: &Piece, held: Type, access: &Use) -> bool {
     let whole = (start, end) == (piece.start, piece.end);
     match access.ty() {
         Some(ty) if ty == held && (access.start, access.end) == (piece.start, piece.end) => true,
+        None if whole && access.kind == UseKind::Clear => true,
         // Poison in one lane of what is stored must not spread to the next.
         Some(ty)
             if access.kind == UseKind::Store(ty)

@@ -229,7 +229,14 @@ impl Rewriter<'_> {
 
     /// Copies `part` to or from the same place in the other end of a copy, which starts at `other`.
     fn copy(&mut self, part: Part, other: Address, direction: UseKind) {
-        let Some(home) = part.home else { return };
+        let Some(home) = part.home else {
+            // Bytes that were never written are undef, which still has to take the place of any poison.
+            if direction == UseKind::CopyFrom {
+                let byte = self.code.function.undef(Type::I8);
+                self.fill_memory(other, part.in_access, part, byte);
+            }
+            return;
+        };
         if let Form::Scalar(held) = part.form {
             let ty = if self.is_whole(part, held) { held } else { Type::int(8 * part.size) };
             if direction == UseKind::CopyFrom {
@@ -261,8 +268,11 @@ impl Rewriter<'_> {
     fn fill(&mut self, part: Part, byte: Value) {
         let Some(home) = part.home else { return };
         if part.form == Form::Memory {
-            let (to, length) = (self.offset(home, part.in_piece), self.length(home, part));
-            self.insert(Op::Fill { destination: to.base, byte, length, align: to.align }, Type::VOID);
+            self.fill_memory(home, part.in_piece, part, byte);
+        } else if let (Op::Undef, Form::Scalar(held)) = (*self.code.function.op(byte), part.form) {
+            let ty = if self.is_whole(part, held) { held } else { Type::int(8 * part.size) };
+            let value = self.code.function.undef(ty);
+            self.write(part, value);
         } else {
             let (width, byte) =
                 (8 * part.size, self.code.function.as_u64(byte).expect("only constant fills are cut"));
@@ -270,6 +280,11 @@ impl Rewriter<'_> {
             let value = self.code.function.constant(ones.mul(&Int::new(width, byte)));
             self.write(part, value);
         }
+    }
+
+    fn fill_memory(&mut self, base: Address, offset: u32, part: Part, byte: Value) {
+        let (to, length) = (self.offset(base, offset), self.length(base, part));
+        self.insert(Op::Fill { destination: to.base, byte, length, align: to.align }, Type::VOID);
     }
 
     fn length(&mut self, home: Address, part: Part) -> Value {
