@@ -1,7 +1,7 @@
 //! Moving one slot, the *guest*, into a stretch of another home.
 
 use midge_analysis::Time;
-use midge_ir::{Flags, Function, LifetimeMarker, Op, Value};
+use midge_ir::{AttachmentKind, Flags, Function, KnownAttachment, LifetimeMarker, Module, Op, Value};
 
 use super::events::{Action, Event, Home, HomeId, Inventory, marker};
 use super::liveness::{ALL, Cells, INSIDE, Liveness, Step, Window};
@@ -33,6 +33,7 @@ struct Plan {
 /// Merges the two ends of `copy`, if one is a whole slot and they do not interfere.
 pub(super) fn across(
     function: &mut Function,
+    module: &Module,
     inventory: &mut Inventory,
     liveness: &mut Liveness,
     copy: Value,
@@ -55,6 +56,7 @@ pub(super) fn across(
     let ((guest, _), (host, offset)) = [(from, to), (to, from)].into_iter().find(fits)?;
     let plan = Plan { guest, host, offset };
     let events = plan.combine(function, inventory, liveness)?;
+    plan.forget_distinctions(function, module, inventory);
     plan.carry_out(
         function,
         inventory,
@@ -124,6 +126,24 @@ impl Plan {
             combined.push((side, event, others));
         }
         Some(combined)
+    }
+
+    /// Drops the types and scopes by which accesses to the two, soon to be the same bytes, may be told apart.
+    ///
+    /// The host keeps its own unless a callee or another pointer reaches the guest, where nothing can be dropped.
+    fn forget_distinctions(self, function: &mut Function, module: &Module, inventory: &Inventory) {
+        use KnownAttachment::{AliasScope, NoAlias, Tbaa, TbaaStruct};
+        let (guest, host) = (self.home(inventory, Side::Guest), self.home(inventory, Side::Host));
+        let is_lent = guest.escape != Time::NEVER
+            || guest.events.iter().any(|event| matches!(function.op(event.inst), Op::Call { .. }));
+        let window = Window::new(self.offset, guest.size);
+        let shared = host.events.iter().filter(|event| is_lent && window.touched(event) != 0);
+        let is_kept =
+            |kind, _| !matches!(kind, AttachmentKind::Known(AliasScope | NoAlias | Tbaa | TbaaStruct));
+        for event in guest.events.iter().chain(shared) {
+            let attachments = &mut function.notes_mut(event.inst).attachments;
+            *attachments = module.metadata.filter(*attachments, is_kept);
+        }
     }
 
     /// Moves the guest. `survivor` is the side that is copied to, and so lives longer.

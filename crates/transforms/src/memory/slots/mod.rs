@@ -29,7 +29,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     };
     let mut liveness = Liveness::new(function, &timeline);
     for copy in std::mem::take(&mut inventory.copies) {
-        merge::across(function, &mut inventory, &mut liveness, copy);
+        merge::across(function, context.module, &mut inventory, &mut liveness, copy);
     }
     inventory.homes.iter().for_each(|home| remove_dead_writes(function, home, &mut liveness));
     let changed = Changed::when(function.needs_sweep());
