@@ -15,7 +15,7 @@ use smallvec::{SmallVec, smallvec};
 use crate::alias::hides_pointers;
 use crate::{
     BlockOrder, CallEffects, Capture, Object, PointerUse, PointsTo, evident, for_each_pointer_use,
-    is_non_null, may_unwind_out, stated_touch,
+    is_non_null, is_volatile_call, may_unwind_out, stated_touch,
 };
 
 /// The most functions that a recursion may involve and still be followed.
@@ -202,7 +202,7 @@ impl Scan<'_> {
             return;
         }
         match *function.op(inst) {
-            Op::Call { callee, operands, signature, .. } => {
+            Op::Call { callee, operands, signature, .. } if !is_volatile_call(module, function, inst) => {
                 let effects = CallEffects::of(module, function, callee, signature);
                 self.may_stall |= !effects.flags.has(Attribute::WillReturn);
                 if let Some(global) = function.as_global(callee)
@@ -219,6 +219,7 @@ impl Scan<'_> {
             Op::Load { access, .. } | Op::Store { access, .. } if access.is_plain() => {}
             Op::Load { .. }
             | Op::Store { .. }
+            | Op::Call { .. }
             | Op::Atomic { .. }
             | Op::CompareExchange { .. }
             | Op::Fence { .. } => {

@@ -53,7 +53,8 @@ pub use call_graph::CallGraph;
 pub use dereferenceable::dereferenceable_align;
 pub use dominators::Dominators;
 pub use effects::{
-    CallEffects, argument_has, intrinsic_name, is_removable, is_speculatable, may_unwind_out, may_write,
+    CallEffects, argument_has, intrinsic_name, is_removable, is_speculatable, is_volatile_call,
+    may_unwind_out, may_write,
 };
 pub use evident::{
     is_non_null, is_well_defined, objects_avoid_null, possible_bits, stated_align, stated_range,

@@ -2,7 +2,7 @@
 
 use midge_ir::{Attribute, Attributes, Function, Module, Op, PointeeRole, Region, Touch, Value};
 
-use crate::CallEffects;
+use crate::{CallEffects, is_volatile_call};
 
 /// How much of a pointer outlasts an instruction or a call.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, Default)]
@@ -142,7 +142,7 @@ pub fn for_each_pointer_use(
                 .filter(|&side| is_pointer(side))
                 .for_each(|side| visit(kept(side, Capture::Address)));
         }
-        Op::Call { callee, operands, signature, .. } => {
+        Op::Call { callee, operands, signature, .. } if !is_volatile_call(module, function, inst) => {
             let touch = CallEffects::of(module, function, callee, signature).memory.on(Region::Arguments);
             let pointers = (0..operands.len()).filter(|&index| is_pointer(function.list(operands)[index]));
             pointers
