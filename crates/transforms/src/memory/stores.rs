@@ -6,8 +6,8 @@
 //!
 //! Time: O(instructions + edges). Preserves the control-flow graph.
 
-use midge_analysis::{Aliases, Extent, HeapAction, HeapCall, Object, may_unwind_out};
-use midge_ir::{Block, Function, Module, Op, SecondaryMap, Value};
+use midge_analysis::{Aliases, CallEffects, Extent, HeapAction, HeapCall, Object, may_unwind_out};
+use midge_ir::{Attribute, Block, Function, Module, Op, Region, SecondaryMap, Touch, Value};
 
 use crate::{Changed, Context};
 
@@ -82,16 +82,27 @@ fn visit(function: &mut Function, module: &Module, aliases: &Aliases, inst: Valu
     if !dead.is_empty() {
         // Whoever catches an exception may read anything but this function's slots.
         let unwinds = may_unwind_out(module, function, inst);
-        let is_slot =
-            |object| matches!(object, Object::Value(slot) if matches!(function.op(slot), Op::Alloca { .. }));
-        dead.retain(|extent| {
-            (!unwinds || is_slot(extent.object)) && !aliases.may_read(function, inst, extent)
-        });
+        let is_seen_on_leaving = |object| match object {
+            Object::Value(slot) if matches!(function.op(slot), Op::Alloca { .. }) => false,
+            // Only a `noalias` argument is hidden from a callee and yet known to the caller of `setjmp`.
+            Object::Value(value) if !matches!(function.op(value), Op::Call { .. }) => {
+                unwinds || may_jump_out(module, function, inst)
+            }
+            _ => unwinds,
+        };
+        dead.retain(|extent| !aliases.may_read(function, inst, extent) && !is_seen_on_leaving(extent.object));
     }
     if killed.is_some() && dead.len() == MOST_EXTENTS {
         dead.remove(0);
     }
     dead.extend(killed);
+}
+
+/// Whether `inst` is a call that may end in `longjmp`, which `nounwind` does not rule out.
+fn may_jump_out(module: &Module, function: &Function, inst: Value) -> bool {
+    let Op::Call { callee, signature, .. } = *function.op(inst) else { return false };
+    let effects = CallEffects::of(module, function, callee, signature);
+    !effects.flags.has(Attribute::WillReturn) && effects.memory.on(Region::Other).contains(Touch::READ)
 }
 
 /// The object that `pointer` is the start of.
