@@ -26,6 +26,10 @@ impl CallEffects {
         let callee = function.resolve(callee);
         if let Some(global) = function.as_global(callee) {
             let data = &module.globals[global];
+            // This is `__builtin_setjmp`, whose attributes do not say so.
+            if data.name.bytes() == b"llvm.eh.sjlj.setjmp" {
+                effects.flags.insert(Attribute::ReturnsTwice);
+            }
             if let Some(declared) = data.signature().map(|signature| module.function_attributes(signature)) {
                 effects.flags = effects.flags | declared.flags;
                 // A bundle may touch memory on the callee's behalf.
