@@ -112,7 +112,11 @@ pub(super) fn drop_promises(function: &mut Function, module: &Module, load: Valu
     let own = function.notes(load).attachments;
     if module.metadata.attached(own, NoUndef).is_none() {
         let is_kept = |kind, _| !matches!(kind, AttachmentKind::Known(Align | NonNull | Range));
-        function.notes_mut(load).attachments = module.metadata.filter(own, is_kept);
+        let kept = module.metadata.filter(own, is_kept);
+        if kept != own {
+            function.notes_mut(load).attachments = kept;
+            function.set_facts(load, None);
+        }
     }
 }
 
