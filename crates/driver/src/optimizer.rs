@@ -106,7 +106,7 @@ impl Optimizer {
             });
         }
         self.runner.ledger.check()?;
-        if self.runner.options.pipeline.describes_library() {
+        if self.runner.options.pipeline.describes_library() && self.runner.may_run_another() {
             declarations::run(module);
         }
         let published = early::run(&mut self.runner, module);

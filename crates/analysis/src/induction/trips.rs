@@ -87,7 +87,7 @@ impl Induction<'_> {
     /// The same count if it is a constant, which is quicker to rule out.
     pub fn constant_trip_count(&self, function: &Function, block: Block) -> Option<u64> {
         self.race(function, block)
-            .filter(|race| race.distance.as_constant().is_some())?
+            .filter(|race| race.test.stays == Predicate::Ne || race.distance.as_constant().is_some())?
             .outcome()?
             .as_constant()
     }
