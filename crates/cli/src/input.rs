@@ -1,6 +1,4 @@
 //! Loads the input, and turns it into a verified module or an error that says where it is wrong.
-//!
-//! The threads start here too, because a small input is not worth starting any for.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -10,16 +8,9 @@ use std::path::{Path, PathBuf};
 use midge_analysis::{Analyses, VerifyError};
 use midge_ir::{Function, Global, Module, Value};
 use midge_llvm::{ReadError, Rejection};
-use rayon::{ThreadPoolBuildError, ThreadPoolBuilder};
 
-use crate::diagnostic;
 use crate::failure::Failure;
-
-/// Fewer bytes than this are done sooner by one thread than others can be started and woken.
-const WORTH_THREADS: usize = 96 << 10;
-
-/// As much as a main thread usually has, so that no input works on one thread and overflows on another.
-const STACK_BYTES: usize = 8 << 20;
+use crate::{diagnostic, pool};
 
 /// The text of a module.
 pub struct Input {
@@ -43,7 +34,7 @@ impl Input {
             File::open(path).and_then(|mut file| file.read_to_end(&mut text))
         };
         read.map_err(|error| Failure::io("read", Path::new(&name), &error))?;
-        start_threads(threads_for(jobs, text.len()), |pool| pool.use_current_thread().build_global())?;
+        pool::start(pool::threads_for(jobs, text.len()), |pool| pool.use_current_thread().build_global())?;
         Ok(Self { name, text, file: (!piped && path.is_file()).then(|| path.to_owned()) })
     }
 
@@ -87,6 +78,12 @@ impl Input {
         midge_llvm::read_with(&self.text, hook).map_err(|error| Failure::Input(self.show(&error)))
     }
 
+    /// Fails unless `module`, which was read from this, is a whole program.
+    pub fn require_main(&self, module: &Module) -> Result<(), Failure> {
+        let main = module.find_global(b"main").and_then(|main| module.body(main));
+        main.map(drop).ok_or_else(|| Failure::input(format_args!("{} does not define @main", self.name)))
+    }
+
     /// `message`, shown at the instruction `value` in the unedited body of `global`.
     ///
     /// A module does not remember its text, so this reads it again and has the reader refuse that instruction.
@@ -118,22 +115,4 @@ impl Input {
             None => Failure::input(format_args!("{}: @{name}: {message}", self.name)),
         }
     }
-}
-
-/// How many threads should work on an input of so many `bytes`.
-pub fn threads_for(jobs: Option<NonZeroU16>, bytes: usize) -> usize {
-    match jobs {
-        Some(jobs) => jobs.get().into(),
-        None if bytes < WORTH_THREADS => 1,
-        None => std::thread::available_parallelism().map_or(1, Into::into),
-    }
-}
-
-/// Has `build` start a pool of `threads` threads.
-pub fn start_threads<T>(
-    threads: usize,
-    build: impl FnOnce(ThreadPoolBuilder) -> Result<T, ThreadPoolBuildError>,
-) -> Result<T, Failure> {
-    build(ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES))
-        .map_err(|error| Failure::input(format_args!("cannot start {threads} threads: {error}")))
 }

@@ -14,7 +14,7 @@ use crate::input::Input;
 pub fn run(program: &[OsString], fuel: u64) -> Result<i32, Failure> {
     let input = Input::load(Path::new(&program[0]), None)?;
     let module = input.read()?;
-    crate::native::require_main(&input, &module)?;
+    input.require_main(&module)?;
     let words: Vec<_> = program.iter().map(|word| word.as_encoded_bytes()).collect();
     let limits = Limits { fuel, ..Limits::default() };
     let mut output = io::stdout().lock();

@@ -2,8 +2,8 @@
 //!
 //! This crate is all that knows of files, threads and processes. Each subcommand is a module with a `run`.
 
-#[cfg(unix)]
 mod cache;
+#[cfg(unix)]
 mod cc;
 mod choice;
 mod costs;
@@ -16,6 +16,7 @@ mod interpret;
 mod native;
 mod opt;
 mod output;
+mod pool;
 mod progress;
 mod reduce;
 mod remarks;

@@ -13,7 +13,7 @@ use midge_ir::Module;
 use crate::failure::Failure;
 use crate::input::Input;
 use crate::inspect::{Inspection, Views};
-use crate::settings::Settings;
+use crate::settings::{Optimised, Settings};
 use crate::timing::step;
 use crate::{interpret, output};
 
@@ -80,16 +80,12 @@ pub fn run(RunArguments { interpret, fuel, program, mut settings }: RunArguments
     }
     settings.set_native();
     let mut input = ManuallyDrop::new(Input::load(Path::new(&program[0]), settings.jobs)?);
-    let mut compiled = None;
-    let optimised = settings.optimise(&mut input, Vec::new(), |module| {
-        compiled = Some(Jit::new().and_then(|mut jit| jit.define_module(module).map(|()| jit)));
-        Ok(())
-    })?;
-    let module = &*optimised.module;
-    require_main(&input, module)?;
-    let mut explain = |error| explain(error, &settings, &mut input, module);
-    let jit = compiled.expect("the optimiser has finished").map_err(&mut explain)?;
-    start(jit, module, &program).map_err(explain)
+    let compile =
+        |module: &mut Module| Ok(Jit::new().and_then(|mut jit| jit.define_module(module).map(|()| jit)));
+    let Optimised { module, emitted: jit, .. } = settings.optimise(&mut input, Vec::new(), compile)?;
+    input.require_main(&module)?;
+    jit.and_then(|jit| start(jit, &module, &program))
+        .map_err(|error| explain(error, &settings, &mut input, &module))
 }
 
 #[allow(unsafe_code, reason = "this is where the program is called")]
@@ -106,12 +102,6 @@ fn start(jit: Jit, module: &Module, words: &[OsString]) -> Result<i32, Error> {
     unsafe { jit.run_main(module, &words.iter().map(CString::as_c_str).collect::<Vec<_>>()) }
 }
 
-/// Fails unless `module` is a whole program.
-pub fn require_main(input: &Input, module: &Module) -> Result<(), Failure> {
-    let main = module.find_global(b"main").and_then(|main| module.body(main));
-    main.map(drop).ok_or_else(|| Failure::input(format_args!("{} does not define @main", input.name)))
-}
-
 /// Runs `midge build`.
 pub fn build(mut arguments: BuildArguments) -> Result<(), Failure> {
     arguments.settings.set_native();
@@ -119,22 +109,19 @@ pub fn build(mut arguments: BuildArguments) -> Result<(), Failure> {
     let processor = if arguments.cpu == "host" { Processor::Host } else { Processor::Portable };
     let inspection = Inspection::start(views);
     let mut input = ManuallyDrop::new(step("load", || Input::load(input, settings.jobs))?);
-    let mut compiled = None;
     let result = settings.optimise(&mut input, inspection.observers(), |module| {
         inspection.check_names()?;
-        compiled = Some(step("compile", || midge_cranelift::object_file(module, processor)));
-        Ok(())
+        Ok(step("compile", || midge_cranelift::object_file(module, processor)))
     });
     inspection.print_dumps();
-    let optimised = result?;
-    let object = compiled.expect("the optimiser has finished");
-    let object = object.map_err(|error| explain(error, settings, &mut input, &optimised.module))?;
+    let Optimised { module, statistics, emitted: object } = result?;
+    let object = object.map_err(|error| explain(error, settings, &mut input, &module))?;
     if arguments.compile_only {
         output::write(output, |out| out.write_all(&object))?;
     } else {
         step("link", || link(&arguments, &object))?;
     }
-    inspection.finish(&input.name, &optimised.statistics)
+    inspection.finish(&input.name, &statistics)
 }
 
 /// Links in a folder of its own, since a linker that fails removes its output.

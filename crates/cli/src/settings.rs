@@ -56,11 +56,13 @@ pub struct Settings {
 }
 
 /// What a run of the optimiser leaves.
-pub struct Optimised {
+pub struct Optimised<T> {
     /// The module. It is not freed unless someone asks, since the process is usually about to end.
     pub module: ManuallyDrop<Module>,
     /// What was done to it.
     pub statistics: Statistics,
+    /// What was made of it.
+    pub emitted: T,
 }
 
 fn check_passes(list: &str) -> Result<String, String> {
@@ -71,12 +73,12 @@ impl Settings {
     /// Reads and optimises `input` under the eyes of `observers`, and has `emit` make something of the module.
     ///
     /// A panic anywhere in that becomes an internal error, with a reproducer.
-    pub fn optimise(
+    pub fn optimise<T>(
         &self,
         input: &mut Input,
         observers: Vec<Arc<dyn Observer>>,
-        emit: impl FnOnce(&mut Module) -> Result<(), Failure>,
-    ) -> Result<Optimised, Failure> {
+        emit: impl FnOnce(&mut Module) -> Result<T, Failure>,
+    ) -> Result<Optimised<T>, Failure> {
         let work = || {
             let (log, progress) = (self.remarks.log(), Progress::start_unless(self.no_progress));
             // Those who want to see passes run would see none on a function from the cache.
@@ -84,10 +86,10 @@ impl Settings {
             let own = [log.clone().map(|log| log as _), progress.as_ref().map(Progress::observer)];
             let observers = observers.into_iter().chain(own.into_iter().flatten());
             let optimizer = observers.fold(Optimizer::new(self.options()), Optimizer::with_observer);
-            let mut result = self.run(optimizer, input, may_reuse.then_some(&self.cache))?;
+            let (mut module, statistics) = self.run(optimizer, input, may_reuse.then_some(&self.cache))?;
             drop(progress);
-            log.map_or(Ok(()), |log| self.remarks.show(&result.module, &log))?;
-            emit(&mut result.module).map(|()| result)
+            log.map_or(Ok(()), |log| self.remarks.show(&module, &log))?;
+            emit(&mut module).map(|emitted| Optimised { module, statistics, emitted })
         };
         catch_unwind(AssertUnwindSafe(work))
             .unwrap_or_else(|_| Err(self.internal_error("a panic outside any pass", input.restore())))
@@ -103,7 +105,7 @@ impl Settings {
         optimizer: Optimizer,
         input: &mut Input,
         cache: Option<&cache::Location>,
-    ) -> Result<Optimised, Failure> {
+    ) -> Result<(ManuallyDrop<Module>, Statistics), Failure> {
         let read = || match self.coverage {
             true => read_for_coverage(input),
             false => input.read_with(|module, function| optimizer.prepare(module, function)),
@@ -120,7 +122,7 @@ impl Settings {
                 Error::Internal(error) => self.internal_error(&error.to_string(), input.restore()),
             })?;
         entry.into_iter().for_each(|entry| step("save", || entry.close()));
-        Ok(Optimised { module, statistics })
+        Ok((module, statistics))
     }
 
     fn options(&self) -> Options {

@@ -17,7 +17,8 @@ use std::process::Stdio;
 use super::plan::{Job, Stage};
 use super::threads::Budget;
 use crate::failure::Failure;
-use crate::input::{self, Input};
+use crate::input::Input;
+use crate::pool;
 use crate::settings::Settings;
 
 /// The starts of the options that only LLVM's passes can honour.
@@ -75,8 +76,8 @@ impl Compiler<'_> {
     }
 
     fn optimise(&self, mut input: Input) -> Result<Vec<u8>, Failure> {
-        let share = self.budget.claim(input::threads_for(self.settings.jobs, input.text.len()));
-        let pool = input::start_threads(share.threads(), |pool| pool.build())?;
+        let share = self.budget.claim(pool::threads_for(self.settings.jobs, input.text.len()));
+        let pool = pool::start(share.threads(), |pool| pool.build())?;
         let (mut text, settings) = (Vec::new(), &self.settings);
         pool.install(|| {
             let result = settings.optimise(&mut input, Vec::new(), |module| {

@@ -20,6 +20,16 @@ use std::process::{Command, Output};
 const MIDGE: &str = env!("CARGO_BIN_EXE_midge");
 const EXAMPLE: &str = include_str!("../../../../examples/squares.ll");
 
+/// A program that prints its first argument, and exits with the number of words in its command.
+const ECHO: &str = "
+    declare i32 @puts(ptr)
+    define i32 @main(i32 %count, ptr %arguments) {
+      %slot = getelementptr ptr, ptr %arguments, i64 1
+      %first = load ptr, ptr %slot
+      call i32 @puts(ptr %first)
+      ret i32 %count
+    }";
+
 /// A folder that holds `in.ll`.
 struct Folder(tempfile::TempDir);
 

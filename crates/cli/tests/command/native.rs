@@ -3,7 +3,7 @@
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, Stdio};
 
-use crate::{EXAMPLE, Folder, Run, large_module};
+use crate::{ECHO, EXAMPLE, Folder, Run, large_module};
 
 #[test]
 fn the_example_runs_with_and_without_the_optimiser() {
@@ -15,15 +15,7 @@ fn the_example_runs_with_and_without_the_optimiser() {
 
 #[test]
 fn arguments_go_in_and_the_exit_code_comes_out() {
-    let folder = Folder::with(
-        "declare i32 @puts(ptr)
-         define i32 @main(i32 %count, ptr %arguments) {
-           %slot = getelementptr ptr, ptr %arguments, i64 1
-           %first = load ptr, ptr %slot
-           call i32 @puts(ptr %first)
-           ret i32 %count
-         }",
-    );
+    let folder = Folder::with(ECHO);
     let run = folder.midge("run in.ll --interpret b c");
     assert_eq!((run.code, run.stdout.as_str()), (Some(4), "--interpret\n"), "{}", run.stderr);
 }

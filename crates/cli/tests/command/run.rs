@@ -1,6 +1,6 @@
 //! `midge run --interpret`.
 
-use crate::{EXAMPLE, Folder};
+use crate::{ECHO, EXAMPLE, Folder};
 
 #[test]
 fn the_example_prints_the_same_before_and_after() {
@@ -13,15 +13,7 @@ fn the_example_prints_the_same_before_and_after() {
 
 #[test]
 fn arguments_go_in_and_the_exit_code_comes_out() {
-    let folder = Folder::with(
-        "declare i32 @puts(ptr)
-         define i32 @main(i32 %count, ptr %arguments) {
-           %slot = getelementptr ptr, ptr %arguments, i64 1
-           %first = load ptr, ptr %slot
-           call i32 @puts(ptr %first)
-           ret i32 %count
-         }",
-    );
+    let folder = Folder::with(ECHO);
     let run = folder.midge("run --interpret in.ll --help b c");
     assert_eq!((run.code, run.stdout.as_str()), (Some(4), "--help\n"), "{}", run.stderr);
 }
