@@ -5,15 +5,14 @@
 //! must still have, for what a run cannot show, such as a volatile access. A comment `gone: PATTERN` names text
 //! that the input has and that the optimised output must not.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use rayon::prelude::*;
 use regex_lite::Regex;
 use xshell::{Shell, cmd};
 
 use crate::native::{self, DebugInfo, UNOPTIMISED, UNOPTIMISED_RUST};
-use crate::{process, workspace};
+use crate::{checks, process, workspace};
 
 /// The ways in which midge is run on each case.
 const UNCHANGED: &[&str] = &["--passes", "none"];
@@ -28,30 +27,18 @@ struct Patterns {
 /// Runs the cases whose names contain `filter`.
 pub fn run(midge: &Path, filter: &str) -> Result<()> {
     let shell = workspace::shell()?;
-    let mut cases = [shell.read_dir("tests/behaviour")?, shell.read_dir("tests/proofs")?].concat();
-    cases.retain(|case| name(case).contains(filter));
-    ensure!(!cases.is_empty(), "no case has `{filter}` in its name");
-    let fails = |case: &&PathBuf| {
-        check(midge, case).inspect_err(|error| println!("FAILED {}: {error:#}", name(case))).is_err()
-    };
-    let failed = cases.par_iter().filter(fails).count();
-    println!("behaviour: {} passed, {failed} failed", cases.len() - failed);
-    ensure!(failed == 0, "{failed} behaviour cases failed");
-    Ok(())
+    let files = [shell.read_dir("tests/behaviour")?, shell.read_dir("tests/proofs")?].concat();
+    let cases: Vec<_> = files.iter().map(|case| (checks::name(case), case)).collect();
+    checks::run_each("behaviour", &cases, filter, |shell, case| check(shell, midge, case))
 }
 
-fn name(case: &Path) -> String {
-    case.file_name().unwrap_or_default().to_string_lossy().into_owned()
-}
-
-fn check(midge: &Path, case: &Path) -> Result<()> {
-    let (shell, folder) = workspace::scratch()?;
+fn check(shell: &Shell, midge: &Path, case: &Path) -> Result<()> {
     let patterns = Patterns::read(&process::read_lossy(case)?)?;
-    let before = folder.path().join("before.ll");
+    let before = shell.current_dir().join("before.ll");
     let extension = case.extension().unwrap_or_default();
     if extension == "ll" {
         shell.copy_file(case, &before)?;
-        return check_module(&shell, midge, &before, &patterns);
+        return check_module(shell, midge, &before, &patterns);
     }
     // The directory that rustc runs in picks its toolchain.
     let root = workspace::shell()?;
@@ -62,7 +49,7 @@ fn check(midge: &Path, case: &Path) -> Result<()> {
         } else {
             cmd!(shell, "clang-22 {UNOPTIMISED...} {debug...} {case} -o {before}")
         })?;
-        check_module(&shell, midge, &before, &patterns).context(debug.map_or("without -g", |_| "with -g"))?;
+        check_module(shell, midge, &before, &patterns).context(debug.map_or("without -g", |_| "with -g"))?;
     }
     Ok(())
 }

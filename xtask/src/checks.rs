@@ -19,13 +19,17 @@ pub fn run(suite: &str, checks: &[(&str, Check)], midge: &Path, filter: &str) ->
 /// Calls `check` on those of `cases` whose names contain `filter`, each with a shell in a folder of its own.
 pub fn run_each<T: Sync>(
     suite: &str,
-    cases: &[(&str, T)],
+    cases: &[(impl AsRef<str> + Sync, T)],
     filter: &str,
     check: impl Fn(&Shell, &T) -> Result<()> + Sync,
 ) -> Result<()> {
-    let chosen: Vec<_> = cases.iter().filter(|(name, _)| name.contains(filter)).collect();
+    let chosen: Vec<_> = cases
+        .iter()
+        .map(|(name, case)| (name.as_ref(), case))
+        .filter(|(name, _)| name.contains(filter))
+        .collect();
     ensure!(!chosen.is_empty(), "no check has `{filter}` in its name");
-    let fails = |(name, case): &&&(&str, T)| {
+    let fails = |(name, case): &&(&str, &T)| {
         let result = workspace::scratch().and_then(|(shell, _folder)| check(&shell, case));
         result.inspect_err(|error| println!("FAILED {name}: {error:#}")).is_err()
     };
@@ -33,6 +37,11 @@ pub fn run_each<T: Sync>(
     println!("{suite}: {} passed, {failed} failed", chosen.len() - failed);
     ensure!(failed == 0, "{failed} {suite} checks failed");
     Ok(())
+}
+
+/// What the case in the file at `path` is called.
+pub fn name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
 
 /// The path of a file in `tests/tools`.

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
+use crate::checks::{self, name};
 use crate::native::{self, Behaviour, UNOPTIMISED};
 use crate::seeds::{self, Seeds, Verdict};
-use crate::{checks, csmith, process, workspace};
+use crate::{csmith, process, workspace};
 
 /// The behaviour cases that need what the back end lacks, each with what its error must name.
 const REFUSED: &[(&str, &str)] = &[
@@ -43,10 +44,6 @@ pub fn run_cases(midge: &Path, filter: &str) -> Result<()> {
     };
     let cases: Vec<_> = files.iter().filter(is_program).map(|case| (name(case), case)).collect();
     checks::run_each("native", &cases, filter, |shell, case| check_case(shell, midge, &partner, case))
-}
-
-fn name(case: &Path) -> &str {
-    case.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
 
 fn check_case(shell: &Shell, midge: &Path, partner: &Path, case: &Path) -> Result<()> {
