@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 use regex_lite::Regex;
 use xshell::{Shell, cmd};
 
-use crate::native::{self, DebugInfo, UNOPTIMISED, UNOPTIMISED_RUST};
+use crate::llvm::{self, DebugInfo, UNOPTIMISED, UNOPTIMISED_RUST};
 use crate::{checks, process, workspace};
 
 /// The ways in which midge is run on each case.
@@ -75,7 +75,7 @@ fn check_module(shell: &Shell, midge: &Path, before: &Path, patterns: &Patterns)
         .and(all_match(&input, &patterns.gone))
         .context("the case itself is wrong")?;
     let has_main = input.lines().any(|line| line.starts_with("define ") && line.contains("@main("));
-    let observe = |module: &Path, level| native::behaviour(shell, module, level, &[]);
+    let observe = |module: &Path, level| llvm::behaviour(shell, module, level, &[]);
     let expected = has_main.then(|| observe(before, "-O0")).transpose()?;
 
     let after = before.with_file_name("after.ll");
@@ -88,7 +88,7 @@ fn check_module(shell: &Shell, midge: &Path, before: &Path, patterns: &Patterns)
         }
         let Some(expected) = &expected else { return Ok(()) };
         observe(&after, "-O0")?.must_be(expected)?;
-        native::check_believed(shell, [before, &after], expected, |module| observe(module, "-O2"))
+        llvm::check_believed(shell, [before, &after], expected, |module| observe(module, "-O2"))
     };
     [UNCHANGED, OPTIMISED]
         .iter()

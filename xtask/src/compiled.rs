@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
 use crate::checks::{self, name};
-use crate::native::{self, Behaviour, UNOPTIMISED};
+use crate::llvm::{self, Behaviour, UNOPTIMISED};
 use crate::seeds::{self, Seeds, Verdict};
 use crate::{csmith, process, workspace};
 
@@ -59,7 +59,7 @@ fn check_case(shell: &Shell, midge: &Path, partner: &Path, case: &Path) -> Resul
         ensure!(message.contains(feature) && message.contains("is not supported"), "{message}");
         return Ok(());
     }
-    let expected = native::behaviour(shell, Path::new("before.ll"), "-O0", &[partner.display().to_string()])?;
+    let expected = llvm::behaviour(shell, Path::new("before.ll"), "-O0", &[partner.display().to_string()])?;
     PIPELINES.into_iter().try_for_each(|pipeline| {
         let run = cmd!(shell, "{midge} run {pipeline...} before.ll").env("LD_PRELOAD", partner);
         Behaviour::from(process::output(run, LIMIT)?).must_be(&expected).context("midge run")?;

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use xshell::{Shell, cmd};
 
-use crate::native::{self, Behaviour, DebugInfo, UNOPTIMISED, UNOPTIMISED_RUST};
+use crate::llvm::{self, Behaviour, DebugInfo, UNOPTIMISED, UNOPTIMISED_RUST};
 use crate::{process, workspace};
 
 /// How to build a program: an entry of `corpus.toml`.
@@ -112,7 +112,7 @@ impl Corpus {
     pub fn expected_behaviour(&self, shell: &Shell, module: &Path) -> Result<Behaviour> {
         // Even -O0 must inline: some `alwaysinline` bodies exist nowhere else.
         process::run(cmd!(shell, "opt-22 -O0 {module} -o plain.bc"))?;
-        let expected = native::behaviour(shell, Path::new("plain.bc"), "-O0", &self.libraries)?;
+        let expected = llvm::behaviour(shell, Path::new("plain.bc"), "-O0", &self.libraries)?;
         ensure!(expected.status.success(), "the unoptimised program gave {expected}");
         Ok(expected)
     }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
-use crate::native::{self, Behaviour, DebugInfo, UNOPTIMISED};
+use crate::llvm::{self, Behaviour, DebugInfo, UNOPTIMISED};
 use crate::seeds::{self, Seeds, Verdict};
 use crate::{process, workspace};
 
@@ -95,7 +95,7 @@ impl Harness<'_> {
         let [before, after] = ["before.ll", "after.ll"].map(Path::new);
         process::run(cmd!(shell, "{midge} opt --jobs 1 --verify-each {before} -o {after}"))?;
         if debug == DebugInfo::With {
-            native::verify(shell, after)?;
+            llvm::verify(shell, after)?;
         }
 
         let expected = self.observe(shell, before, LIMIT_BEFORE)?;
@@ -106,13 +106,13 @@ impl Harness<'_> {
         let observe = |module: &Path| self.observe(shell, module, LIMIT_AFTER);
         observe(after)?.must_be(&expected)?;
         if random.u8(..5) == 0 {
-            native::check_believed(shell, [before, after], &expected, observe)?;
+            llvm::check_believed(shell, [before, after], &expected, observe)?;
         }
         Ok(Verdict::Passed)
     }
 
     fn observe(&self, shell: &Shell, module: &Path, milliseconds: &str) -> Result<Behaviour> {
-        let (runner, object) = (&self.runner, native::compile(shell, module, "-O0")?);
+        let (runner, object) = (&self.runner, llvm::compile(shell, module, "-O0")?);
         process::run(cmd!(shell, "ld -shared -Bsymbolic {object} -o program.so"))?;
         Ok(process::output(cmd!(shell, "{runner} ./program.so {milliseconds}"), process::TOOL_LIMIT)?.into())
     }

@@ -7,7 +7,7 @@ use xshell::{Shell, cmd};
 
 use crate::checks::{self, Check};
 use crate::corpus::Corpus;
-use crate::native::{self, DebugInfo};
+use crate::llvm::{self, DebugInfo};
 use crate::process;
 
 /// The least share of `opt -O2`'s variable coverage that midge's must be.
@@ -30,7 +30,7 @@ fn real_program(shell: &Shell, midge: &Path, name: &str) -> Result<()> {
     let (before, after) = (Path::new("before.ll"), Path::new("after.ll"));
     shell.copy_file(Corpus::load()?.module(name, DebugInfo::With)?, before)?;
     process::run(cmd!(shell, "{midge} opt {before} -o {after}"))?;
-    native::verify(shell, after)?;
+    llvm::verify(shell, after)?;
 
     let stripped = strip(shell, before)?;
     process::run(cmd!(shell, "{midge} opt {stripped} -o bare.ll"))?;
@@ -45,9 +45,9 @@ fn real_program(shell: &Shell, midge: &Path, name: &str) -> Result<()> {
         "stripping before midge and after it give different code"
     );
 
-    let object = native::compile(shell, after, "-O2")?;
+    let object = llvm::compile(shell, after, "-O2")?;
     process::run(cmd!(shell, "llvm-dwarfdump-22 --verify --quiet {object}"))?;
-    let reference = native::compile(shell, &native::opt(shell, before, "-O2")?, "-O2")?;
+    let reference = llvm::compile(shell, &llvm::opt(shell, before, "-O2")?, "-O2")?;
     let (own, theirs) = (variable_coverage(shell, &object)?, variable_coverage(shell, &reference)?);
     for (what, (own, theirs)) in ["variables", "bytes in scope"].iter().zip(own.into_iter().zip(theirs)) {
         println!(
@@ -111,7 +111,7 @@ fn counts_are_unchanged(shell: &Shell, midge: &Path, name: &str) -> Result<()> {
     let module = Corpus::load()?.module(name, DebugInfo::With)?;
     let counts = |level: &str| {
         process::run(cmd!(shell, "{midge} opt --coverage {level} {module} -o counting.ll"))?;
-        let program = native::link(shell, &native::compile(shell, Path::new("counting.ll"), "-O0")?, &[])?;
+        let program = llvm::link(shell, &llvm::compile(shell, Path::new("counting.ll"), "-O0")?, &[])?;
         let file = format!("counts{level}.info");
         process::run(cmd!(shell, "{program}").env("MIDGE_COVERAGE", &file))?;
         Ok::<_, anyhow::Error>(shell.read_file(file)?)

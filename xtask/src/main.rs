@@ -4,14 +4,14 @@
 
 mod behaviour;
 mod bench;
+mod cc;
 mod checks;
 mod compiled;
-mod compiler;
 mod corpus;
 mod csmith;
 mod debug;
 mod growth;
-mod native;
+mod llvm;
 mod process;
 mod programs;
 mod seeds;
@@ -128,7 +128,7 @@ fn run(Arguments { task, midge, jobs }: Arguments) -> Result<()> {
             behaviour::run(&prepare(&[tools::LLVM], Profile::Checked)?, &filter.unwrap_or_default())
         }
         Suite::Cc { filter } => {
-            compiler::run(&prepare(&[tools::LLVM, tools::CC], Profile::Checked)?, &filter.unwrap_or_default())
+            cc::run(&prepare(&[tools::LLVM, tools::CC], Profile::Checked)?, &filter.unwrap_or_default())
         }
         Suite::Debug { filter } => {
             debug::run(&prepare(&[tools::LLVM, tools::DEBUG], Profile::Checked)?, &filter.unwrap_or_default())

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
 use crate::corpus::Corpus;
-use crate::native::{self, DebugInfo};
+use crate::llvm::{self, DebugInfo};
 use crate::{checks, process};
 
 const PROGRAMS: &[(&str, DebugInfo)] = &[
@@ -38,7 +38,7 @@ fn check(shell: &Shell, midge: &Path, corpus: &Corpus, name: &str, debug: DebugI
         let same = shell.read_binary_file("again.ll")? == shell.read_binary_file(after)?;
         ensure!(same, "--jobs {jobs} gives other bytes than --jobs 1");
     }
-    native::verify(shell, after)?;
+    llvm::verify(shell, after)?;
     let expected = corpus.expected_behaviour(shell, &module)?;
-    native::behaviour(shell, after, "-O1", &corpus.libraries)?.must_be(&expected)
+    llvm::behaviour(shell, after, "-O1", &corpus.libraries)?.must_be(&expected)
 }

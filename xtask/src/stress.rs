@@ -7,7 +7,7 @@ use anyhow::Result;
 use xshell::cmd;
 
 use crate::seeds::{self, Seeds, Verdict};
-use crate::{native, process};
+use crate::{llvm, process};
 
 /// Checks a module for each seed.
 pub fn run(midge: &Path, seeds: Seeds) -> Result<()> {
@@ -20,7 +20,7 @@ pub fn run(midge: &Path, seeds: Seeds) -> Result<()> {
             return Ok(Verdict::Unusable("llvm-stress crashed"));
         }
         process::run(cmd!(shell, "{midge} opt --jobs 1 --verify-each before.ll -o after.ll"))?;
-        native::verify(shell, Path::new("after.ll"))?;
+        llvm::verify(shell, Path::new("after.ll"))?;
         Ok(Verdict::Passed)
     })
 }

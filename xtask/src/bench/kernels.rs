@@ -9,7 +9,7 @@ use xshell::{Shell, cmd};
 
 use super::{OUTPUTS, geometric_mean, print_row};
 use crate::corpus::Corpus;
-use crate::native::{self, DebugInfo};
+use crate::llvm::{self, DebugInfo};
 use crate::{process, workspace};
 
 /// One line of a program's report.
@@ -46,7 +46,7 @@ fn measure(midge: &Path, corpus: &Corpus, name: &str, rounds: u32) -> Result<[Ve
     process::run(cmd!(shell, "{midge} opt -O2 {module} -o {ours}"))?;
     process::run(cmd!(shell, "opt-22 -O2 -S {module} -o {theirs}"))?;
     let build = |output| -> Result<PathBuf> {
-        native::link(&shell, &native::compile(&shell, Path::new(output), "-O2")?, &corpus.libraries)
+        llvm::link(&shell, &llvm::compile(&shell, Path::new(output), "-O2")?, &corpus.libraries)
     };
     let programs = [build(ours)?, build(theirs)?];
     let mut best = [timings(&shell, &programs[0])?, timings(&shell, &programs[1])?];

@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
 use crate::corpus::Corpus;
-use crate::native::{self, DebugInfo};
+use crate::llvm::{self, DebugInfo};
 use crate::timing::{Stopwatch, Usage};
 use crate::{process, workspace};
 
@@ -103,7 +103,7 @@ fn measure(midge: &Path, corpus: &Corpus, name: &str, options: &Options) -> Resu
             best.improve(stopwatch.measure(&[optimiser, &arguments[..], &[module.as_ref()]].concat())?.0);
         }
     }
-    native::verify(&shell, Path::new(OUTPUTS[0]))?;
+    llvm::verify(&shell, Path::new(OUTPUTS[0]))?;
 
     let [ours, theirs] = best;
     let mut ratios = vec![
@@ -128,9 +128,9 @@ fn compare_code(
     let expected = corpus.expected_behaviour(shell, module)?;
     let (mut programs, mut sizes) = (Vec::new(), Vec::new());
     for output in OUTPUTS {
-        let object = native::compile(shell, Path::new(output), "-O2")?;
+        let object = llvm::compile(shell, Path::new(output), "-O2")?;
         sizes.push(code_bytes(shell, &object)?);
-        programs.push(native::link(shell, &object, &corpus.libraries)?);
+        programs.push(llvm::link(shell, &object, &corpus.libraries)?);
     }
     let mut best = [Usage::UNMEASURED; 2];
     for _ in 0..3 * rounds + 4 {
