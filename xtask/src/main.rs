@@ -6,12 +6,12 @@ mod behaviour;
 mod bench;
 mod cc;
 mod checks;
-mod compiled;
 mod corpus;
 mod csmith;
 mod debug;
 mod growth;
 mod llvm;
+mod native;
 mod process;
 mod programs;
 mod seeds;
@@ -141,12 +141,12 @@ fn run(Arguments { task, midge, jobs }: Arguments) -> Result<()> {
             growth::run(&prepare(&[tools::TIME], Profile::Release)?, &filter.unwrap_or_default())
         }
         Suite::Native { filter } => {
-            compiled::run_cases(&prepare(&[tools::LLVM], Profile::Checked)?, &filter.unwrap_or_default())
+            native::run_cases(&prepare(&[tools::LLVM], Profile::Checked)?, &filter.unwrap_or_default())
         }
         Suite::NativeCsmith(seeds) => {
-            compiled::run_csmith(&prepare(&[tools::LLVM, tools::CSMITH], Profile::Checked)?, seeds)
+            native::run_csmith(&prepare(&[tools::LLVM, tools::CSMITH], Profile::Checked)?, seeds)
         }
-        Suite::NativeGenerated(seeds) => compiled::run_generated(seeds),
+        Suite::NativeGenerated(seeds) => native::run_generated(seeds),
         Suite::Stress(seeds) => stress::run(&prepare(&[tools::LLVM], Profile::Checked)?, seeds),
     }
 }
@@ -167,8 +167,8 @@ fn test_with_llvm(midge: &Path) -> Result<()> {
         behaviour::run(midge, ""),
         programs::run(midge),
         csmith::run(midge, Seeds { seed: 1, count: 100 }),
-        compiled::run_cases(midge, ""),
-        compiled::run_csmith(midge, Seeds { seed: 1, count: 50 }),
+        native::run_cases(midge, ""),
+        native::run_csmith(midge, Seeds { seed: 1, count: 50 }),
         stress::run(midge, Seeds { seed: 1, count: 200 }),
         cmd!(shell, "cargo test --package midge-interp --test lli").run().map_err(Into::into),
     ];
