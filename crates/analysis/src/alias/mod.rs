@@ -197,8 +197,8 @@ impl<'a> Aliases<'a> {
                     return true;
                 }
                 let escapes = self.escapes(function);
-                !escapes.has_escaped(function, value, touch, Some(other))
-                    && !(is_merge(function, other) && escapes.has_missed(function, other))
+                !(escapes.has_escaped(function, value, touch, Some(other))
+                    || is_merge(function, other) && escapes.has_missed(function, other))
             }
             _ => false,
         }

@@ -165,7 +165,7 @@ impl Race<'_> {
         let stride = Some(self.speed.unsigned_abs()).filter(|&stride| stride != 0)?;
         let distance = self.induction.pinned_on_entry(function, self.distance.times(self.speed.signum())?)?;
         let divides = match distance.as_constant() {
-            Some(distance) => distance.rem_euclid(1 << self.width) as u128 % stride == 0,
+            Some(distance) => (distance.rem_euclid(1 << self.width) as u128).is_multiple_of(stride),
             None => stride.is_power_of_two() && distance.trailing_zeros(module, function) >= stride.ilog2(),
         };
         // A counter that stepped over its bound would go on until it became poison.
@@ -181,7 +181,7 @@ impl Race<'_> {
         let (induction, function, ExitTest { stays, lhs, rhs }) = (self.induction, self.function, self.test);
         let is_strict = stays.with_signedness(Signedness::Unsigned) == Predicate::Ult;
         if self.speed <= 0
-            || !self.has_room(is_strict) && !(self.is_exact(stays.signedness()) && self.count_fits(is_strict))
+            || !(self.has_room(is_strict) || self.is_exact(stays.signedness()) && self.count_fits(is_strict))
         {
             return None;
         }

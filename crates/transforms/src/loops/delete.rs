@@ -62,6 +62,7 @@ fn only_counts(function: &Function, induction: &Induction, shape: &Shape) -> boo
     function.phis(shape.header).all(|phi| induction.recurrence(function, phi).is_some())
 }
 
+#[allow(clippy::large_enum_variant, reason = "a loop has few, and a box would cost an allocation")]
 enum Outcome {
     Invariant(Value),
     Counter(Recurrence),

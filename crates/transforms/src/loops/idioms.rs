@@ -68,6 +68,7 @@ struct Run {
     align: Align,
 }
 
+#[allow(clippy::large_enum_variant, reason = "a loop has few, and a box would cost an allocation")]
 enum Contents {
     Byte(Value),
     ConstantByte(u8),

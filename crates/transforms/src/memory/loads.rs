@@ -380,7 +380,7 @@ impl Search<'_> {
         let read = Extent::new(function, source, Some(size));
         self.trail.budget = BUDGET;
         let mut block = function.block_of(copy)?;
-        let mut passed = SmallVec::<[_; 4]>::from_iter([self.trail.stretch(block).start..position]);
+        let mut passed = SmallVec::<[_; 4]>::from_elem(self.trail.stretch(block).start..position, 1);
         let (witness, offset) = loop {
             let stretch = passed.last_mut()?;
             match self.trail.search(function, stretch.clone(), &read, |_| false) {

@@ -164,6 +164,7 @@ fn peel_all(function: &mut Function, context: &mut Context, end: End, factor: u3
 }
 
 /// What must be known to peel a loop.
+#[allow(clippy::large_enum_variant, reason = "a loop has few, and a box would cost an allocation")]
 enum Peeling {
     First,
     /// The exit that leaves `from` is taken after `count` back edges.

@@ -33,6 +33,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     })
 }
 
+#[allow(clippy::large_enum_variant, reason = "a loop has few, and a box would cost an allocation")]
 enum Plan {
     /// After so many iterations, some phis are invariant, and these comparisons have these outcomes.
     First { iterations: usize, settled: Vec<(Value, bool)> },
