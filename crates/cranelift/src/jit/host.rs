@@ -15,6 +15,7 @@ const LIBRARIES: [&str; 2] = ["libm.so.6", "libgcc_s.so.1"];
 unsafe extern "C" {
     /// This is linked into each program, so the C library does not export it.
     pub(super) fn atexit(handler: extern "C" fn()) -> c_int;
+    #[cfg(target_os = "linux")]
     static __dso_handle: u8;
 }
 
@@ -30,12 +31,17 @@ impl Host {
         let others = LIBRARIES.into_iter().map(|name| {
             unsafe { Library::new(name) }.map_err(|_| Error::Target(format!("a system without {name}")))
         });
-        let process = Ok(libloading::os::unix::Library::this().into());
+        // No JIT gets this far on another system, but the crate must build there for the sake of the rest.
+        let process: Option<Library> = cfg_select! {
+            unix => Some(libloading::os::unix::Library::this().into()),
+            _ => None,
+        };
         let libraries =
-            std::iter::once(process).chain(others).map(|library| library.map(std::mem::ManuallyDrop::new));
+            process.map(Ok).into_iter().chain(others).map(|library| library.map(std::mem::ManuallyDrop::new));
         let mut host =
             Self { provided: FxHashMap::default(), libraries: libraries.collect::<Result<_, _>>()? };
         host.provide("atexit", (atexit as *const ()).expose_provenance());
+        #[cfg(target_os = "linux")]
         host.provide("__dso_handle", (&raw const __dso_handle).expose_provenance());
         Ok(host)
     }
