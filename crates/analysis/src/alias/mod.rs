@@ -146,12 +146,6 @@ impl<'a> Aliases<'a> {
         }
     }
 
-    /// Whether only addresses that are visibly derived from `object` can ever reach it.
-    pub fn is_private(&self, function: &Function, object: Object) -> bool {
-        matches!(object, Object::Value(value) if self.is_local(function, value)
-            && !self.escapes(function).has_escaped(function, value, Touch::all(), None))
-    }
-
     /// Whether nothing writes to `object` while the function runs.
     #[inline]
     pub fn is_immutable(&self, function: &Function, object: Object) -> bool {

@@ -97,14 +97,10 @@ pub struct RegionCopy {
 }
 
 impl RegionCopy {
-    /// Copies `blocks`, which must have a [`size`].
+    /// Copies `blocks`, which must have a [`size`]. The copy of a block for which `way` names an edge just jumps along
+    /// that one.
     ///
     /// If they declare alias scopes, they lose their scope metadata too, since a scope speaks of a single run.
-    pub fn new(function: &mut Function, module: &Module, blocks: &[Block]) -> Self {
-        Self::deciding(function, module, blocks, |_| None)
-    }
-
-    /// As [`Self::new`], but the copy of a block for which `way` names an edge just jumps along that one.
     pub fn deciding(
         function: &mut Function,
         module: &Module,
@@ -148,11 +144,6 @@ impl RegionCopy {
     #[inline]
     pub fn block(&self, block: Block) -> Block {
         self.blocks.get(&block).copied().unwrap_or(block)
-    }
-
-    /// The new blocks, in the order of their originals.
-    pub fn blocks(&self) -> impl Iterator<Item = Block> {
-        self.pairs.iter().map(|&(_, twin)| twin)
     }
 
     /// Makes edge number `index` out of `from`, which leads into the region, lead into the copy with the same values.
