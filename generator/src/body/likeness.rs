@@ -17,9 +17,12 @@ impl Body<'_, '_, '_> {
         let (join, otherwise) = (self.block(&types, 0), self.block(&[], 0));
         let (line, holes) =
             (self.percent(35).then(|| self.module.choices.between(-3, 70)), self.pick(&[0, 0, 25]));
-        let cases = Vec::from_iter(
-            (0..count as i128).filter_map(|at| (!self.percent(holes)).then(|| (at, self.block(&[], 0)))),
-        );
+        let mut cases = Vec::new();
+        for at in 0..count as i128 {
+            if !self.percent(holes) {
+                cases.push((at, self.block(&[], 0)));
+            }
+        }
         let table = cases
             .iter()
             .map(|&(at, arm)| format!("\n    {:#}, {arm}", Value::int(ty, lowest.wrapping_add(at))));
