@@ -82,3 +82,12 @@ fn every_module_opens_with_its_documentation() {
     let bare: Vec<_> = sources.filter(|(_, text)| !text.starts_with("//!")).map(|(path, _)| path).collect();
     assert!(bare.is_empty(), "these files do not start with `//!`: {bare:#?}");
 }
+
+#[test]
+fn the_readme_links_to_every_page() {
+    let (_, readme) = &files("README.md")[0];
+    for (path, _) in files("docs/*.md") {
+        let link = format!("(docs/{})", path.file_name().unwrap().display());
+        assert!(readme.contains(&link), "the README lacks the link {link}");
+    }
+}

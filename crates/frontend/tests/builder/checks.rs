@@ -136,6 +136,25 @@ fn a_call_in_bounds_drops_only_marked_checks_and_only_where_the_mark_is_passed_o
 }
 
 #[test]
+fn a_check_of_one_s_own_can_be_marked() -> Result {
+    let mut unit = ModuleBuilder::default();
+    let asks = define(&mut unit, "asks", Prototype::new(Type::BOOL, &[]), |body| {
+        body.set_inlining(Inlining::Always);
+        let answer = body.checks_bounds();
+        body.return_value(answer)
+    })?;
+    define_main(&mut unit, |body| {
+        let plain = body.call(asks, &[])?;
+        show(body, plain)?;
+        let trusted =
+            body.call_with(asks, &[], CallHints { bounds: Bounds::InBounds, ..CallHints::default() })?;
+        show(body, trusted)
+    })?;
+    assert_eq!(output(&unit), "1 0");
+    Ok(())
+}
+
+#[test]
 fn a_loop_over_an_array_loses_its_checks_although_it_writes_words() -> Result {
     let unit = &mut with_handlers()?;
     let array = Place::Parameter(0).indirect(unit.counted_array(Type::I64)?);
