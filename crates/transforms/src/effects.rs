@@ -1,6 +1,6 @@
 //! Writes what a function's body shows of its effects as attributes: on the function, and on the calls to it.
 //!
-//! Analyses read effects from attributes alone, so a call that has [learnt](learn) its callee's needs no further
+//! Analyses read effects from attributes alone, so a call that has learnt its callee's needs no further
 //! look at that. Nothing is inferred from a body that the linker may replace.
 //!
 //! Time: O(instructions), once for each function. Changes nothing but attributes, and calls whose result is known.

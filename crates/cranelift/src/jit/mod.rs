@@ -1,6 +1,6 @@
 //! A long-lived program in memory, whose functions can be added and redefined.
 //!
-//! Code is never patched. A definition makes a new [image](image) of the new functions and of copies of all that
+//! Code is never patched. A definition makes a new [image] of the new functions and of copies of all that
 //! call them, directly or not. A copy is only linked, not compiled, and the older images stay as they were for as
 //! long as something holds them.
 

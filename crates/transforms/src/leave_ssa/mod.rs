@@ -4,7 +4,7 @@
 //! its phi's register unless the two are live at once, and the others are copied on their edges. Three things go wrong
 //! when that is done naively:
 //!
-//! - The copies of one edge happen at once, so they are [ordered](sequence) to read a register before they overwrite it,
+//! - The copies of one edge happen at once, so they are ordered to read a register before they overwrite it,
 //!   and a cycle, such as a swap, goes through a spare register.
 //! - A copy must run on its own edge alone, or it destroys a value that another path needs. So an edge that leaves a
 //!   branch gets a block of its own.

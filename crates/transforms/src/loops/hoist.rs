@@ -1,7 +1,7 @@
 //! Invariant code motion: what gives the same result in every iteration moves to the preheader.
 //!
 //! Arithmetic moves from anywhere in the loop. A load moves if nothing in the loop may write there, and if it is sure to
-//! run or cannot fault. What the loop does write at a fixed address is then [promoted](super::promote) to a value.
+//! run or cannot fault. What the loop does write at a fixed address is then promoted to a value.
 //! Inner loops come first, so an instruction moves as far out as it can.
 //!
 //! Time: O(instructions); questions about aliasing have a budget for each loop. Only adds the blocks of the form.

@@ -6,13 +6,13 @@
 //!
 //! | Step | Module |
 //! | --- | --- |
-//! | Sort the accesses into streams through memory | [`streams`] |
-//! | Turn the body into a graph without branches | [`flatten`], [`graph`], [`patterns`] |
-//! | Find what each iteration hands to the next | [`carried`] |
-//! | Give each operation the narrowest lanes that will do | [`narrow`] |
-//! | Find how many iterations may run at once, or test that at run time | [`dependence`] |
-//! | Choose the number of lanes | [`cost`], [`target`] |
-//! | Make the code | [`skeleton`], [`widen`], [`transfer`], [`lanes`] |
+//! | Sort the accesses into streams through memory | `streams` |
+//! | Turn the body into a graph without branches | `flatten`, `graph`, `patterns` |
+//! | Find what each iteration hands to the next | `carried` |
+//! | Give each operation the narrowest lanes that will do | `narrow` |
+//! | Find how many iterations may run at once, or test that at run time | `dependence` |
+//! | Choose the number of lanes | `cost`, `target` |
+//! | Make the code | `skeleton`, `widen`, `transfer`, `lanes` |
 //!
 //! A vector may be several registers long. The back end cuts it up, which interleaves the iterations.
 //!
