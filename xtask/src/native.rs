@@ -1,110 +1,121 @@
-//! LLVM as front end, verifier and back end: from source to unoptimised IR, and from IR to behaviour.
+//! The machine code of `midge run` and `midge build`, against clang's and against the interpreter.
 
 use std::path::{Path, PathBuf};
-use std::process::{ExitStatus, Output};
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
-use crate::process;
+use crate::checks::{self, name};
+use crate::llvm::{self, Behaviour, UNOPTIMISED};
+use crate::seeds::{self, Seeds, Verdict};
+use crate::{csmith, process, workspace};
 
-/// Makes clang emit the IR that it would hand to `-O2`, with no pass run on it.
-pub const UNOPTIMISED: &[&str] = &["-O2", "-Xclang", "-disable-llvm-passes", "-w", "-S", "-emit-llvm"];
+/// The behaviour cases that need what the back end lacks, each with what its error must name.
+const REFUSED: &[(&str, &str)] = &[
+    ("inline-musttail.c", "`musttail`"),
+    ("pointer-null-is-valid.ll", "addrspace"),
+    ("syntax-aliases-and-comdats.ll", "`ifunc`"),
+    ("syntax-assembly-and-bundles.ll", "assembly"),
+];
 
-/// The same for rustc.
-pub const UNOPTIMISED_RUST: &[&str] =
-    &["-Copt-level=2", "-Cno-prepopulate-passes", "-Ccodegen-units=1", "--emit=llvm-ir"];
+/// A back end meets other shapes of code without the optimiser than with it.
+const PIPELINES: [&[&str]; 2] = [&["--passes", "none"], &["-O2", "--verify-each"]];
 
-/// The seconds that a compiled program may run.
-const PROGRAM_LIMIT: u32 = 60;
+/// The seconds that midge and the program may take together.
+const LIMIT: u32 = 60;
 
-/// Whether front ends emit debug info.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum DebugInfo {
-    Without,
-    With,
+/// The steps that a Csmith program gets in the interpreter.
+const FUEL: &str = "2000000";
+
+/// The status with which the interpreter says that it stopped a program.
+const STOPPED: i32 = 125;
+
+/// Runs the programs in C and IR from `tests/native` and `tests/behaviour` whose names contain `filter`.
+pub fn run_cases(midge: &Path, filter: &str) -> Result<()> {
+    let (root, (shell, folder)) = (workspace::shell()?, workspace::scratch()?);
+    let (source, partner) =
+        (root.current_dir().join("tests/native/partner.c"), folder.path().join("partner.so"));
+    process::run(cmd!(shell, "clang-22 -O2 -w -shared -fPIC {source} -o {partner}"))?;
+
+    let files = [root.read_dir("tests/native")?, root.read_dir("tests/behaviour")?].concat();
+    let is_program = |case: &&PathBuf| {
+        case.extension().is_some_and(|extension| extension == "c" || extension == "ll")
+            && process::read_lossy(case).is_ok_and(|text| text.contains("main("))
+    };
+    let cases: Vec<_> = files.iter().filter(is_program).map(|case| (name(case), case)).collect();
+    checks::run_each("native", &cases, filter, |shell, case| check_case(shell, midge, &partner, case))
 }
 
-impl DebugInfo {
-    /// The flag that asks clang or rustc for this.
-    pub fn flag(self) -> Option<&'static str> {
-        (self == Self::With).then_some("-g")
+fn check_case(shell: &Shell, midge: &Path, partner: &Path, case: &Path) -> Result<()> {
+    if name(case).ends_with(".c") {
+        process::run(cmd!(shell, "clang-22 {UNOPTIMISED...} {case} -o before.ll"))?;
+    } else {
+        shell.copy_file(case, "before.ll")?;
     }
-}
-
-/// All that a program can be seen to do.
-#[derive(PartialEq, Eq)]
-pub struct Behaviour {
-    pub status: ExitStatus,
-    pub printed: Vec<u8>,
-}
-
-impl From<Output> for Behaviour {
-    fn from(output: Output) -> Self {
-        Self { status: output.status, printed: output.stdout }
+    if let Some((_, feature)) = REFUSED.iter().find(|(refused, _)| *refused == name(case)) {
+        let refusal =
+            process::run(cmd!(shell, "{midge} build -c --passes none before.ll -o refused.o")).err();
+        let message = refusal.context("it was not refused")?.to_string();
+        ensure!(message.contains(feature) && message.contains("is not supported"), "{message}");
+        return Ok(());
     }
+    let expected = llvm::behaviour(shell, Path::new("before.ll"), "-O0", &[partner.display().to_string()])?;
+    PIPELINES.into_iter().try_for_each(|pipeline| {
+        let run = cmd!(shell, "{midge} run {pipeline...} before.ll").env("LD_PRELOAD", partner);
+        Behaviour::from(process::output(run, LIMIT)?).must_be(&expected).context("midge run")?;
+        build_and_run(shell, midge, pipeline, Some(partner))?.must_be(&expected).context("midge build")
+    })
 }
 
-impl Behaviour {
-    /// Fails unless this is the same as `expected`.
-    pub fn must_be(&self, expected: &Self) -> Result<()> {
-        anyhow::ensure!(self == expected, "expected {expected}, found {self}");
-        Ok(())
-    }
-}
-
-impl std::fmt::Display for Behaviour {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{:?} ({})", process::excerpt(&self.printed), self.status)
-    }
-}
-
-/// Checks `module` with LLVM's verifier. Broken debug info is an error, where LLVM would usually drop it.
-pub fn verify(shell: &Shell, module: &Path) -> Result<()> {
-    process::run(cmd!(shell, "opt-22 -disable-upgrade-debug-info -passes=verify -disable-output {module}"))
-}
-
-/// Runs `opt` at `level` on `module`, and returns the result's path.
-pub fn opt(shell: &Shell, module: &Path, level: &str) -> Result<PathBuf> {
-    let result = module.with_extension(format!("opt{level}.ll"));
-    process::run(cmd!(shell, "opt-22 {level} -S {module} -o {result}"))?;
-    Ok(result)
-}
-
-/// Compiles `module`, which `llc` verifies first, and returns the object file's path.
-pub fn compile(shell: &Shell, module: &Path, level: &str) -> Result<PathBuf> {
-    let object = module.with_extension("o");
-    process::run(cmd!(shell, "llc-22 {level} -relocation-model=pic -filetype=obj {module} -o {object}"))?;
-    Ok(object)
-}
-
-/// Links `object` with the C and C++ libraries and any in `libraries`, and returns the program's path.
-pub fn link(shell: &Shell, object: &Path, libraries: &[String]) -> Result<PathBuf> {
-    let program = shell.current_dir().join(object).with_extension("bin");
+fn build_and_run(
+    shell: &Shell,
+    midge: &Path,
+    pipeline: &[&str],
+    library: Option<&Path>,
+) -> Result<Behaviour> {
     process::run(cmd!(
         shell,
-        "clang++-22 -fuse-ld=lld {object} -Wl,--as-needed {libraries...} -o {program}"
+        "{midge} build {pipeline...} before.ll -o built --linker clang-22 -- {library...}"
     ))?;
-    Ok(program)
+    Ok(process::output(cmd!(shell, "./built"), LIMIT)?.into())
 }
 
-/// Compiles, links and runs `module`.
-pub fn behaviour(shell: &Shell, module: &Path, level: &str, libraries: &[String]) -> Result<Behaviour> {
-    let program = link(shell, &compile(shell, module, level)?, libraries)?;
-    Ok(process::output(cmd!(shell, "{program}"), PROGRAM_LIMIT)?.into())
+/// Checks that a Csmith program for each seed does natively what it does in the interpreter.
+pub fn run_csmith(midge: &Path, seeds: Seeds) -> Result<()> {
+    let (shell, _folder) = workspace::scratch()?;
+    let header = csmith::precompile_header(&shell)?;
+    seeds::run("native-csmith", seeds, |shell, seed| {
+        let mut random = fastrand::Rng::with_seed(seed);
+        if let Err(reason) = csmith::generate(shell, &header, seed, &mut random)? {
+            return Ok(Verdict::Unusable(reason));
+        }
+        let interpreted =
+            process::output(cmd!(shell, "{midge} run --interpret --fuel {FUEL} before.ll"), LIMIT)?;
+        if interpreted.status.code() == Some(STOPPED) {
+            let is_slow = String::from_utf8_lossy(&interpreted.stderr).contains("fuel");
+            return Ok(Verdict::Unusable(if is_slow { "out of fuel" } else { "stopped by the interpreter" }));
+        }
+        let expected = Behaviour::from(interpreted);
+        ensure!(expected.printed.starts_with(b"checksum"), "the interpreter gave {expected}");
+        for pipeline in PIPELINES {
+            let run = process::output(cmd!(shell, "{midge} run --jobs 1 {pipeline...} before.ll"), LIMIT)?;
+            Behaviour::from(run)
+                .must_be(&expected)
+                .with_context(|| format!("midge run {}", pipeline.join(" ")))?;
+        }
+        if random.u8(..5) == 0 {
+            build_and_run(shell, midge, &[], None)?.must_be(&expected).context("midge build")?;
+        }
+        Ok(Verdict::Passed)
+    })
 }
 
-/// Checks that `after` does what is `expected` even when `opt -O2` has believed its flags and attributes, which
-/// change nothing until an optimiser does. LLVM is excused where it goes wrong on `before` as well.
-pub fn check_believed(
-    shell: &Shell,
-    [before, after]: [&Path; 2],
-    expected: &Behaviour,
-    observe: impl Fn(&Path) -> Result<Behaviour>,
-) -> Result<()> {
-    let found = observe(&opt(shell, after, "-O2")?)?;
-    if found != *expected && observe(&opt(shell, before, "-O2")?)? == *expected {
-        anyhow::bail!("once opt -O2 has run on the output: expected {expected}, found {found}");
-    }
-    Ok(())
+/// Runs the back end's own test of generated functions at full size, in an optimised build.
+pub fn run_generated(seeds: Seeds) -> Result<()> {
+    let shell = workspace::shell()?;
+    let test = cmd!(
+        shell,
+        "cargo test --package midge-cranelift --profile profiling --test native -- --nocapture generated::"
+    );
+    Ok(test.env("NATIVE_COUNT", seeds.count.to_string()).env("NATIVE_SEED", seeds.seed.to_string()).run()?)
 }
