@@ -212,10 +212,10 @@ impl Conditional {
             function.push_source(phi, value);
         });
         edit::keep_only_edge(function, head, 2);
-        for arm in arms.into_iter().flatten() {
-            function.set_loop_id(head, function.loop_id(head).or(function.loop_id(arm)));
-            function.remove_block(arm);
-        }
+        // Two back edges may belong to different loops with one header, so only the hints that both have stay.
+        let [first, second] = arms.map(|arm| function.loop_id(arm.unwrap_or(head)));
+        function.set_loop_id(head, first.filter(|_| first == second));
+        arms.into_iter().flatten().for_each(|arm| function.remove_block(arm));
         // The whole may now be the arm of an outer conditional.
         if function.insts(join).nth(LONGEST_ARM).is_none() {
             tidy::absorb_successor(function, head);
@@ -262,6 +262,8 @@ fn join_tests(function: &mut Function, module: &Module, block: Block, side: usiz
     };
     let condition = function.insert_op(branch, both, Type::BOOL);
     edit::change_op(function, branch, Op::Branch { condition });
+    // The back edge that `test` brings along has no hints, and may be that of another loop.
+    function.set_loop_id(block, None);
     function.redirect_edge(block, side, onward.block);
     edit::copy_phi_sources(function, onward.block, onward.index as usize, |_, source| source);
     (0..2).for_each(|index| function.set_weight(block, index, 0));

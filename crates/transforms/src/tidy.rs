@@ -118,6 +118,12 @@ impl Tidier<'_> {
         if hints.is_some() && !jumps {
             return;
         }
+        // Nor may the hints of an inner loop, or of one that is gone, come to stand on another loop's back edge.
+        let closes_loop = self.order.is_retreating(forwarder, join);
+        let is_latch = || function.successors(edge.block).any(|to| self.order.is_retreating(edge.block, to));
+        if closes_loop && function.loop_id(edge.block).is_some() && is_latch() {
+            return;
+        }
         let through = function.outgoing(forwarder)[0].index as usize;
         let brought = |phi| match function.resolve(function.sources(phi)[through]) {
             own if function.block_of(own) == Some(forwarder) => {
@@ -139,7 +145,7 @@ impl Tidier<'_> {
         }
         function.redirect_edge(edge.block, edge.index as usize, join);
         edit::push_phi_sources(function, join, &sources);
-        if hints.is_some() {
+        if hints.is_some() || closes_loop {
             function.set_loop_id(edge.block, hints);
         }
     }
