@@ -16,6 +16,8 @@ pub(super) struct Body {
     pub may_unwind: bool,
     /// Whether something in it may fail to pass control on, by unwinding or by never returning.
     pub may_stop: bool,
+    /// Whether a call in it has an effect, which entitles even a loop that must make progress to go on for ever.
+    may_interact: bool,
     /// The instructions that the first iteration is sure to reach, sorted.
     certain: Vec<Value>,
 }
@@ -31,7 +33,7 @@ impl Body {
                 }
                 body.note(module, function, inst);
             }
-            may_have_left = may_have_left || may_divert(module, function, form, shape, block);
+            may_have_left = may_have_left || body.may_divert(module, function, form, shape, block);
         }
         body.certain.sort_unstable();
         body
@@ -43,6 +45,7 @@ impl Body {
             Op::Call { callee, signature, .. } => {
                 let effects = CallEffects::of(module, function, callee, signature);
                 self.may_stop |= effects.may_throw() || !effects.flags.has(Attribute::WillReturn);
+                self.may_interact |= effects.memory.writes();
                 self.may_unwind |= may_unwind_out(module, function, inst);
             }
             Op::Store { access, .. } | Op::Load { access, .. } => self.may_stop |= !access.is_plain(),
@@ -61,15 +64,21 @@ impl Body {
     pub fn is_certain(&self, inst: Value) -> bool {
         self.certain.binary_search(&inst).is_ok()
     }
-}
 
-/// Whether control may fail to get any further through `shape` from `block`: by an exit, or by an endless inner loop.
-fn may_divert(module: &Module, function: &Function, form: &Form, shape: &Shape, block: Block) -> bool {
-    function.successors(block).any(|to| {
-        !form.loops.contains(shape.id, to)
-            || form.dominators.dominates(to, block)
-                && !Hints::of(module, function, block).must_progress(function)
-    })
+    /// Whether control may fail to get any further through `shape` from `block`: by an exit, or by an endless inner loop.
+    fn may_divert(
+        &self,
+        module: &Module,
+        function: &Function,
+        form: &Form,
+        shape: &Shape,
+        block: Block,
+    ) -> bool {
+        let may_go_on = || self.may_interact || !Hints::of(module, function, block).must_progress(function);
+        function.successors(block).any(|to| {
+            !form.loops.contains(shape.id, to) || form.dominators.dominates(to, block) && may_go_on()
+        })
+    }
 }
 
 /// Whether nothing but its result, or where it sends control, shows that `inst` ran.
