@@ -11,7 +11,7 @@ use midge_ir::{
     Access, Align, AttachmentKind, Attribute, Block, CallKind, Function, KnownAttachment, MemoryEffects,
     Module, Op, Type, Value,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::body::Body;
 use super::{Form, Hints, Shape, Transformation, with_form};
@@ -39,11 +39,13 @@ fn run_on(function: &mut Function, context: &mut Context, is_wanted: impl Fn(&Sh
     with_form(function, context, |function, context, form| {
         let (module, mut changed) = (context.module, Changed::No);
         let (aliases, mut builder) = (Aliases::new(module), SsaBuilder::new(&form.dominators));
+        let speculated = &mut FxHashSet::default();
         for shape in form.shapes.iter().filter(|shape| is_wanted(shape)) {
             if Hints::of(module, function, shape.latch).allow(Transformation::Hoist) {
                 let body = Body::of(module, function, form, shape);
                 let questions = QUESTIONS_PER_ACCESS * body.accesses.len();
-                let mut hoister = Hoister { module, aliases: &aliases, form, shape, body, questions };
+                let mut hoister =
+                    Hoister { module, aliases: &aliases, form, shape, body, questions, speculated };
                 changed |= hoister.hoist_invariants(function);
                 if hoister.promote(function, &mut builder, &context.remarks) == Changed::Yes {
                     hoister.hoist_invariants(function);
@@ -52,8 +54,16 @@ fn run_on(function: &mut Function, context: &mut Context, is_wanted: impl Fn(&Sh
             }
         }
         builder.finish(function);
+        speculated.iter().for_each(|&load| forget_tags(function, module, load));
         changed
     })
+}
+
+/// Drops the type tag and the scopes of `load`, since they hold only if the program would have run it.
+fn forget_tags(function: &mut Function, module: &Module, load: Value) {
+    use KnownAttachment::{AliasScope, NoAlias, Tbaa};
+    let is_kept = |kind, _| !matches!(kind, AttachmentKind::Known(Tbaa | AliasScope | NoAlias));
+    function.notes_mut(load).attachments = module.metadata.filter(function.notes(load).attachments, is_kept);
 }
 
 /// Moves code out of one loop.
@@ -65,6 +75,9 @@ pub(super) struct Hoister<'a> {
     pub body: Body,
     /// How many more questions about aliasing may be asked.
     pub questions: usize,
+    /// The loads that now run where the program might not have made them. Their tags hold whenever their results are
+    /// used, which is enough to move them out of further loops, so they keep those until the pass ends.
+    pub speculated: &'a mut FxHashSet<Value>,
 }
 
 impl Hoister<'_> {
@@ -152,6 +165,9 @@ impl Hoister<'_> {
             self.rule_out_writers(|writer| aliases.may_clobber(function, writer, &extent))?;
         }
         function.set_op(load, Op::Load { address, access: Access::plain(align.min(access.align)) });
+        if !is_certain {
+            self.speculated.insert(load);
+        }
         // A load that might not have run keeps only the promises that at worst make it poison.
         function.notes_mut(load).attachments = metadata.filter(attachments, |kind, _| match kind {
             AttachmentKind::Known(Range | NonNull | Align) => true,

@@ -141,7 +141,7 @@ impl Hoister<'_> {
         cell.accesses.iter().find(precedes_exits).map(|&store| align_of(function, store))
     }
 
-    fn rewrite(&self, function: &mut Function, builder: &mut SsaBuilder, cell: &Cell, plan: &Plan) {
+    fn rewrite(&mut self, function: &mut Function, builder: &mut SsaBuilder, cell: &Cell, plan: &Plan) {
         let (preheader, address) = (self.shape.preheader, cell.address);
         let insert = |function: &mut Function, anchor, op, ty| {
             let inst = function.insert_op(anchor, op, ty);
@@ -157,6 +157,14 @@ impl Hoister<'_> {
             ),
             None => function.poison(cell.ty),
         };
+        let is_sure_load = |inst| {
+            matches!(function.op(inst), Op::Load { .. })
+                && self.body.is_certain(inst)
+                && !self.speculated.contains(&inst)
+        };
+        if plan.first_load.is_some() && !is_sure_load(cell.accesses[0]) {
+            self.speculated.insert(first);
+        }
         let (mut definitions, mut exposed): (Vec<(Block, Value)>, _) = (vec![(preheader, first)], Vec::new());
         for &inst in &cell.accesses {
             let block = function.block_of(inst).expect("an access is in the loop");
