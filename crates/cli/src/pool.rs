@@ -7,7 +7,7 @@ use rayon::{ThreadPoolBuildError, ThreadPoolBuilder};
 use crate::failure::Failure;
 
 /// Fewer bytes than this are done sooner by one thread than others can be started and woken.
-const WORTH_THREADS: usize = 96 << 10;
+const WORTH_THREADS: usize = 24 << 10;
 
 /// As much as a main thread usually has, so that no input works on one thread and overflows on another.
 const STACK_BYTES: usize = 8 << 20;

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use midge_ir::{Attribute, EntityRef, Function, Global, Module};
 use midge_transforms::Context;
-use midge_transforms::inline::Summary;
+use midge_transforms::inline::{LARGEST_LATE_CALLEE, Summary};
 use midge_transforms::prove::Relation;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -16,10 +16,6 @@ use crate::published::{Published, View};
 use crate::runner::{Progress, Runner};
 use crate::transcript::Revision;
 use crate::whole::{Interlude, Member};
-
-/// The calls that were indirect or recursive before are inlined now, but only those to functions of at most this
-/// many instructions, or with no other call.
-const LARGEST_CALLEE: usize = 150;
 
 /// For each function that has wishes, those that every call to it grants.
 type Given = FxHashMap<Global, Vec<Relation>>;
@@ -136,7 +132,7 @@ fn survivor(
 ) -> Option<Survivor> {
     let Published { body, summary, progress, revision, .. } = slot.as_ref()?;
     let (size, progress, revision) = (summary.size, *progress, *revision);
-    let may_be_inlined = size <= LARGEST_CALLEE
+    let may_be_inlined = size <= LARGEST_LATE_CALLEE
         || census.has_one_call(global)
         || module.function_attributes(body.signature).has(Attribute::AlwaysInline);
     Some(Survivor {

@@ -20,6 +20,8 @@ pub struct Pass {
 pub(crate) enum Action {
     /// Edits a function by what is in it alone.
     Local(fn(&mut Function, &mut Context) -> Changed),
+    /// The same, but looks at single instructions, and so finds next to nothing new after a cleaning pass.
+    Pointwise(fn(&mut Function, &mut Context) -> Changed),
     /// The same, but only takes things away, which gives most passes nothing new to look at.
     Cleaning(fn(&mut Function, &mut Context) -> Changed),
     /// Edits a function by what other functions have become, which is new in each phase.
@@ -53,18 +55,19 @@ const fn pass(name: &'static str, action: Action, summary: &'static str) -> Pass
 }
 
 use Action::{
-    Between, Cleaning, DescribeLibrary, Factored, Inlining, Local, Lowering, RemoveDeadGlobals, Survey,
+    Between, Cleaning, DescribeLibrary, Factored, Inlining, Local, Lowering, Pointwise, RemoveDeadGlobals,
+    Survey,
 };
 
 /// Every pass.
 #[rustfmt::skip]
 pub const PASSES: &[Pass] = &[
-    pass("convert",       Local(convert::run),                   "ends blocks after calls that cannot return, and turns hints into branch weights"),
+    pass("convert",       Pointwise(convert::run),               "ends blocks after calls that cannot return, and turns hints into branch weights"),
     pass("scalarize",     Local(scalarize::run),                 "cuts stack slots into scalars, through copies and fills, and promotes them"),
     pass("promote",       Local(promote::run),                   "turns scalar stack slots into SSA values"),
-    pass("simplify",      Local(simplify::run),                  "folds constants, applies algebra, numbers values and forwards loads"),
+    pass("simplify",      Pointwise(simplify::run),              "folds constants, applies algebra, numbers values and forwards loads"),
     pass("tidy",          Cleaning(tidy::run),                    "joins blocks, skips empty ones and weakens terminators"),
-    pass("prove",         Local(prove::run),                     "decides comparisons and checks from ranges, relations and loop invariants"),
+    pass("prove",         Pointwise(prove::run),                 "decides comparisons and checks from ranges, relations and loop invariants"),
     pass("survey",        Survey(prove::survey),                 "finds what a function promises its callers, and what it grants its callees"),
     pass("thread",        Local(thread::run),                    "takes edges past the tests that they decide"),
     pass("speculate",     Local(speculate::run),                 "turns short conditionals into selects"),
@@ -117,9 +120,6 @@ pub const PASSES: &[Pass] = &[
     pass("dead-globals",  RemoveDeadGlobals,                     "removes the functions and variables that nothing can reach"),
 ];
 
-/// The passes that look at single instructions, and so find next to nothing new after a cleaning pass.
-pub(crate) const UNDISTURBED: [&str; 3] = ["simplify", "prove", "convert"];
-
 /// The passes of the read, early and late phases at each level.
 #[rustfmt::skip]
 const fn table(level: Level) -> [&'static str; 3] {
@@ -167,6 +167,9 @@ pub enum Backend {
     /// `midge-cranelift`, which compiles each instruction where it stands.
     Cranelift,
 }
+
+// What has settled in a function is recorded as one bit for each pass.
+const _: () = assert!(PASSES.len() <= u64::BITS as usize);
 
 /// A position in [`PASSES`].
 pub(crate) type PassId = usize;

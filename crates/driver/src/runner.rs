@@ -13,7 +13,7 @@ use midge_transforms::{Changed, Context, edit, inline};
 use crate::added::{AddedPass, Step};
 use crate::census::Keep;
 use crate::ledger::Ledger;
-use crate::pipeline::{Action, PASSES, PassId, Phase, UNDISTURBED};
+use crate::pipeline::{Action, PASSES, PassId, Phase};
 use crate::{Cache, InternalError, Observer, Options, PassRun, Statistics, Visit};
 
 /// What a function's earlier phases have established.
@@ -64,7 +64,7 @@ pub(crate) struct Runner {
     pub observers: Vec<Arc<dyn Observer>>,
     /// The passes run so far, if the options limit their number.
     runs: AtomicU64,
-    /// A bit for each of [`UNDISTURBED`].
+    /// A bit for each pass that is [pointwise](Action::Pointwise).
     undisturbed: u64,
     /// The input's bodies, which validation runs as callees.
     pub originals: Bodies,
@@ -77,7 +77,7 @@ impl Runner {
         let undisturbed = PASSES
             .iter()
             .enumerate()
-            .map(|(id, pass)| u64::from(UNDISTURBED.contains(&pass.name)) << id)
+            .map(|(id, pass)| u64::from(matches!(pass.action, Action::Pointwise(_))) << id)
             .sum();
         Self {
             options,
@@ -169,7 +169,7 @@ impl Runner {
             Action::Factored(run) if !progress.is_exempt => {
                 &|function, context| run(function, context, factor)
             }
-            Action::Local(run) | Action::Cleaning(run)
+            Action::Local(run) | Action::Pointwise(run) | Action::Cleaning(run)
                 if !progress.is_exempt && progress.settled & 1 << id == 0 =>
             {
                 run

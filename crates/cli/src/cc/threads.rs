@@ -50,13 +50,25 @@ impl Share {
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, target_os = "linux"))]
 mod tests {
+    use std::process::Command;
+
     use super::*;
 
     #[test]
     fn only_spare_tokens_are_taken_and_all_are_given_back() {
-        let budget = Budget::Shared(Client::new(2).unwrap());
+        // Only an inherited jobserver can be asked without waiting, so the test runs itself again with one.
+        const IS_CHILD: &str = "MIDGE_TEST_HAS_JOBSERVER";
+        if std::env::var_os(IS_CHILD).is_none() {
+            let (server, mut child) =
+                (Client::new(2).unwrap(), Command::new(std::env::current_exe().unwrap()));
+            server.configure(child.arg("only_spare_tokens").env(IS_CHILD, ""));
+            return assert!(
+                String::from_utf8_lossy(&child.output().unwrap().stdout).contains("ok. 1 passed")
+            );
+        }
+        let budget = Budget::inherit();
         let first = budget.claim(2);
         assert_eq!((first.threads(), budget.claim(8).threads()), (2, 2));
         drop(first);

@@ -222,6 +222,7 @@ impl Function {
         }
     }
 
+    #[inline]
     fn has_forwarded_operand(&self, inst: Value) -> bool {
         let mut found = false;
         self.for_each_operand(inst, |operand| found |= matches!(self.op(operand), Op::Forward(_)));
@@ -272,8 +273,8 @@ impl Function {
         if self.ids.forwarded {
             self.shorten_forwardings();
             for value in self.values() {
-                if self.places[value].block.is_some() {
-                    self.resolve_operands(value);
+                if self.places[value].block.is_some() && self.has_forwarded_operand(value) {
+                    self.map_operands(value, Self::resolve);
                 }
             }
         }

@@ -81,11 +81,11 @@ impl CostModel {
         backward_branch: 20,
         catch: 100,
         throw_discount: 2,
-        threshold: 200,
-        hinted_threshold: 300,
+        threshold: 125,
+        hinted_threshold: 225,
         cold_threshold: 25,
-        only_call_threshold: 10_000,
-        loop_bonus: 75,
+        only_call_threshold: 2_500,
+        loop_bonus: 100,
         aggregate_bonus: 25,
         constant_bonus: 5,
         slot_bonus: 10,
@@ -120,6 +120,7 @@ impl CostModel {
             {
                 self.catch
             }
+            Op::Fill { byte, .. } if *function.op(byte) == Op::Undef => 0,
             Op::Copy { .. } | Op::Fill { .. } => self.instruction.saturating_mul(2),
             Op::Call { callee, operands, signature, .. } => {
                 let arguments = self.instruction.saturating_mul(operands.len() as u32);

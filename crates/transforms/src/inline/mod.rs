@@ -35,6 +35,10 @@ const GROWTH_FACTOR: usize = 8;
 /// How many copies deep a call may lie and still be inlined.
 const DEEPEST: usize = 32;
 
+/// In the last round over a module, a function of more instructions than this is consulted only by its one caller.
+/// The others need not be kept as they were, which saves a copy.
+pub const LARGEST_LATE_CALLEE: usize = 150;
+
 /// A finished function, as its callers see it.
 #[derive(Clone, Copy)]
 pub struct Callee<'a> {

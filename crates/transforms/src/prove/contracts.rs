@@ -158,8 +158,8 @@ fn add<T: PartialEq>(list: &mut Vec<T>, item: T, share: usize) {
 
 /// Whether callers can rely on a contract of `function`, and will still be calling it.
 pub(super) fn deserves_contract(function: &Function, module: &Module) -> bool {
-    /// A function with fewer values than the first is inlined, and one with more than the second seldom has a simple contract.
-    const SIZES: std::ops::RangeInclusive<usize> = 60..=150;
+    /// A function with fewer values than the first is inlined, and one with more than the second is not consulted.
+    const SIZES: std::ops::RangeInclusive<usize> = 60..=crate::inline::LARGEST_LATE_CALLEE;
     let size = function.value_bound();
     let attributes = module.function_attributes(function.signature);
     let is_eager = attributes.has(Attribute::InlineHint) || attributes.has(Attribute::AlwaysInline);

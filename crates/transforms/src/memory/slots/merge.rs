@@ -3,25 +3,29 @@
 use midge_analysis::Time;
 use midge_ir::{AttachmentKind, Flags, Function, KnownAttachment, LifetimeMarker, Module, Op, Value};
 
+use super::blanks::Blanks;
 use super::events::{Action, Event, Home, HomeId, Inventory, marker};
 use super::liveness::{ALL, Cells, INSIDE, Liveness, Step, Window};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Side {
+pub(super) enum Side {
     Guest,
     Host,
 }
 
 impl Side {
-    fn other(self) -> Self {
+    pub fn other(self) -> Self {
         if self == Self::Guest { Self::Host } else { Self::Guest }
     }
 
     /// Where its cells are among those of both.
-    fn shift(self) -> u32 {
+    pub fn shift(self) -> u32 {
         64 * self as u32
     }
 }
+
+/// An event of one side, with the cells of the other that are live after it.
+type Entry = (Side, Event, Cells);
 
 #[derive(Clone, Copy)]
 struct Plan {
@@ -55,15 +59,10 @@ pub(super) fn across(
     };
     let ((guest, _), (host, offset)) = [(from, to), (to, from)].into_iter().find(fits)?;
     let plan = Plan { guest, host, offset };
-    let events = plan.combine(function, inventory, liveness)?;
+    let (events, blanks) = plan.combine(function, inventory, liveness)?;
     plan.forget_distinctions(function, module, inventory);
-    plan.carry_out(
-        function,
-        inventory,
-        liveness,
-        events,
-        if guest == to.0 { Side::Guest } else { Side::Host },
-    );
+    let survivor = if guest == to.0 { Side::Guest } else { Side::Host };
+    plan.carry_out(function, module, inventory, liveness, (events, blanks), survivor);
     Some(())
 }
 
@@ -82,13 +81,13 @@ impl Plan {
         in_host(destination).is_some_and(|at| Some(at) == in_host(source))
     }
 
-    /// The events of both, each with the cells of the other that are live after it, unless they interfere.
+    /// The events of both, and the bytes that must be kept undef, unless they interfere.
     fn combine(
         self,
         function: &Function,
         inventory: &Inventory,
         liveness: &mut Liveness,
-    ) -> Option<Vec<(Side, Event, Cells)>> {
+    ) -> Option<(Vec<Entry>, Blanks)> {
         let (guest, host) = (self.home(inventory, Side::Guest), self.home(inventory, Side::Host));
         liveness.spend(guest.events.len() + host.events.len())?;
         let window = |side| Window::new(if side == Side::Guest { 0 } else { self.offset }, guest.size);
@@ -125,7 +124,7 @@ impl Plan {
             }
             combined.push((side, event, others));
         }
-        Some(combined)
+        Some((combined, Blanks::find(function, (guest, host, self.offset), &events, &flow)?))
     }
 
     /// Drops the types and scopes by which accesses to the two, soon to be the same bytes, may be told apart.
@@ -150,9 +149,10 @@ impl Plan {
     fn carry_out(
         self,
         function: &mut Function,
+        module: &Module,
         inventory: &mut Inventory,
         liveness: &mut Liveness,
-        mut events: Vec<(Side, Event, Cells)>,
+        (mut events, blanks): (Vec<Entry>, Blanks),
         survivor: Side,
     ) {
         events.retain(|(_, event, _)| {
@@ -167,13 +167,13 @@ impl Plan {
         let (guest, host) = (self.home(inventory, Side::Guest), self.home(inventory, Side::Host));
         let (slot, base, size, align) = (guest.address, host.address, guest.size, guest.align);
         let (escape, is_observed) = (guest.escape, guest.is_observed);
-        self.settle_markers(
-            function,
-            inventory,
-            liveness,
-            &events,
-            if size == host.size { survivor } else { Side::Host },
-        );
+        let ender = if size == host.size { survivor } else { Side::Host };
+        let mut fills = Vec::new();
+        for marker in self.settle_markers(function, inventory, liveness, &events, ender) {
+            fills.extend(blanks.fill_for(function, module, base, marker));
+            function.remove(marker);
+        }
+        blanks.fill_on_entry(function, module, base);
 
         // Slots may be anywhere in the entry block, so the host moves to its start.
         if let Op::Alloca { element, count, align: own, kind } = *function.op(base) {
@@ -191,11 +191,11 @@ impl Plan {
             );
         }
 
-        let is_kept = |&(_, event, others): &(Side, Event, Cells)| match event.action {
+        let is_kept = |&(_, event, others): &Entry| match event.action {
             Action::Forget => others & INSIDE == 0,
             _ => function.block_of(event.inst).is_some(),
         };
-        let moved = |(side, event, _): (Side, Event, Cells)| match side {
+        let moved = |(side, event, _): Entry| match side {
             Side::Guest => Event {
                 start: event.start.min(size) + self.offset,
                 end: event.end.min(size) + self.offset,
@@ -210,31 +210,31 @@ impl Plan {
             host.align = host.align.max(align);
         }
         if !host.is_immutable {
-            host.events = events.into_iter().filter(is_kept).map(moved).collect();
+            host.events = events.into_iter().filter(is_kept).map(moved).chain(fills).collect();
+            host.events.sort_by_key(|event| event.number);
         }
         (host.escape, host.is_observed) = (host.escape.min(escape), host.is_observed || is_observed);
     }
 
     /// Keeps the lifetime markers that do the other side no harm, if they still enclose every access; or else none.
+    /// Gives those that have to go.
     fn settle_markers(
         self,
         function: &mut Function,
         inventory: &Inventory,
         liveness: &mut Liveness,
-        events: &[(Side, Event, Cells)],
+        events: &[Entry],
         ender: Side,
-    ) {
+    ) -> Vec<Value> {
         let host = self.home(inventory, Side::Host);
         let escape = |side: Side| self.home(inventory, side).escape;
-        let stays = |function: &Function, &(side, event, others): &(Side, Event, Cells)| match marker(
-            function, &event,
-        ) {
+        let stays = |function: &Function, &(side, event, others): &Entry| match marker(function, &event) {
             Some(LifetimeMarker::Start) => others == 0 && event.time < escape(side.other()),
             Some(LifetimeMarker::End) => others == 0 && side == ender && escape(side.other()) == Time::NEVER,
             None => false,
         };
         // One cell says that an access is to come with no start before it. A start that goes counts as an access.
-        let step = |entry @ (_, event, _): &(Side, Event, Cells)| {
+        let step = |entry @ (_, event, _): &Entry| {
             let (starts, stays) =
                 (marker(function, event) == Some(LifetimeMarker::Start), stays(function, entry));
             let is_access = event.action != Action::Forget || starts && !stays;
@@ -248,21 +248,23 @@ impl Plan {
         let steps: Vec<_> = events.iter().map(step).collect();
         let encloses = host.is_slot(function)
             && liveness.solve(function, &steps).is_some_and(|flow| {
-                let ends_early = |(entry, &live): (&(Side, Event, Cells), &Cells)| {
+                let ends_early = |(entry, &live): (&Entry, &Cells)| {
                     live != 0
                         && marker(function, &entry.1) == Some(LifetimeMarker::End)
                         && stays(function, entry)
                 };
                 flow.at_first == 0 && !events.iter().zip(&flow.after).any(ends_early)
             });
+        let mut going = Vec::new();
         for entry @ (_, event, _) in events {
             match marker(function, event) {
                 Some(marker) if encloses && stays(function, entry) => {
                     function.set_op(event.inst, Op::Lifetime { marker, slot: host.address })
                 }
-                Some(_) => function.remove(event.inst),
+                Some(_) => going.push(event.inst),
                 None => {}
             }
         }
+        going
     }
 }

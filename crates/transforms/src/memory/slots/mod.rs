@@ -7,6 +7,7 @@
 //!
 //! Time: O(instructions), since the searches for live bytes share a budget. Preserves the control-flow graph.
 
+mod blanks;
 mod events;
 mod liveness;
 mod merge;
