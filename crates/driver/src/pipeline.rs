@@ -135,7 +135,7 @@ const fn table(level: Level) -> [&'static str; 3] {
             "declarations inline scalarize simplify extrema thread dce tidy recursion survey signatures",
             "inline devirtualize bounds queries slots scalarize loads simplify extrema thread tidy prove thread tidy \
              merge-blocks switches merge-arms \
-             rotate peel hoist unswitch split-loops loop-idioms delete-loops unroll counters carry \
+             rotate peel hoist carry-loads unswitch split-loops loop-idioms delete-loops unroll counters carry \
              tidy speculate idioms simplify slots stores allocations vectorize unroll-partly adce tidy \
              tables sink tail-calls effects store-tables library dead-globals",
         ],

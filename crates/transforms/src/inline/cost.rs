@@ -84,7 +84,7 @@ impl CostModel {
         threshold: 125,
         hinted_threshold: 225,
         cold_threshold: 25,
-        only_call_threshold: 2_500,
+        only_call_threshold: 5_000,
         loop_bonus: 100,
         aggregate_bonus: 25,
         constant_bonus: 5,

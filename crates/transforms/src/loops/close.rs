@@ -17,13 +17,19 @@ pub(super) const MOST_EXITS: usize = 64;
 impl Form {
     /// Closes the loops for which `plan` has a plan, and gives each with its plan.
     ///
-    /// Closing one loop may rename what another starts from, so those plans are then made afresh.
+    /// Closing one loop may rename what another starts from, so plans may be made twice.
     pub fn close_planned<P>(
         &self,
         function: &mut Function,
         plan: impl Fn(&Function, &Shape) -> Option<P>,
     ) -> Vec<(&Shape, P)> {
-        let closed = self.close(function, |function, shape| plan(function, shape).is_some());
+        let (mut plans, phis) = (Vec::new(), self.closing_phis.borrow().len());
+        let closed = self
+            .close(function, |function, shape| plan(function, shape).map(|plan| plans.push(plan)).is_some());
+        // A plan is out of date only if it may name values of another loop, and those have been renamed.
+        if closed.len() == 1 || self.closing_phis.borrow().len() == phis {
+            return closed.into_iter().zip(plans).collect();
+        }
         closed.into_iter().filter_map(|shape| Some((shape, plan(function, shape)?))).collect()
     }
 

@@ -86,9 +86,9 @@ impl Builder<'_> {
         let member = |number: Option<u32>| {
             number.map_or(Constant::poison(lane), |number| Int::signed(width, number.into()).into())
         };
-        let members: std::sync::Arc<[Constant]> = numbers.map(member).collect();
+        let members: Vec<_> = numbers.map(member).collect();
         let ty = self.module.types.vector(lane, members.len() as u32);
-        self.function.constant(Constant { ty, kind: ConstantKind::Aggregate(members) })
+        self.function.constant(midge_ir::eval::aggregate(&self.module.types, ty, members))
     }
 
     /// `scalar` in every lane.

@@ -51,12 +51,7 @@ fn vectorize_loops(function: &mut Function, context: &mut Context, form: &Form) 
         let refused = |why: &_| remarks.missed(function, shape.header, || format!("not vectorised: {why}"));
         planner.plan(function, shape).inspect_err(refused).ok()
     };
-    // Closing a loop renames the values that later loops take from it, so the plans that count are made afterwards.
-    let chosen: Vec<_> = form.shapes.iter().filter(|shape| plan(function, shape).is_some()).collect();
-    let mut wanted = chosen.iter().peekable();
-    let closed = form.close(function, |_, shape| wanted.next_if(|next| next.id == shape.id).is_some());
-    let plans: Vec<_> =
-        closed.into_iter().filter_map(|shape| Some((shape, plan(function, shape)?))).collect();
+    let plans = form.close_planned(function, plan);
     let shortcuts: Vec<_> = plans
         .iter()
         .map(|(shape, plan)| skeleton::Shortcut::find(context.module, function, form, shape, plan))

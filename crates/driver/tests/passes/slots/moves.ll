@@ -43,6 +43,8 @@ define void @never_read_again() {
 ; declare void @keep(ptr)
 ; @table = constant [32 x i8] zeroinitializer
 ; define void @return_slot(ptr dead_on_unwind noalias writable sret([64 x i8]) %out) {
+;   %1 = getelementptr inbounds nuw i8, ptr %out, i64 32
+;   call void @llvm.memset.p0.i64(ptr %1, i8 undef, i64 32, i1 false)
 ;   %made = getelementptr inbounds nuw i8, ptr %out, i64 32
 ;   call void @make(ptr %made)
 ;   %half = getelementptr i8, ptr %out, i64 32
@@ -67,3 +69,4 @@ define void @never_read_again() {
 ; }
 ; declare void @llvm.lifetime.end.p0(ptr)
 ; declare void @llvm.lifetime.start.p0(ptr)
+; declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)

@@ -20,3 +20,16 @@ define void @unmarked(ptr dead_on_unwind noalias writable dereferenceable(16) %r
   call void @llvm.memcpy.p0.p0.i64(ptr %result, ptr %pair, i64 16, i1 false)
   ret void
 }
+; expected:
+; define void @half(ptr dead_on_unwind noalias writable dereferenceable(16) %result, i64 %x) {
+;   store <2 x i64> poison, ptr %result, align 1
+;   call void @llvm.memset.p0.i64(ptr %result, i8 undef, i64 16, i1 false)
+;   store i64 %x, ptr %result, align 1
+;   ret void
+; }
+; define void @unmarked(ptr dead_on_unwind noalias writable dereferenceable(16) %result, i64 %x) {
+;   call void @llvm.memset.p0.i64(ptr %result, i8 undef, i64 16, i1 false)
+;   store i64 %x, ptr %result, align 1
+;   ret void
+; }
+; declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)

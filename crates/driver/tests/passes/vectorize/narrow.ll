@@ -25,7 +25,7 @@ exit:
 ; expected:
 ; define void @average(ptr noalias %a, ptr %b, i64 %n) {
 ; entry:
-;   %0 = icmp ult i64 %n, 4
+;   %0 = icmp ult i64 %n, 8
 ;   br i1 %0, label %37, label %1
 ; 1:
 ;   %2 = and i64 %n, -32
@@ -48,23 +48,23 @@ exit:
 ;   %17 = icmp ne i64 %16, %2
 ;   br i1 %17, label %4, label %18, !llvm.loop !0
 ; 18:
-;   %19 = and i64 %n, -4
+;   %19 = and i64 %n, -8
 ;   %20 = icmp eq i64 %2, %19
 ;   br i1 %20, label %35, label %21
 ; 21:
 ;   %22 = phi i64 [ %2, %18 ], [ %33, %21 ]
 ;   %23 = getelementptr i8, ptr %a, i64 %22
-;   %24 = load <4 x i8>, ptr %23, align 1
+;   %24 = load <8 x i8>, ptr %23, align 1
 ;   %25 = getelementptr i8, ptr %b, i64 %22
-;   %26 = load <4 x i8>, ptr %25, align 1
-;   %27 = zext <4 x i8> %24 to <4 x i16>
-;   %28 = zext <4 x i8> %26 to <4 x i16>
-;   %29 = add <4 x i16> %27, %28
-;   %30 = lshr <4 x i16> %29, splat (i16 1)
-;   %31 = trunc <4 x i16> %30 to <4 x i8>
+;   %26 = load <8 x i8>, ptr %25, align 1
+;   %27 = zext <8 x i8> %24 to <8 x i16>
+;   %28 = zext <8 x i8> %26 to <8 x i16>
+;   %29 = add <8 x i16> %27, %28
+;   %30 = lshr <8 x i16> %29, splat (i16 1)
+;   %31 = trunc <8 x i16> %30 to <8 x i8>
 ;   %32 = getelementptr i8, ptr %a, i64 %22
-;   store <4 x i8> %31, ptr %32, align 1
-;   %33 = add i64 %22, 4
+;   store <8 x i8> %31, ptr %32, align 1
+;   %33 = add i64 %22, 8
 ;   %34 = icmp ne i64 %33, %19
 ;   br i1 %34, label %21, label %35, !llvm.loop !1
 ; 35:

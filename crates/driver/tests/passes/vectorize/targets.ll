@@ -20,7 +20,7 @@ exit:
 ; expected:
 ; define void @add_one(ptr noalias %a, ptr %b, i64 %n) #0 {
 ; entry:
-;   %0 = icmp ult i64 %n, 4
+;   %0 = icmp ult i64 %n, 8
 ;   br i1 %0, label %25, label %1
 ; 1:
 ;   %2 = and i64 %n, -32
@@ -37,17 +37,17 @@ exit:
 ;   %11 = icmp ne i64 %10, %2
 ;   br i1 %11, label %4, label %12, !llvm.loop !0
 ; 12:
-;   %13 = and i64 %n, -4
+;   %13 = and i64 %n, -8
 ;   %14 = icmp eq i64 %2, %13
 ;   br i1 %14, label %23, label %15
 ; 15:
 ;   %16 = phi i64 [ %2, %12 ], [ %21, %15 ]
 ;   %17 = getelementptr [4 x i8], ptr %b, i64 %16
-;   %18 = load <4 x i32>, ptr %17, align 4
-;   %19 = add <4 x i32> %18, splat (i32 1)
+;   %18 = load <8 x i32>, ptr %17, align 4
+;   %19 = add <8 x i32> %18, splat (i32 1)
 ;   %20 = getelementptr [4 x i8], ptr %a, i64 %16
-;   store <4 x i32> %19, ptr %20, align 4
-;   %21 = add i64 %16, 4
+;   store <8 x i32> %19, ptr %20, align 4
+;   %21 = add i64 %16, 8
 ;   %22 = icmp ne i64 %21, %13
 ;   br i1 %22, label %15, label %23, !llvm.loop !1
 ; 23:
