@@ -7,8 +7,8 @@
 use cranelift_codegen::ir::{self, InstBuilder, types};
 use midge_analysis::{CallEffects, Dominators};
 use midge_ir::{
-    Attribute, BinaryOp, Block, CastOp, Constant, ConstantKind, EntitySet, ExpressionOp, Flags, Function,
-    Global, Module, Op, SecondaryMap, Signedness, Type, Value,
+    Attribute, BinaryOp, Block, CastOp, Constant, ConstantKind, EntitySet, ExpressionOp, Flags, FloatKind,
+    Function, Global, Module, Op, SecondaryMap, Signedness, Type, Value,
 };
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
@@ -183,11 +183,11 @@ impl Lowering<'_> {
         self.ins().bitcast(ty, ir::MemFlagsData::new(), value)
     }
 
-    /// `parts`, which come from outside, with the spare bits of their integers cleared.
+    /// `parts`, which come from outside, with their spare bits cleared: those of odd integers, and a `long double`'s padding.
     pub(crate) fn cleaned(&mut self, ty: Type, mut parts: Parts) -> Parts {
         let (mut at, mut limb) = (0, 0);
         shape::for_each_part(&self.module.types, ty, &mut |owner, held| {
-            if let Some(width) = owner.int_width() {
+            if let Some(width) = owner.int_width().or(owner.float_kind().map(FloatKind::bits)) {
                 let rest = width - 64 * limb;
                 limb = if rest > held.bits() { limb + 1 } else { 0 };
                 parts[at] = self.clean(parts[at], rest);

@@ -169,6 +169,26 @@ fn float_arithmetic() {
 }
 
 #[test]
+fn a_long_double_takes_no_padding_from_the_stack() {
+    let mut cases = Cases::default();
+    cases.text += "declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
+        define internal void @soil() {
+          %p = alloca [512 x i8]
+          call void @llvm.memset.p0.i64(ptr %p, i8 -1, i64 512, i1 false)
+          ret void
+        }
+        define internal i128 @bits(x86_fp80 %a, x86_fp80 %b) {
+          %sum = fadd x86_fp80 %a, %b
+          %bits = bitcast x86_fp80 %sum to i80
+          %r = zext i80 %bits to i128
+          ret i128 %r
+        }
+        ";
+    cases.add("x86_fp80", "i128", "call void @soil();%r = call i128 @bits(T %a, T %b)");
+    cases.check();
+}
+
+#[test]
 fn conversions() {
     let mut cases = Cases::default();
     let scalars = [
