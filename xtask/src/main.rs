@@ -170,7 +170,7 @@ fn test_with_llvm(midge: &Path) -> Result<()> {
         native::run_cases(midge, ""),
         native::run_csmith(midge, Seeds { seed: 1, count: 50 }),
         stress::run(midge, Seeds { seed: 1, count: 200 }),
-        cmd!(shell, "cargo test --package midge-interp --test lli").run().map_err(Into::into),
+        cmd!(shell, "cargo test --workspace --test lli").run().map_err(Into::into),
     ];
     let failures: Vec<_> =
         results.into_iter().filter_map(Result::err).map(|error| format!("{error:#}")).collect();

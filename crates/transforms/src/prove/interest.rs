@@ -16,6 +16,9 @@ const DEPTH: usize = 6;
 /// The most values in a function that counts as small.
 const SMALL: usize = 100;
 
+/// How far past a report the end of its block is looked for.
+const MOST_RELOADS: usize = 8;
+
 pub(super) struct Interest {
     /// The comparisons that are alone in looking at their value.
     pub lonely: EntitySet<Value>,
@@ -128,11 +131,14 @@ pub(super) fn is_failure(function: &Function, block: Block) -> bool {
         }
         is_fixed
     };
+    // What was known of memory may be read again after the call.
+    let is_reload = |&inst: &Value| matches!(function.op(inst), Op::Load { .. } | Op::Address { .. });
+    let only_reports = |first| {
+        let mut rest = function.insts(block).skip(1).take(MOST_RELOADS).skip_while(is_reload);
+        is_report(first) && rest.next().is_some_and(|last| last == function.terminator(block))
+    };
     gives_up(function, block)
-        || function.outgoing(block).len() <= 1
-            && function
-                .previous_inst(function.terminator(block))
-                .is_some_and(|last| function.previous_inst(last).is_none() && is_report(last))
+        || function.outgoing(block).len() <= 1 && function.first_inst(block).is_some_and(only_reports)
 }
 
 /// If `condition` is a conjunction or disjunction: the outcome that either part can give it alone, and the parts.

@@ -15,7 +15,7 @@ const MOST_PHIS: usize = 64;
 
 impl Simplifier<'_> {
     pub(super) fn visit_phi(&mut self, function: &mut Function, phi: Value) {
-        if let Some(value) = self.only_value(function, phi) {
+        if let Some(value) = self.only_value(function, phi).or_else(|| self.constant_flag(function, phi)) {
             function.replace(phi, value);
         } else if let Some(twin) = self.numbering.find_or_add(function, phi, |_| true) {
             self.merge(function, phi, twin);
@@ -51,6 +51,36 @@ impl Simplifier<'_> {
             false => self.dominators.preorder_index(home) < self.dominators.preorder_index(self.block),
         });
         (is_available && (!has_undef || is_well_defined(self.module, function, only))).then_some(only)
+    }
+
+    /// The constant that a loop's `flag` starts as, if it could only change where it has changed already.
+    fn constant_flag(&self, function: &Function, flag: Value) -> Option<Value> {
+        const NEAREST: usize = 4;
+        if function.ty(flag) != Type::BOOL || function.sources(flag).len() != 2 {
+            return None;
+        }
+        let way_in = function
+            .predecessors(self.block)
+            .position(|from| !self.dominators.dominates(self.block, from))?;
+        let (start, next) =
+            (function.sources(flag)[way_in], function.resolve(function.sources(flag)[1 - way_in]));
+        // A branch's first edge is for true, so this is the edge that the flag does not take at the start.
+        let other_edge = function.as_u64(start)?;
+        let join = function
+            .block_of(next)
+            .filter(|_| function.op(next).is_phi() && function.sources(next).len() <= MOST_SOURCES)?;
+        let follows_change = |block| match *function.incoming(block) {
+            [edge] => {
+                u64::from(edge.index) == other_edge
+                    && matches!(*function.op(function.terminator(edge.block)), Op::Branch { condition } if function.resolve(condition) == flag)
+            }
+            _ => false,
+        };
+        let is_harmless = |(&source, from)| {
+            let above = std::iter::successors(Some(from), |&block| self.dominators.parent(block));
+            [start, flag].contains(&function.resolve(source)) || above.take(NEAREST).any(follows_change)
+        };
+        function.sources(next).iter().zip(function.predecessors(join)).all(is_harmless).then_some(start)
     }
 
     /// Turns a phi of widened truth values into a phi of the truths, widened once.
