@@ -129,12 +129,15 @@ impl BodyPrinter<'_, '_> {
         flags: Flags,
         base: Value,
         mut index: Option<(Value, u32)>,
-        mut offset: i32,
+        offset: i32,
     ) -> &mut Self {
+        let (index_type, mut offset) =
+            (self.printer.module.types.index_type(self.function.ty(base)), i64::from(offset));
         // A constant index is folded, as the reader would fold it.
         if let Some((value, scale)) = index
             && let Some(count) = self.function.as_int(value).and_then(|int| int.to_i64())
-            && let Ok(total) = (i128::from(count) * i128::from(scale) + i128::from(offset)).try_into()
+            && let total = count.wrapping_mul(scale.into()).wrapping_add(offset)
+            && (index_type == Type::I64 || i32::try_from(total).is_ok())
         {
             (index, offset) = (None, total);
         }
@@ -150,7 +153,6 @@ impl BodyPrinter<'_, '_> {
             self.put(", ").operand(index);
         }
         if index.is_none() || offset != 0 {
-            let index_type = self.printer.module.types.index_type(self.function.ty(base));
             self.put(", ").ty(index_type).put(" ").number(offset);
         }
         self
