@@ -12,7 +12,7 @@ use std::time::{Duration, SystemTime};
 use midge_driver::{Cache, Pipeline};
 use midge_ir::Module;
 
-use crate::{diagnostic, failure, output};
+use crate::{diagnostic, failure, load, output};
 
 const EXTENSION: &str = "midge-cache";
 
@@ -45,7 +45,7 @@ impl Location {
         let name =
             xxhash_rust::xxh3::xxh3_128(format!("{:?} {pipeline:?}", module.source_filename).as_bytes());
         let path = folder.join(format!("{name:032x}.{EXTENSION}"));
-        let cache = Cache::new(identity.as_bytes(), fs::read(&path).unwrap_or_default());
+        let cache = Cache::new(identity.as_bytes(), load::read(&path).unwrap_or_default());
         Some(Entry { cache: Arc::new(cache), path, limit: u64::from(self.cache_size) << 20 })
     }
 }

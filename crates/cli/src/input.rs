@@ -1,6 +1,6 @@
 //! Loads the input, and turns it into a verified module or an error that says where it is wrong.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read};
 use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
@@ -10,7 +10,7 @@ use midge_ir::{Function, Global, Module, Value};
 use midge_llvm::{ReadError, Rejection};
 
 use crate::failure::Failure;
-use crate::{diagnostic, pool};
+use crate::{diagnostic, load, pool};
 
 /// The text of a module.
 pub struct Input {
@@ -27,18 +27,25 @@ impl Input {
     pub fn load(path: &Path, jobs: Option<NonZeroU16>) -> Result<Self, Failure> {
         let piped = path == Path::new("-");
         let name = if piped { "<stdin>".into() } else { path.display().to_string() };
+        let start = |bytes| {
+            pool::start(pool::threads_for(jobs, bytes), |pool| pool.use_current_thread().build_global())
+        };
+        let failure = |error| Failure::io("read", Path::new(&name), &error);
+        if let Some(file) = fs::metadata(path).ok().filter(|found| !piped && found.is_file()) {
+            start(file.len() as usize)?;
+            return Ok(Self { text: load::read(path).map_err(failure)?, name, file: Some(path.into()) });
+        }
         let mut text = Vec::new();
         let read = if piped {
             io::stdin().read_to_end(&mut text)
         } else {
             File::open(path).and_then(|mut file| file.read_to_end(&mut text))
         };
-        read.map_err(|error| Failure::io("read", Path::new(&name), &error))?;
-        pool::start(pool::threads_for(jobs, text.len()), |pool| pool.use_current_thread().build_global())?;
-        Ok(Self { name, text, file: (!piped && path.is_file()).then(|| path.to_owned()) })
+        start(read.map_err(failure)?)?;
+        Ok(Self::made(name, text))
     }
 
-    /// Text that midge has had another program make.
+    /// Text that cannot be loaded again.
     pub fn made(name: String, text: Vec<u8>) -> Self {
         Self { name, text, file: None }
     }
@@ -53,7 +60,7 @@ impl Input {
     /// Gets released text back, for a message or a reproducer.
     pub fn restore(&mut self) -> &Self {
         if let Some(file) = self.file.as_ref().filter(|_| self.text.is_empty()) {
-            self.text = std::fs::read(file).unwrap_or_default();
+            self.text = fs::read(file).unwrap_or_default();
         }
         self
     }

@@ -13,6 +13,7 @@ mod graph;
 mod input;
 mod inspect;
 mod interpret;
+mod load;
 mod native;
 mod opt;
 mod output;

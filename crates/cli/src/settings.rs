@@ -86,10 +86,15 @@ impl Settings {
             let own = [log.clone().map(|log| log as _), progress.as_ref().map(Progress::observer)];
             let observers = observers.into_iter().chain(own.into_iter().flatten());
             let optimizer = observers.fold(Optimizer::new(self.options()), Optimizer::with_observer);
-            let (mut module, statistics) = self.run(optimizer, input, may_reuse.then_some(&self.cache))?;
+            let (mut module, statistics, entry) =
+                self.run(optimizer, input, may_reuse.then_some(&self.cache))?;
             drop(progress);
             log.map_or(Ok(()), |log| self.remarks.show(&module, &log))?;
-            emit(&mut module).map(|emitted| Optimised { module, statistics, emitted })
+            let emitted = rayon::in_place_scope(|scope| {
+                entry.into_iter().for_each(|entry| scope.spawn(|_| entry.close()));
+                emit(&mut module)
+            });
+            emitted.map(|emitted| Optimised { module, statistics, emitted })
         };
         catch_unwind(AssertUnwindSafe(work))
             .unwrap_or_else(|_| Err(self.internal_error("a panic outside any pass", input.restore())))
@@ -105,7 +110,7 @@ impl Settings {
         optimizer: Optimizer,
         input: &mut Input,
         cache: Option<&cache::Location>,
-    ) -> Result<(ManuallyDrop<Module>, Statistics), Failure> {
+    ) -> Result<(ManuallyDrop<Module>, Statistics, Option<cache::Entry>), Failure> {
         let read = || match self.coverage {
             true => read_for_coverage(input),
             false => input.read_with(|module, function| optimizer.prepare(module, function)),
@@ -121,8 +126,7 @@ impl Settings {
                 Error::Invalid(error) => input.restore().invalid(&module, &error),
                 Error::Internal(error) => self.internal_error(&error.to_string(), input.restore()),
             })?;
-        entry.into_iter().for_each(|entry| step("save", || entry.close()));
-        Ok((module, statistics))
+        Ok((module, statistics, entry))
     }
 
     fn options(&self) -> Options {

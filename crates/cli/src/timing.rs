@@ -1,8 +1,8 @@
 //! A tracing layer that times spans, for `--time-passes`, `--trace` and `--report`.
 //!
 //! A span called `pass` counts towards the pass in its `name` field, summed over all threads. One called `function`
-//! lasts while one phase works on one function. One called `step` is one of the binary's own stages, which follow each
-//! other, so its time is wall time.
+//! lasts while one phase works on one function. One called `task` is a piece of work that can run beside others of its
+//! name. One called `step` is one of the binary's own stages, which follow each other, so its time is wall time.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -46,6 +46,8 @@ struct Span {
     kind: &'static str,
     name: String,
     phase: String,
+    /// Any other fields.
+    arguments: BTreeMap<&'static str, String>,
     /// Zero for a step, or else one more than the thread's index.
     lane: usize,
     start: Duration,
@@ -85,10 +87,10 @@ impl Timings {
             let name = if lane == 0 { "stages".into() } else { format!("thread {lane}") };
             json!({ "ph": "M", "name": "thread_name", "pid": 1, "tid": lane, "args": { "name": name } })
         });
-        let events = spans.iter().map(|Span { kind, name, phase, lane, start, length }| {
+        let events = spans.iter().map(|Span { kind, name, phase, arguments, lane, start, length }| {
             let (category, ts, dur) =
                 (if phase.is_empty() { *kind } else { phase }, microseconds(*start), microseconds(*length));
-            json!({ "ph": "X", "name": name, "cat": category, "pid": 1, "tid": lane, "ts": ts, "dur": dur })
+            json!({ "ph": "X", "name": name, "cat": category, "pid": 1, "tid": lane, "ts": ts, "dur": dur, "args": arguments })
         });
         for (position, event) in lanes.chain(events).enumerate() {
             writeln!(out, "{}{event}", if position == 0 { "{\"traceEvents\":[" } else { "," })?;
@@ -103,7 +105,7 @@ impl Timings {
             .slowest_first()
             .into_iter()
             .map(|(name, &(time, runs))| json!([name, milliseconds(time), runs]));
-        let spans = totals.spans.iter().filter(|span| span.kind != "pass");
+        let spans = totals.spans.iter().filter(|span| matches!(span.kind, "step" | "function"));
         let spans = spans.map(|span| {
             json!([span.lane, microseconds(span.start), microseconds(span.length), span.name, span.phase])
         });
@@ -121,7 +123,7 @@ impl Totals {
 
 impl Layer<Registry> for Timings {
     fn enabled(&self, metadata: &tracing::Metadata<'_>, _: Context<'_, Registry>) -> bool {
-        self.detail == Detail::EachSpan || metadata.name() != "function"
+        self.detail == Detail::EachSpan || matches!(metadata.name(), "step" | "pass")
     }
 
     fn on_new_span(&self, attributes: &Attributes<'_>, id: &Id, context: Context<'_, Registry>) {
@@ -163,7 +165,7 @@ impl Visit for Span {
         match field.name() {
             "name" => self.name = format!("{value:?}"),
             "phase" => self.phase = format!("{value:?}"),
-            _ => {}
+            other => _ = self.arguments.insert(other, format!("{value:?}")),
         }
     }
 }

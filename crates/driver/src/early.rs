@@ -50,19 +50,15 @@ pub(crate) fn run(runner: &mut Runner, module: &mut Module) -> Vec<Option<Publis
             view: &view,
             revision: None,
         };
-        let (summary, revision) = tasks.run(task, Summary::new)?;
+        let (summary, stamp) = tasks.run(task, Summary::new)?;
         let (granted, mentions) = (context.contracts.granted, Mentions::of(&body));
-        Some(Published {
-            earlier: view.share(&mentions),
-            body,
-            summary,
-            mentions,
-            progress,
-            granted,
-            revision,
-        })
+        Some(Published { earlier: view.share(&mentions), body, summary, mentions, progress, granted, stamp })
     };
-    let task = |global| optimise(global).into_iter().for_each(|result| board.publish(result));
+    let task = |global| {
+        let _span = tracing::trace_span!("task", name = "early", ?global, after = ?schedule.awaited(global))
+            .entered();
+        optimise(global).into_iter().for_each(|result| board.publish(result))
+    };
     match runner.options.bisect {
         Some(_) => schedule.order.iter().copied().for_each(task),
         None => schedule.run(count, task),

@@ -6,6 +6,7 @@ use midge_ir::{Attribute, EntityRef, Function, Global, Module};
 use midge_transforms::Context;
 use midge_transforms::inline::{LARGEST_LATE_CALLEE, Summary};
 use midge_transforms::prove::Relation;
+use midge_transforms::whole::Decisions;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -45,8 +46,8 @@ pub(crate) fn run(
     let census =
         Census::take(module, runner.keep(), |global| Some(&early[global.index()].as_ref()?.mentions));
     let mut given = granted_by_all(&early, &census);
-    reshape(runner, module, &census, &mut early, &mut given);
-    let mut results = optimise_survivors(runner, module, &census, early, &given);
+    let rounds = reshape(runner, module, &census, &mut early, &mut given);
+    let mut results = optimise_survivors(runner, module, &census, early, &given, &rounds);
     results.sort_unstable_by_key(|result| result.body.global());
     let members =
         results.iter_mut().map(|Finished { body, progress, mentions }| Member { body, progress, mentions });
@@ -61,11 +62,12 @@ fn reshape(
     census: &Census,
     early: &mut [Option<Published>],
     given: &mut Given,
-) {
+) -> [Decisions; 2] {
     let live = early.iter_mut().flatten().filter(|result| census.live.contains(result.body.global()));
     let members = live.map(|Published { body, progress, mentions, .. }| Member { body, progress, mentions });
-    let decisions = Interlude { runner, module, members: members.collect() }.before_late(census);
-    let reshaped = |global| decisions.interface(global).filter(|interface| interface.changes_values());
+    let [of_variables, of_functions] =
+        Interlude { runner, module, members: members.collect() }.before_late(census);
+    let reshaped = |global| of_functions.interface(global).filter(|interface| interface.changes_values());
     for (interface, relations) in
         given.iter_mut().filter_map(|(&global, given)| Some((reshaped(global)?, given)))
     {
@@ -77,11 +79,13 @@ fn reshape(
         .filter_map(|result| Some((reshaped(result.body.global())?, result)))
         .collect();
     stale.into_par_iter().for_each(|(interface, Published { body, summary, progress, .. })| {
+        let _span = tracing::trace_span!("task", name = "summarise").entered();
         let mut context = runner.context(module, None);
         context.contracts.own = interface.contract(&summary.contract);
         progress.compact(body);
         *summary = Summary::new(body, &mut context);
     });
+    [of_variables, of_functions]
 }
 
 fn optimise_survivors(
@@ -90,11 +94,12 @@ fn optimise_survivors(
     census: &Census,
     mut early: Vec<Option<Published>>,
     given: &Given,
+    rounds: &[Decisions],
 ) -> Vec<Finished> {
     let tasks = Tasks::new(runner, module, Phase::Late);
     // What was worked out on demand depends on which tasks ran, and may not be what the bodies now give.
     early.iter_mut().flatten().for_each(|result| result.summary.forget_memos());
-    tasks.revise(&mut early);
+    tasks.revise(&mut early, rounds);
     let slots = module.globals.keys().zip(&mut early).filter(|&(global, _)| census.live.contains(global));
     let mut survivors: Vec<Survivor> =
         slots.filter_map(|(global, slot)| survivor(module, census, global, slot)).collect();
@@ -102,6 +107,7 @@ fn optimise_survivors(
     survivors.sort_by_key(|survivor| Reverse(survivor.size));
 
     let task = |Survivor { global, mut progress, body, revision, .. }| {
+        let _span = tracing::trace_span!("task", name = "late").entered();
         let mut body = body.or_else(|| Some(early[global.index()].as_ref()?.body.clone()))?;
         let view = View::of_finished(census, &early, &runner.ledger);
         let mut context = Context { may_add_globals: true, ..runner.context(module, Some(&view)) };
@@ -130,8 +136,8 @@ fn survivor(
     global: Global,
     slot: &mut Option<Published>,
 ) -> Option<Survivor> {
-    let Published { body, summary, progress, revision, .. } = slot.as_ref()?;
-    let (size, progress, revision) = (summary.size, *progress, *revision);
+    let Published { body, summary, progress, stamp, .. } = slot.as_ref()?;
+    let (size, progress, revision) = (summary.size, *progress, stamp.revision);
     let may_be_inlined = size <= LARGEST_LATE_CALLEE
         || census.has_one_call(global)
         || module.function_attributes(body.signature).has(Attribute::AlwaysInline);

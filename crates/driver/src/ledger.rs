@@ -1,19 +1,17 @@
 //! What the tasks of a phase leave for the serial step after it.
 
-use std::sync::{Mutex, MutexGuard};
+use std::sync::MutexGuard;
 
 use midge_ir::Global;
 
 use crate::census::Mentions;
+use crate::per_thread::PerThread;
 use crate::runner::Progress;
 use crate::{InternalError, Statistics};
 
-/// A page for each thread, so that the threads do not contend.
-pub(crate) struct Ledger(Vec<Page>);
-
+/// The entries of all threads.
 #[derive(Default)]
-#[repr(align(128))]
-struct Page(Mutex<Entries>);
+pub(crate) struct Ledger(PerThread<Entries>);
 
 #[derive(Default)]
 pub(crate) struct Entries {
@@ -28,36 +26,26 @@ pub(crate) struct Outline {
     pub mentions: Mentions,
 }
 
-impl Page {
-    fn lock(&self) -> MutexGuard<'_, Entries> {
-        self.0.lock().expect("no pass runs under the lock")
-    }
-}
-
 impl Ledger {
-    pub fn new() -> Self {
-        Self((0..rayon::current_num_threads()).map(|_| Page::default()).collect())
-    }
-
     /// The current thread's entries.
     pub fn entries(&self) -> MutexGuard<'_, Entries> {
-        self.0[rayon::current_thread_index().unwrap_or(0) % self.0.len()].lock()
+        self.0.own()
     }
 
     /// Takes all the outlines, in no dependable order.
     pub fn take_outlines(&self) -> impl Iterator<Item = (Global, Outline)> {
-        self.0.iter().flat_map(|page| std::mem::take(&mut page.lock().outlines))
+        self.0.all().flat_map(|mut entries| std::mem::take(&mut entries.outlines))
     }
 
     /// Fails with the error of the first function that has one.
     pub fn check(&self) -> Result<(), InternalError> {
-        let errors = self.0.iter().flat_map(|page| std::mem::take(&mut page.lock().errors));
+        let errors = self.0.all().flat_map(|mut entries| std::mem::take(&mut entries.errors));
         errors.min_by_key(|&(global, _)| global).map_or(Ok(()), |(_, error)| Err(error))
     }
 
     pub fn statistics(&self) -> Statistics {
         let mut total = Statistics::default();
-        self.0.iter().for_each(|page| total.add(&page.lock().statistics));
+        self.0.all().for_each(|entries| total.add(&entries.statistics));
         total
     }
 }

@@ -38,6 +38,7 @@ mod late;
 mod ledger;
 mod observer;
 mod optimizer;
+mod per_thread;
 mod pipeline;
 mod published;
 mod runner;

@@ -10,6 +10,7 @@ use midge_ir::{EntityRef, Function, Global};
 use midge_transforms::inline::{Callee, Callees, Summary};
 use rustc_hash::FxHashMap;
 
+use crate::cache::Stamp;
 use crate::census::{Census, Mentions};
 use crate::ledger::Ledger;
 use crate::runner::Progress;
@@ -24,8 +25,7 @@ pub(crate) struct Published {
     /// For each callee with wishes, those that this function's calls grant.
     pub granted: FxHashMap<Global, u8>,
     pub earlier: Earlier,
-    /// What a cache knows it by.
-    pub revision: Revision,
+    pub stamp: Stamp,
 }
 
 /// The results that a function mentions and that were sure to be published before it.
@@ -161,6 +161,6 @@ impl Callees for View<'_> {
 
 impl Revised for View<'_> {
     fn revision(&self, global: Global) -> Option<Revision> {
-        Some(self.result(global)?.revision ^ Revision::from(self.census.has_one_call(global)))
+        Some(self.result(global)?.stamp.revision ^ Revision::from(self.census.has_one_call(global)))
     }
 }

@@ -82,7 +82,7 @@ impl Runner {
         Self {
             options,
             policy: Box::new(CostModel::DEFAULT),
-            ledger: Ledger::new(),
+            ledger: Ledger::default(),
             cache: None,
             observers: Vec::new(),
             undisturbed,

@@ -51,12 +51,12 @@ impl Interlude<'_> {
             this.apply(&decisions, refresh)
         });
         let variables = self.select(census, |module, global| Accesses::can_settle(&module.globals[global]));
-        self.run(ModulePass::SettleGlobals, |this| this.settle_globals(&variables, refresh));
+        self.settle_globals(&variables, refresh);
     }
 
-    /// Decides about all globals. The mentions are then out of date.
-    pub fn before_late(mut self, census: &Census) -> Decisions {
-        self.run(ModulePass::SettleGlobals, |this| this.settle_globals(&census.live, |_| {}));
+    /// Decides about all variables, and then about all functions. The mentions are then out of date.
+    pub fn before_late(mut self, census: &Census) -> [Decisions; 2] {
+        let settled = self.settle_globals(&census.live, |_| {});
         let candidates = self.select(census, |module, global| {
             let data = &module.globals[global];
             census.knows_all_calls(global)
@@ -69,7 +69,7 @@ impl Interlude<'_> {
             decisions.reshape_functions(this.module, &candidates, &traffic);
             this.apply(&decisions, |_| {})
         });
-        decisions
+        [settled, decisions]
     }
 
     /// Adds the globals that the finished bodies need.
@@ -100,12 +100,15 @@ impl Interlude<'_> {
         selected
     }
 
-    fn settle_globals(&mut self, surveyed: &EntitySet<Global>, finish: fn(&mut Member)) -> Changed {
-        let survey = |body: &Function| Accesses::of(body, self.module);
-        let accesses = self.survey(surveyed, survey, |member| Accesses::unknown(member.mentions.all()));
+    fn settle_globals(&mut self, surveyed: &EntitySet<Global>, finish: fn(&mut Member)) -> Decisions {
         let mut decisions = Decisions::default();
-        decisions.settle_globals(self.module, surveyed, &accesses);
-        self.apply(&decisions, finish)
+        self.run(ModulePass::SettleGlobals, |this| {
+            let survey = |body: &Function| Accesses::of(body, this.module);
+            let accesses = this.survey(surveyed, survey, |member| Accesses::unknown(member.mentions.all()));
+            decisions.settle_globals(this.module, surveyed, &accesses);
+            this.apply(&decisions, finish)
+        });
+        decisions
     }
 
     /// Surveys the functions that are, or mention, one of the `subjects`. Those that may not change are `unknown`.
@@ -117,9 +120,11 @@ impl Interlude<'_> {
     ) -> Vec<T> {
         let members =
             self.members.par_iter().filter(|member| member.globals().any(|global| subjects.contains(global)));
-        members
-            .map(|member| if member.progress.is_exempt() { unknown(member) } else { survey(member.body) })
-            .collect()
+        let task = |member: &Member| {
+            let _span = tracing::trace_span!("task", name = "survey").entered();
+            if member.progress.is_exempt() { unknown(member) } else { survey(member.body) }
+        };
+        members.map(task).collect()
     }
 
     /// Brings each function into line with `decisions`, and has `finish` see those that this changes.
@@ -128,6 +133,7 @@ impl Interlude<'_> {
             return Changed::No;
         }
         self.members.par_iter_mut().for_each(|member| {
+            let _span = tracing::trace_span!("task", name = "apply").entered();
             let premises = decisions.premises(member.globals());
             if !premises.0.is_empty() && premises.apply(member.body, self.module) == Changed::Yes {
                 member.progress.disturb();
@@ -145,7 +151,9 @@ impl Interlude<'_> {
     ) -> Changed {
         let members = self.members.par_iter_mut().filter(|member| !member.progress.is_exempt());
         let mut work: Vec<_> = members
-            .map(|member| (find(member, self.module), member))
+            .map(|member| {
+                (tracing::trace_span!("task", name = "find").in_scope(|| find(member, self.module)), member)
+            })
             .filter(|(found, _)| !found.is_empty())
             .collect();
         let mut supplies = Supplies::new(self.module);
@@ -153,6 +161,7 @@ impl Interlude<'_> {
             found.drain(..).for_each(|piece| fulfil(piece, member.body, &mut supplies));
         }
         work.par_iter_mut().for_each(|(_, member)| {
+            let _span = tracing::trace_span!("task", name = "clean").entered();
             dce::run(member.body, &mut self.runner.context(self.module, None));
             member.progress.disturb();
             refresh(member);

@@ -7,8 +7,6 @@
 //!
 //! Time: O(globals + metadata).
 
-use std::sync::RwLock;
-
 use midge_analysis::CallGraph;
 use midge_ir::{
     AttachmentsId, AttributesId, EntityRef, Global, GlobalData, GlobalKind, Linkage, Module, Name, Node,
@@ -20,6 +18,7 @@ use rustc_hash::FxHashMap;
 use super::codec::{Reader, Writer};
 use super::store::{Cache, Shelf};
 use super::{Digest, combine, digest};
+use crate::per_thread::PerThread;
 
 /// A handle of a module.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -36,6 +35,10 @@ impl Thing {
     /// Whether it has a place in the module's order, rather than being interned.
     pub fn is_listed(self) -> bool {
         matches!(self, Self::Global(_)) || matches!(self, Self::Node(node) if !node.is_inline())
+    }
+
+    pub fn as_global(&self) -> Option<Global> {
+        if let Self::Global(global) = *self { Some(global) } else { None }
     }
 
     pub fn may_mention_listed(self) -> bool {
@@ -92,7 +95,7 @@ pub(crate) struct Catalogue<'a> {
     /// Those of the globals, and then of the listed nodes.
     digests: Vec<Digest>,
     listed: FxHashMap<Digest, Thing>,
-    interned: RwLock<Interned>,
+    interned: PerThread<Interned>,
 }
 
 #[derive(Default)]
@@ -101,8 +104,6 @@ struct Interned {
     things: FxHashMap<Digest, Thing>,
 }
 
-const NO_PANIC: &str = "nothing panics under the lock";
-
 impl<'a> Catalogue<'a> {
     pub fn new(module: &'a Module, cache: &'a Cache) -> Self {
         let mut catalogue = Self {
@@ -110,7 +111,7 @@ impl<'a> Catalogue<'a> {
             cache,
             digests: Vec::new(),
             listed: FxHashMap::default(),
-            interned: RwLock::default(),
+            interned: PerThread::default(),
         };
         let count = module.globals.len() + module.metadata.listed_count();
         let describe = |writer: &mut Writer, position| {
@@ -175,7 +176,7 @@ impl<'a> Catalogue<'a> {
         if thing.is_listed() {
             return self.digests[self.position(thing)];
         }
-        if let Some(&known) = self.interned.read().expect(NO_PANIC).digests.get(&thing) {
+        if let Some(&known) = self.interned.own().digests.get(&thing) {
             return known;
         }
         let mut writer = Writer::new(self);
@@ -189,7 +190,7 @@ impl<'a> Catalogue<'a> {
 
     /// The handle that has `digest`, if this module has one or can make one.
     pub fn find(&self, digest: Digest) -> Option<Thing> {
-        let known = || self.interned.read().expect(NO_PANIC).things.get(&digest).copied();
+        let known = || self.interned.own().things.get(&digest).copied();
         self.listed.get(&digest).copied().or_else(known).or_else(|| {
             let thing = Thing::intern(&mut Reader::new(self, self.cache.get(Shelf::Definitions, digest)?)?)?;
             self.cache.keep(Shelf::Definitions, digest);
@@ -199,7 +200,7 @@ impl<'a> Catalogue<'a> {
     }
 
     fn remember(&self, thing: Thing, digest: Digest) {
-        let interned = &mut *self.interned.write().expect(NO_PANIC);
+        let interned = &mut *self.interned.own();
         interned.digests.insert(thing, digest);
         interned.things.insert(digest, thing);
     }

@@ -22,7 +22,7 @@ pub(crate) trait Codec: Sized {
 pub(crate) struct Writer<'a> {
     pub catalogue: &'a Catalogue<'a>,
     pub bytes: Vec<u8>,
-    table: Vec<Digest>,
+    table: Vec<(Thing, Digest)>,
     positions: FxHashMap<Thing, u64>,
     /// While the catalogue is being made: the globals and listed nodes that are mentioned, which have no digests yet.
     pub edges: Option<Vec<Thing>>,
@@ -81,7 +81,7 @@ impl<'a> Writer<'a> {
             Some(_) if thing.may_mention_listed() => thing.define(self),
             _ => {
                 let position = *self.positions.entry(thing).or_insert_with(|| {
-                    self.table.push(self.catalogue.digest(thing));
+                    self.table.push((thing, self.catalogue.digest(thing)));
                     self.table.len() as u64 - 1
                 });
                 self.number(position);
@@ -89,11 +89,16 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// The things that have been mentioned, in the order of the table.
+    pub fn things(&self) -> Vec<Thing> {
+        self.table.iter().map(|&(thing, _)| thing).collect()
+    }
+
     /// Takes all that has been written, after its table.
     pub fn finish(&mut self) -> Vec<u8> {
-        let mut all = Vec::with_capacity(4 + size_of_val(&self.table[..]) + self.bytes.len());
+        let mut all = Vec::with_capacity(4 + self.table.len() * size_of::<Digest>() + self.bytes.len());
         all.extend((self.table.len() as u32).to_le_bytes());
-        self.table.drain(..).for_each(|digest| all.extend(digest.to_le_bytes()));
+        self.table.drain(..).for_each(|(_, digest)| all.extend(digest.to_le_bytes()));
         all.append(&mut self.bytes);
         self.positions.clear();
         all
@@ -102,7 +107,7 @@ impl<'a> Writer<'a> {
 
 pub(crate) struct Reader<'a> {
     pub module: &'a Module,
-    table: Vec<Thing>,
+    pub table: Vec<Thing>,
     rest: &'a [u8],
 }
 
@@ -125,8 +130,18 @@ impl<'a> Reader<'a> {
         (0..self.number()?).map(|_| self.get()).collect()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn number(&mut self) -> Option<u64> {
+        let (number, rest) = match *self.rest {
+            [low @ ..0x80, ref rest @ ..] => (low.into(), rest),
+            [low, high @ ..0x80, ref rest @ ..] => (u64::from(high) << 7 | u64::from(low & 0x7f), rest),
+            _ => return self.long_number(),
+        };
+        self.rest = rest;
+        Some(number)
+    }
+
+    fn long_number(&mut self) -> Option<u64> {
         let (mut number, mut shift) = (0, 0);
         loop {
             let byte = *self.rest.split_off_first()?;

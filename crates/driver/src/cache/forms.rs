@@ -1,7 +1,8 @@
-//! How each of the IR's plain types, and each fact that crosses a call, is written.
+//! How each of the IR's plain types, and each fact that crosses a call or concerns the whole module, is written.
 
 use midge_ir::*;
 use midge_transforms::prove::{Contract, Relation, Term, When};
+use midge_transforms::whole::{Decision, Interface, Passing, Piece};
 use num_bigint::BigInt;
 
 use super::catalogue::Thing;
@@ -21,9 +22,11 @@ structs! {
         name, kind, linkage, visibility, dso_local, unnamed_address, pointer_type, dll_storage, thread_local, section,
         comdat, align, clauses, attachments
     }
+    Interface { params, ceilings, drops_result }
     LocationData<Location> { line, column, implicit, distinct, scope, inlined_at }
     LocationData<Node> { line, column, implicit, distinct, scope, inlined_at }
     LoopHints { range, properties }
+    Piece { offset, ty, align }
     Predecessor { block, index }
     Relation { lhs, predicate, rhs }
     Signature { ty, convention, function, result, params, bundles }
@@ -42,6 +45,7 @@ enums! {
     Convention { C, Fast, Other(spelling) }
     DebugOperand { Value(value), Constant(constant), Gone, Step(step) }
     DebugStep { Number(number), Offset(offset), Extend { bits, signedness }, Binary(op), Compare(predicate) }
+    Decision { MergedInto(twin), WritesAreIdle, Reshaped(interface) }
     DescriptionKind { Subprogram, Within(scope), Other }
     Event { Asked(global, answer), Inlined(global) }
     ExpressionOp { Cast(op), Binary(op, flags), Offset, LocalEquivalent, NoCfi, PointerAuthentication }
@@ -71,6 +75,7 @@ enums! {
         Return { value }, Resume { value }, Unreachable,
     }
     Overlap { Forbidden, Allowed }
+    Passing { Unchanged, Dropped, Constant(constant), Loaded(pieces) }
     RecordKind { Value, Declare, DeclareValue, Assign { id, address_expression }, Label }
     Signedness { Signed, Unsigned }
     SlotKind { Plain, Arguments, SwiftError }

@@ -5,7 +5,8 @@
 //! result is kept, with a [transcript](crate::transcript) of the third. If that can be replayed, the task is skipped. A
 //! callee's revision is a digest of its result, so a change stops spreading at a result that comes out the same.
 //!
-//! The read phase and the passes on the whole module always run, and what they decide shows in the keys.
+//! The read phase and the passes on the whole module always run. An early key covers the body as they leave it. A late
+//! key covers the early result and the decisions that were applied to it, which is quicker than reading the body again.
 
 #[macro_use]
 mod codec;
@@ -19,6 +20,7 @@ use midge_analysis::Analyses;
 use midge_ir::{Function, Global, Module};
 use midge_transforms::Context;
 use midge_transforms::prove::Contract;
+use midge_transforms::whole::Decisions;
 use rayon::prelude::*;
 
 pub use store::Cache;
@@ -27,7 +29,7 @@ use crate::pipeline::Phase;
 use crate::published::{Published, View};
 use crate::runner::{Progress, Runner};
 use crate::transcript::{Recorder, Revision, Transcript};
-use catalogue::Catalogue;
+use catalogue::{Catalogue, Thing};
 use codec::{Reader, Writer};
 use store::Shelf;
 
@@ -56,6 +58,14 @@ struct Session<'a> {
     catalogue: Catalogue<'a>,
     /// A digest of all that the tasks have in common.
     setting: Digest,
+}
+
+/// What a cache knows a result by. Without a cache it is empty.
+#[derive(Default)]
+pub(crate) struct Stamp {
+    pub revision: Revision,
+    /// The handles that the result mentions.
+    things: Vec<Thing>,
 }
 
 /// A function as a task changes it.
@@ -93,38 +103,47 @@ impl<'a> Tasks<'a> {
         Self { runner, phase, session }
     }
 
-    /// Gives each early result a revision that also covers what has happened to it, and to the module, since.
-    pub fn revise(&self, results: &mut [Option<Published>]) {
+    /// Gives each early result a revision that also covers the `rounds` of decisions that have been applied to it, and
+    /// what they have made of the things that it mentions.
+    pub fn revise(&self, results: &mut [Option<Published>], rounds: &[Decisions]) {
         let Some(Session { catalogue, .. }) = &self.session else { return };
-        results.par_iter_mut().flatten().for_each(|Published { body, summary, revision, .. }| {
+        results.par_iter_mut().flatten().for_each(|Published { stamp, .. }| {
             let _span = tracing::trace_span!("pass", name = "cache").entered();
-            *revision =
-                digest(&Writer::new(catalogue).put(revision).put(body).put(&summary.contract).finish());
+            let mut writer = Writer::new(catalogue);
+            writer.put(&stamp.revision);
+            for &thing in stamp.things.iter().filter(|thing| thing.may_mention_listed()) {
+                writer.put(&catalogue.digest(thing));
+            }
+            for decisions in rounds {
+                writer.put(&decisions.premises(stamp.things.iter().filter_map(Thing::as_global)).0);
+            }
+            stamp.revision = digest(&writer.finish());
         });
     }
 
-    /// As [`Runner::run`], and gives the revision of the result too. Without a cache that is zero.
+    /// As [`Runner::run`], and gives the result's stamp too.
     pub fn run<T>(
         &self,
         mut task: Task,
         finish: impl FnOnce(&Function, &mut Context) -> T,
-    ) -> Option<(T, Revision)> {
+    ) -> Option<(T, Stamp)> {
         let Some(session) = &self.session else {
-            return Some((self.runner.run(self.phase, task.body, task.progress, task.context, finish)?, 0));
+            let result = self.runner.run(self.phase, task.body, task.progress, task.context, finish)?;
+            return Some((result, Stamp::default()));
         };
         let span = tracing::trace_span!("pass", name = "cache");
         let key = span.in_scope(|| session.key(&task));
-        let revision = match span.in_scope(|| session.reuse(key, &mut task)) {
-            Some(revision) => {
+        let stamp = match span.in_scope(|| session.reuse(key, &mut task)) {
+            Some(stamp) => {
                 self.runner.ledger.entries().statistics.results_reused += 1;
-                revision
+                stamp
             }
             None => {
                 let transcript = self.record(&mut task)?;
                 span.in_scope(|| session.keep(key, &transcript, &task))
             }
         };
-        Some((finish(task.body, task.context), revision))
+        Some((finish(task.body, task.context), stamp))
     }
 
     /// Runs the passes, and notes what they ask.
@@ -150,7 +169,7 @@ impl Session<'_> {
     }
 
     /// Does to `task` what the passes did in an earlier run, if they would do so again.
-    fn reuse(&self, key: Digest, task: &mut Task) -> Option<Revision> {
+    fn reuse(&self, key: Digest, task: &mut Task) -> Option<Stamp> {
         let transcript: Transcript =
             Reader::new(&self.catalogue, self.cache.get(Shelf::Transcripts, key)?)?.get()?;
         let bytes =
@@ -163,19 +182,20 @@ impl Session<'_> {
         (task.context.contracts.own, task.context.contracts.granted) = (own, granted.into_iter().collect());
         transcript.replay(task.view);
         [Shelf::Transcripts, Shelf::Results].into_iter().for_each(|shelf| self.cache.keep(shelf, key));
-        Some(digest(bytes))
+        Some(Stamp { revision: digest(bytes), things: reader.table })
     }
 
-    fn keep(&self, key: Digest, transcript: &Transcript, task: &Task) -> Revision {
+    fn keep(&self, key: Digest, transcript: &Transcript, task: &Task) -> Stamp {
         let (mut writer, contracts) = (Writer::new(&self.catalogue), &task.context.contracts);
         let mut granted: Vec<(Global, u8)> = contracts.granted.clone().into_iter().collect();
         granted.sort_unstable();
-        let bytes = writer.put(task.body).put(task.progress).put(&contracts.own).put(&granted).finish();
-        let revision = digest(&bytes);
+        let things = writer.put(task.body).put(task.progress).put(&contracts.own).put(&granted).things();
+        let bytes = writer.finish();
+        let stamp = Stamp { revision: digest(&bytes), things };
         if writer.is_faithful {
             self.cache.put(Shelf::Results, key, bytes);
             self.cache.put(Shelf::Transcripts, key, writer.put(transcript).finish());
         }
-        revision
+        stamp
     }
 }

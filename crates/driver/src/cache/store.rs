@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 use std::ops::Range;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard};
 
 use rustc_hash::FxHashMap;
@@ -33,8 +34,8 @@ pub struct Cache {
     pub(super) identity: Digest,
     earlier: Vec<u8>,
     index: FxHashMap<Label, Item>,
-    /// What this run has used, and what it has made, with its bytes.
-    wanted: Mutex<FxHashMap<Label, Option<Vec<u8>>>>,
+    /// What this run has added or replaced.
+    made: Mutex<FxHashMap<Label, Vec<u8>>>,
 }
 
 #[derive(Clone, Copy)]
@@ -53,8 +54,8 @@ type Label = (u8, Digest);
 /// An item of the earlier run.
 struct Item {
     bytes: Range<usize>,
-    /// How many saves it has gone through unused.
-    age: u8,
+    /// How many runs have not used it, this one included.
+    age: AtomicU8,
 }
 
 /// How many saves an item outlasts unused, for an edit that is undone.
@@ -67,23 +68,24 @@ impl Cache {
     /// settings of an inlining policy or of added passes.
     pub fn new(identity: &[u8], earlier: Vec<u8>) -> Self {
         let index = index(&earlier).unwrap_or_default();
-        Self { identity: digest(identity), earlier, index, wanted: Mutex::default() }
+        Self { identity: digest(identity), earlier, index, made: Mutex::default() }
     }
 
     /// Whether anything has been made that this did not start with.
     pub fn has_changed(&self) -> bool {
-        self.wanted().values().any(Option::is_some)
+        !self.made().is_empty()
     }
 
     /// Writes what this run has used or made, and what the last few did.
     pub fn save(&self, out: &mut impl Write) -> io::Result<()> {
-        let (wanted, mut checksum) = (self.wanted(), Xxh3Default::new());
-        let earlier = |label| &self.earlier[self.index[label].bytes.clone()];
-        let used =
-            wanted.iter().map(|(label, made)| (label, 0, made.as_deref().unwrap_or_else(|| earlier(label))));
-        let idle = self.index.iter().filter(|(label, item)| item.age < OLDEST && !wanted.contains_key(label));
+        let (made, mut checksum) = (self.made(), Xxh3Default::new());
+        let earlier = self
+            .index
+            .iter()
+            .map(|(label, item)| (label, item.age.load(Relaxed), &self.earlier[item.bytes.clone()]));
+        let kept = earlier.filter(|&(label, age, _)| age <= OLDEST && !made.contains_key(label));
         let mut items: Vec<_> =
-            used.chain(idle.map(|(label, item)| (label, item.age + 1, earlier(label)))).collect();
+            made.iter().map(|(label, bytes)| (label, 0, &bytes[..])).chain(kept).collect();
         items.sort_unstable_by_key(|&(label, ..)| label);
         for (&(shelf, key), age, bytes) in items {
             for part in [&[shelf, age][..], &key.to_le_bytes(), &(bytes.len() as u64).to_le_bytes(), bytes] {
@@ -101,16 +103,19 @@ impl Cache {
 
     /// Keeps an item of the earlier run for the next.
     pub(super) fn keep(&self, shelf: Shelf, key: Digest) {
-        self.wanted().entry((shelf as u8, key)).or_default();
+        self.index[&(shelf as u8, key)].age.store(0, Relaxed);
     }
 
     pub(super) fn put(&self, shelf: Shelf, key: Digest, bytes: Vec<u8>) {
-        let made = Some(bytes).filter(|bytes| self.get(shelf, key) != Some(bytes));
-        self.wanted().insert((shelf as u8, key), made);
+        if self.get(shelf, key) == Some(&bytes) {
+            self.keep(shelf, key);
+        } else {
+            self.made().insert((shelf as u8, key), bytes);
+        }
     }
 
-    fn wanted(&self) -> MutexGuard<'_, FxHashMap<Label, Option<Vec<u8>>>> {
-        self.wanted.lock().expect("nothing panics under the lock")
+    fn made(&self) -> MutexGuard<'_, FxHashMap<Label, Vec<u8>>> {
+        self.made.lock().expect("nothing panics under the lock")
     }
 }
 
@@ -124,7 +129,7 @@ fn index(saved: &[u8]) -> Option<FxHashMap<Label, Item>> {
         let (length, after) = after.split_first_chunk()?;
         rest = after.get(u64::from_le_bytes(*length) as usize..)?;
         let bytes = items.len() - after.len()..items.len() - rest.len();
-        index.insert((shelf, Digest::from_le_bytes(*key)), Item { bytes, age });
+        index.insert((shelf, Digest::from_le_bytes(*key)), Item { bytes, age: age.saturating_add(1).into() });
     }
     Some(index)
 }

@@ -182,6 +182,7 @@ impl Job<'_> {
     }
 
     fn format(&self, printer: &mut Printer<'_>, names: &mut Names, batch: &Batch) {
+        let _span = tracing::trace_span!("task", name = "format").entered();
         match batch {
             Batch::Prelude => printer.prelude(self.globals),
             Batch::Globals(run) => run.clone().for_each(|at| self.global(printer, names, at)),

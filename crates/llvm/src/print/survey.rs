@@ -38,6 +38,7 @@ impl Survey {
         // The named lists reach a great deal, so they are a job of their own.
         let jobs: Vec<_> = std::iter::once(None).chain(runs.iter().map(Some)).collect();
         let found = parallel::map(threads, &jobs, new_marker, |marker, job| {
+            let _span = tracing::trace_span!("task", name = "number").entered();
             let Some(run) = *job else {
                 metadata
                     .named

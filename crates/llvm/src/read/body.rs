@@ -75,6 +75,7 @@ pub fn read<'a>(
     definition: &Definition,
     hook: &Hook<'_>,
 ) -> Result<Outcome> {
+    let _span = tracing::trace_span!("task", name = "parse").entered();
     let bytes = definition.body.len();
     let mut function = Box::new(Function::new(parser.module, definition.global));
     reserve(&mut function, &parser.index.text[definition.body.clone()]);

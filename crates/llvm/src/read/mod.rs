@@ -100,6 +100,7 @@ struct ParsedPiece {
 
 impl ParsedPiece {
     fn new(parser: &mut Parser<'_>, piece: &Piece<'_>) -> Self {
+        let _span = tracing::trace_span!("task", name = "declare").entered();
         let globals = piece.globals.iter().map(|item| parser.global_item(item)).collect();
         let mut nodes = Vec::with_capacity(piece.nodes.len());
         let parse = |(_, item): &_| parser.within(item, Parser::node_definition).map(|node| nodes.push(node));

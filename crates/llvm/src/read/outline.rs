@@ -163,6 +163,7 @@ pub fn by_lines(text: &[u8], mut start: usize, threads: usize) -> Option<Vec<Pie
 }
 
 fn piece_by_lines(text: &[u8], start: usize) -> Option<Piece<'_>> {
+    let _span = tracing::trace_span!("task", name = "outline").entered();
     let mut piece = Piece::default();
     let mut cursor = Cursor::new(text, start);
     while !cursor.is_at_end() {
