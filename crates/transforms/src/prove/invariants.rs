@@ -150,23 +150,23 @@ impl Prover<'_> {
                 return;
             }
             this.vouch_for_test(edge.block, |value| Some(arriving(value)));
-            this.is_thorough = true;
-            guesses.retain(|guess| match *guess {
-                Guess::Order(order) => this.upholds(
-                    Comparison { lhs: arriving(order.lhs), rhs: arriving(order.rhs), ..order },
-                    Trust::ProofsOnly,
-                ),
-                Guess::Share { used, left, whole } => {
-                    this.spare(arriving(used), arriving(left), whole).is_some_and(|spare| this.proves(spare))
-                }
-                Guess::Counter(phi, signedness) => {
-                    let is_length =
-                        || signedness == Signedness::Unsigned && is_push(function, arriving(phi), phi);
-                    !is_back || is_length() || this.stays_a_counter(edge.block, phi, signedness)
-                }
+            this.thoroughly(|this| {
+                guesses.retain(|guess| match *guess {
+                    Guess::Order(order) => this.upholds(
+                        Comparison { lhs: arriving(order.lhs), rhs: arriving(order.rhs), ..order },
+                        Trust::ProofsOnly,
+                    ),
+                    Guess::Share { used, left, whole } => this
+                        .spare(arriving(used), arriving(left), whole)
+                        .is_some_and(|spare| this.proves(spare)),
+                    Guess::Counter(phi, signedness) => {
+                        let is_length =
+                            || signedness == Signedness::Unsigned && is_push(function, arriving(phi), phi);
+                        !is_back || is_length() || this.stays_a_counter(edge.block, phi, signedness)
+                    }
+                })
             });
         });
-        self.is_thorough = false;
         let upheld = !is_back || guesses.len() == before;
         self.guesses.headers.entry(edge.block).or_default().guesses = guesses;
         upheld

@@ -18,10 +18,13 @@ impl Prover<'_> {
     #[inline]
     pub(super) fn judge(&mut self, inst: Value) {
         let op = *self.function.op(inst);
-        self.is_thorough = matches!(op, Op::Compare { .. } | Op::ExtractValue { .. } | Op::Branch { .. })
+        let is_worth_cases = matches!(op, Op::Compare { .. } | Op::ExtractValue { .. } | Op::Branch { .. })
             && deserves_effort(self.function, inst);
-        let verdict = self.verdict(inst, op);
-        self.is_thorough = false;
+        let verdict = if is_worth_cases {
+            self.thoroughly(|this| this.verdict(inst, op))
+        } else {
+            self.verdict(inst, op)
+        };
         if self.explanations.is_some() {
             self.conclude(
                 inst,
