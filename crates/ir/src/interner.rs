@@ -21,7 +21,7 @@ pub struct Interner<K, T> {
 
 impl<K: EntityRef, T: Hash + Eq> Interner<K, T> {
     /// A table in which `first` has handle zero.
-    pub fn starting_with(first: T) -> Self {
+    pub(crate) fn starting_with(first: T) -> Self {
         let interner = Self::default();
         interner.intern(first);
         interner
@@ -77,6 +77,12 @@ impl<K: EntityRef, T> Index<K> for Interner<K, T> {
     fn index(&self, key: K) -> &T {
         &self.items[key.index()]
     }
+}
+
+/// Spreads a hash that is stored in 32 bits over both ends of a word, which is where a hash table looks.
+#[inline]
+pub fn spread_hash(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
 }
 
 handle! {

@@ -5,7 +5,9 @@ use std::hash::BuildHasher;
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
-use crate::{Constant, ConstantId, ConstantKind, Function, Global, Int, Op, PrimaryMap, Type, Value, Word};
+use crate::{
+    Constant, ConstantId, ConstantKind, Function, Global, Int, Op, PrimaryMap, Type, Value, Word, spread_hash,
+};
 
 #[derive(Clone, Default)]
 pub(super) struct Constants {
@@ -25,12 +27,6 @@ impl Constants {
     }
 }
 
-/// Spreads a stored hash over the bits that the table looks at.
-#[inline]
-fn widen(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
-}
-
 impl Function {
     /// The value for a constant that `op` describes wholly, which is any but [`Op::Constant`].
     #[inline]
@@ -43,7 +39,7 @@ impl Function {
         };
         let hash = FxBuildHasher.hash_one((payload, ty)) as u32;
         let same = |&(known, value): &(u32, Value)| known == hash && self.definitions[value] == (op, ty);
-        match self.constants.index.find(widen(hash), same) {
+        match self.constants.index.find(spread_hash(hash), same) {
             Some(&(_, value)) => value,
             None => self.add_constant(hash, op, ty),
         }
@@ -51,7 +47,7 @@ impl Function {
 
     fn add_constant(&mut self, hash: u32, op: Op, ty: Type) -> Value {
         let value = self.create(op, ty);
-        self.constants.index.insert_unique(widen(hash), (hash, value), |&(hash, _)| widen(hash));
+        self.constants.index.insert_unique(spread_hash(hash), (hash, value), |&(hash, _)| spread_hash(hash));
         value
     }
 
@@ -79,7 +75,7 @@ impl Function {
             known == hash
                 && matches!(*self.op(value), Op::Constant(id) if self.constants.large[id] == constant)
         };
-        if let Some(&(_, value)) = self.constants.index.find(widen(hash), same) {
+        if let Some(&(_, value)) = self.constants.index.find(spread_hash(hash), same) {
             return value;
         }
         let ty = constant.ty;

@@ -3,7 +3,7 @@
 use std::hash::BuildHasher;
 
 use hashbrown::HashTable;
-use midge_ir::{Block, Flags, Function, Op, Value};
+use midge_ir::{Block, Flags, Function, Op, Value, spread_hash};
 use rustc_hash::FxBuildHasher;
 
 /// The pure instructions and phis seen so far, each with its hash.
@@ -25,9 +25,9 @@ impl Numbering {
         let hash = hash(function, inst);
         let Some((_, twin)) = self
             .0
-            .find_mut(spread(hash), |&(known, other)| known == hash && are_alike(function, inst, other))
+            .find_mut(spread_hash(hash), |&(known, other)| known == hash && are_alike(function, inst, other))
         else {
-            self.0.insert_unique(spread(hash), (hash, inst), |&(hash, _)| spread(hash));
+            self.0.insert_unique(spread_hash(hash), (hash, inst), |&(hash, _)| spread_hash(hash));
             return None;
         };
         if function.block_of(*twin).is_some_and(is_usable) {
@@ -41,14 +41,9 @@ impl Numbering {
     pub fn find_comparison(&self, function: &Function, op: Op) -> Option<Value> {
         let (key, hash) = (canonical(op), hash_op(canonical(op)));
         self.0
-            .find(spread(hash), |&(known, other)| known == hash && canonical(*function.op(other)) == key)
+            .find(spread_hash(hash), |&(known, other)| known == hash && canonical(*function.op(other)) == key)
             .map(|&(_, found)| found)
     }
-}
-
-#[inline]
-fn spread(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
 }
 
 /// `op` without flags, and with operands that may be swapped in the order of their ids.
