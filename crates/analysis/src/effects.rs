@@ -77,7 +77,7 @@ pub fn intrinsic_name<'a>(module: &'a Module, function: &Function, callee: Value
 
 /// Whether `inst` is a volatile `memcpy`, `memmove` or `memset`. Its attributes are those of an ordinary one.
 #[inline]
-pub fn is_volatile_call(module: &Module, function: &Function, inst: Value) -> bool {
+pub(crate) fn is_volatile_call(module: &Module, function: &Function, inst: Value) -> bool {
     let Op::Call { callee, operands, .. } = *function.op(inst) else { return false };
     matches!(*function.list(operands), [_, _, _, volatile] if function.as_u64(volatile) == Some(1))
         && intrinsic_name(module, function, callee).is_some_and(|name| name.starts_with(b"mem"))

@@ -13,9 +13,11 @@ use midge_ir::{
 use smallvec::{SmallVec, smallvec};
 
 use crate::alias::hides_pointers;
+use crate::effects::is_volatile_call;
+use crate::pointer_uses::stated_touch;
 use crate::{
     BlockOrder, CallEffects, Capture, Object, PointerUse, PointsTo, evident, for_each_pointer_use,
-    is_non_null, is_volatile_call, may_unwind_out, stated_touch,
+    is_non_null, may_unwind_out,
 };
 
 /// The most functions that a recursion may involve and still be followed.

@@ -53,8 +53,7 @@ pub use call_graph::CallGraph;
 pub use dereferenceable::dereferenceable_align;
 pub use dominators::Dominators;
 pub use effects::{
-    CallEffects, argument_has, intrinsic_name, is_removable, is_speculatable, is_volatile_call,
-    may_unwind_out, may_write,
+    CallEffects, argument_has, intrinsic_name, is_removable, is_speculatable, may_unwind_out, may_write,
 };
 pub use evident::{
     is_non_null, is_well_defined, objects_avoid_null, possible_bits, stated_align, stated_range,
@@ -67,7 +66,7 @@ pub use inequalities::{Inequalities, Scope, Sum, Unknown};
 pub use liveness::{Liveness, Span, SpanEnd};
 pub use loops::{Loop, Loops};
 pub use order::BlockOrder;
-pub use pointer_uses::{Capture, PointerUse, for_each_pointer_use, stated_touch};
+pub use pointer_uses::{Capture, PointerUse, for_each_pointer_use};
 pub use post_dominators::PostDominators;
 pub use timeline::{Time, Timeline};
 pub use uses::Uses;

@@ -2,7 +2,8 @@
 
 use midge_ir::{Attribute, Attributes, Function, Module, Op, PointeeRole, Region, Touch, Value};
 
-use crate::{CallEffects, is_volatile_call};
+use crate::CallEffects;
+use crate::effects::is_volatile_call;
 
 /// How much of a pointer outlasts an instruction or a call.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, Default)]
@@ -28,7 +29,7 @@ impl Capture {
 
     /// What a parameter's attributes allow.
     #[inline]
-    pub fn stated(attributes: &Attributes) -> Self {
+    fn stated(attributes: &Attributes) -> Self {
         if attributes.has(Attribute::NoCapture) {
             return Self::None;
         }
@@ -37,7 +38,7 @@ impl Capture {
     }
 
     /// Makes `attributes` say this, unless they already say as much.
-    pub fn state(self, attributes: &mut Attributes) {
+    pub(crate) fn state(self, attributes: &mut Attributes) {
         if self < Self::stated(attributes) {
             attributes.others.retain(|text| !text.starts_with(b"captures("));
             match Self::SPELLINGS.iter().find(|&&(_, capture)| capture == self) {
@@ -50,7 +51,7 @@ impl Capture {
 
 /// What a parameter's attributes allow to be done through it.
 #[inline]
-pub fn stated_touch(attributes: &Attributes) -> Touch {
+pub(crate) fn stated_touch(attributes: &Attributes) -> Touch {
     let mut touch = if attributes.has(Attribute::ReadNone) { Touch::empty() } else { Touch::all() };
     touch.set(Touch::WRITE, touch.contains(Touch::WRITE) && !attributes.has(Attribute::ReadOnly));
     touch.set(Touch::READ, touch.contains(Touch::READ) && !attributes.has(Attribute::WriteOnly));

@@ -10,13 +10,13 @@ use crate::{ModuleBuilder, Result};
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct Prototype {
     /// The type of the result, or [`Type::VOID`].
-    pub result: Type,
+    result: Type,
     /// The types of the parameters.
-    pub params: Vec<Type>,
+    params: Vec<Type>,
     /// Whether more arguments may follow, as they do for `printf`.
-    pub is_variadic: bool,
+    is_variadic: bool,
     /// How often a call returns.
-    pub returns: Returns,
+    returns: Returns,
 }
 
 /// How often a call returns.

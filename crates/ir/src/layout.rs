@@ -80,7 +80,7 @@ pub struct DataLayout {
     /// The address space of functions.
     pub program_space: u32,
     /// The least alignment of a struct that is not packed.
-    pub aggregate_align: Align,
+    pub(crate) aggregate_align: Align,
     pointers: Vec<(u32, PointerLayout)>,
     integers: Vec<(u32, Align)>,
     floats: Vec<(u32, Align)>,
@@ -171,18 +171,18 @@ impl DataLayout {
     }
 
     /// The alignment of an integer: that of the next listed width, or else of the widest.
-    pub fn integer_align(&self, bits: u32) -> Align {
+    pub(crate) fn integer_align(&self, bits: u32) -> Align {
         let listed = self.integers.iter().find(|&&(width, _)| width >= bits);
         listed.or(self.integers.last()).map_or(Align::BYTE, |&(_, align)| align)
     }
 
     /// The alignment of a floating-point number.
-    pub fn float_align(&self, bits: u32) -> Align {
+    pub(crate) fn float_align(&self, bits: u32) -> Align {
         find(&self.floats, bits).unwrap_or(Align::covering(bits.div_ceil(8).into()))
     }
 
     /// The alignment of a vector with `bits` bits in all.
-    pub fn vector_align(&self, bits: u64) -> Align {
+    pub(crate) fn vector_align(&self, bits: u64) -> Align {
         let listed = u32::try_from(bits).ok().and_then(|bits| find(&self.vectors, bits));
         listed.unwrap_or(Align::covering(bits.div_ceil(8)))
     }

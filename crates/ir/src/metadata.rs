@@ -232,12 +232,6 @@ impl Metadata {
         self.attachments
             .intern(self.attachments[set].iter().copied().filter(|&(kind, node)| keep(kind, node)).collect())
     }
-
-    /// The attachments that both sets have.
-    #[inline]
-    pub fn common(&self, a: AttachmentsId, b: AttachmentsId) -> AttachmentsId {
-        if a == b { a } else { self.filter(a, |kind, node| self.attachments[b].contains(&(kind, node))) }
-    }
 }
 
 keywords! {

@@ -257,7 +257,7 @@ pub struct Types {
 
 impl Types {
     /// An empty table.
-    pub fn new(layout: DataLayout) -> Self {
+    pub(crate) fn new(layout: DataLayout) -> Self {
         Self { layout, entries: Interner::default() }
     }
 
@@ -391,7 +391,7 @@ impl Types {
     }
 
     /// The last field or element of an aggregate that starts at or before byte `offset`.
-    pub fn member_at(&self, ty: Type, offset: u64) -> Option<u64> {
+    pub(crate) fn member_at(&self, ty: Type, offset: u64) -> Option<u64> {
         let entry = self.entry(ty)?;
         match entry.compound {
             Compound::Array { element, length } => {

@@ -71,7 +71,7 @@ pub fn keep_common_promises(function: &mut Function, module: &Module, twin: Valu
 }
 
 /// Takes `inst` out of its alias scopes, which speak of a single run of the code around it.
-pub fn forget_scopes(function: &mut Function, module: &Module, inst: Value) {
+pub(crate) fn forget_scopes(function: &mut Function, module: &Module, inst: Value) {
     let is_kept = |kind, _| {
         !matches!(kind, AttachmentKind::Known(KnownAttachment::AliasScope | KnownAttachment::NoAlias))
     };
@@ -89,7 +89,7 @@ pub fn keep_only_edge(function: &mut Function, block: Block, index: usize) {
 }
 
 /// The edge that a branch or switch takes when its operand is the constant `decider`.
-pub fn edge_taken(function: &Function, terminator: &Op, decider: Value) -> Option<usize> {
+pub(crate) fn edge_taken(function: &Function, terminator: &Op, decider: Value) -> Option<usize> {
     match *terminator {
         Op::Branch { .. } => function.as_u64(decider).map(|holds| usize::from(holds == 0)),
         Op::Switch { cases, .. } if function.as_int(decider).is_some() => {
@@ -131,7 +131,7 @@ pub fn invoke_to_call(function: &mut Function, block: Block) {
 }
 
 /// Changes how control leaves `call`, but not its block's edges.
-pub fn set_call_kind(function: &mut Function, call: Value, new: CallKind) {
+pub(crate) fn set_call_kind(function: &mut Function, call: Value, new: CallKind) {
     let mut op = *function.op(call);
     if let Op::Call { kind, .. } = &mut op {
         *kind = new;
@@ -140,7 +140,7 @@ pub fn set_call_kind(function: &mut Function, call: Value, new: CallKind) {
 }
 
 /// Removes the ways out of `call` that `effects` rule out. Blocks may become unreachable.
-pub fn remove_impossible_exits(
+pub(crate) fn remove_impossible_exits(
     function: &mut Function,
     module: &Module,
     call: Value,
@@ -249,7 +249,13 @@ pub fn merge_edges(function: &mut Function, edges: &[Predecessor]) -> Block {
 
 /// Turns the jump that ends `block` into a branch that takes it unless `condition` holds, and else goes to `to`.
 /// The phis there take `sources`.
-pub fn branch_off(function: &mut Function, block: Block, condition: Value, to: Block, sources: &[Value]) {
+pub(crate) fn branch_off(
+    function: &mut Function,
+    block: Block,
+    condition: Value,
+    to: Block,
+    sources: &[Value],
+) {
     change_op(function, function.terminator(block), Op::Branch { condition });
     function.add_edge(block, to);
     push_phi_sources(function, to, sources);
@@ -279,7 +285,7 @@ pub(crate) fn is_traceable_address(function: &Function, inst: Value) -> bool {
 
 /// Whether to enter `block` is undefined behaviour.
 #[inline]
-pub fn is_dead_end(function: &Function, block: Block) -> bool {
+pub(crate) fn is_dead_end(function: &Function, block: Block) -> bool {
     function.first_inst(block).is_some_and(|first| matches!(function.op(first), Op::Unreachable))
 }
 
@@ -290,7 +296,7 @@ pub fn first_free_place(function: &Function, block: Block) -> Value {
 }
 
 /// The size in bytes of `inst`, if it is an ordinary stack slot that is allocated once, on entry.
-pub fn fixed_slot_size(function: &Function, module: &Module, inst: Value) -> Option<u64> {
+pub(crate) fn fixed_slot_size(function: &Function, module: &Module, inst: Value) -> Option<u64> {
     match *function.op(inst) {
         Op::Alloca { element, count, kind: SlotKind::Plain, .. }
             if function.block_of(inst) == Some(function.entry()) =>

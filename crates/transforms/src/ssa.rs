@@ -67,7 +67,7 @@ impl<'a> SsaBuilder<'a> {
     }
 
     /// As [`Self::start`], where the variable also passes through a phi in each of `joins` if it is read beyond.
-    pub fn start_with_joins(
+    pub(crate) fn start_with_joins(
         &mut self,
         function: &Function,
         ty: Type,
@@ -148,7 +148,7 @@ impl<'a> SsaBuilder<'a> {
     }
 
     /// The version that holds at the end of `block`, if reading it would make no phi.
-    pub fn peek_at_exit(&self, block: Block) -> Option<Value> {
+    pub(crate) fn peek_at_exit(&self, block: Block) -> Option<Value> {
         let point = self.points[self.ruling_point(block)?];
         point.definition.expand().or(point.phi.expand())
     }
@@ -190,7 +190,7 @@ impl<'a> SsaBuilder<'a> {
     }
 
     /// The phis made so far, for all variables.
-    pub fn phis(&self) -> &[Value] {
+    pub(crate) fn phis(&self) -> &[Value] {
         &self.phis
     }
 

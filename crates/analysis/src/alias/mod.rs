@@ -148,7 +148,7 @@ impl<'a> Aliases<'a> {
 
     /// Whether nothing writes to `object` while the function runs.
     #[inline]
-    pub fn is_immutable(&self, function: &Function, object: Object) -> bool {
+    fn is_immutable(&self, function: &Function, object: Object) -> bool {
         match object {
             Object::Global(global) => self.module.constant_contents(global).is_some(),
             Object::Value(value) if let Op::Param(index) = *function.op(value) => {

@@ -29,7 +29,7 @@ impl PointsTo {
 
     /// The objects that `object` stands for. A merge of too many stands for itself.
     #[inline]
-    pub fn expand(&self, function: &Function, object: Object) -> Objects {
+    pub(crate) fn expand(&self, function: &Function, object: Object) -> Objects {
         match object {
             Object::Value(value)
                 if is_merge(function, value)
@@ -49,7 +49,7 @@ impl PointsTo {
 
     /// Whether `inst` only makes a pointer from others, in a way that these sets follow.
     #[inline]
-    pub fn follows(&self, function: &Function, inst: Value) -> bool {
+    pub(crate) fn follows(&self, function: &Function, inst: Value) -> bool {
         function.ty(inst).is_pointer()
             && match function.op(inst) {
                 Op::Address { .. } => Object::of(function, inst) != Object::Unknown,

@@ -132,7 +132,7 @@ impl Linear {
     }
 
     /// How many low bits of the sum are certainly zero.
-    pub fn trailing_zeros(&self, module: &Module, function: &Function) -> u32 {
+    pub(crate) fn trailing_zeros(&self, module: &Module, function: &Function) -> u32 {
         let of_term = |&(term, coefficient): &(Term, i128)| {
             coefficient.trailing_zeros() + possible_bits(module, function, term.value).trailing_zeros()
         };
@@ -160,7 +160,7 @@ impl Recurrence {
     }
 
     /// The value in the first iteration as a number, with a pointer's base as one of the terms.
-    pub fn first(&self) -> Option<Linear> {
+    pub(crate) fn first(&self) -> Option<Linear> {
         let base = self.base.map(|value| Term { value, signedness: Signedness::Unsigned }.into());
         self.start.clone().plus(&base.unwrap_or_default())
     }

@@ -107,7 +107,7 @@ impl Induction<'_> {
     }
 
     /// Whether one exit is the only way for the loop to end. A loop of many blocks is not examined.
-    pub fn ends_only_at_one_exit(&self, function: &Function) -> bool {
+    fn ends_only_at_one_exit(&self, function: &Function) -> bool {
         const MOST_BLOCKS: usize = 64;
         let returns = |inst| match *function.op(inst) {
             Op::Call { callee, signature, .. } => {

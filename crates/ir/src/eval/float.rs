@@ -80,7 +80,7 @@ impl Float {
     }
 
     /// The order of two numbers of one format, or `None` if either is a NaN.
-    pub fn compare(self, other: Self) -> Option<Ordering> {
+    fn compare(self, other: Self) -> Option<Ordering> {
         in_format!(self.kind, F => F::from_bits(self.bits).partial_cmp(&F::from_bits(other.bits)))
     }
 

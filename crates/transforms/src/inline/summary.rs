@@ -30,15 +30,15 @@ pub struct Summary {
     /// What the policy says that a copy costs.
     pub cost: u32,
     /// Whether its body means the same inside another function.
-    pub is_copyable: bool,
+    pub(crate) is_copyable: bool,
     /// Whether it can return.
     pub returns: bool,
     /// Whether it allocates stack space other than on entry.
-    pub grows_stack: bool,
+    pub(crate) grows_stack: bool,
     /// Whether it calls itself.
     pub is_recursive: bool,
     /// The attributes that its body shows, and that callers may rely on.
-    pub inferred: AttributeFlags,
+    inferred: AttributeFlags,
     /// What the prover found of its result and its parameters.
     pub contract: Contract,
     /// Whether it passes vectors to other functions, which it does differently for different target features.

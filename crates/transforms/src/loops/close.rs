@@ -18,7 +18,7 @@ impl Form {
     /// Closes the loops for which `plan` has a plan, and gives each with its plan.
     ///
     /// Closing one loop may rename what another starts from, so plans may be made twice.
-    pub fn close_planned<P>(
+    pub(crate) fn close_planned<P>(
         &self,
         function: &mut Function,
         plan: impl Fn(&Function, &Shape) -> Option<P>,

@@ -35,7 +35,7 @@ pub struct Shape {
     /// The edges that leave it, in the order of those blocks.
     pub exits: SmallVec<[Exit; 2]>,
     /// How many levels of loops it has within it.
-    pub height: u32,
+    height: u32,
     /// Whether only the loop leads to the ends of its exits. A landing pad or a computed goto can prevent that.
     pub has_dedicated_exits: bool,
 }
@@ -58,7 +58,7 @@ impl Shape {
     }
 
     /// Whether it has so many blocks, as an interpreter's has, that a small saving in one iteration would not show.
-    pub fn is_sprawling(&self) -> bool {
+    pub(crate) fn is_sprawling(&self) -> bool {
         self.blocks.len() > 48
     }
 

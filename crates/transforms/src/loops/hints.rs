@@ -75,7 +75,7 @@ impl<'a> Hints<'a> {
     }
 
     /// Whether they leave it open, and `function` does not ask to be kept small.
-    pub fn allow_growth(&self, function: &Function, transformation: Transformation) -> bool {
+    pub(crate) fn allow_growth(&self, function: &Function, transformation: Transformation) -> bool {
         let attributes = self.module.function_attributes(function.signature);
         let is_kept_small =
             [Attribute::OptimizeSize, Attribute::MinSize, Attribute::Cold].map(|wish| attributes.has(wish));
@@ -104,7 +104,7 @@ impl<'a> Hints<'a> {
     }
 
     /// Marks the loop whose back edge leaves `latch` as a vectorised one, or as the tail of one.
-    pub fn mark_vectorized(module: &Module, function: &mut Function, latch: Block) {
+    pub(crate) fn mark_vectorized(module: &Module, function: &mut Function, latch: Block) {
         Self::set(module, function, latch, "isvectorized", Some(1));
         Self::set(module, function, latch, "unroll.runtime.disable", None);
     }

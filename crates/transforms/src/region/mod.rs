@@ -72,7 +72,7 @@ pub(crate) fn fits_a_phi(function: &Function, inst: Value) -> bool {
 }
 
 /// About how many machine instructions `inst` becomes.
-pub fn cost(function: &Function, inst: Value) -> usize {
+pub(crate) fn cost(function: &Function, inst: Value) -> usize {
     match *function.op(inst) {
         Op::Phi { .. } | Op::Jump | Op::Unreachable | Op::Freeze { .. } | Op::ExtractValue { .. } => 0,
         Op::Lifetime { .. } | Op::Assume { .. } | Op::Address { scale: 0, .. } => 0,
@@ -209,7 +209,7 @@ impl RegionCopy {
 }
 
 /// Whether `inst` starts a new run of some alias scopes.
-pub fn declares_scopes(module: &Module, function: &Function, inst: Value) -> bool {
+pub(crate) fn declares_scopes(module: &Module, function: &Function, inst: Value) -> bool {
     matches!(*function.op(inst), Op::Call { callee, .. }
         if intrinsic_name(module, function, callee) == Some(b"experimental.noalias.scope.decl"))
 }

@@ -26,7 +26,8 @@ use std::cell::RefCell;
 
 use midge_ir::{Block, Function, Global, Location, Node, Value};
 
-pub use words::{Words, source_name};
+pub(crate) use words::Words;
+pub use words::source_name;
 
 /// One thing that a pass has to say.
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]

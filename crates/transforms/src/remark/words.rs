@@ -19,7 +19,7 @@ pub fn source_name(module: &Module, function: &Function) -> String {
 }
 
 /// Describes the values of one function.
-pub struct Words<'a> {
+pub(crate) struct Words<'a> {
     module: &'a Module,
     function: &'a Function,
     /// What holds each value: one of the function's own variables, if any does.

@@ -18,7 +18,7 @@ const ADD: Kind = Kind::integer(BinaryOp::Add);
 
 /// How a phi of the header changes.
 #[derive(Clone, Debug)]
-pub enum Role {
+pub(super) enum Role {
     /// By the same amount in each iteration.
     Counter(Box<Recurrence>),
     /// It is combined with a term, in any order.
@@ -30,7 +30,7 @@ pub enum Role {
 }
 
 /// A phi of the header.
-pub struct Carried {
+pub(super) struct Carried {
     pub phi: Value,
     pub start: Value,
     pub next: Value,
@@ -38,7 +38,7 @@ pub struct Carried {
 }
 
 /// All that the vector loop must compute.
-pub struct Work {
+pub(super) struct Work {
     /// A graph without cycles, opaque nodes or unused ones.
     pub graph: Graph,
     pub carried: Vec<Carried>,
@@ -69,7 +69,7 @@ impl Work {
 }
 
 /// The integer that `combine` leaves any other unchanged by.
-pub fn neutral(combine: Kind, ty: Type) -> i64 {
+pub(super) fn neutral(combine: Kind, ty: Type) -> i64 {
     let int = match (combine, combine.preference()) {
         (_, Some(less @ (Predicate::Slt | Predicate::Ult))) => Int::greatest(bits(ty), less.signedness()),
         (_, Some(greater)) => Int::least(bits(ty), greater.signedness()),
@@ -81,7 +81,7 @@ pub fn neutral(combine: Kind, ty: Type) -> i64 {
 }
 
 /// Finds the role of each phi, and keeps of `body` what they and the stores need.
-pub fn resolve(
+pub(super) fn resolve(
     function: &Function,
     shape: &Shape,
     induction: &Induction,

@@ -31,7 +31,7 @@ const MOST_REGISTERS: u32 = 4;
 const LEAVES_MANY: u32 = 16;
 
 /// The lanes of each vector loop.
-pub fn choose(plan: &Plan, shape: &Shape, hints: &Hints) -> Planned<Vec<u32>> {
+pub(super) fn choose(plan: &Plan, shape: &Shape, hints: &Hints) -> Planned<Vec<u32>> {
     let iterations = known_iterations(plan, shape);
     let most = iterations.unwrap_or(u64::MAX).min(plan.dependences.most_lanes.into());
     let choices =

@@ -12,7 +12,7 @@ use super::refusal::{Planned, Refusal};
 use super::streams::{Place, Streams};
 
 /// The most lanes that a vector has.
-pub const MOST_LANES: u32 = 32;
+pub(super) const MOST_LANES: u32 = 32;
 /// The most tests before one loop.
 const MOST_TESTS: usize = 10;
 /// Two tests become one if their forbidden distances are no farther apart than this.
@@ -20,7 +20,7 @@ const NEAR: i128 = 64;
 
 /// How many iterations an [`Overlap`] speaks of.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Span {
+pub(super) enum Span {
     /// Those of one vector, for places that move in step.
     Vector,
     /// All of them.
@@ -29,14 +29,14 @@ pub enum Span {
 
 /// `at_first + drift × (iterations − 1)`.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub struct Limit {
+pub(super) struct Limit {
     pub at_first: i128,
     pub drift: i64,
 }
 
 /// A test at run time: the vector loop may not run if `distance` is from `low` to `high`.
 #[derive(Debug)]
-pub struct Overlap {
+pub(super) struct Overlap {
     pub distance: Linear,
     pub low: Limit,
     pub high: Limit,
@@ -44,13 +44,13 @@ pub struct Overlap {
 }
 
 /// What memory allows.
-pub struct Dependences {
+pub(super) struct Dependences {
     pub most_lanes: u32,
     pub tests: Vec<Overlap>,
 }
 
 /// What it takes to tell objects apart.
-pub struct Objects<'a> {
+pub(super) struct Objects<'a> {
     pub module: &'a Module,
     pub function: &'a Function,
     pub aliases: &'a Aliases<'a>,

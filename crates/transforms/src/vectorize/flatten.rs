@@ -17,7 +17,7 @@ use crate::loops::Shape;
 const MOST_NODES: usize = 512;
 
 /// One iteration that takes no exit.
-pub struct Body {
+pub(super) struct Body {
     pub graph: Graph,
     pub streams: Streams,
     /// What each place that is written holds at the end.
@@ -48,7 +48,7 @@ struct Flattener<'a> {
 }
 
 /// Flattens a loop that has only plain loads and stores for effects, and no switch.
-pub fn flatten(function: &Function, shape: &Shape, induction: &Induction) -> Planned<Body> {
+pub(super) fn flatten(function: &Function, shape: &Shape, induction: &Induction) -> Planned<Body> {
     let (mut streams, mut places) = (Streams::default(), Vec::new());
     for inst in shape.insts(function) {
         if matches!(function.op(inst), Op::Load { .. } | Op::Store { .. }) {

@@ -13,15 +13,15 @@ use super::streams::PlaceId;
 
 /// The position of a node in its [`Graph`].
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub struct NodeId(pub usize);
+pub(super) struct NodeId(pub usize);
 
 /// The position of a phi among those of the loop's header.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub struct PhiId(pub usize);
+pub(super) struct PhiId(pub usize);
 
 /// What a node computes. The operations mean what they do in [`Op`].
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Kind {
+pub(super) enum Kind {
     /// An integer constant, sign-extended.
     Number(i64),
     /// Any other value from outside the loop.
@@ -119,7 +119,7 @@ impl Kind {
 
 /// One value of an iteration.
 #[derive(Clone, Debug)]
-pub struct Node {
+pub(super) struct Node {
     pub kind: Kind,
     /// A scalar type.
     pub ty: Type,
@@ -129,7 +129,7 @@ pub struct Node {
 
 /// The nodes of one loop.
 #[derive(Default, Debug)]
-pub struct Graph {
+pub(super) struct Graph {
     nodes: Vec<Node>,
     /// The source location that new nodes get.
     pub location: PackedOption<Location>,
@@ -144,7 +144,7 @@ impl std::ops::Index<NodeId> for Graph {
 }
 
 /// Whether vectors of `ty` are of any use.
-pub fn is_lane_type(ty: Type) -> bool {
+pub(super) fn is_lane_type(ty: Type) -> bool {
     matches!(
         ty,
         Type::BOOL | Type::I8 | Type::I16 | Type::I32 | Type::I64 | Type::F32 | Type::F64 | Type::POINTER
@@ -152,7 +152,7 @@ pub fn is_lane_type(ty: Type) -> bool {
 }
 
 /// The size of a [lane type](is_lane_type).
-pub fn bits(ty: Type) -> u32 {
+pub(super) fn bits(ty: Type) -> u32 {
     ty.int_width().or(ty.float_kind().map(|kind| kind.bits())).unwrap_or(64)
 }
 

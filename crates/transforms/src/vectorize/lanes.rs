@@ -8,7 +8,7 @@ use super::graph::Kind;
 use crate::loops::Expander;
 
 /// Adds instructions before the terminator of one block at a time.
-pub struct Builder<'a> {
+pub(super) struct Builder<'a> {
     pub function: &'a mut Function,
     pub module: &'a Module,
     pub block: Block,

@@ -13,7 +13,7 @@ use super::graph::{Graph, Kind, NodeId, bits};
 
 /// How one node is computed.
 #[derive(Clone, Copy, Debug)]
-pub struct Narrowed {
+pub(super) struct Narrowed {
     /// The operation, which may have changed its signedness.
     pub kind: Kind,
     /// The bits in a lane of the result.
@@ -25,7 +25,7 @@ pub struct Narrowed {
 }
 
 /// How each node of a graph is computed.
-pub struct Widths(Vec<Narrowed>);
+pub(super) struct Widths(Vec<Narrowed>);
 
 impl std::ops::Index<NodeId> for Widths {
     type Output = Narrowed;
@@ -41,7 +41,7 @@ fn lane_for(bits: u32) -> u32 {
 }
 
 /// The narrowest lane that holds the numbers from `least` to `greatest`, and how it must be read.
-pub fn lane_between(least: i128, greatest: i128) -> (u32, Signedness) {
+pub(super) fn lane_between(least: i128, greatest: i128) -> (u32, Signedness) {
     let length = |number: i128| 128 - number.leading_zeros();
     if least >= 0 {
         (lane_for(length(greatest)), Unsigned)
@@ -51,7 +51,7 @@ pub fn lane_between(least: i128, greatest: i128) -> (u32, Signedness) {
 }
 
 /// The narrowest lane from which extending with `signedness` gives back all of `facts`.
-pub fn lane_holding(facts: Facts, signedness: Signedness) -> u32 {
+pub(super) fn lane_holding(facts: Facts, signedness: Signedness) -> u32 {
     let (least, greatest) = facts.bounds(signedness);
     lane_between(if signedness == Signed { least.min(-1) } else { least }, greatest).0
 }

@@ -22,7 +22,7 @@ const MOST_BLOCKS: usize = 32;
 const MOST_PHIS: usize = 16;
 
 /// All that it takes to make the vector code.
-pub struct Plan {
+pub(super) struct Plan {
     pub target: Target,
     /// The count of each of the shape's exits.
     pub counts: Vec<TripCount>,
@@ -56,7 +56,7 @@ impl std::fmt::Display for Plan {
 }
 
 /// What the plans for the loops of one function share.
-pub struct Planner<'a> {
+pub(super) struct Planner<'a> {
     module: &'a Module,
     form: &'a Form,
     aliases: Aliases<'a>,

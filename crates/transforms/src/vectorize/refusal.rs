@@ -2,7 +2,7 @@
 
 /// The first obstacle that was met. It is shown as a clause about the loop.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Refusal {
+pub(super) enum Refusal {
     NotInnermost,
     Forbidden,
     SizeMatters,
@@ -25,7 +25,7 @@ pub enum Refusal {
 }
 
 /// The result of a step of planning.
-pub type Planned<T> = Result<T, Refusal>;
+pub(super) type Planned<T> = Result<T, Refusal>;
 
 impl std::fmt::Display for Refusal {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

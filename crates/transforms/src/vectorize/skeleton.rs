@@ -28,7 +28,7 @@ use crate::loops::{Form, Hints, Shape};
 
 /// A way from the vector loop straight to the exit of a loop that tests last. Without one, the original loop must
 /// run the last iteration.
-pub struct Shortcut {
+pub(super) struct Shortcut {
     to: Block,
     /// What each phi there takes.
     sources: Vec<Outcome>,
@@ -74,7 +74,7 @@ struct Skeleton<'a> {
 }
 
 /// Puts the vector loops of `plan` in front of the loop.
-pub fn build(
+pub(super) fn build(
     function: &mut Function,
     module: &Module,
     shape: &Shape,

@@ -17,10 +17,10 @@ const FARTHEST: u128 = 1 << 20;
 
 /// The position of a place in [`Streams::places`].
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub struct PlaceId(pub usize);
+pub(super) struct PlaceId(pub usize);
 
 /// Some bytes that each iteration may read or write.
-pub struct Place {
+pub(super) struct Place {
     /// Its position in [`Streams::addresses`].
     pub stream: usize,
     /// How far it is ahead of the stream's address.
@@ -46,7 +46,7 @@ impl Place {
 
 /// The streams and places of one loop.
 #[derive(Default)]
-pub struct Streams {
+pub(super) struct Streams {
     /// The address of each stream.
     pub addresses: Vec<Recurrence>,
     pub places: Vec<Place>,
@@ -62,7 +62,7 @@ impl std::ops::Index<PlaceId> for Streams {
 }
 
 /// Places that are moved between memory and vectors together.
-pub struct Group {
+pub(super) struct Group {
     /// The places, lowest first.
     pub members: SmallVec<[PlaceId; 4]>,
     pub layout: Layout,
@@ -70,7 +70,7 @@ pub struct Group {
 
 /// How the members of a group lie in memory over several iterations.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Layout {
+pub(super) enum Layout {
     /// One place, which does not move.
     Fixed,
     /// Fields of records that have this many, all of one type, and follow each other upwards or downwards.
@@ -81,7 +81,7 @@ pub enum Layout {
 
 /// Which way a group is moved.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Direction {
+pub(super) enum Direction {
     Load,
     Store,
 }

@@ -6,7 +6,7 @@ use crate::inline::features::Features;
 
 /// A set of vector instructions.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Target {
+pub(super) enum Target {
     /// What every x86-64 processor has. It lacks byte shuffles, blends, 32-bit products, 64-bit comparisons and most
     /// minima and maxima.
     Sse2,

@@ -8,7 +8,7 @@ use super::streams::{Group, Layout, Place, Streams};
 use super::target::Target;
 
 /// Whether records are sorted into their fields by [riffling](riffle), for want of an instruction that shuffles bytes.
-pub fn is_riffled(target: Target, width: u32, fields: u32, lanes: u32) -> bool {
+pub(super) fn is_riffled(target: Target, width: u32, fields: u32, lanes: u32) -> bool {
     target == Target::Sse2
         && width < 32
         && fields > 2
@@ -16,7 +16,7 @@ pub fn is_riffled(target: Target, width: u32, fields: u32, lanes: u32) -> bool {
 }
 
 /// The accesses of one vector iteration.
-pub struct Transfer<'a> {
+pub(super) struct Transfer<'a> {
     pub target: Target,
     pub streams: &'a Streams,
     /// The address of each stream in the loop's first iteration.

@@ -19,7 +19,7 @@ const ACCUMULATORS: u32 = 2;
 
 /// How far the work has come.
 #[derive(Clone)]
-pub struct Progress {
+pub(super) struct Progress {
     /// The number of iterations that are done.
     pub done: Value,
     /// The value of each phi that is not a counter. A counter's follows from `done`.
@@ -27,7 +27,7 @@ pub struct Progress {
 }
 
 /// Fills the blocks of one vector loop.
-pub struct Widener<'a, 'f> {
+pub(super) struct Widener<'a, 'f> {
     /// It is in the loop's only block, whose second predecessor is itself.
     pub builder: &'a mut Builder<'f>,
     pub plan: &'a Plan,

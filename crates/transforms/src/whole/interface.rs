@@ -13,16 +13,16 @@ use crate::{Changed, edit};
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub struct Interface {
     /// What becomes of each parameter.
-    pub params: Box<[Passing]>,
+    pub(crate) params: Box<[Passing]>,
     /// For each parameter that is only ever given constants, the greatest of them, which becomes its `range`.
-    pub ceilings: Box<[Option<u64>]>,
+    pub(crate) ceilings: Box<[Option<u64>]>,
     /// Whether it had a result, and now has none.
-    pub drops_result: bool,
+    pub(crate) drops_result: bool,
 }
 
 /// What becomes of one parameter.
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
-pub enum Passing {
+pub(crate) enum Passing {
     /// It stays.
     Unchanged,
     /// It goes, since nothing needs it.
@@ -35,7 +35,7 @@ pub enum Passing {
 
 /// A value that is loaded from a pointer parameter.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub struct Piece {
+pub(crate) struct Piece {
     /// Its distance from the pointer, in bytes.
     pub offset: i32,
     /// Its type.

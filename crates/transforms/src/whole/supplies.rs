@@ -68,7 +68,7 @@ impl<'a> Supplies<'a> {
     }
 
     /// The address and signature of the C library's function `name`, unless the module means something else by it.
-    pub fn function(
+    pub(crate) fn function(
         &mut self,
         name: &'static str,
         result: Type,
