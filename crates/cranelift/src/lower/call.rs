@@ -5,7 +5,7 @@ use cranelift_codegen::ir::condcodes::FloatCC;
 use cranelift_codegen::ir::{self, AbiParam, BlockArg, ExternalName, InstBuilder, types};
 use cranelift_codegen::isa::CallConv;
 use midge_analysis::CallEffects;
-use midge_ir::{Attribute, Global, Module, PointeeRole, SignatureId, Signedness, Type, Value};
+use midge_ir::{Attribute, Attributes, Global, Module, PointeeRole, SignatureId, Signedness, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
@@ -57,12 +57,19 @@ impl Passing {
                     size: module.types.size(ty)? as u32,
                     align: attributes.align.unwrap_or(module.types.align(ty)).bytes() as u32,
                 },
-                _ if attributes.has(Attribute::SignExtend) => Self::Extended(Signedness::Signed),
-                _ if attributes.has(Attribute::ZeroExtend) => Self::Extended(Signedness::Unsigned),
-                _ => return None,
+                _ => Self::Extended(stated_extension(attributes)?),
             })
         });
         stated.unwrap_or(Self::Plain)
+    }
+}
+
+/// How a narrow integer with these attributes must fill its register.
+pub(crate) fn stated_extension(attributes: &Attributes) -> Option<Signedness> {
+    if attributes.has(Attribute::SignExtend) {
+        Some(Signedness::Signed)
+    } else {
+        attributes.has(Attribute::ZeroExtend).then_some(Signedness::Unsigned)
     }
 }
 

@@ -3,6 +3,8 @@
 //! Cranelift computes in `float` and `double`. `half` is computed as `double` and rounded, and the wider formats by
 //! the routines of the compiler's runtime and the C library.
 
+use std::cmp::Ordering::{Equal, Greater, Less};
+
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::{self, InstBuilder, types};
 use midge_ir::{BinaryOp, FloatKind, FloatPredicate, Intrinsic, Type};
@@ -20,6 +22,19 @@ pub(super) enum Extreme {
     /// The same, but a NaN only if both are.
     LesserNumber,
     GreaterNumber,
+}
+
+impl Extreme {
+    /// The one that an intrinsic or a reduction of this name takes.
+    pub fn called(name: &str) -> Option<Self> {
+        Some(match name {
+            "minimum" | "fminimum" => Self::Lesser,
+            "maximum" | "fmaximum" => Self::Greater,
+            "minnum" | "minimumnum" | "fmin" => Self::LesserNumber,
+            "maxnum" | "maximumnum" | "fmax" => Self::GreaterNumber,
+            _ => return None,
+        })
+    }
 }
 
 pub(super) fn is_native(kind: FloatKind) -> bool {
@@ -158,8 +173,8 @@ impl Lowering<'_> {
         let [is_unordered, sign] = ["unord", "le"].map(|test| {
             self.call_on_floats(&format!("__{test}{}2", mode(kind)), Type::I32, kind, &[lhs, rhs])
         });
-        let [if_unordered, less, equal, greater] = [None, Some(-1), Some(0), Some(1)]
-            .map(|sign| self.int(types::I8, predicate.accepts(sign.map(|sign: i32| sign.cmp(&0))).into()));
+        let [if_unordered, less, equal, greater] = [None, Some(Less), Some(Equal), Some(Greater)]
+            .map(|order| self.int(types::I8, predicate.accepts(order).into()));
         let is_negative = self.ins().icmp_imm_s(IntCC::SignedLessThan, sign, 0);
         let unequal = self.ins().select(is_negative, less, greater);
         let ordered = self.ins().select(sign, unequal, equal);

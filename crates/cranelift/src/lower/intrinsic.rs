@@ -177,7 +177,7 @@ impl Lowering<'_> {
         let in_library = (kind != FloatKind::Half).then(|| format!("{stem}{}", suffix(kind)));
         Some(smallvec![match (stem, &typed[1..]) {
             _ if is_uniform && MATHEMATICS.contains(&stem) => self.call_mathematics(stem, kind, arguments),
-            (_, &[(_, second)]) if is_uniform && let Some(extreme) = extreme_called(stem) => {
+            (_, &[(_, second)]) if is_uniform && let Some(extreme) = Extreme::called(stem) => {
                 self.extreme(extreme, kind, first, second)
             }
             ("canonicalize", []) if is_uniform => {
@@ -235,14 +235,4 @@ impl Lowering<'_> {
         }
         self.clean(result, width)
     }
-}
-
-pub(super) fn extreme_called(name: &str) -> Option<Extreme> {
-    Some(match name {
-        "minimum" | "fminimum" => Extreme::Lesser,
-        "maximum" | "fmaximum" => Extreme::Greater,
-        "minnum" | "minimumnum" | "fmin" => Extreme::LesserNumber,
-        "maxnum" | "maximumnum" | "fmax" => Extreme::GreaterNumber,
-        _ => return None,
-    })
 }

@@ -1,7 +1,7 @@
 //! Taking vectors apart and putting them together, which is how any operation can be done lane by lane.
 
 use cranelift_codegen::ir::{self, InstBuilder, types};
-use midge_ir::{Constant, ConstantKind, Predicate, Signedness, Type, Value};
+use midge_ir::{Predicate, Signedness, Type, Value};
 use smallvec::smallvec;
 
 use super::shape::{self, Shape};
@@ -109,27 +109,6 @@ impl Lowering<'_> {
             self.set_lane(ty, &mut parts, at, new);
         }
         parts
-    }
-
-    /// The registers of a vector constant whose lanes are all plain numbers.
-    pub(super) fn packed_constant(&mut self, constant: &Constant) -> Option<Parts> {
-        let (register, lanes, scale) = match self.shape(constant.ty) {
-            Shape::Packed { register, lanes } => (register, lanes, 1),
-            Shape::Mask { lanes } => (types::I8X16, lanes, 0xff),
-            _ => return None,
-        };
-        let mut registers = vec![0u128; shape::registers_for(register, lanes)];
-        for index in 0..lanes {
-            let bits = match constant.member(&self.module.types, index.into())?.kind {
-                ConstantKind::Int(bits) | ConstantKind::Float(bits) => bits.to_u64()? * scale,
-                ConstantKind::Zero | ConstantKind::Undef | ConstantKind::Poison => 0,
-                _ => return None,
-            };
-            let at = index * register.lane_bits();
-            registers[(at / shape::REGISTER_BITS) as usize] |=
-                u128::from(bits) << (at % shape::REGISTER_BITS);
-        }
-        Some(registers.into_iter().map(|bits| self.number(register, bits)).collect())
     }
 
     /// A `register` whose low bits are the integer `bits`.

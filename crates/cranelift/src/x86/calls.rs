@@ -5,7 +5,7 @@
 
 use cranelift_codegen::ir::{self, AbiParam, ArgumentPurpose, InstBuilder, types};
 use cranelift_codegen::isa::CallConv;
-use midge_ir::{Attribute, PointeeRole, Signedness, Type, Value};
+use midge_ir::{PointeeRole, Signedness, Type, Value};
 use smallvec::SmallVec;
 
 use super::convention::{
@@ -13,7 +13,7 @@ use super::convention::{
 };
 use super::stubs::{RESULTS_SIZE, Stub, VECTOR_RESULTS};
 use crate::chunk::{Reference, Symbol};
-use crate::lower::call::{Argument, Call, Callee, Passing};
+use crate::lower::call::{Argument, Call, Callee, Passing, stated_extension};
 use crate::lower::{Lowering, Parts, Place, TRUSTED};
 
 /// A larger `byval` argument is copied by `memcpy`.
@@ -98,10 +98,7 @@ impl Lowering<'_> {
                 registers.push(address);
             } else {
                 let attributes = &module.attributes[module.signatures[function.signature].result];
-                let extension = attributes.has(Attribute::SignExtend).then_some(Signedness::Signed);
-                let extension =
-                    extension.or(attributes.has(Attribute::ZeroExtend).then_some(Signedness::Unsigned));
-                registers = self.results_in_registers(ty, &parts, extension);
+                registers = self.results_in_registers(ty, &parts, stated_extension(attributes));
             }
         } else if let Some(param) = self.struct_return_parameter() {
             registers.push(self.get(param));
