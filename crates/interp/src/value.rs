@@ -188,20 +188,19 @@ impl Datum {
     /// The most members, at all depths, that one value may have.
     const MAX_MEMBERS: u64 = 1 << 14;
 
-    /// The value of type `ty` whose scalars `make` supplies, given the type and byte offset of each.
-    pub fn build(types: &Types, ty: Type, mut make: impl FnMut(Type, u64) -> Result<Scalar>) -> Result<Self> {
-        Self::build_at(types, ty, 0, &mut { Self::MAX_MEMBERS }, &mut make)
+    /// The value of type `ty` whose scalars `make` supplies, given the type of each.
+    pub fn build(types: &Types, ty: Type, mut make: impl FnMut(Type) -> Result<Scalar>) -> Result<Self> {
+        Self::build_within(types, ty, &mut { Self::MAX_MEMBERS }, &mut make)
     }
 
-    fn build_at(
+    fn build_within(
         types: &Types,
         ty: Type,
-        offset: u64,
         budget: &mut u64,
-        make: &mut impl FnMut(Type, u64) -> Result<Scalar>,
+        make: &mut impl FnMut(Type) -> Result<Scalar>,
     ) -> Result<Self> {
         if ty.is_scalar() {
-            return make(ty, offset).map(Self::Scalar);
+            return make(ty).map(Self::Scalar);
         } else if types.compound(ty).is_none() {
             return Ok(Self::Void);
         }
@@ -211,12 +210,12 @@ impl Datum {
         let Some(left) = budget.checked_sub(count) else { return unsupported("values with so many members") };
         *budget = left;
         let members = (0..count).filter_map(|at| types.member(ty, at));
-        members.map(|(ty, start)| Self::build_at(types, ty, offset + start, budget, make)).collect()
+        members.map(|(ty, _)| Self::build_within(types, ty, budget, make)).collect()
     }
 
     /// The value of type `ty` whose bits are zero and of this quality.
     pub fn filled(types: &Types, ty: Type, quality: Quality) -> Result<Self> {
-        Self::build(types, ty, |ty, _| Ok(Scalar::new(types.scalar_bits(ty), 0).loosened(quality)))
+        Self::build(types, ty, |ty| Ok(Scalar::new(types.scalar_bits(ty), 0).loosened(quality)))
     }
 
     /// The scalar that a value of scalar type is.
@@ -243,6 +242,15 @@ impl Datum {
             Self::Void => Ok(Self::Void),
             Self::Scalar(scalar) => change(scalar).map(Self::Scalar),
             Self::Members(members) => members.iter().map(|member| member.try_map(change)).collect(),
+        }
+    }
+
+    /// This value with each scalar [loosened](Scalar::loosened).
+    pub fn loosened(&self, quality: Quality) -> Self {
+        match self {
+            Self::Void => Self::Void,
+            Self::Scalar(scalar) => scalar.clone().loosened(quality).into(),
+            Self::Members(members) => members.iter().map(|member| member.loosened(quality)).collect(),
         }
     }
 

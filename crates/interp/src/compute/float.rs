@@ -144,8 +144,8 @@ fn with_new_sign(
 ) -> Result<Scalar> {
     let top = sign_bit(value.width());
     let result = Scalar::or_poison(result.map(Float::to_bits), value.width());
-    let (sign_mask, sign_quality) =
-        sign.map_or((top.xor(&top), Quality::Exact), |sign| (sign.loose().and(&top), sign.quality));
+    let (sign_mask, sign_quality) = sign
+        .map_or((Int::new(top.width(), 0), Quality::Exact), |sign| (sign.loose().and(&top), sign.quality));
     let result =
         result.with_loose(value.loose().and(&top.not()).or(&sign_mask), value.quality.join(sign_quality));
     let operands = [value, sign.unwrap_or(value)];
@@ -199,6 +199,6 @@ pub(crate) fn promised(flags: Flags, lane: Type, value: Datum) -> Result<Datum> 
     match (flags.is_empty(), lane.is_float()) {
         (true, _) => Ok(value),
         (false, true) => value.try_map(&mut |scalar| keep_promises(flags, lane, scalar)),
-        (false, false) => value.try_map(&mut |scalar| Ok(scalar.clone().loosened(Quality::Doubtful))),
+        (false, false) => Ok(value.loosened(Quality::Doubtful)),
     }
 }

@@ -7,18 +7,14 @@ use crate::error::{Result, unsupported};
 use crate::machine::Machine;
 use crate::value::{Datum, Quality, Scalar};
 
-/// The lanes of `value` side by side, as they would lie in memory.
-pub(crate) fn join_lanes(endian: Endian, value: &Datum) -> Scalar {
-    join(endian, value.members())
-}
-
-fn join(endian: Endian, lanes: &[Datum]) -> Scalar {
+/// The `lanes` side by side, as they would lie in memory.
+pub(crate) fn join_lanes(endian: Endian, lanes: &[Datum]) -> Scalar {
     if let [only] = lanes {
         return only.scalar().moved(Int::clone);
     }
     let (first, second) = lanes.split_at(lanes.len() / 2);
     let (low, high) = if endian == Endian::Little { (first, second) } else { (second, first) };
-    let (low, high) = (join(endian, low), join(endian, high));
+    let (low, high) = (join_lanes(endian, low), join_lanes(endian, high));
     let width = low.width() + high.width();
     let stack = |low: &Int, high: &Int| {
         high.resize(width, Unsigned).shl(low.width()).or(&low.resize(width, Unsigned))
@@ -37,7 +33,7 @@ pub(crate) fn split_lanes(endian: Endian, value: &Datum, count: usize, width: u3
             Endian::Little => at * width - first * source_width,
             Endian::Big => end * source_width - (at + 1) * width,
         };
-        let overlapped = join(endian, &sources[first..end]);
+        let overlapped = join_lanes(endian, &sources[first..end]);
         overlapped.moved(|bits| bits.shr(skipped as u32, Unsigned).resize(width as u32, Unsigned)).into()
     };
     (0..count).map(lane).collect()
@@ -96,12 +92,12 @@ impl Machine<'_> {
             Op::ExtractElement { vector, index } => {
                 let [vector, index] = self.operands([vector, index])?;
                 let Some(at) = lane_index(&vector, &index) else { return poison(ty) };
-                picked_by(&index, vector.members()[at].clone())
+                Ok(picked_by(&index, vector.members()[at].clone()))
             }
             Op::InsertElement { vector, element, index } => {
                 let [vector, element, index] = self.operands([vector, element, index])?;
                 let Some(at) = lane_index(&vector, &index) else { return poison(ty) };
-                picked_by(&index, self.replace_member(&vector, at, &element)?)
+                Ok(picked_by(&index, self.replace_member(&vector, at, &element)?))
             }
             Op::Shuffle { lhs, rhs, mask } => {
                 let [lhs, rhs, mask] = self.operands([lhs, rhs, mask])?;
@@ -137,9 +133,6 @@ fn lane_index(vector: &Datum, index: &Datum) -> Option<usize> {
 }
 
 /// A loose index may be out of range.
-fn picked_by(index: &Datum, result: Datum) -> Result<Datum> {
-    if index.scalar().is_exact() {
-        return Ok(result);
-    }
-    result.try_map(&mut |scalar| Ok(scalar.clone().loosened(Quality::Doubtful)))
+fn picked_by(index: &Datum, result: Datum) -> Datum {
+    if index.scalar().is_exact() { result } else { result.loosened(Quality::Doubtful) }
 }

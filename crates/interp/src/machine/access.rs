@@ -3,13 +3,10 @@
 use std::ops::Range;
 
 use midge_ir::Signedness::Unsigned;
-use midge_ir::{
-    Align, AtomicOp, AttachmentsId, BinaryOp, Flags, Intrinsic, LifetimeMarker, Op, Overlap, Touch, Type,
-    Value, eval,
-};
+use midge_ir::{Align, AttachmentsId, Op, Overlap, Touch, Type};
 
-use super::{Guarantees, Machine};
-use crate::compute::{as_float, binary, intrinsic};
+use super::Machine;
+
 use crate::error::{Result, undefined, unsupported};
 use crate::memory::{self, Access, Byte, Kind, Object, ObjectId, Origin, State};
 use crate::refinement::Side;
@@ -47,12 +44,6 @@ impl Machine<'_> {
             self.slots.push(id);
         }
         Ok(id)
-    }
-
-    pub(super) fn release_slots(&mut self, kept: usize) {
-        for id in self.slots.drain(kept.min(self.slots.len())..) {
-            self.memory.destroy(id);
-        }
     }
 
     /// The object that holds `size` bytes at `pointer`, and their offset in it.
@@ -107,9 +98,7 @@ impl Machine<'_> {
         if self.side().is_some() {
             self.check_promises(id, pointer.origin, bytes.clone(), touch)?;
         }
-        if self.memory[id].state == State::Pristine {
-            self.initialise(id)?;
-        }
+        self.make_live(id)?;
         self.memory[id].written |= writes;
         Ok((id, bytes))
     }
@@ -216,11 +205,7 @@ impl Machine<'_> {
                 if access.volatile {
                     self.volatile("load", &[address], self.size_of(ty)?)?;
                 }
-                return match self.attachments() {
-                    AttachmentsId::NONE => Ok(value),
-                    set => self
-                        .enforce(&Guarantees::default().with_metadata(&self.module().metadata, set), value),
-                };
+                return self.enforce_metadata(value);
             }
             Op::Store { address, value, access } => {
                 let operands = self.operands([address, value])?;
@@ -255,105 +240,5 @@ impl Machine<'_> {
             _ => unreachable!("{op:?} cannot be run"),
         }
         Ok(Datum::Void)
-    }
-
-    fn stack_slot(&mut self, element: Type, count: Value, align: Align, ty: Type) -> Result<Datum> {
-        let stride = self.types().align(element).round_up(self.size_of(element)?);
-        let size = stride.saturating_mul(self.required(count, "the size of a stack slot")?);
-        let id = self.allocate(Kind::Stack, size, align)?;
-        if self.frame().plan.dormant.contains(self.frame().inst) {
-            self.set_lifetime(id, LifetimeMarker::End)?;
-        }
-        Ok(self.pointer_to(id, ty).into())
-    }
-
-    fn mark_lifetime(&mut self, marker: LifetimeMarker, slot: Value) -> Result<()> {
-        let id = self.operand(slot)?.scalar().origin.object();
-        match self.memory.get(id).filter(|object| object.kind == Kind::Stack && object.state != State::Dead) {
-            Some(object) => self.set_lifetime(object.id, marker),
-            None => Ok(()),
-        }
-    }
-
-    fn set_lifetime(&mut self, id: ObjectId, marker: LifetimeMarker) -> Result<()> {
-        let (state, contents) = match marker {
-            LifetimeMarker::Start => (State::Live, Quality::Undef),
-            LifetimeMarker::End => (State::Dormant, Quality::Poison),
-        };
-        self.memory[id].state = state;
-        self.memory[id].bytes.fill(Byte::loose(contents));
-        self.burn_bytes(self.memory[id].size)
-    }
-
-    /// With one thread, an atomic update is a load and a store. A weak exchange never fails spuriously.
-    fn atomic(&mut self, op: &Op) -> Result<Datum> {
-        let (address, value, expected, access) = match *op {
-            Op::Atomic { address, value, access, .. } => (address, value, value, access),
-            Op::CompareExchange { address, expected, replacement, access, .. } => {
-                (address, replacement, expected, access)
-            }
-            _ => unreachable!("{op:?} is not an atomic update"),
-        };
-        let (ty, operands) = (self.frame().body.ty(value), self.operands([address, value, expected])?);
-        let [address, value, expected] = &operands;
-        let old = self.load(address.scalar(), ty, access.align)?;
-        let (new, result) = match *op {
-            Op::Atomic { op: AtomicOp::Exchange, .. } => (value.clone(), old),
-            _ if !ty.is_scalar() => return unsupported("atomic arithmetic on vectors"),
-            Op::Atomic { op, .. } => (self.combine(op, ty, old.scalar(), value.scalar())?.into(), old),
-            _ => {
-                let [found, wanted] = [&old, expected].map(|value| self.expose(value.scalar()));
-                let equal = found.bits == wanted.bits;
-                if !found.is_exact() || !wanted.is_exact() {
-                    self.choose()?;
-                }
-                (
-                    if equal { value } else { &old }.clone(),
-                    [old, Scalar::new(1, equal.into()).into()].into_iter().collect(),
-                )
-            }
-        };
-        self.store(address.scalar(), &new, ty, access.align)?;
-        if access.volatile {
-            self.volatile("update", &operands, self.size_of(ty)?)?;
-        }
-        Ok(result)
-    }
-
-    fn combine(&self, op: AtomicOp, ty: Type, old: &Scalar, operand: &Scalar) -> Result<Scalar> {
-        let (none, width, order) = (Flags::empty(), old.width(), old.bits.compare(&operand.bits, Unsigned));
-        let arithmetic = |op| binary(op, none, old, operand);
-        let special = |which| Ok(intrinsic(which, none, [old, operand, old], width));
-        let roughly = |bits| Ok(Scalar::from(bits).loosened(old.quality.join(operand.quality).blurred()));
-        match op {
-            AtomicOp::Add => arithmetic(BinaryOp::Add),
-            AtomicOp::Sub => arithmetic(BinaryOp::Sub),
-            AtomicOp::And => arithmetic(BinaryOp::And),
-            AtomicOp::Or => arithmetic(BinaryOp::Or),
-            AtomicOp::Xor => arithmetic(BinaryOp::Xor),
-            AtomicOp::Nand => roughly(old.bits.and(&operand.bits).not()),
-            AtomicOp::Max => special(Intrinsic::SMax),
-            AtomicOp::Min => special(Intrinsic::SMin),
-            AtomicOp::UMax => special(Intrinsic::UMax),
-            AtomicOp::UMin => special(Intrinsic::UMin),
-            AtomicOp::SubSaturating => special(Intrinsic::USubSaturating),
-            AtomicOp::IncrementWrap if order.is_ge() => roughly(old.bits.xor(&old.bits)),
-            AtomicOp::IncrementWrap => roughly(old.bits.offset(1)),
-            AtomicOp::DecrementWrap if old.bits.is_zero() || order.is_gt() => roughly(operand.bits.clone()),
-            AtomicOp::DecrementWrap => roughly(old.bits.offset(-1)),
-            AtomicOp::SubIfAtLeast if order.is_ge() => roughly(old.bits.sub(&operand.bits)),
-            AtomicOp::SubIfAtLeast => roughly(old.bits.clone()),
-            AtomicOp::FAdd | AtomicOp::FSub => {
-                let op = if op == AtomicOp::FAdd { BinaryOp::FAdd } else { BinaryOp::FSub };
-                let result = eval::float_binary(op, none, as_float(ty, old)?, as_float(ty, operand)?);
-                let result = result.expect("without flags there is no poison");
-                Ok(roughly(result.to_bits())?.loosened(if result.is_nan() {
-                    Quality::Chosen
-                } else {
-                    Quality::Exact
-                }))
-            }
-            _ => unsupported(format!("atomicrmw {}", op.keyword())),
-        }
     }
 }

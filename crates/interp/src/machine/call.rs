@@ -243,10 +243,7 @@ impl<'a> Machine<'a> {
 
     fn deliver(&mut self, result: Datum) -> Result<()> {
         let (body, inst) = (self.frame().body, self.frame().inst);
-        let result = self.enforce(
-            &Guarantees::default().with_metadata(&self.module().metadata, self.attachments()),
-            result,
-        )?;
+        let result = self.enforce_metadata(result)?;
         self.finish(promised(body.op(inst).flags(), self.types().lane(body.ty(inst)), result)?)
     }
 

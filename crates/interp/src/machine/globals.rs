@@ -126,12 +126,13 @@ impl Machine<'_> {
     }
 
     /// Gives an object its contents, unless it has them.
+    #[inline]
     pub fn make_live(&mut self, id: ObjectId) -> Result<()> {
         if self.memory[id].state == State::Pristine { self.initialise(id) } else { Ok(()) }
     }
 
     #[cold]
-    pub(super) fn initialise(&mut self, id: ObjectId) -> Result<()> {
+    fn initialise(&mut self, id: ObjectId) -> Result<()> {
         self.burn_bytes(self.memory[id].size)?;
         if self.invent_contents(id)? {
             return Ok(());

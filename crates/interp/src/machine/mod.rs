@@ -1,21 +1,25 @@
 //! The machine that runs instructions, one at a time, on an explicit stack of frames.
 
 mod access;
+mod atomic;
 mod call;
 mod contract;
 mod globals;
+mod guarantees;
 mod site;
+mod slots;
 mod step;
 mod unwind;
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use midge_ir::{EntitySet, Function, Global, LifetimeMarker, Module, Op, Symbol, Type, Types, Value};
+use midge_ir::{Block, EntitySet, Function, Global, LifetimeMarker, Module, Op, Symbol, Type, Types, Value};
 use rustc_hash::FxHashMap;
 
-pub(crate) use contract::{Contract, Guarantees};
+pub(crate) use contract::Contract;
 pub(crate) use globals::shape;
+pub(crate) use guarantees::Guarantees;
 pub(crate) use unwind::Exception;
 
 use crate::error::{Ending, Problem, Result, Stop, fail, stop, undefined};
@@ -72,6 +76,14 @@ pub(crate) struct Frame<'a> {
     pub variadic: Option<Scalar>,
     /// Tells this call from all others.
     pub serial: u64,
+}
+
+impl Frame<'_> {
+    /// The block that is running.
+    #[inline]
+    fn block(&self) -> Block {
+        self.body.block_of(self.inst).expect("a running instruction is in a block")
+    }
 }
 
 pub(crate) struct Machine<'a> {

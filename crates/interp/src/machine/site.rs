@@ -2,23 +2,20 @@
 
 use midge_ir::{CallKind, Function, Module, Op, Value};
 
-use super::Machine;
+use super::{Frame, Machine};
 use crate::error::{Error, Problem, Site};
 
 impl Machine<'_> {
     /// `problem`, placed at the running instruction.
     pub fn error(&self, problem: Problem) -> Error {
-        Error {
-            problem,
-            site: self.frames.last().map(|frame| site(self.module(), frame.body, frame.inst).into()),
-        }
+        Error { problem, site: self.frames.last().map(|frame| site(self.module(), frame).into()) }
     }
 }
 
-fn site(module: &Module, body: &Function, inst: Value) -> Site {
+fn site(module: &Module, frame: &Frame) -> Site {
+    let (body, inst) = (frame.body, frame.inst);
     let name = |variable| String::from_utf8_lossy(body.variable_name(variable)).into_owned();
-    let (notes, block) =
-        (body.notes(inst), body.block_of(inst).expect("a running instruction is in a block"));
+    let (notes, block) = (body.notes(inst), frame.block());
     let result = notes.variable.expand().map_or(String::new(), |variable| format!("%{} = ", name(variable)));
     let ordinal = body.insts(block).take_while(|&other| other != inst).count() + 1;
     let block =

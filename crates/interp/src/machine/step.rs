@@ -117,7 +117,7 @@ impl Machine<'_> {
         let (body, address) = (self.frame().body, self.operand(address)?);
         let target = self.require(address.scalar(), "the target of an indirect branch")?;
         let object = self.memory.find(address.scalar().origin, target).filter(|object| object.base == target);
-        let block = body.block_of(self.frame().inst).expect("a running instruction is in a block");
+        let block = self.frame().block();
         let labelled = |to| body.label(to).map(|label| Kind::Block(body.global(), label));
         match object
             .and_then(|object| body.successors(block).position(|to| labelled(to) == Some(object.kind)))
@@ -129,9 +129,8 @@ impl Machine<'_> {
 
     /// Follows an edge out of the running block. All the phis at its end take their sources at once.
     pub(super) fn take_edge(&mut self, index: usize) -> Result<()> {
-        let (body, terminator) = (self.frame().body, self.frame().inst);
-        let edge =
-            body.outgoing(body.block_of(terminator).expect("a running instruction is in a block"))[index];
+        let body = self.frame().body;
+        let edge = body.outgoing(self.frame().block())[index];
         let mut sources = SmallVec::<[Datum; 8]>::new();
         for phi in body.phis(edge.block) {
             let source = self.operand(body.sources(phi)[edge.index as usize])?;

@@ -50,8 +50,8 @@ pub(crate) fn encode(types: &Types, value: &Datum, ty: Type, bytes: &mut [Byte])
     match value {
         Datum::Void => {}
         Datum::Scalar(scalar) => encode_scalar(endian, scalar, bytes),
-        Datum::Members(_) if has_bit_lanes(types, ty) => {
-            encode_scalar(endian, &join_lanes(endian, value), bytes)
+        Datum::Members(lanes) if has_bit_lanes(types, ty) => {
+            encode_scalar(endian, &join_lanes(endian, lanes), bytes)
         }
         Datum::Members(members) => {
             for (member, (ty, offset)) in members.iter().zip((0..).map_while(|at| types.member(ty, at))) {

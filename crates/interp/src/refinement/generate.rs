@@ -46,7 +46,7 @@ impl<'g> Generator<'g> {
 
     /// A value of type `ty` that keeps `guarantees`, if one is easily found.
     pub fn value(&mut self, types: &Types, ty: Type, guarantees: &Guarantees) -> Result<Datum> {
-        Datum::build(types, ty, |ty, _| {
+        Datum::build(types, ty, |ty| {
             let width = types.scalar_bits(ty);
             Ok(Scalar::from(match ty.float_kind() {
                 Some(kind) => self.float(kind),

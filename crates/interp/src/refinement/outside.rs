@@ -165,15 +165,12 @@ impl<'a> Machine<'a> {
 
         let never_returns = contract.has(Attribute::NoReturn);
         let awaited = self.awaited_selectors();
-        let outcome = if !contract.has(Attribute::NoUnwind)
-            && rng.u8(..if never_returns {
-                2
-            } else if self.is_invoking() {
-                4
-            } else {
-                24
-            }) == 0
-        {
+        let throws_once_in = match (never_returns, self.is_invoking()) {
+            (true, _) => 2,
+            (_, true) => 4,
+            _ => 24,
+        };
+        let outcome = if !contract.has(Attribute::NoUnwind) && rng.u8(..throws_once_in) == 0 {
             Outcome::Throw(rng.choice(awaited).into_iter().collect())
         } else if never_returns || !contract.has(Attribute::WillReturn) && rng.u8(..24) == 0 {
             Outcome::Halt
@@ -221,11 +218,15 @@ impl<'a> Machine<'a> {
         Ok(made)
     }
 
+    /// Made-up contents for `length` bytes.
+    fn invent_words(&self, seed: u64, length: u64) -> Vec<u64> {
+        self.world().generator(seed).words().take(length.div_ceil(8) as usize).collect()
+    }
+
     fn scribble(&mut self, seed: u64, pointer: &Scalar, length: u64) -> Result<()> {
-        let words: Vec<u64> =
-            self.world().generator(seed).words().take(length.div_ceil(8) as usize).collect();
+        let words = self.invent_words(seed, length);
         let endian = self.types().layout().endian;
-        fill_with_words(endian, self.write(pointer, length, Align::BYTE)?, words.into_iter());
+        fill_with_words(endian, self.write(pointer, length, Align::BYTE)?, words);
         Ok(())
     }
 
@@ -254,9 +255,7 @@ impl<'a> Machine<'a> {
         };
         self.world_mut().answers.insert(seed, outcome.clone());
         match outcome {
-            Outcome::Value(value) => {
-                Ok((Outcome::Value(value.try_map(&mut |scalar| Ok(scalar.clone().loosened(quality)))?), seed))
-            }
+            Outcome::Value(value) => Ok((Outcome::Value(value.loosened(quality)), seed)),
             Outcome::Fresh(..) if !is_known => stop(Stop::Inconclusive),
             other => Ok((other, seed)),
         }
@@ -303,9 +302,8 @@ impl<'a> Machine<'a> {
             Outcome::Argument(index) => call.arguments[index].clone(),
             Outcome::Fresh(size, align) => {
                 let id = self.allocate(Kind::Heap, size, align)?;
-                let words: Vec<u64> =
-                    self.world().generator(seed).words().take(size.div_ceil(8) as usize).collect();
-                fill_with_words(self.types().layout().endian, &mut self.memory[id].bytes, words.into_iter());
+                let words = self.invent_words(seed, size);
+                fill_with_words(self.types().layout().endian, &mut self.memory[id].bytes, words);
                 self.pointer_to(id, contract.ty().result).into()
             }
             Outcome::Throw(_) if contract.has(Attribute::NoUnwind) => {

@@ -139,7 +139,7 @@ impl<'a> Subject<'a> {
 fn scalar_types(module: &Module, body: &Function) -> Option<Vec<Type>> {
     let (function, mut scalars) = (module.function_type(body.signature), Vec::new());
     for &ty in function.params.iter().chain([&function.result]) {
-        let note = |ty, _| {
+        let note = |ty| {
             scalars.push(ty);
             Ok(Scalar::new(1, 0))
         };

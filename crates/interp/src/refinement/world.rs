@@ -327,7 +327,7 @@ impl<'a> Machine<'a> {
 pub(super) fn fill_with_words(
     endian: midge_ir::Endian,
     bytes: &mut [Byte],
-    words: impl Iterator<Item = u64>,
+    words: impl IntoIterator<Item = u64>,
 ) {
     for (chunk, word) in bytes.chunks_mut(8).zip(words) {
         encode_scalar(endian, &Int::new(8 * chunk.len() as u32, word).into(), chunk);
