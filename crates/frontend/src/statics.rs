@@ -8,13 +8,13 @@ impl ModuleBuilder {
     /// Defines a global variable that starts as `first`: a literal, or the address of a string, function or static.
     pub fn declare_static(&mut self, name: &str, first: impl Into<Place>) -> Result<Global> {
         let first = self.constant(&first.into())?;
-        self.add_data(name, first.ty, Some(first), Access::Writable)
+        self.add_data(name, first.ty, Some(first), Mutability::Writable)
     }
 
     /// Declares a global variable that something else defines.
     pub fn import_static(&mut self, name: &str, ty: Type) -> Result<Global> {
         self.check_sized(ty)?;
-        self.add_data(name, ty, None, Access::Writable)
+        self.add_data(name, ty, None, Mutability::Writable)
     }
 
     /// Defines a fixed array of constants that never changes, such as the virtual functions of a class.
@@ -25,7 +25,7 @@ impl ModuleBuilder {
             self.expect_type("an entry of the table", entry.ty, element).map(|()| entry)
         });
         let kind = ConstantKind::Aggregate(entries.collect::<Result<_>>()?);
-        self.add_data(name, ty, Some(Constant { ty, kind }), Access::ReadOnly)
+        self.add_data(name, ty, Some(Constant { ty, kind }), Mutability::ReadOnly)
     }
 
     fn add_data(
@@ -33,9 +33,9 @@ impl ModuleBuilder {
         name: &str,
         ty: Type,
         initializer: Option<Constant>,
-        access: Access,
+        mutability: Mutability,
     ) -> Result<Global> {
-        let constant = access == Access::ReadOnly;
+        let constant = mutability == Mutability::ReadOnly;
         let kind = GlobalKind::Variable { ty, initializer, constant, externally_initialized: false };
         let global = self.add_global(name, kind)?;
         self.module.globals[global].align = Some(self.module.types.align(ty));
@@ -43,11 +43,11 @@ impl ModuleBuilder {
     }
 
     /// The type of the static `global`, and whether it may be assigned.
-    pub(crate) fn static_type(&self, global: Global) -> Result<(Type, Access)> {
+    pub(crate) fn static_type(&self, global: Global) -> Result<(Type, Mutability)> {
         let data = self.global(global)?;
         match data.kind {
             GlobalKind::Variable { ty, constant, .. } if data.thread_local.is_none() => {
-                Ok((ty, if constant { Access::ReadOnly } else { Access::Writable }))
+                Ok((ty, if constant { Mutability::ReadOnly } else { Mutability::Writable }))
             }
             _ => Err(Error::NotAStatic(data.name.to_string())),
         }
@@ -102,7 +102,7 @@ impl ModuleBuilder {
         let contents = Constant { ty, kind: ConstantKind::Bytes(bytes.iter().copied().chain([0]).collect()) };
         let mut names = (self.strings.len()..).map(|number| format!(".string.{number}"));
         let name = names.find(|name| self.find(name).is_none()).expect("there are more numbers than globals");
-        let global = self.add_data(&name, ty, Some(contents), Access::ReadOnly)?;
+        let global = self.add_data(&name, ty, Some(contents), Mutability::ReadOnly)?;
         let data = &mut self.module.globals[global];
         (data.linkage, data.unnamed_address) = (Linkage::Private, Some(UnnamedAddress::Everywhere));
         data.dso_local = true;
@@ -113,7 +113,7 @@ impl ModuleBuilder {
 
 /// Whether some memory may be assigned.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Access {
+pub(crate) enum Mutability {
     Writable,
     ReadOnly,
 }

@@ -1,13 +1,13 @@
 //! Reading and assigning places.
 
 use midge_ir::{
-    AttachmentKind, AttachmentsId, Flags, Int, KnownAttachment, MetadataOperand, NodeData, Op, Overlap,
-    Signedness, Type, Value,
+    Access, AttachmentKind, AttachmentsId, Flags, Int, KnownAttachment, MetadataOperand, NodeData, Op,
+    Overlap, Signedness, Type, Value,
 };
 
 use super::{FunctionBuilder, Slot};
 use crate::layouts::Shape;
-use crate::statics::Access;
+use crate::statics::Mutability;
 use crate::{BoundsCheck, Error, Place, Result, Temporary};
 
 /// A step to a field or element stays within its object, and goes forwards.
@@ -24,7 +24,7 @@ enum Located {
 pub(super) struct Memory {
     address: Value,
     ty: Type,
-    access: Access,
+    mutability: Mutability,
     /// The part of a counted array that it lies in.
     part: Option<Part>,
 }
@@ -38,7 +38,7 @@ enum Part {
 
 impl Memory {
     fn new(address: Value, ty: Type) -> Self {
-        Self { address, ty, access: Access::Writable, part: None }
+        Self { address, ty, mutability: Mutability::Writable, part: None }
     }
 }
 
@@ -65,7 +65,7 @@ impl FunctionBuilder<'_> {
         self.unit.check_sized(target.ty)?;
         self.unit.expect_type("the assigned value", self.located_type(source), target.ty)?;
         match source {
-            _ if target.access == Access::ReadOnly => return Err(Error::ReadOnly),
+            _ if target.mutability == Mutability::ReadOnly => return Err(Error::ReadOnly),
             Located::Memory(source) if source.ty.is_aggregate() => self.copy(target, source),
             _ => {
                 let value = self.fetch(source)?;
@@ -86,7 +86,7 @@ impl FunctionBuilder<'_> {
     }
 
     /// The integer `value`, called `what`, as a word.
-    pub(super) fn widen(&mut self, what: &str, value: Value) -> Result<Value> {
+    pub(super) fn as_word(&mut self, what: &str, value: Value) -> Result<Value> {
         let (ty, word) = (self.function.ty(value), self.unit.word());
         if ty == Type::BOOL || !ty.is_int() || ty.int_width() > word.int_width() {
             return Err(self.unit.wrong_kind(what, ty, "a signed integer no wider than an address"));
@@ -124,9 +124,9 @@ impl FunctionBuilder<'_> {
             }
             Place::Parameter(index) => Located::Memory(self.parameter_slot(index)?.into()),
             Place::Static(global) => {
-                let (ty, access) = self.unit.static_type(global)?;
+                let (ty, mutability) = self.unit.static_type(global)?;
                 let address = self.function.constant(self.unit.module.address_of(global));
-                Located::Memory(Memory { access, ..Memory::new(address, ty) })
+                Located::Memory(Memory { mutability, ..Memory::new(address, ty) })
             }
             Place::Field(ref whole, ref name) => {
                 let whole = self.locate(whole, depth)?;
@@ -195,7 +195,7 @@ impl FunctionBuilder<'_> {
     }
 
     fn element(&mut self, array: Located, index: Value, check: BoundsCheck) -> Result<Memory> {
-        let ((ty, length), index) = (self.length(array)?, self.widen("an index", index)?);
+        let ((ty, length), index) = (self.length(array)?, self.as_word("an index", index)?);
         if check != BoundsCheck::Never {
             let length = self.fetch(length)?;
             self.check_bounds(index, length, check);
@@ -205,7 +205,7 @@ impl FunctionBuilder<'_> {
             Located::Value(value) => {
                 let copy = Memory::from(self.add_slot(self.function.ty(value)));
                 self.store(copy, value);
-                Memory { access: Access::ReadOnly, ..copy }
+                Memory { mutability: Mutability::ReadOnly, ..copy }
             }
         };
         let (offset, part) = match length {
@@ -266,8 +266,8 @@ impl FunctionBuilder<'_> {
     }
 
     /// Emits a load or store of `memory`.
-    fn touch(&mut self, memory: Memory, result: Type, op: impl FnOnce(midge_ir::Access) -> Op) -> Value {
-        let inst = self.emit(op(midge_ir::Access::plain(self.module().types.align(memory.ty))), result);
+    fn touch(&mut self, memory: Memory, result: Type, op: impl FnOnce(Access) -> Op) -> Value {
+        let inst = self.emit(op(Access::plain(self.module().types.align(memory.ty))), result);
         if let Some(part) = memory.part.filter(|_| memory.ty.is_scalar()) {
             self.function.notes_mut(inst).attachments = self.alias_tag(part);
         }

@@ -123,7 +123,7 @@ impl FunctionBuilder<'_> {
     /// The address that is a number of `bytes` from `pointer`.
     pub fn offset(&mut self, pointer: impl Into<Place>, bytes: impl Into<Place>) -> Result<Temporary> {
         let (base, bytes) = (self.typed("what is offset", pointer, Type::POINTER)?, self.operand(bytes)?);
-        let index = self.widen("an offset", bytes)?.into();
+        let index = self.as_word("an offset", bytes)?.into();
         self.compute(Op::Address { flags: Flags::empty(), base, index, scale: 1, offset: 0 }, Type::POINTER)
     }
 
@@ -162,7 +162,7 @@ impl FunctionBuilder<'_> {
         };
         let (word, length) = (self.unit.word(), self.operand(length)?);
         let (length, scale, header) =
-            (self.widen("a length", length)?, self.size_value(element), self.header_size(array));
+            (self.as_word("a length", length)?, self.size_value(element), self.header_size(array));
         let greatest = u64::MAX >> (65 - self.module().types.scalar_bits(word).min(64));
         let longest = (greatest - header) / self.unit.size(element).max(1);
         let [header, longest, too_many] =

@@ -51,7 +51,7 @@ impl FunctionBuilder<'_> {
     pub fn begin_if(&mut self, condition: impl Into<Place>) -> Result {
         let condition = self.condition(condition)?;
         let [then, otherwise] = self.new_blocks();
-        self.leave(Op::Branch { condition }, &[then, otherwise], then);
+        self.end_block(Op::Branch { condition }, &[then, otherwise], then);
         self.open(Construct::Then { otherwise });
         Ok(())
     }
@@ -79,7 +79,7 @@ impl FunctionBuilder<'_> {
     /// Starts a loop that runs until it is broken. [`Self::break_unless`] at its top makes it a `while`.
     pub fn begin_loop(&mut self) -> Loop {
         let [top, exit] = self.new_blocks();
-        self.leave(Op::Jump, &[top], top);
+        self.end_block(Op::Jump, &[top], top);
         self.open_loop(top, exit)
     }
 
@@ -94,16 +94,16 @@ impl FunctionBuilder<'_> {
         let (end, counter) = (self.typed("the end of the loop", end, ty)?, self.add_slot(ty).into());
         let [test, body, step, exit] = self.new_blocks();
         self.store(counter, start);
-        self.leave(Op::Jump, &[test], test);
+        self.end_block(Op::Jump, &[test], test);
 
         let count = self.load(counter);
         let condition = self.emit(Op::compare(Predicate::Slt, count, end), Type::BOOL);
-        self.leave(Op::Branch { condition }, &[body, exit], step);
+        self.end_block(Op::Branch { condition }, &[body, exit], step);
 
         let one = self.function.int(ty, 1);
         let next = self.emit(Op::Binary { op: BinaryOp::Add, flags: Flags::NSW, lhs: count, rhs: one }, ty);
         self.store(counter, next);
-        self.leave(Op::Jump, &[test], body);
+        self.end_block(Op::Jump, &[test], body);
         Ok((self.open_loop(step, exit), self.keep(count)))
     }
 
@@ -126,7 +126,7 @@ impl FunctionBuilder<'_> {
         let (exit, condition) =
             (self.destination(self.check_open(target)?.exit)?, self.condition(condition)?);
         let [rest] = self.new_blocks();
-        self.leave(Op::Branch { condition }, &[rest, exit], rest);
+        self.end_block(Op::Branch { condition }, &[rest, exit], rest);
         Ok(())
     }
 
@@ -143,7 +143,7 @@ impl FunctionBuilder<'_> {
 
     /// Puts `label` before the next statement. The temporaries of this arm or loop end here.
     pub fn place_label(&mut self, label: Label) -> Result {
-        let LabelData { block, scope, is_placed } = self.entry(label.0, &self.labels, "label")?;
+        let LabelData { block, scope, is_placed } = self.look_up(label.0, &self.labels, "label")?;
         if is_placed {
             return Err(Error::LabelPlacedTwice);
         }
@@ -152,7 +152,7 @@ impl FunctionBuilder<'_> {
         }
         self.labels[label.0.index].is_placed = true;
         self.scopes[scope.0].epoch = self.tick();
-        self.leave(Op::Jump, &[block], block);
+        self.end_block(Op::Jump, &[block], block);
         Ok(())
     }
 
@@ -231,7 +231,7 @@ impl FunctionBuilder<'_> {
     }
 
     /// Ends the current block, and goes on building in `next`.
-    pub(super) fn leave(&mut self, terminator: Op, successors: &[Block], next: Block) {
+    pub(super) fn end_block(&mut self, terminator: Op, successors: &[Block], next: Block) {
         self.emit(terminator, Type::VOID);
         successors.iter().for_each(|&to| self.function.add_edge(self.block, to));
         self.block = next;
@@ -240,7 +240,7 @@ impl FunctionBuilder<'_> {
     /// Ends the current block, and goes on building where nothing leads.
     fn stop(&mut self, terminator: Op, successors: &[Block]) {
         let [nowhere] = self.new_blocks();
-        self.leave(terminator, successors, nowhere);
+        self.end_block(terminator, successors, nowhere);
     }
 
     pub(super) fn scope(&self) -> Scope {
@@ -260,7 +260,7 @@ impl FunctionBuilder<'_> {
     /// Ends the innermost construct with a jump to `successor`, and goes on building in `next`.
     fn close(&mut self, successor: Block, next: Block) {
         self.scopes.pop();
-        self.leave(Op::Jump, &[successor], next);
+        self.end_block(Op::Jump, &[successor], next);
     }
 
     fn open_loop(&mut self, next: Block, exit: Block) -> Loop {
@@ -288,7 +288,7 @@ impl FunctionBuilder<'_> {
     }
 
     fn destination(&self, label: Label) -> Result<Block> {
-        let LabelData { block, scope: (depth, number), .. } = self.entry(label.0, &self.labels, "label")?;
+        let LabelData { block, scope: (depth, number), .. } = self.look_up(label.0, &self.labels, "label")?;
         self.scopes
             .get(depth)
             .filter(|scope| scope.number == number)

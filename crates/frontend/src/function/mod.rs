@@ -137,7 +137,7 @@ impl<'a> FunctionBuilder<'a> {
 
     /// The type of a temporary.
     pub fn type_of(&self, temporary: Temporary) -> Result<Type> {
-        Ok(self.function.ty(self.entry(temporary.0, &self.temporaries, "temporary")?.0))
+        Ok(self.function.ty(self.look_up(temporary.0, &self.temporaries, "temporary")?.0))
     }
 
     /// The finished body, for [`ModuleBuilder::define`]. A function without a result returns at its end.
@@ -228,7 +228,7 @@ impl<'a> FunctionBuilder<'a> {
     }
 
     fn slot(&self, variable: Local) -> Result<Slot> {
-        self.entry(variable.0, &self.variables, "variable")
+        self.look_up(variable.0, &self.variables, "variable")
     }
 
     fn parameter_slot(&self, index: u32) -> Result<Slot> {
@@ -241,7 +241,7 @@ impl<'a> FunctionBuilder<'a> {
     }
 
     /// What `handle`, which is a `kind`, stands for in `table`.
-    fn entry<T: Copy>(&self, handle: Handle, table: &[T], kind: &'static str) -> Result<T> {
+    fn look_up<T: Copy>(&self, handle: Handle, table: &[T], kind: &'static str) -> Result<T> {
         table.get(handle.index).copied().filter(|_| handle.builder == self.id).ok_or(Error::Foreign(kind))
     }
 
@@ -256,7 +256,7 @@ impl<'a> FunctionBuilder<'a> {
     }
 
     fn temporary(&self, temporary: Temporary) -> Result<Value> {
-        let (value, depth, epoch) = self.entry(temporary.0, &self.temporaries, "temporary")?;
+        let (value, depth, epoch) = self.look_up(temporary.0, &self.temporaries, "temporary")?;
         match self.scopes.get(depth) {
             _ if self.function.ty(value) == Type::VOID => Err(Error::NoResult),
             Some(scope) if scope.epoch == epoch => Ok(value),
