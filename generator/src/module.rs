@@ -136,6 +136,12 @@ impl Module<'_, '_> {
         self.type_where(|ty| ty.is_int() && ty != BOOL)
     }
 
+    /// An integer type with room to count cases or trips: one from the palette, or else `fallback`.
+    pub fn counting_type(&mut self, fallback: Type) -> Type {
+        let ty = self.type_where(|ty| ty.is_int() && ty.width() > 4);
+        if ty.width() > 4 { ty } else { fallback }
+    }
+
     /// What to promise of a parameter, phi or variable of type `ty`.
     pub fn trust_for(&mut self, ty: Type) -> Trust {
         if ty != Type::Pointer && self.choices.percent(30) { Trust::Doubtful } else { Trust::Defined }

@@ -167,6 +167,11 @@ impl Value {
         Self { text: text.to_string().into(), ty, trust }
     }
 
+    /// A defined pointer.
+    pub fn pointer(text: impl Display) -> Self {
+        Self::new(Type::Pointer, Trust::Defined, text)
+    }
+
     /// The integer `number`, wrapped to the width of `ty`, in every lane.
     pub fn int(ty: Type, number: i128) -> Self {
         let spare = 128 - ty.width();

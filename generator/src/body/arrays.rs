@@ -46,7 +46,7 @@ impl Body<'_, '_, '_> {
         if !given.is_empty() && self.percent(85) {
             return self.pick(&given);
         }
-        Value::new(Type::Pointer, Trust::Defined, self.pick(&["@array0", "@array1", "@array2"]))
+        Value::pointer(self.pick(&["@array0", "@array1", "@array2"]))
     }
 
     /// A root that nothing else points to, with the contents of another.
@@ -98,7 +98,7 @@ impl Body<'_, '_, '_> {
     fn element_address(&mut self, element: Type, base: &Value, index: &Value) -> Value {
         let flags = self.pick(&["", " inbounds", " inbounds", " inbounds nuw"]);
         let address = format_args!("getelementptr{flags} {element}, {base:#}, {index:#}");
-        self.temporary(Type::Pointer, Trust::Defined, address)
+        self.temporary_pointer(address)
     }
 
     /// The address of an element that depends on the trip: nearly always the next one, or the one before.

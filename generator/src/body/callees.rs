@@ -7,7 +7,7 @@ const MAX_COST: usize = 1500;
 
 /// The arguments of one call, and what the caller looks at afterwards.
 #[derive(Default)]
-struct Arguments {
+struct Passed {
     text: String,
     /// The new slots behind `noalias` parameters.
     lent: Vec<Object>,
@@ -44,10 +44,9 @@ impl Body<'_, '_, '_> {
     pub(super) fn call_both_ways(&mut self) {
         let Some(callee) = self.earlier_function(2) else { return self.compute() };
         let (slots, which) = ([(); 2].map(|()| self.filled_slot()), self.condition());
-        let [one, other] = slots.each_ref().map(|slot| Value::new(Type::Pointer, Trust::Defined, slot));
-        let [one, other] = [(&one, &other), (&other, &one)].map(|(a, b)| {
-            self.temporary(Type::Pointer, Trust::Defined, format_args!("select {which:#}, {a:#}, {b:#}"))
-        });
+        let [one, other] = slots.each_ref().map(Value::pointer);
+        let [one, other] = [(&one, &other), (&other, &one)]
+            .map(|(a, b)| self.temporary_pointer(format_args!("select {which:#}, {a:#}, {b:#}")));
         if self.module.wants(Features::LOOPS, 40) {
             let (exit, header) = (self.block(&[], 0), self.block(&[Type::Pointer, Type::Pointer, BOOL], 0));
             self.jump(header, &[one, other, Value::int(BOOL, 1)]);
@@ -120,8 +119,8 @@ impl Body<'_, '_, '_> {
         mut depth: Option<Value>,
         mut unshared: Vec<Value>,
         output: Option<Object>,
-    ) -> Arguments {
-        let mut made = Arguments { output, ..Arguments::default() };
+    ) -> Passed {
+        let mut made = Passed { output, ..Passed::default() };
         let params = self.module.prototypes[callee].params.clone();
         made.text = list(params.iter().map(|param| {
             let argument = match (param.passing, param.habit) {
@@ -169,7 +168,7 @@ impl Body<'_, '_, '_> {
 
     /// What to call for `callee`: its name, or a pointer that may also lead to an earlier function like it.
     fn target(&mut self, callee: usize) -> Value {
-        let function = |index| Value::new(Type::Pointer, Trust::Defined, format_args!("@f{index}"));
+        let function = |index| Value::pointer(format_args!("@f{index}"));
         let prototypes = &self.module.prototypes;
         let twin = (0..callee.min(self.index)).find(|&twin| prototypes[twin].is_like(&prototypes[callee]));
         let (one, other) = (function(callee), function(twin.unwrap_or(callee)));
@@ -187,14 +186,10 @@ impl Body<'_, '_, '_> {
                 } else {
                     Value::int(I64, self.below(2) as i128)
                 };
-                self.temporary(
-                    Type::Pointer,
-                    Trust::Defined,
-                    format_args!("getelementptr ptr, ptr {table}, {index:#}"),
-                )
+                self.temporary_pointer(format_args!("getelementptr ptr, ptr {table}, {index:#}"))
             }
             3 => {
-                let hook = Value::new(Type::Pointer, Trust::Defined, table.replace("table", "hook"));
+                let hook = Value::pointer(table.replace("table", "hook"));
                 self.module.define(format!("{hook} = internal global {one:#}"));
                 if self.percent(30) {
                     emit!(self, "store {other:#}, {hook:#}");
@@ -203,14 +198,10 @@ impl Body<'_, '_, '_> {
             }
             4 if twin.is_some() => {
                 let which = self.condition();
-                return self.temporary(
-                    Type::Pointer,
-                    Trust::Defined,
-                    format_args!("select {which:#}, {one:#}, {other:#}"),
-                );
+                return self.temporary_pointer(format_args!("select {which:#}, {one:#}, {other:#}"));
             }
             _ => return one,
         };
-        self.temporary(Type::Pointer, Trust::Defined, format_args!("load ptr, {place:#}"))
+        self.temporary_pointer(format_args!("load ptr, {place:#}"))
     }
 }

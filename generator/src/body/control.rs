@@ -137,7 +137,7 @@ impl Body<'_, '_, '_> {
 
     /// A pointer that is null on one of two paths, and is used once that has been ruled out.
     pub(super) fn optional_pointer(&mut self) {
-        let (condition, null) = (self.condition(), Value::new(Type::Pointer, Trust::Defined, "null"));
+        let (condition, null) = (self.condition(), Value::pointer("null"));
         let join = self.block(&[Type::Pointer], 1);
         self.guard(&condition, join, &[null]);
         self.statements();
@@ -214,9 +214,5 @@ impl Body<'_, '_, '_> {
             }
         }
         self.merge(join);
-    }
-
-    pub(super) fn is_reached(&self, block: Label) -> bool {
-        !self.blocks[block.0].edges.is_empty()
     }
 }

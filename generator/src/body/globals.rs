@@ -50,18 +50,14 @@ impl Body<'_, '_, '_> {
             // In bytes, so that only the tags tell the fields apart.
             let which = self.operand(BOOL, Trust::Defined);
             let distance = self.select(&which, &Value::int(I64, 0), &Value::int(I64, 24));
-            self.temporary(
-                Type::Pointer,
-                Trust::Defined,
-                format_args!("getelementptr i8, ptr @records, {distance:#}"),
-            )
+            self.temporary_pointer(format_args!("getelementptr i8, ptr @records, {distance:#}"))
         });
         let favourite = self.pick(FIELDS);
         for _ in 0..2 + self.below(4) {
             let (offset, ty, tags) = if self.percent(60) { favourite } else { self.pick(FIELDS) };
             let (record, tag) = (self.pick(&records), self.pick(tags));
             let address = format_args!("getelementptr inbounds i8, {record:#}, i64 {offset}");
-            let field = self.temporary(Type::Pointer, Trust::Defined, address);
+            let field = self.temporary_pointer(address);
             if self.percent(55) {
                 let value = self.operand_or_constant(ty, Trust::Defined);
                 emit!(self, "store {value:#}, {field:#}, !tbaa !{tag}");

@@ -5,8 +5,7 @@ use super::*;
 impl Body<'_, '_, '_> {
     /// A switch that only chooses constants: in a line, at random, or with holes and a stray variable.
     pub(super) fn tabular_switch(&mut self) {
-        let ty = self.module.type_where(|ty| ty.is_int() && ty.width() > 4);
-        let ty = if ty.width() > 4 { ty } else { I8 };
+        let ty = self.module.counting_type(I8);
         let (count, lowest) = (3 + self.below(7), if self.percent(60) { 0 } else { self.number(ty.width()) });
         let mut value =
             if self.percent(60) { self.bounded(ty, count + 1) } else { self.operand(ty, Trust::Defined) };

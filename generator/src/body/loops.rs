@@ -29,8 +29,7 @@ impl Body<'_, '_, '_> {
 
     /// A loop as a front end writes it: up to a length or down to zero, tested first or last.
     pub(super) fn counted_loop(&mut self) {
-        let ty = self.module.type_where(|ty| ty.is_int() && ty.width() > 4);
-        let ty = if ty.width() > 4 { ty } else { I32 };
+        let ty = self.module.counting_type(I32);
         let constant = Value::int(ty, self.below(TRIPS) as i128);
         let (zero, length) =
             (Value::int(ty, 0), if self.percent(25) { constant } else { self.bounded(ty, TRIPS) });

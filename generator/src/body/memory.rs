@@ -1,4 +1,4 @@
-//! Stack slots, globals and the memory behind pointers. Every access is in bounds and aligned as it says.
+//! Objects: stack slots, globals and the memory behind pointers. Every access is in bounds and aligned as it says.
 
 use std::rc::Rc;
 
@@ -36,11 +36,11 @@ impl Object {
         Self { align: POINTEE_ALIGN, ..Self::global(&pointer.text, POINTEE_SIZE, Contents::Defined) }
     }
 
-    fn trust(&self) -> Trust {
+    pub(super) fn trust(&self) -> Trust {
         if self.contents == Contents::Doubtful { Trust::Doubtful } else { Trust::Defined }
     }
 
-    fn is_writable(&self) -> bool {
+    pub(super) fn is_writable(&self) -> bool {
         self.contents != Contents::Constant
     }
 
@@ -63,39 +63,6 @@ impl Body<'_, '_, '_> {
         let slot = self.fresh(Type::Pointer, Trust::Defined);
         let _ = writeln!(self.slots, "  {slot} = alloca {ty}, align {align}");
         slot
-    }
-
-    /// Reads or assigns a variable, which may be a new one.
-    pub(super) fn use_variable(&mut self) {
-        let known = self.module.choices.recent(&self.scope.variables, |_| true).cloned();
-        match known.filter(|_| self.percent(80)) {
-            Some(variable) if self.percent(50) => self.assign(&variable),
-            Some(variable) => self.read(&variable),
-            None => {
-                let ty = self.module.any_type();
-                let variable =
-                    Value { ty, trust: self.module.trust_for(ty), ..self.allocate(ty, ty.align()) };
-                self.describe("declare", format_args!("ptr {variable}"), ty.size());
-                if variable.trust == Trust::Defined || !self.module.wants(Features::UNDEFINED, 50) {
-                    self.assign(&variable);
-                }
-                self.scope.variables.push(variable);
-            }
-        }
-    }
-
-    fn assign(&mut self, variable: &Value) {
-        let Value { ty, trust, .. } = *variable;
-        let value =
-            if self.percent(50) { self.expression(ty, trust) } else { self.operand_or_constant(ty, trust) };
-        emit!(self, "store {value:#}, ptr {variable}");
-    }
-
-    fn read(&mut self, variable: &Value) {
-        let value = define!(self, variable.ty, variable.trust, "load {}, ptr {variable}", variable.ty);
-        if self.percent(60) {
-            self.observe(&value);
-        }
     }
 
     /// A new slot that holds nothing yet. Its declared type says nothing about how it is used.
@@ -191,32 +158,24 @@ impl Body<'_, '_, '_> {
             fits && object.lasting && object.contents == Contents::Defined
         });
         let offset = self.below((object.size - POINTEE_SIZE) / POINTEE_ALIGN + 1) * POINTEE_ALIGN;
-        let pointer = Value::new(Type::Pointer, Trust::Defined, self.displace(&object, offset));
+        let pointer = Value::pointer(self.displace(&object, offset));
         self.scope.values.push_mut(pointer).clone()
     }
 
     fn address(&mut self, element: impl Display, base: &Object, indices: Arguments) -> Value {
         let flags = self.pick(&["", " inbounds", " inbounds", " inbounds nuw", " nuw", " nusw"]);
-        self.temporary(
-            Type::Pointer,
-            Trust::Defined,
-            format_args!("getelementptr{flags} {element}, ptr {base}, {indices}"),
-        )
+        self.temporary_pointer(format_args!("getelementptr{flags} {element}, ptr {base}, {indices}"))
     }
 
     /// The part of `object` from `offset` on.
-    fn displace(&mut self, object: &Object, offset: usize) -> Object {
+    pub(super) fn displace(&mut self, object: &Object, offset: usize) -> Object {
         if offset == 0 && self.percent(85) {
             return object.clone();
         }
         let address = if self.percent(10) {
             let end = self.address(I8, object, format_args!("i64 {}", object.size));
             let back = object.size - offset;
-            self.temporary(
-                Type::Pointer,
-                Trust::Defined,
-                format_args!("getelementptr inbounds i8, {end:#}, i64 -{back}"),
-            )
+            self.temporary_pointer(format_args!("getelementptr inbounds i8, {end:#}, i64 -{back}"))
         } else {
             self.address(I8, object, format_args!("i64 {offset}"))
         };
@@ -342,70 +301,5 @@ impl Body<'_, '_, '_> {
         let ty = self.access_type(object);
         let place = self.place(object, ty.size());
         self.load(&place, ty);
-    }
-
-    /// A `memset`, `memcpy` or `memmove`.
-    pub(super) fn copy_memory(&mut self) {
-        let destination = self.object(Object::is_writable);
-        let source = self.object(|source| source.trust() <= destination.trust());
-        let most = destination.size.min(source.size);
-        let size = if self.percent(40) { most } else { self.pick(&[1, 2, 3, 4, 4, 8, 8, 12, 16]).min(most) };
-        let length = if self.percent(15) { self.bounded(I64, size) } else { Value::int(I64, size as i128) };
-        let to = self.place(&destination, size);
-        if self.percent(25) {
-            return self.fill(&to, &length);
-        }
-        // Only whole slots and globals are known not to overlap.
-        let is_root = |object: &Object| {
-            object.address.starts_with('@') || self.slots.contains(&format!("{object} = alloca"))
-        };
-        let apart = is_root(&destination) && is_root(&source) && destination.address != source.address;
-        let (name, from) =
-            (if apart && self.percent(80) { "memcpy" } else { "memmove" }, self.place(&source, size));
-        self.copy(name, &to, &from, &length);
-        if self.percent(50) {
-            self.reveal(&destination);
-        }
-    }
-
-    /// Carries a pointer from one slot to another among other bytes, and uses it.
-    pub(super) fn copy_pointer(&mut self) {
-        let [from, to] = [(); 2].map(|()| self.slot(16, Contents::Doubtful));
-        let (offset, pointer) = (self.pick(&[0, 8]), self.operand(Type::Pointer, Trust::Defined));
-        self.initialise(&from);
-        let field = self.displace(&from, offset);
-        emit!(self, "store {pointer:#}, ptr {field}, align {}", field.align);
-        let length = Value::int(I64, self.pick(&[offset as i128 + 8, 16]));
-        self.copy("memcpy", &to, &from, &length);
-        let field = self.displace(&to, offset);
-        let promise =
-            if self.module.wants(Features::FLAGS, 50) { ", !nonnull !{}, !noundef !{}" } else { "" };
-        let copy = define!(
-            self,
-            Type::Pointer,
-            Trust::Defined,
-            "load ptr, ptr {field}, align {}{promise}",
-            field.align
-        );
-        self.store(&Object::behind(copy), I8);
-        self.observe(&pointer);
-    }
-
-    pub(super) fn copy(&mut self, name: &str, to: &Object, from: &Object, length: &Value) {
-        let volatile = self.module.wants(Features::VOLATILE, 5);
-        self.declare(format!("void @llvm.{name}.p0.p0.i64(ptr, ptr, i64, i1)"));
-        let pointers = format!("ptr align {} {to}, ptr align {} {from}", to.align, from.align);
-        emit!(self, "call void @llvm.{name}.p0.p0.i64({pointers}, {length:#}, i1 {volatile})");
-    }
-
-    fn fill(&mut self, to: &Object, length: &Value) {
-        let byte =
-            if self.percent(40) { Value::int(I8, 0) } else { self.operand_or_constant(I8, to.trust()) };
-        self.declare("void @llvm.memset.p0.i64(ptr, i8, i64, i1)");
-        emit!(
-            self,
-            "call void @llvm.memset.p0.i64(ptr align {} {to}, {byte:#}, {length:#}, i1 false)",
-            to.align
-        );
     }
 }

@@ -1,8 +1,6 @@
 //! One function's body, written from the top down.
 //!
-//! A scope holds what dominates the current point. A block remembers the scope in which it was made and
-//! starts with that, so any code written later within that scope may jump to it. Blocks take parameters,
-//! which each edge supplies and which are printed as phis.
+//! A scope holds what dominates the current point, and each kind of statement draws its operands from that.
 
 /// Appends an instruction that has no result.
 macro_rules! emit {
@@ -15,9 +13,11 @@ macro_rules! define {
 }
 
 mod arrays;
+mod blocks;
 mod callees;
 mod calls;
 mod control;
+mod copies;
 mod expressions;
 mod globals;
 mod integers;
@@ -28,12 +28,14 @@ mod memory;
 mod moves;
 mod operands;
 mod relations;
+mod variables;
 
 use std::fmt::{Arguments, Display, Write};
 
 pub use globals::TAGS;
 pub use memory::{Contents, Object};
 
+use self::blocks::{Block, Label};
 use crate::Features;
 use crate::debug::Node;
 use crate::module::Module;
@@ -45,15 +47,6 @@ const MAX_DEPTH: usize = 4;
 
 /// Writes one kind of statement.
 type Statement<B> = fn(&mut B);
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Label(usize);
-
-impl Display for Label {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "label %b{}", self.0)
-    }
-}
 
 /// What may be used at some point.
 #[derive(Clone, Default)]
@@ -68,14 +61,6 @@ struct Scope {
     exits: Vec<Label>,
     /// The landing pad that calls unwind to.
     handler: Option<Label>,
-}
-
-#[derive(Default)]
-struct Block {
-    scope: Scope,
-    params: Vec<Value>,
-    edges: Vec<(Label, Vec<Value>)>,
-    text: String,
 }
 
 /// A function that is being written.
@@ -161,21 +146,6 @@ impl<'m, 'a, 'c> Body<'m, 'a, 'c> {
             text += " personality ptr @__gxx_personality_v0";
         }
         text.extend(self.subprogram.map(|node| format!(" !dbg {node}")));
-        text
-    }
-
-    /// The blocks in the order of their creation, so that many uses come before their definitions.
-    fn listing(&self) -> String {
-        let mut text = String::new();
-        for (number, block) in self.blocks.iter().enumerate().filter(|(_, block)| !block.text.is_empty()) {
-            let _ = write!(text, "b{number}:\n{}", if number == 0 { &self.slots } else { "" });
-            for (at, param) in block.params.iter().enumerate() {
-                let sources =
-                    block.edges.iter().map(|(from, values)| format!("[ {}, %b{} ]", values[at], from.0));
-                let _ = writeln!(text, "  {param} = phi {} {}", param.ty, list(sources));
-            }
-            text += &block.text;
-        }
         text
     }
 
@@ -301,6 +271,10 @@ impl<'m, 'a, 'c> Body<'m, 'a, 'c> {
         value
     }
 
+    fn temporary_pointer(&mut self, instruction: Arguments) -> Value {
+        self.temporary(Type::Pointer, Trust::Defined, instruction)
+    }
+
     fn define(&mut self, ty: Type, trust: Trust, instruction: Arguments) -> Value {
         let value = self.temporary(ty, trust, instruction);
         if self.names.is_multiple_of(3) {
@@ -315,59 +289,5 @@ impl<'m, 'a, 'c> Body<'m, 'a, 'c> {
         if let Some((info, scope)) = self.module.debug_info.as_mut().zip(self.subprogram) {
             self.blocks[self.current.0].text += &info.record(scope, kind, operand, size);
         }
-    }
-
-    /// A block whose first parameters are defined values of the `leading` types, with up to `most` others.
-    fn block(&mut self, leading: &[Type], most: usize) -> Label {
-        let mut params: Vec<_> = leading.iter().map(|&ty| self.fresh(ty, Trust::Defined)).collect();
-        for _ in 0..self.below(most + 1) {
-            let ty = self.module.any_type();
-            let trust = self.module.trust_for(ty);
-            params.push(self.fresh(ty, trust));
-        }
-        self.blocks.push(Block { scope: self.scope.clone(), params, ..Block::default() });
-        Label(self.blocks.len() - 1)
-    }
-
-    /// Goes on writing in `block`, and returns its parameters.
-    fn enter(&mut self, label: Label) -> Vec<Value> {
-        let block = &mut self.blocks[label.0];
-        (self.current, self.scope) = (label, std::mem::take(&mut block.scope));
-        self.scope.values.extend(block.params.iter().cloned());
-        block.params.clone()
-    }
-
-    /// Records an edge to `target`, choosing the arguments that come after the `leading` ones.
-    fn edge(&mut self, target: Label, leading: &[Value]) {
-        let Block { params, edges, .. } = &self.blocks[target.0];
-        // Edges between the same two blocks must agree.
-        let arguments = match edges.last().filter(|(from, _)| *from == self.current) {
-            Some((_, arguments)) => arguments.clone(),
-            None => {
-                let rest = params[leading.len()..].to_vec();
-                let rest = rest.iter().map(|param| self.operand_or_constant(param.ty, param.trust));
-                leading.iter().cloned().chain(rest).collect()
-            }
-        };
-        self.blocks[target.0].edges.push((self.current, arguments));
-    }
-
-    fn jump(&mut self, target: Label, leading: &[Value]) {
-        self.edge(target, leading);
-        emit!(self, "br {target}");
-    }
-
-    fn branch(&mut self, condition: &Value, targets: [(Label, &[Value]); 2]) {
-        for (target, leading) in targets {
-            self.edge(target, leading);
-        }
-        emit!(self, "br {condition:#}, {}, {}", targets[0].0, targets[1].0);
-    }
-
-    /// Goes to `exit` unless `condition` holds, and goes on writing where it does.
-    fn guard(&mut self, condition: &Value, exit: Label, leading: &[Value]) {
-        let rest = self.block(&[], 0);
-        self.branch(condition, [(rest, &[]), (exit, leading)]);
-        self.enter(rest);
     }
 }

@@ -79,8 +79,7 @@ impl Body<'_, '_, '_> {
         let (size, is_cleared) = (self.pick(&[8, 16, 16, 32]), self.percent(25));
         self.declare(if is_cleared { CALLOC } else { MALLOC });
         let callee = if is_cleared { "@calloc(i64 1, " } else { "@malloc(" };
-        let address =
-            self.temporary(Type::Pointer, Trust::Defined, format_args!("call ptr {callee}i64 {size})"));
+        let address = self.temporary_pointer(format_args!("call ptr {callee}i64 {size})"));
         let end = self.block(&[], 1);
         if self.percent(50) {
             let granted = self.temporary(BOOL, Trust::Defined, format_args!("icmp ne {address:#}, null"));
@@ -114,7 +113,7 @@ impl Body<'_, '_, '_> {
             self.mark_lifetime("start", &slot);
         } else {
             let allocation = format_args!("alloca i8, i32 {}, align {}", slot.size, slot.align);
-            slot.address = self.temporary(Type::Pointer, Trust::Defined, allocation).text;
+            slot.address = self.temporary_pointer(allocation).text;
         }
         self.initialise(&slot);
         let outer = self.scope.objects.len();
@@ -129,7 +128,7 @@ impl Body<'_, '_, '_> {
     }
 
     pub(super) fn mark_lifetime(&mut self, marker: &str, slot: &Object) {
-        let address = Value::new(Type::Pointer, Trust::Defined, slot);
+        let address = Value::pointer(slot);
         let call = self.intrinsic_call("void", format_args!("lifetime.{marker}.p0"), &[address]);
         emit!(self, "{call}");
     }
@@ -143,11 +142,7 @@ impl Body<'_, '_, '_> {
             let volatile = self.module.choices.maybe(50, " volatile");
             emit!(self, "store ptr {object}, ptr @escaped");
             self.store(&object, I32);
-            let alias = self.temporary(
-                Type::Pointer,
-                Trust::Defined,
-                format_args!("load{volatile} ptr, ptr @escaped"),
-            );
+            let alias = self.temporary_pointer(format_args!("load{volatile} ptr, ptr @escaped"));
             self.store(&object.part(alias, 0, 0), I16);
             emit!(self, "store ptr null, ptr @escaped");
         }
