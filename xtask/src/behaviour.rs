@@ -15,7 +15,7 @@ use crate::llvm::{self, DebugInfo, UNOPTIMISED, UNOPTIMISED_RUST};
 use crate::{checks, process, workspace};
 
 /// The ways in which midge is run on each case.
-const UNCHANGED: &[&str] = &["--passes", "none"];
+pub const PIPELINES: [&[&str]; 2] = [&["--passes", "none"], OPTIMISED];
 const OPTIMISED: &[&str] = &["-O2", "--verify-each"];
 
 /// What a case's comments ask of the output.
@@ -90,9 +90,7 @@ fn check_module(shell: &Shell, midge: &Path, before: &Path, patterns: &Patterns)
         observe(&after, "-O0")?.must_be(expected)?;
         llvm::check_believed(shell, [before, &after], expected, |module| observe(module, "-O2"))
     };
-    [UNCHANGED, OPTIMISED]
-        .iter()
-        .try_for_each(|pipeline| check_pipeline(pipeline).with_context(|| pipeline.join(" ")))
+    PIPELINES.iter().try_for_each(|pipeline| check_pipeline(pipeline).with_context(|| pipeline.join(" ")))
 }
 
 /// `module` as LLVM prints it once it has verified it, so that patterns do not depend on anyone's spacing.

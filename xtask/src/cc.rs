@@ -72,9 +72,7 @@ fn all_but_the_code_is_as_from_clang(shell: &Shell, midge: &Path) -> Result<()> 
 fn only_midge_optimises(shell: &Shell, midge: &Path) -> Result<()> {
     write_program(shell)?;
     let has_helper = |option| {
-        Ok::<_, anyhow::Error>(
-            process::read(cmd!(shell, "{midge} cc -O2 {option} -S twice.c -o -"))?.contains("\nadd:"),
-        )
+        anyhow::Ok(process::read(cmd!(shell, "{midge} cc -O2 {option} -S twice.c -o -"))?.contains("\nadd:"))
     };
     ensure!(!has_helper("--midge-verify-each")?, "the helper is not inlined");
     ensure!(has_helper("--midge-passes=none")?, "something other than midge has inlined the helper");

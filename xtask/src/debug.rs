@@ -36,9 +36,7 @@ fn real_program(shell: &Shell, midge: &Path, name: &str) -> Result<()> {
     process::run(cmd!(shell, "{midge} opt {stripped} -o bare.ll"))?;
     // The first line names the file.
     let code = |module| {
-        Ok::<_, anyhow::Error>(
-            shell.read_file(strip(shell, module)?)?.split_once('\n').map(|parts| parts.1.to_owned()),
-        )
+        anyhow::Ok(shell.read_file(strip(shell, module)?)?.split_once('\n').map(|parts| parts.1.to_owned()))
     };
     ensure!(
         code(after)? == code(Path::new("bare.ll"))?,
@@ -114,7 +112,7 @@ fn counts_are_unchanged(shell: &Shell, midge: &Path, name: &str) -> Result<()> {
         let program = llvm::link(shell, &llvm::compile(shell, Path::new("counting.ll"), "-O0")?, &[])?;
         let file = format!("counts{level}.info");
         process::run(cmd!(shell, "{program}").env("MIDGE_COVERAGE", &file))?;
-        Ok::<_, anyhow::Error>(shell.read_file(file)?)
+        anyhow::Ok(shell.read_file(file)?)
     };
     ensure!(counts("-O0")? == counts("-O2")?, "the optimised program counts differently");
     Ok(())

@@ -1,6 +1,6 @@
 //! `cargo xtask`: the project's test suites and benchmarks. `docs/testing.md` describes them.
 //!
-//! Every suite but `generated` treats midge as a user does: it runs the binary.
+//! Every suite but `generated` and `native-generated` treats midge as a user does: it runs the binary.
 
 mod behaviour;
 mod bench;
@@ -160,7 +160,7 @@ fn test_generated(seeds: Seeds, jobs: Option<usize>) -> Result<()> {
     Ok(generator.env("RAYON_NUM_THREADS", jobs.unwrap_or(0).to_string()).run()?)
 }
 
-/// Runs every suite, even after one has failed.
+/// Runs each of its suites, even after one has failed.
 fn test_with_llvm(midge: &Path) -> Result<()> {
     let shell = workspace::shell()?;
     let results = [

@@ -1,10 +1,13 @@
 //! The machine code of `midge run` and `midge build`, against clang's and against the interpreter.
+//!
+//! Each program runs with the optimiser and without it, since a back end then meets other shapes of code.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
+use crate::behaviour::PIPELINES;
 use crate::checks::{self, name};
 use crate::llvm::{self, Behaviour, UNOPTIMISED};
 use crate::seeds::{self, Seeds, Verdict};
@@ -17,9 +20,6 @@ const REFUSED: &[(&str, &str)] = &[
     ("syntax-aliases-and-comdats.ll", "`ifunc`"),
     ("syntax-assembly-and-bundles.ll", "assembly"),
 ];
-
-/// A back end meets other shapes of code without the optimiser than with it.
-const PIPELINES: [&[&str]; 2] = [&["--passes", "none"], &["-O2", "--verify-each"]];
 
 /// The seconds that midge and the program may take together.
 const LIMIT: u32 = 60;

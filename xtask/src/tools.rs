@@ -1,7 +1,6 @@
 //! The outside programs that the suites need. A missing one is an error, never a reason to skip.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use anyhow::{Result, bail};
 
@@ -59,8 +58,8 @@ pub fn require(tools: &[Tool]) -> Result<()> {
 
 fn exists(name: &str) -> bool {
     let path = std::env::var_os("PATH").unwrap_or_default();
-    Path::new(name).is_absolute() && Path::new(name).exists()
-        || std::env::split_paths(&path).any(|folder| folder.join(name).exists())
+    // Joining an absolute path gives just that path.
+    std::env::split_paths(&path).any(|folder| folder.join(name).exists())
 }
 
 #[cfg(test)]
