@@ -91,17 +91,17 @@ fn median(mut round: impl FnMut(usize) -> Result<()>) -> Result<Duration> {
 }
 
 fn one_function(steps: i64) -> Result<()> {
-    let (mut program, mut sizes) = (Program::new()?, (0, None));
+    let (mut program, mut size, mut last) = (Program::new()?, 0, None);
     let time = median(|number| {
         let global = program.declare(number)?;
         let body = program.build(global, steps, number as i64, &[])?;
-        sizes = (body.all_insts().count(), Some(global));
+        (size, last) = (body.all_insts().count(), Some(global));
         program.worlds.define(program.unit.module_mut(), body)?;
         program.compile(global).map(drop)
     })?;
-    let last = sizes.1.and_then(|global| program.worlds.version(global, program.worlds.current()));
+    let last = last.and_then(|global| program.worlds.version(global, program.worlds.current()));
     let optimised = last.context("the function has no code")?.body.all_insts().count();
-    println!("one function of {} instructions, {optimised} once optimised: {time:.2?}", sizes.0);
+    println!("one function of {size} instructions, {optimised} once optimised: {time:.2?}");
     Ok(())
 }
 

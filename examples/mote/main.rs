@@ -81,7 +81,7 @@ impl Session {
             params.iter().map(|(_, ty)| (ty.clone(), ty.lower())).unzip();
         let symbol = format!("{name}.{}", self.unit.module().globals.len());
         let global = match self.names.functions.get(&name) {
-            Some(old) if (&old.1, &old.2) == (&types, &result) => old.0,
+            Some((old, old_types, old_result)) if (old_types, old_result) == (&types, &result) => *old,
             Some(_) => anyhow::bail!("`{name}` cannot change its type"),
             None => self.unit.declare_function(&symbol, &Prototype::new(result.lower(), &lowered))?,
         };
