@@ -13,16 +13,16 @@ use crate::{Changed, edit};
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub struct Interface {
     /// What becomes of each parameter.
-    pub(crate) params: Box<[Passing]>,
+    pub params: Box<[Passing]>,
     /// For each parameter that is only ever given constants, the greatest of them, which becomes its `range`.
-    pub(crate) ceilings: Box<[Option<u64>]>,
+    pub ceilings: Box<[Option<u64>]>,
     /// Whether it had a result, and now has none.
-    pub(crate) drops_result: bool,
+    pub drops_result: bool,
 }
 
 /// What becomes of one parameter.
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
-pub(crate) enum Passing {
+pub enum Passing {
     /// It stays.
     Unchanged,
     /// It goes, since nothing needs it.
@@ -35,7 +35,7 @@ pub(crate) enum Passing {
 
 /// A value that is loaded from a pointer parameter.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub(crate) struct Piece {
+pub struct Piece {
     /// Its distance from the pointer, in bytes.
     pub offset: i32,
     /// Its type.

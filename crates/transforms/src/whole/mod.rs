@@ -21,7 +21,7 @@ use midge_analysis::Object;
 use midge_ir::{Constant, Function, Global, Module, Op, PackedOption, SecondaryMap};
 use rustc_hash::FxHashMap;
 
-pub use interface::Interface;
+pub use interface::{Interface, Passing, Piece};
 pub use supplies::Supplies;
 pub use traffic::Traffic;
 pub use variables::Accesses;

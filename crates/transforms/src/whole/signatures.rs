@@ -5,9 +5,8 @@
 
 use midge_ir::{Constant, EntitySet, Global, GlobalKind, Module, PointeeRole, SecondaryMap, Type};
 
-use super::interface::{Passing, Piece};
 use super::traffic::{Argument, Port};
-use super::{Decision, Decisions, Interface, Traffic};
+use super::{Decision, Decisions, Interface, Passing, Piece, Traffic};
 
 /// Pointers give way to several values only while a function has no more parameters than this, which fit in registers.
 const MOST_PARAMS: usize = 6;

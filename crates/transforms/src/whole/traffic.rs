@@ -6,7 +6,7 @@ use midge_ir::{
     PointeeRole, SignatureId, Value,
 };
 
-use super::interface::Piece;
+use super::Piece;
 
 /// The most values that may be passed in the place of one pointer.
 const MOST_PIECES: usize = 3;
