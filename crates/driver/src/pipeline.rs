@@ -92,6 +92,7 @@ pub const PASSES: &[Pass] = &[
     pass("counters",      Local(loops::counters::run),           "merges and widens the counters of loops, and simplifies their exit tests"),
     pass("carry",         Local(loops::carry::run),              "keeps in a phi what one iteration stores and the next loads"),
     pass("vectorize",     Local(vectorize::run),                 "runs several iterations of an inner loop at once, in vector registers"),
+    pass("pack",          Local(vectorize::pack::run),           "does like operations on adjacent places at once, in vector registers"),
     pass("unroll-partly", Local(loops::repeat::run),             "repeats the body of a loop whose hints ask for that"),
     pass("dce",           Cleaning(dce::run),                     "removes instructions that nothing needs"),
     pass("adce",          Cleaning(adce::run),                    "also removes branches and loops that decide nothing"),
@@ -137,7 +138,7 @@ const fn table(level: Level) -> [&'static str; 3] {
              merge-blocks switches merge-arms \
              rotate peel hoist carry-loads unswitch split-loops loop-idioms delete-loops unroll counters carry \
              tidy speculate idioms simplify slots stores allocations vectorize unroll-partly adce tidy \
-             tables sink tail-calls effects store-tables library dead-globals",
+             tables pack sink tail-calls effects store-tables library dead-globals",
         ],
     }
 }

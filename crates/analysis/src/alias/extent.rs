@@ -131,7 +131,7 @@ impl Place {
 
     /// How many bytes further on `other` is, if that is fixed.
     #[inline]
-    pub(crate) fn distance_to(&self, other: &Self) -> Option<i32> {
+    pub fn distance_to(&self, other: &Self) -> Option<i32> {
         ((self.start, self.index) == (other.start, other.index)).then_some(())?;
         i32::try_from(other.offset - self.offset).ok()
     }

@@ -23,7 +23,7 @@ const LOOP_OVERHEAD: u32 = 2;
 /// How long a floating-point sum keeps the next one waiting.
 const SUM_LATENCY: u32 = 12;
 /// An operation for which the back end takes the lanes apart.
-const BY_LANES: u32 = 40;
+pub(super) const BY_LANES: u32 = 40;
 /// A loop is not made wider, merely to spread its overhead, beyond this cost or this many registers for a value.
 const MOST_INTERLEAVED: u32 = 48;
 const MOST_REGISTERS: u32 = 4;
@@ -98,17 +98,29 @@ fn scalar_cost(plan: &Plan, shape: &Shape) -> u32 {
     let graph = &plan.work.graph;
     let of_node = |id: NodeId| match graph[id].kind {
         Kind::Number(_) | Kind::Invariant(_) | Kind::Phi(_) | Kind::Previous(_) | Kind::Freeze => 0,
-        kind if kind.is_resize() => 0,
-        Kind::Binary(op, _) if op.is_division() => 4,
-        Kind::Intrinsic(Intrinsic::CountOnes, _) if plan.target == Sse2 => 12,
-        kind if kind.preference().is_some() => 2,
-        kind => slow_float_cost(plan.target, kind).unwrap_or(1),
+        kind => scalar_operation_cost(plan.target, kind),
     };
     let carried =
         plan.work.carried.iter().filter(|carried| !matches!(carried.role, Role::Counter(_))).count();
     let others = (plan.work.stores.len() + plan.work.homes.len() + carried + shape.exits.len() - 1) as u32;
     // Sharing out the overhead is no reason to vectorise, so only half of it counts.
     (graph.ids().map(of_node).sum::<u32>() + others + LOOP_OVERHEAD / 2).max(latency(plan))
+}
+
+/// The cost of `kind` on scalars.
+pub(super) fn scalar_operation_cost(target: Target, kind: Kind) -> u32 {
+    match kind {
+        _ if kind.is_resize() => 0,
+        Kind::Binary(op, _) if op.is_division() => 4,
+        Kind::Intrinsic(Intrinsic::CountOnes, _) if target == Sse2 => 12,
+        _ if kind.preference().is_some() => 2,
+        _ => slow_float_cost(target, kind).unwrap_or(1),
+    }
+}
+
+/// The cost of shifting each lane of a register by an amount of its own.
+pub(super) fn varied_shift_cost(target: Target, width: u32) -> u32 {
+    if target == Neon || target == Avx2 && width >= 32 { 2 } else { 14 }
 }
 
 /// The least that an iteration costs, however little it does.
@@ -211,7 +223,7 @@ fn register_cost(plan: &Plan, id: NodeId) -> u32 {
         | Kind::Intrinsic(Intrinsic::FunnelLeft | Intrinsic::FunnelRight, _)
             if !last.is_some_and(|amount| is_uniform(plan, amount)) =>
         {
-            if target == Neon || target == Avx2 && width >= 32 { 2 } else { 14 }
+            varied_shift_cost(target, width)
         }
         Kind::Select if operands[1..].iter().any(|&arm| graph.as_number(arm) == Some(0)) => 1,
         Kind::Cast(CastOp::FpToSi | CastOp::FpToUi) if own.width < 32 => 3,
@@ -221,7 +233,7 @@ fn register_cost(plan: &Plan, id: NodeId) -> u32 {
 }
 
 /// The cost of `kind` on a register of lanes that have `width` bits.
-fn operation_cost(target: Target, kind: Kind, width: u32) -> u32 {
+pub(super) fn operation_cost(target: Target, kind: Kind, width: u32) -> u32 {
     use BinaryOp::{AShr, FRem, LShr, Mul, Shl};
     use Intrinsic::*;
     let by_target = |sse2, later_x86, neon| match target {

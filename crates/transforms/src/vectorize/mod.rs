@@ -1,4 +1,4 @@
-//! Vectorising inner loops.
+//! Vectorising inner loops. Straight-line code is left to [`pack`].
 //!
 //! The loop itself stays as it is. In front of it goes a vector loop, which runs as many of the first iterations as
 //! are sure to take no exit, and then hands its counters and sums to the original. So a loop may test first or last
@@ -25,6 +25,7 @@ mod flatten;
 mod graph;
 mod lanes;
 mod narrow;
+pub mod pack;
 mod patterns;
 mod plan;
 mod refusal;

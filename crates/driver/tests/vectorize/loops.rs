@@ -4,8 +4,7 @@ use std::fmt::Write;
 
 use fastrand::Rng;
 
-/// The number of functions that call the loop.
-pub const CALLERS: u64 = 4;
+use crate::CALLERS;
 
 const WIDTHS: [u32; 4] = [8, 16, 32, 64];
 const PREDICATES: [&str; 6] = ["eq", "ne", "slt", "sgt", "ult", "uge"];

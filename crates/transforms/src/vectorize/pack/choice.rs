@@ -1,0 +1,167 @@
+//! Choosing the stores that pay, once it is known which scalars would really go.
+//!
+//! Stores that share packs stand or fall together, since neither alone would free the scalars.
+
+use midge_analysis::is_removable;
+use midge_ir::{EntitySet, Op, SecondaryMap, Value};
+
+use super::packs::{Graph, PackId, Recipe};
+
+/// What becomes of an instruction.
+#[derive(Clone, Copy, PartialEq, Eq, Default)]
+pub(super) enum Fate {
+    #[default]
+    Gone,
+    /// Its users take it from a lane of this pack.
+    Extracted(PackId),
+    Kept,
+}
+
+pub(super) struct Choice {
+    pub stores: Vec<PackId>,
+    /// Those and all the packs that they need, in order.
+    pub packs: Vec<PackId>,
+    pub fates: SecondaryMap<Value, Fate>,
+}
+
+/// Sorts packs into the groups that stand or fall together, each known by one of its stores.
+#[derive(Default)]
+struct Groups(SecondaryMap<PackId, Option<PackId>>);
+
+impl Groups {
+    fn of(&mut self, mut pack: PackId) -> PackId {
+        while let Some(parent) = self.0[pack].filter(|&parent| parent != pack) {
+            self.0[pack] = self.0[parent];
+            pack = parent;
+        }
+        pack
+    }
+
+    /// Adds `store` and what it needs, and lists the packs that are new.
+    fn add(&mut self, graph: &Graph, store: PackId, packs: &mut Vec<PackId>) {
+        let mut work = vec![store];
+        while let Some(pack) = work.pop() {
+            if self.0[pack].is_none() {
+                self.0[pack] = Some(store);
+                packs.push(pack);
+                work.extend(&graph.packs[pack].operands);
+            } else if graph.packs[pack].recipe != Recipe::Gather || graph.packs[pack].price > 0 {
+                let other = self.of(pack);
+                self.0[other] = Some(store);
+            }
+        }
+    }
+}
+
+impl Choice {
+    /// Those of `stores` that pay, if any do.
+    pub fn make(graph: &Graph, mut stores: Vec<PackId>) -> Option<Self> {
+        let (all, mut groups) = Self::of(graph, stores.clone())?;
+        let (layout, mut is_counted) = (graph.layout, EntitySet::new());
+        let mut gains = SecondaryMap::<PackId, i64>::new();
+        for &id in &all.packs {
+            let (pack, gain) = (&graph.packs[id], &mut gains[groups.of(id)]);
+            *gain -= pack.price;
+            for &lane in
+                pack.lanes.iter().filter(|&&lane| pack.recipe != Recipe::Gather && is_counted.insert(lane))
+            {
+                let remaining = match all.fates[lane] {
+                    Fate::Gone => 0,
+                    Fate::Extracted(_) => graph.prices.of_crossing(layout.function.ty(lane)),
+                    Fate::Kept => continue,
+                };
+                *gain += layout.weight(lane) * (graph.prices.of_scalar(lane) - remaining);
+            }
+        }
+        stores.retain(|&store| gains[groups.of(store)] > 0);
+        if stores.len() == all.stores.len() { Some(all) } else { Some(Self::of(graph, stores)?.0) }
+    }
+
+    fn of(graph: &Graph, stores: Vec<PackId>) -> Option<(Self, Groups)> {
+        stores.first()?;
+        let (mut groups, mut packs) = (Groups::default(), Vec::new());
+        stores.iter().for_each(|&store| groups.add(graph, store, &mut packs));
+        packs.sort_unstable();
+        Some((Self { fates: Marker::run(graph, &packs), stores, packs }, groups))
+    }
+}
+
+/// A place in the code after the packing. The packs stand before their anchors, in order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Moment(u32, u32);
+
+impl Moment {
+    fn of_pack(graph: &Graph, id: PackId) -> Self {
+        Self(graph.layout.position(graph.packs[id].anchor), id.as_u32())
+    }
+
+    fn of_inst(graph: &Graph, inst: Value) -> Self {
+        Self(graph.layout.position(inst), u32::MAX)
+    }
+}
+
+/// Marks what is still needed, as dead code elimination would after the packing.
+struct Marker<'a> {
+    graph: &'a Graph<'a>,
+    /// The first pack that computes each value, where one does. A load is as cheap as an extraction, and has none.
+    homes: SecondaryMap<Value, Option<PackId>>,
+    fates: SecondaryMap<Value, Fate>,
+    work: Vec<Value>,
+}
+
+impl<'a> Marker<'a> {
+    fn run(graph: &'a Graph, packs: &[PackId]) -> SecondaryMap<Value, Fate> {
+        let (layout, function) = (graph.layout, graph.layout.function);
+        let mut marker =
+            Self { graph, homes: function.value_table(), fates: function.value_table(), work: Vec::new() };
+        let mut is_replaced = EntitySet::new();
+        for &id in packs.iter().rev() {
+            let lanes = graph.packs[id].lanes.iter().copied();
+            match graph.packs[id].recipe {
+                Recipe::Store(_) => is_replaced.extend(lanes),
+                Recipe::Operation(_) | Recipe::Alternation(_) | Recipe::Phi => {
+                    lanes.for_each(|lane| marker.homes[lane] = Some(id))
+                }
+                _ => {}
+            }
+        }
+        for (id, pack) in packs.iter().map(|&id| (id, &graph.packs[id])) {
+            let mut need = |value| marker.need(value, Moment::of_pack(graph, id));
+            match pack.recipe {
+                Recipe::Gather => pack.lanes.iter().copied().for_each(need),
+                Recipe::Shuffle(sources) => sources.into_iter().for_each(need),
+                Recipe::Load(first) | Recipe::Store(first)
+                    if let Op::Load { address, .. } | Op::Store { address, .. } = *function.op(first) =>
+                {
+                    need(address)
+                }
+                _ => {}
+            }
+        }
+        let has_effect =
+            |&inst: &Value| !is_removable(layout.module, function, inst) && !is_replaced.contains(inst);
+        function
+            .instructions()
+            .filter(has_effect)
+            .for_each(|inst| marker.need(inst, Moment::of_inst(graph, inst)));
+        while let Some(inst) = marker.work.pop() {
+            let is_phi = function.op(inst).is_phi();
+            crate::edit::for_each_use(function, inst, |operand, block| {
+                marker.need(
+                    operand,
+                    Moment::of_inst(graph, if is_phi { function.terminator(block) } else { inst }),
+                )
+            });
+        }
+        marker.fates
+    }
+
+    /// Notes that `value` is used at `moment`.
+    fn need(&mut self, value: Value, moment: Moment) {
+        let is_ready = |&home: &PackId| Moment::of_pack(self.graph, home) < moment;
+        if self.fates[value] != Fate::Kept {
+            self.fates[value] = self.homes[value].filter(is_ready).map_or(Fate::Kept, Fate::Extracted);
+            self.work.extend((self.fates[value] == Fate::Kept).then_some(value));
+        }
+    }
+}

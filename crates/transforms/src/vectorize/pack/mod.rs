@@ -1,0 +1,51 @@
+//! Packing straight-line code into vectors, which is known as superword-level parallelism.
+//!
+//! A run of stores to adjacent places is one vector store, if the values can be had as a vector. They can if they are
+//! loaded from adjacent places, or computed alike from operands that can; any others are gathered lane by lane. The
+//! vector code goes beside the scalar code, which stays as far as anything still needs it. So only accesses ever move.
+//!
+//! | Step | Module |
+//! | --- | --- |
+//! | Find the runs of stores | `runs` |
+//! | Find whether accesses may meet in one place | `layout` |
+//! | Grow a graph of packs from the stores to their operands | `packs`, `likeness`, `prices` |
+//! | Keep the parts of the graph that pay | `choice` |
+//! | Make the code | `emit` |
+//!
+//! Time: O(instructions × log), since the search has a budget. Preserves the control-flow graph.
+
+mod choice;
+mod emit;
+mod layout;
+mod likeness;
+mod packs;
+mod prices;
+mod runs;
+
+use midge_ir::Function;
+
+use super::target::Target;
+use crate::{Changed, Context, dce};
+use choice::Choice;
+use layout::Layout;
+use packs::Graph;
+
+/// Runs the pass.
+pub fn run(function: &mut Function, context: &mut Context) -> Changed {
+    let module = context.module;
+    let runs = runs::find(module, function);
+    let Some(target) = runs.first().and_then(|_| Target::of(module, function)) else { return Changed::No };
+    let layout = Layout::new(module, function, &mut context.analyses, &runs);
+    let mut graph = Graph::new(&layout, target);
+    let stores: Vec<_> = runs.iter().flat_map(|run| graph.cover(run)).collect();
+    let Some(choice) = Choice::make(&graph, stores) else { return Changed::No };
+
+    for &store in &choice.stores {
+        let lanes = &graph.packs[store].lanes;
+        context.remarks.done(function, lanes[0], || format!("packed {} stores into one", lanes.len()));
+    }
+    let packs = graph.packs;
+    emit::build(function, module, &packs, &choice);
+    dce::run(function, context);
+    Changed::Yes
+}
