@@ -39,6 +39,8 @@ pub const TIME: &[Tool] = &[("/usr/bin/time", "time"), ("timeout", "coreutils")]
 pub const BENCH: &[Tool] = &[
     ("/usr/include/nlohmann/json.hpp", "nlohmann-json3-dev"),
     ("/usr/include/stb/stb_image.h", "libstb-dev"),
+    ("/usr/include/toml++/toml.h", "libtomlplusplus-dev"),
+    ("/usr/share/duktape/duktape.c", "duktape-dev"),
 ];
 
 /// Fails, with the command that installs them, if any of `tools` are missing.
