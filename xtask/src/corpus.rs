@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use xshell::{Shell, cmd};
 
@@ -32,6 +32,12 @@ struct ClangRecipe {
     include: Vec<PathBuf>,
     #[serde(default)]
     flags: Vec<String>,
+}
+
+/// A file of C or C++, and the options that clang needs for it.
+pub struct Source {
+    pub path: PathBuf,
+    pub flags: Vec<String>,
 }
 
 /// All the programs.
@@ -87,12 +93,20 @@ impl Corpus {
         self.recipes.keys().cloned().collect()
     }
 
+    fn recipe(&self, name: &str) -> Result<&Recipe> {
+        self.recipes.get(name).with_context(|| format!("the programs are {}", self.names().join(", ")))
+    }
+
+    /// The source called `file` of the program called `name`.
+    pub fn source(&self, name: &str, file: &str) -> Result<Source> {
+        let Recipe::Clang(recipe) = self.recipe(name)? else { bail!("{name} is not in C or C++") };
+        let found = sources(recipe)?.into_iter().find(|source| source.path.ends_with(file));
+        found.with_context(|| format!("{name} has no {file}"))
+    }
+
     /// Builds the program called `name`, unless that has been done, and returns its module's path.
     pub fn module(&self, name: &str, debug: DebugInfo) -> Result<PathBuf> {
-        let recipe = self
-            .recipes
-            .get(name)
-            .with_context(|| format!("the programs are {}", self.names().join(", ")))?;
+        let recipe = self.recipe(name)?;
         let module = cache().join(format!("{name}{}.ll", debug.flag().unwrap_or_default()));
         let (stamp, version) = (module.with_extension("version"), self.version.to_string());
         let (shell, _scratch) = workspace::scratch()?;
@@ -118,23 +132,26 @@ impl Corpus {
     }
 }
 
-fn clang_units(shell: &Shell, recipe: &ClangRecipe, debug: DebugInfo) -> Result<Vec<PathBuf>> {
+fn sources(recipe: &ClangRecipe) -> Result<Vec<Source>> {
     let root = recipe.package.as_deref().map_or_else(|| Ok(folder()), fetch)?;
-    let mut sources = Vec::new();
+    let mut paths = Vec::new();
     for pattern in &recipe.sources {
-        sources.extend(files(&root, pattern)?);
+        paths.extend(files(&root, pattern)?);
     }
-    sources.push(folder().join(&recipe.workload));
+    paths.push(folder().join(&recipe.workload));
     let include = recipe.include.iter().map(|include| root.join(include)).chain([folder()]);
     let mut flags: Vec<_> = include.map(|folder| format!("-I{}", folder.display())).collect();
-    flags.extend(recipe.flags.iter().cloned().chain(debug.flag().map(Into::into)));
-    let flags = &flags;
-    let compile = |(index, source)| {
-        let unit = PathBuf::from(format!("{index}.ll"));
-        process::run(cmd!(shell, "clang-22 {UNOPTIMISED...} {flags...} -o {unit}").arg(source))?;
+    flags.extend_from_slice(&recipe.flags);
+    Ok(paths.into_iter().map(|path| Source { path, flags: flags.clone() }).collect())
+}
+
+fn clang_units(shell: &Shell, recipe: &ClangRecipe, debug: DebugInfo) -> Result<Vec<PathBuf>> {
+    let compile = |(index, Source { path, flags })| {
+        let (unit, debug) = (PathBuf::from(format!("{index}.ll")), debug.flag());
+        process::run(cmd!(shell, "clang-22 {UNOPTIMISED...} {flags...} {debug...} -o {unit} {path}"))?;
         Ok(unit)
     };
-    sources.iter().enumerate().map(compile).collect()
+    sources(recipe)?.into_iter().enumerate().map(compile).collect()
 }
 
 /// Has Cargo download `name@version`, and returns the folder of its sources.

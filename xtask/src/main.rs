@@ -50,8 +50,17 @@ enum Task {
         #[command(subcommand)]
         suite: Option<Suite>,
     },
-    /// Compare midge with `opt -O2` on real programs
+    /// Compare midge with `opt -O2` on real programs, or run a named benchmark
     Bench(bench::Options),
+    /// Draw a saved table of that comparison, without measuring again
+    Plot {
+        /// A page of Markdown, whose first table with the columns `faster` and `run time` is drawn
+        #[arg(value_name = "IN.md")]
+        page: PathBuf,
+        /// The picture
+        #[arg(value_name = "OUT.svg")]
+        picture: PathBuf,
+    },
 }
 
 #[derive(Subcommand)]
@@ -110,12 +119,8 @@ fn run(Arguments { task, midge, jobs }: Arguments) -> Result<()> {
         midge.as_ref().map_or_else(|| workspace::build_midge(profile), |path| Ok(path.canonicalize()?))
     };
     let suite = match task {
-        Task::Bench(options) => {
-            return bench::run(
-                &prepare(&[tools::LLVM, tools::TIME, tools::BENCH], Profile::Release)?,
-                &options,
-            );
-        }
+        Task::Bench(options) => return bench::run(&prepare(options.needs(), Profile::Release)?, &options),
+        Task::Plot { page, picture } => return bench::plot::write(&process::read_lossy(&page)?, &picture),
         Task::Test { suite: None } => {
             let shell = workspace::shell()?;
             return Ok(cmd!(shell, "cargo test --workspace").run()?);

@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
-use super::{OUTPUTS, geometric_mean, print_row};
+use super::Extent;
+use super::comparison::OUTPUTS;
+use super::table::{self, Table};
 use crate::corpus::Corpus;
 use crate::llvm::{self, DebugInfo};
 use crate::{process, workspace};
@@ -19,22 +21,21 @@ struct Timing {
     nanoseconds: f64,
 }
 
-/// Prints a table in Markdown.
-pub fn run(midge: &Path, rounds: u32) -> Result<()> {
+/// Prints a row for each kernel.
+pub fn run(midge: &Path, extent: &Extent) -> Result<()> {
     let corpus = Corpus::kernels()?;
-    print_row("kernel", ["midge, ns", "opt, ns", "run time"].iter());
-    print_row("---", std::iter::repeat_n("---:", 3));
-    let mut ratios = Vec::new();
-    for name in corpus.names() {
-        let [ours, theirs] = measure(midge, &corpus, &name, rounds)?;
+    let names = extent.choose(corpus.names())?;
+    let (mut table, mut rows) = (Table::new("kernel", &["midge, ns", "opt, ns", "run time"]), Vec::new());
+    for name in names {
+        let [ours, theirs] = measure(midge, &corpus, &name, extent.rounds)?;
         for (ours, theirs) in ours.iter().zip(&theirs) {
             let ratio = ours.nanoseconds / theirs.nanoseconds;
-            let cells = [ours.nanoseconds.to_string(), theirs.nanoseconds.to_string(), format!("{ratio:.2}")];
-            print_row(&ours.name, cells.iter());
-            ratios.push(ratio);
+            let cells = [ours.nanoseconds.to_string(), theirs.nanoseconds.to_string(), table::ratio(ratio)];
+            table.row(&ours.name, cells);
+            rows.push(vec![ratio]);
         }
     }
-    print_row("geometric mean", ["", "", &format!("{:.2}", geometric_mean(ratios))].iter());
+    table.means(&rows);
     Ok(())
 }
 

@@ -17,6 +17,7 @@ mod sharing;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use xshell::{Shell, cmd};
 
 use crate::timing::{Stopwatch, Usage};
 use crate::workspace;
@@ -58,7 +59,7 @@ pub fn run(midge: &Path, filter: &str) -> Result<()> {
         }
         let files = files.map(|(_, file)| file);
         print!("{name:28} {size:>7} ");
-        if let Err(error) = compare(&stopwatch, midge, &files) {
+        if let Err(error) = compare(&shell, &stopwatch, midge, &files) {
             let saved = shell.create_dir(workspace::target().join("failures/growth"))?;
             files.iter().try_for_each(|file| shell.copy_file(file, &saved))?;
             println!("FAILED {name}, saved in {}: {error:#}", saved.display());
@@ -71,15 +72,14 @@ pub fn run(midge: &Path, filter: &str) -> Result<()> {
 }
 
 /// Prints the costs of a small and a large file, which must be within the limit of each other.
-fn compare(stopwatch: &Stopwatch, midge: &Path, files: &[String; 2]) -> Result<()> {
+fn compare(shell: &Shell, stopwatch: &Stopwatch, midge: &Path, files: &[String; 2]) -> Result<()> {
     let ratios =
         |[small, large]: [Usage; 2]| [large.cpu_seconds / small.cpu_seconds, large.peak_kib / small.peak_kib];
     let worst = |best| ratios(best).into_iter().fold(0.0, f64::max);
     let mut best = [Usage::UNMEASURED; 2];
     for round in 1..=*RUNS.end() {
         for (usage, file) in best.iter_mut().zip(files) {
-            let arguments = ["opt", "--jobs", "1", file, "-o", "out.ll"].map(AsRef::as_ref);
-            usage.improve(stopwatch.measure(&[&[midge.as_os_str()], &arguments[..]].concat())?.0);
+            usage.improve(stopwatch.measure(cmd!(shell, "{midge} opt --jobs 1 {file} -o out.ll"))?.0);
         }
         let hopeless = worst(best) > 3.0 * LIMIT;
         if hopeless || (RUNS.contains(&round) && worst(best) <= LIMIT) {
