@@ -14,6 +14,7 @@ mod llvm;
 mod native;
 mod process;
 mod programs;
+mod report;
 mod seeds;
 mod stress;
 mod timing;
@@ -65,7 +66,7 @@ enum Task {
 
 #[derive(Subcommand)]
 enum Suite {
-    /// All the suites that need LLVM 22, with a few seeds of the random ones
+    /// `behaviour`, `native`, a few seeds of `csmith`, `native-csmith` and `stress`, real programs, and `lli` beside the interpreter
     Llvm,
     /// Small programs that a plausible but wrong rewrite would break
     Behaviour {
@@ -82,6 +83,8 @@ enum Suite {
         /// Run only the checks whose names contain this
         filter: Option<String>,
     },
+    /// The page that `--report` writes, as Chromium shows it
+    Report,
     /// Random C programs, which must behave the same after midge
     Csmith(Seeds),
     /// Small programs, which must do the same from `midge run` and `midge build` as from clang
@@ -138,6 +141,7 @@ fn run(Arguments { task, midge, jobs }: Arguments) -> Result<()> {
         Suite::Debug { filter } => {
             debug::run(&prepare(&[tools::LLVM, tools::DEBUG], Profile::Checked)?, &filter.unwrap_or_default())
         }
+        Suite::Report => report::run(&prepare(&[tools::BROWSER], Profile::Checked)?),
         Suite::Csmith(seeds) => {
             csmith::run(&prepare(&[tools::LLVM, tools::CSMITH], Profile::Checked)?, seeds)
         }

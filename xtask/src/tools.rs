@@ -26,11 +26,19 @@ pub const CSMITH: &[Tool] =
     &[("csmith", "csmith"), ("/usr/include/csmith/csmith.h", "libcsmith-dev"), ("ld", "binutils")];
 
 /// What the checks of `midge cc` need besides.
-pub const CC: &[Tool] =
-    &[("make", "make"), ("/usr/lib/llvm-22/lib/clang/22/include/sanitizer", "libclang-rt-22-dev")];
+pub const CC: &[Tool] = &[
+    ("make", "make"),
+    ("ccache", "ccache"),
+    ("distcc", "distcc"),
+    ("distccd", "distcc"),
+    ("/usr/lib/llvm-22/lib/clang/22/include/sanitizer", "libclang-rt-22-dev"),
+];
 
 /// What those of debug information and coverage do.
 pub const DEBUG: &[Tool] = &[("llvm-dwarfdump-22", "llvm-22"), ("gdb", "gdb"), ("genhtml", "lcov")];
+
+/// What it takes to open a report.
+pub const BROWSER: &[Tool] = &[("chromium", "chromium"), ("timeout", "coreutils")];
 
 /// What it takes to measure a command.
 pub const TIME: &[Tool] = &[("/usr/bin/time", "time"), ("timeout", "coreutils")];

@@ -1,5 +1,8 @@
 //! `midge cc` and `midge c++`, on what builds ask of a compiler.
 
+#[cfg(unix)]
+mod launchers;
+
 use std::path::Path;
 
 use anyhow::{Result, ensure};
@@ -17,6 +20,10 @@ const CHECKS: &[(&str, Check)] = &[
     ("lto", link_time_optimisation_is_declined_aloud),
     ("coroutine", coroutines_and_exceptions_work),
     ("jobserver", make_gets_its_tokens_back),
+    #[cfg(unix)]
+    ("ccache", launchers::ccache_hits_the_second_time),
+    #[cfg(unix)]
+    ("distcc", launchers::distcc_compiles_on_a_server),
 ];
 
 /// Runs the checks whose names contain `filter`.
