@@ -14,6 +14,7 @@ mod llvm;
 mod native;
 mod process;
 mod programs;
+mod report;
 mod seeds;
 mod stress;
 mod timing;
@@ -50,13 +51,22 @@ enum Task {
         #[command(subcommand)]
         suite: Option<Suite>,
     },
-    /// Compare midge with `opt -O2` on real programs
+    /// Compare midge with `opt -O2` on real programs, or run a named benchmark
     Bench(bench::Options),
+    /// Draw a saved table of that comparison, without measuring again
+    Plot {
+        /// A page of Markdown, whose first table with the columns `faster` and `run time` is drawn
+        #[arg(value_name = "IN.md")]
+        page: PathBuf,
+        /// The picture
+        #[arg(value_name = "OUT.svg")]
+        picture: PathBuf,
+    },
 }
 
 #[derive(Subcommand)]
 enum Suite {
-    /// All the suites that need LLVM 22, with a few seeds of the random ones
+    /// `behaviour`, `native`, a few seeds of `csmith`, `native-csmith` and `stress`, real programs, and `lli` beside the interpreter
     Llvm,
     /// Small programs that a plausible but wrong rewrite would break
     Behaviour {
@@ -73,6 +83,8 @@ enum Suite {
         /// Run only the checks whose names contain this
         filter: Option<String>,
     },
+    /// The page that `--report` writes, as Chromium shows it
+    Report,
     /// Random C programs, which must behave the same after midge
     Csmith(Seeds),
     /// Small programs, which must do the same from `midge run` and `midge build` as from clang
@@ -110,12 +122,8 @@ fn run(Arguments { task, midge, jobs }: Arguments) -> Result<()> {
         midge.as_ref().map_or_else(|| workspace::build_midge(profile), |path| Ok(path.canonicalize()?))
     };
     let suite = match task {
-        Task::Bench(options) => {
-            return bench::run(
-                &prepare(&[tools::LLVM, tools::TIME, tools::BENCH], Profile::Release)?,
-                &options,
-            );
-        }
+        Task::Bench(options) => return bench::run(&prepare(options.needs(), Profile::Release)?, &options),
+        Task::Plot { page, picture } => return bench::plot::write(&process::read_lossy(&page)?, &picture),
         Task::Test { suite: None } => {
             let shell = workspace::shell()?;
             return Ok(cmd!(shell, "cargo test --workspace").run()?);
@@ -133,6 +141,7 @@ fn run(Arguments { task, midge, jobs }: Arguments) -> Result<()> {
         Suite::Debug { filter } => {
             debug::run(&prepare(&[tools::LLVM, tools::DEBUG], Profile::Checked)?, &filter.unwrap_or_default())
         }
+        Suite::Report => report::run(&prepare(&[tools::BROWSER], Profile::Checked)?),
         Suite::Csmith(seeds) => {
             csmith::run(&prepare(&[tools::LLVM, tools::CSMITH], Profile::Checked)?, seeds)
         }
