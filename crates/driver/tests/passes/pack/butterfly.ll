@@ -18,3 +18,17 @@ define double @butterfly(ptr noalias %a, ptr noalias %b, double %scale) {
   store double %difference1, ptr %b1
   ret double %sum0
 }
+; expected:
+; define double @butterfly(ptr noalias %a, ptr noalias %b, double %scale) {
+;   %1 = insertelement <2 x double> poison, double %scale, i64 0
+;   %2 = shufflevector <2 x double> %1, <2 x double> %1, <2 x i32> zeroinitializer
+;   %3 = load <2 x double>, ptr %a, align 8
+;   %4 = load <2 x double>, ptr %b, align 8
+;   %5 = fmul <2 x double> %4, %2
+;   %6 = fadd <2 x double> %3, %5
+;   %sum0 = extractelement <2 x double> %6, i64 0
+;   store <2 x double> %6, ptr %a, align 8
+;   %7 = fsub <2 x double> %3, %5
+;   store <2 x double> %7, ptr %b, align 8
+;   ret double %sum0
+; }
