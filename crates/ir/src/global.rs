@@ -32,10 +32,16 @@ impl Name {
     }
 }
 
+/// Control characters are escaped, so that a name cannot steer a terminal.
 impl std::fmt::Display for Name {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            Self::Text(text) => String::from_utf8_lossy(text).escape_debug().fmt(f),
+            Self::Text(text) => {
+                String::from_utf8_lossy(text).chars().try_for_each(|character| match character {
+                    '\'' | '"' => write!(f, "{character}"),
+                    _ => write!(f, "{}", character.escape_debug()),
+                })
+            }
             Self::Number(number) => number.fmt(f),
         }
     }
@@ -223,5 +229,15 @@ impl GlobalData {
             GlobalKind::Removed => [None, None],
         };
         held.into_iter().flatten()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_shows_its_quotes_as_they_are() {
+        assert_eq!(Name::Text(b"<'a> \"b\"\x1b"[..].into()).to_string(), r#"<'a> "b"\u{1b}"#);
     }
 }

@@ -15,6 +15,7 @@ pub const SHAPES: &[Shape] = &[
     ("copies-of-many-fields", 3000, copies_of_many_fields),
     ("moves-through-calls", 3000, moves_through_calls),
     ("slots-live-across-branches", 1500, slots_live_across_branches),
+    ("lanes-that-share", 3000, lanes_that_share),
     ("chain-of-pointers", 4000, chain_of_pointers),
     ("chain-of-globals", 10000, chain_of_globals),
     ("constant-table", 6000, constant_table),
@@ -31,6 +32,21 @@ fn expression_chain(text: &mut String, n: usize) {
         put!(text, "  %t{i} = lshr i32 %x{i}, {}\n  %x{next} = {op} i32 %x{i}, %t{i}", 1 + i % 5);
     }
     put!(text, "  ret i32 %x{n}\n}}");
+}
+
+/// One long run of stores, each of a sum that builds on the one four places before it.
+fn lanes_that_share(text: &mut String, n: usize) {
+    put!(text, "define void @f(ptr noalias %to, ptr %from, float %s0, float %s1, float %s2, float %s3) {{");
+    for i in 0..n {
+        put!(text, "  %p{i} = getelementptr float, ptr %from, i64 {i}\n  %x{i} = load float, ptr %p{i}");
+        put!(
+            text,
+            "  %s{} = fadd float %s{i}, %x{i}\n  %q{i} = getelementptr float, ptr %to, i64 {i}",
+            i + 4
+        );
+        put!(text, "  store float %s{}, ptr %q{i}", i + 4);
+    }
+    put!(text, "  ret void\n}}");
 }
 
 /// Each slot is made by a call and moved into the next field of one record.
