@@ -10,6 +10,7 @@ use midge_ir::{Function, Global, Module, Value};
 use midge_llvm::{ReadError, Rejection};
 
 use crate::failure::Failure;
+use crate::load::Bytes;
 use crate::{diagnostic, load, pool};
 
 /// The text of a module.
@@ -17,7 +18,7 @@ pub struct Input {
     /// What messages call it.
     pub name: String,
     /// The bytes.
-    pub text: Vec<u8>,
+    pub text: Bytes,
     /// The ordinary file that they came from.
     file: Option<PathBuf>,
 }
@@ -47,20 +48,20 @@ impl Input {
 
     /// Text that cannot be loaded again.
     pub fn made(name: String, text: Vec<u8>) -> Self {
-        Self { name, text, file: None }
+        Self { name, text: Bytes::Allocated(text), file: None }
     }
 
     /// Frees the text for the optimiser to use its memory, if it can be had again.
     pub fn release(&mut self) {
         if self.file.is_some() {
-            self.text = Vec::new();
+            self.text = Bytes::default();
         }
     }
 
     /// Gets released text back, for a message or a reproducer.
     pub fn restore(&mut self) -> &Self {
         if let Some(file) = self.file.as_ref().filter(|_| self.text.is_empty()) {
-            self.text = fs::read(file).unwrap_or_default();
+            self.text = load::read(file).unwrap_or_default();
         }
         self
     }

@@ -1,7 +1,7 @@
 //! The bytes that one run leaves for the next: items that each have a shelf and a key, and a checksum.
 
 use std::io::{self, Write};
-use std::ops::Range;
+use std::ops::{Deref, Range};
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard};
 
@@ -32,7 +32,7 @@ use super::{Digest, digest};
 /// ```
 pub struct Cache {
     pub(super) identity: Digest,
-    earlier: Vec<u8>,
+    earlier: Box<dyn Deref<Target = [u8]> + Send + Sync>,
     index: FxHashMap<Label, Item>,
     /// What this run has added or replaced.
     made: Mutex<FxHashMap<Label, Vec<u8>>>,
@@ -66,9 +66,9 @@ impl Cache {
     ///
     /// Nothing is reused unless `identity` is the same as it was. It must tell apart the builds of your program, and any
     /// settings of an inlining policy or of added passes.
-    pub fn new(identity: &[u8], earlier: Vec<u8>) -> Self {
+    pub fn new(identity: &[u8], earlier: impl Deref<Target = [u8]> + Send + Sync + 'static) -> Self {
         let index = index(&earlier).unwrap_or_default();
-        Self { identity: digest(identity), earlier, index, made: Mutex::default() }
+        Self { identity: digest(identity), earlier: Box::new(earlier), index, made: Mutex::default() }
     }
 
     /// Whether anything has been made that this did not start with.
