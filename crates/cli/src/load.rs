@@ -1,4 +1,4 @@
-//! Reads a file. The time goes on touching fresh memory, so a large one is read on all threads, into huge pages.
+//! Reads a file. The time goes on touching fresh memory, so a large one is read on all threads.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -9,7 +9,7 @@ use std::path::Path;
 pub enum Bytes {
     Allocated(Vec<u8>),
     /// A copy in memory of its own, which goes back to the system as soon as it is dropped.
-    #[cfg(target_os = "linux")]
+    #[cfg(unix)]
     Mapped(memmap2::MmapMut),
 }
 
@@ -25,7 +25,7 @@ impl Deref for Bytes {
     fn deref(&self) -> &[u8] {
         match self {
             Self::Allocated(bytes) => bytes,
-            #[cfg(target_os = "linux")]
+            #[cfg(unix)]
             Self::Mapped(bytes) => bytes,
         }
     }
@@ -34,35 +34,29 @@ impl Deref for Bytes {
 /// All of the file at `path`.
 pub fn read(path: &Path) -> io::Result<Bytes> {
     let (mut file, mut bytes) = (File::open(path)?, Vec::new());
-    #[cfg(target_os = "linux")]
-    if let Ok(size @ SMALLEST_MAPPED..) = file.metadata()?.len().try_into() {
+    #[cfg(unix)]
+    if let Ok(size @ PIECE..) = file.metadata()?.len().try_into() {
         return read_in_pieces(&file, size);
     }
     file.read_to_end(&mut bytes)?;
     Ok(Bytes::Allocated(bytes))
 }
 
-#[cfg(target_os = "linux")]
-const SMALLEST_MAPPED: usize = 1 << 20;
+/// The bytes that one thread reads at a time.
+#[cfg(unix)]
+const PIECE: usize = 256 << 10;
 
-#[cfg(target_os = "linux")]
+/// Huge pages are no help here: a virtual machine may take far longer to supply them than to copy the file.
+#[cfg(unix)]
 fn read_in_pieces(file: &File, size: usize) -> io::Result<Bytes> {
     use std::os::unix::fs::FileExt;
 
     use rayon::prelude::*;
 
-    const HUGE_PAGE: usize = 2 << 20;
-
     let mut bytes = memmap2::MmapMut::map_anon(size)?;
-    // Small pages will do if the system has no others.
-    _ = bytes.advise(memmap2::Advice::HugePage);
-    let lead = bytes.as_ptr().align_offset(HUGE_PAGE).min(size);
-    let (first, rest) = bytes.split_at_mut(lead);
-    let pages =
-        rest.par_chunks_mut(HUGE_PAGE).enumerate().map(|(index, page)| (lead + index * HUGE_PAGE, page));
-    pages.chain([(0, first)]).try_for_each(|(start, piece)| {
+    bytes.par_chunks_mut(PIECE).enumerate().try_for_each(|(index, piece)| {
         let _span = tracing::trace_span!("task", name = "load").entered();
-        file.read_exact_at(piece, start as u64)
+        file.read_exact_at(piece, (index * PIECE) as u64)
     })?;
     Ok(Bytes::Mapped(bytes))
 }

@@ -5,6 +5,9 @@
 //! Globals and listed nodes can form cycles, each of which is digested as a whole. Those that are alike but not the same
 //! are told apart by their order. Interned things can be made again from their definitions, which the cache keeps.
 //!
+//! Most nodes of debug information are source locations, which a body copies and no pass reads. They are left out, and
+//! known by their numbers in case a body does mention one.
+//!
 //! Time: O(globals + metadata).
 
 use midge_analysis::CallGraph;
@@ -92,7 +95,10 @@ impl Thing {
 pub(crate) struct Catalogue<'a> {
     pub module: &'a Module,
     cache: &'a Cache,
-    /// Those of the globals, and then of the listed nodes.
+    /// The globals, and then the listed nodes other than locations.
+    things: Vec<Thing>,
+    /// Where each listed node is among those.
+    positions: Vec<Option<u32>>,
     digests: Vec<Digest>,
     listed: FxHashMap<Digest, Thing>,
     interned: PerThread<Interned>,
@@ -106,25 +112,25 @@ struct Interned {
 
 impl<'a> Catalogue<'a> {
     pub fn new(module: &'a Module, cache: &'a Cache) -> Self {
-        let mut catalogue = Self {
-            module,
-            cache,
-            digests: Vec::new(),
-            listed: FxHashMap::default(),
-            interned: PerThread::default(),
+        let mut things: Vec<_> = module.globals.keys().map(Thing::Global).collect();
+        let list = |node| {
+            let is_location = matches!(module.metadata.node(node), NodeData::Location(_));
+            (!is_location).then(|| things.push(Thing::Node(node))).map(|()| things.len() as u32 - 1)
         };
-        let count = module.globals.len() + module.metadata.listed_count();
-        let describe = |writer: &mut Writer, position| {
+        let positions = (0..module.metadata.listed_count()).map(Node::new).map(list).collect();
+        let (count, (digests, listed, interned)) = (things.len(), Default::default());
+        let mut catalogue = Self { module, cache, things, positions, digests, listed, interned };
+        let describe = |writer: &mut Writer, thing: &Thing| {
             writer.edges = Some(Vec::new());
-            catalogue.listed_at(position).define(writer);
+            thing.define(writer);
             let edges = writer.edges.take().into_iter().flatten();
             (
                 digest(&writer.finish()),
-                edges.map(|thing| Global::new(catalogue.position(thing))).collect::<Vec<_>>(),
+                edges.filter_map(|thing| catalogue.position(thing).ok()).map(Global::new).collect::<Vec<_>>(),
             )
         };
         let (own, edges): (Vec<_>, Vec<_>) =
-            (0..count).into_par_iter().map_init(|| Writer::new(&catalogue), describe).unzip();
+            catalogue.things.par_iter().map_init(|| Writer::new(&catalogue), describe).unzip();
         catalogue.digests = own;
         catalogue.listed.reserve(count);
         // The call graph finds the cycles, with positions in the place of globals.
@@ -153,28 +159,24 @@ impl<'a> Catalogue<'a> {
         for (member, rank) in cycle.iter().zip(0..) {
             let digest = combine(&[whole, earlier, rank]);
             self.digests[member.index()] = digest;
-            self.listed.insert(digest, self.listed_at(member.index()));
+            self.listed.insert(digest, self.things[member.index()]);
         }
     }
 
-    fn listed_at(&self, position: usize) -> Thing {
-        match position.checked_sub(self.module.globals.len()) {
-            Some(node) => Thing::Node(Node::new(node)),
-            None => Thing::Global(Global::new(position)),
-        }
-    }
-
-    fn position(&self, listed: Thing) -> usize {
+    /// Where `listed` is among the things, or else the location that it is.
+    fn position(&self, listed: Thing) -> Result<usize, Node> {
         match listed {
-            Thing::Global(global) => global.index(),
-            Thing::Node(node) => self.module.globals.len() + node.index(),
+            Thing::Global(global) => Ok(global.index()),
+            Thing::Node(node) => self.positions[node.index()].map(|position| position as usize).ok_or(node),
             _ => unreachable!("only globals and nodes are listed"),
         }
     }
 
     pub fn digest(&self, thing: Thing) -> Digest {
         if thing.is_listed() {
-            return self.digests[self.position(thing)];
+            return self
+                .position(thing)
+                .map_or_else(|location| location.index() as Digest, |at| self.digests[at]);
         }
         if let Some(&known) = self.interned.own().digests.get(&thing) {
             return known;
@@ -190,6 +192,9 @@ impl<'a> Catalogue<'a> {
 
     /// The handle that has `digest`, if this module has one or can make one.
     pub fn find(&self, digest: Digest) -> Option<Thing> {
+        if digest < self.positions.len() as Digest {
+            return Some(Thing::Node(Node::new(digest as usize)));
+        }
         let known = || self.interned.own().things.get(&digest).copied();
         self.listed.get(&digest).copied().or_else(known).or_else(|| {
             let thing = Thing::intern(&mut Reader::new(self, self.cache.get(Shelf::Definitions, digest)?)?)?;

@@ -131,16 +131,16 @@ impl<'a> Tasks<'a> {
             let result = self.runner.run(self.phase, task.body, task.progress, task.context, finish)?;
             return Some((result, Stamp::default()));
         };
-        let span = tracing::trace_span!("pass", name = "cache");
-        let key = span.in_scope(|| session.key(&task));
-        let stamp = match span.in_scope(|| session.reuse(key, &mut task)) {
+        let span = || tracing::trace_span!("pass", name = "cache");
+        let key = span().in_scope(|| session.key(&task));
+        let stamp = match span().in_scope(|| session.reuse(key, &mut task)) {
             Some(stamp) => {
                 self.runner.ledger.entries().statistics.results_reused += 1;
                 stamp
             }
             None => {
                 let transcript = self.record(&mut task)?;
-                span.in_scope(|| session.keep(key, &transcript, &task))
+                span().in_scope(|| session.keep(key, &transcript, &task))
             }
         };
         Some((finish(task.body, task.context), stamp))
