@@ -1,14 +1,16 @@
 //! Dead code elimination.
 //!
 //! Marks what effects and terminators depend on, then deletes the rest, so dead cycles of phis go too.
-//! A write to a stack slot, or a marker of its lifetime, is needed only if the slot is.
+//! A write to a stack slot, or a marker of its lifetime, is needed only if the slot is. Checked arithmetic of which only
+//! the result is needed becomes plain arithmetic, and if only the flag is, a comparison where there is one.
 //!
 //! Time: O(instructions + operands). Preserves the control-flow graph.
 
 use midge_analysis::{Object, is_removable};
-use midge_ir::{EntityRef, Function, Module, Op, PackedOption, Value};
+use midge_ir::{BinaryOp, EntityRef, Function, Int, Module, Op, PackedOption, Predicate, Signedness, Value};
+use rustc_hash::FxHashMap;
 
-use crate::{Changed, Context};
+use crate::{Changed, Context, edit};
 
 /// Runs the pass. The function need not have been swept.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
@@ -20,19 +22,23 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
 }
 
 /// The values that are known to be needed.
+#[derive(Default)]
 pub(crate) struct Marks {
     live: Vec<bool>,
     work: Vec<Value>,
     /// From each slot, a chain of the instructions that are needed once it is. Empty if there are none at all.
     dependants: Vec<PackedOption<Value>>,
+    /// The needed halves of checked operations, each with what computes it alone.
+    halves: Vec<(Value, Op)>,
+    /// For each of those operations, which half was needed first.
+    first_half: FxHashMap<Value, u32>,
 }
 
 impl Marks {
     /// Marks the instructions that have effects and that `is_root` accepts.
     pub fn of_effects(function: &Function, module: &Module, is_root: impl Fn(&Op) -> bool) -> Self {
         let bound = function.value_bound();
-        let mut marks =
-            Self { live: vec![false; bound], work: Vec::with_capacity(bound), dependants: Vec::new() };
+        let mut marks = Self { live: vec![false; bound], work: Vec::with_capacity(bound), ..Self::default() };
         for inst in function.instructions() {
             if is_removable(module, function, inst) {
                 continue;
@@ -65,7 +71,17 @@ impl Marks {
     pub fn propagate(&mut self, function: &mut Function) -> Option<Value> {
         let value = self.work.pop()?;
         function.resolve_operands(value);
-        function.for_each_operand(value, |operand| self.mark(operand));
+        if let Op::ExtractValue { aggregate, index } = *function.op(value)
+            && let Some(alone) = half_alone(function, aggregate, index)
+            && *self.first_half.entry(aggregate).or_insert(index) == index
+        {
+            // The limit of a comparison may be a new constant.
+            self.live.resize(function.value_bound(), false);
+            alone.visit_inline(|operand| self.mark(operand));
+            self.halves.push((value, alone));
+        } else {
+            function.for_each_operand(value, |operand| self.mark(operand));
+        }
         if let Some(dependant) = self.dependants.get(value.index()).and_then(|next| next.expand()) {
             self.mark(dependant);
         }
@@ -75,6 +91,12 @@ impl Marks {
     /// Removes the unmarked instructions that `may_go` accepts.
     pub fn remove_unmarked(&self, function: &mut Function, may_go: impl Fn(&Op) -> bool) -> Changed {
         let mut changed = Changed::No;
+        for &(half, alone) in &self.halves {
+            if matches!(*function.op(half), Op::ExtractValue { aggregate, .. } if !self.is_marked(aggregate))
+            {
+                edit::change_op(function, half, alone);
+            }
+        }
         for value in function.values().filter(|&value| !self.is_marked(value)) {
             if function.block_of(value).is_some() && may_go(function.op(value)) {
                 function.remove(value);
@@ -82,6 +104,29 @@ impl Marks {
             }
         }
         changed
+    }
+}
+
+/// The one operation that gives the result (0) or the flag (1) of `checked`, if that is checked arithmetic.
+fn half_alone(function: &mut Function, checked: Value, index: u32) -> Option<Op> {
+    let Op::Intrinsic { intrinsic, arguments, .. } = *function.op(checked) else { return None };
+    let (op, signedness) = intrinsic.overflowing()?;
+    let [lhs, rhs, _] = arguments.map(|argument| function.resolve(argument));
+    match (index, op, signedness) {
+        (0, ..) => Some(Op::binary(op, lhs, rhs)),
+        (_, BinaryOp::Mul, _) => None,
+        (_, BinaryOp::Sub, Signedness::Unsigned) => Some(Op::compare(Predicate::Ult, lhs, rhs)),
+        _ => {
+            let step = function.as_int(rhs)?;
+            let rises = (op == BinaryOp::Add) != (signedness == Signedness::Signed && step.is_negative());
+            let (predicate, edge) = match rises {
+                true => (Predicate::Ugt, Int::greatest(step.width(), signedness)),
+                false => (Predicate::Ult, Int::least(step.width(), signedness)),
+            };
+            let limit =
+                function.constant(if op == BinaryOp::Add { edge.sub(&step) } else { edge.add(&step) });
+            Some(Op::compare(predicate.with_signedness(signedness), lhs, limit))
+        }
     }
 }
 
