@@ -22,6 +22,7 @@ pub(super) struct Choice {
     /// Those and all the packs that they need, in order.
     pub packs: Vec<PackId>,
     pub fates: SecondaryMap<Value, Fate>,
+    groups: Groups,
 }
 
 /// Sorts packs into the groups that stand or fall together, each known by one of its stores.
@@ -54,18 +55,26 @@ impl Groups {
 }
 
 impl Choice {
-    /// Those of `stores` that pay, if any do.
-    pub fn make(graph: &Graph, mut stores: Vec<PackId>) -> Option<Self> {
-        let (all, mut groups) = Self::of(graph, stores.clone())?;
+    /// What it takes to make `stores`.
+    pub fn of(graph: &Graph, stores: Vec<PackId>) -> Self {
+        let (mut groups, mut packs) = (Groups::default(), Vec::new());
+        stores.iter().for_each(|&store| groups.add(graph, store, &mut packs));
+        packs.sort_unstable();
+        let fates = if stores.is_empty() { SecondaryMap::new() } else { Marker::run(graph, &packs) };
+        Self { stores, packs, fates, groups }
+    }
+
+    /// Drops the stores that do not pay, and gives them.
+    pub fn sift(&mut self, graph: &Graph) -> Vec<PackId> {
         let (layout, mut is_counted) = (graph.layout, EntitySet::new());
         let mut gains = SecondaryMap::<PackId, i64>::new();
-        for &id in &all.packs {
-            let (pack, gain) = (&graph.packs[id], &mut gains[groups.of(id)]);
+        for &id in &self.packs {
+            let (pack, gain) = (&graph.packs[id], &mut gains[self.groups.of(id)]);
             *gain -= pack.price;
             for &lane in
                 pack.lanes.iter().filter(|&&lane| pack.recipe != Recipe::Gather && is_counted.insert(lane))
             {
-                let remaining = match all.fates[lane] {
+                let remaining = match self.fates[lane] {
                     Fate::Gone => 0,
                     Fate::Extracted(_) => graph.prices.of_crossing(layout.function.ty(lane)),
                     Fate::Kept => continue,
@@ -73,16 +82,12 @@ impl Choice {
                 *gain += layout.weight(lane) * (graph.prices.of_scalar(lane) - remaining);
             }
         }
-        stores.retain(|&store| gains[groups.of(store)] > 0);
-        if stores.len() == all.stores.len() { Some(all) } else { Some(Self::of(graph, stores)?.0) }
-    }
-
-    fn of(graph: &Graph, stores: Vec<PackId>) -> Option<(Self, Groups)> {
-        stores.first()?;
-        let (mut groups, mut packs) = (Groups::default(), Vec::new());
-        stores.iter().for_each(|&store| groups.add(graph, store, &mut packs));
-        packs.sort_unstable();
-        Some((Self { fates: Marker::run(graph, &packs), stores, packs }, groups))
+        let (kept, dropped): (_, Vec<_>) =
+            self.stores.iter().partition(|&&store| gains[self.groups.of(store)] > 0);
+        if !dropped.is_empty() {
+            *self = Self::of(graph, kept);
+        }
+        dropped
     }
 }
 

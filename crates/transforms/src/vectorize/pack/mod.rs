@@ -12,7 +12,7 @@
 //! | Keep the parts of the graph that pay | `choice` |
 //! | Make the code | `emit` |
 //!
-//! Time: O(instructions × log), since the search has a budget. Preserves the control-flow graph.
+//! Time: O(instructions × log), since each scalar is tried in only a few packs. Preserves the control-flow graph.
 
 mod choice;
 mod emit;
@@ -29,6 +29,7 @@ use crate::{Changed, Context, dce};
 use choice::Choice;
 use layout::Layout;
 use packs::Graph;
+use runs::Run;
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
@@ -37,9 +38,10 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     let Some(target) = runs.first().and_then(|_| Target::of(module, function)) else { return Changed::No };
     let layout = Layout::new(module, function, &mut context.analyses, &runs);
     let mut graph = Graph::new(&layout, target);
-    let stores: Vec<_> = runs.iter().flat_map(|run| graph.cover(run)).collect();
-    let Some(choice) = Choice::make(&graph, stores) else { return Changed::No };
-
+    let choice = choose(&mut graph, &runs);
+    if choice.stores.is_empty() {
+        return Changed::No;
+    }
     for &store in &choice.stores {
         let lanes = &graph.packs[store].lanes;
         context.remarks.done(function, lanes[0], || format!("packed {} stores into one", lanes.len()));
@@ -48,4 +50,20 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     emit::build(function, module, &packs, &choice);
     dce::run(function, context);
     Changed::Yes
+}
+
+/// The widest stores that pay. Those that do not are tried once more, in halves.
+fn choose(graph: &mut Graph, runs: &[Run]) -> Choice {
+    let wide = runs.iter().flat_map(|run| graph.cover(run)).collect();
+    let mut choice = Choice::of(graph, wide);
+    let mut halves = Vec::new();
+    for store in choice.sift(graph) {
+        let lanes = graph.packs[store].lanes.clone();
+        halves.extend(lanes.chunks(lanes.len() / 2).flat_map(|half| graph.cover(half)));
+    }
+    if !halves.is_empty() {
+        choice = Choice::of(graph, [choice.stores, halves].concat());
+        choice.sift(graph);
+    }
+    choice
 }

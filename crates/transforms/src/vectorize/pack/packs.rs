@@ -15,8 +15,8 @@ use crate::vectorize::target::Target;
 
 /// How many levels of operands are followed.
 const DEEPEST: u32 = 24;
-/// How many lanes may be looked at, for each value of the function.
-const EFFORT: usize = 4;
+/// In how many packs of one length a scalar is tried.
+const MOST_TRIES: u32 = 3;
 /// The price of what cannot be made.
 const PROHIBITIVE: i64 = 1 << 40;
 
@@ -72,14 +72,14 @@ pub(super) struct Graph<'a> {
     homes: FxHashMap<Value, PackId>,
     /// The phis whose sources are yet to be packed.
     open_phis: Vec<PackId>,
-    budget: usize,
+    /// How often each scalar has been tried in packs of each length.
+    tries: FxHashMap<(Value, usize), u32>,
 }
 
 impl<'a> Graph<'a> {
     pub fn new(layout: &'a Layout<'a>, target: Target) -> Self {
-        let (function, (packs, known, homes, open_phis)) = (layout.function, Default::default());
-        let (prices, budget) = (Prices { function, target }, EFFORT * function.value_bound());
-        Self { layout, prices, packs, function, known, homes, open_phis, budget }
+        let (function, (packs, known, homes, open_phis, tries)) = (layout.function, Default::default());
+        Self { layout, prices: Prices { function, target }, packs, function, known, homes, open_phis, tries }
     }
 
     /// Cuts `run` into the widest stores that look as if they would pay.
@@ -105,7 +105,7 @@ impl<'a> Graph<'a> {
         let (first, last) = layout.ends(stores);
         let is_constant = *recipe == Recipe::Gather && self.packs[value].price == 0;
         let saved = layout.weight(last) * (stores.len() as i64 - 1);
-        (gain + saved > 0 && !is_constant && layout.position(*anchor) <= layout.position(last))
+        (gain + saved >= 0 && !is_constant && layout.position(*anchor) <= layout.position(last))
             .then_some(())?;
         Some(self.add(stores.into(), Recipe::Store(first), smallvec![value], layout.meet_stores(stores)?).0)
     }
@@ -130,8 +130,7 @@ impl<'a> Graph<'a> {
         if let Some(&known) = self.known.get(&lanes) {
             return (known, 0);
         }
-        self.budget = self.budget.saturating_sub(lanes.len());
-        let made = (depth < DEEPEST && self.budget > 0).then(|| self.make(&lanes, depth)).flatten();
+        let made = (depth < DEEPEST).then(|| self.make(&lanes, depth)).flatten();
         let found = match made {
             Some(made) if made.1 >= 0 || self.packs[made.0].recipe == Recipe::Permute => made,
             _ => {
@@ -194,6 +193,10 @@ impl<'a> Graph<'a> {
         let is_new =
             |at: usize| function.block_of(lanes[at]) == Some(block) && !lanes[..at].contains(&lanes[at]);
         (0..lanes.len()).all(is_new).then_some(())?;
+        let try_once = |&lane: &Value| {
+            *self.tries.entry((lane, lanes.len())).and_modify(|tries| *tries += 1).or_insert(1)
+        };
+        (lanes.iter().map(try_once).max()? <= MOST_TRIES).then_some(())?;
         if lanes.iter().all(|&lane| function.op(lane).is_phi()) {
             let found = self.add(lanes.clone(), Recipe::Phi, SmallVec::new(), anchor);
             self.open_phis.push(found.0);
