@@ -7,13 +7,14 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use midge_cranelift::{Error, Jit, Processor};
+use midge_driver::Backend;
 use midge_interp::Limits;
 use midge_ir::Module;
 
 use crate::failure::Failure;
 use crate::input::Input;
 use crate::inspect::{Inspection, Views};
-use crate::settings::{Optimised, Settings};
+use crate::settings::{Optimised, Settings, one_of};
 use crate::timing::step;
 use crate::{interpret, output};
 
@@ -59,8 +60,8 @@ pub struct BuildArguments {
     #[arg(short = 'c')]
     compile_only: bool,
     /// The processors that the code is for: any at the level x86-64-v2, or this machine's
-    #[arg(long, default_value = "portable", value_parser = ["portable", "host"])]
-    cpu: String,
+    #[arg(long, default_value = "portable", value_parser = one_of(&[("portable", Processor::Portable), ("host", Processor::Host)]))]
+    cpu: Processor,
     /// The C compiler that links
     #[arg(long, default_value = "cc", value_name = "PROGRAM", conflicts_with = "compile_only")]
     linker: OsString,
@@ -78,7 +79,7 @@ pub fn run(RunArguments { interpret, fuel, program, mut settings }: RunArguments
     if interpret {
         return interpret::run(&program, fuel);
     }
-    settings.set_native();
+    settings.consumer = Backend::Cranelift;
     let mut input = ManuallyDrop::new(Input::load(Path::new(&program[0]), settings.jobs)?);
     let compile =
         |module: &mut Module| Ok(Jit::new().and_then(|mut jit| jit.define_module(module).map(|()| jit)));
@@ -104,14 +105,13 @@ fn start(jit: Jit, module: &Module, words: &[OsString]) -> Result<i32, Error> {
 
 /// Runs `midge build`.
 pub fn build(mut arguments: BuildArguments) -> Result<(), Failure> {
-    arguments.settings.set_native();
+    arguments.settings.consumer = Backend::Cranelift;
     let BuildArguments { input, output, settings, views, .. } = &arguments;
-    let processor = if arguments.cpu == "host" { Processor::Host } else { Processor::Portable };
     let inspection = Inspection::start(views);
     let mut input = ManuallyDrop::new(step("load", || Input::load(input, settings.jobs))?);
     let result = settings.optimise(&mut input, inspection.observers(), |module| {
         inspection.check_names()?;
-        Ok(step("compile", || midge_cranelift::object_file(module, processor)))
+        Ok(step("compile", || midge_cranelift::object_file(module, arguments.cpu)))
     });
     inspection.print_dumps();
     let Optimised { module, statistics, emitted: object } = result?;

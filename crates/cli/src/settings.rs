@@ -5,6 +5,7 @@ use std::num::NonZeroU16;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use midge_driver::{Backend, Error, Level, Observer, Optimizer, Options, Pipeline, Statistics};
 use midge_ir::Module;
 use midge_transforms::coverage;
@@ -15,22 +16,46 @@ use crate::progress::Progress;
 use crate::timing::step;
 use crate::{cache, diagnostic, remarks};
 
+/// The words for the values of an option. A value's first is its own.
+type Words<T> = &'static [(&'static str, T)];
+
+const LEVELS: Words<Level> = &[
+    ("0", Level::O0),
+    ("1", Level::O1),
+    ("2", Level::O2),
+    ("3", Level::O2),
+    ("s", Level::O2),
+    ("z", Level::O2),
+];
+const BACKENDS: Words<Backend> = &[("llvm", Backend::Llvm), ("cranelift", Backend::Cranelift)];
+
+/// Accepts one of `words`, for a type of the libraries, which know nothing of the command line.
+pub fn one_of<T: Copy + Send + Sync>(words: Words<T>) -> impl TypedValueParser<Value = T> {
+    let value =
+        move |word: String| words.iter().find(|entry| entry.0 == word).expect("the word is possible").1;
+    PossibleValuesParser::new(words.iter().map(|entry| entry.0)).map(value)
+}
+
+fn word_for<T: PartialEq>(words: Words<T>, value: T) -> &'static str {
+    words.iter().find(|entry| entry.1 == value).expect("each value has a word").0
+}
+
 /// How to optimise. A command takes these with `#[command(flatten)]`.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Optimiser")]
 pub struct Settings {
     /// How much to optimise. 3, s and z mean 2
-    #[arg(short = 'O', default_value = "2", value_parser = ["0", "1", "2", "3", "s", "z"])]
-    level: String,
+    #[arg(short = 'O', default_value = "2", value_parser = one_of(LEVELS))]
+    pub level: Level,
     /// Run just these passes, in order. With `none`, only read, verify and print
     #[arg(long, value_name = "A,B,C", value_parser = check_passes, conflicts_with = "level")]
     passes: Option<String>,
     /// The back end to optimise for [default: cranelift for run and build, or else llvm]
-    #[arg(long, value_parser = ["llvm", "cranelift"], conflicts_with = "passes")]
-    backend: Option<String>,
-    /// Whether midge itself will compile the result.
+    #[arg(long, value_parser = one_of(BACKENDS), conflicts_with = "passes")]
+    backend: Option<Backend>,
+    /// What the command will give the result to.
     #[arg(skip)]
-    is_native: bool,
+    pub consumer: Backend,
     /// The number of threads, which never changes the output [default: one for each core]
     #[arg(short, long, value_name = "N")]
     pub jobs: Option<NonZeroU16>,
@@ -130,45 +155,30 @@ impl Settings {
     }
 
     fn options(&self) -> Options {
-        let backend = if self.backend() == "llvm" { Backend::Llvm } else { Backend::Cranelift };
-        let pipeline = match (&self.passes, self.level.as_str()) {
-            (Some(list), _) => Pipeline::parse(list).expect("the list was checked with the command line"),
-            (None, "0") => Pipeline::for_backend(Level::O0, backend),
-            (None, "1") => Pipeline::for_backend(Level::O1, backend),
-            (None, _) => Pipeline::for_backend(Level::O2, backend),
+        let pipeline = match &self.passes {
+            Some(list) => Pipeline::parse(list).expect("the list was checked with the command line"),
+            None => Pipeline::for_backend(self.level, self.backend.unwrap_or(self.consumer)),
         };
         Options { pipeline, verify_each: self.verify_each, validate: self.validate, bisect: self.bisect }
     }
 
-    fn backend(&self) -> &str {
-        self.backend.as_deref().unwrap_or(if self.is_native { "cranelift" } else { "llvm" })
-    }
-
     /// The subcommand and the words that would choose the same [`Self::options`] again.
     fn option_words(&self) -> Vec<String> {
-        let pipeline =
-            self.passes.as_ref().map_or(format!("-O{}", self.level), |list| format!("--passes='{list}'"));
+        let pipeline = self
+            .passes
+            .as_ref()
+            .map_or(format!("-O{}", word_for(LEVELS, self.level)), |list| format!("--passes='{list}'"));
         let others = [
-            self.backend.as_ref().map(|backend| format!("--backend={backend}")),
+            self.backend.map(|backend| format!("--backend={}", word_for(BACKENDS, backend))),
             self.verify_each.then(|| "--verify-each".into()),
             self.coverage.then(|| "--coverage".into()),
             self.validate.then(|| "--validate".into()),
             self.bisect.map(|runs| format!("--bisect={runs}")),
         ];
-        [if self.is_native { "build -c" } else { "opt" }.into(), pipeline]
+        [if self.consumer == Backend::Cranelift { "build -c" } else { "opt" }.into(), pipeline]
             .into_iter()
             .chain(others.into_iter().flatten())
             .collect()
-    }
-
-    /// Makes `level` the one that `-O` chose.
-    pub fn set_level(&mut self, level: &str) {
-        self.level = level.into();
-    }
-
-    /// Says that midge itself will compile the result.
-    pub fn set_native(&mut self) {
-        self.is_native = true;
     }
 
     /// The failure for a bug that these settings show on `input`.

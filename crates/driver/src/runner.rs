@@ -39,10 +39,6 @@ impl Progress {
         Self { settled: 0, is_compact: false, is_exempt: has_funclets || opts_out }
     }
 
-    pub fn is_exempt(self) -> bool {
-        self.is_exempt
-    }
-
     /// Notes that the function has changed between phases.
     pub fn disturb(&mut self) {
         (self.settled, self.is_compact) = (0, false);

@@ -122,7 +122,7 @@ impl Interlude<'_> {
             self.members.par_iter().filter(|member| member.globals().any(|global| subjects.contains(global)));
         let task = |member: &Member| {
             let _span = tracing::trace_span!("task", name = "survey").entered();
-            if member.progress.is_exempt() { unknown(member) } else { survey(member.body) }
+            if member.progress.is_exempt { unknown(member) } else { survey(member.body) }
         };
         members.map(task).collect()
     }
@@ -149,7 +149,7 @@ impl Interlude<'_> {
         find: impl Fn(&Member, &Module) -> Vec<T> + Sync,
         fulfil: impl Fn(T, &mut Function, &mut Supplies),
     ) -> Changed {
-        let members = self.members.par_iter_mut().filter(|member| !member.progress.is_exempt());
+        let members = self.members.par_iter_mut().filter(|member| !member.progress.is_exempt);
         let mut work: Vec<_> = members
             .map(|member| {
                 (tracing::trace_span!("task", name = "find").in_scope(|| find(member, self.module)), member)

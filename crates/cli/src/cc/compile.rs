@@ -14,6 +14,8 @@ use std::mem::ManuallyDrop;
 use std::path::Path;
 use std::process::Stdio;
 
+use midge_driver::Level;
+
 use super::plan::{Job, Stage};
 use super::threads::Budget;
 use crate::failure::Failure;
@@ -67,7 +69,7 @@ impl Compiler<'_> {
                 code => return Ok(code),
             }
         }
-        self.settings.set_level(level(job));
+        self.settings.level = level(job);
         let name = format!("the IR of {}", job.0[stage.source + 2].display());
         let mut back_end = reading_ir(job, stage, "-".as_ref());
         back_end.0.push(NO_PASSES.into());
@@ -90,12 +92,12 @@ impl Compiler<'_> {
 }
 
 /// The level of `midge opt` for the last `-O` of `job`.
-fn level(job: &Job) -> &'static str {
+fn level(job: &Job) -> Level {
     let mut levels = job.0.iter().rev().filter_map(|word| word.to_str()?.strip_prefix("-O"));
     match levels.next() {
-        None | Some("0") => "0",
-        Some("" | "1" | "g") => "1",
-        Some(_) => "2",
+        None | Some("0") => Level::O0,
+        Some("" | "1" | "g") => Level::O1,
+        Some(_) => Level::O2,
     }
 }
 
