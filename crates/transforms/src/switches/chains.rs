@@ -5,7 +5,8 @@
 //!     │             │            │   │
 //! ```
 
-use midge_ir::{BinaryOp, Block, Function, Op, Predicate, Type, Value};
+use midge_analysis::is_well_defined;
+use midge_ir::{BinaryOp, Block, Function, Module, Op, Predicate, Type, Value};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -94,8 +95,10 @@ impl Test {
 }
 
 /// Makes one switch of the chain of tests that starts at the end of `head`.
-pub(super) fn join(function: &mut Function, head: Block) -> Changed {
-    let tests = std::iter::successors(Test::of(function, head), |test| test.next(function));
+pub(super) fn join(function: &mut Function, module: &Module, head: Block) -> Changed {
+    // Dropping a repeated case may have cut off a loop, whose tests then lead back to the first.
+    let next = |test: &Test| test.next(function).filter(|next| next.block != head);
+    let tests = std::iter::successors(Test::of(function, head), next);
     let chain: SmallVec<[Test; 2]> = tests.collect();
     let count: usize = chain.iter().map(|test| test.cases.len()).sum();
     if count < FEWEST_CASES || matches!(&chain[..], [only] if only.parts.is_empty()) {
@@ -127,6 +130,11 @@ pub(super) fn join(function: &mut Function, head: Block) -> Changed {
     }
     targets.into_iter().for_each(|target| function.add_edge(head, target));
     let cases = function.create_list(&cases);
-    edit::change_op(function, terminator, Op::Switch { value: chain[0].subject, cases });
+    // Some of its bits may decide a comparison while others are undef, but a switch needs them all.
+    let mut value = chain[0].subject;
+    if !chain[0].parts.is_empty() && !is_well_defined(module, function, value) {
+        value = function.insert_op(terminator, Op::Freeze { value }, function.ty(value));
+    }
+    edit::change_op(function, terminator, Op::Switch { value, cases });
     Changed::Yes
 }

@@ -24,9 +24,10 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     }
     let mut changed = Changed::No;
     for &block in context.analyses.order(function).reverse_postorder() {
-        changed |= chains::join(function, block);
+        changed |= chains::join(function, context.module, block);
     }
     if changed == Changed::Yes {
+        edit::prune_unreachable(function, &mut context.analyses);
         dce::run(function, context);
     }
     changed |= replace_switches(function, context, Means::Arithmetic);

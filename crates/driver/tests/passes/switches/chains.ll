@@ -34,19 +34,20 @@ done:
 ; expected:
 ; declare void @use(i32)
 ; define i32 @chain(i32 %x) {
-;   switch i32 %x, label %1 [
+;   %1 = freeze i32 %x
+;   switch i32 %1, label %2 [
 ;     i32 1, label %done
 ;     i32 4, label %call
 ;     i32 9, label %call
 ;     i32 7, label %call
 ;   ]
-; 1:
+; 2:
 ;   br label %done
 ; call:
 ;   call void @use(i32 %x)
 ;   br label %done
 ; done:
-;   %result = phi i32 [ 10, %0 ], [ 20, %1 ], [ 30, %call ]
+;   %result = phi i32 [ 10, %0 ], [ 20, %2 ], [ 30, %call ]
 ;   ret i32 %result
 ; }
 ; define void @interrupted(i32 %x) {
