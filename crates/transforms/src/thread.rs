@@ -2,7 +2,7 @@
 //!
 //! A short block that branches on a phi of constants is copied for the edges that bring each outcome, and
 //! the copy jumps straight to that outcome's destination. This is what dissolves the `Option`s, flags and
-//! error codes that inlined functions return.
+//! error codes that inlined functions return. An edge that makes an assumption false is removed instead.
 //!
 //! Time: O(instructions), plus one [repair](Repair) of SSA form. Loop headers are left alone, so loops stay reducible.
 
@@ -10,15 +10,61 @@ use midge_analysis::{BlockOrder, is_non_null};
 use midge_ir::{Block, CallKind, CastOp, EntitySet, Function, Int, Module, Op, Predicate, Value, eval};
 
 use crate::region::{RegionCopy, Repair};
-use crate::{Changed, Context, ssa};
+use crate::{Changed, Context, edit, ssa};
 
 /// How many instructions that cost something may be copied for each outcome.
 const COPY_BUDGET: usize = 6;
 /// How many instructions of any kind a block may have.
 const LONGEST: usize = 48;
+/// How many operations may lie between a phi and the condition that it decides.
+const DEPTH: u32 = 4;
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
+    let mut changed = cut_impossible_edges(function, context);
+    changed |= thread_tests(function, context);
+    changed
+}
+
+/// Removes the edges that lead straight to an assumption that they make false, as `None` does to `unwrap_unchecked`.
+fn cut_impossible_edges(function: &mut Function, context: &mut Context) -> Changed {
+    let mut impossible = Vec::new();
+    for block in function.blocks().filter(|&block| function.has_phis(block)) {
+        for inst in function.insts(block).take(LONGEST) {
+            match *function.op(inst) {
+                Op::Assume { condition } => {
+                    let edges = function.incoming(block).iter().enumerate().filter(|&(at, edge)| {
+                        let truth =
+                            Edge { function, is_non_null: &|_| false, block, at }.evaluate(condition, DEPTH);
+                        truth.is_some_and(|truth| truth.is_zero()) && can_redirect(function, edge.block)
+                    });
+                    impossible.extend(edges.map(|(_, &edge)| (edge, block)));
+                }
+                Op::Phi { .. } | Op::Lifetime { .. } => {}
+                Op::Load { access, .. } | Op::Store { access, .. } if access.is_plain() => {}
+                ref op if op.is_pure() => {}
+                _ => break,
+            }
+        }
+    }
+    if impossible.is_empty() {
+        return Changed::No;
+    }
+    let (order, start) = (context.analyses.order(function), function.graph_version());
+    for (edge, block) in impossible {
+        // Along a back edge, a phi's source belongs to the round before. And two assumptions may condemn one edge.
+        if order.position(edge.block) < order.position(block)
+            && function.outgoing(edge.block)[edge.index as usize].block == block
+        {
+            let dead_end = function.split_edge(edge.block, edge.index as usize);
+            edit::cut_block_at(function, function.terminator(dead_end));
+        }
+    }
+    edit::prune_unreachable(function, &mut context.analyses);
+    Changed::when(function.graph_version() != start)
+}
+
+fn thread_tests(function: &mut Function, context: &mut Context) -> Changed {
     let module = context.module;
     if !function.blocks().any(|block| is_short_test(function, block)) {
         return Changed::No;
@@ -84,13 +130,16 @@ fn find_tests(function: &Function, module: &Module, order: &BlockOrder) -> Vec<B
 
 /// What the test that ends `block` looks at, if its incoming edge number `at` decides that.
 fn outcome(function: &Function, block: Block, at: usize, is_non_null: &dyn Fn(Value) -> bool) -> Option<Int> {
-    if !matches!(
-        function.op(function.terminator(function.incoming(block)[at].block)),
+    can_redirect(function, function.incoming(block)[at].block).then_some(())?;
+    Edge { function, is_non_null, block, at }.evaluate(decider(function, block)?, DEPTH)
+}
+
+/// Whether the edges out of `block` may be led elsewhere.
+fn can_redirect(function: &Function, block: Block) -> bool {
+    matches!(
+        function.op(function.terminator(block)),
         Op::Jump | Op::Branch { .. } | Op::Switch { .. } | Op::Call { kind: CallKind::Invoke, .. }
-    ) {
-        return None;
-    }
-    Edge { function, is_non_null, block, at }.evaluate(decider(function, block)?, 4)
+    )
 }
 
 /// The incoming edge number `at` of `block`.
