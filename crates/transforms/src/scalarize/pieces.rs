@@ -1,15 +1,17 @@
 //! Deciding where to cut a slot, and what type each piece has.
 //!
 //! Copies, fills and integer accesses can be cut anywhere. Pointers, floating-point numbers and vectors are
-//! *rigid*: no cut falls inside one, and a narrower access there takes part of its bits.
+//! *rigid*: no cut falls inside one, and a narrower access there takes part of its bits, or some of its lanes.
 
 use midge_ir::{Module, Type};
 
 use super::accesses::{Use, UseKind};
-use super::reshape::{is_reshapable, lane_at};
+use super::reshape::{is_reshapable, lanes_at};
 
 /// One access may be cut into no more than this many.
 const MOST_CUTS: usize = 64;
+/// The widest vector, in bytes, that is taken apart other than lane by lane.
+const WIDEST_VECTOR: u32 = 64;
 /// The widest piece, in bytes, that is held as an integer.
 const WIDEST_INTEGER: u32 = 16;
 /// A stretch that is only copied is held as machine words if it has at most this many bytes.
@@ -42,6 +44,13 @@ struct Tally {
     typed: bool,
     /// The best type among the loads and stores that cover exactly the piece.
     whole: Option<Type>,
+    /// Whether some access covers only a part of it.
+    is_divided: bool,
+    is_copied_to: bool,
+    /// The union of the bits of the offsets and sizes of those parts, and of the sizes of stored lanes.
+    joints: u32,
+    /// Likewise, of the sizes of loaded lanes.
+    loaded_joints: u32,
 }
 
 impl Use {
@@ -84,7 +93,7 @@ pub(super) fn plan(module: &Module, uses: &[Use]) -> Option<Vec<Piece>> {
         }
     }
     for (piece, tally) in pieces.iter_mut().zip(&tallies) {
-        piece.form = tally.form(piece.end - piece.start);
+        piece.form = tally.form(module, piece.end - piece.start);
     }
     for access in accesses() {
         let range = overlapped(&pieces, access);
@@ -128,8 +137,19 @@ impl Tally {
             UseKind::Clear => {}
             _ => self.written = true,
         }
+        if access.start > piece.start || access.end < piece.end {
+            self.is_divided = true;
+            self.joints |=
+                access.start.saturating_sub(piece.start) | (access.end.min(piece.end) - piece.start);
+        }
+        self.is_copied_to |= access.kind == UseKind::CopyTo;
         let Some(ty) = access.ty() else { return };
         self.typed = true;
+        if ty.is_vector() {
+            let joints =
+                if access.kind == UseKind::Store(ty) { &mut self.joints } else { &mut self.loaded_joints };
+            *joints |= lane_bits(module, ty) / 8;
+        }
         // The finest lanes keep poison apart, a pointer keeps its provenance, and an integer of odd width would lose bits.
         let rank = |ty: Type| {
             (
@@ -146,14 +166,38 @@ impl Tally {
         }
     }
 
-    fn form(&self, size: u32) -> Form {
+    fn form(&self, module: &Module, size: u32) -> Form {
         match self.whole {
             _ if !self.read || !self.written => Form::Unused,
+            Some(ty)
+                if ty.is_vector()
+                    && self.is_divided
+                    && size <= WIDEST_VECTOR
+                    && is_reshapable(module, ty) =>
+            {
+                Form::Scalar(self.with_fitting_lanes(module, ty, size))
+            }
             Some(ty) => Form::Scalar(ty),
             None if self.typed && size <= WIDEST_INTEGER => Form::Scalar(Type::int(8 * size)),
             None => Form::Memory,
         }
     }
+
+    /// A vector as long as `ty`, with the widest lanes that no access divides.
+    fn with_fitting_lanes(&self, module: &Module, ty: Type, size: u32) -> Type {
+        // A copy may bring poison in any byte, which must not spread to a lane that is loaded beside it.
+        let joints = self.joints | size | WORD | if self.is_copied_to { self.loaded_joints } else { 0 };
+        let lane = 1 << joints.trailing_zeros();
+        if 8 * lane == lane_bits(module, ty) {
+            ty
+        } else {
+            module.types.vector(Type::int(8 * lane), size / lane)
+        }
+    }
+}
+
+fn lane_bits(module: &Module, ty: Type) -> u32 {
+    module.types.scalar_bits(module.types.lane(ty))
 }
 
 fn lanes(module: &Module, ty: Type) -> u32 {
@@ -170,7 +214,8 @@ fn can_serve(module: &Module, piece: &Piece, held: Type, access: &Use) -> bool {
         // Poison in one lane of what is stored must not spread to the next.
         Some(ty)
             if access.kind == UseKind::Store(ty)
-                && lanes(module, ty) > if whole { lanes(module, held) } else { 1 } =>
+                && lanes(module, ty) > 1
+                && lane_bits(module, ty) < lane_bits(module, held) =>
         {
             false
         }
@@ -183,7 +228,8 @@ fn can_serve(module: &Module, piece: &Piece, held: Type, access: &Use) -> bool {
             is_reshapable(module, held)
                 && (whole
                     || !held.is_vector()
-                    || lane_at(module, held, start - piece.start, end - start).is_some())
+                    || lanes_at(module, held, start - piece.start, end - start)
+                        .is_some_and(|lanes| lanes.len() == 1 || piece.end - piece.start <= WIDEST_VECTOR))
         }
     }
 }

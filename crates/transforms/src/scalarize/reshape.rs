@@ -1,7 +1,9 @@
 //! Reading the bytes of a value as another type, in whole or in part, without going through memory.
 
+use std::ops::Range;
+
 use midge_analysis::is_well_defined;
-use midge_ir::{BinaryOp, CastOp, Endian, Flags, Function, Int, Module, Op, Type, Value};
+use midge_ir::{BinaryOp, CastOp, Constant, Endian, Flags, Function, Int, Module, Op, Type, Value, eval};
 
 /// Whether values of `ty` can be turned into integers and back.
 pub(crate) fn is_reshapable(module: &Module, ty: Type) -> bool {
@@ -15,10 +17,11 @@ pub(crate) fn is_reshapable(module: &Module, ty: Type) -> bool {
     }
 }
 
-/// The lane of the vector type `ty` that is exactly the `size` bytes at `offset`.
-pub(super) fn lane_at(module: &Module, ty: Type, offset: u32, size: u32) -> Option<u32> {
-    let bits = module.types.scalar_bits(module.types.as_vector(ty)?.element);
-    (bits == 8 * size && offset.is_multiple_of(size)).then(|| offset / size)
+/// The lanes of the vector type `ty` that are exactly the `size` bytes at `offset`, if a machine would move them as one.
+pub(super) fn lanes_at(module: &Module, ty: Type, offset: u32, size: u32) -> Option<Range<u32>> {
+    let lane = module.types.scalar_bits(module.types.as_vector(ty)?.element) / 8;
+    (size.is_power_of_two() && size.is_multiple_of(lane) && offset.is_multiple_of(size))
+        .then(|| offset / lane..(offset + size) / lane)
 }
 
 /// Makes instructions just before `anchor`.
@@ -101,13 +104,16 @@ impl Reshaper<'_> {
         let (total, size) = (self.size(whole_type), self.size(ty));
         let part = if size == total {
             whole
-        } else if let Some(lane) = lane_at(self.module, whole_type, offset, size) {
-            let index = self.function.int(Type::I64, lane.into());
-            self.function.insert_op(
-                self.anchor,
-                Op::ExtractElement { vector: whole, index },
-                self.module.types.lane(whole_type),
-            )
+        } else if let Some(lanes) = lanes_at(self.module, whole_type, offset, size) {
+            if lanes.len() == 1 {
+                self.lane(whole, lanes.start)
+            } else if ty.is_scalar() && size <= 8 && total.is_multiple_of(size) {
+                let coarser =
+                    self.convert(whole, self.module.types.vector(Type::int(8 * size), total / size));
+                self.lane(coarser, offset / size)
+            } else {
+                self.shuffle(whole, None, lanes.map(Some))
+            }
         } else {
             let bytes = self.bytes_of(whole);
             let shifted =
@@ -121,14 +127,8 @@ impl Reshaper<'_> {
     pub fn overwrite(&mut self, whole: Value, offset: u32, part: Value) -> Value {
         let ty = self.function.ty(whole);
         let (total, size) = (self.size(ty), self.size(self.function.ty(part)));
-        if let Some(lane) = lane_at(self.module, ty, offset, size) {
-            let (element, index) =
-                (self.convert(part, self.module.types.lane(ty)), self.function.int(Type::I64, lane.into()));
-            return self.function.insert_op(
-                self.anchor,
-                Op::InsertElement { vector: whole, element, index },
-                ty,
-            );
+        if let Some(lanes) = lanes_at(self.module, ty, offset, size) {
+            return self.overwrite_lanes(whole, lanes, part);
         }
         // In memory, poison in either would not have spread to the other.
         let (whole, part) = (self.freeze(whole), self.freeze(part));
@@ -138,6 +138,40 @@ impl Reshaper<'_> {
         let kept = self.binary(BinaryOp::And, Flags::empty(), bytes, mask);
         let bytes = self.concatenate(Some(kept), total, offset, part);
         self.convert(bytes, ty)
+    }
+
+    fn overwrite_lanes(&mut self, vector: Value, lanes: Range<u32>, part: Value) -> Value {
+        let ty = self.function.ty(vector);
+        let (lane, length) = (self.module.types.lane(ty), lanes.end - lanes.start);
+        if length == 1 {
+            let (element, index) =
+                (self.convert(part, lane), self.function.int(Type::I64, lanes.start.into()));
+            return self.function.insert_op(self.anchor, Op::InsertElement { vector, element, index }, ty);
+        }
+        // The two operands of a shuffle must be equally long.
+        let count = self.size(ty) / self.size(lane);
+        let short = self.convert(part, self.module.types.vector(lane, length));
+        let long = self.shuffle(short, None, (0..count).map(|at| (at < length).then_some(at)));
+        let pick = |at| Some(if lanes.contains(&at) { count + at - lanes.start } else { at });
+        self.shuffle(vector, Some(long), (0..count).map(pick))
+    }
+
+    fn lane(&mut self, vector: Value, at: u32) -> Value {
+        let (index, ty) =
+            (self.function.int(Type::I64, at.into()), self.module.types.lane(self.function.ty(vector)));
+        self.function.insert_op(self.anchor, Op::ExtractElement { vector, index }, ty)
+    }
+
+    /// The lanes of `lhs` and `rhs` that `picks` names. What is missing is poison.
+    fn shuffle(&mut self, lhs: Value, rhs: Option<Value>, picks: impl Iterator<Item = Option<u32>>) -> Value {
+        let (types, from) = (&self.module.types, self.function.ty(lhs));
+        let index =
+            |pick: Option<u32>| pick.map_or(Constant::poison(Type::I32), |at| Int::new(32, at.into()).into());
+        let mask: Vec<Constant> = picks.map(index).collect();
+        let ty = types.vector(types.lane(from), mask.len() as u32);
+        let mask = self.function.constant(eval::aggregate(types, types.with_lane(ty, Type::I32), mask));
+        let rhs = rhs.unwrap_or_else(|| self.function.poison(from));
+        self.function.insert_op(self.anchor, Op::Shuffle { lhs, rhs, mask }, ty)
     }
 
     fn freeze(&mut self, value: Value) -> Value {

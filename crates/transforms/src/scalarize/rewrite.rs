@@ -7,7 +7,7 @@ use midge_ir::{
 
 use super::accesses::{SlotId, Slots, Use, UseKind};
 use super::pieces::{Form, Piece, overlapped};
-use super::reshape::Reshaper;
+use super::reshape::{Reshaper, lanes_at};
 use crate::residents::Residents;
 
 /// Cuts `slot` into `pieces`.
@@ -227,6 +227,16 @@ impl Rewriter<'_> {
         self.code.module.types.store_size(held) == Some(part.size.into())
     }
 
+    /// The type in which the bytes of `part` are moved, when the access has none of its own.
+    fn type_of(&self, part: Part, held: Type) -> Type {
+        let types = &self.code.module.types;
+        match lanes_at(self.code.module, held, part.in_piece, part.size) {
+            _ if self.is_whole(part, held) => held,
+            Some(lanes) if lanes.len() > 1 => types.vector(types.lane(held), lanes.len() as u32),
+            _ => Type::int(8 * part.size),
+        }
+    }
+
     /// Copies `part` to or from the same place in the other end of a copy, which starts at `other`.
     fn copy(&mut self, part: Part, other: Address, direction: UseKind) {
         let Some(home) = part.home else {
@@ -238,7 +248,7 @@ impl Rewriter<'_> {
             return;
         };
         if let Form::Scalar(held) = part.form {
-            let ty = if self.is_whole(part, held) { held } else { Type::int(8 * part.size) };
+            let ty = self.type_of(part, held);
             if direction == UseKind::CopyFrom {
                 let value = self.read(part, ty);
                 self.store(other, part.in_access, value);
@@ -270,7 +280,7 @@ impl Rewriter<'_> {
         if part.form == Form::Memory {
             self.fill_memory(home, part.in_piece, part, byte);
         } else if let (Op::Undef, Form::Scalar(held)) = (*self.code.function.op(byte), part.form) {
-            let ty = if self.is_whole(part, held) { held } else { Type::int(8 * part.size) };
+            let ty = self.type_of(part, held);
             let value = self.code.function.undef(ty);
             self.write(part, value);
         } else {

@@ -22,9 +22,8 @@ define i8 @first_byte(float %f) {
 ;   ret i16 %r
 ; }
 ; define i8 @first_byte(float %f) {
-;   %slot = alloca i32, align 4
-;   store float %f, ptr %slot, align 4
-;   store <2 x i16> <i16 56, i16 poison>, ptr %slot, align 4
-;   %r = load i8, ptr %slot, align 1
+;   %slot = bitcast float %f to <4 x i8>
+;   %slot.1 = bitcast <2 x i16> <i16 56, i16 poison> to <4 x i8>
+;   %r = extractelement <4 x i8> %slot.1, i64 0
 ;   ret i8 %r
 ; }
