@@ -25,6 +25,7 @@ pub use fold::fold;
 pub use integer::*;
 pub use load::load;
 pub use members::aggregate;
+pub use scalar::cancel_casts;
 
 /// Why an operation has no ordinary result.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]

@@ -167,6 +167,27 @@ fn compare(
     }
 }
 
+/// What `constant` started as, if it is a pointer that went through an integer, or the other way round.
+pub fn cancel_casts(types: &Types, constant: &Constant) -> Option<Constant> {
+    let (op, middle) = as_cast(constant)?;
+    match (op, as_cast(middle)?) {
+        (CastOp::PtrToInt, (CastOp::IntToPtr, _)) => {
+            cast(types, op, Flags::empty(), middle, constant.ty)?.ok()
+        }
+        (CastOp::IntToPtr, (CastOp::PtrToInt, origin)) => {
+            let keeps_bits = middle.ty.int_width()? >= types.scalar_bits(origin.ty);
+            (origin.ty == constant.ty && keeps_bits && is_integral(types, origin.ty)).then(|| origin.clone())
+        }
+        _ => None,
+    }
+}
+
+fn as_cast(constant: &Constant) -> Option<(CastOp, &Constant)> {
+    let ConstantKind::Expression(expression) = &constant.kind else { return None };
+    let ExpressionOp::Cast(op) = expression.op else { return None };
+    Some((op, expression.operands.first()?))
+}
+
 fn cast(types: &Types, op: CastOp, flags: Flags, value: &Constant, ty: Type) -> Folded {
     use CastOp::*;
     match op {

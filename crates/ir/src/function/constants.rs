@@ -130,6 +130,11 @@ impl Function {
         &self.constants.large[id]
     }
 
+    /// The constants behind all of [`Op::Constant`]. One counts until [compaction](Self::compact) finds it unused.
+    pub fn large_constants(&self) -> impl Iterator<Item = &Constant> {
+        self.constants.large.values()
+    }
+
     /// The constant that `value` is, if it is one.
     pub fn as_constant(&self, value: Value) -> Option<Constant> {
         let kind = match *self.op(value) {

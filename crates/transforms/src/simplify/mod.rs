@@ -8,6 +8,7 @@
 //! Time: O(instructions); each search for a store between two loads has a budget. Only removes edges and blocks.
 
 mod conditions;
+mod constants;
 mod memory;
 mod numbering;
 mod phis;
@@ -23,6 +24,7 @@ use numbering::Numbering;
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
+    let changed = constants::cancel_casts(function, context.module);
     let dominators = context.analyses.dominators(function);
     let version = function.graph_version();
     let mut simplifier = Simplifier {
@@ -32,7 +34,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
         numbering: Numbering::new(function),
         conditions: function.value_table(),
         memory: Memory::new(context.module, function),
-        changed: Changed::No,
+        changed,
     };
     let mut dead = EntitySet::<Block>::new();
     for &block in dominators.preorder() {
