@@ -27,6 +27,20 @@ impl Rewriter<'_> {
                 _ => None,
             };
         };
+        // The end of the rest of a slice is the end of the slice: an address of an address, by a sub.
+        if let Op::Binary { op: BinaryOp::Sub, lhs: length, rhs: skipped, .. } = self.op(index)
+            && let Op::Address { flags: inner, base, index: first, scale: same, offset: 0 } = self.op(base)
+            && (first.expand(), same) == (Some(skipped), scale)
+            && (flags & inner).contains(Flags::IN_BOUNDS)
+        {
+            return self.becomes(Op::Address {
+                flags: flags & inner,
+                base,
+                index: length.into(),
+                scale,
+                offset,
+            });
+        }
         let step = i32::try_from(self.int(index)?.to_i64()?.checked_mul(scale.into())?).ok()?;
         self.becomes(Op::offset(base, step.checked_add(offset)?, merged(flags, step, offset)))
     }

@@ -1,4 +1,4 @@
-//! Rules for taking aggregates and vectors apart and putting them together.
+//! Rules for taking aggregates apart and putting them together.
 
 use midge_ir::{BinaryOp, Int, Op, Predicate, Signedness, Value};
 
@@ -68,14 +68,5 @@ impl Rewriter<'_> {
         let is_whole = aggregate == origin
             || self.module.types.member_count(self.ty) == Some(2) && is_other_half(aggregate);
         if is_whole { self.is(origin) } else { None }
-    }
-
-    pub(super) fn extract_element(&mut self, vector: Value, index: Value) -> Outcome {
-        let Op::InsertElement { vector: earlier, element, index: at } = self.op(vector) else { return None };
-        if self.function.as_u64(index)? == self.function.as_u64(at)? {
-            self.is(element)
-        } else {
-            self.becomes(Op::ExtractElement { vector: earlier, index })
-        }
     }
 }

@@ -15,8 +15,11 @@ impl Rewriter<'_> {
         if op.is_commutative() && left.is_constant() && !right.is_constant() {
             return self.becomes(Op::Binary { op, flags, lhs: rhs, rhs: lhs });
         }
-        if op.is_float() || !self.ty.is_int() {
-            return None;
+        if op.is_float() {
+            return self.float_binary(op, lhs, rhs);
+        }
+        if !self.ty.is_int() {
+            return self.binary_on_lanes(op, lhs, rhs);
         }
         let Some(constant) = self.int(rhs) else {
             return match op {
@@ -40,13 +43,6 @@ impl Rewriter<'_> {
             And | Or | Xor => self.logic_with_constant(op, lhs, constant),
             Shl | LShr | AShr => self.shift_by_constant(op, flags, lhs, constant),
             _ => self.quotient_by_constant(op, flags, lhs, constant),
-        }
-    }
-
-    pub(super) fn negate(&mut self, value: Value) -> Outcome {
-        match self.op(value) {
-            Op::Negate { value: inner, .. } => self.is(inner),
-            _ => None,
         }
     }
 

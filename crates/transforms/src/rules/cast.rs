@@ -16,6 +16,11 @@ impl Rewriter<'_> {
         {
             return Some(rewrite);
         }
+        match op {
+            FpTrunc => return self.round_to_narrower(value),
+            Trunc if self.ty.is_vector() => return self.truncate_lanes(value),
+            _ => {}
+        }
         let width = self.ty.int_width()?;
         if matches!(op, Trunc | ZExt | SExt)
             && let Some((condition, if_true, if_false)) = self.choice_of_constants(value)
@@ -51,13 +56,14 @@ impl Rewriter<'_> {
         let is_integral =
             |ty| types.lane(ty).address_space().is_some_and(|space| types.layout().pointer(space).integral);
         match (op, first) {
-            (Bitcast, Bitcast) if from == self.ty => self.is(origin),
+            (Bitcast, Bitcast) => self.becomes(Op::cast(Bitcast, origin)),
             (IntToPtr, PtrToInt) if keeps_bits && is_integral(from) => self.is(origin),
             (PtrToInt, IntToPtr) if keeps_bits && is_integral(through) => self.is(origin),
             (ZExt | SExt, ZExt) | (SExt, SExt) => {
                 self.becomes(Op::Cast { op: first, flags: first_flags, value: origin })
             }
             (Trunc, Trunc) => self.becomes(Op::cast(Trunc, origin)),
+            (Trunc, ZExt | SExt) if from == self.ty => self.is(origin),
             _ if !self.ty.is_int() => None,
             (Trunc, ZExt | SExt) => self.becomes(self.resized(origin, first)),
             (ZExt, Trunc) if first_flags.contains(Flags::NUW) => self.becomes(self.resized(origin, ZExt)),

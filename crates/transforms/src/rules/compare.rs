@@ -2,16 +2,12 @@
 
 use std::cmp::Ordering;
 
-use midge_analysis::is_non_null;
+use midge_analysis::{is_non_null, objects_avoid_null};
 use midge_ir::Predicate::{self, *};
 use midge_ir::Signedness::{Signed, Unsigned};
 use midge_ir::{BinaryOp, CastOp, Constant, Flags, Int, Intrinsic, Op, Type, Value};
 
-use super::{Outcome, Rewriter};
-
-fn holds(predicate: Predicate, lhs: &Int, rhs: &Int) -> bool {
-    predicate.accepts(lhs.compare(rhs, predicate.signedness()))
-}
+use super::{Outcome, Rewriter, holds};
 
 impl Rewriter<'_> {
     pub(super) fn compare(&mut self, predicate: Predicate, flags: Flags, lhs: Value, rhs: Value) -> Outcome {
@@ -20,7 +16,7 @@ impl Rewriter<'_> {
             return self.becomes(Op::Compare { predicate: predicate.swapped(), flags, lhs: rhs, rhs: lhs });
         }
         if self.ty != Type::BOOL {
-            return None;
+            return self.compare_lanes(predicate, lhs, rhs);
         }
         if let Some(constant) = self.int(rhs) {
             return self.compare_with_constant(predicate, lhs, constant);
@@ -97,6 +93,16 @@ impl Rewriter<'_> {
                 _ if is_non_null(self.module, self.function, lhs, |_| false) => {
                     self.is_constant(Int::from_bool(predicate == Ne))
                 }
+                // An address that stays in bounds neither reaches null nor leaves it.
+                Op::Address { flags, base, offset, .. }
+                    if flags.contains(Flags::IN_BOUNDS)
+                        && objects_avoid_null(self.module, self.function, self.function.ty(lhs)) =>
+                {
+                    if offset != 0 {
+                        return self.is_constant(Int::from_bool(predicate == Ne));
+                    }
+                    self.becomes(Op::compare(predicate, base, rhs))
+                }
                 _ => None,
             };
         }
@@ -139,6 +145,12 @@ impl Rewriter<'_> {
             Uge | Sge => self.becomes_comparison(Ugt.with_signedness(signedness), value, constant.offset(-1)),
             Ult | Slt if constant == least.offset(1) => self.becomes_comparison(Eq, value, least),
             Ugt | Sgt if constant == least => self.becomes_comparison(Ne, value, least),
+            // Rust tests for a value outside a range by shifting the range, even if it leaves out only one.
+            Ult if constant.is_all_ones()
+                && matches!(self.with_constant(value), Some((BinaryOp::Add, ..))) =>
+            {
+                self.becomes_comparison(Ne, value, constant)
+            }
             _ => self.compare_through(predicate, value, constant),
         }
     }
@@ -195,10 +207,17 @@ impl Rewriter<'_> {
                 self.becomes_comparison(predicate, narrow, constant.resize(width, extension))
             }
             Op::Select { condition, if_true, if_false, .. } => {
-                let decide = |arm| self.int(arm).map(|arm| holds(predicate, &arm, &constant));
-                let (when_true, when_false) = (decide(if_true)?, decide(if_false)?);
-                let choice = self.choose(condition, Int::from_bool(when_true), Int::from_bool(when_false));
-                self.becomes(choice)
+                // An arm that is a choice of two constants itself compares as one truth, or as a constant.
+                let is_choice = |arm| match self.op(arm) {
+                    Op::Cast { op: CastOp::ZExt, value, .. } => self.function.ty(value) == Type::BOOL,
+                    _ => self.choice_of_constants(arm).is_some(),
+                };
+                let is_decided_by = |a, b| self.int(a).is_some() && (self.int(b).is_some() || is_choice(b));
+                (is_decided_by(if_true, if_false) || is_decided_by(if_false, if_true)).then_some(())?;
+                let rhs = self.function.constant(constant);
+                let [if_true, if_false] =
+                    [if_true, if_false].map(|arm| self.emit(Op::compare(predicate, arm, rhs), Type::BOOL));
+                self.becomes(Op::select(condition, if_true, if_false))
             }
             Op::Intrinsic {
                 intrinsic: intrinsic @ (Intrinsic::SCompare | Intrinsic::UCompare),

@@ -14,12 +14,16 @@ mod arithmetic;
 mod bitwise;
 mod cast;
 mod compare;
+mod float;
 mod intrinsic;
 mod select;
+mod vector;
 
 use std::panic::Location;
 
-use midge_ir::{BinaryOp, CastOp, Constant, Flags, Function, Int, Module, Op, Type, Value, eval};
+use midge_ir::{
+    BinaryOp, CastOp, Constant, ConstantKind, Flags, Function, Int, Module, Op, Predicate, Type, Value, eval,
+};
 
 /// How many rules may apply to one operation in a row, and how deeply rules may make new operations.
 const ROUNDS: usize = 8;
@@ -36,6 +40,10 @@ pub enum Rewrite {
 
 /// What a rule gives if it applies.
 type Outcome = Option<Rewrite>;
+
+fn holds(predicate: Predicate, lhs: &Int, rhs: &Int) -> bool {
+    predicate.accepts(lhs.compare(rhs, predicate.signedness()))
+}
 
 /// Applies the rules to operations that stand, or would stand, at one place in a function.
 pub struct Rewriter<'a> {
@@ -100,6 +108,7 @@ impl<'a> Rewriter<'a> {
             Op::Binary { op, flags, lhs, rhs } => self.binary(op, flags, lhs, rhs),
             Op::Negate { value, .. } => self.negate(value),
             Op::Compare { predicate, flags, lhs, rhs } => self.compare(predicate, flags, lhs, rhs),
+            Op::FloatCompare { predicate, flags, lhs, rhs } => self.float_compare(predicate, flags, lhs, rhs),
             Op::Cast { op, flags, value } => self.cast(op, flags, value),
             Op::Freeze { value } => self.freeze(value),
             Op::Select { flags, condition, if_true, if_false } => {
@@ -112,6 +121,8 @@ impl<'a> Rewriter<'a> {
             Op::ExtractValue { aggregate, index } => self.extract_value(aggregate, index),
             Op::InsertValue { aggregate, element, index } => self.insert_value(aggregate, element, index),
             Op::ExtractElement { vector, index } => self.extract_element(vector, index),
+            Op::InsertElement { vector, index, .. } => self.insert_element(op, vector, index),
+            Op::Shuffle { .. } => self.shuffle(op),
             _ => None,
         }
     }
@@ -161,6 +172,16 @@ impl<'a> Rewriter<'a> {
     #[inline]
     fn int(&self, value: Value) -> Option<Int> {
         self.function.as_int(value)
+    }
+
+    /// The scalar constant that `value` is, or has in every lane.
+    fn uniform(&self, value: Value) -> Option<Constant> {
+        let constant = self.function.as_constant(value)?;
+        Some(match constant.kind {
+            ConstantKind::Splat(lane) => Constant::clone(&lane),
+            ConstantKind::Zero => Constant::zero(self.module.types.lane(constant.ty)),
+            _ => constant,
+        })
     }
 
     /// The operation, flags, left operand and constant right operand of `value`.

@@ -32,6 +32,12 @@ impl Rewriter<'_> {
             (_, Op::Select { condition: inner, if_false, .. }) if inner == condition => {
                 self.becomes(Op::Select { flags, condition, if_true, if_false })
             }
+            (_, Op::Zero) if self.op(condition) == Op::compare(Predicate::Ne, if_true, if_false) => {
+                self.is(if_true)
+            }
+            (Op::Zero, _) if self.op(condition) == Op::compare(Predicate::Eq, if_false, if_true) => {
+                self.is(if_false)
+            }
             _ if !self.ty.is_int() => None,
             (Op::Int(_), Op::Int(_)) => self.select_constants(condition, if_true, if_false),
             _ => self.select_by_comparison(condition, if_true, if_false),

@@ -61,6 +61,8 @@ impl Universe {
         let vectors = [1, 2].map(|width| types.vector(Type::int(width), 2));
         let pairs = [1, 2, 3, 4].map(|width| types.tuple(&[Type::int(width), Type::BOOL]));
         let uniform = [types.array(Type::BOOL, 2), types.array(Type::BOOL, 3)];
+        // The rules make masks of this type, though no term has it.
+        types.vector(Type::I32, 2);
         let all = [&integers[..], &others, &vectors, &pairs, &uniform].concat();
         let mut universe =
             Self { module, types: all.clone(), domains: FxHashMap::default(), operators: Vec::new() };
@@ -156,6 +158,8 @@ impl Universe {
             self.add(Op::select(a, b, c), &[Type::BOOL, ty, ty], ty, none);
             self.add(Op::ExtractElement { vector: a, index: b }, &[ty, index], lane, none);
             self.add(Op::InsertElement { vector: a, element: b, index: c }, &[ty, lane, index], ty, none);
+            let mask = self.module.types.vector(index, 2);
+            self.add(Op::Shuffle { lhs: a, rhs: b, mask: c }, &[ty, ty, mask], ty, none);
         } else {
             for (member, index) in self.members(ty).into_iter().zip(0..) {
                 self.add(Op::ExtractValue { aggregate: a, index }, &[ty], member, none);

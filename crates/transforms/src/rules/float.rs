@@ -1,0 +1,91 @@
+//! Rules for floating-point arithmetic. They are exact, and so need no fast-math flags.
+
+use midge_ir::BinaryOp::{self, *};
+use midge_ir::Intrinsic::{Ceil, FAbs, FTrunc, Floor, Round, Sqrt};
+use midge_ir::eval::{self, Float};
+use midge_ir::{CastOp, Constant, ConstantKind, Flags, FloatKind, FloatPredicate, Int, Op, Type, Value};
+
+use super::{Outcome, Rewriter};
+
+impl Rewriter<'_> {
+    pub(super) fn float_binary(&mut self, op: BinaryOp, lhs: Value, rhs: Value) -> Outcome {
+        let lane = self.uniform(rhs)?;
+        let (ConstantKind::Float(bits), kind) = (&lane.kind, lane.ty.float_kind()?) else { return None };
+        let constant = Float::from_bits(kind, bits)?;
+        let is_neutral = match op {
+            // The sum of zeros of unlike sign is positive.
+            FAdd | FSub => constant.is_zero() && constant.is_negative() == (op == FAdd),
+            FMul | FDiv => {
+                eval::int_to_float(CastOp::UiToFp, Flags::empty(), &Int::new(8, 1), kind)?.ok()?.to_bits()
+                    == *bits
+            }
+            _ => false,
+        };
+        if is_neutral { self.is(lhs) } else { None }
+    }
+
+    pub(super) fn negate(&mut self, value: Value) -> Outcome {
+        match self.op(value) {
+            Op::Negate { value: inner, .. } => self.is(inner),
+            _ => None,
+        }
+    }
+
+    /// Numbers that were widened compare as they did before.
+    pub(super) fn float_compare(
+        &mut self,
+        predicate: FloatPredicate,
+        flags: Flags,
+        lhs: Value,
+        rhs: Value,
+    ) -> Outcome {
+        let Op::Cast { op: CastOp::FpExt, value: lhs, .. } = self.op(lhs) else { return None };
+        let rhs = self.narrowed(rhs, self.function.ty(lhs))?;
+        self.becomes(Op::FloatCompare { predicate, flags, lhs, rhs })
+    }
+
+    /// C computes `x * 0.5` and `floor(x)` in `double`, even if `x` and the result are `float`.
+    pub(super) fn round_to_narrower(&mut self, value: Value) -> Outcome {
+        // The root is an fp_trunc, and its operand's are each an fp_ext.
+        if let Some(narrow) = self.narrowed(value, self.ty) {
+            return self.is(narrow);
+        }
+        // Rounding twice does no harm if the first time keeps two bits more than twice the precision.
+        let kind = |ty| self.module.types.lane(ty).float_kind();
+        let formats = (kind(self.function.ty(value))?, kind(self.ty)?);
+        matches!(formats, (FloatKind::Double, FloatKind::Single) | (FloatKind::Single, FloatKind::Half))
+            .then_some(())?;
+        // The narrow result may be infinite where the wide one is not.
+        let flags = self.op(value).flags() - Flags::NO_INFINITIES;
+        match self.op(value) {
+            // An fp_trunc of two of fp_ext.
+            Op::Binary { op: op @ (FAdd | FSub | FMul | FDiv), lhs, rhs, .. } => {
+                let (lhs, rhs) = (self.narrowed(lhs, self.ty)?, self.narrowed(rhs, self.ty)?);
+                self.becomes(Op::Binary { op, flags, lhs, rhs })
+            }
+            // An fp_trunc of one fp_ext.
+            Op::Intrinsic {
+                intrinsic: intrinsic @ (FAbs | Sqrt | Floor | Ceil | FTrunc | Round),
+                arguments,
+                ..
+            } => {
+                let argument = self.narrowed(arguments[0], self.ty)?;
+                self.becomes(Op::intrinsic(intrinsic, &[argument]).with_flags(flags))
+            }
+            _ => None,
+        }
+    }
+
+    /// The value of the narrower type `ty` that `wide` is exactly equal to.
+    fn narrowed(&mut self, wide: Value, ty: Type) -> Option<Value> {
+        if let Op::Cast { op: CastOp::FpExt, value, .. } = self.op(wide) {
+            return Some(self.function.resolve(value)).filter(|&value| self.function.ty(value) == ty);
+        }
+        let constant = self.function.as_constant(wide)?;
+        let convert = |op, from: &Constant, to| {
+            eval::fold(&self.module.types, &Op::cast(op, wide), to, |_| Some(from.clone()))
+        };
+        let narrow = convert(CastOp::FpTrunc, &constant, ty)?;
+        (convert(CastOp::FpExt, &narrow, constant.ty)? == constant).then(|| self.function.constant(narrow))
+    }
+}
