@@ -71,12 +71,7 @@ impl Marks {
     pub fn propagate(&mut self, function: &mut Function) -> Option<Value> {
         let value = self.work.pop()?;
         function.resolve_operands(value);
-        if let Op::ExtractValue { aggregate, index } = *function.op(value)
-            && let Some(alone) = half_alone(function, aggregate, index)
-            && *self.first_half.entry(aggregate).or_insert(index) == index
-        {
-            // The limit of a comparison may be a new constant.
-            self.live.resize(function.value_bound(), false);
+        if let Some(alone) = self.only_half(function, value) {
             alone.visit_inline(|operand| self.mark(operand));
             self.halves.push((value, alone));
         } else {
@@ -86,6 +81,16 @@ impl Marks {
             self.mark(dependant);
         }
         Some(value)
+    }
+
+    /// What computes `value` alone, if it is the only half of a checked operation that is needed so far.
+    #[inline]
+    fn only_half(&mut self, function: &mut Function, value: Value) -> Option<Op> {
+        let Op::ExtractValue { aggregate, index } = *function.op(value) else { return None };
+        let alone = half_alone(function, aggregate, index)?;
+        // The limit of a comparison may be a new constant.
+        self.live.resize(function.value_bound(), false);
+        (*self.first_half.entry(aggregate).or_insert(index) == index).then_some(alone)
     }
 
     /// Removes the unmarked instructions that `may_go` accepts.

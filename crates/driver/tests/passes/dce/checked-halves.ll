@@ -29,6 +29,16 @@ define i1 @both(i8 %a, i8 %b, ptr %out) {
   store i8 %result, ptr %out
   ret i1 %flag
 }
+
+define i1 @both_with_a_constant(i8 %a, ptr %out) {
+  %checked = call { i8, i1 } @llvm.uadd.with.overflow.i8(i8 %a, i8 9)
+  %result = extractvalue { i8, i1 } %checked, 0
+  %flag = extractvalue { i8, i1 } %checked, 1
+  store i1 %flag, ptr %out
+  store i8 %result, ptr %out
+  %is_zero = icmp eq i8 %result, 0
+  ret i1 %is_zero
+}
 ; expected:
 ; define i8 @result(i8 %a, i8 %b) {
 ;   %result = mul i8 %a, %b
@@ -52,4 +62,14 @@ define i1 @both(i8 %a, i8 %b, ptr %out) {
 ;   store i8 %result, ptr %out, align 1
 ;   ret i1 %flag
 ; }
+; define i1 @both_with_a_constant(i8 %a, ptr %out) {
+;   %checked = call { i8, i1 } @llvm.uadd.with.overflow.i8(i8 %a, i8 9)
+;   %result = extractvalue { i8, i1 } %checked, 0
+;   %flag = extractvalue { i8, i1 } %checked, 1
+;   store i1 %flag, ptr %out, align 1
+;   store i8 %result, ptr %out, align 1
+;   %is_zero = icmp eq i8 %result, 0
+;   ret i1 %is_zero
+; }
+; declare { i8, i1 } @llvm.uadd.with.overflow.i8(i8, i8)
 ; declare { i8, i1 } @llvm.usub.with.overflow.i8(i8, i8)
