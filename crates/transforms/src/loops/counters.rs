@@ -64,6 +64,9 @@ impl Counters<'_> {
             if twin != phi {
                 let shared = function.op(next).flags() & function.op(twin_next).flags();
                 function.set_op(twin_next, function.op(twin_next).with_flags(shared));
+                // These may have held only because overflow was poison.
+                function.set_facts(twin, None);
+                function.set_facts(twin_next, None);
                 function.replace(phi, twin);
                 changed = Changed::Yes;
             }
@@ -206,11 +209,8 @@ impl Counters<'_> {
         if of_next && is_unit && rest == counter.recurrence.step {
             return function.replace(cast, counter.wide_next);
         }
-        let mut expander = self.in_preheader(function);
-        // The factor may come from another counter's step, which can be poison before it is first taken.
-        if factor.as_constant().is_none() {
-            expander = expander.freezing();
-        }
+        // The factor may come from another counter's step.
+        let mut expander = self.in_preheader(function).freezing_for([&factor]);
         let [factor, rest] = [factor, rest].map(|sum| expander.linear(&sum, Type::I64));
         let mut expander = Expander::new(function, self.module, cast);
         let scaled = expander.binary(BinaryOp::Mul, counter.wide, factor);

@@ -89,13 +89,11 @@ impl Plan {
 
     fn skip_loop(self, function: &mut Function, module: &Module, shape: &Shape) {
         let anchor = function.terminator(shape.preheader);
-        let mut expander = Expander::new(function, module, anchor);
-        // A step that is poison spoils nothing if it is never taken.
-        if self.outcomes.iter().any(
-            |outcome| matches!(outcome, Outcome::Counter(counter) if counter.step.as_constant().is_none()),
-        ) {
-            expander = expander.freezing();
-        }
+        let steps = self.outcomes.iter().filter_map(|outcome| match outcome {
+            Outcome::Invariant(_) => None,
+            Outcome::Counter(counter) => Some(&counter.step),
+        });
+        let mut expander = Expander::new(function, module, anchor).freezing_for(steps);
         let last = expander.trip_count(&self.count);
         let value = |outcome: &Outcome| match outcome {
             Outcome::Invariant(value) => *value,

@@ -30,6 +30,12 @@ impl<'a> Expander<'a> {
         Self { frozen: Some(SmallVec::new()), ..self }
     }
 
+    /// Makes it freeze unless all of `steps` are constants. A step that is poison spoils nothing before it is first
+    /// taken, but would spoil its product with zero.
+    pub fn freezing_for<'s>(self, steps: impl IntoIterator<Item = &'s Linear>) -> Self {
+        if steps.into_iter().all(|step| step.as_constant().is_some()) { self } else { self.freezing() }
+    }
+
     /// The value of the pure operation `op`.
     pub fn emit(&mut self, op: Op, ty: Type) -> Value {
         Rewriter::new(self.function, self.module, self.anchor).emit(op, ty)
@@ -113,7 +119,8 @@ impl<'a> Expander<'a> {
 
     /// The value of `recurrence` in the iteration whose number is the unsigned integer `iteration`.
     ///
-    /// With a [trip count](Self::trip_count), that is its value at the exit.
+    /// With a [trip count](Self::trip_count), that is its value at the exit. If `iteration` may be zero, the expander
+    /// must be [freezing for](Self::freezing_for) the step.
     pub fn value_at(&mut self, recurrence: &Recurrence, iteration: Value) -> Value {
         let ty = self.number_type(recurrence);
         let (start, step) = (self.linear(&recurrence.start, ty), self.linear(&recurrence.step, ty));

@@ -136,7 +136,7 @@ impl Widener<'_, '_> {
         };
         let lanes = self.transfer.lanes;
         let (first, stride) = self.builder.within(self.before, |builder| {
-            let mut expander = builder.expander();
+            let mut expander = builder.expander().freezing_for([&recurrence.step]);
             let (start, step) =
                 (expander.value_at(recurrence, self.start.done), expander.linear(&recurrence.step, lane));
             let (start, count) =
