@@ -10,6 +10,11 @@ use crate::stated_align;
 /// How many constant offsets are followed back from an address.
 const DEPTH: usize = 6;
 
+/// Whether a sanitiser will check the accesses of `function`, and so might report one that the program does not make.
+pub fn is_sanitised(module: &Module, function: &Function) -> bool {
+    module.function_attributes(function.signature).others.iter().any(|text| text.starts_with(b"sanitize_"))
+}
+
 /// If `size` bytes at `address` can be read wherever `address` is defined, the alignment that it is known to have.
 pub fn dereferenceable_align(
     module: &Module,
@@ -48,5 +53,6 @@ pub fn dereferenceable_align(
     let align = stated(KnownAttachment::Align)
         .and_then(Align::new)
         .unwrap_or_else(|| stated_align(module, function, base));
-    (offset.checked_add(size)? <= available).then(|| align.at_offset(offset))
+    (offset.checked_add(size)? <= available && !is_sanitised(module, function))
+        .then(|| align.at_offset(offset))
 }

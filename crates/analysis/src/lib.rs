@@ -50,7 +50,7 @@ mod verify;
 pub use alias::{AliasScope, Aliases, Extent, Index, Object, Objects, Place, PointsTo};
 pub use cache::Analyses;
 pub use call_graph::CallGraph;
-pub use dereferenceable::dereferenceable_align;
+pub use dereferenceable::{dereferenceable_align, is_sanitised};
 pub use dominators::Dominators;
 pub use effects::{
     CallEffects, argument_has, intrinsic_name, is_removable, is_speculatable, may_unwind_out, may_write,

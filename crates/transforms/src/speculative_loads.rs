@@ -5,7 +5,7 @@
 //!
 //! Time: O(1) for each load.
 
-use midge_analysis::{dereferenceable_align, may_write};
+use midge_analysis::{dereferenceable_align, is_sanitised, may_write};
 use midge_ir::{Access, Function, Module, Op, Value};
 use smallvec::SmallVec;
 
@@ -44,17 +44,10 @@ pub(crate) fn is_harmless(
             || !may_write(module, function, inst)
     };
     let earlier = std::iter::successors(function.previous_inst(anchor), |&inst| function.previous_inst(inst));
-    let is_sanitised = || {
-        module
-            .function_attributes(function.signature)
-            .others
-            .iter()
-            .any(|text| text.starts_with(b"sanitize_"))
-    };
     access.is_plain()
         && (dereferenceable_align(module, function, address, size) >= Some(access.align)
             || earlier.take(LOOKBACK).take_while(frees_nothing).any(covers))
-        && !is_sanitised()
+        && !is_sanitised(module, function)
 }
 
 /// Replaces `load`, if its address is a select of good ones, and gives the instructions that now stand there.

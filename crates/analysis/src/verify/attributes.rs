@@ -54,7 +54,7 @@ pub(super) fn check_signature(
     module: &Module,
     signature: &Signature,
     result: Type,
-    params: impl ExactSizeIterator<Item = Type>,
+    params: impl ExactSizeIterator<Item = Type> + Clone,
     is_intrinsic: bool,
 ) -> Check {
     let types = &module.types;
@@ -72,7 +72,7 @@ pub(super) fn check_signature(
         surplus.iter().all(|&id| id == AttributesId::NONE),
         "there are attributes after the last parameter"
     );
-    for (index, ty) in params.enumerate() {
+    for (index, ty) in params.clone().enumerate() {
         ensure!(
             may_pass(ty) || (is_intrinsic && ty == Type::METADATA),
             "this function cannot take '{}'",
@@ -92,7 +92,19 @@ pub(super) fn check_signature(
         !attributes.has(Attribute::OptimizeNone) || attributes.has(Attribute::NoInline),
         "attribute 'optnone' requires 'noinline'"
     );
+    for index in size_params(attributes) {
+        let ty = index.and_then(|index| params.clone().nth(index));
+        ensure!(ty.is_some_and(Type::is_int), "attribute 'allocsize' must name integer parameters");
+    }
     check_rivals(attributes, &RIVALS_ON_FUNCTIONS)
+}
+
+/// The numbers in an `allocsize` attribute.
+fn size_params(attributes: &Attributes) -> impl Iterator<Item = Option<usize>> {
+    let lists =
+        attributes.others.iter().filter_map(|text| text.strip_prefix(b"allocsize(")?.strip_suffix(b")"));
+    let numbers = lists.flat_map(|list| list.split(|&byte| byte == b','));
+    numbers.map(|digits| str::from_utf8(digits).ok()?.trim().parse().ok())
 }
 
 #[inline(always)]

@@ -287,6 +287,15 @@ declare void @f(token)
 ; case: 'alwaysinline' are incompatible
 declare void @f() noinline alwaysinline
 
+; case: 'allocsize' must name integer parameters
+declare ptr @f(i64, ptr) allocsize(0, 1)
+
+; case: 'allocsize' must name integer parameters
+define ptr @f(ptr %allocate) {
+  %block = call ptr %allocate(i64 8) allocsize(1)
+  ret ptr %block
+}
+
 ; case: an intrinsic cannot be defined
 define void @llvm.trap() {
   unreachable

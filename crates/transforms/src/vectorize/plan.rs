@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use midge_analysis::{Aliases, TripCount};
+use midge_analysis::{Aliases, TripCount, is_sanitised};
 use midge_ir::{Attribute, Function, Module, Op};
 
 use super::carried::{self, Work};
@@ -94,6 +94,9 @@ impl<'a> Planner<'a> {
             work,
             stages: Vec::new(),
         };
+        if plan.loads.iter().any(Group::has_gaps) && is_sanitised(module, function) {
+            return Err(Refusal::SanitisedGaps);
+        }
         plan.stages = cost::choose(&plan, shape, &hints)?;
         Ok(plan)
     }

@@ -68,6 +68,13 @@ pub(super) struct Group {
     pub layout: Layout,
 }
 
+impl Group {
+    /// Whether its records have fields that are not members.
+    pub fn has_gaps(&self) -> bool {
+        matches!(self.layout, Layout::Records(fields) if self.members.len() < fields as usize)
+    }
+}
+
 /// How the members of a group lie in memory over several iterations.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(super) enum Layout {

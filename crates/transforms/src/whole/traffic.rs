@@ -1,6 +1,6 @@
 //! The survey of what one body passes to the functions whose calls are all known, and does with its own parameters.
 
-use midge_analysis::{is_speculatable, may_write};
+use midge_analysis::{is_sanitised, is_speculatable, may_write};
 use midge_ir::{
     Attribute, Attributes, CallKind, Constant, Convention, EntitySet, Function, Global, Module, Op,
     PointeeRole, SignatureId, Value,
@@ -41,7 +41,7 @@ pub struct Traffic {
 }
 
 impl Traffic {
-    /// Whether a function with this signature may get another.
+    /// Whether a function or a call with this signature may get another.
     pub fn can_reshape(module: &Module, signature: SignatureId) -> bool {
         let (declared, attributes) = (&module.signatures[signature], module.function_attributes(signature));
         // These name parameters by number, or tie them to registers.
@@ -135,7 +135,7 @@ impl Survey<'_> {
         let signatures = &self.module.signatures;
         let (site, declared) = (&signatures[signature], self.module.globals[callee].signature());
         !matches!(kind, CallKind::MustTail | CallKind::Branch)
-            && site.bundles.is_empty()
+            && Traffic::can_reshape(self.module, signature)
             && declared.is_some_and(|own| {
                 (site.ty, &site.convention) == (signatures[own].ty, &signatures[own].convention)
             })
@@ -186,6 +186,9 @@ impl Survey<'_> {
 
     fn find_pieces(&mut self) {
         let (function, module) = (self.function, self.module);
+        if is_sanitised(module, function) {
+            return;
+        }
         // These run on every call, before anything can have changed.
         let is_idle = |&inst: &Value| match *function.op(inst) {
             Op::Load { access, .. } => access.is_plain(),
