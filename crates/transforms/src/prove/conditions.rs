@@ -246,7 +246,12 @@ impl Prover<'_> {
             return Some(outcome);
         }
         let is_null_test = matches!(self.function.op(rhs), Op::Zero);
-        if is_null_test || !self.spend(1) || self.is_isolated(lhs) || self.is_isolated(rhs) {
+        // A test for overflow compares a value with what is made from it.
+        let are_related = [(lhs, rhs), (rhs, lhs)].into_iter().any(|(whole, part)| {
+            matches!(*self.function.op(whole), Op::Binary { lhs, rhs, .. } if lhs == part || rhs == part)
+        });
+        if is_null_test || !self.spend(1) || !are_related && (self.is_isolated(lhs) || self.is_isolated(rhs))
+        {
             return None;
         }
         self.supposing(|this| match predicate {
