@@ -100,3 +100,20 @@ fn an_error_path_is_cheap_and_is_not_inlined_into() {
     let stays = ["busy", "guard", "small"].map(|name| output.contains(&format!("call void @{name}")));
     assert_eq!(stays, [true, false, true]);
 }
+
+#[test]
+fn a_leaf_may_cost_more_if_it_is_given_a_slot() {
+    let text = format!(
+        "define void @leaf(ptr %p) {{ {} ret void }}
+        define void @caller(ptr %other) {{
+          %slot = alloca i32
+          call void @leaf(ptr %slot)
+          call void @leaf(ptr %other)
+          ret void
+        }}",
+        "store i32 0, ptr %p fence seq_cst ".repeat(40)
+    );
+    let (_, output) = inline(&text, CostModel::DEFAULT);
+    let calls: Vec<_> = output.lines().filter(|line| line.contains("call void @leaf")).collect();
+    assert!(matches!(calls[..], [call] if call.contains("%other")), "{output}");
+}

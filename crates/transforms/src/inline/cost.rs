@@ -1,9 +1,10 @@
 //! Which calls are worth inlining.
 
-use midge_analysis::{CallEffects, Object, intrinsic_name};
+use midge_analysis::{CallEffects, intrinsic_name};
 use midge_ir::{Attribute, Block, CastOp, EntitySet, Function, Module, Op, Value};
 
 use super::Callee;
+use crate::memory::is_in_slot;
 
 /// A call that could be inlined.
 #[derive(Clone, Copy)]
@@ -69,6 +70,8 @@ pub struct CostModel {
     pub constant_bonus: u32,
     /// Added for each argument that points to one of the caller's stack slots, which may then dissolve.
     pub slot_bonus: u32,
+    /// Added once if there is such an argument and the callee makes no calls, so that none is left to pin the slot.
+    pub leaf_bonus: u32,
 }
 
 impl CostModel {
@@ -89,6 +92,7 @@ impl CostModel {
         aggregate_bonus: 25,
         constant_bonus: 5,
         slot_bonus: 10,
+        leaf_bonus: 100,
     };
 
     /// The cost of `inst`, in a function whose blocks are numbered in reverse postorder.
@@ -203,9 +207,9 @@ impl CostModel {
             || flags.has(Attribute::Cold)
             || own.has(Attribute::OptimizeSize)
             || own.has(Attribute::MinSize);
-        let bonus = |&argument: &Value| match Object::of(caller, argument) {
+        let bonus = |&argument: &Value| match () {
             _ if caller.op(argument).is_constant() => self.constant_bonus,
-            Object::Value(object) if matches!(caller.op(object), Op::Alloca { .. }) => self.slot_bonus,
+            _ if is_in_slot(caller, argument) => self.slot_bonus,
             _ => 0,
         };
         let threshold = match () {
@@ -214,6 +218,9 @@ impl CostModel {
             _ => {
                 let base = if is_hinted { self.hinted_threshold } else { self.threshold };
                 let base = base.saturating_add(if is_in_loop { self.loop_bonus } else { 0 });
+                let frees_slot = summary.is_leaf
+                    && caller.list(operands).iter().any(|&argument| is_in_slot(caller, argument));
+                let base = base.saturating_add(if frees_slot { self.leaf_bonus } else { 0 });
                 let result = if caller.ty(call).is_aggregate() { self.aggregate_bonus } else { 0 };
                 caller.list(operands).iter().map(bonus).fold(base.saturating_add(result), u32::saturating_add)
             }

@@ -5,11 +5,11 @@
 //!
 //! Time: O(callee) once, then O(threshold + blocks) for each call with such a constant.
 
-use midge_analysis::Object;
 use midge_ir::{Block, Constant, EntityRef, Function, Int, Op, Predicate, Value, eval};
 use smallvec::{SmallVec, smallvec};
 
 use super::{CallSite, CostModel};
+use crate::memory::is_in_slot;
 
 /// No larger callee is examined.
 const LARGEST: usize = 300;
@@ -62,7 +62,7 @@ impl CostModel {
         let (caller, body, summary) = (site.caller, site.callee.body, site.callee.summary);
         let Op::Call { operands, .. } = *caller.op(site.call) else { return summary.cost };
         let arguments = caller.list(operands);
-        let is_slot = |argument| matches!(Object::of(caller, argument), Object::Value(slot) if matches!(caller.op(slot), Op::Alloca { .. }));
+        let is_slot = |argument| is_in_slot(caller, argument);
         let is_known = |&argument: &Value| caller.op(argument).is_constant() || is_slot(argument);
         if summary.cost <= threshold || summary.size > LARGEST || !arguments.iter().any(is_known) {
             return summary.cost;

@@ -94,6 +94,8 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
     let mut room = GROWTH_ALLOWANCE + GROWTH_FACTOR * function.value_bound();
     // For each copy made: whose body it was, and the copy that its call lay in.
     let mut history: Vec<(Global, Option<usize>)> = Vec::new();
+    // One call in such a function stands for as many as the function has callers.
+    let will_be_copied = module.function_attributes(function.signature).has(Attribute::AlwaysInline);
     let mut inliner = site::Inliner::new(module);
     let (mut changed, version) = (Changed::No, function.graph_version());
 
@@ -108,7 +110,8 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
                 std::iter::successors(origin, |&at| history[at].1).map(|at| history[at].0).enumerate();
             let is_fresh = global != function.global()
                 && ancestors.all(|(depth, other)| other != global && depth < DEEPEST);
-            let callee = Callee { has_one_call: callee.has_one_call && origin.is_none(), ..callee };
+            let has_one_call = callee.has_one_call && origin.is_none() && !will_be_copied;
+            let callee = Callee { has_one_call, ..callee };
             let site = CallSite { module, caller: function, call, callee, is_cold, is_in_loop };
             let verdict = match site.demand() {
                 _ if !is_fresh => false,

@@ -37,6 +37,8 @@ pub struct Summary {
     pub(crate) grows_stack: bool,
     /// Whether it calls itself.
     pub is_recursive: bool,
+    /// Whether it calls nothing but intrinsics.
+    pub is_leaf: bool,
     /// The attributes that its body shows, and that callers may rely on.
     inferred: AttributeFlags,
     /// What the prover found of its result and its parameters.
@@ -67,6 +69,7 @@ impl Summary {
             returns: false,
             grows_stack: false,
             is_recursive: false,
+            is_leaf: true,
             inferred: AttributeFlags::default(),
             contract: std::mem::take(&mut context.contracts.own),
             passes_vectors: false,
@@ -120,6 +123,7 @@ impl Summary {
                         FRAME_INTRINSICS.iter().any(|frame| name.starts_with(frame.as_bytes()))
                     });
                 self.is_recursive |= function.as_global(callee) == Some(function.global());
+                self.is_leaf &= intrinsic.is_some();
                 let is_wide = |&value: &Value| {
                     function.ty(value).is_vector()
                         || function.ty(value).is_aggregate()

@@ -120,7 +120,7 @@ pub(super) fn drop_promises(function: &mut Function, module: &Module, load: Valu
     }
 }
 
-pub(super) fn is_in_slot(function: &Function, address: Value) -> bool {
+pub(crate) fn is_in_slot(function: &Function, address: Value) -> bool {
     matches!(Object::of(function, address), Object::Value(slot) if matches!(function.op(slot), Op::Alloca { .. }))
 }
 

@@ -6,3 +6,5 @@ pub mod loads;
 pub mod slots;
 pub mod stores;
 mod trail;
+
+pub(crate) use contents::is_in_slot;
