@@ -89,6 +89,7 @@ pub const PASSES: &[Pass] = &[
     pass("loop-idioms",   Local(loops::idioms::run),             "turns loops that fill or copy memory into memset, memcpy or memmove"),
     pass("delete-loops",  Local(loops::delete::run),             "computes what leaves a loop from its trip count, and drops the loop"),
     pass("unroll",        Local(loops::unroll::run),             "unrolls short loops with constant trip counts in full"),
+    pass("unroll-arrays", Local(loops::unroll::run_on_arrays),   "does the same for the loops that index a small stack slot"),
     pass("counters",      Local(loops::counters::run),           "merges and widens the counters of loops, and simplifies their exit tests"),
     pass("carry",         Local(loops::carry::run),              "keeps in a phi what one iteration stores and the next loads"),
     pass("vectorize",     Local(vectorize::run),                 "runs several iterations of an inner loop at once, in vector registers"),
@@ -132,7 +133,7 @@ const fn table(level: Level) -> [&'static str; 3] {
         ],
         Level::O2 => [
             "assigned convert scalarize merge-constants globals",
-            "declarations inline scalarize simplify extrema thread dce tidy recursion survey signatures",
+            "declarations inline scalarize simplify extrema thread unroll-arrays dce tidy recursion survey signatures",
             "inline devirtualize bounds queries slots scalarize loads simplify extrema thread tidy prove thread tidy \
              merge-blocks switches merge-arms \
              rotate peel hoist carry-loads unswitch split-loops loop-idioms delete-loops unroll counters carry \

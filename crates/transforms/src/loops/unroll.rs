@@ -20,6 +20,8 @@ use crate::{Changed, Context, edit, scalarize, simplify, tidy};
 const ROUNDS: usize = 3;
 /// The most blocks in an outer loop that may gain from becoming innermost.
 const SMALL_NEST: usize = 12;
+/// The most values in a function that its arrays alone may keep from being inlined.
+const LARGEST_CALLEE: usize = 400;
 
 /// How far a loop may be unrolled.
 #[derive(Clone, Copy)]
@@ -39,6 +41,30 @@ const WASTE: u64 = 6;
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
+    unroll_loops(function, context, Scope::All)
+}
+
+/// Unrolls only the loops that keep a small array in memory. Callers then weigh the function without the array and
+/// its copies.
+pub fn run_on_arrays(function: &mut Function, context: &mut Context) -> Changed {
+    let is_array = |base| small_slot(context.module, function, base).is_some();
+    let indexes_array =
+        |value| matches!(*function.op(value), Op::Address { base, scale: 1.., .. } if is_array(base));
+    let has_slots =
+        function.insts(function.entry()).any(|inst| matches!(function.op(inst), Op::Alloca { .. }));
+    match has_slots && function.value_bound() <= LARGEST_CALLEE && function.values().any(indexes_array) {
+        true => unroll_loops(function, context, Scope::Arrays),
+        false => Changed::No,
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Scope {
+    All,
+    Arrays,
+}
+
+fn unroll_loops(function: &mut Function, context: &mut Context, scope: Scope) -> Changed {
     let mut changed = Changed::No;
     for _ in 0..ROUNDS {
         let (mut indexes_slot, mut outer_headers) = (false, FxHashSet::default());
@@ -47,6 +73,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
             form.close(function, |function, shape| {
                 let plan =
                     shape.is_innermost().then(|| plan(context, function, form, shape, &passed)).flatten();
+                let plan = plan.filter(|plan| scope == Scope::All || plan.indexes_slot);
                 plan.map(|plan| plans.push((shape.clone(), plan))).is_some()
             });
             for (shape, plan) in plans {
@@ -183,14 +210,16 @@ impl Estimate {
     }
 
     fn note_indexing(&mut self, module: &Module, function: &Function, base: Value) {
-        const LARGEST_SLOT: u64 = 256;
         self.indexes_table |= is_table(module, function, base);
-        if let object @ Object::Value(slot) = Object::of(function, base)
-            && edit::fixed_slot_size(function, module, slot).is_some_and(|size| size <= LARGEST_SLOT)
-        {
-            self.slots.push(object);
-        }
+        self.slots.extend(small_slot(module, function, base));
     }
+}
+
+/// The slot that `address` points into, if it is small enough to be scalarised.
+fn small_slot(module: &Module, function: &Function, address: Value) -> Option<Object> {
+    const LARGEST_SLOT: u64 = 256;
+    let object @ Object::Value(slot) = Object::of(function, address) else { return None };
+    (edit::fixed_slot_size(function, module, slot)? <= LARGEST_SLOT).then_some(object)
 }
 
 fn passed_objects(function: &Function) -> FxHashSet<Object> {
