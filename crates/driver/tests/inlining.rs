@@ -111,7 +111,7 @@ fn a_leaf_may_cost_more_if_it_is_given_a_slot() {
           call void @leaf(ptr %other)
           ret void
         }}",
-        "store i32 0, ptr %p fence seq_cst ".repeat(40)
+        "store i32 0, ptr %p fence seq_cst ".repeat(38)
     );
     let (_, output) = inline(&text, CostModel::DEFAULT);
     let calls: Vec<_> = output.lines().filter(|line| line.contains("call void @leaf")).collect();

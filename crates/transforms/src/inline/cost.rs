@@ -92,7 +92,7 @@ impl CostModel {
         aggregate_bonus: 25,
         constant_bonus: 5,
         slot_bonus: 10,
-        leaf_bonus: 100,
+        leaf_bonus: 75,
     };
 
     /// The cost of `inst`, in a function whose blocks are numbered in reverse postorder.

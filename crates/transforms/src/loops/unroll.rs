@@ -64,6 +64,13 @@ enum Scope {
     Arrays,
 }
 
+impl Scope {
+    fn admits(self, plan: &Plan) -> bool {
+        // A longer loop may yet become a fill or a copy.
+        self == Self::All || plan.indexes_slot && plan.back_edges < ORDINARY.iterations
+    }
+}
+
 fn unroll_loops(function: &mut Function, context: &mut Context, scope: Scope) -> Changed {
     let mut changed = Changed::No;
     for _ in 0..ROUNDS {
@@ -73,7 +80,7 @@ fn unroll_loops(function: &mut Function, context: &mut Context, scope: Scope) ->
             form.close(function, |function, shape| {
                 let plan =
                     shape.is_innermost().then(|| plan(context, function, form, shape, &passed)).flatten();
-                let plan = plan.filter(|plan| scope == Scope::All || plan.indexes_slot);
+                let plan = plan.filter(|plan| scope.admits(plan));
                 plan.map(|plan| plans.push((shape.clone(), plan))).is_some()
             });
             for (shape, plan) in plans {
