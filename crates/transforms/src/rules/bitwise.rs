@@ -2,7 +2,7 @@
 
 use midge_ir::BinaryOp::{self, *};
 use midge_ir::Signedness::Unsigned;
-use midge_ir::{CastOp, Constant, Flags, Int, Intrinsic, Op, Value, eval};
+use midge_ir::{CastOp, Constant, Flags, Int, Intrinsic, Op, Type, Value, eval};
 
 use super::{Outcome, Rewriter};
 
@@ -10,6 +10,16 @@ impl Rewriter<'_> {
     pub(super) fn logic(&mut self, op: BinaryOp, lhs: Value, rhs: Value) -> Outcome {
         if lhs == rhs {
             return if op == Xor { self.is_constant(Constant::zero(self.ty)) } else { self.is(lhs) };
+        }
+        let combine = |a, [b]: [u8; 1]| match op {
+            And => a & b,
+            Or => a | b,
+            _ => a ^ b,
+        };
+        if self.ty == Type::BOOL
+            && let joined @ Some(_) = self.join_comparisons(lhs, [rhs], combine)
+        {
+            return joined;
         }
         self.ordered_logic(op, lhs, rhs).or_else(|| self.ordered_logic(op, rhs, lhs))
     }

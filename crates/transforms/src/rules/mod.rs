@@ -16,6 +16,7 @@ mod cast;
 mod compare;
 mod float;
 mod intrinsic;
+mod relations;
 mod select;
 mod vector;
 

@@ -40,6 +40,14 @@ impl Rewriter<'_> {
             }
             _ if !self.ty.is_int() => None,
             (Op::Int(_), Op::Int(_)) => self.select_constants(condition, if_true, if_false),
+            _ if self.ty == Type::BOOL
+                && let joined @ Some(_) =
+                    self.join_comparisons(condition, [if_true, if_false], |when, [then, otherwise]| {
+                        when & then | !when & otherwise
+                    }) =>
+            {
+                joined
+            }
             _ => self.select_by_comparison(condition, if_true, if_false),
         }
     }
