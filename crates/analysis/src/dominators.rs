@@ -1,10 +1,15 @@
-//! The dominator tree, by the semi-NCA algorithm of Georgiadis, Tarjan and Werneck.
+//! The dominator tree.
+//!
+//! Nearly all graphs are *reducible*: each retreating edge leads to a dominator of its source. Such edges change
+//! nothing, so one pass in reverse postorder puts each block under the nearest common ancestor of its other
+//! predecessors. If that tree shows the graph not to be reducible, the semi-NCA algorithm of Georgiadis, Tarjan and
+//! Werneck starts afresh.
 //!
 //! A block's *semidominator* is its earliest ancestor in a depth-first search from which a path leads to it
 //! through blocks that were discovered after it. Its immediate dominator is the nearest common ancestor, in
 //! the tree built so far, of its semidominator and its parent in the search.
 //!
-//! Climbing to that ancestor one parent at a time is quadratic on some graphs, so each node also has a
+//! Climbing to an ancestor one parent at a time is quadratic on some graphs, so each node also has a
 //! skew-binary jump pointer, by which any ancestor is reached in O(log n) steps. A subtree is an interval of
 //! the tree's preorder, which answers "does a dominate b" with one comparison.
 //!
@@ -28,6 +33,7 @@ pub struct Dominators {
     order: Rc<BlockOrder>,
     nodes: Vec<Node>,
     preorder: Vec<Block>,
+    reducible: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -58,14 +64,43 @@ impl Dominators {
     /// Finds the dominators of `graph`, given a search of it.
     pub(crate) fn with_order(graph: &impl Graph, order: Rc<BlockOrder>) -> Self {
         let nodes = vec![Node::detached(graph.root()); graph.bound()];
-        let mut tree = Self { nodes, preorder: order.reverse_postorder().to_vec(), order };
-        if tree.preorder.len() > 1 {
-            tree.find_parents(graph);
-        }
+        let mut tree = Self { nodes, preorder: order.reverse_postorder().to_vec(), order, reducible: true };
+        tree.find_parents_without_cycles(graph);
         tree.number_subtrees();
+        tree.reducible = tree.order.retreating_edges().iter().all(|&(from, to)| tree.dominates(to, from));
+        if !tree.reducible {
+            tree.nodes.fill(Node::detached(graph.root()));
+            tree.find_parents(graph);
+            tree.number_subtrees();
+        }
         tree
     }
 
+    /// Builds the tree as if there were no retreating edges.
+    fn find_parents_without_cycles(&mut self, graph: &impl Graph) {
+        let order = Rc::clone(&self.order);
+        for (position, &block) in order.reverse_postorder().iter().enumerate().skip(1) {
+            let is_earlier = |&source: &Block| order.position(source).is_some_and(|at| at < position as u32);
+            let parent = graph.sources(block).filter(is_earlier).reduce(|a, b| self.meet(a, b));
+            self.attach(block, parent.expect("the search came from an earlier block"));
+        }
+    }
+
+    /// The nearest common ancestor in a tree that has no preorder yet. Blocks of one depth have jumps of one length.
+    #[inline]
+    fn meet(&self, a: Block, b: Block) -> Block {
+        let (mut high, low) = if self.depth(a) < self.depth(b) { (a, b) } else { (b, a) };
+        let depth = self.depth(high);
+        let mut low = self.climb(low, |block| self.depth(block) <= depth);
+        while high != low {
+            let (a, b) = (self.nodes[high.index()], self.nodes[low.index()]);
+            (high, low) =
+                if a.jump == b.jump { (a.parent.unwrap(), b.parent.unwrap()) } else { (a.jump, b.jump) };
+        }
+        high
+    }
+
+    /// Builds the tree of any graph.
     fn find_parents(&mut self, graph: &impl Graph) {
         let forest = Forest::of_semidominators(graph, &self.order);
         for number in 1..self.order.visits().len() {
@@ -132,6 +167,12 @@ impl Dominators {
     #[inline]
     pub fn order(&self) -> &BlockOrder {
         &self.order
+    }
+
+    /// Whether each retreating edge leads to a dominator of its source.
+    #[inline]
+    pub(crate) fn is_reducible(&self) -> bool {
+        self.reducible
     }
 
     /// The immediate dominator of `block`. The entry has none.

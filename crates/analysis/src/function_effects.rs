@@ -200,10 +200,15 @@ struct Scan<'a> {
 impl Scan<'_> {
     fn visit(&mut self, inst: Value) {
         let (module, function) = (self.module, self.function);
-        if self.points_to.follows(function, inst) {
-            return;
-        }
         match *function.op(inst) {
+            Op::Binary { .. } | Op::Alloca { .. } | Op::Lifetime { .. } | Op::Jump | Op::Branch { .. } => {
+                return;
+            }
+            Op::Address { .. } | Op::Phi { .. } | Op::Select { .. }
+                if self.points_to.follows(function, inst) =>
+            {
+                return;
+            }
             Op::Call { callee, operands, signature, .. } if !is_volatile_call(module, function, inst) => {
                 let effects = CallEffects::of(module, function, callee, signature);
                 self.may_stall |= !effects.flags.has(Attribute::WillReturn);
@@ -269,7 +274,7 @@ impl Scan<'_> {
     fn count(&mut self, inst: Value, used: PointerUse, counted: Counted) {
         let (module, function) = (self.module, self.function);
         let touch = if counted == Counted::Everywhere { used.touch } else { Touch::empty() };
-        for object in self.points_to.objects(function, used.pointer) {
+        for &object in self.points_to.objects(function, used.pointer).iter() {
             match object {
                 Object::Global(global) if module.constant_contents(global).is_some() => {}
                 Object::Global(_) => self.own.touch(Region::Other, touch),
@@ -374,7 +379,7 @@ enum Counted {
 
 fn has_cycle(function: &Function) -> bool {
     function.blocks().any(|from| function.successors(from).any(|to| to <= from))
-        && BlockOrder::new(function).with_cycles(function).any(|(_, cycle)| cycle.is_some())
+        && !BlockOrder::new(function).retreating_edges().is_empty()
 }
 
 fn those_that_hold(claims: &[(Attribute, bool)]) -> AttributeFlags {

@@ -6,7 +6,8 @@
 //!
 //! Headers are tried from the bottom of the search tree up. Each walks backwards from its retreating edges, and
 //! collapses what it meets into itself. An edge that enters a loop from the side would lead that walk astray, so
-//! each edge stays hidden until the nearest common ancestor of its ends has its turn.
+//! each edge stays hidden until the nearest common ancestor of its ends has its turn. A reducible graph has no
+//! such edges, and needs none of that.
 //!
 //! Time: O(edges × log blocks). Space: O(blocks), since a loop's blocks are a slice of its parent's.
 
@@ -50,7 +51,7 @@ impl Loops {
     pub fn new(function: &Function, dominators: &Dominators) -> Self {
         let order = dominators.order();
         let blocks = order.reverse_postorder();
-        if blocks.iter().all(|&block| latches_of(function, order, block).next().is_none()) {
+        if order.retreating_edges().is_empty() {
             return Self::default();
         }
         let mut loops = Self {
@@ -58,14 +59,15 @@ impl Loops {
             layout: blocks.to_vec(),
             places: vec![Place::default(); function.block_bound()],
         };
-        loops.lay_out(function, dominators, &Nesting::find(function, order));
+        loops.lay_out(dominators, &Nesting::find(function, dominators));
         loops
     }
 
     /// Deals the blocks out in reverse postorder. A header comes before the rest of its loop, and claims room for it.
-    fn lay_out(&mut self, function: &Function, dominators: &Dominators, nesting: &Nesting) {
+    fn lay_out(&mut self, dominators: &Dominators, nesting: &Nesting) {
         let order = dominators.order();
         let mut outside = 0;
+        let mut back_edges = order.retreating_edges().chunk_by(|a, b| a.1 == b.1).peekable();
         for &block in order.reverse_postorder() {
             let node = nesting.nodes[block.index()];
             let parent = node.header.expand().and_then(|header| self.innermost(header));
@@ -73,14 +75,13 @@ impl Loops {
             let slot = *next;
             *next += node.size;
 
-            let mut latches = latches_of(function, order, block).peekable();
-            let own = latches.peek().is_some().then(|| {
+            let own = back_edges.next_if(|edges| edges[0].1 == block).map(|edges| {
                 self.loops.push(LoopData {
                     parent: parent.into(),
                     depth: parent.map_or(0, |parent| self.loops[parent].depth) + 1,
                     start: slot,
                     end: slot + 1,
-                    reducible: latches.all(|latch| dominators.dominates(block, latch)),
+                    reducible: edges.iter().all(|&(latch, _)| dominators.dominates(block, latch)),
                 })
             });
             self.layout[slot as usize] = block;
@@ -174,15 +175,10 @@ impl Loops {
     }
 }
 
-/// The start of each retreating edge into `block`.
-fn latches_of(function: &Function, order: &BlockOrder, block: Block) -> impl Iterator<Item = Block> {
-    function.predecessors(block).filter(move |&source| order.is_retreating(source, block))
-}
-
 /// The graph while its loops are collapsed.
 struct Nesting {
     nodes: Vec<Node>,
-    /// The edges that are not retreating. Each is in the `hidden` or `entering` list of one node.
+    /// The edges that are not retreating, if the graph is irreducible. Each is in one `hidden` or `entering` list.
     edges: Vec<Edge>,
 }
 
@@ -211,16 +207,29 @@ struct Edge {
 const END: u32 = u32::MAX;
 
 impl Nesting {
-    fn find(function: &Function, order: &BlockOrder) -> Self {
+    fn find(function: &Function, dominators: &Dominators) -> Self {
         let node = |leader| Node { header: None.into(), leader, size: 1, hidden: END, entering: END };
-        let nodes = function.block_ids().map(node).collect();
-        let mut nesting = Self { nodes, edges: Vec::with_capacity(2 * order.visits().len()) };
+        let mut nesting = Self { nodes: function.block_ids().map(node).collect(), edges: Vec::new() };
+        let order = dominators.order();
+        let mut work = Vec::with_capacity(order.visits().len());
+        if dominators.is_reducible() {
+            for &(latch, header) in order.retreating_edges().iter().rev() {
+                work.push(latch);
+                while let Some(member) = nesting.collapse_next(header, &mut work) {
+                    work.extend(function.predecessors(member).filter(|&from| order.is_reachable(from)));
+                }
+            }
+            return nesting;
+        }
         nesting.hide_edges(function, order);
-        let mut work = Vec::new();
-        for visit in order.visits().iter().rev() {
-            nesting.reveal_edges(visit.block);
-            work.extend(latches_of(function, order, visit.block));
-            nesting.collapse(visit.block, &mut work);
+        for header in order.visits().iter().rev().map(|visit| visit.block) {
+            nesting.reveal_edges(header);
+            work.extend(function.predecessors(header).filter(|&from| order.is_retreating(from, header)));
+            while let Some(member) = nesting.collapse_next(header, &mut work) {
+                let edge = |at: u32| nesting.edges.get(at as usize);
+                let first = edge(nesting.nodes[member.index()].entering);
+                work.extend(std::iter::successors(first, |last| edge(last.next)).map(|edge| edge.from));
+            }
         }
         nesting
     }
@@ -251,20 +260,16 @@ impl Nesting {
         }
     }
 
-    /// Collapses into `header` the blocks in `work`, and all that leads to them along revealed edges.
-    fn collapse(&mut self, header: Block, work: &mut Vec<Block>) {
-        while let Some(block) = work.pop() {
-            let member = self.leader(block);
-            if member == header {
-                continue;
-            }
-            let node = &mut self.nodes[member.index()];
-            (node.header, node.leader) = (header.into(), header);
-            let Node { size, mut entering, .. } = *node;
-            self.nodes[header.index()].size += size;
-            while let Some(edge) = self.edges.get(entering as usize) {
-                work.push(edge.from);
-                entering = edge.next;
+    /// Collapses into `header` the next block or loop in `work` that is still outside it, and returns that.
+    #[inline]
+    fn collapse_next(&mut self, header: Block, work: &mut Vec<Block>) -> Option<Block> {
+        loop {
+            let member = self.leader(work.pop()?);
+            if member != header {
+                let node = &mut self.nodes[member.index()];
+                (node.header, node.leader) = (header.into(), header);
+                self.nodes[header.index()].size += self.nodes[member.index()].size;
+                return Some(member);
             }
         }
     }

@@ -3,7 +3,7 @@
 //! Successors are searched last to first, so that they come first to last in reverse postorder, which then
 //! resembles the order of the source.
 //!
-//! Time: O(blocks + edges).
+//! Time: O(blocks + edges), and a sort of the edges that close cycles.
 
 use midge_ir::{Block, EntityRef, EntitySet, Function, Op};
 
@@ -18,6 +18,7 @@ pub struct BlockOrder {
     reverse_postorder: Vec<Block>,
     visits: Vec<Visit>,
     numbers: Vec<Numbers>,
+    retreating: Vec<(Block, Block)>,
 }
 
 /// A node of the search tree. Its index among the visits is its *discovery number*.
@@ -26,8 +27,8 @@ pub(crate) struct Visit {
     pub block: Block,
     /// The discovery number of the block from which this one was found. The root has its own.
     pub parent: u32,
-    /// How many successors the search has yet to try.
-    untried: u32,
+    /// The position of the edge from there. The parent has yet to try those before it.
+    edge: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -50,8 +51,10 @@ impl BlockOrder {
         let mut stretch: Option<(Block, u32)> = None;
         self.reverse_postorder.iter().zip(0..).map(move |(&block, position)| {
             stretch = stretch.filter(|&(_, end)| position <= end);
-            let latches = function.predecessors(block).filter_map(|from| self.position(from));
-            if let Some(last) = latches.max().filter(|&last| last >= position) {
+            if !self.retreating.is_empty()
+                && let Some(last) = function.predecessors(block).filter_map(|from| self.position(from)).max()
+                && last >= position
+            {
                 stretch = Some(stretch.map_or((block, last), |(first, end)| (first, end.max(last))));
             }
             (block, stretch.map(|(first, _)| first))
@@ -60,7 +63,7 @@ impl BlockOrder {
 
     /// The blocks that lead only to a throw or to the program's end, without a loop on the way.
     pub fn throw_blocks(&self, function: &Function) -> EntitySet<Block> {
-        let mut throwing = EntitySet::new();
+        let mut throwing = EntitySet::with_capacity(self.numbers.len());
         for &block in self.reverse_postorder.iter().rev() {
             let returns =
                 function.last_inst(block).is_none_or(|last| matches!(function.op(last), Op::Return { .. }));
@@ -71,49 +74,47 @@ impl BlockOrder {
         throwing
     }
 
-    pub(crate) fn search(graph: &impl Graph) -> Self {
-        let mut order = Self {
-            reverse_postorder: Vec::with_capacity(graph.bound()),
-            visits: Vec::with_capacity(graph.bound()),
-            numbers: vec![Numbers { discovery: UNREACHED, position: UNREACHED }; graph.bound()],
-        };
-        if graph.bound() > 0 {
-            order.list_in_postorder(graph);
-        }
-        order.reverse_postorder.reverse();
-        for (block, position) in order.reverse_postorder.iter().zip(0..) {
-            order.numbers[block.index()].position = position;
-        }
-        order
-    }
-
     /// The search itself. The parent links serve as its stack.
-    fn list_in_postorder(&mut self, graph: &impl Graph) {
-        let mut current = self.discover(graph, graph.root(), 0);
-        loop {
-            let visit = &mut self.visits[current as usize];
-            if visit.untried > 0 {
-                visit.untried -= 1;
-                let next = graph.target(visit.block, visit.untried as usize);
-                if self.numbers[next.index()].discovery == UNREACHED {
-                    current = self.discover(graph, next, current);
+    pub(crate) fn search<G: Graph>(graph: &G) -> Self {
+        let mut numbers = vec![Numbers { discovery: UNREACHED, position: UNREACHED }; graph.bound()];
+        let root = Visit { block: graph.root(), parent: 0, edge: 0 };
+        let (mut visits, mut blocks) = (vec![root; numbers.len()], vec![root.block; numbers.len()]);
+        let mut retreating = Vec::new();
+        let (mut discovered, mut finished) = (0, 0);
+        if !numbers.is_empty() {
+            let (mut current, mut untried) = (0, graph.edges(root.block));
+            (numbers[root.block.index()].discovery, discovered) = (0, 1);
+            while finished < discovered {
+                if let Some(edge) = untried.split_off_last() {
+                    let block = G::target(edge);
+                    let target = &mut numbers[block.index()];
+                    if target.discovery == UNREACHED {
+                        target.discovery = discovered as u32;
+                        visits[discovered] =
+                            Visit { block, parent: current as u32, edge: untried.len() as u32 };
+                        (current, untried) = (discovered, graph.edges(block));
+                        discovered += 1;
+                    } else if target.position == UNREACHED {
+                        retreating.push((visits[current].block, block));
+                    }
+                } else {
+                    let Visit { block, parent, edge } = visits[current];
+                    // Until the blocks have been counted, a position only marks one as finished.
+                    (blocks[finished], numbers[block.index()].position) = (block, 0);
+                    finished += 1;
+                    current = parent as usize;
+                    untried = &graph.edges(visits[current].block)[..edge as usize];
                 }
-            } else {
-                self.reverse_postorder.push(visit.block);
-                if current == 0 {
-                    return;
-                }
-                current = visit.parent;
             }
         }
-    }
-
-    #[inline]
-    fn discover(&mut self, graph: &impl Graph, block: Block, parent: u32) -> u32 {
-        let number = self.visits.len() as u32;
-        self.numbers[block.index()].discovery = number;
-        self.visits.push(Visit { block, parent, untried: graph.degree(block) as u32 });
-        number
+        visits.truncate(finished);
+        blocks.truncate(finished);
+        blocks.reverse();
+        for (block, position) in blocks.iter().zip(0..) {
+            numbers[block.index()].position = position;
+        }
+        retreating.sort_unstable_by_key(|&(_, to)| numbers[to.index()].position);
+        Self { reverse_postorder: blocks, visits, numbers, retreating }
     }
 
     /// The reachable blocks, starting with the entry.
@@ -138,6 +139,12 @@ impl BlockOrder {
     #[inline]
     pub fn is_retreating(&self, from: Block, to: Block) -> bool {
         self.position(from).zip(self.position(to)).is_some_and(|(from, to)| to <= from)
+    }
+
+    /// The start and end of each retreating edge, in the order of their ends.
+    #[inline]
+    pub(crate) fn retreating_edges(&self) -> &[(Block, Block)] {
+        &self.retreating
     }
 
     /// The search tree, in preorder.

@@ -1,6 +1,6 @@
 //! What one instruction does with each pointer that it is given.
 
-use midge_ir::{Attribute, Attributes, Function, Module, Op, PointeeRole, Region, Touch, Value};
+use midge_ir::{Attribute, Attributes, Function, Module, Op, PointeeRole, Region, Signature, Touch, Value};
 
 use crate::CallEffects;
 use crate::effects::is_volatile_call;
@@ -72,38 +72,27 @@ pub struct PointerUse {
 }
 
 impl PointerUse {
-    /// What `call` does with its operand number `index`, if it does `touch` to what its arguments lead to.
+    /// This use as argument number `index`, narrowed by what the `signatures` of the call and its callee say of that.
     #[inline]
-    fn of_argument(
-        module: &Module,
-        function: &Function,
-        call: Value,
-        index: usize,
-        touch: Touch,
-    ) -> Option<Self> {
-        let Op::Call { callee, operands, signature, .. } = *function.op(call) else { return None };
-        let pointer = function.list(operands)[index];
-        let site = &module.signatures[signature];
-        let declared = function.as_global(callee).and_then(|global| module.globals[global].signature());
-        let declared = declared.map(|declared| &module.signatures[declared]).filter(|own| own.ty == site.ty);
-        let mut used = Self { pointer, touch, size: None, capture: Capture::Full };
+    fn narrowed(mut self, module: &Module, signatures: [Option<&Signature>; 2], index: usize) -> Self {
         let mut dies = false;
-        for signature in [Some(site), declared].into_iter().flatten() {
+        for signature in signatures {
+            let Some(signature) = signature else { break };
             let attributes = &module.attributes[signature.param(index)];
             if let Some((PointeeRole::ByValue, ty)) = attributes.pointee {
-                return Some(Self {
-                    pointer,
+                return Self {
                     touch: Touch::READ,
                     size: module.types.size(ty),
                     capture: Capture::None,
-                });
+                    ..self
+                };
             }
-            used.touch &= stated_touch(attributes);
-            used.capture = used.capture.min(Capture::stated(attributes));
+            self.touch &= stated_touch(attributes);
+            self.capture = self.capture.min(Capture::stated(attributes));
             dies |= attributes.others.iter().any(|text| text.starts_with(b"dead_on_return"));
         }
-        used.touch.set(Touch::WRITE, dies || used.touch.contains(Touch::WRITE));
-        Some(used)
+        self.touch.set(Touch::WRITE, dies || self.touch.contains(Touch::WRITE));
+        self
     }
 }
 
@@ -144,11 +133,21 @@ pub fn for_each_pointer_use(
                 .for_each(|side| visit(kept(side, Capture::Address)));
         }
         Op::Call { callee, operands, signature, .. } if !is_volatile_call(module, function, inst) => {
-            let touch = CallEffects::of(module, function, callee, signature).memory.on(Region::Arguments);
-            let pointers = (0..operands.len()).filter(|&index| is_pointer(function.list(operands)[index]));
-            pointers
-                .filter_map(|index| PointerUse::of_argument(module, function, inst, index, touch))
-                .for_each(&mut visit);
+            let arguments = function.list(operands);
+            if arguments.iter().any(|&argument| is_pointer(argument)) {
+                let touch = CallEffects::of(module, function, callee, signature).memory.on(Region::Arguments);
+                let site = &module.signatures[signature];
+                let declared =
+                    function.as_global(callee).and_then(|global| module.globals[global].signature());
+                let declared =
+                    declared.map(|declared| &module.signatures[declared]).filter(|own| own.ty == site.ty);
+                for (index, &pointer) in arguments.iter().enumerate() {
+                    if is_pointer(pointer) {
+                        let most = PointerUse { touch, ..kept(pointer, Capture::Full) };
+                        visit(most.narrowed(module, [Some(site), declared], index));
+                    }
+                }
+            }
             if !function.op(callee).is_constant() {
                 visit(PointerUse { touch: Touch::READ, ..kept(callee, Capture::Address) });
             }

@@ -7,7 +7,7 @@
 
 use std::rc::Rc;
 
-use midge_ir::{Block, EntityRef, EntitySet, Function};
+use midge_ir::{Block, EntityRef, EntitySet, Function, Predecessor};
 
 use crate::graph::Graph;
 use crate::{BlockOrder, Dominators};
@@ -63,7 +63,7 @@ impl PostDominators {
 struct Reversed<'a> {
     function: &'a Function,
     /// The blocks that lead to the virtual exit, as a list and as a set.
-    exits: Vec<Block>,
+    exits: Vec<Predecessor>,
     is_exit: EntitySet<Block>,
 }
 
@@ -76,7 +76,7 @@ impl<'a> Reversed<'a> {
     }
 
     fn add_exit(&mut self, block: Block) {
-        self.exits.push(block);
+        self.exits.push(Predecessor { block, index: 0 });
         self.is_exit.insert(block);
     }
 
@@ -102,6 +102,8 @@ impl<'a> Reversed<'a> {
 }
 
 impl Graph for Reversed<'_> {
+    type Edge = Predecessor;
+
     fn bound(&self) -> usize {
         self.function.block_bound() + 1
     }
@@ -110,12 +112,12 @@ impl Graph for Reversed<'_> {
         Block::new(self.function.block_bound())
     }
 
-    fn degree(&self, block: Block) -> usize {
-        if block == self.root() { self.exits.len() } else { self.function.incoming(block).len() }
+    fn edges(&self, block: Block) -> &[Predecessor] {
+        if block == self.root() { &self.exits } else { self.function.incoming(block) }
     }
 
-    fn target(&self, block: Block, index: usize) -> Block {
-        if block == self.root() { self.exits[index] } else { self.function.incoming(block)[index].block }
+    fn target(edge: &Predecessor) -> Block {
+        edge.block
     }
 
     fn sources(&self, block: Block) -> impl Iterator<Item = Block> {

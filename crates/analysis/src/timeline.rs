@@ -33,20 +33,21 @@ impl Timeline {
     /// Times the reachable instructions of `function`.
     pub fn new(function: &Function, order: &BlockOrder) -> Self {
         let throwing = order.throw_blocks(function);
-        let (last, first): (Vec<_>, Vec<_>) =
-            order.with_cycles(function).partition(|&(block, _)| throwing.contains(block));
+        let mut blocks = Vec::with_capacity(order.reverse_postorder().len());
         let mut times = vec![Time::END; function.value_bound()];
         let (mut now, mut previous) = (0, None);
-        let walk = first.into_iter().chain(last.into_iter().map(|(block, _)| (block, None)));
-        let blocks = walk.map(|(block, cycle)| {
-            now += u32::from(std::mem::replace(&mut previous, cycle) != cycle);
-            for inst in function.insts(block) {
-                now += u32::from(cycle.is_none());
-                times[inst.index()] = Time(now);
-            }
-            block
+        let first = order.with_cycles(function).filter(|&(block, _)| !throwing.contains(block));
+        let last = order.reverse_postorder().iter().filter(|&&block| throwing.contains(block));
+        first.chain(last.map(|&block| (block, None))).for_each(|(block, cycle)| {
+            let start = now + u32::from(std::mem::replace(&mut previous, cycle) != cycle);
+            now = function.insts(block).fold(start, |before, inst| {
+                let time = before + u32::from(cycle.is_none());
+                times[inst.index()] = Time(time);
+                time
+            });
+            blocks.push(block);
         });
-        Self { blocks: blocks.collect(), times }
+        Self { blocks, times }
     }
 
     /// The reachable blocks in the order of their times. Each comes after its dominators.

@@ -19,11 +19,15 @@ pub(super) struct Escapes {
 impl Escapes {
     pub fn new(module: &Module, function: &Function, points_to: &PointsTo) -> Self {
         let timeline = Timeline::new(function, &BlockOrder::new(function));
-        let at_first = |value| if *function.op(value) == Op::Vacant { Time::START } else { Time::NEVER };
-        let mut times: Vec<_> = function.values().map(|value| [at_first(value); 2]).collect();
+        let mut times = vec![[Time::NEVER; 2]; function.value_bound()];
         for inst in function.values() {
             // Most instructions keep no pointer, and that is quicker to see here.
             let is_opaque = match *function.op(inst) {
+                Op::Vacant => {
+                    times[inst.index()] = [Time::START; 2];
+                    continue;
+                }
+                Op::Int(_) | Op::Global { .. } | Op::Param(_) | Op::Forward(_) => continue,
                 Op::Address { .. } if function.ty(inst).is_pointer() => continue,
                 Op::Load { access, .. } if access.is_plain() => continue,
                 Op::Store { value, access, .. } if access.is_plain() && !function.ty(value).is_pointer() => {

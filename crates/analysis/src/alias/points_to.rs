@@ -23,7 +23,7 @@ impl PointsTo {
     /// Follows each phi and select of pointers back to its objects.
     pub fn new(function: &Function) -> Self {
         let merges =
-            function.values().filter(|&value| function.ty(value).is_pointer() && is_merge(function, value));
+            function.values().filter(|&value| is_merge(function, value) && function.ty(value).is_pointer());
         Self(merges.filter_map(|merge| Some((merge, search(function, merge)?))).collect())
     }
 
@@ -80,7 +80,9 @@ fn search(function: &Function, merge: Value) -> Option<Objects> {
             match Object::of(function, source) {
                 Object::Unknown => return None,
                 Object::Value(inner) if is_merge(function, inner) => {
-                    merges.extend(Some(inner).filter(|inner| !merges.contains(inner)))
+                    if !merges.contains(&inner) {
+                        merges.push(inner);
+                    }
                 }
                 object if objects.contains(&object) => {}
                 _ if objects.len() == MOST_OBJECTS => return None,

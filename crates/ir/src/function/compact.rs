@@ -1,16 +1,35 @@
 //! Compaction: renumbering values and blocks so that no id is unused.
 
 use super::values::Place;
-use crate::{Block, EntityRef, Function, Op, PackedOption, PrimaryMap, Value};
+use crate::{Block, EntityRef, Function, Op, PackedOption, ReservedValue, Value};
 
 /// The new id of each value that stays.
 struct Numbers {
+    /// Its extra last entry stands for no value.
     of: Vec<PackedOption<Value>>,
     /// The values that stay, in their new order.
     kept: Vec<Value>,
 }
 
 impl Numbers {
+    /// Numbers the parameters of `function`, and then its instructions.
+    fn new(function: &Function) -> Self {
+        let bound = function.value_bound();
+        let (mut of, mut kept) = (vec![PackedOption::default(); bound + 1], vec![Value::new(0); bound + 1]);
+        let mut count = function.params.len();
+        // Holes come at random, so this loop has no branch on them.
+        for ((value, place), number) in function.places.iter().zip(&mut of) {
+            *number = place.block.map(|_| Value::new(count)).into();
+            kept[count] = value;
+            count += usize::from(place.block.is_some());
+        }
+        for (index, &param) in function.params.iter().enumerate() {
+            (of[param.index()], kept[index]) = (Value::new(index).into(), param);
+        }
+        kept.truncate(count);
+        Self { of, kept }
+    }
+
     /// The new id of `value`, which gets the next one if it has none yet.
     #[inline]
     fn assign(&mut self, value: Value) -> Value {
@@ -24,7 +43,7 @@ impl Numbers {
 
     #[inline]
     fn get(&self, value: PackedOption<Value>) -> PackedOption<Value> {
-        value.expand().map_or(value, |value| self.of[value.index()])
+        self.of[value.expand().unwrap_or(Value::reserved_value()).index().min(self.of.len() - 1)]
     }
 }
 
@@ -42,11 +61,8 @@ impl Function {
     pub fn compact_in_order(&mut self, order: &[Block]) {
         self.sweep();
         let bound = self.value_bound();
-        let mut numbers = Numbers { of: vec![None.into(); bound], kept: Vec::with_capacity(bound) };
+        let mut numbers = Numbers::new(self);
         self.params.iter_mut().for_each(|param| *param = numbers.assign(*param));
-        for (inst, _) in self.places.iter().filter(|(_, place)| place.block.is_some()) {
-            numbers.assign(inst);
-        }
         for variable in self.variables.table.values_mut() {
             variable.default = variable.default.map(|value| numbers.assign(value)).into();
         }
@@ -57,7 +73,9 @@ impl Function {
         (self.ids.free, self.ids.waiting) = (Vec::new(), Vec::new());
         let new = |value: Value| numbers.of[value.index()].expand();
         self.constants.renumber(new);
-        self.facts = self.facts.drain().filter_map(|(value, facts)| Some((new(value)?, facts))).collect();
+        if !self.facts.is_empty() {
+            self.facts = self.facts.drain().filter_map(|(value, facts)| Some((new(value)?, facts))).collect();
+        }
         if self.has_records() {
             let records = self.records.renumbered(&numbers.of, self.record_filter());
             self.records = records;
@@ -85,25 +103,26 @@ impl Function {
 
     /// Copies the values that have new ids, and meanwhile gives ids to the constants that they use.
     fn renumber_values(&mut self, numbers: &mut Numbers, blocks: &[Block]) {
-        let most = numbers.kept.len() + self.constants.count();
-        let (mut definitions, mut places) =
-            (PrimaryMap::with_capacity(most), PrimaryMap::with_capacity(most));
-        let mut pool = Vec::with_capacity(self.pool.len().min(most));
-        while let Some(&value) = numbers.kept.get(definitions.len()) {
-            let (mut op, ty) = self.definitions[value];
+        let mut definitions = Vec::with_capacity(numbers.kept.len() + self.constants.count());
+        let mut pool = Vec::with_capacity(self.pool.len().min(definitions.capacity()));
+        definitions.extend(numbers.kept.iter().map(|&value| self.definitions[value]));
+        for (op, _) in &mut definitions {
             if let Some(list) = op.map_inline(|operand| numbers.assign(operand)) {
                 let start = pool.len() as u32;
                 pool.extend(self.list(*list).iter().map(|&operand| numbers.assign(operand)));
                 list.start = start;
-                if let Op::Phi { sources, room, .. } = &mut op {
+                if let Op::Phi { sources, room, .. } = op {
                     *room = sources.length;
                 }
             }
-            definitions.push((op, ty));
+        }
+        definitions.extend(numbers.kept[definitions.len()..].iter().map(|&value| self.definitions[value]));
+        let mut places = Vec::with_capacity(definitions.capacity());
+        places.extend(numbers.kept.iter().map(|&value| {
             let Place { block, previous, next, notes } = self.places[value];
             let block = block.map(|block| blocks[block.index()]).into();
-            places.push(Place { block, previous: numbers.get(previous), next: numbers.get(next), notes });
-        }
-        (self.definitions, self.places, self.pool) = (definitions, places, pool);
+            Place { block, previous: numbers.get(previous), next: numbers.get(next), notes }
+        }));
+        (self.definitions, self.places, self.pool) = (definitions.into(), places.into(), pool);
     }
 }

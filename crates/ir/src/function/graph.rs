@@ -213,7 +213,9 @@ impl Function {
     /// Removes edge number `index` out of `from`, and its phi sources. The last edge takes its place, at both ends.
     pub fn remove_edge(&mut self, from: Block, index: usize) {
         let last = self.outgoing(from).len() - 1;
-        self.swap_edges(from, index, last);
+        if index != last {
+            self.swap_edges(from, index, last);
+        }
         self.detach(from, last);
         self.blocks[from].successors.pop();
     }

@@ -1,8 +1,8 @@
 //! Creating, changing, replacing and recycling values.
 
 use crate::{
-    AttachmentsId, Block, Facts, Function, List, Location, Op, PackedOption, SecondaryMap, Type, Value,
-    Variable,
+    AttachmentsId, Block, EntityRef, Facts, Function, List, Location, Op, PackedOption, SecondaryMap, Type,
+    Value, Variable,
 };
 
 /// What is noted beside a value.
@@ -217,7 +217,7 @@ impl Function {
     /// Points the operands of `inst` past any forwardings.
     #[inline]
     pub fn resolve_operands(&mut self, inst: Value) {
-        if self.ids.forwarded {
+        if self.ids.forwarded && self.has_forwarded_operand(inst) {
             self.map_operands(inst, Self::resolve);
         }
     }
@@ -271,12 +271,7 @@ impl Function {
     /// Finishes a round of edits: resolves all forwardings, and frees the ids of what was removed.
     pub fn sweep(&mut self) {
         if self.ids.forwarded {
-            self.shorten_forwardings();
-            for value in self.values() {
-                if self.places[value].block.is_some() && self.has_forwarded_operand(value) {
-                    self.map_operands(value, Self::resolve);
-                }
-            }
+            self.follow_forwardings();
         }
         self.sweep_resolved();
     }
@@ -299,15 +294,21 @@ impl Function {
         }
     }
 
-    /// Makes every forwarding one step long. Each leads to a value that was alive when it was made, so the
-    /// latest are final already, and the earlier ones need only look at later ones.
-    fn shorten_forwardings(&mut self) {
-        for at in (0..self.ids.waiting.len()).rev() {
-            let value = self.ids.waiting[at];
-            if let Op::Forward(next) = *self.op(value) {
-                self.set_op(value, Op::Forward(self.resolve(next)));
+    /// Points every operand past the forwardings. Rewriting them all from a table is quicker than asking which need it.
+    fn follow_forwardings(&mut self) {
+        let mut targets: Vec<Value> = (0..self.value_bound() as u32).map(Value::from_bits).collect();
+        // Each forwarding leads to a value that was alive when it was made, so it depends only on later ones.
+        for &value in self.ids.waiting.iter().rev() {
+            if let Op::Forward(next) = &mut self.definitions[value].0 {
+                *next = targets[next.index()];
+                targets[value.index()] = *next;
             }
         }
+        let target = |value: Value| targets.get(value.index()).copied().unwrap_or(value);
+        for (op, _) in self.definitions.values_mut() {
+            op.map_inline(target);
+        }
+        self.pool.iter_mut().for_each(|operand| *operand = target(*operand));
     }
 
     /// What has happened to the value ids so far.

@@ -37,7 +37,11 @@ pub fn short_number(block: &[u8; 8]) -> Option<(u64, usize)> {
 pub fn trivia_end(text: &[u8], mut at: usize) -> usize {
     loop {
         match text[at..] {
-            [b' ', b' ', b' ', b' ', b' ', b' ', b' ', b' ', ..] => at += 8,
+            [b' ', ..] if let Some(&block) = text[at..].first_chunk() => {
+                at += (u128::from_le_bytes(block) ^ u128::from_le_bytes([b' '; 16])).trailing_zeros()
+                    as usize
+                    / 8;
+            }
             [b' ' | b'\n' | b'\t' | b'\r', ..] => at += 1,
             [b';', ..] => at = line_end(text, at),
             [b'/', ..] if let Some(end) = block_comment_end(text, at) => at = end,
