@@ -19,10 +19,10 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use midge_ir::{Block, EntityRef, Function, PackedOption};
-use smallvec::SmallVec;
 
 use crate::BlockOrder;
 use crate::graph::Graph;
+use crate::order::Visit;
 
 /// Which blocks lie on every path from the entry to which others.
 ///
@@ -102,9 +102,9 @@ impl Dominators {
 
     /// Builds the tree of any graph.
     fn find_parents(&mut self, graph: &impl Graph) {
-        let forest = Forest::of_semidominators(graph, &self.order);
-        for number in 1..self.order.visits().len() {
-            let visits = self.order.visits();
+        let visits = self.order.visits();
+        let forest = Forest::of_semidominators(graph, &self.order, &visits);
+        for number in 1..visits.len() {
             let (visit, semidominator) = (visits[number], forest.links[number].semidominator);
             let parent = self.climb(visits[visit.parent as usize].block, |block| {
                 self.order.discovery(block) <= Some(semidominator)
@@ -243,8 +243,8 @@ impl Dominators {
 
 /// The search tree with compressed paths, as Lengauer and Tarjan use it. Blocks are known by discovery number.
 struct Forest {
-    links: SmallVec<[Link; 32]>,
-    path: SmallVec<[u32; 16]>,
+    links: Vec<Link>,
+    path: Vec<u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -256,10 +256,9 @@ struct Link {
 }
 
 impl Forest {
-    fn of_semidominators(graph: &impl Graph, order: &BlockOrder) -> Self {
-        let visits = order.visits();
+    fn of_semidominators(graph: &impl Graph, order: &BlockOrder, visits: &[Visit]) -> Self {
         let links = visits.iter().map(|visit| Link { ancestor: visit.parent, semidominator: 0, least: 0 });
-        let mut forest = Self { links: links.collect(), path: SmallVec::new() };
+        let mut forest = Self { links: links.collect(), path: Vec::new() };
         for (number, visit) in visits.iter().enumerate().skip(1).rev() {
             let current = number as u32;
             let mut best = visit.parent;

@@ -137,7 +137,9 @@ impl IteratedFrontier {
                 let marks = &mut self.marks[join.index()];
                 if marks.found != self.query && dominators.depth(join) > floor {
                     out.push(join);
-                    self.work.extend((marks.queued != self.query).then_some(join));
+                    if marks.queued != self.query {
+                        self.work.push(join);
+                    }
                     *marks = Marks { queued: self.query, found: self.query };
                 }
             };

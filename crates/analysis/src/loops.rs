@@ -13,6 +13,7 @@
 
 use midge_ir::{Block, EntityRef, Function, PackedOption, PrimaryMap};
 
+use crate::order::Visit;
 use crate::{BlockOrder, Dominators};
 
 /// A loop of one [`Loops`]. It has a higher handle than the loops around it.
@@ -211,7 +212,7 @@ impl Nesting {
         let node = |leader| Node { header: None.into(), leader, size: 1, hidden: END, entering: END };
         let mut nesting = Self { nodes: function.block_ids().map(node).collect(), edges: Vec::new() };
         let order = dominators.order();
-        let mut work = Vec::with_capacity(order.visits().len());
+        let mut work = Vec::with_capacity(order.reverse_postorder().len());
         if dominators.is_reducible() {
             for &(latch, header) in order.retreating_edges().iter().rev() {
                 work.push(latch);
@@ -221,8 +222,9 @@ impl Nesting {
             }
             return nesting;
         }
-        nesting.hide_edges(function, order);
-        for header in order.visits().iter().rev().map(|visit| visit.block) {
+        let visits = order.visits();
+        nesting.hide_edges(function, order, &visits);
+        for header in visits.iter().rev().map(|visit| visit.block) {
             nesting.reveal_edges(header);
             work.extend(function.predecessors(header).filter(|&from| order.is_retreating(from, header)));
             while let Some(member) = nesting.collapse_next(header, &mut work) {
@@ -234,16 +236,16 @@ impl Nesting {
         nesting
     }
 
-    fn hide_edges(&mut self, function: &Function, order: &BlockOrder) {
+    fn hide_edges(&mut self, function: &Function, order: &BlockOrder, visits: &[Visit]) {
         // The discovery numbers from the root of the search tree down to the current block.
         let mut path = Vec::new();
-        for (visit, number) in order.visits().iter().zip(0..) {
+        for (visit, number) in visits.iter().zip(0..) {
             while path.pop_if(|last| *last > visit.parent).is_some() {}
             path.push(number);
             let from = visit.block;
             for to in function.successors(from).filter(|&to| !order.is_retreating(from, to)) {
                 let shared = path.partition_point(|&ancestor| Some(ancestor) <= order.discovery(to));
-                let ancestor = order.visits()[path[shared - 1] as usize].block;
+                let ancestor = visits[path[shared - 1] as usize].block;
                 let next =
                     std::mem::replace(&mut self.nodes[ancestor.index()].hidden, self.edges.len() as u32);
                 self.edges.push(Edge { from, to, next });

@@ -15,9 +15,10 @@ use crate::graph::Graph;
 /// Blocks that were made after the analysis count as unreachable.
 #[derive(Clone, Debug)]
 pub struct BlockOrder {
-    reverse_postorder: Vec<Block>,
-    visits: Vec<Visit>,
-    numbers: Vec<Numbers>,
+    /// The search fills this from the end, so the order begins at `start`.
+    blocks: Vec<Block>,
+    start: u32,
+    nodes: Vec<Node>,
     retreating: Vec<(Block, Block)>,
 }
 
@@ -27,14 +28,17 @@ pub(crate) struct Visit {
     pub block: Block,
     /// The discovery number of the block from which this one was found. The root has its own.
     pub parent: u32,
-    /// The position of the edge from there. The parent has yet to try those before it.
-    edge: u32,
 }
 
+/// What the search notes of each block.
 #[derive(Clone, Copy, Debug)]
-struct Numbers {
+struct Node {
     discovery: u32,
-    position: u32,
+    /// Its index in `blocks`, once the search has left it.
+    index: u32,
+    parent: Block,
+    /// The position of the edge from the parent, which has yet to try those before it.
+    edge: u32,
 }
 
 const UNREACHED: u32 = u32::MAX;
@@ -49,7 +53,7 @@ impl BlockOrder {
     /// retreating edges span, so every cycle lies within one.
     pub fn with_cycles(&self, function: &Function) -> impl Iterator<Item = (Block, Option<Block>)> {
         let mut stretch: Option<(Block, u32)> = None;
-        self.reverse_postorder.iter().zip(0..).map(move |(&block, position)| {
+        self.reverse_postorder().iter().zip(0..).map(move |(&block, position)| {
             stretch = stretch.filter(|&(_, end)| position <= end);
             if !self.retreating.is_empty()
                 && let Some(last) = function.predecessors(block).filter_map(|from| self.position(from)).max()
@@ -63,11 +67,12 @@ impl BlockOrder {
 
     /// The blocks that lead only to a throw or to the program's end, without a loop on the way.
     pub fn throw_blocks(&self, function: &Function) -> EntitySet<Block> {
-        let mut throwing = EntitySet::with_capacity(self.numbers.len());
-        for &block in self.reverse_postorder.iter().rev() {
-            let returns =
-                function.last_inst(block).is_none_or(|last| matches!(function.op(last), Op::Return { .. }));
-            if !returns && function.successors(block).all(|to| throwing.contains(to)) {
+        let mut throwing = EntitySet::new();
+        let returns = |block| {
+            function.last_inst(block).is_none_or(|last| matches!(function.op(last), Op::Return { .. }))
+        };
+        for &block in self.reverse_postorder().iter().rev() {
+            if function.successors(block).all(|to| throwing.contains(to)) && !returns(block) {
                 throwing.insert(block);
             }
         }
@@ -76,57 +81,54 @@ impl BlockOrder {
 
     /// The search itself. The parent links serve as its stack.
     pub(crate) fn search<G: Graph>(graph: &G) -> Self {
-        let mut numbers = vec![Numbers { discovery: UNREACHED, position: UNREACHED }; graph.bound()];
-        let root = Visit { block: graph.root(), parent: 0, edge: 0 };
-        let (mut visits, mut blocks) = (vec![root; numbers.len()], vec![root.block; numbers.len()]);
-        let mut retreating = Vec::new();
-        let (mut discovered, mut finished) = (0, 0);
-        if !numbers.is_empty() {
-            let (mut current, mut untried) = (0, graph.edges(root.block));
-            (numbers[root.block.index()].discovery, discovered) = (0, 1);
-            while finished < discovered {
-                if let Some(edge) = untried.split_off_last() {
-                    let block = G::target(edge);
-                    let target = &mut numbers[block.index()];
-                    if target.discovery == UNREACHED {
-                        target.discovery = discovered as u32;
-                        visits[discovered] =
-                            Visit { block, parent: current as u32, edge: untried.len() as u32 };
-                        (current, untried) = (discovered, graph.edges(block));
-                        discovered += 1;
-                    } else if target.position == UNREACHED {
-                        retreating.push((visits[current].block, block));
+        let root = graph.root();
+        let mut nodes =
+            vec![Node { discovery: UNREACHED, index: UNREACHED, parent: root, edge: 0 }; graph.bound()];
+        let (mut blocks, mut start, mut retreating) = (vec![root; nodes.len()], nodes.len(), Vec::new());
+        if let Some(first) = nodes.get_mut(root.index()) {
+            first.discovery = 0;
+            let (mut current, mut untried, mut discovered) = (root, graph.edges(root), 1);
+            loop {
+                while let Some(edge) = untried.split_off_last() {
+                    let next = G::target(edge);
+                    let node = &mut nodes[next.index()];
+                    if node.discovery == UNREACHED {
+                        (node.discovery, node.parent, node.edge) =
+                            (discovered, current, untried.len() as u32);
+                        (current, untried, discovered) = (next, graph.edges(next), discovered + 1);
+                    } else if node.index == UNREACHED {
+                        retreating.push((current, next));
                     }
-                } else {
-                    let Visit { block, parent, edge } = visits[current];
-                    // Until the blocks have been counted, a position only marks one as finished.
-                    (blocks[finished], numbers[block.index()].position) = (block, 0);
-                    finished += 1;
-                    current = parent as usize;
-                    untried = &graph.edges(visits[current].block)[..edge as usize];
+                }
+                let node = &mut nodes[current.index()];
+                start -= 1;
+                (blocks[start], node.index) = (current, start as u32);
+                if current == root {
+                    break;
+                }
+                current = node.parent;
+                if node.edge > 0 {
+                    untried = &graph.edges(current)[..node.edge as usize];
                 }
             }
         }
-        visits.truncate(finished);
-        blocks.truncate(finished);
-        blocks.reverse();
-        for (block, position) in blocks.iter().zip(0..) {
-            numbers[block.index()].position = position;
-        }
-        retreating.sort_unstable_by_key(|&(_, to)| numbers[to.index()].position);
-        Self { reverse_postorder: blocks, visits, numbers, retreating }
+        retreating.sort_unstable_by_key(|&(_, to)| nodes[to.index()].index);
+        Self { blocks, start: start as u32, nodes, retreating }
     }
 
     /// The reachable blocks, starting with the entry.
     #[inline]
     pub fn reverse_postorder(&self) -> &[Block] {
-        &self.reverse_postorder
+        &self.blocks[self.start as usize..]
     }
 
     /// Where `block` stands in the reverse postorder, if it is reachable.
     #[inline]
     pub fn position(&self, block: Block) -> Option<u32> {
-        self.numbers.get(block.index()).map(|numbers| numbers.position).filter(|&at| at != UNREACHED)
+        self.nodes
+            .get(block.index())
+            .filter(|node| node.index != UNREACHED)
+            .map(|node| node.index - self.start)
     }
 
     /// Whether some path leads from the entry to `block`.
@@ -148,14 +150,20 @@ impl BlockOrder {
     }
 
     /// The search tree, in preorder.
-    #[inline]
-    pub(crate) fn visits(&self) -> &[Visit] {
-        &self.visits
+    pub(crate) fn visits(&self) -> Vec<Visit> {
+        let mut visits: Vec<_> =
+            self.reverse_postorder().iter().map(|&block| Visit { block, parent: 0 }).collect();
+        for &block in self.reverse_postorder() {
+            let node = self.nodes[block.index()];
+            visits[node.discovery as usize] =
+                Visit { block, parent: self.nodes[node.parent.index()].discovery };
+        }
+        visits
     }
 
     /// The index of `block` among the [visits](Self::visits), if it is reachable.
     #[inline]
     pub(crate) fn discovery(&self, block: Block) -> Option<u32> {
-        Some(self.numbers[block.index()].discovery).filter(|&number| number != UNREACHED)
+        Some(self.nodes[block.index()].discovery).filter(|&number| number != UNREACHED)
     }
 }

@@ -4,7 +4,7 @@
 
 use midge_ir::{Function, Op, Value};
 use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::Object;
 
@@ -22,9 +22,16 @@ pub struct PointsTo(FxHashMap<Value, Objects>);
 impl PointsTo {
     /// Follows each phi and select of pointers back to its objects.
     pub fn new(function: &Function) -> Self {
-        let merges =
-            function.values().filter(|&value| is_merge(function, value) && function.ty(value).is_pointer());
-        Self(merges.filter_map(|merge| Some((merge, search(function, merge)?))).collect())
+        let mut sets = FxHashMap::default();
+        for value in function.values() {
+            if is_merge(function, value)
+                && function.ty(value).is_pointer()
+                && let Some(objects) = search(function, value)
+            {
+                sets.insert(value, objects);
+            }
+        }
+        Self(sets)
     }
 
     /// The objects that `object` stands for. A merge of too many stands for itself.
@@ -37,7 +44,7 @@ impl PointsTo {
             {
                 objects.clone()
             }
-            _ => smallvec![object],
+            _ => Objects::from_buf_and_len([object; MOST_OBJECTS], 1),
         }
     }
 
@@ -65,7 +72,7 @@ pub(super) fn is_merge(function: &Function, value: Value) -> bool {
 }
 
 fn search(function: &Function, merge: Value) -> Option<Objects> {
-    let (mut merges, mut objects): (SmallVec<[Value; 16]>, _) = (smallvec![merge], Objects::new());
+    let (mut merges, mut objects) = (SmallVec::<[Value; 16]>::from_slice(&[merge]), Objects::new());
     let (mut at, mut budget) = (0, BUDGET);
     while let Some(&merge) = merges.get(at) {
         at += 1;

@@ -15,18 +15,19 @@ impl Numbers {
     /// Numbers the parameters of `function`, and then its instructions.
     fn new(function: &Function) -> Self {
         let bound = function.value_bound();
-        let (mut of, mut kept) = (vec![PackedOption::default(); bound + 1], vec![Value::new(0); bound + 1]);
+        let mut kept = vec![Value::new(0); bound + 1];
         let mut count = function.params.len();
+        kept[..count].copy_from_slice(&function.params);
         // Holes come at random, so this loop has no branch on them.
-        for ((value, place), number) in function.places.iter().zip(&mut of) {
-            *number = place.block.map(|_| Value::new(count)).into();
+        for (value, place) in &function.places {
             kept[count] = value;
             count += usize::from(place.block.is_some());
         }
-        for (index, &param) in function.params.iter().enumerate() {
-            (of[param.index()], kept[index]) = (Value::new(index).into(), param);
-        }
         kept.truncate(count);
+        let mut of = vec![PackedOption::default(); bound + 1];
+        for (value, number) in kept.iter().zip(0..) {
+            of[value.index()] = Value::from_bits(number).into();
+        }
         Self { of, kept }
     }
 

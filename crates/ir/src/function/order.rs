@@ -66,13 +66,19 @@ impl Function {
     /// The instructions of all blocks.
     #[inline]
     pub fn all_insts(&self) -> impl Iterator<Item = Value> {
-        self.blocks().flat_map(|block| self.insts(block))
+        let (mut blocks, mut insts) = (self.blocks.values(), Insts { function: self, next: None });
+        std::iter::from_fn(move || {
+            while insts.next.is_none() {
+                insts.next = blocks.next()?.first.expand();
+            }
+            insts.next()
+        })
     }
 
     /// The instructions of all blocks in the order of their ids, which is quicker to go through.
     #[inline]
     pub fn instructions(&self) -> impl Iterator<Item = Value> {
-        self.values().filter(|&value| self.block_of(value).is_some())
+        self.places.iter().filter_map(|(value, place)| place.block.is_some().then_some(value))
     }
 
     /// The phis of `block`.

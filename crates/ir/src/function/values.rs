@@ -217,7 +217,7 @@ impl Function {
     /// Points the operands of `inst` past any forwardings.
     #[inline]
     pub fn resolve_operands(&mut self, inst: Value) {
-        if self.ids.forwarded && self.has_forwarded_operand(inst) {
+        if self.ids.forwarded {
             self.map_operands(inst, Self::resolve);
         }
     }
