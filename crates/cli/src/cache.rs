@@ -50,10 +50,12 @@ impl Location {
     }
 }
 
-/// What tells this build of midge from any other, even of the same version.
+/// What tells this build of midge from any other, even of the same version. Some package managers give all files
+/// one date, but then each build has a path of its own.
 fn identity() -> io::Result<String> {
-    let program = fs::metadata(std::env::current_exe()?)?;
-    Ok(format!("{} {:?}", program.len(), program.modified()?))
+    let path = std::env::current_exe()?;
+    let program = fs::metadata(&path)?;
+    Ok(format!("{} {:?} {path:?}", program.len(), program.modified()?))
 }
 
 impl Entry {

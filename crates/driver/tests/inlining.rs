@@ -117,3 +117,60 @@ fn a_leaf_may_cost_more_if_it_is_given_a_slot() {
     let calls: Vec<_> = output.lines().filter(|line| line.contains("call void @leaf")).collect();
     assert!(matches!(calls[..], [call] if call.contains("%other")), "{output}");
 }
+
+#[test]
+fn a_hint_raises_the_threshold_even_for_what_never_returns() {
+    let work = "call void @work() ".repeat(7);
+    let text = format!(
+        "declare void @work()
+        define void @plain() {{ {work} ret void }}
+        define void @hinted() inlinehint {{ {work} ret void }}
+        define void @ends() inlinehint {{ call void @work() unreachable }}
+        define void @caller() {{ call void @plain() call void @hinted() call void @ends() ret void }}"
+    );
+    let (_, output) = inline(&text, CostModel::DEFAULT);
+    let stays = ["plain", "hinted", "ends"].map(|name| output.contains(&format!("call void @{name}")));
+    assert_eq!(stays, [true, false, false]);
+}
+
+#[test]
+fn an_aggregate_result_earns_a_bonus_and_a_catch_costs_more_than_a_cleanup() {
+    let guarded = |name, clause| {
+        format!(
+            "define void @{name}() personality ptr @work {{
+              invoke void @work() to label %done unwind label %pad
+            pad:
+              %exception = landingpad {{ ptr, i32 }} {clause}
+              br label %done
+            done:
+              ret void
+            }}"
+        )
+    };
+    let (work, cleans, catches) =
+        ("call void @work() ".repeat(5), guarded("cleans", "cleanup"), guarded("catches", "catch ptr null"));
+    let text = format!(
+        "declare void @work() {cleans} {catches}
+        define {{ i8, i8 }} @pair() {{ {work} ret {{ i8, i8 }} zeroinitializer }}
+        define void @nothing() {{ {work} ret void }}
+        define void @caller() {{
+          %pair = call {{ i8, i8 }} @pair() call void @nothing() call void @cleans() call void @catches() ret void
+        }}"
+    );
+    let (_, output) = inline(&text, CostModel { threshold: 90, catch: 1000, ..CostModel::DEFAULT });
+    let caller = &output[output.find("@caller").unwrap()..];
+    let stays = ["@pair", "@nothing", "@cleans", "@catches"].map(|name| caller.contains(name));
+    assert_eq!(stays, [false, true, false, true], "{output}");
+}
+
+#[test]
+fn a_constant_result_of_up_to_256_bytes_needs_no_call() {
+    let is_called = |bytes: u32| {
+        let text = format!(
+            "define [{bytes} x i8] @table() noinline {{ ret [{bytes} x i8] zeroinitializer }}
+            define [{bytes} x i8] @caller() {{ %table = call [{bytes} x i8] @table() ret [{bytes} x i8] %table }}"
+        );
+        inline(&text, CostModel::DEFAULT).1.contains("] %table")
+    };
+    assert_eq!([256, 257].map(is_called), [false, true]);
+}

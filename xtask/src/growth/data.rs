@@ -16,6 +16,7 @@ pub const SHAPES: &[Shape] = &[
     ("moves-through-calls", 3000, moves_through_calls),
     ("slots-live-across-branches", 1500, slots_live_across_branches),
     ("lanes-that-share", 3000, lanes_that_share),
+    ("lanes-of-phis", 6000, lanes_of_phis),
     ("chain-of-pointers", 4000, chain_of_pointers),
     ("chain-of-globals", 10000, chain_of_globals),
     ("constant-table", 6000, constant_table),
@@ -32,6 +33,23 @@ fn expression_chain(text: &mut String, n: usize) {
         put!(text, "  %t{i} = lshr i32 %x{i}, {}\n  %x{next} = {op} i32 %x{i}, %t{i}", 1 + i % 5);
     }
     put!(text, "  ret i32 %x{n}\n}}");
+}
+
+/// One long run of stores, each of a phi of the same block.
+fn lanes_of_phis(text: &mut String, n: usize) {
+    put!(text, "define void @f(ptr noalias %to, ptr %from, i1 %loads) {{");
+    put!(text, "entry:\n  br i1 %loads, label %load, label %join\nload:");
+    for i in 0..n {
+        put!(text, "  %p{i} = getelementptr float, ptr %from, i64 {i}\n  %x{i} = load float, ptr %p{i}");
+    }
+    put!(text, "  br label %join\njoin:");
+    for i in 0..n {
+        put!(text, "  %y{i} = phi float [ %x{i}, %load ], [ 1.0, %entry ]");
+    }
+    for i in 0..n {
+        put!(text, "  %q{i} = getelementptr float, ptr %to, i64 {i}\n  store float %y{i}, ptr %q{i}");
+    }
+    put!(text, "  ret void\n}}");
 }
 
 /// One long run of stores, each of a sum that builds on the one four places before it.

@@ -111,7 +111,7 @@ fn each_graph_has_its_edges() {
     assert_eq!(graph("dominators in.ll read_both").matches("->").count(), 3);
     assert_eq!(graph("calls in.ll").matches("->").count(), 4);
     assert_has(&graph("inequalities in.ll f"), &[r"%i + 1 ≤ %n\lin %body"]);
-    assert_has(&Folder::with(AWKWARD).midge("graph calls in.ll").printed(), &[r#"<b>\\\"&amp;\\\\""#]);
+    assert_has(&Folder::with(AWKWARD).midge("graph calls in.ll").printed(), &[r#"<b>\"&amp;\\\\""#]);
 }
 
 #[test]

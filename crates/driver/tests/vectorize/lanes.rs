@@ -1,6 +1,7 @@
 //! Writes a module whose kernel does nearly the same in several lanes, and some functions that call it.
 //!
-//! The kernel is a loop, so that lanes can be phis. The lanes' statements are shuffled together in random ways.
+//! The kernel is a loop, so that lanes can be phis. The lanes' statements are shuffled together in random ways, and
+//! some are put under a condition.
 
 use fastrand::Rng;
 
@@ -16,6 +17,8 @@ struct Writer {
     lanes: Vec<Vec<String>>,
     /// The stems of the names that each lane has a value for.
     rows: Vec<String>,
+    /// The text of the conditional blocks, whose values cannot be used after them.
+    conditional: String,
     /// One in how many choices a lane makes for itself.
     conformity: u32,
 }
@@ -26,7 +29,8 @@ pub fn module(seed: u64) -> String {
     let ty = random.choice(["i8", "i16", "i32", "i32", "i64", "float", "float", "double"]).unwrap();
     let lanes = vec![Vec::new(); random.choice([2, 3, 4, 4, 4, 6, 8, 8, 16]).unwrap()];
     let conformity = random.choice([10, 50, 1000]).unwrap();
-    let mut writer = Writer { random, ty, lanes, rows: vec!["carried".into()], conformity };
+    let mut writer =
+        Writer { random, ty, lanes, rows: vec!["carried".into()], conditional: String::new(), conformity };
     let are_apart = writer.random.bool();
     let kernel = writer.kernel(if are_apart { "noalias" } else { "" });
     let callers: String = (0..CALLERS).map(|index| writer.caller(index, are_apart)).collect();
@@ -82,12 +86,18 @@ impl Writer {
         }
     }
 
+    /// The value that `lane` has for `row`, or another if that is out of reach.
+    fn value(&self, row: &str, lane: usize) -> String {
+        let name = format!("%{row}.{lane}");
+        if self.conditional.contains(&format!("{name} =")) { "%x".into() } else { name }
+    }
+
     fn operands(&mut self) -> Vec<String> {
         let rows = self.choices(|this| {
             this.random.choice(0..this.rows.len() + 2).unwrap().max(this.random.usize(..this.rows.len()))
         });
         let operand = |(lane, row): (usize, usize)| match self.rows.get(row) {
-            Some(stem) => format!("%{stem}.{lane}"),
+            Some(stem) => self.value(stem, lane),
             None if row == self.rows.len() => "%x".into(),
             None => self.constant(),
         };
@@ -99,6 +109,16 @@ impl Writer {
         self.addresses(&stem);
         for (lane, statements) in self.lanes.iter_mut().enumerate() {
             statements.push(format!("%{stem}.{lane} = load {ty}, ptr %{stem}.at{lane}, align 1"));
+        }
+        self.rows.push(stem);
+    }
+
+    fn extract(&mut self) {
+        let (ty, stem, count) = (self.ty, format!("row{}", self.rows.len()), self.lanes.len());
+        let turn = self.random.usize(..2);
+        for (lane, statements) in self.lanes.iter_mut().enumerate() {
+            let index = (lane + turn) % count;
+            statements.push(format!("%{stem}.{lane} = extractelement <{count} x {ty}> %vector, i64 {index}"));
         }
         self.rows.push(stem);
     }
@@ -127,9 +147,9 @@ impl Writer {
 
     fn store(&mut self, stem: &str) {
         self.addresses(stem);
-        let (ty, row) = (self.ty, self.rows.last().unwrap());
-        for (lane, statements) in self.lanes.iter_mut().enumerate() {
-            statements.push(format!("store {ty} %{row}.{lane}, ptr %{stem}.at{lane}, align 1"));
+        for lane in 0..self.lanes.len() {
+            let value = self.value(self.rows.last().unwrap(), lane);
+            self.lanes[lane].push(format!("store {} {value}, ptr %{stem}.at{lane}, align 1", self.ty));
         }
     }
 
@@ -137,7 +157,24 @@ impl Writer {
     fn spy(&mut self) {
         let (lane, row) = (self.random.usize(..self.lanes.len()), self.random.choice(&self.rows).unwrap());
         let volatile = if self.random.u8(..4) == 0 { "volatile" } else { "" };
-        self.lanes[lane].push(format!("store {volatile} {} %{row}.{lane}, ptr @seen", self.ty));
+        let statement = format!("store {volatile} {} {}, ptr @seen", self.ty, self.value(row, lane));
+        self.lanes[lane].push(statement);
+    }
+
+    /// Takes the statements so far, and has all but the first few of each lane run in one iteration only.
+    fn weave_conditionally(&mut self, group: u8) -> String {
+        let counts = self.choices(|this| this.random.usize(..4));
+        let cut =
+            |(statements, count): (&mut Vec<_>, usize)| statements.split_off(count.min(statements.len()));
+        let later = self.lanes.iter_mut().zip(counts).map(cut).collect();
+        let before = self.weave();
+        self.lanes = later;
+        let arm = self.weave();
+        self.conditional += &arm;
+        format!(
+            "{before}  br i1 %again, label %arm{group}, label %join{group}\n\
+             arm{group}:\n{arm}  br label %join{group}\njoin{group}:\n"
+        )
     }
 
     /// Takes the statements so far: in step, lane after lane, or in any order.
@@ -157,28 +194,36 @@ impl Writer {
     }
 
     fn kernel(&mut self, promise: &str) -> String {
-        let (ty, mut body) = (self.ty, String::new());
+        let (ty, count, mut body) = (self.ty, self.lanes.len(), String::new());
         for group in 0..self.random.u8(1..4) {
+            if self.random.u8(..4) == 0 {
+                self.extract();
+            }
             (0..self.random.u8(u8::from(group == 0)..3)).for_each(|_| self.load());
             (0..self.random.u8(..4)).for_each(|_| self.compute());
             self.store(&format!("group{group}"));
             if self.random.u8(..3) == 0 {
                 self.spy();
             }
-            if self.random.u8(..3) == 0 {
-                body += &self.weave();
+            match self.random.u8(..4) {
+                0 => body += &self.weave(),
+                1 => body += &self.weave_conditionally(group),
+                _ => {}
             }
         }
         body += &self.weave();
         let row = self.random.choice(&self.rows).unwrap().clone();
-        let phi = |lane| format!("  %carried.{lane} = phi {ty} [ %x, %entry ], [ %{row}.{lane}, %loop ]\n");
+        let phi = |lane| {
+            format!("  %carried.{lane} = phi {ty} [ %x, %entry ], [ {}, %latch ]\n", self.value(&row, lane))
+        };
         let phis: String = (0..self.lanes.len()).map(phi).collect();
         self.store("last");
         let (end, result) = (self.weave(), self.operands().remove(0));
         format!(
             "define internal {ty} @kernel(ptr {promise} %a, ptr {promise} %b, ptr {promise} %c, {ty} %x) #0 {{\n\
-             entry:\n  br label %loop\nloop:\n  %again = phi i1 [ true, %entry ], [ false, %loop ]\n{phis}{body}\
-             \x20 br i1 %again, label %loop, label %exit\nexit:\n{end}  ret {ty} {result}\n}}\n"
+             entry:\n  %vector = load <{count} x {ty}>, ptr %b, align 1\n  br label %loop\n\
+             loop:\n  %again = phi i1 [ true, %entry ], [ false, %latch ]\n{phis}{body}\
+             \x20 br label %latch\nlatch:\n  br i1 %again, label %loop, label %exit\nexit:\n{end}  ret {ty} {result}\n}}\n"
         )
     }
 }

@@ -8,6 +8,7 @@ mod loops;
 
 use midge_driver::{Optimizer, Options, Pipeline};
 use midge_interp::{Limits, RefinementOptions, module_refines};
+use midge_ir::{Function, Module};
 use rayon::prelude::*;
 
 /// The number of functions in a module that call its kernel.
@@ -15,6 +16,12 @@ const CALLERS: u64 = 4;
 
 fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |text| text.parse().expect("the setting is a number"))
+}
+
+fn count_vectors(module: &Module) -> usize {
+    let count =
+        |function: &Function| function.values().filter(|&value| function.ty(value).is_vector()).count();
+    module.functions().map(count).sum()
 }
 
 /// Whether `pass` made vectors in `text` and the result was compared, or else what went wrong.
@@ -25,7 +32,7 @@ fn check(pass: &str, text: &str, seed: u64) -> Result<bool, String> {
     let pipeline = Pipeline::parse(pass).unwrap();
     let optimizer = Optimizer::new(Options { pipeline, verify_each: true, ..Options::default() });
     optimizer.optimize(&mut after).map_err(|error| failure(&error))?;
-    if !after.functions().any(|function| function.values().any(|value| function.ty(value).is_vector())) {
+    if count_vectors(&after) <= count_vectors(&before) {
         return Ok(false);
     }
     let limits = Limits { fuel: 50_000, memory: 1 << 20, depth: 8 };

@@ -74,6 +74,11 @@ impl Float {
         self.bits & !self.sign_bit() == 0
     }
 
+    /// Whether this is too small to have full precision, and so counts as zero on a processor that flushes such numbers.
+    pub fn is_subnormal(self) -> bool {
+        in_format!(self.kind, F => F::from_bits(self.bits).is_denormal())
+    }
+
     /// Whether the sign bit is set.
     pub fn is_negative(self) -> bool {
         self.bits & self.sign_bit() != 0

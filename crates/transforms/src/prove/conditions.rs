@@ -2,7 +2,7 @@
 
 use midge_analysis::{Sum, transfer};
 use midge_ir::Signedness::{Signed, Unsigned};
-use midge_ir::{BinaryOp, Block, CallKind, CastOp, Facts, Op, Predicate, Signedness, Value};
+use midge_ir::{BinaryOp, Block, CallKind, Facts, Op, Predicate, Signedness, Value};
 
 use super::{Contradiction, Prover, Trust, When};
 
@@ -148,6 +148,10 @@ impl Prover<'_> {
         if let Some(room) = self.room(low, high, order.predicate.signedness(), trust) {
             self.graph.assume(room.offset(-gap), reason);
         }
+        if gap == 0 && trust == Trust::Flags {
+            self.knowledge.at_most.push((low, high, order.predicate.signedness()));
+            self.unite_cycles(low);
+        }
     }
 
     /// `high - low`.
@@ -175,29 +179,10 @@ impl Prover<'_> {
                 self.graph.assume_equal(difference, 0.into(), reason);
             }
         }
-        // An address as an integer may be turned back into a pointer, and must then still be based on its own.
-        let is_address = |value| matches!(self.function.op(value), Op::Cast { op: CastOp::PtrToInt, .. });
-        if trust == Trust::Flags && !is_address(a) && !is_address(b) {
-            let [a, b] = [a, b].map(|value| self.leader(value));
-            let rank = |value| {
-                (
-                    !self.function.op(value).is_constant(),
-                    self.function.block_of(value).map(|block| self.dominators.depth(block)),
-                    value,
-                )
-            };
-            let (leader, follower) = if rank(a) < rank(b) { (a, b) } else { (b, a) };
-            if leader != follower && !self.function.op(follower).is_constant() {
-                self.knowledge.edit(follower).leader = leader.into();
-                self.knowledge.equalities += 1;
-            }
+        if trust == Trust::Flags {
+            self.unite(a, b);
+            self.unite_cycles(a);
         }
-    }
-
-    /// The best of the values that `value` is known to equal: a constant, then a parameter, then the one that dominates.
-    pub(super) fn leader(&self, value: Value) -> Value {
-        let next = |&value: &Value| self.knowledge.get(value)?.leader.expand();
-        std::iter::successors(Some(value), next).take(RECENT).last().unwrap_or(value)
     }
 
     /// Values that differ are strictly ordered if they are ordered at all.

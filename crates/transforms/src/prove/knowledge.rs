@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use midge_ir::{EntityRef, Facts, Function, PackedOption, SecondaryMap, Value};
+use midge_ir::{EntityRef, Facts, Function, PackedOption, SecondaryMap, Signedness, Value};
 
 use super::{Prover, Trust};
 
@@ -55,6 +55,8 @@ pub(super) struct Knowledge {
     version: u32,
     /// The pairs of values that differ.
     pub unequal: Vec<(Value, Value)>,
+    /// The pairs in which a test has found the first to be at most the second.
+    pub at_most: Vec<(Value, Value, Signedness)>,
     /// The values that have been found equal to another or to a constant.
     pub equalities: u32,
 }
@@ -66,6 +68,7 @@ pub(super) struct Scope {
     graph: midge_analysis::Scope,
     entries: usize,
     unequal: usize,
+    at_most: usize,
     equalities: u32,
 }
 
@@ -77,6 +80,7 @@ impl Knowledge {
             ranges: Default::default(),
             version: 0,
             unequal: Vec::new(),
+            at_most: Vec::new(),
             equalities: 0,
         }
     }
@@ -133,11 +137,12 @@ impl Knowledge {
 impl Prover<'_> {
     #[inline]
     pub(super) fn enter(&self) -> Scope {
-        let Knowledge { entries, unequal, equalities, .. } = &self.knowledge;
+        let Knowledge { entries, unequal, at_most, equalities, .. } = &self.knowledge;
         Scope {
             graph: self.graph.enter(),
             entries: entries.len(),
             unequal: unequal.len(),
+            at_most: at_most.len(),
             equalities: *equalities,
         }
     }
@@ -150,6 +155,7 @@ impl Prover<'_> {
             self.knowledge.newest[value] = before;
         }
         self.knowledge.unequal.truncate(scope.unequal);
+        self.knowledge.at_most.truncate(scope.at_most);
         self.knowledge.equalities = scope.equalities;
     }
 

@@ -19,6 +19,7 @@ mod guesses;
 mod interest;
 mod invariants;
 mod knowledge;
+mod leaders;
 mod linear;
 mod origins;
 mod ranges;

@@ -9,6 +9,18 @@ use midge_ir::{BinaryOp, CastOp, Constant, Flags, Int, Intrinsic, Op, Type, Valu
 
 use super::{Outcome, Rewriter, holds};
 
+/// If `result` is made from `start` and a step, and compares with `start` as that step does with zero: the step.
+fn step_to(result: Op, start: Value, predicate: Predicate) -> Option<Value> {
+    let Op::Binary { op, flags, lhs, rhs } = result else { return None };
+    let is_faithful = match op {
+        BinaryOp::Add => predicate.is_equality() || flags.contains(Flags::no_wrap(predicate.signedness())),
+        BinaryOp::Sub | BinaryOp::Xor => predicate.is_equality(),
+        _ => false,
+    };
+    let step = if lhs == start { Some(rhs) } else { (rhs == start && op.is_commutative()).then_some(lhs) };
+    step.filter(|_| is_faithful)
+}
+
 impl Rewriter<'_> {
     pub(super) fn compare(&mut self, predicate: Predicate, flags: Flags, lhs: Value, rhs: Value) -> Outcome {
         let (left, right) = (self.op(lhs), self.op(rhs));
@@ -22,7 +34,6 @@ impl Rewriter<'_> {
             return self.compare_with_constant(predicate, lhs, constant);
         }
         let signedness = predicate.signedness();
-        let is_ordered = |flags: Flags| predicate.is_equality() || flags.contains(Flags::no_wrap(signedness));
         match (left, right) {
             _ if lhs == rhs => self.is_constant(Int::from_bool(predicate.accepts(Ordering::Equal))),
             (_, Op::Poison) => self.is_constant(Constant::poison(self.ty)),
@@ -43,20 +54,14 @@ impl Rewriter<'_> {
                     _ => None,
                 }
             }
-            (Op::Binary { op: BinaryOp::Add, flags, lhs: x, rhs: step }, _)
-                if x == rhs && is_ordered(flags) =>
-            {
-                self.becomes_comparison(predicate, step, Int::new(self.function.ty(x).int_width()?, 0))
+            _ if let Some(step) = step_to(left, rhs, predicate) => {
+                self.becomes_comparison(predicate, step, Int::new(self.function.ty(step).int_width()?, 0))
             }
-            (_, Op::Binary { op: BinaryOp::Add, flags, lhs: x, rhs: step })
-                if x == lhs && is_ordered(flags) =>
-            {
-                self.becomes_comparison(
-                    predicate.swapped(),
-                    step,
-                    Int::new(self.function.ty(x).int_width()?, 0),
-                )
-            }
+            _ if let Some(step) = step_to(right, lhs, predicate) => self.becomes_comparison(
+                predicate.swapped(),
+                step,
+                Int::new(self.function.ty(step).int_width()?, 0),
+            ),
             _ if predicate.is_equality() && self.function.ty(lhs).is_pointer() => {
                 self.equate_pointers(predicate, lhs, rhs)
             }

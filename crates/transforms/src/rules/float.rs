@@ -7,17 +7,21 @@ use midge_ir::{CastOp, Constant, ConstantKind, Flags, FloatKind, FloatPredicate,
 
 use super::{Outcome, Rewriter};
 
+fn as_float(constant: &Constant) -> Option<Float> {
+    let ConstantKind::Float(bits) = &constant.kind else { return None };
+    Float::from_bits(constant.ty.float_kind()?, bits)
+}
+
 impl Rewriter<'_> {
     pub(super) fn float_binary(&mut self, op: BinaryOp, lhs: Value, rhs: Value) -> Outcome {
         let lane = self.uniform(rhs)?;
-        let (ConstantKind::Float(bits), kind) = (&lane.kind, lane.ty.float_kind()?) else { return None };
-        let constant = Float::from_bits(kind, bits)?;
+        let (constant, kind) = (as_float(&lane)?, lane.ty.float_kind()?);
         let is_neutral = match op {
             // The sum of zeros of unlike sign is positive.
             FAdd | FSub => constant.is_zero() && constant.is_negative() == (op == FAdd),
             FMul | FDiv => {
                 eval::int_to_float(CastOp::UiToFp, Flags::empty(), &Int::new(8, 1), kind)?.ok()?.to_bits()
-                    == *bits
+                    == constant.to_bits()
             }
             _ => false,
         };
@@ -86,6 +90,9 @@ impl Rewriter<'_> {
             eval::fold(&self.module.types, &Op::cast(op, wide), to, |_| Some(from.clone()))
         };
         let narrow = convert(CastOp::FpTrunc, &constant, ty)?;
-        (convert(CastOp::FpExt, &narrow, constant.ty)? == constant).then(|| self.function.constant(narrow))
+        // Under `denormal-fp-math`, a subnormal lane may count as zero where the wide one did not.
+        let mut is_exact = convert(CastOp::FpExt, &narrow, constant.ty)? == constant;
+        narrow.walk(&mut |lane| is_exact &= !as_float(lane).is_some_and(Float::is_subnormal));
+        is_exact.then(|| self.function.constant(narrow))
     }
 }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use midge_analysis::{Aliases, Analyses, Extent, Loops, may_write};
-use midge_ir::{Function, Module, SecondaryMap, Value};
+use midge_ir::{Block, Function, Module, SecondaryMap, Value};
 use rustc_hash::FxHashMap;
 
 use super::runs::{Run, is_barrier};
@@ -18,6 +18,8 @@ pub(super) struct Layout<'a> {
     pub function: &'a Function,
     /// The instructions' numbers, from one. Each is higher than those of the instructions that dominate it.
     positions: SecondaryMap<Value, u32>,
+    /// The first place after the phis of each block that has some.
+    after_phis: FxHashMap<Block, Value>,
     loops: Rc<Loops>,
     aliases: Aliases<'a>,
     /// The run that each store is in.
@@ -30,10 +32,12 @@ impl<'a> Layout<'a> {
         let insts = order.reverse_postorder().iter().flat_map(|&block| function.insts(block));
         insts.zip(1..).for_each(|(inst, position)| positions[inst] = position);
         let runs = runs.iter().flat_map(|run| run.iter().map(move |&store| (store, run))).collect();
+        let joins = function.blocks().filter(|&block| function.has_phis(block));
         Self {
             module,
             function,
             positions,
+            after_phis: joins.map(|block| (block, edit::first_free_place(function, block))).collect(),
             loops: analyses.loops(function),
             aliases: Aliases::new(module),
             runs,
@@ -61,7 +65,7 @@ impl<'a> Layout<'a> {
         let (function, last) = (self.function, self.ends(values).1);
         match function.block_of(last) {
             None => function.first_inst(function.entry()),
-            Some(block) if function.op(last).is_phi() => Some(edit::first_free_place(function, block)),
+            Some(block) if function.op(last).is_phi() => Some(self.after_phis[&block]),
             Some(_) => function.next_inst(last),
         }
     }

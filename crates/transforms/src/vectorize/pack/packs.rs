@@ -137,7 +137,8 @@ impl<'a> Graph<'a> {
                 made.into_iter().chain([self.gather(&lanes)]).max_by_key(|found| found.1).expect("it has one")
             }
         };
-        if !matches!(self.packs[found.0].recipe, Recipe::Gather | Recipe::Permute) {
+        // The lanes of these may lie in several blocks, so their packs need not dominate the lanes' other users.
+        if !matches!(self.packs[found.0].recipe, Recipe::Gather | Recipe::Permute | Recipe::Shuffle(_)) {
             self.homes.extend(lanes.iter().map(|&lane| (lane, found.0)));
         }
         self.known.insert(lanes, found.0);
