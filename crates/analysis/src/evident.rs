@@ -174,6 +174,7 @@ fn bits_within(module: &Module, function: &Function, value: Value, depth: u32) -
             intrinsic: Intrinsic::LeadingZeros | Intrinsic::TrailingZeros | Intrinsic::CountOnes,
             ..
         } => up_to(width.into()),
+        Op::Cast { op: CastOp::ZExt, value, .. } if depth == 0 => bits_within(module, function, value, 0),
         _ if depth == 0 => all,
         Op::Cast { op: CastOp::ZExt | CastOp::Trunc, value, .. } => bits(value),
         Op::Select { if_true, if_false, .. } => bits(if_true) | bits(if_false),

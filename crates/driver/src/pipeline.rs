@@ -66,7 +66,8 @@ pub const PASSES: &[Pass] = &[
     pass("scalarize",     Local(scalarize::run),                 "cuts stack slots into scalars, through copies and fills, and promotes them"),
     pass("promote",       Local(promote::run),                   "turns scalar stack slots into SSA values"),
     pass("simplify",      Pointwise(simplify::run),              "folds constants, applies algebra, numbers values and forwards loads"),
-    pass("tidy",          Cleaning(tidy::run),                    "joins blocks, skips empty ones and weakens terminators"),
+    pass("twins",         Local(twins::run),                     "merges the phis that feed each other the same values around a loop"),
+    pass("tidy",          Cleaning(tidy::run),                   "joins blocks, skips empty ones and weakens terminators"),
     pass("prove",         Pointwise(prove::run),                 "decides comparisons and checks from ranges, relations and loop invariants"),
     pass("survey",        Survey(prove::survey),                 "finds what a function promises its callers, and what it grants its callees"),
     pass("thread",        Local(thread::run),                    "takes edges past the tests that they decide"),
@@ -95,8 +96,8 @@ pub const PASSES: &[Pass] = &[
     pass("vectorize",     Local(vectorize::run),                 "runs several iterations of an inner loop at once, in vector registers"),
     pass("pack",          Local(vectorize::pack::run),           "does like operations on adjacent places at once, in vector registers"),
     pass("unroll-partly", Local(loops::repeat::run),             "repeats the body of a loop whose hints ask for that"),
-    pass("dce",           Cleaning(dce::run),                     "removes instructions that nothing needs"),
-    pass("adce",          Cleaning(adce::run),                    "also removes branches and loops that decide nothing"),
+    pass("dce",           Cleaning(dce::run),                    "removes instructions that nothing needs"),
+    pass("adce",          Cleaning(adce::run),                   "also removes branches and loops that decide nothing"),
     pass("inline",        Inlining(inline::run),                 "inlines the calls that the cost model favours"),
     pass("always-inline", Inlining(inline::run_required),        "inlines only the calls marked alwaysinline"),
     pass("assigned",      Lowering(assigned::run),               "turns the checks of unassigned variables into flags, or decides them"),
@@ -108,6 +109,7 @@ pub const PASSES: &[Pass] = &[
     pass("devirtualize",  Inlining(devirtualize::run),           "simplifies and inlines in turn, while virtual calls become direct"),
     pass("extrema",       Local(speculate::run_extrema),         "turns the conditionals that pick a minimum or maximum into selects"),
     pass("switches",      Local(switches::run),                  "joins comparisons into switches, and replaces those that pick constants by arithmetic"),
+    pass("orderings",     Local(switches::split_orderings),      "turns the switches on three-way comparisons into branches"),
     pass("tables",        Local(switches::make_tables),          "replaces the switches that pick constants by lookups"),
     pass("merge-blocks",  Local(share::blocks::run),             "keeps one of the blocks that do the same and go on to the same places"),
     pass("merge-arms",    Local(share::arms::run),               "hoists and sinks what the arms of a conditional have in common"),
@@ -135,8 +137,8 @@ const fn table(level: Level) -> [&'static str; 3] {
         Level::O2 => [
             "assigned convert scalarize merge-constants globals",
             "declarations inline scalarize simplify extrema thread unroll-arrays dce tidy recursion survey signatures",
-            "inline devirtualize bounds queries slots scalarize loads simplify extrema thread tidy prove thread tidy \
-             merge-blocks switches merge-arms \
+            "inline devirtualize bounds queries slots scalarize loads twins simplify extrema thread orderings tidy \
+             prove thread tidy merge-blocks switches merge-arms \
              rotate peel hoist carry-loads unswitch split-loops loop-idioms delete-loops unroll counters carry \
              tidy speculate idioms simplify slots stores allocations vectorize unroll-partly adce tidy \
              tables pack sink tail-calls effects store-tables library dead-globals",

@@ -64,6 +64,7 @@ pub mod switches;
 pub mod tail;
 pub mod thread;
 pub mod tidy;
+pub mod twins;
 pub mod vectorize;
 pub mod whole;
 

@@ -22,6 +22,8 @@ use crate::{Changed, Context, edit, ssa};
 const BUDGET: u32 = 160;
 /// Through how many copies in a row a load is followed.
 const MOST_COPIES: usize = 3;
+/// A switch with more ways out than this seldom runs any one of them.
+const FEW_CASES: usize = 4;
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
@@ -138,7 +140,7 @@ impl Search<'_> {
         let mut stretch = self.trail.stretch(block).start..position;
         self.trail.budget = BUDGET;
         let mut passed = SmallVec::<[_; 4]>::new();
-        let mut is_certain = true;
+        let (mut is_certain, mut is_in_case) = (true, false);
         loop {
             if let Some(contents) = self.look(function, block, stretch.clone(), &extent, ty)? {
                 let value = self.materialise(function, contents, load, load);
@@ -149,6 +151,7 @@ impl Search<'_> {
             let &[edge] = function.incoming(block) else { break };
             (translate(function, block, 0, &extent)?.place == extent.place).then_some(())?;
             is_certain &= function.outgoing(edge.block).len() == 1;
+            is_in_case |= function.outgoing(edge.block).len() > FEW_CASES;
             (block, stretch) = (edge.block, self.trail.stretch(edge.block));
         }
 
@@ -171,7 +174,11 @@ impl Search<'_> {
                 (is_certain && missing.replace((at, there)).is_none()).then_some(())?;
             }
         }
-        (!self.nodes.is_empty()).then_some(())?;
+        // Each case of a switch would have its own part of a copied union loaded before any is chosen.
+        let is_copied = |node: &Node| matches!(node.contents, Some(Contents::Copied { .. }));
+        if self.nodes.is_empty() || is_in_case && self.nodes.iter().any(is_copied) {
+            return None;
+        }
         let moved = match missing {
             Some((at, there)) => {
                 passed

@@ -64,6 +64,11 @@ impl Rewriter<'_> {
             {
                 self.becomes(Op::binary(Sub, b, d))
             }
+            (Sub, Op::Binary { op: Sub, lhs: a, rhs: b, .. }, Op::Binary { op: Sub, lhs: c, rhs: d, .. })
+                if a == c || b == d =>
+            {
+                self.becomes(if a == c { Op::binary(Sub, d, b) } else { Op::binary(Sub, a, c) })
+            }
             (
                 Sub,
                 Op::Cast { op: CastOp::PtrToInt, value: end, .. },

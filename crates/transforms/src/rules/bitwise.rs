@@ -1,5 +1,6 @@
 //! Rules for `and`, `or`, `xor` and shifts.
 
+use midge_analysis::Relations;
 use midge_ir::BinaryOp::{self, *};
 use midge_ir::Signedness::Unsigned;
 use midge_ir::{CastOp, Constant, Flags, Int, Intrinsic, Op, Type, Value, eval};
@@ -11,7 +12,7 @@ impl Rewriter<'_> {
         if lhs == rhs {
             return if op == Xor { self.is_constant(Constant::zero(self.ty)) } else { self.is(lhs) };
         }
-        let combine = |a, [b]: [u8; 1]| match op {
+        let combine = |a, [b]: [Relations; 1]| match op {
             And => a & b,
             Or => a | b,
             _ => a ^ b,

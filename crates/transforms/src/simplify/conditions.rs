@@ -22,12 +22,14 @@ impl Simplifier<'_> {
         let is = |value, truth: bool| function.as_u64(value) == Some(truth.into());
         let parts = match *function.op(condition) {
             Op::Compare { predicate, lhs, rhs, .. } => {
-                let excludes_zero =
-                    match (if holds { predicate } else { predicate.negated() }, *function.op(rhs)) {
-                        (Predicate::Ne, Op::Zero) => true,
-                        (Predicate::Eq, Op::Int(number)) => number.get() != 0,
-                        _ => false,
-                    };
+                let (predicate, here) = (if holds { predicate } else { predicate.negated() }, self.block);
+                self.pairs
+                    .assume((lhs, predicate, rhs), here, |block| self.dominators.dominates(block, here));
+                let excludes_zero = match (predicate, *function.op(rhs)) {
+                    (Predicate::Ne, Op::Zero) => true,
+                    (Predicate::Eq, Op::Int(number)) => number.get() != 0,
+                    _ => false,
+                };
                 if excludes_zero {
                     self.record(function, lhs, true);
                 }
@@ -92,8 +94,8 @@ impl Simplifier<'_> {
         op
     }
 
-    /// The outcome of `op`, if it is a comparison that has been made before, or a test for null of a pointer that is not.
-    pub(super) fn decide_comparison(&self, function: &Function, op: Op) -> Option<bool> {
+    /// The outcome of `op`, if it is a comparison that earlier ones of the same values decide, or a test for null of a pointer that is not.
+    pub(super) fn decide_comparison(&mut self, function: &Function, op: Op) -> Option<bool> {
         let Op::Compare { predicate, lhs, rhs, .. } = op else { return None };
         if predicate.is_equality()
             && matches!(function.op(rhs), Op::Zero)
@@ -107,13 +109,7 @@ impl Simplifier<'_> {
         {
             return Some(predicate == Predicate::Ne);
         }
-        let outcome = |predicate| {
-            self.known_in(
-                self.numbering.find_comparison(function, Op::compare(predicate, lhs, rhs))?,
-                self.block,
-            )
-        };
-        outcome(predicate).or_else(|| outcome(predicate.negated()).map(|holds| !holds))
+        self.pairs.decide((lhs, predicate, rhs), |block| self.dominators.dominates(block, self.block))
     }
 
     /// Whether `pointer` is known not to be null at the end of `block`, or in the current block, so far.

@@ -11,6 +11,7 @@ mod conditions;
 mod constants;
 mod memory;
 mod numbering;
+mod pairs;
 mod phis;
 
 use midge_analysis::Dominators;
@@ -21,6 +22,7 @@ use crate::{Changed, Context, edit, library, speculative_loads};
 use conditions::Conditions;
 use memory::Memory;
 use numbering::Numbering;
+use pairs::Pairs;
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
@@ -33,6 +35,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
         block: function.entry(),
         numbering: Numbering::new(function),
         conditions: function.value_table(),
+        pairs: Pairs::default(),
         memory: Memory::new(context.module, function),
         changed,
     };
@@ -69,6 +72,7 @@ struct Simplifier<'a> {
     block: Block,
     numbering: Numbering,
     conditions: Conditions,
+    pairs: Pairs,
     memory: Memory<'a>,
     /// Whether anything was changed in place. Removals show in the function itself.
     changed: Changed,

@@ -36,14 +36,6 @@ impl Numbering {
         *twin = inst;
         None
     }
-
-    /// The instruction entered for `op`, a comparison, if there is one.
-    pub fn find_comparison(&self, function: &Function, op: Op) -> Option<Value> {
-        let (key, hash) = (canonical(op), hash_op(canonical(op)));
-        self.0
-            .find(spread_hash(hash), |&(known, other)| known == hash && canonical(*function.op(other)) == key)
-            .map(|&(_, found)| found)
-    }
 }
 
 /// `op` without flags, and with operands that may be swapped in the order of their ids.
@@ -57,14 +49,9 @@ fn canonical(op: Op) -> Op {
 }
 
 #[inline]
-fn hash_op(op: Op) -> u32 {
-    FxBuildHasher.hash_one(op) as u32
-}
-
-#[inline]
 fn hash(function: &Function, inst: Value) -> u32 {
     if !function.op(inst).is_phi() {
-        return hash_op(canonical(*function.op(inst)));
+        return FxBuildHasher.hash_one(canonical(*function.op(inst))) as u32;
     }
     FxBuildHasher.hash_one((function.block_of(inst), function.sources(inst))) as u32
 }

@@ -3,11 +3,13 @@
 //! [`run`] joins the tests of one value into a switch, for which a back end has jump tables and bit tests. It then
 //! replaces a switch whose results are a linear function of its operand, or fit in the bits of one word.
 //! [`make_tables`] replaces those that need a table in memory, and [`Table`] gives each table its global.
+//! [`split_orderings`] goes the other way, for switches on three-way comparisons.
 //!
 //! Time: O(instructions + cases × phis), with the phis bounded.
 
 mod chains;
 mod lookup;
+mod orderings;
 mod tables;
 
 use midge_ir::{Function, Op};
@@ -32,6 +34,15 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     }
     changed |= replace_switches(function, context, Means::Arithmetic);
     changed
+}
+
+/// Turns the switches on three-way comparisons into branches.
+pub fn split_orderings(function: &mut Function, context: &mut Context) -> Changed {
+    let split = function.block_ids().filter_map(|block| orderings::split(function, block)).count();
+    if split > 0 {
+        edit::prune_unreachable(function, &mut context.analyses);
+    }
+    Changed::when(split > 0)
 }
 
 /// Replaces the switches that only pick constants, with tables where need be.

@@ -1,14 +1,18 @@
 //! Jump threading: takes an edge past a test whose outcome that edge decides.
 //!
-//! A short block that branches on a phi of constants is copied for the edges that bring each outcome, and
-//! the copy jumps straight to that outcome's destination. This is what dissolves the `Option`s, flags and
-//! error codes that inlined functions return. An edge that makes an assumption false is removed instead.
+//! A short block that branches on a phi of constants, or on what was tested just before, is copied for the edges that
+//! bring each outcome, and the copy jumps straight to that outcome's destination. This is what dissolves the
+//! `Option`s, flags and error codes that inlined functions return. A block that only branches on a phi of comparisons
+//! is copied too, so that each is branched on where it is made. An edge that makes an assumption false is removed.
 //!
 //! Time: O(instructions), plus one [repair](Repair) of SSA form. Loop headers are left alone, so loops stay reducible.
 
-use midge_analysis::{BlockOrder, is_non_null};
-use midge_ir::{Block, CallKind, CastOp, EntitySet, Function, Int, Module, Op, Predicate, Value, eval};
+mod edge;
 
+use midge_analysis::{BlockOrder, is_non_null};
+use midge_ir::{Block, CallKind, CastOp, EntitySet, Function, Int, Module, Op, Value};
+
+use self::edge::Edge;
 use crate::region::{RegionCopy, Repair};
 use crate::{Changed, Context, edit, ssa};
 
@@ -16,8 +20,6 @@ use crate::{Changed, Context, edit, ssa};
 const COPY_BUDGET: usize = 6;
 /// How many instructions of any kind a block may have.
 const LONGEST: usize = 48;
-/// How many operations may lie between a phi and the condition that it decides.
-const DEPTH: u32 = 4;
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
@@ -34,8 +36,7 @@ fn cut_impossible_edges(function: &mut Function, context: &mut Context) -> Chang
             match *function.op(inst) {
                 Op::Assume { condition } => {
                     let edges = function.incoming(block).iter().enumerate().filter(|&(at, edge)| {
-                        let truth =
-                            Edge { function, is_non_null: &|_| false, block, at }.evaluate(condition, DEPTH);
+                        let truth = Edge { function, is_non_null: &|_| false, block, at }.evaluate(condition);
                         truth.is_some_and(|truth| truth.is_zero()) && can_redirect(function, edge.block)
                     });
                     impossible.extend(edges.map(|(_, &edge)| (edge, block)));
@@ -89,7 +90,7 @@ fn decider(function: &Function, block: Block) -> Option<Value> {
     }
 }
 
-/// Whether `block` is a join that ends in a test of its own values, and is cheap to copy.
+/// Whether `block` is a join that ends in a test, and is cheap to copy.
 fn is_short_test(function: &Function, block: Block) -> bool {
     let cost = |inst| match *function.op(inst) {
         Op::Phi { .. } | Op::Lifetime { .. } | Op::Assume { .. } | Op::ExtractValue { .. } => Some(0),
@@ -100,8 +101,7 @@ fn is_short_test(function: &Function, block: Block) -> bool {
         ref op => op.is_pure().then_some(1),
     };
     function.incoming(block).len() > 1
-        && function.has_phis(block)
-        && decider(function, block).is_some_and(|decider| function.block_of(decider) == Some(block))
+        && decider(function, block).is_some()
         && function.label(block).is_none()
         && function.insts(block).nth(LONGEST).is_none()
         && function.insts(block).map(cost).sum::<Option<usize>>().is_some_and(|cost| cost <= COPY_BUDGET)
@@ -117,6 +117,7 @@ fn find_tests(function: &Function, module: &Module, order: &BlockOrder) -> Vec<B
         // The copies of an earlier test may bring constants that the test itself does not.
         let promising = |(at, from): (usize, Block)| {
             chosen.contains(from)
+                || brings_comparison(function, block, at)
                 || outcome(function, block, at, &|pointer| is_non_null(module, function, pointer, |_| false))
                     .is_some()
         };
@@ -131,7 +132,22 @@ fn find_tests(function: &Function, module: &Module, order: &BlockOrder) -> Vec<B
 /// What the test that ends `block` looks at, if its incoming edge number `at` decides that.
 fn outcome(function: &Function, block: Block, at: usize, is_non_null: &dyn Fn(Value) -> bool) -> Option<Int> {
     can_redirect(function, function.incoming(block)[at].block).then_some(())?;
-    Edge { function, is_non_null, block, at }.evaluate(decider(function, block)?, DEPTH)
+    Edge { function, is_non_null, block, at }.evaluate(decider(function, block)?)
+}
+
+/// Whether `block` does nothing but branch on a phi, for which its predecessor number `at` has just made a comparison.
+fn brings_comparison(function: &Function, block: Block, at: usize) -> bool {
+    let (from, end) = (function.incoming(block)[at].block, function.terminator(block));
+    let Op::Branch { condition } = *function.op(end) else { return false };
+    let is_comparison = |&source: &Value| {
+        matches!(function.op(source), Op::Compare { .. } | Op::FloatCompare { .. })
+            && function.block_of(source) == Some(from)
+    };
+    function.block_of(condition) == Some(block)
+        && function.first_non_phi(block) == end
+        && function.incoming(block).len() > 1
+        && *function.op(function.terminator(from)) == Op::Jump
+        && function.sources(condition).get(at).is_some_and(is_comparison)
 }
 
 /// Whether the edges out of `block` may be led elsewhere.
@@ -140,63 +156,6 @@ fn can_redirect(function: &Function, block: Block) -> bool {
         function.op(function.terminator(block)),
         Op::Jump | Op::Branch { .. } | Op::Switch { .. } | Op::Call { kind: CallKind::Invoke, .. }
     )
-}
-
-/// The incoming edge number `at` of `block`.
-struct Edge<'a> {
-    function: &'a Function,
-    is_non_null: &'a dyn Fn(Value) -> bool,
-    block: Block,
-    at: usize,
-}
-
-impl Edge<'_> {
-    /// What `value` stands for when control comes by this edge, if it is a phi of the block.
-    fn translate(&self, value: Value) -> Value {
-        let is_phi_here =
-            self.function.op(value).is_phi() && self.function.block_of(value) == Some(self.block);
-        if is_phi_here { self.function.sources(value)[self.at] } else { value }
-    }
-
-    /// The constant that `value` is when control comes by this edge, looking `depth` steps into the block.
-    fn evaluate(&self, value: Value, depth: u32) -> Option<Int> {
-        let function = self.function;
-        let value = self.translate(value);
-        if function.block_of(value) != Some(self.block) {
-            return function.as_int(value).or_else(|| self.branched_on(value));
-        }
-        let operand = |operand| self.evaluate(operand, depth.checked_sub(1)?);
-        match *function.op(value) {
-            Op::Compare { predicate, lhs, rhs, .. }
-                if predicate.is_equality() && matches!(function.op(rhs), Op::Zero) =>
-            {
-                let pointer = self.translate(lhs);
-                let is_null = matches!(function.op(pointer), Op::Zero);
-                (is_null || (self.is_non_null)(pointer))
-                    .then(|| Int::from_bool(is_null == (predicate == Predicate::Eq)))
-            }
-            Op::Compare { predicate, flags, lhs, rhs } => {
-                eval::int_compare(predicate, flags, &operand(lhs)?, &operand(rhs)?).ok().map(Int::from_bool)
-            }
-            Op::Binary { op, flags, lhs, rhs } if !op.is_float() => {
-                eval::int_binary(op, flags, &operand(lhs)?, &operand(rhs)?).ok()
-            }
-            Op::Cast { op: op @ (CastOp::Trunc | CastOp::ZExt | CastOp::SExt), flags, value: from } => {
-                eval::int_cast(op, flags, &operand(from)?, function.ty(value).int_width()?).ok()
-            }
-            Op::Select { condition, if_true, if_false, .. } => {
-                operand(if operand(condition)?.is_one() { if_true } else { if_false })
-            }
-            _ => None,
-        }
-    }
-
-    /// The truth of `value`, if this edge is one way out of a branch on it.
-    fn branched_on(&self, value: Value) -> Option<Int> {
-        let edge = self.function.incoming(self.block)[self.at];
-        let branch = *self.function.op(self.function.terminator(edge.block));
-        (branch == Op::Branch { condition: value }).then(|| Int::from_bool(edge.index == 0))
-    }
 }
 
 /// The pointers that the `tests` receive or compare and that are not null.
@@ -243,6 +202,16 @@ impl Threader<'_> {
         for copy in copies.iter().flatten() {
             self.repair.note(function, copy);
             self.pass_on_knowledge(function, test, copy);
+        }
+        for at in (0..function.incoming(test).len()).rev() {
+            if brings_comparison(function, test, at) {
+                let (from, copy) = (
+                    function.incoming(test)[at].block,
+                    RegionCopy::deciding(function, self.module, &[test], |_| None),
+                );
+                copy.enter(function, from, 0);
+                self.repair.note(function, &copy);
+            }
         }
     }
 

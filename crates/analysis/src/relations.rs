@@ -1,0 +1,64 @@
+//! How two integers may stand to each other, in both orders at once.
+
+use std::cmp::Ordering::{self, Equal, Greater, Less};
+
+use midge_ir::{Predicate, Signedness};
+
+bitflags::bitflags! {
+    /// A set of the five ways in which two integers can stand to each other. Facts meet by intersection.
+    ///
+    /// ```
+    /// use midge_analysis::Relations;
+    /// use midge_ir::Predicate::{Ne, Sle, Slt, Ult};
+    ///
+    /// let known = Relations::of(Sle) & Relations::of(Ne);
+    /// assert_eq!(known.as_predicate(), Some(Slt));
+    /// assert_eq!((known.decide(Sle), known.decide(Ult)), (Some(true), None));
+    /// ```
+    #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+    pub struct Relations: u8 {
+        /// They are equal.
+        const EQUAL = 1;
+        /// The first is less in both orders.
+        const LESS = 1 << 1;
+        /// It is greater in both orders.
+        const GREATER = 1 << 2;
+        /// It alone is negative: less if signed, and greater if unsigned.
+        const FIRST_NEGATIVE = 1 << 3;
+        /// The second alone is negative.
+        const SECOND_NEGATIVE = 1 << 4;
+    }
+}
+
+/// Each relation, with how it orders signed numbers and unsigned ones.
+const ORDERS: [(Relations, Ordering, Ordering); 5] = [
+    (Relations::EQUAL, Equal, Equal),
+    (Relations::LESS, Less, Less),
+    (Relations::GREATER, Greater, Greater),
+    (Relations::FIRST_NEGATIVE, Less, Greater),
+    (Relations::SECOND_NEGATIVE, Greater, Less),
+];
+
+impl Relations {
+    /// Those in which `predicate` holds.
+    #[inline]
+    pub fn of(predicate: Predicate) -> Self {
+        let is_signed = predicate.signedness() == Signedness::Signed;
+        let accepted = ORDERS
+            .into_iter()
+            .filter(|&(_, signed, unsigned)| predicate.accepts(if is_signed { signed } else { unsigned }));
+        accepted.map(|(relation, ..)| relation).collect()
+    }
+
+    /// The predicate that holds in just these.
+    pub fn as_predicate(self) -> Option<Predicate> {
+        Predicate::ALL.iter().copied().find(|&predicate| Self::of(predicate) == self)
+    }
+
+    /// The outcome of `predicate`, if it is the same in all of these.
+    #[inline]
+    pub fn decide(self, predicate: Predicate) -> Option<bool> {
+        let accepted = self & Self::of(predicate);
+        (accepted == self || accepted.is_empty()).then_some(accepted == self)
+    }
+}
