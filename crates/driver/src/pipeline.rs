@@ -140,7 +140,7 @@ const fn table(level: Level) -> [&'static str; 3] {
             "inline devirtualize bounds queries slots scalarize loads twins simplify extrema thread orderings tidy \
              prove thread tidy merge-blocks switches merge-arms \
              rotate peel hoist carry-loads unswitch split-loops loop-idioms delete-loops unroll counters carry \
-             tidy speculate idioms simplify slots stores allocations vectorize unroll-partly adce tidy \
+             thread tidy speculate idioms simplify slots stores allocations vectorize unroll-partly adce tidy \
              tables pack sink tail-calls effects store-tables library dead-globals",
         ],
     }

@@ -7,6 +7,9 @@ use midge_ir::{EntitySet, Op, SecondaryMap, Value};
 
 use super::packs::{Graph, PackId, Recipe};
 
+/// About how many instructions a processor could run in each cycle that it waits.
+const ISSUE_WIDTH: i64 = 4;
+
 /// What becomes of an instruction.
 #[derive(Clone, Copy, PartialEq, Eq, Default)]
 pub(super) enum Fate {
@@ -68,9 +71,15 @@ impl Choice {
     pub fn sift(&mut self, graph: &Graph) -> Vec<PackId> {
         let (layout, mut is_counted) = (graph.layout, EntitySet::new());
         let mut gains = SecondaryMap::<PackId, i64>::new();
+        let (delays, mut waits) = (delays(graph, &self.packs), SecondaryMap::<PackId, i64>::new());
         for &id in &self.packs {
-            let (pack, gain) = (&graph.packs[id], &mut gains[self.groups.of(id)]);
+            let (pack, group) = (&graph.packs[id], self.groups.of(id));
+            let gain = &mut gains[group];
             *gain -= pack.price;
+            if pack.recipe == Recipe::Phi && layout.weight(pack.lanes[0]) > 1 {
+                let sources = pack.operands.iter().filter_map(|&source| delays[source]);
+                waits[group] = sources.fold(waits[group], i64::max);
+            }
             for &lane in
                 pack.lanes.iter().filter(|&&lane| pack.recipe != Recipe::Gather && is_counted.insert(lane))
             {
@@ -82,13 +91,34 @@ impl Choice {
                 *gain += layout.weight(lane) * (graph.prices.of_scalar(lane) - remaining);
             }
         }
+        let pays = |group| gains[group] > ISSUE_WIDTH * waits[group];
         let (kept, dropped): (_, Vec<_>) =
-            self.stores.iter().partition(|&&store| gains[self.groups.of(store)] > 0);
+            self.stores.iter().partition(|&&store| pays(self.groups.of(store)));
         if !dropped.is_empty() {
             *self = Self::of(graph, kept);
         }
         dropped
     }
+}
+
+/// How much later than its scalars each of `packs` is ready, if it is computed from a phi. The scalars run side by
+/// side, so a loop that waits for its last round gains nothing from fewer instructions, and loses by slower ones.
+fn delays(graph: &Graph, packs: &[PackId]) -> SecondaryMap<PackId, Option<i64>> {
+    let mut delays = SecondaryMap::new();
+    for (id, pack) in packs.iter().map(|&id| (id, &graph.packs[id])) {
+        let (lane, before) =
+            (pack.lanes[0], pack.operands.iter().filter_map(|&operand| delays[operand]).max());
+        let scalar = || graph.layout.weight(lane) * graph.prices.of_scalar(lane);
+        delays[id] = match pack.recipe {
+            Recipe::Phi => Some(0),
+            Recipe::Permute => before.map(|delay: i64| delay + pack.price),
+            Recipe::Operation(_) | Recipe::Alternation(_) => {
+                before.map(|delay| delay + pack.price - scalar())
+            }
+            _ => None,
+        };
+    }
+    delays
 }
 
 /// A place in the code after the packing. The packs stand before their anchors, in order.
