@@ -95,7 +95,7 @@ pub const PASSES: &[Pass] = &[
     pass("carry",         Local(loops::carry::run),              "keeps in a phi what one iteration stores and the next loads"),
     pass("vectorize",     Local(vectorize::run),                 "runs several iterations of an inner loop at once, in vector registers"),
     pass("pack",          Local(vectorize::pack::run),           "does like operations on adjacent places at once, in vector registers"),
-    pass("unroll-partly", Local(loops::repeat::run),             "repeats the body of a loop whose hints ask for that"),
+    pass("unroll-partly", Local(loops::repeat::run),             "repeats the body of a loop that is tiny, or whose hints ask for that"),
     pass("dce",           Cleaning(dce::run),                    "removes instructions that nothing needs"),
     pass("adce",          Cleaning(adce::run),                   "also removes branches and loops that decide nothing"),
     pass("inline",        Inlining(inline::run),                 "inlines the calls that the cost model favours"),
@@ -137,7 +137,7 @@ const fn table(level: Level) -> [&'static str; 3] {
         Level::O2 => [
             "assigned convert scalarize merge-constants globals",
             "declarations inline scalarize simplify extrema thread unroll-arrays dce tidy recursion survey signatures",
-            "inline devirtualize bounds queries slots scalarize loads twins simplify extrema thread orderings tidy \
+            "inline devirtualize bounds queries slots scalarize loads twins simplify dce extrema thread orderings tidy \
              prove thread tidy merge-blocks switches merge-arms \
              rotate peel hoist carry-loads unswitch split-loops loop-idioms delete-loops unroll counters carry \
              thread tidy speculate idioms simplify slots stores allocations vectorize unroll-partly adce tidy \

@@ -59,16 +59,24 @@ pub fn run_extrema(function: &mut Function, context: &mut Context) -> Changed {
     let (module, start) = (context.module, function.graph_version());
     for block in function.block_ids() {
         if let Some(condition) = doubtful_condition(function, block)
-            && let Op::Compare { predicate, lhs, rhs, .. } = *function.op(condition)
-            && !predicate.is_equality()
+            && let Some(sides) = ordered_by(function, condition)
             && let Some(conditional) = Conditional::below(function, module, block)
-            && conditional.picks_between(function, [lhs, rhs].map(|side| function.resolve(side)))
+            && conditional.picks_between(function, sides.map(|side| function.resolve(side)))
         {
             conditional.flatten(function, module, condition);
         }
     }
     function.sweep();
     Changed::when(function.graph_version() != start)
+}
+
+/// The two values that `condition` may put in order.
+fn ordered_by(function: &Function, condition: Value) -> Option<[Value; 2]> {
+    match *function.op(condition) {
+        Op::Compare { predicate, lhs, rhs, .. } if !predicate.is_equality() => Some([lhs, rhs]),
+        Op::FloatCompare { lhs, rhs, .. } => Some([lhs, rhs]),
+        _ => None,
+    }
 }
 
 /// The condition of the branch that ends `block`, unless that is predictable.

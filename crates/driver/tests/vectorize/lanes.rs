@@ -195,35 +195,44 @@ impl Writer {
 
     fn kernel(&mut self, promise: &str) -> String {
         let (ty, count, mut body) = (self.ty, self.lanes.len(), String::new());
+        let mut latch = "loop".to_owned();
         for group in 0..self.random.u8(1..4) {
             if self.random.u8(..4) == 0 {
                 self.extract();
             }
             (0..self.random.u8(u8::from(group == 0)..3)).for_each(|_| self.load());
             (0..self.random.u8(..4)).for_each(|_| self.compute());
-            self.store(&format!("group{group}"));
+            if self.random.u8(..4) > 0 {
+                self.store(&format!("group{group}"));
+            }
             if self.random.u8(..3) == 0 {
                 self.spy();
             }
             match self.random.u8(..4) {
                 0 => body += &self.weave(),
-                1 => body += &self.weave_conditionally(group),
+                1 => {
+                    body += &self.weave_conditionally(group);
+                    latch = format!("join{group}");
+                }
                 _ => {}
             }
         }
         body += &self.weave();
         let row = self.random.choice(&self.rows).unwrap().clone();
         let phi = |lane| {
-            format!("  %carried.{lane} = phi {ty} [ %x, %entry ], [ {}, %latch ]\n", self.value(&row, lane))
+            format!("  %carried.{lane} = phi {ty} [ %x, %entry ], [ {}, %{latch} ]\n", self.value(&row, lane))
         };
         let phis: String = (0..self.lanes.len()).map(phi).collect();
-        self.store("last");
+        match self.random.u8(..4) {
+            0 => (0..count).for_each(|_| self.spy()),
+            _ => self.store("last"),
+        }
         let (end, result) = (self.weave(), self.operands().remove(0));
         format!(
             "define internal {ty} @kernel(ptr {promise} %a, ptr {promise} %b, ptr {promise} %c, {ty} %x) #0 {{\n\
              entry:\n  %vector = load <{count} x {ty}>, ptr %b, align 1\n  br label %loop\n\
-             loop:\n  %again = phi i1 [ true, %entry ], [ false, %latch ]\n{phis}{body}\
-             \x20 br label %latch\nlatch:\n  br i1 %again, label %loop, label %exit\nexit:\n{end}  ret {ty} {result}\n}}\n"
+             loop:\n  %again = phi i1 [ true, %entry ], [ false, %{latch} ]\n{phis}{body}\
+             \x20 br i1 %again, label %loop, label %exit\nexit:\n{end}  ret {ty} {result}\n}}\n"
         )
     }
 }

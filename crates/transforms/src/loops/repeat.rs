@@ -4,7 +4,7 @@
 //! the latch is sure to go round again. The original loop then runs the rest, which is at least one iteration. The
 //! copies keep any other exits.
 //!
-//! Only a hint brings this about, since a processor hides the cost of counting behind nearly any scalar body.
+//! Unless a hint asks, this is only for tiny loops. A processor hides the cost of counting behind any larger body.
 //!
 //! Time: O(instructions), since the size of the new loop is limited.
 
@@ -17,12 +17,14 @@ use crate::{Changed, Context, edit};
 
 /// The number of copies, unless a hint gives it.
 const USUAL_FACTOR: u64 = 4;
+/// Without a hint, the most instructions in all the copies.
+const UNASKED_BUDGET: usize = 36;
 /// The most instructions that a hint may ask for.
 const MOST_INSTRUCTIONS: u64 = 4096;
 
-/// Unrolls in part the innermost loops whose hints ask for it.
+/// Unrolls in part the innermost loops that are tiny, or whose hints ask for it.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
-    if function.block_ids().all(|block| asked_factor(function, context.module, block).is_none()) {
+    if function.block_ids().all(|block| factor_for(function, context.module, block).is_none()) {
         return Changed::No;
     }
     with_form(function, context, |function, context, form| {
@@ -43,17 +45,25 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     })
 }
 
-/// The number of copies that the hints on `latch` ask for.
-fn asked_factor(function: &Function, module: &Module, latch: Block) -> Option<u64> {
-    function.loop_id(latch)?;
+/// The number of copies that a loop should get, if `latch` closes one.
+fn factor_for(function: &Function, module: &Module, latch: Block) -> Option<u64> {
+    let is_whole_loop = function.successors(latch).any(|to| to == latch);
+    (is_whole_loop || function.loop_id(latch).is_some()).then_some(())?;
     let hints = Hints::of(module, function, latch);
-    let factor = hints.get("unroll.count").or(hints.says("unroll.enable").then_some(USUAL_FACTOR));
-    factor.filter(|_| hints.allow(Transformation::RuntimeUnroll))
+    let asked = hints.get("unroll.count").or(hints.says("unroll.enable").then_some(USUAL_FACTOR));
+    if asked.is_some() {
+        return asked.filter(|_| hints.allow(Transformation::RuntimeUnroll));
+    }
+    let is_call = |inst| matches!(function.op(inst), Op::Call { .. } | Op::Copy { .. } | Op::Fill { .. });
+    (is_whole_loop && hints.allow_growth(function, Transformation::RuntimeUnroll)).then_some(())?;
+    let size =
+        region::size(module, function, &[latch]).ok().filter(|_| !function.insts(latch).any(is_call))?;
+    [USUAL_FACTOR, 2].into_iter().find(|&factor| factor as usize * size <= UNASKED_BUDGET)
 }
 
 /// The latch's trip count, and the number of copies.
 fn plan(function: &Function, module: &Module, form: &Form, shape: &Shape) -> Option<(TripCount, u64)> {
-    let factor = asked_factor(function, module, shape.latch).filter(|_| shape.is_innermost())?;
+    let factor = factor_for(function, module, shape.latch).filter(|_| shape.is_innermost())?;
     region::size(module, function, &shape.blocks).ok()?;
     let factor = factor.min(MOST_INSTRUCTIONS / shape.insts(function).count() as u64);
     let count = form.induction(module, function, shape).trip_count(function, shape.latch)?;

@@ -27,7 +27,9 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     }
     let (module, order) = (context.module, context.analyses.order(function));
     for &block in order.reverse_postorder() {
-        if let Op::Branch { .. } = function.op(function.terminator(block)) {
+        // What a loop shares with its exit is better left in its body, where the loop passes expect it.
+        let is_header = || function.predecessors(block).any(|from| order.is_retreating(from, block));
+        if matches!(function.op(function.terminator(block)), Op::Branch { .. }) && !is_header() {
             hoist(function, module, block);
         }
     }

@@ -1,6 +1,6 @@
-//! Choosing the stores that pay, once it is known which scalars would really go.
+//! Choosing the roots that pay, once it is known which scalars would really go.
 //!
-//! Stores that share packs stand or fall together, since neither alone would free the scalars.
+//! Roots that share packs stand or fall together, since neither alone would free the scalars.
 
 use midge_analysis::is_removable;
 use midge_ir::{EntitySet, Op, SecondaryMap, Value};
@@ -21,14 +21,15 @@ pub(super) enum Fate {
 }
 
 pub(super) struct Choice {
-    pub stores: Vec<PackId>,
+    /// The packs of stores and of phis from which the others were reached.
+    pub roots: Vec<PackId>,
     /// Those and all the packs that they need, in order.
     pub packs: Vec<PackId>,
     pub fates: SecondaryMap<Value, Fate>,
     groups: Groups,
 }
 
-/// Sorts packs into the groups that stand or fall together, each known by one of its stores.
+/// Sorts packs into the groups that stand or fall together, each known by one of its roots.
 #[derive(Default)]
 struct Groups(SecondaryMap<PackId, Option<PackId>>);
 
@@ -41,33 +42,33 @@ impl Groups {
         pack
     }
 
-    /// Adds `store` and what it needs, and lists the packs that are new.
-    fn add(&mut self, graph: &Graph, store: PackId, packs: &mut Vec<PackId>) {
-        let mut work = vec![store];
+    /// Adds `root` and what it needs, and lists the packs that are new.
+    fn add(&mut self, graph: &Graph, root: PackId, packs: &mut Vec<PackId>) {
+        let mut work = vec![root];
         while let Some(pack) = work.pop() {
             if self.0[pack].is_none() {
-                self.0[pack] = Some(store);
+                self.0[pack] = Some(root);
                 packs.push(pack);
                 work.extend(&graph.packs[pack].operands);
             } else if graph.packs[pack].recipe != Recipe::Gather || graph.packs[pack].price > 0 {
                 let other = self.of(pack);
-                self.0[other] = Some(store);
+                self.0[other] = Some(root);
             }
         }
     }
 }
 
 impl Choice {
-    /// What it takes to make `stores`.
-    pub fn of(graph: &Graph, stores: Vec<PackId>) -> Self {
+    /// What it takes to make `roots`.
+    pub fn of(graph: &Graph, roots: Vec<PackId>) -> Self {
         let (mut groups, mut packs) = (Groups::default(), Vec::new());
-        stores.iter().for_each(|&store| groups.add(graph, store, &mut packs));
+        roots.iter().for_each(|&root| groups.add(graph, root, &mut packs));
         packs.sort_unstable();
-        let fates = if stores.is_empty() { SecondaryMap::new() } else { Marker::run(graph, &packs) };
-        Self { stores, packs, fates, groups }
+        let fates = if roots.is_empty() { SecondaryMap::new() } else { Marker::run(graph, &packs) };
+        Self { roots, packs, fates, groups }
     }
 
-    /// Drops the stores that do not pay, and gives them.
+    /// Drops the roots that do not pay, and gives them.
     pub fn sift(&mut self, graph: &Graph) -> Vec<PackId> {
         let (layout, mut is_counted) = (graph.layout, EntitySet::new());
         let mut gains = SecondaryMap::<PackId, i64>::new();
@@ -92,8 +93,7 @@ impl Choice {
             }
         }
         let pays = |group| gains[group] > ISSUE_WIDTH * waits[group];
-        let (kept, dropped): (_, Vec<_>) =
-            self.stores.iter().partition(|&&store| pays(self.groups.of(store)));
+        let (kept, dropped): (_, Vec<_>) = self.roots.iter().partition(|&&root| pays(self.groups.of(root)));
         if !dropped.is_empty() {
             *self = Self::of(graph, kept);
         }

@@ -34,7 +34,8 @@ pub(super) fn build(function: &mut Function, module: &Module, packs: &Packs, cho
             .for_each(|&source| function.push_source(vectors[id].unwrap(), vectors[source].unwrap()));
     }
     extractions.into_iter().for_each(|(lane, extraction)| function.replace(lane, extraction));
-    choice.stores.iter().flat_map(|&store| &packs[store].lanes).for_each(|&store| function.remove(store));
+    let stores = choice.roots.iter().map(|&root| &packs[root]).filter(|root| root.recipe != Recipe::Phi);
+    stores.flat_map(|pack| &pack.lanes).for_each(|&store| function.remove(store));
 }
 
 /// Adds the instructions of one pack. They are not simplified, since that might revive scalars that are to go.

@@ -6,9 +6,9 @@
 //!
 //! | Step | Module |
 //! | --- | --- |
-//! | Find the runs of stores | `runs` |
+//! | Find the runs of stores, and of the phis that add up adjacent numbers | `runs`, `sums` |
 //! | Find whether accesses may meet in one place | `layout` |
-//! | Grow a graph of packs from the stores to their operands | `packs`, `likeness`, `prices` |
+//! | Grow a graph of packs from those roots to their operands | `packs`, `likeness`, `prices` |
 //! | Keep the parts of the graph that pay | `choice` |
 //! | Make the code | `emit` |
 //!
@@ -21,6 +21,7 @@ mod likeness;
 mod packs;
 mod prices;
 mod runs;
+mod sums;
 
 use midge_ir::Function;
 
@@ -28,23 +29,27 @@ use super::target::Target;
 use crate::{Changed, Context, dce};
 use choice::Choice;
 use layout::Layout;
-use packs::Graph;
+use packs::{Graph, Recipe};
 use runs::Run;
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     let module = context.module;
-    let runs = runs::find(module, function);
-    let Some(target) = runs.first().and_then(|_| Target::of(module, function)) else { return Changed::No };
+    let (runs, sums) = (runs::find(module, function), sums::find(function));
+    let Some(target) = runs.first().or(sums.first()).and_then(|_| Target::of(module, function)) else {
+        return Changed::No;
+    };
     let layout = Layout::new(module, function, &mut context.analyses, &runs);
     let mut graph = Graph::new(&layout, target);
-    let choice = choose(&mut graph, &runs);
-    if choice.stores.is_empty() {
+    let choice = choose(&mut graph, runs.iter().chain(&sums));
+    if choice.roots.is_empty() {
         return Changed::No;
     }
-    for &store in &choice.stores {
-        let lanes = &graph.packs[store].lanes;
-        context.remarks.done(function, lanes[0], || format!("packed {} stores into one", lanes.len()));
+    for pack in choice.roots.iter().map(|&root| &graph.packs[root]) {
+        let what = if pack.recipe == Recipe::Phi { "running totals" } else { "stores" };
+        context
+            .remarks
+            .done(function, pack.lanes[0], || format!("packed {} {what} into one", pack.lanes.len()));
     }
     let packs = graph.packs;
     emit::build(function, module, &packs, &choice);
@@ -52,17 +57,17 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     Changed::Yes
 }
 
-/// The widest stores that pay. Those that do not are tried once more, in halves.
-fn choose(graph: &mut Graph, runs: &[Run]) -> Choice {
-    let wide = runs.iter().flat_map(|run| graph.cover(run)).collect();
+/// The widest roots that pay. Those that do not are tried once more, in halves.
+fn choose<'a>(graph: &mut Graph, runs: impl Iterator<Item = &'a Run>) -> Choice {
+    let wide = runs.flat_map(|run| graph.cover(run)).collect();
     let mut choice = Choice::of(graph, wide);
     let mut halves = Vec::new();
-    for store in choice.sift(graph) {
-        let lanes = graph.packs[store].lanes.clone();
+    for root in choice.sift(graph) {
+        let lanes = graph.packs[root].lanes.clone();
         halves.extend(lanes.chunks(lanes.len() / 2).flat_map(|half| graph.cover(half)));
     }
     if !halves.is_empty() {
-        choice = Choice::of(graph, [choice.stores, halves].concat());
+        choice = Choice::of(graph, [choice.roots, halves].concat());
         choice.sift(graph);
     }
     choice

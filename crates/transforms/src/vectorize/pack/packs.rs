@@ -82,25 +82,42 @@ impl<'a> Graph<'a> {
         Self { layout, prices: Prices { function, target }, packs, function, known, homes, open_phis, tries }
     }
 
-    /// Cuts `run` into the widest stores that look as if they would pay.
+    /// Cuts `run` into the widest roots that look as if they would pay.
     pub fn cover(&mut self, mut run: &[Value]) -> Vec<PackId> {
-        let lane = self.function.ty(runs::parts(self.function, run[0]).1);
-        let (widest, mut stores) = ((self.prices.target.register_bits() / bits(lane)) as usize, Vec::new());
+        let are_phis = self.function.op(run[0]).is_phi();
+        let lane = self.function.ty(if are_phis { run[0] } else { runs::parts(self.function, run[0]).1 });
+        let (widest, mut roots) = ((self.prices.target.register_bits() / bits(lane)) as usize, Vec::new());
         while run.len() > 1 {
             let mut widths = (1..=widest.min(run.len()).ilog2()).rev().map(|power| 1 << power);
-            let store = widths.find_map(|width| self.store(&run[..width]));
-            run = &run[store.map_or(1, |store| self.packs[store].lanes.len())..];
-            stores.extend(store);
+            let root = widths.find_map(|width| match are_phis {
+                true => self.phis(&run[..width]),
+                false => self.store(&run[..width]),
+            });
+            run = &run[root.map_or(1, |root| self.packs[root].lanes.len())..];
+            roots.extend(root);
         }
-        stores
+        roots
     }
 
-    fn store(&mut self, stores: &[Value]) -> Option<PackId> {
-        let values = stores.iter().map(|&store| runs::parts(self.function, store).1).collect();
-        let (value, mut gain) = self.pack(values, 0);
+    /// Packs `lanes`, and the sources of the phis that this meets.
+    fn grow(&mut self, lanes: Lanes) -> Found {
+        let (pack, mut gain) = self.pack(lanes, 0);
         while let Some(phi) = self.open_phis.pop() {
             gain += self.close(phi);
         }
+        (pack, gain)
+    }
+
+    /// A pack of `phis`, unless one of them is in a pack already.
+    fn phis(&mut self, phis: &[Value]) -> Option<PackId> {
+        phis.iter().all(|phi| !self.homes.contains_key(phi)).then_some(())?;
+        let (pack, gain) = self.grow(phis.into());
+        (gain >= 0 && self.packs[pack].recipe == Recipe::Phi).then_some(pack)
+    }
+
+    fn store(&mut self, stores: &[Value]) -> Option<PackId> {
+        let (value, gain) =
+            self.grow(stores.iter().map(|&store| runs::parts(self.function, store).1).collect());
         let (layout, Pack { recipe, anchor, .. }) = (self.layout, &self.packs[value]);
         let (first, last) = layout.ends(stores);
         let is_constant = *recipe == Recipe::Gather && self.packs[value].price == 0;

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::vectorize::graph::{bits, is_lane_type};
 
-/// Stores of one type in one block, in the order of their addresses, with no gap.
+/// Stores or phis of one type in one block, in the order of the places that they write or read, with no gap.
 pub(super) type Run = Vec<Value>;
 
 /// A longer run is cut up.
@@ -57,19 +57,28 @@ pub(super) fn find(module: &Module, function: &Function) -> Vec<Run> {
 }
 
 fn sort_into_runs(function: &Function, stores: &[Value], runs: &mut Vec<Run>) {
-    let mut arrays = FxHashMap::default();
     let describe = |&store: &Value| {
         let (address, value) = parts(function, store);
-        let (place, ty, next) = (Place::of(function, address), function.ty(value), arrays.len());
-        let array = *arrays.entry((place.start, place.index, ty)).or_insert(next);
-        (array, place.offset..place.offset + i64::from(bits(ty) / 8), store)
+        (store, Place::of(function, address), function.ty(value))
     };
-    let mut sorted: Vec<_> = stores.iter().map(describe).collect();
+    runs.extend(
+        by_adjacency(stores.iter().map(describe)).into_iter().filter(|run| is_promising(function, run)),
+    );
+}
+
+/// The runs among some instructions, each of which comes with a place and the type of what is there.
+pub(super) fn by_adjacency(insts: impl Iterator<Item = (Value, Place, Type)>) -> Vec<Run> {
+    let mut arrays = FxHashMap::default();
+    let describe = |(inst, place, ty): (Value, Place, Type)| {
+        let next = arrays.len();
+        let array = *arrays.entry((place.start, place.index, ty)).or_insert(next);
+        (array, place.offset..place.offset + i64::from(bits(ty) / 8), inst)
+    };
+    let mut sorted: Vec<_> = insts.map(describe).collect();
     sorted.sort_by_key(|(array, bytes, _)| (*array, bytes.start));
     let adjacent = sorted.chunk_by(|a, b| (a.0, a.1.end) == (b.0, b.1.start));
     let found = adjacent.flat_map(|run| run.chunks(LONGEST)).filter(|run| run.len() > 1);
-    let found = found.map(|run| run.iter().map(|entry| entry.2).collect::<Run>());
-    runs.extend(found.filter(|run| is_promising(function, run)));
+    found.map(|run| run.iter().map(|entry| entry.2).collect()).collect()
 }
 
 /// Most runs fill in the fields of a record. The back end joins those of constants.
