@@ -9,6 +9,7 @@ pub const SHAPES: &[Shape] = &[
     ("constant-branches", 6000, constant_branches),
     ("diamonds", 3000, diamonds),
     ("threaded-diamonds", 2000, threaded_diamonds),
+    ("phi-of-comparisons", 2000, phi_of_comparisons),
     ("nested-conditions", 3000, nested_conditions),
     ("switch-and-phi", 6000, switch_and_phi),
     ("switch-of-constants", 8000, switch_of_constants),
@@ -49,6 +50,20 @@ fn ordered_comparisons(text: &mut String, n: usize) {
         put!(text, "  br i1 %c{i}, label %b{next}, label %exit");
     }
     put!(text, "b{n}:\n  ret i32 0\nexit:\n  ret i32 1\n}}");
+}
+
+/// Many ways each bring a comparison to one branch, beyond which there are as many phis.
+fn phi_of_comparisons(text: &mut String, n: usize) {
+    put!(text, "{START}\nb0:\n  %skip = icmp eq i32 %y, 0\n  br i1 %skip, label %exit, label %fork");
+    put!(text, "fork:\n  switch i32 %y, label %w0 [");
+    (1..n).for_each(|i| put!(text, "    i32 {i}, label %w{i}"));
+    put!(text, "  ]");
+    (0..n).for_each(|i| put!(text, "w{i}:\n  %c{i} = icmp ult i32 %x0, {}\n  br label %test", i + 2));
+    put!(text, "test:\n  %c = phi i1 {}", list(n, |i| format!("[ %c{i}, %w{i} ]")));
+    put!(text, "  br i1 %c, label %exit, label %other\nother:\n  ret i32 1\nexit:");
+    (0..n).for_each(|i| put!(text, "  %v{i} = phi i32 [ {i}, %b0 ], [ %x0, %test ]"));
+    (0..n).for_each(|i| put!(text, "  store volatile i32 %v{i}, ptr %p"));
+    put!(text, "  ret i32 0\n}}");
 }
 
 /// Blocks that only jump, listed last to first.

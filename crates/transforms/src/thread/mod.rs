@@ -20,6 +20,8 @@ use crate::{Changed, Context, edit, ssa};
 const COPY_BUDGET: usize = 6;
 /// How many instructions of any kind a block may have.
 const LONGEST: usize = 48;
+/// How many comparisons may each get a copy of the branch on them.
+const MOST_COMPARISONS: usize = 8;
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
@@ -70,12 +72,17 @@ fn thread_tests(function: &mut Function, context: &mut Context) -> Changed {
     if !function.blocks().any(|block| is_short_test(function, block)) {
         return Changed::No;
     }
-    let tests = find_tests(function, module, &context.analyses.order(function));
+    let order = context.analyses.order(function);
+    let tests = find_tests(function, module, &order);
     if tests.is_empty() {
         return Changed::No;
     }
-    let mut threader =
-        Threader { module, non_null: non_null_sources(function, module, &tests), repair: Repair::default() };
+    let mut threader = Threader {
+        module,
+        order: &order,
+        non_null: non_null_sources(function, module, &tests),
+        repair: Repair::default(),
+    };
     let start = function.graph_version();
     tests.iter().for_each(|&test| threader.thread(function, test));
     let changed = Changed::when(function.graph_version() != start);
@@ -145,7 +152,7 @@ fn brings_comparison(function: &Function, block: Block, at: usize) -> bool {
     };
     function.block_of(condition) == Some(block)
         && function.first_non_phi(block) == end
-        && function.incoming(block).len() > 1
+        && (2..=MOST_COMPARISONS).contains(&function.incoming(block).len())
         && *function.op(function.terminator(from)) == Op::Jump
         && function.sources(condition).get(at).is_some_and(is_comparison)
 }
@@ -176,6 +183,8 @@ fn non_null_sources(function: &Function, module: &Module, tests: &[Block]) -> En
 
 struct Threader<'a> {
     module: &'a Module,
+    /// The order of the blocks before any was copied.
+    order: &'a BlockOrder,
     non_null: EntitySet<Value>,
     repair: Repair,
 }
@@ -202,6 +211,10 @@ impl Threader<'_> {
         for copy in copies.iter().flatten() {
             self.repair.note(function, copy);
             self.pass_on_knowledge(function, test, copy);
+            // The copy of a latch that only leaves its loop must not take the loop's hints along.
+            if !self.order.is_retreating(test, function.outgoing(copy.block(test))[0].block) {
+                function.set_loop_id(copy.block(test), None);
+            }
         }
         for at in (0..function.incoming(test).len()).rev() {
             if brings_comparison(function, test, at) {
