@@ -174,3 +174,12 @@ fn a_constant_result_of_up_to_256_bytes_needs_no_call() {
     };
     assert_eq!([256, 257].map(is_called), [false, true]);
 }
+
+#[test]
+fn one_callee_is_not_copied_without_end() {
+    let (work, calls) = ("fence seq_cst ".repeat(20), "call void @favoured() ".repeat(1000));
+    let text =
+        format!("define void @favoured() {{ {work} ret void }} define void @caller() {{ {calls} ret void }}");
+    let (_, output) = inline(&text, Favour(b"favour"));
+    assert!((750..850).contains(&output.matches("call void @favoured").count()));
+}

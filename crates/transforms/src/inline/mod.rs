@@ -22,6 +22,7 @@ use std::collections::VecDeque;
 
 use midge_analysis::CallEffects;
 use midge_ir::{Attribute, Bounds, CallKind, Function, Global, Op, Value};
+use rustc_hash::FxHashMap;
 
 pub use cost::{CallSite, CostModel, InlinePolicy};
 use remarks::Fate;
@@ -32,6 +33,9 @@ use crate::{Changed, Context, bounds, edit, effects};
 /// A function may always grow by this many instructions, and beyond that by [`GROWTH_FACTOR`] times its size.
 const GROWTH_ALLOWANCE: usize = 10_000;
 const GROWTH_FACTOR: usize = 8;
+/// Once the copies of one callee have added this many values to a function, it gets no more. Few of so many calls
+/// can be hot, as in a generated switch that makes one in each case.
+const CALLEE_ALLOWANCE: usize = 4_000;
 /// How many copies deep a call may lie and still be inlined.
 const DEEPEST: usize = 32;
 
@@ -92,6 +96,7 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
     let (module, Some(callees)) = (context.module, context.callees) else { return Changed::No };
     let mut queue = find_calls(function, context, callees);
     let mut room = GROWTH_ALLOWANCE + GROWTH_FACTOR * function.value_bound();
+    let mut growth = FxHashMap::<Global, usize>::default();
     // For each copy made: whose body it was, and the copy that its call lay in.
     let mut history: Vec<(Global, Option<usize>)> = Vec::new();
     // One call in such a function stands for as many as the function has callers.
@@ -113,14 +118,12 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
             let has_one_call = callee.has_one_call && origin.is_none() && !will_be_copied;
             let callee = Callee { has_one_call, ..callee };
             let site = CallSite { module, caller: function, call, callee, is_cold, is_in_loop };
+            let has_room = callee.summary.size <= room
+                && growth.get(&global).is_none_or(|&added| added < CALLEE_ALLOWANCE);
             let verdict = match site.demand() {
                 _ if !is_fresh => false,
                 Some(demanded) => demanded,
-                None => {
-                    scope == Scope::Profitable
-                        && callee.summary.size <= room
-                        && context.policy.should_inline(&site)
-                }
+                None => scope == Scope::Profitable && has_room && context.policy.should_inline(&site),
             };
             let is_inlined = verdict && site.is_possible();
             if context.remarks.are_wanted() && (verdict || scope == Scope::Profitable) {
@@ -128,7 +131,7 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
                     _ if is_inlined => Fate::Inlined,
                     _ if verdict => Fate::Impossible,
                     _ if !is_fresh => Fate::Recursive,
-                    _ if callee.summary.size > room => Fate::Crowded,
+                    _ if !has_room => Fate::Crowded,
                     _ => Fate::Refused,
                 };
                 remarks::make(context, &site, fate);
@@ -139,6 +142,7 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
                 history.push((global, origin));
                 callees.inlined(global);
                 let (origin, outer) = (Some(history.len() - 1), Bounds::of(module, signature));
+                let before = function.value_bound();
                 for (call, leads_to_throw) in inliner.inline(function, call, callee).rev() {
                     queue.push_front(Candidate {
                         call,
@@ -148,6 +152,7 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
                         outer,
                     });
                 }
+                *growth.entry(global).or_default() += function.value_bound() - before;
                 if runs_once {
                     inliner.mark_scopes(function, callee);
                 }
