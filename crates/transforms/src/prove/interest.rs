@@ -123,7 +123,7 @@ pub(super) fn guards_failure(function: &Function, block: Block) -> bool {
 }
 
 /// Whether `block` gives up, or does nothing but report that it was reached, by a call that is told nothing else.
-pub(super) fn is_failure(function: &Function, block: Block) -> bool {
+pub(crate) fn is_failure(function: &Function, block: Block) -> bool {
     let is_report = |call| {
         let mut is_fixed = matches!(function.op(call), Op::Call { .. }) && function.ty(call) == Type::VOID;
         if is_fixed {

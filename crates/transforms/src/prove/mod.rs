@@ -42,7 +42,7 @@ pub use explain::{Explanation, Verdict, explain};
 pub use findings::{Findings, Inequality, findings};
 use guesses::Guesses;
 use interest::Interest;
-pub(crate) use interest::gives_up;
+pub(crate) use interest::{gives_up, is_failure};
 use knowledge::Knowledge;
 use linear::Unknowns;
 

@@ -14,7 +14,7 @@ use midge_ir::{Block, CallKind, CastOp, EntitySet, Function, Int, Module, Op, Va
 
 use self::edge::Edge;
 use crate::region::{RegionCopy, Repair};
-use crate::{Changed, Context, edit, ssa};
+use crate::{Changed, Context, edit, prove, ssa};
 
 /// How many instructions that cost something may be copied for each outcome.
 const COPY_BUDGET: usize = 6;
@@ -107,8 +107,11 @@ fn is_short_test(function: &Function, block: Block) -> bool {
         Op::Copy { .. } => Some(2),
         ref op => op.is_pure().then_some(1),
     };
+    let tests_own_values = |decider| function.has_phis(block) && function.block_of(decider) == Some(block);
+    // Where a failed check rejoins, a copy would save nothing and give the prover more ways to follow.
+    let follows_check = || function.predecessors(block).any(|from| prove::is_failure(function, from));
     function.incoming(block).len() > 1
-        && decider(function, block).is_some()
+        && decider(function, block).is_some_and(|decider| tests_own_values(decider) || !follows_check())
         && function.label(block).is_none()
         && function.insts(block).nth(LONGEST).is_none()
         && function.insts(block).map(cost).sum::<Option<usize>>().is_some_and(|cost| cost <= COPY_BUDGET)

@@ -6,7 +6,7 @@ entry:
   %five = icmp eq i32 %x, 5
   br i1 %five, label %first, label %join
 first:
-  call void @note(i32 1)
+  call void @note(i32 %x)
   br label %join
 join:
   %other = icmp ne i32 %x, 5
@@ -21,7 +21,7 @@ define void @cases(i32 %x) {
 entry:
   switch i32 %x, label %join [ i32 1, label %one ]
 one:
-  call void @note(i32 1)
+  call void @note(i32 %x)
   br label %join
 join:
   %small = icmp ult i32 %x, 3
@@ -47,7 +47,7 @@ join:
   %holds = phi i1 [ %negative, %left ], [ %zero, %right ]
   br i1 %holds, label %then, label %exit
 then:
-  call void @note(i32 1)
+  call void @note(i32 %x)
   br label %exit
 exit:
   ret void
@@ -59,7 +59,7 @@ exit:
 ;   %five = icmp eq i32 %x, 5
 ;   br i1 %five, label %first, label %1
 ; first:
-;   call void @note(i32 1)
+;   call void @note(i32 %x)
 ;   br label %0
 ; 0:
 ;   %other = icmp ne i32 %x, 5
@@ -82,7 +82,7 @@ exit:
 ;   %small = icmp ult i32 %x, 3
 ;   br i1 %small, label %second, label %exit
 ; one:
-;   call void @note(i32 1)
+;   call void @note(i32 %x)
 ;   br label %0
 ; 0:
 ;   %small.1 = icmp ult i32 %x, 3
@@ -107,7 +107,7 @@ exit:
 ; 0:
 ;   br i1 %zero, label %then, label %exit
 ; then:
-;   call void @note(i32 1)
+;   call void @note(i32 %x)
 ;   br label %exit
 ; exit:
 ;   ret void
