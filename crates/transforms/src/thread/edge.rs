@@ -5,6 +5,8 @@
 use midge_analysis::{Relations, transfer};
 use midge_ir::{Block, CastOp, Facts, Function, Int, Op, Predecessor, Predicate, Value, eval};
 
+use crate::prove;
+
 /// How many operations may lie between a phi and the condition that it decides.
 const DEPTH: u32 = 4;
 /// How many blocks before the edge have their tests looked at.
@@ -67,9 +69,13 @@ impl Edge<'_> {
             [only] => Some(only),
             _ => None,
         };
+        // A check whose failure rejoins the code is left whole for the prover, which would have more ways to follow.
+        let rejoins = |to| prove::is_failure(function, to) && !prove::gives_up(function, to);
+        let is_check =
+            function.outgoing(self.block).len() == 2 && function.successors(self.block).any(rejoins);
         let edges = std::iter::successors(Some(function.incoming(self.block)[self.at]), before);
         edges
-            .take(LONGEST_WAY)
+            .take(if is_check { 0 } else { LONGEST_WAY })
             .map(|edge| (*function.op(function.terminator(edge.block)), edge.index as usize))
     }
 

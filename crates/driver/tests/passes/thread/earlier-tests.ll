@@ -12,7 +12,7 @@ join:
   %other = icmp ne i32 %x, 5
   br i1 %other, label %exit, label %second
 second:
-  call void @note(i32 2)
+  call void @note(i32 %x)
   br label %exit
 exit:
   ret void
@@ -27,7 +27,7 @@ join:
   %small = icmp ult i32 %x, 3
   br i1 %small, label %second, label %exit
 second:
-  call void @note(i32 2)
+  call void @note(i32 %x)
   br label %exit
 exit:
   ret void
@@ -65,7 +65,7 @@ exit:
 ;   %other = icmp ne i32 %x, 5
 ;   br label %second
 ; second:
-;   call void @note(i32 2)
+;   call void @note(i32 %x)
 ;   br label %exit
 ; 1:
 ;   %other.1 = icmp ne i32 %x, 5
@@ -88,7 +88,7 @@ exit:
 ;   %small.1 = icmp ult i32 %x, 3
 ;   br label %second
 ; second:
-;   call void @note(i32 2)
+;   call void @note(i32 %x)
 ;   br label %exit
 ; exit:
 ;   ret void
