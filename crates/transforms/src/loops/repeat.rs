@@ -19,18 +19,25 @@ use crate::{Changed, Context, edit};
 const USUAL_FACTOR: u64 = 4;
 /// Without a hint, the most instructions in all the copies.
 const UNASKED_BUDGET: usize = 36;
+/// In a function with more candidates than this, few can be hot, and only hints count.
+const MOST_UNASKED: usize = 128;
 /// The most instructions that a hint may ask for.
 const MOST_INSTRUCTIONS: u64 = 4096;
 
 /// Unrolls in part the innermost loops that are tiny, or whose hints ask for it.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
-    if function.block_ids().all(|block| factor_for(function, context.module, block).is_none()) {
+    let candidates =
+        function.block_ids().filter_map(|block| factor_for(function, context.module, block)).count();
+    if candidates == 0 {
         return Changed::No;
     }
     with_form(function, context, |function, context, form| {
         let module = context.module;
         // Closing a loop renames the values that later loops take from it, so the plans that count come afterwards.
-        let closed = form.close(function, |function, shape| plan(function, module, form, shape).is_some());
+        let closed = form.close(function, |function, shape| {
+            (candidates <= MOST_UNASKED || asked_factor(&Hints::of(module, function, shape.latch)).is_some())
+                && plan(function, module, form, shape).is_some()
+        });
         let plans: Vec<_> = closed
             .into_iter()
             .filter_map(|shape| Some((shape, plan(function, module, form, shape)?)))
@@ -45,13 +52,17 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     })
 }
 
+/// The number of copies that `hints` ask for.
+fn asked_factor(hints: &Hints) -> Option<u64> {
+    hints.get("unroll.count").or(hints.says("unroll.enable").then_some(USUAL_FACTOR))
+}
+
 /// The number of copies that a loop should get, if `latch` closes one.
 fn factor_for(function: &Function, module: &Module, latch: Block) -> Option<u64> {
     let is_whole_loop = function.successors(latch).any(|to| to == latch);
     (is_whole_loop || function.loop_id(latch).is_some()).then_some(())?;
     let hints = Hints::of(module, function, latch);
-    let asked = hints.get("unroll.count").or(hints.says("unroll.enable").then_some(USUAL_FACTOR));
-    if asked.is_some() {
+    if let asked @ Some(_) = asked_factor(&hints) {
         return asked.filter(|_| hints.allow(Transformation::RuntimeUnroll));
     }
     let is_call = |inst| matches!(function.op(inst), Op::Call { .. } | Op::Copy { .. } | Op::Fill { .. });
