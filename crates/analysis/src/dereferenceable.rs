@@ -1,7 +1,8 @@
 //! Which memory may be read although the program does not read it.
 
 use midge_ir::{
-    Align, Function, GlobalKind, KnownAttachment, Linkage, MetadataOperand, Module, Op, PointeeRole, Value,
+    Align, AttributeFlags, Function, GlobalKind, KnownAttachment, Linkage, MetadataOperand, Module, Op,
+    PointeeRole, Value,
 };
 
 use crate::evident::attributes;
@@ -12,7 +13,7 @@ const DEPTH: usize = 6;
 
 /// Whether a sanitiser will check the accesses of `function`, and so might report one that the program does not make.
 pub fn is_sanitised(module: &Module, function: &Function) -> bool {
-    module.function_attributes(function.signature).others.iter().any(|text| text.starts_with(b"sanitize_"))
+    module.function_attributes(function.signature).flags.intersects(AttributeFlags::SANITIZERS)
 }
 
 /// If `size` bytes at `address` can be read wherever `address` is defined, the alignment that it is known to have.

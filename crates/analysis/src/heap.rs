@@ -1,6 +1,6 @@
 //! Recognising the calls that allocate and free heap memory: by `allockind`, or as C++'s built-in `new` and `delete`.
 
-use midge_ir::{Attribute, Function, Module, Op, Value};
+use midge_ir::{AllocKind, Attribute, Function, Module, Op, Value};
 
 use crate::CallEffects;
 
@@ -41,16 +41,14 @@ impl<'a> HeapCall<'a> {
             return Some(Self { action, family: b"new" });
         }
         let attributes = module.function_attributes(declared);
-        let kinds = attributes.others.iter().find_map(|text| text.strip_prefix(b"allockind(\""))?;
-        let is = |kind: &str| kinds.split(|byte| b",\"".contains(byte)).any(|word| word == kind.as_bytes());
-        let is_freed = |&index: &usize| {
-            module.param_attributes(declared, index).others.iter().any(|text| **text == *b"allocptr")
-        };
+        let is = |kind| attributes.alloc_kind.contains(kind);
+        let is_freed =
+            |&index: &usize| module.param_attributes(declared, index).has(Attribute::AllocatedPointer);
         let action = match () {
             _ if flags.has(Attribute::NoBuiltin) => return None,
-            _ if is("alloc") && is("zeroed") => allocation(HeapAction::AllocateZeroed)?,
-            _ if is("alloc") && is("uninitialized") => allocation(HeapAction::Allocate)?,
-            _ if is("free") => HeapAction::Free(arguments[(0..arguments.len()).find(is_freed)?]),
+            _ if is(AllocKind::ALLOC | AllocKind::ZEROED) => allocation(HeapAction::AllocateZeroed)?,
+            _ if is(AllocKind::ALLOC | AllocKind::UNINITIALIZED) => allocation(HeapAction::Allocate)?,
+            _ if is(AllocKind::FREE) => HeapAction::Free(arguments[(0..arguments.len()).find(is_freed)?]),
             _ => return None,
         };
         Some(Self { action, family: attributes.string("alloc-family")? })

@@ -1,6 +1,9 @@
 //! What one instruction does with each pointer that it is given.
 
-use midge_ir::{Attribute, Attributes, Function, Module, Op, PointeeRole, Region, Signature, Touch, Value};
+use midge_ir::{
+    Attribute, Attributes, Captures, Function, Module, Op, PointeeRole, PointerParts, Region, Signature,
+    Touch, Value,
+};
 
 use crate::CallEffects;
 use crate::effects::is_volatile_call;
@@ -20,31 +23,30 @@ pub enum Capture {
 }
 
 impl Capture {
-    /// The forms of the `captures` attribute that are not flags, and say something.
-    const SPELLINGS: [(&[u8], Self); 3] = [
-        (b"captures(address)", Self::Address),
-        (b"captures(address_is_null)", Self::Address),
-        (b"captures(address, read_provenance)", Self::ForReading),
-    ];
-
     /// What a parameter's attributes allow.
     #[inline]
     fn stated(attributes: &Attributes) -> Self {
-        if attributes.has(Attribute::NoCapture) {
-            return Self::None;
-        }
-        let known = |text: &[u8]| Self::SPELLINGS.iter().find(|(spelling, _)| *spelling == text);
-        attributes.others.iter().find_map(|text| known(text)).map_or(Self::Full, |&(_, capture)| capture)
+        let parts = attributes.captures.other | attributes.captures.result;
+        [Self::None, Self::Address, Self::ForReading]
+            .into_iter()
+            .find(|capture| capture.parts().contains(parts))
+            .unwrap_or(Self::Full)
     }
 
     /// Makes `attributes` say this, unless they already say as much.
     pub(crate) fn state(self, attributes: &mut Attributes) {
         if self < Self::stated(attributes) {
-            attributes.others.retain(|text| !text.starts_with(b"captures("));
-            match Self::SPELLINGS.iter().find(|&&(_, capture)| capture == self) {
-                Some(&(spelling, _)) => attributes.others.push(spelling.into()),
-                None => attributes.flags.insert(Attribute::NoCapture),
-            }
+            attributes.captures = Captures::anywhere(self.parts());
+        }
+    }
+
+    #[inline]
+    fn parts(self) -> PointerParts {
+        match self {
+            Self::None => PointerParts::empty(),
+            Self::Address => PointerParts::ADDRESS,
+            Self::ForReading => PointerParts::ADDRESS | PointerParts::READ_PROVENANCE,
+            Self::Full => PointerParts::all(),
         }
     }
 }
@@ -89,7 +91,7 @@ impl PointerUse {
             }
             self.touch &= stated_touch(attributes);
             self.capture = self.capture.min(Capture::stated(attributes));
-            dies |= attributes.others.iter().any(|text| text.starts_with(b"dead_on_return"));
+            dies |= attributes.has(Attribute::DeadOnReturn);
         }
         self.touch.set(Touch::WRITE, dies || self.touch.contains(Touch::WRITE));
         self

@@ -1,5 +1,7 @@
 //! The lexical rules that the reader and the printer share: names, strings and flags.
 
+use midge_ir::{AllocKind, FloatClasses, PointerParts};
+
 pub use midge_ir::unescape;
 use midge_ir::{Flags, GlobalData, Linkage, Visibility};
 
@@ -118,6 +120,61 @@ impl Spell for Vec<u8> {
         let is_plain = name.first().is_some_and(|first| !first.is_ascii_digit()) && all(name, is_name_byte);
         if is_plain { self.put(name) } else { self.string(name) }
     }
+}
+
+/// The words of `allockind`.
+pub const ALLOC_KINDS: &[(&str, AllocKind)] = &[
+    ("alloc", AllocKind::ALLOC),
+    ("realloc", AllocKind::REALLOC),
+    ("free", AllocKind::FREE),
+    ("uninitialized", AllocKind::UNINITIALIZED),
+    ("zeroed", AllocKind::ZEROED),
+    ("aligned", AllocKind::ALIGNED),
+];
+
+/// The words of `captures`. A word comes before those that it includes.
+pub const POINTER_PARTS: &[(&str, PointerParts)] = &[
+    ("address", PointerParts::ADDRESS),
+    ("address_is_null", PointerParts::ADDRESS_IS_NULL),
+    ("provenance", PointerParts::PROVENANCE),
+    ("read_provenance", PointerParts::READ_PROVENANCE),
+];
+
+/// The words of `nofpclass`. A word comes before those that it includes.
+pub const FLOAT_CLASSES: &[(&str, FloatClasses)] = &[
+    ("all", FloatClasses::all()),
+    ("nan", FloatClasses::SIGNALLING_NAN.union(FloatClasses::QUIET_NAN)),
+    ("snan", FloatClasses::SIGNALLING_NAN),
+    ("qnan", FloatClasses::QUIET_NAN),
+    ("inf", FloatClasses::NEGATIVE_INFINITY.union(FloatClasses::POSITIVE_INFINITY)),
+    ("ninf", FloatClasses::NEGATIVE_INFINITY),
+    ("pinf", FloatClasses::POSITIVE_INFINITY),
+    ("zero", FloatClasses::NEGATIVE_ZERO.union(FloatClasses::POSITIVE_ZERO)),
+    ("nzero", FloatClasses::NEGATIVE_ZERO),
+    ("pzero", FloatClasses::POSITIVE_ZERO),
+    ("sub", FloatClasses::NEGATIVE_SUBNORMAL.union(FloatClasses::POSITIVE_SUBNORMAL)),
+    ("nsub", FloatClasses::NEGATIVE_SUBNORMAL),
+    ("psub", FloatClasses::POSITIVE_SUBNORMAL),
+    ("norm", FloatClasses::NEGATIVE_NORMAL.union(FloatClasses::POSITIVE_NORMAL)),
+    ("nnorm", FloatClasses::NEGATIVE_NORMAL),
+    ("pnorm", FloatClasses::POSITIVE_NORMAL),
+];
+
+/// What `word` stands for in `table`.
+pub fn look_up<T: Copy>(table: &[(&str, T)], word: &[u8]) -> Option<T> {
+    table.iter().find(|(known, _)| known.as_bytes() == word).map(|&(_, meaning)| meaning)
+}
+
+/// The words of `table` that make up `set`, with `separator` between them.
+pub fn spell_set<T: bitflags::Flags + Copy>(table: &[(&str, T)], mut set: T, separator: &str) -> String {
+    let words = table.iter().filter(|&&(_, bits)| {
+        let is_included = set.contains(bits);
+        if is_included {
+            set.remove(bits);
+        }
+        is_included
+    });
+    words.map(|&(word, _)| word).collect::<Vec<_>>().join(separator)
 }
 
 #[cfg(test)]

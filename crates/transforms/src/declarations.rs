@@ -8,7 +8,8 @@
 
 use midge_analysis::{Capture, ParamEffects};
 use midge_ir::{
-    Attribute, Attributes, GlobalKind, MemoryEffects, Module, Region, Signature, SignatureId, Touch, Type,
+    AllocKind, Attribute, Attributes, GlobalKind, MemoryEffects, Module, Region, Signature, SignatureId,
+    Touch, Type,
 };
 use rustc_hash::FxHashMap;
 
@@ -24,7 +25,7 @@ enum Conduct {
     /// Does anything but unwind.
     Acts,
     /// Manages the heap in the way that this `allockind` says.
-    Heap(&'static str),
+    Heap(AllocKind),
 }
 
 use Conduct::{Acts, Computes, Heap, Reads, Writes};
@@ -61,10 +62,10 @@ const LIBRARY: &[(Conduct, &str, &str)] = &[
     (Acts,     "iriiw",  "fwrite"),
     (Acts,     "irw",    "fputs"),
     (Acts,     "iiw",    "fputc putc"),
-    (Heap("alloc,uninitialized"), "pi",  "malloc"),
-    (Heap("alloc,zeroed"),        "pii", "calloc"),
-    (Heap("realloc"),             "pwi", "realloc"),
-    (Heap("free"),                "vw",  "free"),
+    (Heap(AllocKind::ALLOC.union(AllocKind::UNINITIALIZED)), "pi",  "malloc"),
+    (Heap(AllocKind::ALLOC.union(AllocKind::ZEROED)),        "pii", "calloc"),
+    (Heap(AllocKind::REALLOC),             "pwi", "realloc"),
+    (Heap(AllocKind::FREE),                "vw",  "free"),
 ];
 
 /// Runs the pass on a module's declarations.
@@ -130,13 +131,12 @@ fn describe(module: &Module, signature: SignatureId, conduct: Conduct, params: &
             set.flags.insert(Attribute::WillReturn);
         }
         if let (Heap(kind), None) = (conduct, set.string("alloc-family")) {
-            set.others.retain(|text| !text.starts_with(b"allockind"));
-            set.others.push(format!("allockind(\"{kind}\")").as_bytes().into());
+            set.alloc_kind = kind;
             set.set_string("alloc-family", Some(b"malloc"));
         }
     });
     let result = module.edit_attributes(old.result, |set| {
-        if matches!(conduct, Heap(kind) if kind != "free") {
+        if matches!(conduct, Heap(kind) if kind != AllocKind::FREE) {
             set.flags.insert(Attribute::NoAlias);
         }
     });
@@ -145,8 +145,8 @@ fn describe(module: &Module, signature: SignatureId, conduct: Conduct, params: &
             if let b'r' | b'w' = letter {
                 let touch = if letter == b'r' { Touch::READ } else { Touch::all() };
                 ParamEffects { touch, capture: Capture::None }.state(set, memory.on(Region::Arguments));
-                if matches!(conduct, Heap(_)) && !set.others.iter().any(|text| **text == *b"allocptr") {
-                    set.others.push(b"allocptr"[..].into());
+                if matches!(conduct, Heap(_)) {
+                    set.flags.insert(Attribute::AllocatedPointer);
                 }
             }
         })

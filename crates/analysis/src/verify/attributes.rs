@@ -1,7 +1,8 @@
 //! Signatures: the types that they may mention, and the attributes that suit each type.
 
 use midge_ir::{
-    Attribute, Attributes, AttributesId, Global, Module, PointeeRole, Signature, SignatureId, Type, Types,
+    Attribute, Attributes, AttributesId, Captures, Global, Module, PointeeRole, Signature, SignatureId, Type,
+    Types,
 };
 
 use super::Check;
@@ -10,11 +11,10 @@ use super::types::{Class, show};
 
 const FOR_INTEGERS: [Attribute; 2] = [Attribute::SignExtend, Attribute::ZeroExtend];
 
-const FOR_POINTERS: [Attribute; 10] = [
+const FOR_POINTERS: [Attribute; 9] = [
     Attribute::DeadOnUnwind,
     Attribute::Nest,
     Attribute::NoAlias,
-    Attribute::NoCapture,
     Attribute::NonNull,
     Attribute::ReadNone,
     Attribute::ReadOnly,
@@ -92,19 +92,11 @@ pub(super) fn check_signature(
         !attributes.has(Attribute::OptimizeNone) || attributes.has(Attribute::NoInline),
         "attribute 'optnone' requires 'noinline'"
     );
-    for index in size_params(attributes) {
-        let ty = index.and_then(|index| params.clone().nth(index));
+    for index in attributes.alloc_size.iter().flat_map(|size| [Some(size.element), size.count]).flatten() {
+        let ty = params.clone().nth(index as usize);
         ensure!(ty.is_some_and(Type::is_int), "attribute 'allocsize' must name integer parameters");
     }
     check_rivals(attributes, &RIVALS_ON_FUNCTIONS)
-}
-
-/// The numbers in an `allocsize` attribute.
-fn size_params(attributes: &Attributes) -> impl Iterator<Item = Option<usize>> {
-    let lists =
-        attributes.others.iter().filter_map(|text| text.strip_prefix(b"allocsize(")?.strip_suffix(b")"));
-    let numbers = lists.flat_map(|list| list.split(|&byte| byte == b','));
-    numbers.map(|digits| str::from_utf8(digits).ok()?.trim().parse().ok())
 }
 
 #[inline(always)]
@@ -141,6 +133,7 @@ fn find_misfit(types: &Types, attributes: &Attributes, ty: Type) -> Option<&'sta
     let for_pointers = || {
         first_of(attributes, &FOR_POINTERS)
             .or(attributes.pointee.map(|(role, _)| role.keyword()))
+            .or((attributes.captures != Captures::ALL).then_some("captures"))
             .or((attributes.dereferenceable > 0).then_some("dereferenceable"))
     };
     let lane = types.lane(ty);

@@ -131,8 +131,7 @@ impl Verifier<'_> {
         let (module, own) = (self.module, self.function.signature);
         let (caller_type, callee_type) = (module.function_type(own), module.function_type(signature));
         let convention = &module.signatures[signature].convention;
-        let resizes_frames =
-            matches!(convention, Convention::Other(name) if matches!(&**name, b"tailcc" | b"swifttailcc"));
+        let resizes_frames = matches!(convention, Convention::Tail | Convention::SwiftTail);
         let passing = |signature, index| {
             let attributes = module.param_attributes(signature, index);
             (attributes.pointee, attributes.has(Attribute::InRegister), attributes.has(Attribute::SwiftError))

@@ -125,17 +125,20 @@ fn check_access(types: &Types, ty: Type, is_atomic: bool) -> Result<(), Refusal>
 
 fn check_signature(module: &Module, signature: SignatureId) -> Result<(), Refusal> {
     let signature = &module.signatures[signature];
-    if let Convention::Other(name) = &signature.convention {
-        return refuse(format_args!("the calling convention {}", quoted(name)));
+    if !matches!(signature.convention, Convention::C | Convention::Fast) {
+        return refuse(format_args!("the calling convention `{}`", signature.convention));
     }
     let mut copied = 0u64;
     for attributes in signature.params.iter().map(|&id| &module.attributes[id]) {
-        let special = [Attribute::InRegister, Attribute::Nest, Attribute::SwiftError];
+        let special = [
+            Attribute::InRegister,
+            Attribute::Nest,
+            Attribute::SwiftAsync,
+            Attribute::SwiftError,
+            Attribute::SwiftSelf,
+        ];
         if let Some(attribute) = special.into_iter().find(|&attribute| attributes.has(attribute)) {
             return refuse(format_args!("`{}`", attribute.keyword()));
-        }
-        if let Some(name) = attributes.others.iter().find(|name| name.starts_with(b"swift")) {
-            return refuse(quoted(name));
         }
         match attributes.pointee {
             Some((role @ (PointeeRole::InAlloca | PointeeRole::Preallocated), _)) => {

@@ -11,7 +11,12 @@ use crate::transcript::{Event, Transcript};
 
 structs! {
     Access { align, volatile, ordering, scope }
-    Attributes { flags, memory, align, dereferenceable, range, pointee, others, strings }
+    AllocSize { element, count }
+    Attributes {
+        flags, memory, align, dereferenceable, range, pointee, captures, dereferenceable_or_null, excluded_classes,
+        initializes, alloc_kind, alloc_size, stack_align, unwind_table, vscale_range, strings
+    }
+    Captures { result, other }
     ComdatData { name, selection }
     Constant { ty, kind }
     Contract { result, promises, wishes }
@@ -42,7 +47,6 @@ enums! {
         Int(int), Float(bits), Zero, Undef, Poison, Global { global, offset }, Aggregate(members), Bytes(bytes),
         Splat(lane), BlockAddress { function, label }, Expression(expression), Assembly(text), Metadata(node),
     }
-    Convention { C, Fast, Other(spelling) }
     DebugOperand { Value(value), Constant(constant), Gone, Step(step) }
     DebugStep { Number(number), Offset(offset), Extend { bits, signedness }, Binary(op), Compare(predicate) }
     Decision { MergedInto(twin), WritesAreIdle, Reshaped(interface) }
@@ -104,8 +108,18 @@ keywords!(
     PointeeRole,
     Predicate,
     UnnamedAddress,
+    UnwindTable,
     Visibility
 );
+
+macro_rules! bit_sets {
+    ($($ty:ty),*) => {$(
+        codec!(for $ty, |set, writer| writer.put(&set.bits()), |reader| Self::from_bits(reader.get()?));
+    )*};
+}
+
+bit_sets!(AllocKind, FloatClasses, PointerParts);
+codec!(for Convention, |convention, writer| writer.put(&convention.number()), |reader| reader.get().map(Self::from_number));
 
 /// The handles that a function owns mean the same wherever it is.
 macro_rules! local_handles {

@@ -47,11 +47,6 @@ impl<'a> Contract<'a> {
         self.param(index).any(|set| set.has(attribute))
     }
 
-    /// Whether a parameter has an attribute that the IR keeps only as text, and that starts with `prefix`.
-    pub fn param_mentions(self, index: usize, prefix: &str) -> bool {
-        self.param(index).flat_map(|set| &set.others).any(|text| text.starts_with(prefix.as_bytes()))
-    }
-
     /// What the callee may do through a pointer parameter, as far as the parameter's own attributes say.
     pub fn param_touch(self, index: usize) -> Touch {
         let forbidden = [

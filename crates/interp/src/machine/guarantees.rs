@@ -33,13 +33,9 @@ impl Guarantees {
             all.align = all.align.max(set.align.unwrap_or_default());
             all.defined |= set.has(Attribute::NoUndef);
             all.dereferenceable = all.dereferenceable.max(set.dereferenceable);
-            for text in set.others.iter().filter_map(|text| str::from_utf8(text).ok()) {
-                let size = text
-                    .strip_prefix("dereferenceable_or_null(")
-                    .and_then(|rest| rest.strip_suffix(')')?.parse().ok());
-                all.dereferenceable_unless_null = all.dereferenceable_unless_null.max(size.unwrap_or(0));
-                all.unchecked |= text.starts_with("nofpclass");
-            }
+            all.dereferenceable_unless_null =
+                all.dereferenceable_unless_null.max(set.dereferenceable_or_null);
+            all.unchecked |= !set.excluded_classes.is_empty();
         }
         all
     }

@@ -8,7 +8,8 @@
 use std::ops::Range;
 
 use midge_ir::{
-    AttachmentsId, Attribute, KnownAttachment, MemoryEffects, Metadata, MetadataOperand, Node, Region, Touch,
+    AttachmentsId, Attribute, Captures, KnownAttachment, MemoryEffects, Metadata, MetadataOperand, Node,
+    Region, Touch,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -96,10 +97,10 @@ impl Promises {
                 active: true,
                 allowed: contract.param_touch(index),
                 exclusive: has(Attribute::NoAlias),
-                captures: !has(Attribute::NoCapture) && !contract.param_mentions(index, "captures("),
+                captures: contract.param(index).all(|set| set.captures == Captures::ALL),
                 dereferenceable: contract.param(index).any(|attributes| attributes.dereferenceable > 0),
                 dead_on_unwind: has(Attribute::DeadOnUnwind),
-                dead_on_return: contract.param_mentions(index, "dead_on_return"),
+                dead_on_return: has(Attribute::DeadOnReturn),
             });
             let Ok(loan) = self.loans.len().try_into() else { return fail(Problem::OutOfMemory) };
             pointer.origin.loan = loan;

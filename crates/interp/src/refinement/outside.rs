@@ -54,8 +54,7 @@ impl<'a> Machine<'a> {
     }
 
     fn identify(&self, callee: Callee, contract: Contract) -> Result<Act<'a>> {
-        let is_allocator =
-            contract.function().flat_map(|set| &set.others).any(|text| text.starts_with(b"allockind"));
+        let is_allocator = contract.function().any(|set| !set.alloc_kind.is_empty());
         if is_allocator || contract.has(Attribute::ReturnsTwice) {
             return unsupported("unknown allocators, and functions that return twice");
         }
@@ -106,7 +105,7 @@ impl<'a> Machine<'a> {
             .map(|(value, copied)| if copied.is_some() { Datum::Void } else { value.clone() });
         self.observe(act, operands.collect(), &call.arguments, |machine| {
             let is_output = |index| {
-                call.contract.param_mentions(index, "initializes")
+                call.contract.param(index).any(|set| !set.initializes.is_empty())
                     || call.contract.pointee(index, PointeeRole::StructReturn).is_some()
             };
             let window = |index: usize| if is_output(index) { 0 } else { windows[index].unwrap_or(WINDOW) };

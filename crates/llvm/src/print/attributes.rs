@@ -3,12 +3,13 @@
 //! Keywords are written in place. A function's string attributes are long and shared, so they go in a group.
 
 use midge_ir::{
-    Attribute, Attributes, AttributesId, Convention, Global, MemoryEffects, Module, Region, Text, Touch,
+    AllocSize, Attributes, AttributesId, Captures, Convention, Global, MemoryEffects, Module, PointerParts,
+    Region, Text, Touch, UnwindTable,
 };
 use rustc_hash::FxHashMap;
 
 use super::printer::Printer;
-use crate::spelling::Spell;
+use crate::spelling::{ALLOC_KINDS, FLOAT_CLASSES, POINTER_PARTS, Spell, spell_set};
 
 /// The attribute groups of a module, numbered in the order of the functions that first use them.
 #[derive(Default)]
@@ -45,7 +46,7 @@ impl Printer<'_> {
         match convention {
             Convention::C => self,
             Convention::Fast => self.put(" fastcc"),
-            Convention::Other(text) => self.put(" ").put(text),
+            other => self.put(" ").put(other.to_string()),
         }
     }
 
@@ -88,12 +89,40 @@ impl Printer<'_> {
 
     fn keyword_attributes(&mut self, set: &Attributes) -> &mut Self {
         for flag in set.flags.iter() {
-            self.put(" ").put(if flag == Attribute::NoCapture { "captures(none)" } else { flag.keyword() });
+            self.put(" ").put(flag.keyword());
         }
-        let mut others: Vec<_> = set.others.iter().collect();
-        others.sort();
-        for other in others {
-            self.put(" ").put(other);
+        if set.captures != Captures::ALL {
+            self.put(" captures(").captures(set.captures).put(")");
+        }
+        if let Some(align) = set.stack_align {
+            self.put(" alignstack(").number(align.bytes()).put(")");
+        }
+        if !set.alloc_kind.is_empty() {
+            self.put(" allockind(\"").put(spell_set(ALLOC_KINDS, set.alloc_kind, ",")).put("\")");
+        }
+        match set.alloc_size {
+            Some(AllocSize { element, count: Some(count) }) => {
+                self.put(format!(" allocsize({element}, {count})"))
+            }
+            Some(AllocSize { element, count: None }) => self.put(format!(" allocsize({element})")),
+            None => self,
+        };
+        if set.dereferenceable_or_null != 0 {
+            self.put(" dereferenceable_or_null(").number(set.dereferenceable_or_null).put(")");
+        }
+        if !set.initializes.is_empty() {
+            let ranges: Vec<_> =
+                set.initializes.iter().map(|(first, end)| format!("({first}, {end})")).collect();
+            self.put(" initializes(").put(ranges.join(", ")).put(")");
+        }
+        if !set.excluded_classes.is_empty() {
+            self.put(" nofpclass(").put(spell_set(FLOAT_CLASSES, set.excluded_classes, " ")).put(")");
+        }
+        if let Some(kind) = set.unwind_table {
+            self.put(" uwtable").put_if(kind == UnwindTable::Synchronous, "(sync)");
+        }
+        if let Some((least, greatest)) = set.vscale_range {
+            self.put(format!(" vscale_range({least}, {greatest})"));
         }
         if let Some((role, ty)) = set.pointee {
             self.put(" ").put(role.keyword()).put("(").ty(ty).put(")");
@@ -112,6 +141,18 @@ impl Printer<'_> {
             self.put(" memory(").memory_effects(set.memory).put(")");
         }
         self
+    }
+
+    fn captures(&mut self, Captures { other, result }: Captures) -> &mut Self {
+        let spell = |parts: PointerParts| match parts.is_empty() {
+            true => "none".to_owned(),
+            false => spell_set(POINTER_PARTS, parts, ", "),
+        };
+        match (other == result, other.is_empty()) {
+            (true, _) => self.put(spell(other)),
+            (false, true) => self.put("ret: ").put(spell(result)),
+            (false, false) => self.put(spell(other)).put(", ret: ").put(spell(result)),
+        }
     }
 
     fn string_attributes(&mut self, strings: &[(Text, Text)]) -> &mut Self {

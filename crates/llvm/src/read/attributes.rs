@@ -4,13 +4,14 @@
 //! passed over, and its text looked up; it is parsed when that text is new.
 
 use midge_ir::{
-    Attribute, Attributes, AttributesId, Convention, MemoryEffects, PointeeRole, Region, Text, Touch,
+    AllocSize, Attribute, Attributes, AttributesId, Captures, Convention, FloatClasses, MemoryEffects,
+    PointeeRole, PointerParts, Region, Text, Touch, Type, UnwindTable,
 };
 
 use super::cursor::{Cursor, Result};
 use super::parser::Parser;
 use crate::limits;
-use crate::spelling::{Spell, is_name_byte};
+use crate::spelling::{ALLOC_KINDS, FLOAT_CLASSES, POINTER_PARTS, Spell, is_name_byte, look_up};
 
 /// How far ahead the end of an argument's attributes is looked for.
 const LOOKAHEAD: usize = 128;
@@ -31,18 +32,9 @@ fn is_attribute(word: &[u8]) -> bool {
         || PointeeRole::from_keyword(word).is_some()
         || matches!(
             word,
-            b"align" | b"alignstack" | b"allocalign" | b"allockind" | b"allocptr" | b"allocsize" | b"argmemonly"
-                | b"captures" | b"coro_elide_safe" | b"coro_only_destroy_when_complete" | b"dead_on_return"
-                | b"dereferenceable" | b"dereferenceable_or_null" | b"disable_sanitizer_instrumentation"
-                | b"fn_ret_thunk_extern" | b"hybrid_patchable" | b"inaccessiblemem_or_argmemonly"
-                | b"inaccessiblememonly" | b"initializes" | b"jumptable" | b"memory" | b"nocf_check"
-                | b"nocreateundeforpoison" | b"nodivergencesource" | b"noext" | b"nofpclass" | b"nonlazybind"
-                | b"nooutline" | b"noprofile" | b"noredzone" | b"nosanitize_bounds" | b"nosanitize_coverage"
-                | b"optdebug" | b"optforfuzzing" | b"range" | b"safestack" | b"sanitize_address"
-                | b"sanitize_alloc_token" | b"sanitize_hwaddress" | b"sanitize_memory" | b"sanitize_memtag"
-                | b"sanitize_numerical_stability" | b"sanitize_realtime" | b"sanitize_realtime_blocking"
-                | b"sanitize_thread" | b"sanitize_type" | b"shadowcallstack" | b"skipprofile"
-                | b"speculative_load_hardening" | b"swiftasync" | b"swiftself" | b"uwtable" | b"vscale_range"
+            b"align" | b"alignstack" | b"allockind" | b"allocsize" | b"argmemonly" | b"captures" | b"dereferenceable"
+                | b"dereferenceable_or_null" | b"inaccessiblemem_or_argmemonly" | b"inaccessiblememonly"
+                | b"initializes" | b"memory" | b"nocapture" | b"nofpclass" | b"range" | b"uwtable" | b"vscale_range"
         )
 }
 
@@ -149,17 +141,21 @@ impl<'a> Cursor<'a> {
         {
             return Ok(Convention::C);
         }
+        let start = self.at;
         self.advance(word.len());
         let mut text = word.to_vec();
         if word == b"cc" {
             text.number(self.number::<u32>()?);
         }
         self.copy_parentheses(&mut text)?;
-        Ok(match &text[..] {
-            b"ccc" | b"cc0" => Convention::C,
-            b"fastcc" | b"cc8" => Convention::Fast,
-            _ => Convention::Other(text.into()),
-        })
+        let number = || str::from_utf8(text.strip_prefix(b"cc")?).ok()?.parse().ok();
+        match &text[..] {
+            // LLVM 17 was the last to have a name for this one.
+            b"webkit_jscc" => Some(Convention::from_number(12)),
+            b"riscv_vls_cc" => Convention::from_keyword(b"riscv_vls_cc(128)"),
+            _ => Convention::from_keyword(&text).or_else(|| number().map(Convention::from_number)),
+        }
+        .ok_or_else(|| self.error(start, "this is not a calling convention"))
     }
 }
 
@@ -216,8 +212,6 @@ impl Parser<'_> {
     }
 
     pub fn intern_attributes(&self, mut attributes: Attributes) -> AttributesId {
-        attributes.others.sort();
-        attributes.others.dedup();
         // Of two values for one key, the later holds.
         attributes.strings.reverse();
         attributes.strings.sort_by(|a, b| a.0.cmp(&b.0));
@@ -250,9 +244,7 @@ impl Parser<'_> {
             let (start, number) = (self.at, self.number()?);
             self.index.groups.get(&number).into_iter().for_each(|group| merge(set, group));
             let strings = set.strings.iter().map(|(key, value)| key.len() + value.len() + 1);
-            if set.others.iter().map(|other| other.len()).chain(strings).sum::<usize>()
-                > limits::GROUP_ATTRIBUTE_BYTES
-            {
+            if strings.sum::<usize>() > limits::GROUP_ATTRIBUTE_BYTES {
                 return Err(self.error(
                     start,
                     format!("these attributes take over {} bytes", limits::GROUP_ATTRIBUTE_BYTES),
@@ -260,6 +252,7 @@ impl Parser<'_> {
             }
             return Ok(());
         }
+        let start = self.at;
         let word = self.known("an attribute", |word| is_attribute(word).then_some(word))?;
         match word {
             _ if let (Owner::Function, Some(effects)) = (owner, old_effects(word)) => {
@@ -279,20 +272,94 @@ impl Parser<'_> {
             b"dereferenceable" => set.dereferenceable = self.parenthesised(|parser| parser.number())?,
             b"memory" => set.memory = self.memory_effects()?,
             b"range" => self.parenthesised(|parser| parser.range(set))?,
-            _ => {
-                let mut text = word.to_vec();
-                if self.eat(b'=') {
-                    text.put("(").number(self.number::<u32>()?).put(")");
-                } else {
-                    self.copy_parentheses(&mut text)?;
-                }
-                match &text[..] {
-                    b"captures(none)" => set.flags.insert(Attribute::NoCapture),
-                    _ => set.others.push(text.into()),
-                }
+            b"dereferenceable_or_null" => {
+                set.dereferenceable_or_null = self.parenthesised(|parser| parser.number())?
             }
+            b"alignstack" if self.eat(b'=') => set.stack_align = Some(self.alignment()?),
+            b"alignstack" => set.stack_align = Some(self.parenthesised(|parser| parser.alignment())?),
+            b"allockind" => self.parenthesised(|parser| parser.alloc_kind(set))?,
+            b"allocsize" => {
+                let (element, count) = self.one_or_two_numbers()?;
+                set.alloc_size = Some(AllocSize { element, count });
+            }
+            b"vscale_range" => {
+                let (least, greatest) = self.one_or_two_numbers()?;
+                set.vscale_range = Some((least, greatest.unwrap_or(least)));
+            }
+            b"uwtable" if self.peek() == b'(' => {
+                let kind = self
+                    .parenthesised(|parser| parser.known("`sync` or `async`", UnwindTable::from_keyword))?;
+                set.unwind_table = Some(kind);
+            }
+            b"uwtable" => set.unwind_table = Some(UnwindTable::Asynchronous),
+            b"nocapture" => set.captures = Captures::NONE,
+            b"captures" => set.captures = self.captures()?,
+            b"nofpclass" => set.excluded_classes = self.parenthesised(Self::float_classes)?,
+            b"initializes" => set.initializes = self.byte_ranges()?,
+            _ => return Err(self.error(start, "this attribute is for functions only")),
         }
         Ok(())
+    }
+
+    fn one_or_two_numbers(&mut self) -> Result<(u32, Option<u32>)> {
+        self.parenthesised(|parser| {
+            Ok((parser.number()?, parser.eat(b',').then(|| parser.number()).transpose()?))
+        })
+    }
+
+    fn alloc_kind(&mut self, set: &mut Attributes) -> Result<()> {
+        let (start, kinds) = (self.at, self.string()?);
+        for word in kinds.split(|&byte| byte == b',') {
+            set.alloc_kind |= look_up(ALLOC_KINDS, word)
+                .ok_or_else(|| self.error(start, "this is not a kind of allocation"))?;
+        }
+        Ok(())
+    }
+
+    fn captures(&mut self) -> Result<Captures> {
+        let (mut other, mut result) = (PointerParts::empty(), None);
+        self.expect(b'(')?;
+        let () = self.list(b')', |parser| {
+            if parser.peek_run() == b"ret" {
+                parser.advance("ret".len());
+                parser.expect(b':')?;
+                result = Some(PointerParts::empty());
+            }
+            *result.as_mut().unwrap_or(&mut other) |=
+                parser.known("a part of a pointer", |word| match word {
+                    b"none" => Some(PointerParts::empty()),
+                    _ => look_up(POINTER_PARTS, word),
+                })?;
+            Ok(())
+        })?;
+        Ok(Captures { other, result: result.unwrap_or(other) })
+    }
+
+    fn float_classes(&mut self) -> Result<FloatClasses> {
+        if self.peek().is_ascii_digit() {
+            let (start, mask) = (self.at, self.number()?);
+            return FloatClasses::from_bits(mask)
+                .ok_or_else(|| self.error(start, "this mask has too many bits"));
+        }
+        let mut classes = FloatClasses::empty();
+        while classes.is_empty() || self.peek() != b')' {
+            classes |= self.known("a class of floating-point values", |word| look_up(FLOAT_CLASSES, word))?;
+        }
+        Ok(classes)
+    }
+
+    fn byte_ranges(&mut self) -> Result<Box<[(i64, i64)]>> {
+        let offset =
+            |parser: &mut Self| parser.int(Type::I64).map(|int| int.to_i64().expect("it has 64 bits"));
+        self.expect(b'(')?;
+        let ranges: Vec<_> = self.list(b')', |parser| {
+            parser.parenthesised(|parser| {
+                let first = offset(parser)?;
+                parser.expect(b',')?;
+                Ok((first, offset(parser)?))
+            })
+        })?;
+        Ok(ranges.into())
     }
 
     fn range(&mut self, set: &mut Attributes) -> Result<()> {
@@ -331,11 +398,16 @@ impl Parser<'_> {
     }
 }
 
+/// Adds the attributes of a function that `group` has to `set`.
 fn merge(set: &mut Attributes, group: &Attributes) {
     set.flags = set.flags | group.flags;
     set.memory = set.memory & group.memory;
     set.align = group.align.or(set.align);
     set.pointee = group.pointee.or(set.pointee);
-    set.others.extend_from_slice(&group.others);
+    set.alloc_kind |= group.alloc_kind;
+    set.alloc_size = group.alloc_size.or(set.alloc_size);
+    set.stack_align = group.stack_align.or(set.stack_align);
+    set.unwind_table = group.unwind_table.or(set.unwind_table);
+    set.vscale_range = group.vscale_range.or(set.vscale_range);
     set.strings.extend_from_slice(&group.strings);
 }

@@ -81,3 +81,35 @@ fn damage_never_causes_a_panic() {
         }
     }
 }
+
+#[test]
+fn attributes_and_conventions_keep_their_arguments() {
+    let spellings = [
+        ("void @f(ptr nocapture)", "void @f(ptr captures(none))"),
+        ("void @f(ptr captures(ret: address,provenance))", "void @f(ptr captures(ret: address, provenance))"),
+        (
+            "void @f(ptr captures(read_provenance, address_is_null, ret: none))",
+            "void @f(ptr captures(address_is_null, read_provenance, ret: none))",
+        ),
+        ("void @f(ptr initializes((-4,0),(8,12)))", "void @f(ptr initializes((-4, 0), (8, 12)))"),
+        ("void @f(ptr dereferenceable_or_null(8))", "void @f(ptr dereferenceable_or_null(8))"),
+        ("void @f(float nofpclass(pinf qnan snan))", "void @f(float nofpclass(nan pinf))"),
+        ("void @f(float nofpclass(96))", "void @f(float nofpclass(zero))"),
+        (
+            "ptr @f(i64, i64) allocsize(0,1) allockind(\"zeroed,alloc\")",
+            "ptr @f(i64, i64) allockind(\"alloc,zeroed\") allocsize(0, 1)",
+        ),
+        ("void @f() uwtable(async) vscale_range(2)", "void @f() uwtable vscale_range(2, 2)"),
+        (
+            "void @f() #0 attributes #0 = { uwtable(sync) alignstack=32 }",
+            "void @f() alignstack(32) uwtable(sync)",
+        ),
+        ("cc 9 void @f()", "coldcc void @f()"),
+        ("cc11 void @f()", "cc11 void @f()"),
+        ("riscv_vls_cc(64) void @f()", "riscv_vls_cc(64) void @f()"),
+    ];
+    for (written, printed) in spellings {
+        let text = round_trip(format!("declare {written}"));
+        assert!(text.ends_with(&format!("declare {printed}\n")), "{text}");
+    }
+}

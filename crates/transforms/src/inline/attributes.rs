@@ -1,6 +1,6 @@
 //! Which functions' attributes let one run inside the other, and what the caller's become.
 
-use midge_ir::{Attribute, Attributes, Function, Module, Text};
+use midge_ir::{Attribute, AttributeFlags, Attributes, Function, Module, Text};
 
 use super::{Callee, features};
 
@@ -30,10 +30,10 @@ const PROTECTORS: [Attribute; 3] =
 pub(super) fn are_compatible(module: &Module, caller: &Function, callee: Callee) -> bool {
     let (outer, inner) =
         (module.function_attributes(caller.signature), module.function_attributes(callee.body.signature));
-    fn instrumentation(attributes: &Attributes) -> impl Iterator<Item = &Text> {
-        attributes.others.iter().filter(|text| {
-            text.starts_with(b"sanitize_") || [&b"safestack"[..], b"shadowcallstack"].contains(&&text[..])
-        })
+    fn instrumentation(attributes: &Attributes) -> impl Iterator<Item = Attribute> {
+        let all = AttributeFlags::SANITIZERS
+            | AttributeFlags::of(&[Attribute::SafeStack, Attribute::ShadowCallStack]);
+        attributes.flags.iter().filter(move |&flag| all.has(flag))
     }
     let has_builtins_of = |(key, _): &(Text, Text)| {
         !key.starts_with(b"no-builtin")

@@ -2,8 +2,8 @@
 
 use midge_analysis::{is_sanitised, is_speculatable, may_write};
 use midge_ir::{
-    Attribute, Attributes, CallKind, Constant, Convention, EntitySet, Function, Global, Module, Op,
-    PointeeRole, SignatureId, Value,
+    Attribute, AttributeFlags, Attributes, CallKind, Constant, Convention, EntitySet, Function, Global,
+    Module, Op, PointeeRole, SignatureId, Value,
 };
 
 use super::Piece;
@@ -45,13 +45,20 @@ impl Traffic {
     pub fn can_reshape(module: &Module, signature: SignatureId) -> bool {
         let (declared, attributes) = (&module.signatures[signature], module.function_attributes(signature));
         // These name parameters by number, or tie them to registers.
-        let is_special = |text: &[u8]| [&b"alloc"[..], b"swift"].iter().any(|start| text.starts_with(start));
+        const SPECIAL: AttributeFlags = AttributeFlags::of(&[
+            Attribute::AllocatedAlignment,
+            Attribute::AllocatedPointer,
+            Attribute::InRegister,
+            Attribute::Nest,
+            Attribute::SwiftAsync,
+            Attribute::SwiftError,
+            Attribute::SwiftSelf,
+        ]);
         let is_ordinary = |attributes: &Attributes| {
-            ![Attribute::SwiftError, Attribute::Nest, Attribute::InRegister]
-                .iter()
-                .any(|&flag| attributes.has(flag))
+            !attributes.flags.intersects(SPECIAL)
                 && !matches!(attributes.pointee, Some((PointeeRole::InAlloca | PointeeRole::Preallocated, _)))
-                && !attributes.others.iter().any(|text| is_special(text))
+                && attributes.alloc_kind.is_empty()
+                && attributes.alloc_size.is_none()
         };
         matches!(declared.convention, Convention::C | Convention::Fast)
             && declared.bundles.is_empty()

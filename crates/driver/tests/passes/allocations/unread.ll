@@ -29,7 +29,7 @@ define void @handed_out(ptr %out) {
 ; expected:
 ; declare noalias ptr @malloc(i64) nounwind willreturn allockind("alloc,uninitialized") memory(inaccessiblemem: readwrite, errnomem: write) #0
 ; declare noalias ptr @calloc(i64, i64) nounwind willreturn allockind("alloc,zeroed") memory(inaccessiblemem: readwrite, errnomem: write) #0
-; declare void @free(ptr captures(none) allocptr) nounwind willreturn allockind("free") memory(argmem: readwrite, inaccessiblemem: readwrite, errnomem: write) #0
+; declare void @free(ptr allocptr captures(none)) nounwind willreturn allockind("free") memory(argmem: readwrite, inaccessiblemem: readwrite, errnomem: write) #0
 ; define i32 @boxed(i32 %x) {
 ; entry:
 ;   br i1 false, label %exit, label %use

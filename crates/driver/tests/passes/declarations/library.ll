@@ -5,7 +5,7 @@ declare i32 @strcmp(i32, i32)
 declare ptr @malloc(i64) "no-builtins"
 declare void @free(ptr) nobuiltin
 ; expected:
-; declare i64 @strlen(ptr captures(none) readonly) nounwind willreturn memory(argmem: read)
+; declare i64 @strlen(ptr readonly captures(none)) nounwind willreturn memory(argmem: read)
 ; declare double @sin(double) nounwind willreturn memory(errnomem: write)
 ; declare i32 @strcmp(i32, i32)
 ; declare ptr @malloc(i64) #0

@@ -45,17 +45,17 @@ define i32 @calls() {
 ; expected:
 ; @count = global i32 0
 ; @kept = global ptr null
-; define i32 @reads(ptr captures(none) readonly %p) noinline nounwind willreturn memory(argmem: read) {
+; define i32 @reads(ptr readonly captures(none) %p) noinline nounwind willreturn memory(argmem: read) {
 ;   %v = load i32, ptr %p, align 4
 ;   ret i32 %v
 ; }
-; define void @writes_and_keeps(ptr captures(none) writeonly %p, ptr %q) noinline nounwind willreturn memory(readwrite, argmem: write, inaccessiblemem: none) {
-;   %v = call i32 @reads(ptr captures(none) readonly @count) nounwind willreturn memory(argmem: read)
+; define void @writes_and_keeps(ptr writeonly captures(none) %p, ptr %q) noinline nounwind willreturn memory(readwrite, argmem: write, inaccessiblemem: none) {
+;   %v = call i32 @reads(ptr readonly captures(none) @count) nounwind willreturn memory(argmem: read)
 ;   store i32 %v, ptr %p, align 4
 ;   store ptr %q, ptr @kept, align 8
 ;   ret void
 ; }
-; define i64 @length(ptr captures(none) readonly %s) noinline nounwind memory(read, inaccessiblemem: none) {
+; define i64 @length(ptr readonly captures(none) %s) noinline nounwind memory(read, inaccessiblemem: none) {
 ; entry:
 ;   %c = load i8, ptr %s, align 1
 ;   %end = icmp eq i8 %c, 0
@@ -68,8 +68,8 @@ define i32 @calls() {
 ;   %sum = add i64 %n, 1
 ;   ret i64 %sum
 ; }
-; define i64 @measures(ptr captures(none) readonly %s) nounwind memory(read, inaccessiblemem: none) {
-;   %n = call i64 @length(ptr captures(none) readonly %s) nounwind memory(read, inaccessiblemem: none)
+; define i64 @measures(ptr readonly captures(none) %s) nounwind memory(read, inaccessiblemem: none) {
+;   %n = call i64 @length(ptr readonly captures(none) %s) nounwind memory(read, inaccessiblemem: none)
 ;   ret i64 %n
 ; }
 ; define i32 @seven(i32 %x) noinline nounwind willreturn memory(none) {

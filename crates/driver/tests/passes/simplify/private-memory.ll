@@ -18,7 +18,7 @@ define i32 @private() {
 ; expected:
 ; declare void @other()
 ; declare void @keep(ptr)
-; declare void @look(ptr captures(none) readonly)
+; declare void @look(ptr readonly captures(none))
 ; define i32 @private() {
 ;   %hidden = alloca i32, align 4
 ;   %shown = alloca i32, align 4

@@ -52,7 +52,7 @@ exit:
 }
 ; expected:
 ; declare void @make(ptr noalias captures(none))
-; declare void @use(ptr noalias captures(none) readonly)
+; declare void @use(ptr noalias readonly captures(none))
 ; declare void @both(ptr noalias captures(none), ptr noalias captures(none))
 ; declare void @keep(ptr)
 ; declare void @compare(ptr readonly captures(address))

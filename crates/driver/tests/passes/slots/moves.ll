@@ -38,7 +38,7 @@ define void @never_read_again() {
 }
 ; expected:
 ; declare void @make(ptr noalias captures(none))
-; declare void @use(ptr noalias captures(none) readonly)
+; declare void @use(ptr noalias readonly captures(none))
 ; declare void @both(ptr noalias captures(none), ptr noalias captures(none))
 ; declare void @keep(ptr)
 ; @table = constant [32 x i8] zeroinitializer

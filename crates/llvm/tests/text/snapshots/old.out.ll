@@ -3,7 +3,7 @@ target triple = "x86_64-unknown-linux-gnu"
 
 %list = type { ptr, i32 }
 
-declare void @g(ptr captures(none) readonly) memory(argmem: read)
+declare void @g(ptr readonly captures(none)) memory(argmem: read)
 
 define void @f(ptr %p) !dbg !3 {
   %slot = alloca %list, align 8
