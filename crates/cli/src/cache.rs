@@ -12,7 +12,8 @@ use std::time::{Duration, SystemTime};
 use midge_driver::{Cache, Pipeline};
 use midge_ir::Module;
 
-use crate::{diagnostic, failure, load, output};
+use crate::temporary::{self, Temporary};
+use crate::{diagnostic, failure, load};
 
 const EXTENSION: &str = "midge-cache";
 
@@ -63,12 +64,7 @@ impl Entry {
     pub fn close(self) {
         let folder = self.path.parent().expect("the file is in the cache's folder");
         let outcome = match self.cache.has_changed() {
-            true => fs::create_dir_all(folder).and_then(|()| {
-                output::replace(&self.path, None, |out| {
-                    let mut out = io::BufWriter::with_capacity(1 << 20, out);
-                    self.cache.save(&mut out).and_then(|()| io::Write::flush(&mut out))
-                })
-            }),
+            true => self.save(folder),
             // Another run may have trimmed it meanwhile, which does no harm.
             false => Ok(_ = File::open(&self.path).and_then(|file| file.set_modified(SystemTime::now()))),
         };
@@ -76,6 +72,15 @@ impl Entry {
             warn(folder, &error);
         }
         trim(folder, self.limit);
+    }
+
+    fn save(&self, folder: &Path) -> io::Result<()> {
+        fs::create_dir_all(folder)?;
+        let (file, temporary) = Temporary::file_in(folder)?;
+        let mut out = io::BufWriter::with_capacity(1 << 20, file);
+        self.cache.save(&mut out)?;
+        io::Write::flush(&mut out)?;
+        temporary::persist([(&temporary, &*self.path)]).map_err(|(_, error)| error)
     }
 }
 
@@ -86,7 +91,8 @@ fn trim(folder: &Path, limit: u64) {
         let Ok((size, Ok(time))) = entry.metadata().map(|data| (data.len(), data.modified())) else {
             continue;
         };
-        let is_unfinished = entry.file_name().as_encoded_bytes().starts_with(output::UNFINISHED.as_bytes());
+        let is_unfinished =
+            entry.file_name().as_encoded_bytes().starts_with(temporary::UNFINISHED.as_bytes());
         if entry.path().extension().is_some_and(|extension| extension == EXTENSION) {
             files.push((time, size, entry.path()));
         } else if is_unfinished && time.elapsed().is_ok_and(|age| age > ABANDONED) {

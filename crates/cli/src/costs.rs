@@ -16,7 +16,7 @@ use crate::choice;
 use crate::diagnostic::printable;
 use crate::failure::Failure;
 use crate::input::Input;
-use crate::output;
+use crate::output::Outputs;
 use crate::settings::Settings;
 
 /// The command line of `midge costs`.
@@ -48,9 +48,11 @@ impl Observer for Catcher {
 
 /// Runs the command.
 pub fn run(Arguments { input, function: name, settings }: &Arguments) -> Result<(), Failure> {
+    let (stdout, mut outputs) = (Path::new("-"), Outputs::default());
+    settings.check_outputs(&[input], Some(("the listing", stdout)), &[])?;
     let mut input = Input::load(input, settings.jobs)?;
     let catcher = Arc::new(Catcher { name: name.clone(), caught: Journal::default() });
-    let list_all = |module: &mut Module| {
+    let list_all = |module: &mut Module, outputs: &mut Outputs| {
         let mut functions = catcher.caught.take();
         if functions.is_empty() {
             // With `--passes none` there is no early phase.
@@ -60,11 +62,10 @@ pub fn run(Arguments { input, function: name, settings }: &Arguments) -> Result<
         if functions.is_empty() {
             return Err(choice::missing(name));
         }
-        output::write(Path::new("-"), |out| {
-            functions.into_iter().try_for_each(|body| list(module, body, out))
-        })
+        outputs.write(stdout, |out| functions.into_iter().try_for_each(|body| list(module, body, out)))
     };
-    settings.optimise(&mut input, vec![catcher.clone()], list_all).map(drop)
+    settings.optimise(&mut input, vec![catcher.clone()], &mut outputs, list_all)?;
+    outputs.commit()
 }
 
 fn list(module: &Module, mut function: Function, out: &mut impl Write) -> io::Result<()> {

@@ -11,11 +11,13 @@ use crate::diagnostic;
 pub enum Failure {
     /// Something that the user can put right: bad input, or a file that cannot be read or written.
     Input(String),
+    /// A command line that asks for the impossible.
+    Usage(String),
     /// A bug in midge.
     Internal(String),
     /// An interpreted program could not go on.
     Stopped(String),
-    /// Whoever was reading the output has left, as `head` does.
+    /// Whoever was reading an interpreted program's output has left, as `head` does.
     ClosedPipe,
 }
 
@@ -25,17 +27,22 @@ impl Failure {
         Self::Input(diagnostic::plain(&message.to_string(), &[]))
     }
 
+    /// A mistake in the command line.
+    pub fn usage(message: impl std::fmt::Display) -> Self {
+        Self::Usage(diagnostic::plain(&message.to_string(), &[]))
+    }
+
     /// The system's refusal to `action` the file at `path`.
     pub fn io(action: &str, path: &Path, error: &io::Error) -> Self {
-        match error.kind() {
-            io::ErrorKind::BrokenPipe => Self::ClosedPipe,
-            _ => Self::input(format_args!("cannot {action} {}: {error}", path.display())),
-        }
+        Self::input(format_args!("cannot {action} {}: {error}", path.display()))
     }
 
     /// A failure to write standard output.
     pub fn stdout(error: &io::Error) -> Self {
-        Self::io("write", Path::new("<stdout>"), error)
+        match error.kind() {
+            io::ErrorKind::BrokenPipe => Self::ClosedPipe,
+            _ => Self::io("write", Path::new("<stdout>"), error),
+        }
     }
 
     /// A bug in midge, which these `options`, a subcommand first, show on `text`. Both are saved for a report.
@@ -50,7 +57,11 @@ impl Failure {
 
     /// Prints the message, and returns the exit code.
     pub fn report(self) -> i32 {
-        if let Self::Input(message) | Self::Internal(message) | Self::Stopped(message) = &self {
+        if let Self::Input(message)
+        | Self::Usage(message)
+        | Self::Internal(message)
+        | Self::Stopped(message) = &self
+        {
             note(message);
         }
         self.code()
@@ -59,6 +70,7 @@ impl Failure {
     fn code(&self) -> i32 {
         match self {
             Self::Input(_) => 1,
+            Self::Usage(_) => 2,
             Self::Internal(_) => 70,
             Self::Stopped(_) => 125,
             Self::ClosedPipe => 0,

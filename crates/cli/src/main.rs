@@ -22,6 +22,9 @@ mod progress;
 mod reduce;
 mod remarks;
 mod settings;
+#[cfg(unix)]
+mod signals;
+mod temporary;
 mod timing;
 
 use std::ffi::OsString;

@@ -14,9 +14,11 @@ use midge_ir::Module;
 use crate::failure::Failure;
 use crate::input::Input;
 use crate::inspect::{Inspection, Views};
+use crate::interpret;
+use crate::output::Outputs;
 use crate::settings::{Optimised, Settings, one_of};
+use crate::temporary::Temporary;
 use crate::timing::step;
-use crate::{interpret, output};
 
 const RUN_EXAMPLES: &str = "\
 Examples:
@@ -34,7 +36,7 @@ Examples:
 #[command(args_override_self = true, after_help = RUN_EXAMPLES)]
 pub struct RunArguments {
     /// Run the module as it is in the reference interpreter, which reports undefined behaviour
-    #[arg(long, conflicts_with_all = ["level", "passes", "coverage"])]
+    #[arg(long, conflicts_with_all = ["level", "passes", "coverage", "remarks", "remarks_json"])]
     interpret: bool,
     /// Stop the interpreter after this many steps
     #[arg(long, value_name = "N", default_value_t = Limits::default().fuel, requires = "interpret")]
@@ -80,11 +82,18 @@ pub fn run(RunArguments { interpret, fuel, program, mut settings }: RunArguments
         return interpret::run(&program, fuel);
     }
     settings.consumer = Backend::Cranelift;
+    settings.check_outputs(&[program[0].as_ref()], None, &[])?;
+    let mut outputs = Outputs::default();
     let mut input = ManuallyDrop::new(Input::load(Path::new(&program[0]), settings.jobs)?);
-    let compile =
-        |module: &mut Module| Ok(Jit::new().and_then(|mut jit| jit.define_module(module).map(|()| jit)));
-    let Optimised { module, emitted: jit, .. } = settings.optimise(&mut input, Vec::new(), compile)?;
+    let compile = |module: &mut Module, _: &mut Outputs| {
+        Ok(Jit::new().and_then(|mut jit| jit.define_module(module).map(|()| jit)))
+    };
+    let Optimised { module, emitted: jit, .. } =
+        settings.optimise(&mut input, Vec::new(), &mut outputs, compile)?;
     input.require_main(&module)?;
+    outputs.commit()?;
+    #[cfg(unix)]
+    crate::signals::stop_watching();
     jit.and_then(|jit| start(jit, &module, &program))
         .map_err(|error| explain(error, &settings, &mut input, &module))
 }
@@ -107,9 +116,12 @@ fn start(jit: Jit, module: &Module, words: &[OsString]) -> Result<i32, Error> {
 pub fn build(mut arguments: BuildArguments) -> Result<(), Failure> {
     arguments.settings.consumer = Backend::Cranelift;
     let BuildArguments { input, output, settings, views, .. } = &arguments;
+    let inputs: Vec<_> = arguments.linker_arguments.iter().map(Path::new).chain([&**input]).collect();
+    settings.check_outputs(&inputs, Some(("-o", output)), &views.outputs())?;
+    let mut outputs = Outputs::default();
     let inspection = Inspection::start(views);
     let mut input = ManuallyDrop::new(step("load", || Input::load(input, settings.jobs))?);
-    let result = settings.optimise(&mut input, inspection.observers(), |module| {
+    let result = settings.optimise(&mut input, inspection.observers(), &mut outputs, |module, _| {
         inspection.check_names()?;
         Ok(step("compile", || midge_cranelift::object_file(module, arguments.cpu)))
     });
@@ -117,34 +129,30 @@ pub fn build(mut arguments: BuildArguments) -> Result<(), Failure> {
     let Optimised { module, statistics, emitted: object } = result?;
     let object = object.map_err(|error| explain(error, settings, &mut input, &module))?;
     if arguments.compile_only {
-        output::write(output, |out| out.write_all(&object))?;
+        outputs.write(output, |out| out.write_all(&object))?;
     } else {
-        step("link", || link(&arguments, &object))?;
+        step("link", || link(&arguments, &object, &mut outputs))?;
     }
-    inspection.finish(&input.name, &statistics)
+    inspection.finish(&input.name, &statistics, &mut outputs)?;
+    outputs.commit()
 }
 
 /// Links in a folder of its own, since a linker that fails removes its output.
-fn link(arguments: &BuildArguments, object: &[u8]) -> Result<(), Failure> {
+fn link(arguments: &BuildArguments, object: &[u8], outputs: &mut Outputs) -> Result<(), Failure> {
     let BuildArguments { output, linker, linker_arguments, .. } = arguments;
-    let folder =
-        tempfile::tempdir().map_err(|error| Failure::io("write in", &std::env::temp_dir(), &error))?;
+    let folder = Temporary::folder()?;
     let [part, whole] = ["module.o", "program"].map(|name| folder.path().join(name));
-    output::write(&part, |out| out.write_all(object))?;
+    std::fs::write(&part, object).map_err(|error| Failure::io("write", &part, &error))?;
     let status =
         Command::new(linker).arg(&part).args(linker_arguments).args(["-lm", "-o"]).arg(&whole).status();
     let status = status.map_err(|error| Failure::io("run the linker", Path::new(linker), &error))?;
     if !status.success() {
         return Err(Failure::input(format_args!("the linker {} failed ({status})", linker.display())));
     }
-    let copy = |out: &mut output::Sink| std::io::copy(&mut std::fs::File::open(&whole)?, out).map(drop);
-    output::write(output, copy)?;
-    let make_executable = || std::fs::set_permissions(output, whole.metadata()?.permissions());
-    if output.is_file() {
-        make_executable().map_err(|error| Failure::io("write", output, &error))
-    } else {
-        Ok(())
-    }
+    let unreadable = |error| Failure::io("read", &whole, &error);
+    let mut program = std::fs::File::open(&whole).map_err(unreadable)?;
+    let permissions = program.metadata().map_err(unreadable)?.permissions();
+    outputs.write_with(output, Some(permissions), |out| std::io::copy(&mut program, out).map(drop))
 }
 
 fn explain(error: Error, settings: &Settings, input: &mut Input, module: &Module) -> Failure {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use crate::failure::Failure;
 use crate::input::Input;
 use crate::inspect::{Inspection, Views};
-use crate::output;
+use crate::output::Outputs;
 use crate::settings::Settings;
 use crate::timing::step;
 
@@ -40,13 +40,16 @@ pub struct Arguments {
 /// Runs the command.
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let Arguments { input, output, settings, views, .. } = arguments;
+    settings.check_outputs(&[input], Some(("-o", output)), &views.outputs())?;
+    let mut outputs = Outputs::default();
     let inspection = Inspection::start(views);
     // The process is about to end, so nothing large is freed.
     let mut input = ManuallyDrop::new(step("load", || Input::load(input, settings.jobs))?);
-    let result = settings.optimise(&mut input, inspection.observers(), |module| {
+    let result = settings.optimise(&mut input, inspection.observers(), &mut outputs, |module, outputs| {
         inspection.check_names()?;
-        step("print", || output::write(output, |out| midge_llvm::print(module, out)))
+        step("print", || outputs.write(output, |out| midge_llvm::print(module, out)))
     });
     inspection.print_dumps();
-    inspection.finish(&input.name, &result?.statistics)
+    inspection.finish(&input.name, &result?.statistics, &mut outputs)?;
+    outputs.commit()
 }

@@ -4,7 +4,8 @@ use std::num::NonZeroU16;
 
 use rayon::{ThreadPoolBuildError, ThreadPoolBuilder};
 
-use crate::failure::Failure;
+use crate::diagnostic;
+use crate::failure::{self, Failure};
 
 /// Fewer bytes than this are done sooner by one thread than others can be started and woken.
 const WORTH_THREADS: usize = 24 << 10;
@@ -12,13 +13,47 @@ const WORTH_THREADS: usize = 24 << 10;
 /// As much as a main thread usually has, so that no input works on one thread and overflows on another.
 const STACK_BYTES: usize = 8 << 20;
 
+/// The most threads that midge starts.
+const MOST_THREADS: u16 = 1024;
+
+/// Reads the value of `--jobs`.
+pub fn parse_jobs(text: &str) -> Result<NonZeroU16, String> {
+    let jobs = text.parse().ok().filter(|jobs: &NonZeroU16| jobs.get() <= MOST_THREADS);
+    jobs.ok_or_else(|| format!("expected a number from 1 to {MOST_THREADS}"))
+}
+
 /// How many threads should work on an input of so many `bytes`.
 pub fn threads_for(jobs: Option<NonZeroU16>, bytes: usize) -> usize {
-    match jobs {
+    let wanted = match jobs {
         Some(jobs) => jobs.get().into(),
         None if bytes < WORTH_THREADS => 1,
-        None => std::thread::available_parallelism().map_or(1, Into::into),
+        None => std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS.into()),
+    };
+    let mut threads = wanted;
+    while threads > 1 && !has_room_for(threads) {
+        threads /= 2;
     }
+    if jobs.is_some() && threads < wanted {
+        let message =
+            format!("the limit on memory leaves no room for {wanted} threads, so midge uses {threads}");
+        failure::note(diagnostic::warning(&message));
+    }
+    threads
+}
+
+/// Whether limits such as `ulimit -v` leave address space for `threads` threads. This must be known beforehand, since a
+/// thread that has started and then finds none aborts the process.
+#[cfg(unix)]
+fn has_room_for(threads: usize) -> bool {
+    /// A stack, and the heaps that midge's allocator and the C library's reserve for each thread.
+    const THREAD_BYTES: usize = STACK_BYTES + (120 << 20);
+    let bytes = threads.saturating_mul(THREAD_BYTES);
+    memmap2::MmapOptions::new().len(bytes).no_reserve_swap().map_anon().is_ok()
+}
+
+#[cfg(not(unix))]
+fn has_room_for(_threads: usize) -> bool {
+    true
 }
 
 /// Has `build` start a pool of `threads` threads.

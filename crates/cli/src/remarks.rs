@@ -13,7 +13,8 @@ use serde_json::{Value, json};
 
 use crate::diagnostic::printable;
 use crate::failure::{self, Failure};
-use crate::{output, settings};
+use crate::output::{Named, Outputs};
+use crate::settings;
 
 /// Which remarks are wanted, and where.
 #[derive(clap::Args)]
@@ -33,18 +34,23 @@ impl Requests {
         self.remarks.is_some() || self.remarks_json.is_some()
     }
 
-    /// A log for them, if so.
+    /// The file that they go to, if any.
+    pub fn output(&self) -> Option<Named<'_>> {
+        Some(("--remarks-json", self.remarks_json.as_ref()?))
+    }
+
+    /// A log for them, if any are wanted.
     pub fn log(&self) -> Option<Arc<RemarkLog>> {
         self.are_any().then(|| Arc::new(RemarkLog::new(self.remarks.clone().unwrap_or_default())))
     }
 
     /// Prints or writes the remarks in `log`.
-    pub fn show(&self, module: &Module, log: &RemarkLog) -> Result<(), Failure> {
+    pub fn show(&self, module: &Module, log: &RemarkLog, outputs: &mut Outputs) -> Result<(), Failure> {
         let (all, mut seen) = (log.take(), HashSet::new());
         // A pass that runs twice misses the same things twice.
         let mut remarks = all.iter().filter(|&remark| remark.outcome == Outcome::Done || seen.insert(remark));
         match &self.remarks_json {
-            Some(path) => output::write(path, |out| {
+            Some(path) => outputs.write(path, |out| {
                 remarks.try_for_each(|remark| writeln!(out, "{}", to_json(module, remark)))
             }),
             None => {

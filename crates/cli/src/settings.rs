@@ -3,6 +3,7 @@
 use std::mem::ManuallyDrop;
 use std::num::NonZeroU16;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 use std::sync::Arc;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -12,9 +13,10 @@ use midge_transforms::coverage;
 
 use crate::failure::{self, Failure};
 use crate::input::Input;
+use crate::output::{self, Named, Outputs};
 use crate::progress::Progress;
 use crate::timing::step;
-use crate::{cache, diagnostic, remarks};
+use crate::{cache, diagnostic, pool, remarks};
 
 /// The words for the values of an option. A value's first is its own.
 type Words<T> = &'static [(&'static str, T)];
@@ -56,8 +58,8 @@ pub struct Settings {
     /// What the command will give the result to.
     #[arg(skip)]
     pub consumer: Backend,
-    /// The number of threads, which never changes the output [default: one for each core]
-    #[arg(short, long, value_name = "N")]
+    /// The number of threads, from 1 to 1024, which never changes the output [default: one for each core]
+    #[arg(short, long, value_name = "N", value_parser = pool::parse_jobs)]
     pub jobs: Option<NonZeroU16>,
     /// Verify a function after each pass that runs on it
     #[arg(long)]
@@ -95,14 +97,31 @@ fn check_passes(list: &str) -> Result<String, String> {
 }
 
 impl Settings {
+    /// [Checks](output::check) a command's outputs together with those that these settings ask for.
+    pub fn check_outputs(
+        &self,
+        inputs: &[&Path],
+        result: Option<Named>,
+        others: &[Named],
+    ) -> Result<(), Failure> {
+        output::check(inputs, result, &[others, &self.outputs()].concat())
+    }
+
+    /// The files that these settings ask for.
+    pub fn outputs(&self) -> Vec<Named<'_>> {
+        self.remarks.output().into_iter().collect()
+    }
+
     /// Reads and optimises `input` under the eyes of `observers`, and has `emit` make something of the module.
+    /// Remarks for a file are added to `outputs`.
     ///
     /// A panic anywhere in that becomes an internal error, with a reproducer.
     pub fn optimise<T>(
         &self,
         input: &mut Input,
         observers: Vec<Arc<dyn Observer>>,
-        emit: impl FnOnce(&mut Module) -> Result<T, Failure>,
+        outputs: &mut Outputs,
+        emit: impl FnOnce(&mut Module, &mut Outputs) -> Result<T, Failure>,
     ) -> Result<Optimised<T>, Failure> {
         let work = || {
             let (log, progress) = (self.remarks.log(), Progress::start_unless(self.no_progress));
@@ -114,10 +133,10 @@ impl Settings {
             let (mut module, statistics, entry) =
                 self.run(optimizer, input, may_reuse.then_some(&self.cache))?;
             drop(progress);
-            log.map_or(Ok(()), |log| self.remarks.show(&module, &log))?;
+            log.map_or(Ok(()), |log| self.remarks.show(&module, &log, outputs))?;
             let emitted = rayon::in_place_scope(|scope| {
                 entry.into_iter().for_each(|entry| scope.spawn(|_| entry.close()));
-                emit(&mut module)
+                emit(&mut module, outputs)
             });
             emitted.map(|emitted| Optimised { module, statistics, emitted })
         };

@@ -1,5 +1,7 @@
 //! `midge cc` and `midge c++`, on what builds ask of a compiler.
 
+mod diagnostics;
+mod instrumentation;
 #[cfg(unix)]
 mod launchers;
 
@@ -17,6 +19,12 @@ const CHECKS: &[(&str, Check)] = &[
     ("only-midge", only_midge_optimises),
     ("failure", a_failure_spares_the_other_sources),
     ("sanitizer", a_sanitizer_finds_an_overflow),
+    ("instrumentation", instrumentation::each_is_honoured_reproducibly_or_refused),
+    ("back-end-diagnostics", diagnostics::the_back_end_speaks_as_in_clang),
+    ("frame-size", diagnostics::a_large_frame_has_its_place),
+    ("colours", diagnostics::a_terminal_gets_colours),
+    ("time-trace", diagnostics::a_time_trace_has_every_step),
+    ("remarks", diagnostics::remarks_cover_every_source_and_overwrite_none),
     ("lto", link_time_optimisation_is_declined_aloud),
     ("coroutine", coroutines_and_exceptions_work),
     ("jobserver", make_gets_its_tokens_back),

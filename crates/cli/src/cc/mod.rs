@@ -5,8 +5,12 @@
 //! with no such job, as for linking or preprocessing, is left to clang altogether.
 
 mod compile;
+mod instrumentation;
+mod job;
 mod plan;
+mod replay;
 mod threads;
+mod trace;
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::process::CommandExt;
@@ -16,11 +20,14 @@ use std::process::Command;
 use clap::Parser;
 
 use self::compile::Compiler;
+use self::job::Job;
 use self::plan::Plan;
 use self::threads::Budget;
 use crate::diagnostic;
 use crate::failure::{self, Failure};
+use crate::output::Outputs;
 use crate::settings::Settings;
+use crate::temporary::Temporary;
 
 /// What starts the options that are midge's own.
 const OWN_PREFIX: &str = "--midge-";
@@ -103,18 +110,37 @@ pub fn run(arguments: Arguments, driver: Driver) -> Result<i32, Failure> {
         let lines = ["--start-no-unused-arguments", "-gline-tables-only", "--end-no-unused-arguments"];
         clang.words.splice(..0, lines.map(Into::into));
     }
-    let scratch = tempfile::Builder::new().prefix("midge-cc-").tempdir();
-    let scratch = scratch.map_err(|error| Failure::io("write", &std::env::temp_dir(), &error))?;
+    let scratch = Temporary::folder()?;
     let Some(plan) = plan_without_lto(&mut clang, scratch.path())? else {
         drop(scratch);
         return Err(clang.take_over());
     };
+    check_outputs(&plan, &settings)?;
     plan.announce(clang.is_given("-v"));
     if clang.words.iter().any(|word| word.as_encoded_bytes().starts_with(b"-MJ")) {
         // The driver itself writes the compilation database, but not while it only plans.
         let _ = clang.command(&["-fdriver-only"]).output();
     }
-    carry_out(&plan, &mut Compiler { settings, budget, scratch: scratch.path() })
+    let mut compiler = Compiler { settings, budget, scratch: scratch.path(), outputs: Outputs::default() };
+    let code = carry_out(&plan, &mut compiler)?;
+    if code == 0 {
+        compiler.outputs.commit()?;
+    }
+    Ok(code)
+}
+
+/// Refuses an output of midge's own that is also a file of some job.
+fn check_outputs(plan: &Plan, settings: &Settings) -> Result<(), Failure> {
+    if settings.outputs().is_empty() {
+        return Ok(());
+    }
+    let jobs = plan.jobs.iter();
+    for (option, path) in jobs.clone().flat_map(Job::outputs) {
+        settings.check_outputs(&[], Some((option, path.as_ref())), &[])?;
+    }
+    let words = jobs.flat_map(|job| &job.0).filter(|&word| word != "-");
+    let files: Vec<_> = words.map(Path::new).filter(|path| path.is_file()).collect();
+    settings.check_outputs(&files, None, &[])
 }
 
 /// Takes midge's own options out of `words`.
@@ -146,9 +172,9 @@ fn carry_out(plan: &Plan, compiler: &mut Compiler) -> Result<i32, Failure> {
             missing.extend(job.output());
             continue;
         }
-        let code = match job.stage() {
-            Some(stage) => compiler.compile(job, stage).unwrap_or_else(Failure::report),
-            None => job.run()?,
+        let code = match job.makes_code() {
+            true => compiler.compile(job).unwrap_or_else(Failure::report),
+            false => job.run()?,
         };
         if code != 0 {
             first_code = if first_code == 0 { code } else { first_code };

@@ -12,8 +12,9 @@ use midge_transforms::Changed;
 
 use self::history::History;
 use crate::failure::{self, Failure};
+use crate::output::{Named, Outputs};
 use crate::timing::{Detail, Timings};
-use crate::{choice, output, settings};
+use crate::{choice, settings};
 
 /// What is to be shown.
 #[derive(clap::Args)]
@@ -37,6 +38,14 @@ pub struct Views {
     /// Write what each thread did when, in the trace format of Chrome and Perfetto
     #[arg(long, value_name = "OUT.json")]
     trace: Option<PathBuf>,
+}
+
+impl Views {
+    /// The files that these write.
+    pub fn outputs(&self) -> Vec<Named<'_>> {
+        let all = [("--report", &self.report), ("--trace", &self.trace)];
+        all.into_iter().filter_map(|(option, path)| Some((option, path.as_deref()?))).collect()
+    }
 }
 
 fn pass_or_all(name: &str) -> Result<String, String> {
@@ -127,7 +136,7 @@ impl<'a> Inspection<'a> {
     }
 
     /// Shows the rest, for a run on the input called `name`.
-    pub fn finish(self, name: &str, statistics: &Statistics) -> Result<(), Failure> {
+    pub fn finish(self, name: &str, statistics: &Statistics, outputs: &mut Outputs) -> Result<(), Failure> {
         if self.views.stats {
             statistics
                 .rows()
@@ -139,11 +148,11 @@ impl<'a> Inspection<'a> {
             failure::note(timings);
         }
         if let Some(path) = &self.views.trace {
-            output::write(path, |out| timings.write_trace(out))?;
+            outputs.write(path, |out| timings.write_trace(out))?;
         }
         match self.views.report.as_ref().zip(self.history) {
             Some((path, history)) => {
-                output::write(path, |out| report::write(name, &history, timings, statistics, out))
+                outputs.write(path, |out| report::write(name, &history, timings, statistics, out))
             }
             None => Ok(()),
         }

@@ -48,6 +48,7 @@ fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
 
 /// Runs the command.
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
+    output::check(&[], Some(("-o", &arguments.output)), &[])?;
     let input = Input::load(&arguments.input, None)?;
     let module = input.read()?;
     let text = print(&module);

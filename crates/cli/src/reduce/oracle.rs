@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-use tempfile::TempDir;
 use wait_timeout::ChildExt;
 
 use crate::failure::Failure;
+use crate::temporary::Temporary;
 
 /// How a run of the command ended.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,7 +28,7 @@ pub struct Oracle {
 }
 
 struct Runner {
-    folder: TempDir,
+    folder: Temporary,
     /// The program and its arguments, with the candidate's path among them.
     words: Vec<OsString>,
     timeout: Option<Duration>,
@@ -42,8 +42,7 @@ impl Oracle {
         timeout: Option<Duration>,
         original: &[u8],
     ) -> Result<Self, Failure> {
-        let folder =
-            tempfile::tempdir().map_err(|error| Failure::io("write", &std::env::temp_dir(), &error))?;
+        let folder = Temporary::folder()?;
         let words = substitute(command, &candidate_path(&folder));
         let mut runner = Runner { folder, words, timeout };
         let start = Instant::now();
@@ -72,7 +71,7 @@ impl Oracle {
     }
 }
 
-fn candidate_path(folder: &TempDir) -> PathBuf {
+fn candidate_path(folder: &Temporary) -> PathBuf {
     folder.path().join("candidate.ll")
 }
 
@@ -94,7 +93,11 @@ impl Runner {
         let log = self.folder.path().join("printed");
         let attempt = || {
             fs::write(candidate_path(&self.folder), candidate)?;
-            let ending = self.wait(&mut self.spawn(File::create(&log)?)?)?;
+            let mut child = self.spawn(File::create(&log)?)?;
+            #[cfg(unix)]
+            let ending = crate::signals::with_dependent_group(child.id(), || self.wait(&mut child))?;
+            #[cfg(not(unix))]
+            let ending = self.wait(&mut child)?;
             Ok((ending, String::from_utf8_lossy(&fs::read(&log)?).into_owned()))
         };
         attempt().map_err(|error| Failure::io("run", Path::new(&self.words[0]), &error))

@@ -65,3 +65,14 @@ fn a_bad_command_line_exits_2() {
     folder.midge("opt in.ll -O7").assert_fails(2, &["7"]);
     folder.midge("opt in.ll -O1 --passes none").assert_fails(2, &["--passes"]);
 }
+
+#[test]
+fn wide_text_is_named_with_the_command_that_converts_it() {
+    let encode =
+        |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect::<Vec<_>>();
+    let marked = format!("\u{feff}{EXAMPLE}");
+    rejects(encode(&marked, u16::to_le_bytes), &["in.ll", "iconv -f UTF-16 "]);
+    rejects(encode(&marked, u16::to_be_bytes), &["iconv -f UTF-16 "]);
+    rejects(encode(EXAMPLE, u16::to_le_bytes), &["iconv -f UTF-16LE"]);
+    rejects(encode(EXAMPLE, u16::to_be_bytes), &["iconv -f UTF-16BE"]);
+}

@@ -10,6 +10,8 @@ mod inspect;
 mod native;
 mod opt;
 #[cfg(unix)]
+mod outputs;
+#[cfg(unix)]
 mod reduce;
 mod run;
 

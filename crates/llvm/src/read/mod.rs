@@ -71,10 +71,26 @@ fn first_byte(text: &[u8]) -> usize {
     if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 }
 }
 
+/// The encoding that a byte order mark shows, or the zero bytes of the first characters, if it is UTF-16 or UTF-32.
+fn wide_encoding(text: &[u8]) -> Option<&'static str> {
+    match text {
+        [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => Some("UTF-32"),
+        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => Some("UTF-16"),
+        [b'\t'..=b'~', 0, b'\t'..=b'~', 0, ..] => Some("UTF-16LE"),
+        [0, b'\t'..=b'~', 0, b'\t'..=b'~', ..] => Some("UTF-16BE"),
+        _ => None,
+    }
+}
+
 fn read_module(text: &[u8], hook: &Hook<'_>) -> Result<Module> {
     if text.starts_with(b"BC\xC0\xDE") || text.starts_with(b"\xDE\xC0\x17\x0B") {
         let message = "this is LLVM bitcode, not text; convert it with `llvm-dis FILE.bc -o FILE.ll`".into();
         return Err(Box::new(ReadError { span: 0..4, message }));
+    }
+    if let Some(encoding) = wide_encoding(text) {
+        let message =
+            format!("this text is in {encoding}, not UTF-8; convert it with `iconv -f {encoding} -t UTF-8`");
+        return Err(Box::new(ReadError { span: 0..0, message }));
     }
     let (start, threads) = (first_byte(text), parallel::threads_for(text.len()));
     let by_lines =
