@@ -26,6 +26,7 @@
 mod macros;
 
 mod attributes;
+mod casts;
 mod constant;
 mod debug;
 mod effects;

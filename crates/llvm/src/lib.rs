@@ -18,6 +18,7 @@
 //! # Ok::<(), midge_llvm::ReadError>(())
 //! ```
 
+mod build;
 mod builtin;
 mod error;
 mod float;

@@ -117,7 +117,9 @@ fn check_value(types: &Types, attributes: &Attributes, ty: Type) -> Check {
     if let Some(name) = find_misfit(types, attributes, ty) {
         fail!("attribute '{name}' does not apply to type '{}'", show(types, ty));
     }
-    if let Some((role, pointee)) = attributes.pointee.filter(|&(role, _)| role != PointeeRole::ElementType) {
+    if let Some((role, pointee)) = attributes.pointee
+        && !matches!(role, PointeeRole::ElementType | PointeeRole::StructReturn)
+    {
         Class::Sized.expect(
             types,
             format_args!("what a '{}' argument points to", role.keyword()),

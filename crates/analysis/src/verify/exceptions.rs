@@ -34,7 +34,9 @@ impl Verifier<'_> {
     /// Checks the type that a landing pad yields or a resume takes.
     pub(super) fn check_exception_type(&mut self, ty: Type) -> Check {
         self.require_personality()?;
-        self.expect_class("an exception", ty, Class::Data)?;
+        if ty != Type::TOKEN {
+            self.expect_class("an exception", ty, Class::Data)?;
+        }
         let first = *self.exception_type.get_or_insert(ty);
         self.expect_type("every 'landingpad' and 'resume' of this function", ty, first)
     }

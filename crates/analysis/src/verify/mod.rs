@@ -181,7 +181,6 @@ impl<'a> Verifier<'a> {
         }
         if let Some(personality) = &function.personality {
             self.constants.check(personality)?;
-            ensure!(personality.ty.is_pointer(), "the personality must be a pointer");
         }
         Ok(())
     }

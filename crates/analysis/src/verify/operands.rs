@@ -206,12 +206,21 @@ impl Verifier<'_> {
         let allowed = match *self.function.op(user) {
             Op::Load { .. } => true,
             Op::Store { value, .. } => value != slot,
-            _ => self.arguments(user).is_some_and(|(signature, arguments)| {
-                arguments.iter().enumerate().all(|(index, &argument)| {
-                    argument != slot
-                        || self.module.param_attributes(signature, index).has(Attribute::SwiftError)
+            Op::Call { callee, .. } if let Some((signature, arguments)) = self.arguments(user) => {
+                // The attribute may be on the call or on the callee.
+                let declared = self
+                    .function
+                    .as_global(callee)
+                    .and_then(|global| self.module.globals.get(global)?.signature());
+                let takes_error = |signature, index| {
+                    self.module.param_attributes(signature, index).has(Attribute::SwiftError)
+                };
+                arguments.iter().enumerate().filter(|&(_, &argument)| argument == slot).all(|(index, _)| {
+                    takes_error(signature, index)
+                        || declared.is_some_and(|declared| takes_error(declared, index))
                 })
-            }),
+            }
+            _ => false,
         };
         ensure!(
             allowed,

@@ -192,49 +192,13 @@ pub(super) fn check_binary(
 /// The rule for a conversion, in an instruction or a constant expression.
 pub(super) fn check_cast(types: &Types, op: CastOp, from: Type, to: Type) -> Check {
     ensure!(
-        is_valid_cast(types, op, from, to),
+        types.can_cast(op, from, to),
         "cannot '{}' from '{}' to '{}'",
         op.keyword(),
         show(types, from),
         show(types, to)
     );
     Ok(())
-}
-
-fn is_valid_cast(types: &Types, op: CastOp, from: Type, to: Type) -> bool {
-    let (a, b) = (types.lane(from), types.lane(to));
-    let narrower = |a, b| types.scalar_bits(a) < types.scalar_bits(b);
-    let lanes_convert = match op {
-        CastOp::Bitcast => return is_valid_bitcast(types, from, to),
-        CastOp::Trunc => a.is_int() && b.is_int() && narrower(b, a),
-        CastOp::ZExt | CastOp::SExt => a.is_int() && b.is_int() && narrower(a, b),
-        CastOp::FpTrunc => a.is_float() && b.is_float() && narrower(b, a),
-        CastOp::FpExt => a.is_float() && b.is_float() && narrower(a, b),
-        CastOp::FpToUi | CastOp::FpToSi => a.is_float() && b.is_int(),
-        CastOp::UiToFp | CastOp::SiToFp => a.is_int() && b.is_float(),
-        CastOp::PtrToInt => a.is_pointer() && b.is_int(),
-        CastOp::PtrToAddr => a.is_pointer() && b == types.index_type(a),
-        CastOp::IntToPtr => a.is_int() && b.is_pointer(),
-        CastOp::AddrSpaceCast => a.is_pointer() && b.is_pointer() && a != b,
-    };
-    lanes_convert && same_shape(types, from, to)
-}
-
-fn is_valid_bitcast(types: &Types, from: Type, to: Type) -> bool {
-    /// The bits in one tile of Intel's matrix extensions.
-    const AMX_BITS: u64 = 8192;
-    let size = |ty| match types.compound(ty) {
-        Some(Compound::Vector(vector)) => {
-            Some((u64::from(types.scalar_bits(vector.element)) * u64::from(vector.lanes), vector.scalable))
-        }
-        Some(Compound::Target(name)) if **name == *b"x86_amx" => Some((AMX_BITS, false)),
-        _ => types.bits(ty).map(|bits| (bits, false)),
-    };
-    let space = |ty| types.lane(ty).address_space();
-    match size(from) {
-        Some(bits) => size(to) == Some(bits) && space(from) == space(to),
-        None => from == to && matches!(types.compound(from), Some(Compound::Target(_))),
-    }
 }
 
 /// Spells `ty` as LLVM does, with "..." for what lies deep inside it.

@@ -94,3 +94,27 @@ define void @f(ptr %to) {
 end:
   ret void
 }
+
+; case: a personality of any type
+define void @f() personality i32 7 { ret void }
+
+; case: sret of an opaque type
+%hidden = type opaque
+declare void @f(ptr sret(%hidden))
+
+; case: swifterror on the callee alone
+declare void @callee(ptr swifterror)
+define void @f(ptr swifterror %e) {
+  call void @callee(ptr %e)
+  ret void
+}
+
+; case: a landing pad of type token
+define void @f() personality ptr null {
+  invoke void @f() to label %fine unwind label %caught
+fine:
+  ret void
+caught:
+  %t = landingpad token cleanup
+  resume token %t
+}

@@ -1,15 +1,13 @@
-//! Calls, and the intrinsics that become operations of their own.
+//! Calls.
 
-use midge_ir::{
-    Align, Attribute, AttributesId, CallKind, CastOp, Flags, Global, Intrinsic, Op, Signature, SignatureId,
-    Text, Type, Value,
-};
+use midge_ir::{AttributesId, CallKind, Flags, Global, Op, Signature, Text, Type, Value};
 use smallvec::SmallVec;
 
 use super::attributes::Owner;
 use super::body::Body;
 use super::cursor::{Id, Result};
 use super::globals::Shape;
+use crate::build::CallAttributes;
 use crate::builtin::Builtin;
 
 type Operands = SmallVec<[Value; 12]>;
@@ -55,9 +53,11 @@ impl<'a> Body<'a, '_> {
         let bundles = self.bundles(&mut operands)?;
         self.call_successors(kind)?;
 
+        let param = |at: usize| shape.get(2 + at).map_or(AttributesId::NONE, |param| param.1);
+        let attributes = CallAttributes { function: shape[1].1, params: [param(0), param(1)] };
         if let (Some(builtin), CallKind::Plain | CallKind::Tail | CallKind::NoTail, []) =
             (builtin, kind, &bundles[..])
-            && let Some(op) = self.builtin_op(builtin, flags, &shape, &operands)
+            && let Some(op) = self.builder.builtin_op(builtin, flags, result, attributes, &operands)
         {
             return Ok(Some((op, result)));
         }
@@ -65,9 +65,9 @@ impl<'a> Body<'a, '_> {
         let callee = match callee {
             Callee::Value(value) => value,
             Callee::Global(global) => {
-                self.function.simple_constant(Op::Global { global, offset: 0 }, pointer)
+                self.builder.function.simple_constant(Op::Global { global, offset: 0 }, pointer)
             }
-            Callee::Undeclared(name) => self.await_declaration(&name, plain),
+            Callee::Undeclared(name) => self.builder.intrinsic_callee(&name, plain),
         };
         let signatures = &self.module.signatures;
         let signature = match bundles.is_empty() {
@@ -75,7 +75,13 @@ impl<'a> Body<'a, '_> {
             false => signatures.intern(Signature { bundles: bundles.into(), ..signatures[plain].clone() }),
         };
         Ok(Some((
-            Op::Call { kind, flags, callee, operands: self.function.create_list(&operands), signature },
+            Op::Call {
+                kind,
+                flags,
+                callee,
+                operands: self.builder.function.create_list(&operands),
+                signature,
+            },
             result,
         )))
     }
@@ -84,7 +90,7 @@ impl<'a> Body<'a, '_> {
         let start = self.at;
         if self.eat_word("asm") {
             let assembly = self.inline_assembly(pointer)?;
-            return Ok((Callee::Value(self.function.constant(assembly)), None));
+            return Ok((Callee::Value(self.builder.function.constant(assembly)), None));
         } else if self.peek() != b'@' {
             return Ok((Callee::Value(self.value(pointer)?), None));
         }
@@ -100,25 +106,6 @@ impl<'a> Body<'a, '_> {
             }
             (None, _) => Err(self.blame(start, "is not defined")),
         }
-    }
-
-    /// Asks for the intrinsic `name` to be declared, and gives a stand-in for it.
-    fn await_declaration(&mut self, name: &[u8], call: SignatureId) -> Value {
-        let signature = self.module.signatures.intern(Signature::plain(self.module.signatures[call].ty));
-        self.undeclared.push((self.start, name.into(), signature));
-        self.function.poison(Type::POINTER)
-    }
-
-    /// A call of `llvm.vscale` with a result of type `ty`.
-    pub fn vscale(&mut self, ty: Type) -> Value {
-        let name = format!("llvm.vscale.{ty:?}").into_bytes();
-        let signature = self.module.plain_signature(ty, &[]);
-        let callee = match self.index.globals.get(&Id::Text(name[..].into())) {
-            Some(&(global, _)) => self.function.constant(self.module.address_of(global)),
-            None => self.await_declaration(&name, signature),
-        };
-        let operands = self.function.create_list(&[]);
-        self.emit(Op::Call { kind: CallKind::Plain, flags: Flags::empty(), callee, operands, signature }, ty)
     }
 
     fn arguments(&mut self, shape: &mut Shape, operands: &mut Operands) -> Result<()> {
@@ -163,77 +150,5 @@ impl<'a> Body<'a, '_> {
         }
         self.expect_word("unwind")?;
         self.successor()
-    }
-
-    /// The operation for a call of `builtin`, unless it is one that must remain a call.
-    fn builtin_op(&self, builtin: Builtin, flags: Flags, shape: &Shape, arguments: &[Value]) -> Option<Op> {
-        let attributes = |position: usize| &self.module.attributes[shape[position].1];
-        let align = |argument: usize| attributes(2 + argument).align.unwrap_or(Align::BYTE);
-        let flag = |value| self.function.as_u64(value).filter(|_| self.function.ty(value) == Type::BOOL);
-        let has_result = matches!(builtin, Builtin::Pure(_) | Builtin::StackSave);
-        if has_result == (shape[0].0 == Type::VOID) {
-            return None;
-        }
-        Some(match (builtin, arguments) {
-            // Before LLVM 22 a size came first.
-            (Builtin::Lifetime(marker), &[slot] | &[_, slot]) => Op::Lifetime { marker, slot },
-            _ if attributes(1).has(Attribute::StrictFloat) => return None,
-            (Builtin::Copy(overlap), &[destination, source, length, volatile])
-                if flag(volatile) == Some(0) =>
-            {
-                Op::Copy {
-                    destination,
-                    source,
-                    length,
-                    destination_align: align(0),
-                    source_align: align(1),
-                    overlap,
-                }
-            }
-            (Builtin::Fill, &[destination, byte, length, volatile]) if flag(volatile) == Some(0) => {
-                Op::Fill { destination, byte, length, align: align(0) }
-            }
-            (Builtin::Assume, &[condition]) => Op::Assume { condition },
-            (Builtin::StackSave, []) => Op::StackSave,
-            (Builtin::StackRestore, &[saved]) => Op::StackRestore { saved },
-            (Builtin::Pure(intrinsic), &[value, edge]) if intrinsic.has_edge_argument() => {
-                let flags = if flag(edge)? == 1 { Flags::EDGE_IS_POISON } else { Flags::empty() };
-                Op::intrinsic(intrinsic, &[value]).with_flags(flags)
-            }
-            (Builtin::Pure(intrinsic), _)
-                if arguments.len() == intrinsic.arity() && !intrinsic.has_edge_argument() =>
-            {
-                // Aggregates have no name suffix that the printer could rebuild.
-                let lane = self.module.types.lane(self.function.ty(arguments[0]));
-                if intrinsic == Intrinsic::IsConstant && !lane.is_scalar() {
-                    return None;
-                }
-                Op::intrinsic(intrinsic, arguments).with_flags(if intrinsic.is_float() {
-                    flags
-                } else {
-                    Flags::empty()
-                })
-            }
-            _ => return None,
-        })
-    }
-
-    /// Points each doubtful lifetime marker at its alloca, past the casts that old IR has, or else removes it.
-    pub fn settle_markers(&mut self) {
-        const LONGEST_CHAIN: usize = 8;
-        for inst in std::mem::take(&mut self.doubtful_markers) {
-            let Op::Lifetime { marker, slot } = *self.function.op(inst) else { continue };
-            let same_address = |&value: &Value| match *self.function.op(value) {
-                Op::Cast { op: CastOp::Bitcast | CastOp::AddrSpaceCast, value, .. } => Some(value),
-                Op::Address { base, scale: 0, offset: 0, .. } => Some(base),
-                _ => None,
-            };
-            let is_slot = |&value: &Value| matches!(self.function.op(value), Op::Alloca { .. } | Op::Poison);
-            match std::iter::successors(Some(slot), same_address).take(LONGEST_CHAIN).find(is_slot) {
-                Some(slot) => self.function.set_op(inst, Op::Lifetime { marker, slot }),
-                None => self.function.remove(inst),
-            }
-        }
-        self.function.sweep();
     }
 }

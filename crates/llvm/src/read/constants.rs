@@ -1,16 +1,15 @@
 //! Constants. Aggregates get one canonical form, and addresses become a global and an offset.
 
-use std::sync::Arc;
-
 use midge_ir::eval::aggregate;
 use midge_ir::{
-    BinaryOp, CastOp, Compound, Constant, ConstantKind, Expression, ExpressionOp, Flags, Global, Int, Module,
-    Signedness, Symbol, Type,
+    BinaryOp, CastOp, Compound, Constant, ConstantKind, ExpressionOp, Flags, FloatPredicate, Global, Int,
+    Module, Predicate, Symbol, Type,
 };
 use num_bigint::BigInt;
 
 use super::cursor::{Id, Result};
 use super::parser::Parser;
+use crate::build::{Operator, Term, byte_string, expression};
 use crate::spelling::{FLAGS, Spell, unescape};
 use crate::{float, limits};
 
@@ -22,10 +21,6 @@ pub fn label_symbol(module: &Module, id: &Id<'_>) -> Symbol {
     })
 }
 
-pub fn expression(ty: Type, op: ExpressionOp, operands: impl Into<Box<[Constant]>>) -> Constant {
-    Constant { ty, kind: ConstantKind::Expression(Arc::new(Expression { op, operands: operands.into() })) }
-}
-
 impl Parser<'_> {
     /// A type and a constant of that type.
     pub fn typed_constant(&mut self) -> Result<Constant> {
@@ -35,28 +30,40 @@ impl Parser<'_> {
 
     /// A constant of type `ty`.
     pub fn constant(&mut self, ty: Type) -> Result<Constant> {
+        let (start, term) = (self.at, self.term(ty)?);
+        self.placed(term.into_constant(start))
+    }
+
+    /// A type and a term of that type.
+    pub fn typed_term(&mut self) -> Result<Term> {
+        let ty = self.value_type()?;
+        self.term(ty)
+    }
+
+    /// A constant of type `ty`, which may be one that instructions must compute.
+    pub fn term(&mut self, ty: Type) -> Result<Term> {
         let start = self.at;
         let kind = match self.peek() {
             _ if ty == Type::METADATA => ConstantKind::Metadata(self.metadata_argument()?),
             b'@' => ConstantKind::Global { global: self.global(ty)?, offset: 0 },
-            b'0'..=b'9' | b'-' | b'+' => return self.number_constant(ty),
-            b'u' | b's' if self.peek_second() == b'0' => return self.number_constant(ty),
-            b'c' if self.peek_second() == b'"' => return self.bytes(ty),
+            b'0'..=b'9' | b'-' | b'+' => return self.number_constant(ty).map(Term::from),
+            b'u' | b's' if self.peek_second() == b'0' => return self.number_constant(ty).map(Term::from),
+            b'c' if self.peek_second() == b'"' => return self.bytes(ty).map(Term::from),
             b'[' | b'{' | b'<' => return self.nested(|parser| parser.aggregate(ty)),
             _ if self.eat_word("undef") => ConstantKind::Undef,
             _ if self.eat_word("poison") => ConstantKind::Poison,
-            _ if self.eat_word("zeroinitializer") => return Ok(Constant::zero(ty)),
+            _ if self.eat_word("zeroinitializer") => return Ok(Constant::zero(ty).into()),
             _ if ty.is_pointer() && self.eat_word("null") => ConstantKind::Zero,
             _ if ty == Type::TOKEN && self.eat_word("none") => ConstantKind::Zero,
             _ if ty == Type::BOOL && self.eat_word("true") => ConstantKind::Int(Int::from_bool(true)),
             _ if ty == Type::BOOL && self.eat_word("false") => ConstantKind::Int(Int::from_bool(false)),
             _ => {
-                let constant = self.nested(|parser| parser.constant_expression(ty))?;
-                self.check_type(start, constant.ty, ty)?;
-                return Ok(constant);
+                let term = self.nested(|parser| parser.constant_expression(ty))?;
+                self.check_type(start, term.ty(), ty)?;
+                return Ok(term);
             }
         };
-        Ok(Constant { ty, kind })
+        Ok(Constant { ty, kind }.into())
     }
 
     fn not_a_constant<T>(&self, ty: Type) -> Result<T> {
@@ -133,14 +140,10 @@ impl Parser<'_> {
             let message = format!("this string has type `[{} x i8]`, not {}", bytes.len(), self.show(ty));
             return Err(self.error(start + 1, message));
         }
-        let is_zero = bytes.iter().all(|&byte| byte == 0);
-        Ok(Constant {
-            ty,
-            kind: if is_zero { ConstantKind::Zero } else { ConstantKind::Bytes(bytes[..].into()) },
-        })
+        Ok(byte_string(ty, &bytes))
     }
 
-    fn aggregate(&mut self, ty: Type) -> Result<Constant> {
+    fn aggregate(&mut self, ty: Type) -> Result<Term> {
         let (start, types) = (self.at, &self.module.types);
         let (open, close): (&[u8], &[u8]) = match types.compound(ty) {
             Some(Compound::Array { .. }) => (b"[", b"]"),
@@ -156,7 +159,7 @@ impl Parser<'_> {
             if let Some((wanted, _)) = types.member(ty, members.len() as u64) {
                 self.check_type(self.at, written, wanted)?;
             }
-            members.push(self.constant(written)?);
+            members.push(self.term(written)?);
         }
         close[1..].iter().try_for_each(|&byte| self.expect(byte))?;
         if types.member_count(ty) != Some(members.len() as u64) {
@@ -164,7 +167,7 @@ impl Parser<'_> {
                 self.error(start, format!("this is the wrong number of members for {}", self.show(ty)))
             );
         }
-        Ok(aggregate(types, ty, members))
+        self.placed(Term::apply(self.module, start, Operator::Aggregate(ty), members))
     }
 
     /// Any of the flags in `allowed`.
@@ -183,17 +186,47 @@ impl Parser<'_> {
     }
 
     /// A constant that starts with a keyword. Those that do not state their own type get `ty`.
-    pub fn constant_expression(&mut self, ty: Type) -> Result<Constant> {
-        if self.eat_word("getelementptr") {
-            self.constant_address()
+    pub fn constant_expression(&mut self, ty: Type) -> Result<Term> {
+        let mut start = self.at;
+        let (operator, operands) = if self.eat_word("getelementptr") {
+            self.constant_address()?
         } else if let Some(op) = self.eat_known(CastOp::from_keyword) {
-            self.parenthesised(|parser| parser.constant_cast(op))
-        } else if let Some(op) = self.eat_known(BinaryOp::from_keyword) {
-            let flags = self.flags(op.allowed_flags());
-            self.parenthesised(|parser| parser.constant_binary(op, flags))
+            self.expect(b'(')?;
+            start = self.at;
+            let operand = self.typed_term()?;
+            self.expect_word("to")?;
+            let to = self.value_type()?;
+            self.expect(b')')?;
+            (Operator::Cast(op, to), vec![operand])
+        } else if let Some(operator) = self.operator()? {
+            self.expect(b'(')?;
+            (operator, self.list(b')', Self::typed_term)?)
         } else {
-            self.special_constant(ty)
-        }
+            return self.special_constant(ty).map(Term::from);
+        };
+        self.placed(Term::apply(self.module, start, operator, operands))
+    }
+
+    /// The keywords of an expression whose operands are a plain list, if one comes next.
+    fn operator(&mut self) -> Result<Option<Operator>> {
+        Ok(if let Some(op) = self.eat_known(BinaryOp::from_keyword) {
+            Some(Operator::Binary(op, self.flags(op.allowed_flags())))
+        } else if self.eat_word("icmp") {
+            Some(Operator::Compare(self.known("an integer predicate", Predicate::from_keyword)?))
+        } else if self.eat_word("fcmp") {
+            Some(Operator::FloatCompare(
+                self.known("a floating-point predicate", FloatPredicate::from_keyword)?,
+            ))
+        } else {
+            self.eat_known(|word| match word {
+                b"fneg" => Some(Operator::Negate),
+                b"select" => Some(Operator::Select),
+                b"extractelement" => Some(Operator::ExtractElement),
+                b"insertelement" => Some(Operator::InsertElement),
+                b"shufflevector" => Some(Operator::Shuffle),
+                _ => None,
+            })
+        })
     }
 
     fn special_constant(&mut self, ty: Type) -> Result<Constant> {
@@ -230,57 +263,6 @@ impl Parser<'_> {
             Ok(expression(ty, ExpressionOp::PointerAuthentication, operands))
         } else {
             self.not_a_constant(ty)
-        }
-    }
-
-    fn constant_cast(&mut self, op: CastOp) -> Result<Constant> {
-        let (start, types) = (self.at, &self.module.types);
-        let operand = self.typed_constant()?;
-        self.expect_word("to")?;
-        let ty = self.value_type()?;
-        let (from, to) = (types.lane(operand.ty), types.lane(ty));
-        let widths = from.int_width().zip(to.int_width());
-        let lanes_fit = match op {
-            CastOp::Bitcast if operand.ty == ty => return Ok(operand),
-            CastOp::ZExt | CastOp::SExt
-                if let (Some(int), Some(width)) = (operand.as_int(), ty.int_width()) =>
-            {
-                let signedness = if op == CastOp::SExt { Signedness::Signed } else { Signedness::Unsigned };
-                return Ok(int.resize(width, signedness).into());
-            }
-            CastOp::Bitcast => !from.is_pointer() && !to.is_pointer(),
-            CastOp::Trunc => widths.is_some_and(|(from, to)| from > to),
-            CastOp::PtrToInt | CastOp::PtrToAddr => from.is_pointer() && to.is_int(),
-            CastOp::IntToPtr => from.is_int() && to.is_pointer(),
-            CastOp::AddrSpaceCast => from.is_pointer() && to.is_pointer() && from != to,
-            _ => return Err(self.error(start, format!("LLVM 22 has no `{}` of constants", op.keyword()))),
-        };
-        let shapes_fit = match op {
-            CastOp::Bitcast => types.bits(ty).is_some() && types.bits(ty) == types.bits(operand.ty),
-            _ => types.with_lane(operand.ty, to) == ty,
-        };
-        if !lanes_fit || !shapes_fit {
-            let (from, to) = (self.show(operand.ty), self.show(ty));
-            return Err(self.error(start, format!("`{}` cannot convert {from} to {to}", op.keyword())));
-        }
-        Ok(expression(ty, ExpressionOp::Cast(op), [operand]))
-    }
-
-    fn constant_binary(&mut self, op: BinaryOp, flags: Flags) -> Result<Constant> {
-        let (start, lhs) = (self.at, self.typed_constant()?);
-        self.expect(b',')?;
-        let (rhs_start, rhs) = (self.at, self.typed_constant()?);
-        self.check_type(rhs_start, rhs.ty, lhs.ty)?;
-        match (op, lhs.as_int(), rhs.as_int()) {
-            (BinaryOp::Add | BinaryOp::Sub | BinaryOp::Xor, ..)
-                if self.module.types.lane(lhs.ty).is_int() =>
-            {
-                Ok(expression(lhs.ty, ExpressionOp::Binary(op, flags), [lhs, rhs]))
-            }
-            (BinaryOp::Mul, Some(lhs), Some(rhs)) => Ok(lhs.mul(rhs).into()),
-            (BinaryOp::And, Some(lhs), Some(rhs)) => Ok(lhs.and(rhs).into()),
-            (BinaryOp::Or, Some(lhs), Some(rhs)) => Ok(lhs.or(rhs).into()),
-            _ => Err(self.error(start, format!("LLVM 22 has no `{}` of such constants", op.keyword()))),
         }
     }
 

@@ -9,6 +9,7 @@ use midge_ir::{Align, Name, Text};
 
 use super::scan::{is_trivia, line_end, name_length, short_number, trivia_end};
 use crate::ReadError;
+use crate::build::{self, Fault};
 use crate::spelling::{is_name_byte, unescape};
 
 /// The error is boxed so that most results fit in registers.
@@ -19,6 +20,23 @@ pub type Result<T> = std::result::Result<T, Box<ReadError>>;
 pub enum Id<'a> {
     Number(u32),
     Text(Cow<'a, [u8]>),
+}
+
+impl Id<'_> {
+    /// Whether this is `""`. What is defined by that name has none, and takes the next number.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        matches!(self, Self::Text(text) if text.is_empty())
+    }
+
+    /// The name, unless this is a number or empty.
+    #[inline]
+    pub fn name(&self) -> Option<&[u8]> {
+        match self {
+            Self::Text(text) if !text.is_empty() => Some(text),
+            _ => None,
+        }
+    }
 }
 
 impl From<Id<'_>> for Name {
@@ -292,8 +310,8 @@ impl<'a> Cursor<'a> {
     fn quoted_id(&mut self) -> Result<Id<'a>> {
         let escaped = self.peek_string()?;
         let name = unescape(escaped);
-        if name.is_empty() || memchr::memchr(0, &name).is_some() {
-            return Err(self.error(self.at, "a name cannot be empty or hold a zero byte"));
+        if memchr::memchr(0, &name).is_some() {
+            return Err(self.error(self.at, "a name cannot hold a zero byte"));
         }
         self.at += escaped.len() + 2;
         Ok(Id::Text(name))
@@ -357,6 +375,17 @@ impl<'a> Cursor<'a> {
     #[cold]
     pub fn blame(&self, start: usize, predicate: &str) -> Box<ReadError> {
         self.error(start, format!("{} {predicate}", self.quote(start)))
+    }
+
+    /// `result`, with a fault that the builder found given its place in the text.
+    #[inline(always)]
+    pub fn placed<T>(&self, result: build::Result<T>) -> Result<T> {
+        result.map_err(|fault| self.place(*fault))
+    }
+
+    #[cold]
+    fn place(&self, Fault { at, subject, message }: Fault) -> Box<ReadError> {
+        if subject.is_some() { self.blame(at, &message) } else { self.error(at, message) }
     }
 
     #[cold]

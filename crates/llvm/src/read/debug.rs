@@ -1,65 +1,18 @@
-//! Source locations, loop hints and debug records, which are copied into the function that uses them.
+//! Source locations and debug records.
 
-use midge_ir::{
-    DebugOperand, DebugRecord, Location, LocationData, LoopHints, LoopId, MetadataOperand, Node, NodeData,
-    RecordKind,
-};
+use midge_ir::{DebugOperand, DebugRecord, Location, Node, RecordKind};
 use smallvec::SmallVec;
 
 use super::attributes::Owner;
 use super::body::Body;
 use super::cursor::Result;
+use crate::build::Builder;
 
 impl Body<'_, '_> {
     /// A node that is a location.
     pub fn location(&mut self) -> Result<Location> {
         let (start, node) = (self.at, self.node()?);
-        self.copy_location(start, node)
-    }
-
-    /// The function's copy of `node`, which the text mentions at `start`. The calls around it are copied first.
-    fn copy_location(&mut self, start: usize, node: Node) -> Result<Location> {
-        let mut chain = SmallVec::<[(Node, &LocationData<Node>); 8]>::new();
-        let (mut next, mut outer) = (Some(node), None);
-        while let Some(node) = next {
-            let known = self.scratch.locations.get(&node).copied();
-            match (known, self.module.metadata.node(node)) {
-                (Some(None), _) => return Err(self.blame(start, "is inlined into itself")),
-                (Some(copy), _) => (next, outer) = (None, copy),
-                (None, NodeData::Location(data)) => {
-                    chain.push((node, data));
-                    next = data.inlined_at.expand();
-                    // A short chain needs no marks: if it is a cycle, it soon stops being short.
-                    if chain.spilled() {
-                        self.scratch.locations.insert(node, None);
-                    }
-                }
-                _ if chain.is_empty() => return Err(self.blame(start, "is not a location")),
-                _ => return Err(self.blame(start, "is inlined at something that is not a location")),
-            }
-        }
-        for &(node, &LocationData { line, column, implicit, distinct, scope, .. }) in chain.iter().rev() {
-            let data = LocationData { line, column, implicit, distinct, scope, inlined_at: outer.into() };
-            outer = Some(self.function.locations.push(data));
-            self.scratch.locations.insert(node, outer);
-        }
-        Ok(outer.expect("the chain starts with a location"))
-    }
-
-    /// The function's copy of the `!llvm.loop` node at `start`.
-    pub fn loop_id(&mut self, start: usize, node: Node) -> Result<LoopId> {
-        if let Some(&id) = self.loops.get(&node) {
-            return Ok(id);
-        }
-        let (metadata, mut hints) = (&self.module.metadata, LoopHints::default());
-        let operands = metadata.operands(node).unwrap_or_default();
-        for hint in operands.iter().filter_map(MetadataOperand::as_node).filter(|&hint| hint != node) {
-            match metadata.node(hint) {
-                NodeData::Location(_) => hints.range.push(self.copy_location(start, hint)?),
-                _ => hints.properties.push(hint),
-            }
-        }
-        Ok(*self.loops.entry(node).or_insert(self.function.loop_hints.push(hints)))
+        self.parser.placed(self.builder.location(start, node))
     }
 
     /// A `#dbg_value(...)` or the like.
@@ -131,7 +84,7 @@ impl Body<'_, '_> {
             kind = RecordKind::Assign { id, address_expression: self.next_node()? };
         }
         let location = finish(self)?;
-        self.records.push(DebugRecord {
+        self.builder.records.push(DebugRecord {
             kind,
             variable,
             expression: expression.into(),
@@ -154,7 +107,7 @@ impl Body<'_, '_> {
         self.node()
     }
 
-    /// An operand of a record. A constant gets no value, since debug information must not change value ids.
+    /// An operand of a record.
     fn debug_operand(&mut self) -> Result<DebugOperand> {
         if self.peek() == b'!' {
             return self.node().map(|_| DebugOperand::Gone);
@@ -162,7 +115,7 @@ impl Body<'_, '_> {
         let ty = self.value_type()?;
         Ok(match self.peek() {
             b'%' => DebugOperand::Value(self.local(ty)?),
-            _ => DebugOperand::Constant(Box::new(self.constant(ty)?)),
+            _ => Builder::debug_constant(self.term(ty)?),
         })
     }
 }

@@ -94,9 +94,10 @@ impl Parser<'_> {
             }
         }
         let mut attributes = Attributes::default();
-        while matches!(self.peek(), b'#' | b'"') {
+        while matches!(self.peek(), b'#' | b'"') || self.sees("align") {
             self.attribute(Owner::Function, &mut attributes)?;
         }
+        data.align = data.align.or(attributes.align);
         for (key, value) in attributes.strings {
             data.clauses.push(Vec::new().string(&key).put("=").string(&value)[..].into());
         }
@@ -109,7 +110,8 @@ impl Parser<'_> {
         let start = self.at;
         let target = match self.peek_word() {
             b"getelementptr" | b"bitcast" | b"addrspacecast" | b"inttoptr" => {
-                self.constant_expression(Type::POINTER)?
+                let term = self.constant_expression(Type::POINTER)?;
+                self.placed(term.into_constant(start))?
             }
             _ => self.typed_constant()?,
         };

@@ -2,7 +2,7 @@
 
 use midge_ir::{
     Access, Align, AtomicOp, AtomicOrdering, BinaryOp, CallKind, CastOp, Compound, Flags, FloatPredicate,
-    FuncletOp, Op, Predicate, SlotKind, SyncScope, Type, Value, VectorType,
+    FuncletOp, Op, Predicate, SlotKind, SyncScope, Type, Value,
 };
 use smallvec::SmallVec;
 
@@ -91,12 +91,13 @@ impl Parser<'_> {
         self.access_alignment(|| Align::covering(size))
     }
 
-    /// The index of a member of `aggregate`, and that member's type.
-    fn member_index(&mut self, aggregate: Type) -> Result<(u32, Type)> {
-        let (start, index) = (self.at, self.number::<u32>()?);
-        let member = self.module.types.member(aggregate, index.into()).filter(|_| aggregate.is_aggregate());
-        let missing = || self.error(start, format!("{} has no member {index}", self.show(aggregate)));
-        Ok((index, member.ok_or_else(missing)?.0))
+    /// The indices that lead to a member, each with its position.
+    fn member_path(&mut self) -> Result<SmallVec<[(usize, u32); 4]>> {
+        let mut path = SmallVec::new();
+        while path.is_empty() || self.eat_operand_comma() {
+            path.push((self.at, self.number()?));
+        }
+        Ok(path)
     }
 }
 
@@ -112,10 +113,10 @@ impl Body<'_, '_> {
         if ty.is_int()
             && let Some(int) = self.eat_small_int()
         {
-            return Ok(self.function.int(ty, int));
+            return Ok(self.builder.function.int(ty, int));
         }
-        let constant = self.constant(ty)?;
-        Ok(self.function.constant(constant))
+        let term = self.term(ty)?;
+        self.parser.placed(self.builder.term(term))
     }
 
     /// A type and a value of that type.
@@ -136,7 +137,7 @@ impl Body<'_, '_> {
     #[inline]
     fn operand_pair(&mut self) -> Result<(Value, Value, Type)> {
         let lhs = self.operand_and_comma()?;
-        let ty = self.function.ty(lhs);
+        let ty = self.builder.function.ty(lhs);
         Ok((lhs, self.value(ty)?, ty))
     }
 
@@ -173,7 +174,7 @@ impl Body<'_, '_> {
             b"store" => {
                 let marks = self.marks();
                 let value = self.operand_and_comma()?;
-                let ty = self.function.ty(value);
+                let ty = self.builder.function.ty(value);
                 (Op::Store { value, address: self.operand()?, access: self.access(ty, marks)? }, Type::VOID)
             }
             b"br" => (self.branch()?, Type::VOID),
@@ -200,8 +201,15 @@ impl Body<'_, '_> {
     fn rarer_instruction(&mut self, start: usize, word: &[u8]) -> Result<Option<(Op, Type)>> {
         let types = &self.module.types;
         Ok(Some(match word {
-            b"extractvalue" => self.extract_value()?,
-            b"insertvalue" => self.insert_value()?,
+            b"extractvalue" => {
+                let (aggregate, path) = (self.operand_and_comma()?, self.member_path()?);
+                self.parser.placed(self.builder.extract_value(aggregate, &path))?
+            }
+            b"insertvalue" => {
+                let (aggregate, element) = (self.operand_and_comma()?, self.operand_and_comma()?);
+                let path = self.member_path()?;
+                self.parser.placed(self.builder.insert_value(aggregate, element, &path))?
+            }
             b"phi" => self.phi()?,
             b"unreachable" => (Op::Unreachable, Type::VOID),
             b"invoke" => return self.call(CallKind::Invoke),
@@ -211,7 +219,7 @@ impl Body<'_, '_> {
             b"notail" => return self.marked_call(CallKind::NoTail),
             b"select" => {
                 let (flags, [condition, if_true, if_false]) = (self.flags(Flags::FAST), self.operands()?);
-                (Op::Select { flags, condition, if_true, if_false }, self.function.ty(if_true))
+                (Op::Select { flags, condition, if_true, if_false }, self.builder.function.ty(if_true))
             }
             _ if let Some(op) = BinaryOp::from_keyword(word) => {
                 let (flags, (lhs, rhs, ty)) = (self.flags(op.allowed_flags()), self.operand_pair()?);
@@ -230,9 +238,11 @@ impl Body<'_, '_> {
             }
             b"fneg" => {
                 let (flags, value) = (self.flags(Flags::FAST), self.operand()?);
-                (Op::Negate { flags, value }, self.function.ty(value))
+                (Op::Negate { flags, value }, self.builder.function.ty(value))
             }
-            b"freeze" => self.operand().map(|value| (Op::Freeze { value }, self.function.ty(value)))?,
+            b"freeze" => {
+                self.operand().map(|value| (Op::Freeze { value }, self.builder.function.ty(value)))?
+            }
             b"switch" => (self.switch()?, Type::VOID),
             b"indirectbr" => {
                 let address = self.operand_and_comma()?;
@@ -243,19 +253,15 @@ impl Body<'_, '_> {
             b"landingpad" => self.landing_pad()?,
             b"extractelement" => {
                 let [vector, index] = self.operands()?;
-                (Op::ExtractElement { vector, index }, self.vector_of(start, vector)?.element)
+                self.placed(self.builder.extract_element(start, vector, index))?
             }
             b"insertelement" => {
                 let [vector, element, index] = self.operands()?;
-                (Op::InsertElement { vector, element, index }, self.function.ty(vector))
+                (Op::InsertElement { vector, element, index }, self.builder.function.ty(vector))
             }
             b"shufflevector" => {
-                let [lhs, rhs, mask] = self.operands()?;
-                let shape = VectorType {
-                    element: self.vector_of(start, lhs)?.element,
-                    ..self.vector_of(start, mask)?
-                };
-                (Op::Shuffle { lhs, rhs, mask }, types.intern(Compound::Vector(shape)))
+                let operands = self.operands()?;
+                self.placed(self.builder.shuffle(start, operands))?
             }
             b"atomicrmw" => self.read_modify_write()?,
             b"cmpxchg" => self.compare_exchange()?,
@@ -273,15 +279,6 @@ impl Body<'_, '_> {
     fn marked_call(&mut self, kind: CallKind) -> Result<Option<(Op, Type)>> {
         self.expect_word("call")?;
         self.call(kind)
-    }
-
-    /// The shape of `value`, an operand of the vector instruction at `start`.
-    fn vector_of(&self, start: usize, value: Value) -> Result<VectorType> {
-        let ty = self.function.ty(value);
-        self.module
-            .types
-            .as_vector(ty)
-            .ok_or_else(|| self.blame(start, &format!("needs a vector, not {}", self.show(ty))))
     }
 
     fn alloca(&mut self) -> Result<(Op, Type)> {
@@ -303,7 +300,7 @@ impl Body<'_, '_> {
                 return Err(self.expected("`align` or `addrspace`"));
             }
         }
-        let count = count.unwrap_or_else(|| self.function.int(Type::I32, 1));
+        let count = count.unwrap_or_else(|| self.builder.function.int(Type::I32, 1));
         Ok((
             Op::Alloca {
                 element,
@@ -313,37 +310,6 @@ impl Body<'_, '_> {
             },
             ty,
         ))
-    }
-
-    fn extract_value(&mut self) -> Result<(Op, Type)> {
-        let mut aggregate = self.operand_and_comma()?;
-        loop {
-            let (index, ty) = self.parser.member_index(self.function.ty(aggregate))?;
-            let op = Op::ExtractValue { aggregate, index };
-            if !self.eat_operand_comma() {
-                return Ok((op, ty));
-            }
-            aggregate = self.emit(op, ty);
-        }
-    }
-
-    /// Takes out each aggregate on the path to the member, and puts each back in the one around it.
-    fn insert_value(&mut self) -> Result<(Op, Type)> {
-        let (mut aggregate, mut element) = (self.operand_and_comma()?, self.operand_and_comma()?);
-        let mut path = SmallVec::<[(Value, u32); 4]>::new();
-        loop {
-            let (index, ty) = self.parser.member_index(self.function.ty(aggregate))?;
-            path.push((aggregate, index));
-            if !self.eat_operand_comma() {
-                break;
-            }
-            aggregate = self.emit(Op::ExtractValue { aggregate, index }, ty);
-        }
-        for &(aggregate, index) in path[1..].iter().rev() {
-            element = self.emit(Op::InsertValue { aggregate, element, index }, self.function.ty(aggregate));
-        }
-        let (aggregate, index) = path[0];
-        Ok((Op::InsertValue { aggregate, element, index }, self.function.ty(aggregate)))
     }
 
     fn landing_pad(&mut self) -> Result<(Op, Type)> {
@@ -357,16 +323,16 @@ impl Body<'_, '_> {
             {
                 return Err(self.error(start, "a `filter` takes an array, and a `catch` does not"));
             }
-            clauses.push(self.function.constant(clause));
+            clauses.push(self.builder.function.constant(clause));
         }
-        Ok((Op::LandingPad { cleanup, clauses: self.function.create_list(&clauses) }, ty))
+        Ok((Op::LandingPad { cleanup, clauses: self.builder.function.create_list(&clauses) }, ty))
     }
 
     fn read_modify_write(&mut self) -> Result<(Op, Type)> {
         let volatile = self.eat_word("volatile");
         let op = self.known("an atomic operation", AtomicOp::from_keyword)?;
         let [address, value] = self.operands()?;
-        let (access, ty) = (self.atomic_access(volatile)?, self.function.ty(value));
+        let (access, ty) = (self.atomic_access(volatile)?, self.builder.function.ty(value));
         Ok((
             Op::Atomic { op, address, value, access: Access { align: self.atomic_alignment(ty)?, ..access } },
             ty,
@@ -377,7 +343,7 @@ impl Body<'_, '_> {
         let (weak, volatile) = (self.eat_word("weak"), self.eat_word("volatile"));
         let [address, expected, replacement] = self.operands()?;
         let (access, failure, ty) =
-            (self.atomic_access(volatile)?, self.ordering()?, self.function.ty(expected));
+            (self.atomic_access(volatile)?, self.ordering()?, self.builder.function.ty(expected));
         let access = Access { align: self.atomic_alignment(ty)?, ..access };
         let op = Op::CompareExchange { address, expected, replacement, access, failure, weak };
         Ok((op, self.tuple_type(&[ty, Type::BOOL])))

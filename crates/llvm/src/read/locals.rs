@@ -1,11 +1,12 @@
 //! The names of one body's values and blocks, which may be used before they are defined.
 
-use midge_ir::{Block, Op, Type, Value};
+use midge_ir::{Block, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::body::Body;
 use super::cursor::{Id, Result};
 use crate::ReadError;
+use crate::build::{self, Target};
 use crate::parallel::recycle;
 
 /// What a local name stands for so far.
@@ -22,13 +23,6 @@ pub enum Local {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Slot(usize);
 
-/// A mention of a block.
-#[derive(Clone, Copy)]
-pub struct Label {
-    pub slot: Slot,
-    pub at: usize,
-}
-
 /// The table of local names. Numbers take the even places, with no hashing, and other names the odd ones.
 #[derive(Default)]
 pub struct Locals<'a> {
@@ -40,7 +34,7 @@ pub struct Locals<'a> {
     dense_bound: usize,
     next_number: u64,
     /// The first use of each value that was promised.
-    promises: Vec<Label>,
+    promises: Vec<(Slot, usize)>,
 }
 
 /// Two words that differ for any two names of from 1 to 15 bytes: the two ends, which may overlap, and the length.
@@ -82,7 +76,9 @@ impl<'a> Locals<'a> {
     fn named_slot(&mut self, id: Id<'a>) -> Slot {
         let fresh = Slot(2 * (self.short_names.len() + self.names.len()) + 1);
         match id {
-            Id::Text(name) if name.len() < 16 => *self.short_names.entry(packed(&name)).or_insert(fresh),
+            Id::Text(name) if (1..16).contains(&name.len()) => {
+                *self.short_names.entry(packed(&name)).or_insert(fresh)
+            }
             _ => *self.names.entry(id).or_insert(fresh),
         }
     }
@@ -101,8 +97,18 @@ impl<'a> Locals<'a> {
     pub fn first_broken_promise(&self) -> Option<usize> {
         self.promises
             .iter()
-            .find(|promise| matches!(self.get(promise.slot), Local::Promised(_)))
-            .map(|promise| promise.at)
+            .find(|promise| matches!(self.get(promise.0), Local::Promised(_)))
+            .map(|promise| promise.1)
+    }
+
+    /// The block that `target` names, once all have been defined.
+    #[inline]
+    pub fn block_at(&self, target: Target) -> build::Result<Block> {
+        match self.get(Slot(target.key)) {
+            Local::Block(block) => Ok(block),
+            Local::Value(_) => Err(build::blame(target.at, "a name", "is a value, not a block")),
+            _ => Err(build::blame(target.at, "a name", "is not defined")),
+        }
     }
 }
 
@@ -112,12 +118,12 @@ impl<'a> Body<'a, '_> {
     pub fn local(&mut self, ty: Type) -> Result<Value> {
         let at = self.at;
         let slot = self.mention()?;
-        match self.scratch.locals.get(slot) {
+        match self.locals.get(slot) {
             Local::Value(value) | Local::Promised(value) => {
-                self.check_type(at, self.function.ty(value), ty)?;
+                self.check_type(at, self.builder.function.ty(value), ty)?;
                 Ok(value)
             }
-            Local::Unknown => Ok(self.promise(Label { slot, at }, ty)),
+            Local::Unknown => Ok(self.promise(slot, at, ty)),
             Local::Block(_) => Err(self.blame(at, "is a block, not a value")),
         }
     }
@@ -126,7 +132,7 @@ impl<'a> Body<'a, '_> {
     #[inline(always)]
     fn mention(&mut self) -> Result<Slot> {
         match self.eat_numbered() {
-            Some(number) => Ok(self.scratch.locals.slot(Id::Number(number))),
+            Some(number) => Ok(self.locals.slot(Id::Number(number))),
             None => self.named_mention(),
         }
     }
@@ -134,48 +140,38 @@ impl<'a> Body<'a, '_> {
     #[inline(never)]
     fn named_mention(&mut self) -> Result<Slot> {
         let id = self.id()?;
-        Ok(self.scratch.locals.slot(id))
+        Ok(self.locals.slot(id))
     }
 
     #[inline(never)]
-    fn promise(&mut self, mention: Label, ty: Type) -> Value {
-        let value = self.function.create(Op::Vacant, ty);
-        self.scratch.locals.set(mention.slot, Local::Promised(value));
-        self.scratch.locals.promises.push(mention);
+    fn promise(&mut self, slot: Slot, at: usize, ty: Type) -> Value {
+        let value = self.builder.promise(ty);
+        self.locals.set(slot, Local::Promised(value));
+        self.locals.promises.push((slot, at));
         value
     }
 
     /// A `%name` that stands for a block.
     #[inline]
-    pub fn label(&mut self) -> Result<Label> {
+    pub fn label(&mut self) -> Result<Target> {
         if self.peek() != b'%' {
             return Err(self.expected("the name of a block"));
         }
-        Ok(Label { at: self.at, slot: self.mention()? })
-    }
-
-    /// The block that `label` names, once all have been defined.
-    #[inline]
-    pub fn block_at(&self, label: Label) -> Result<Block> {
-        match self.scratch.locals.get(label.slot) {
-            Local::Block(block) => Ok(block),
-            Local::Value(_) => Err(self.blame(label.at, "is a value, not a block")),
-            _ => Err(self.blame(label.at, "is not defined")),
-        }
+        Ok(Target { at: self.at, key: self.mention()?.0 })
     }
 
     /// The slot of a definition at `at`. One without a name takes the next number.
     #[inline(always)]
     pub fn declare(&mut self, at: usize, id: Option<Id<'a>>) -> Result<Slot> {
-        let id = id.unwrap_or(Id::Number(self.scratch.locals.next_number as u32));
+        let id = id.filter(|id| !id.is_empty()).unwrap_or(Id::Number(self.locals.next_number as u32));
         if let Id::Number(number) = id {
-            if u64::from(number) < self.scratch.locals.next_number {
+            if u64::from(number) < self.locals.next_number {
                 return Err(self.out_of_order(at));
             }
-            self.scratch.locals.next_number = u64::from(number) + 1;
+            self.locals.next_number = u64::from(number) + 1;
         }
-        let slot = self.scratch.locals.slot(id);
-        match self.scratch.locals.get(slot) {
+        let slot = self.locals.slot(id);
+        match self.locals.get(slot) {
             Local::Unknown | Local::Promised(_) => Ok(slot),
             _ => Err(self.blame(at, "is defined twice")),
         }
@@ -183,9 +179,6 @@ impl<'a> Body<'a, '_> {
 
     #[cold]
     fn out_of_order(&self, at: usize) -> Box<ReadError> {
-        self.blame(
-            at,
-            &format!("is out of order: the next free number is {}", self.scratch.locals.next_number),
-        )
+        self.blame(at, &format!("is out of order: the next free number is {}", self.locals.next_number))
     }
 }

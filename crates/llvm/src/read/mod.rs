@@ -23,25 +23,18 @@ mod scan;
 mod types;
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
-use std::collections::hash_map::Entry;
 use std::ops::Range;
 
-use midge_ir::{
-    EntityRef, Function, GlobalData, GlobalKind, LocationData, Module, Name, Node, NodeData, SignatureId,
-};
+use midge_ir::{EntityRef, Function, GlobalData, GlobalKind, LocationData, Module, Name, Node, NodeData};
 
-use self::body::{Definition, Outcome, Scratch};
-use self::cursor::{Cursor, Id, Result};
+use self::body::{Definition, Scratch};
+use self::cursor::{Cursor, Result};
 use self::globals::Header;
 use self::outline::{GlobalItem, Piece};
 use self::parser::{Index, Mention, Parser};
-use crate::builtin::Builtin;
+use crate::build::{Hook, read_bodies};
 use crate::spelling::BYTE_ORDER_MARK;
 use crate::{ReadError, Rejection, parallel};
-
-/// What runs on each body.
-type Hook<'a> = dyn Fn(&Module, &mut Function) -> std::result::Result<(), Rejection> + Sync + 'a;
 
 /// Reads a module of LLVM IR text.
 pub fn read(text: &[u8]) -> std::result::Result<Module, ReadError> {
@@ -225,41 +218,12 @@ impl<'a> Reader<'a> {
             // The few large bodies go first, so that no thread is left with one at the end.
             waiting.sort_by_key(|definition| Reverse((definition.body.len() >> 15).checked_ilog2()));
         }
-        let mut bodies: Vec<Box<Function>> = Vec::with_capacity(waiting.len());
-        while !waiting.is_empty() {
-            let new_state = || (self.parser(), Scratch::default());
-            let outcomes =
-                parallel::map(self.threads, &waiting, new_state, |(parser, scratch), definition| {
-                    body::read(parser, scratch, definition, hook)
-                });
-            let mut undeclared = BTreeMap::new();
-            let mut outcomes = outcomes.into_iter();
-            waiting.retain(|_| match outcomes.next().expect("each body has an outcome") {
-                Ok(Outcome::Done(function)) => {
-                    bodies.push(function);
-                    false
-                }
-                Ok(Outcome::Needs(intrinsics)) => {
-                    undeclared
-                        .extend(intrinsics.into_iter().map(|(at, name, signature)| ((at, name), signature)));
-                    true
-                }
-                Err(error) => {
-                    self.note(error);
-                    false
-                }
-            });
-            undeclared
-                .into_iter()
-                .for_each(|((_, name), signature)| self.declare_intrinsic(&name, signature));
-        }
-        self.module.bodies.resize(self.module.globals.len());
-        bodies.into_iter().for_each(|body| self.module.define(body));
-    }
-
-    fn declare_intrinsic(&mut self, name: &[u8], signature: SignatureId) {
-        if let Entry::Vacant(entry) = self.index.globals.entry(Id::Text(name.to_vec().into())) {
-            entry.insert((self.module.declare_function(name, signature), Builtin::from_name(name)));
-        }
+        let outcome = read_bodies(&mut self.module, waiting, |module, definitions| {
+            let new_state = || (Parser::new(module, &self.index), Scratch::default());
+            parallel::map(self.threads, definitions, new_state, |(parser, scratch), definition| {
+                body::read(parser, scratch, definition, hook)
+            })
+        });
+        outcome.err().into_iter().for_each(|error| self.note(error));
     }
 }

@@ -73,6 +73,18 @@ impl<'a> Piece<'a> {
         Ok(())
     }
 
+    fn number_unnamed_globals(&mut self) {
+        let mut next = 0;
+        for item in &mut self.globals {
+            if item.name.is_empty() {
+                item.name = Id::Number(next);
+            }
+            if let Id::Number(number) = item.name {
+                next = number.saturating_add(1);
+            }
+        }
+    }
+
     /// Notes the blocks whose addresses are taken from `start` on. Few texts have any to look for.
     fn find_block_addresses(&mut self, text: &'a [u8], start: usize) {
         let Some(last) = Finder::new("blockaddress").find_iter(&text[start..]).last() else { return };
@@ -190,7 +202,8 @@ fn piece_by_lines(text: &[u8], start: usize) -> Option<Piece<'_>> {
         cursor = Cursor::new(text, end);
     }
     piece.find_block_addresses(text, start);
-    Some(piece)
+    // A global without a name takes its number from those in earlier pieces.
+    piece.globals.iter().all(|item| !item.name.is_empty()).then_some(piece)
 }
 
 /// The items from `start` on, in any layout.
@@ -222,6 +235,7 @@ pub fn by_tokens(text: &[u8], start: usize) -> Result<Piece<'_>> {
         piece.add(text, kind, first..body.as_ref().map_or(cursor.at, |body| body.start), body)?;
     }
     piece.find_block_addresses(text, start);
+    piece.number_unnamed_globals();
     Ok(piece)
 }
 

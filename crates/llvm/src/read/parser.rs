@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cursor::{Cursor, Id, Result};
 use crate::builtin::Builtin;
-use crate::{ReadError, limits, type_to_string};
+use crate::{build, limits};
 
 /// A `%name = type ...` item, which is parsed when it is first needed.
 pub struct NamedType {
@@ -76,6 +76,8 @@ pub struct Parser<'a> {
     /// How deeply the parser is nested now, and the deepest that it has been.
     pub depth: u32,
     pub deepest: u32,
+    /// Whether the definition of a type is being parsed, and it may have typed pointers.
+    pub has_typed_pointers: bool,
     /// The mentions of globals that were parsed before the globals themselves.
     pub unchecked: Vec<Mention>,
     /// The descriptions that are being built, the innermost last.
@@ -92,6 +94,7 @@ impl<'a> Parser<'a> {
             caches,
             depth: 0,
             deepest: 0,
+            has_typed_pointers: false,
             unchecked: Vec::new(),
             templates: Vec::new(),
         }
@@ -156,18 +159,13 @@ impl<'a> Parser<'a> {
 
     /// `ty` in backquotes, for a message.
     pub fn show(&self, ty: Type) -> String {
-        format!("`{}`", type_to_string(self.module, ty))
+        build::show(self.module, ty)
     }
 
     /// Checks that what stands at `start`, of type `found`, has the type `wanted`.
     #[inline(always)]
     pub fn check_type(&self, start: usize, found: Type, wanted: Type) -> Result<()> {
-        if found == wanted { Ok(()) } else { Err(self.mismatch(start, found, wanted)) }
-    }
-
-    #[cold]
-    fn mismatch(&self, start: usize, found: Type, wanted: Type) -> Box<ReadError> {
-        self.blame(start, &format!("has type {}, but {} is needed here", self.show(found), self.show(wanted)))
+        self.placed(build::check_type(self.module, start, found, wanted))
     }
 }
 

@@ -108,7 +108,7 @@ impl Parser<'_> {
             b'{' => self.nested(|parser| parser.struct_type(None)),
             b'<' if self.sees_packed_struct() => self.nested(|parser| parser.struct_type(None)),
             b'<' => self.nested(Self::vector_type),
-            _ if self.eat_word("ptr") => Ok(Type::POINTER),
+            _ if self.eat_word("ptr") => Ok(self.address_space()?.unwrap_or(Type::POINTER)),
             _ if self.eat_word("void") => Ok(Type::VOID),
             _ if self.eat_word("target") => self.nested(Self::target_type),
             _ if self.eat_word("x86_amx") => {
@@ -129,9 +129,7 @@ impl Parser<'_> {
         loop {
             let start = self.at;
             if let Some(pointer) = self.address_space()? {
-                if ty != Type::POINTER {
-                    self.expect(b'*')?;
-                }
+                self.expect(b'*')?;
                 ty = pointer;
             } else if self.eat(b'*') {
                 ty = Type::POINTER;
@@ -198,10 +196,36 @@ impl Parser<'_> {
 
     fn member_type(&mut self) -> Result<Type> {
         let start = self.at;
+        if self.has_typed_pointers
+            && let Some(pointer) = self.eat_typed_pointer()?
+        {
+            return Ok(pointer);
+        }
         match self.value_type()? {
             Type::TOKEN => Err(self.blame(start, "cannot be part of an aggregate")),
             ty => Ok(ty),
         }
+    }
+
+    /// Passes a member's type if it is a typed pointer. Its pointee is not looked at, as it may hold the struct itself.
+    fn eat_typed_pointer(&mut self) -> Result<Option<Type>> {
+        let (start, mut depth) = (self.cursor, 0usize);
+        let (mut pointer, mut space) = (None, None);
+        while !self.is_at_end() && (depth > 0 || !matches!(self.peek(), b',' | b'}' | b']')) {
+            if let Some(stated) = self.address_space()? {
+                space = Some(stated);
+                continue;
+            }
+            let byte = self.peek();
+            depth =
+                (depth + usize::from(b"([{<".contains(&byte))).saturating_sub(b")]}>".contains(&byte).into());
+            pointer = (byte == b'*').then_some(space.take().unwrap_or(Type::POINTER));
+            self.skip_token();
+        }
+        if pointer.is_none() {
+            self.cursor = start;
+        }
+        Ok(pointer)
     }
 
     fn array_type(&mut self) -> Result<Type> {
@@ -292,9 +316,6 @@ impl Parser<'_> {
         let (start, index) = (self.at, self.index);
         let id = self.id()?;
         let named = index.types.get(&id).ok_or_else(|| self.blame(start, "is not a defined type"))?;
-        if self.eat(b'*') {
-            return Ok(Type::POINTER);
-        }
         let (ty, levels) = self.resolve(named)?;
         self.reach(start, levels)?;
         Ok(ty)
@@ -307,7 +328,10 @@ impl Parser<'_> {
             return Ok(resolved);
         }
         let outer = std::mem::replace(&mut self.deepest, self.depth);
+        let has_star = memchr::memchr(b'*', &self.index.text[named.item.clone()]).is_some();
+        let had_star = std::mem::replace(&mut self.has_typed_pointers, has_star);
         let ty = self.within(&named.item, |parser| parser.nested(Self::type_definition))?;
+        self.has_typed_pointers = had_star;
         let levels = std::mem::replace(&mut self.deepest, outer) - self.depth;
         Ok(*named.resolved.get_or_init(|| (ty, levels)))
     }

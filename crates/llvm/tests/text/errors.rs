@@ -27,6 +27,9 @@ fn faults_outside_bodies() {
         "@g = global i8 0, comdat",
         "@g = global i8 0 @g = global i8 1",
         "@g = global i64 ptrtoint (i8 1 to i64)",
+        "@g = global i64 shl (i64 ptrtoint (ptr @g to i64), i64 1)",
+        "@g = global i8 select (i8 1, i8 2, i8 3)",
+        "@g = global ptr addrspace(1) addrspace(2) null",
         "@g = global %t zeroinitializer",
         "@g = global [1 x i8] c\"",
         "%t = type { %u } %u = type { [2 x %t] }",
@@ -67,6 +70,12 @@ fn faults_outside_bodies() {
             1:18: `@g` is defined twice
         @g = global i64 ptrtoint (i8 1 to i64)
             1:27: `ptrtoint` cannot convert `i8` to `i64`
+        @g = global i64 shl (i64 ptrtoint (ptr @g to i64), i64 1)
+            1:17: this `shl` is no constant, and so can only be an instruction's operand
+        @g = global i8 select (i8 1, i8 2, i8 3)
+            1:16: this `select` has the wrong operands
+        @g = global ptr addrspace(1) addrspace(2) null
+            1:43: expected `*`, found `null`
         @g = global %t zeroinitializer
             1:13: `%t` is not a defined type
         @g = global [1 x i8] c"

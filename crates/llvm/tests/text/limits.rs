@@ -19,7 +19,7 @@ fn nesting() {
     };
     let (inside, message) = (NESTING as usize - 2, "levels deep");
     check(nest("@g = external global ", "[1 x ", "i8", "]"), inside, 100_000, message);
-    check(nest("@g = global i8 ", "xor (i8 1, i8 ", "2", ")"), inside, 100_000, message);
+    check(nest("@g = global i8 ", "xor (i8 1, i8 ", "undef", ")"), inside, 100_000, message);
     check(nest("!n = !{!0} !0 = ", "!{", "null", "}"), inside, 100_000, message);
     check(nest("!n = !{!0} !0 = ", "!DIDerivedType(baseType: ", "null", ")"), inside, 100_000, message);
     let link = |n| format!("%t{} = type {{ %t{n} }}\n", n + 1);

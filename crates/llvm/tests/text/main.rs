@@ -10,12 +10,13 @@ mod round_trips;
 use midge_ir::Module;
 
 /// The inputs in `snapshots`, each with its name.
-const SAMPLES: [(&str, &str); 5] = [
+const SAMPLES: [(&str, &str); 6] = [
     ("addresses", include_str!("snapshots/addresses.ll")),
     ("debug", include_str!("snapshots/debug.ll")),
     ("globals", include_str!("snapshots/globals.ll")),
     ("instructions", include_str!("snapshots/instructions.ll")),
     ("old", include_str!("snapshots/old.ll")),
+    ("spellings", include_str!("snapshots/spellings.ll")),
 ];
 
 fn read(text: impl AsRef<[u8]>) -> Module {

@@ -217,7 +217,10 @@ impl CallSite<'_> {
         let lands_plainly = || {
             let pad = self.caller.block_of(self.call).map(|block| self.caller.outgoing(block)[1].block);
             pad.is_some_and(|pad| {
-                matches!(self.caller.op(self.caller.first_non_phi(pad)), Op::LandingPad { .. })
+                let landing = self.caller.first_non_phi(pad);
+                // The callee's exceptions would reach the handler through a phi, which a token cannot pass.
+                matches!(self.caller.op(landing), Op::LandingPad { .. })
+                    && (self.caller.ty(landing) != midge_ir::Type::TOKEN || body.personality.is_none())
             })
         };
         summary.is_copyable
