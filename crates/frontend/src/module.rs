@@ -6,6 +6,7 @@ use midge_ir::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::abi::Interface;
 use crate::debug::SourceFile;
 use crate::layouts::Layout;
 use crate::{Error, FunctionBuilder, Prototype, Result};
@@ -19,6 +20,8 @@ pub struct ModuleBuilder {
     /// The first `indexed` globals by name. Others may be added to the module behind the builder's back.
     names: FxHashMap<Text, Global>,
     indexed: usize,
+    /// What each function that was declared from a prototype takes and gives.
+    interfaces: FxHashMap<Global, Interface>,
     pub(crate) layouts: FxHashMap<Type, Layout>,
     pub(crate) struct_names: FxHashSet<Text>,
     pub(crate) strings: FxHashMap<Vec<u8>, Global>,
@@ -49,6 +52,7 @@ impl ModuleBuilder {
             module,
             names: FxHashMap::default(),
             indexed: 0,
+            interfaces: FxHashMap::default(),
             layouts: FxHashMap::default(),
             strings: FxHashMap::default(),
             handlers: [None; 2],
@@ -86,20 +90,20 @@ impl ModuleBuilder {
 
     /// Declares a function, which can then be called.
     pub fn declare_function(&mut self, name: &str, prototype: &Prototype) -> Result<Global> {
-        let signature = self.signature(prototype)?;
-        self.add_global(
-            name,
-            GlobalKind::Function { signature, defined: false, prefix: None, prologue: None },
-        )
+        let (signature, interface) = self.lower(prototype)?;
+        let kind = GlobalKind::Function { signature, defined: false, prefix: None, prologue: None };
+        let function = self.add_global(name, kind)?;
+        self.interfaces.insert(function, interface);
+        Ok(function)
     }
 
     /// Starts a body for `function`.
     pub fn function(&mut self, function: Global) -> Result<FunctionBuilder<'_>> {
-        let signature = self.signature_of(function)?;
-        self.module.function_type(signature).params.iter().try_for_each(|&ty| self.check_sized(ty))?;
+        let (_, interface) = self.interface_of(function)?;
+        interface.params.iter().try_for_each(|param| self.check_sized(param.ty))?;
         self.builders = self.builders.wrapping_add(1);
         let id = self.builders;
-        Ok(FunctionBuilder::new(self, function, id))
+        Ok(FunctionBuilder::new(self, function, interface, id))
     }
 
     /// Makes a finished body that of its function, in the place of any earlier one.
@@ -125,13 +129,16 @@ impl ModuleBuilder {
             Check::Assigned => vec![Type::POINTER],
             Check::InBounds => vec![self.word(); 2],
         };
-        let found = &self.module.function_type(self.signature_of(handler)?).params;
+        let (_, Interface { result, params: found }) = self.interface_of(handler)?;
+        if result.ty.is_aggregate() {
+            return Err(self.wrong_kind("the result of the handler", result.ty, "a scalar or nothing"));
+        }
         if found.len() != params.len() {
             let callee = self.module.globals[handler].name.to_string();
             return Err(Error::ArgumentCount { callee, expected: found.len(), found: params.len() });
         }
-        for (&found, expected) in found.iter().zip(params) {
-            self.expect_type("a parameter of the handler", found, expected)?;
+        for (found, expected) in found.iter().zip(params) {
+            self.expect_type("a parameter of the handler", found.ty, expected)?;
         }
         self.handlers[check as usize] = Some(handler);
         Ok(())
@@ -145,10 +152,13 @@ impl ModuleBuilder {
         self.module.globals.get(global).ok_or(Error::Foreign("global"))
     }
 
-    pub(crate) fn signature_of(&self, function: Global) -> Result<SignatureId> {
+    /// The lowered signature of `function`, and what the front end sees of it.
+    pub(crate) fn interface_of(&self, function: Global) -> Result<(SignatureId, Interface)> {
         let data = self.global(function)?;
         let signature = data.signature().filter(|_| !is_reserved(data.name.bytes()));
-        signature.ok_or_else(|| Error::NotAFunction(data.name.to_string()))
+        let signature = signature.ok_or_else(|| Error::NotAFunction(data.name.to_string()))?;
+        let declared = self.interfaces.get(&function).cloned();
+        Ok((signature, declared.unwrap_or_else(|| Interface::as_lowered(&self.module, signature))))
     }
 
     pub(crate) fn add_global(&mut self, name: &str, kind: GlobalKind) -> Result<Global> {

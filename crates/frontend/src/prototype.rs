@@ -1,22 +1,31 @@
 //! How a function is called.
 
-use midge_ir::{Attribute, Attributes, AttributesId, Compound, FunctionType, Signature, SignatureId, Type};
+use std::collections::BTreeSet;
 
-use crate::{ModuleBuilder, Result};
+use midge_ir::{Attribute, Attributes, SignatureId, Signedness, Type};
+
+use crate::abi::{self, Interface};
+use crate::{Error, ModuleBuilder, Result};
 
 /// What a function takes and gives, under the C calling convention.
 ///
-/// A struct or array is passed as LLVM passes one, member by member. Give C a pointer to it instead.
+/// An integer narrower than 32 bits is extended as a signed one, unless it is a `bool` or is said to be
+/// [unsigned](Self::with_unsigned_parameter). A struct is passed and returned as C does on x86-64 outside Windows, and
+/// an array as a struct that holds it. For any other target they go member by member, so give C a pointer there.
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct Prototype {
     /// The type of the result, or [`Type::VOID`].
-    result: Type,
+    pub(crate) result: Type,
     /// The types of the parameters.
-    params: Vec<Type>,
+    pub(crate) params: Vec<Type>,
+    /// Whether the result is unsigned.
+    has_unsigned_result: bool,
+    /// The indices of the parameters that are unsigned.
+    unsigned_params: BTreeSet<u32>,
     /// Whether more arguments may follow, as they do for `printf`.
-    is_variadic: bool,
+    pub(crate) is_variadic: bool,
     /// How often a call returns.
-    returns: Returns,
+    pub(crate) returns: Returns,
 }
 
 /// How often a call returns.
@@ -27,7 +36,8 @@ pub enum Returns {
     Once,
     /// Never, as `exit` does.
     Never,
-    /// Perhaps again later, as `setjmp` does.
+    /// Perhaps again later, as `setjmp` does. The caller's variables then have the values that they were last given,
+    /// and for that they stay in memory.
     Twice,
 }
 
@@ -48,10 +58,29 @@ pub enum Inlining {
 impl Prototype {
     /// A function that takes just `params` and returns once.
     pub fn new(result: Type, params: &[Type]) -> Self {
-        Self { result, params: params.into(), is_variadic: false, returns: Returns::Once }
+        Self {
+            result,
+            params: params.into(),
+            has_unsigned_result: false,
+            unsigned_params: BTreeSet::new(),
+            is_variadic: false,
+            returns: Returns::Once,
+        }
     }
 
-    /// The same, with any number of further arguments.
+    /// The same, with the parameter at `index` an unsigned integer, such as C's `unsigned char`.
+    pub fn with_unsigned_parameter(mut self, index: u32) -> Self {
+        self.unsigned_params.insert(index);
+        self
+    }
+
+    /// The same, with the result an unsigned integer.
+    pub fn with_unsigned_result(self) -> Self {
+        Self { has_unsigned_result: true, ..self }
+    }
+
+    /// The same, with any number of further arguments. Those are promoted as in C: a `float` to `double`, and a narrow
+    /// integer to `i32`. That too takes all but a `bool` as signed, so convert an unsigned one first.
     pub fn variadic(self) -> Self {
         Self { is_variadic: true, ..self }
     }
@@ -59,6 +88,14 @@ impl Prototype {
     /// The same, returning as often as `returns` says.
     pub fn returning(self, returns: Returns) -> Self {
         Self { returns, ..self }
+    }
+
+    pub(crate) fn result_signedness(&self) -> Signedness {
+        if self.has_unsigned_result { Signedness::Unsigned } else { Signedness::Signed }
+    }
+
+    pub(crate) fn param_signedness(&self, index: u32) -> Signedness {
+        if self.unsigned_params.contains(&index) { Signedness::Unsigned } else { Signedness::Signed }
     }
 }
 
@@ -78,27 +115,16 @@ impl Inlining {
 }
 
 impl ModuleBuilder {
-    pub(crate) fn signature(&self, prototype: &Prototype) -> Result<SignatureId> {
-        let &Prototype { result, ref params, is_variadic: variadic, returns } = prototype;
-        let mut types = params.iter().chain((result != Type::VOID).then_some(&result));
+    /// Checks `prototype`, and [lowers](abi::lower) it.
+    pub(crate) fn lower(&self, prototype: &Prototype) -> Result<(SignatureId, Interface)> {
+        let Prototype { result, params, unsigned_params, .. } = prototype;
+        let mut types = params.iter().chain((*result != Type::VOID).then_some(result));
         types.try_for_each(|&ty| self.check_movable(ty))?;
-        let only = |attribute: Option<Attribute>| -> AttributesId {
-            let mut attributes = Attributes::default();
-            attribute.into_iter().for_each(|attribute| attributes.flags.insert(attribute));
-            self.module.attributes.intern(attributes)
-        };
-        // C expects a `bool` to fill its register.
-        let passing = |ty: Type| only((ty == Type::BOOL).then_some(Attribute::ZeroExtend));
-        let ty = FunctionType { result, params: params[..].into(), variadic };
-        Ok(self.module.signatures.intern(Signature {
-            function: only(match returns {
-                Returns::Once => None,
-                Returns::Never => Some(Attribute::NoReturn),
-                Returns::Twice => Some(Attribute::ReturnsTwice),
-            }),
-            result: passing(result),
-            params: params.iter().copied().map(passing).collect(),
-            ..Signature::plain(self.module.types.intern(Compound::Function(ty)))
-        }))
+        match unsigned_params.last() {
+            Some(&index) if index as usize >= params.len() => {
+                Err(Error::NoSuchParameter { index, count: params.len() })
+            }
+            _ => Ok(abi::lower(&self.module, prototype)),
+        }
     }
 }

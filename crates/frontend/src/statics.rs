@@ -66,7 +66,7 @@ impl ModuleBuilder {
                 self.check_sized(ty)?;
                 self.integer(self.word(), self.size(ty) as i64)?.into()
             }
-            Place::Function(global) => self.signature_of(global).map(|_| self.module.address_of(global))?,
+            Place::Function(global) => self.interface_of(global).map(|_| self.module.address_of(global))?,
             Place::String(ref bytes) => self.string(bytes).map(|global| self.module.address_of(global))?,
             Place::Address(ref inner) if let Place::Static(global) = **inner => {
                 self.static_type(global).map(|_| self.module.address_of(global))?

@@ -7,8 +7,10 @@
 //!
 //! Time: O(instructions × log), plus the phis. Removes edges and blocks.
 
-use midge_analysis::Dominators;
-use midge_ir::{Block, EntitySet, Function, Module, Op, Query, SecondaryMap, Type, Value};
+use midge_analysis::{CallEffects, Dominators};
+use midge_ir::{
+    Access, Attribute, Block, EntitySet, Function, Module, Op, Query, SecondaryMap, SlotKind, Type, Value,
+};
 
 use crate::ssa::SsaBuilder;
 use crate::{Changed, Context, edit};
@@ -49,7 +51,11 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     let histories = gather(function, module, &dominators, |inst, read| {
         subject(module, function, inst).into_iter().for_each(read)
     });
-    let flags = build_flags(function, &dominators, &histories);
+    let is_resumed = function.all_insts().any(|inst| returns_twice(module, function, inst));
+    let flags = match is_resumed {
+        true => keep_flags_in_memory(function, module, &histories),
+        false => build_flags(function, &dominators, &histories),
+    };
     let yes = function.bool(true);
     flags.into_iter().for_each(|(_, query, flag)| function.replace(query, flag));
     for (query, _) in queries {
@@ -167,6 +173,39 @@ fn build_flags(
         }
     }
     decide_phis(function, builder.phis());
+    flags
+}
+
+fn returns_twice(module: &Module, function: &Function, inst: Value) -> bool {
+    matches!(*function.op(inst), Op::Call { callee, signature, .. }
+        if CallEffects::of(module, function, callee, signature).flags.has(Attribute::ReturnsTwice))
+}
+
+/// As [`build_flags`], with each flag in a volatile slot. No edge leads to the second return of a call such as `setjmp`,
+/// so no phi could bring the flag there.
+fn keep_flags_in_memory(
+    function: &mut Function,
+    module: &Module,
+    histories: &Histories,
+) -> Vec<(Value, Value, Value)> {
+    let align = module.types.align(Type::BOOL);
+    let (access, mut flags) = (Access { volatile: true, ..Access::plain(align) }, Vec::new());
+    for (slot, history) in
+        histories.iter().filter(|(_, history)| history.iter().any(|entry| entry.1 == Event::Read))
+    {
+        let count = function.int(Type::I32, 1);
+        let address = function
+            .create(Op::Alloca { element: Type::BOOL, count, align, kind: SlotKind::Plain }, Type::POINTER);
+        function.prepend(function.entry(), address);
+        for &(inst, event) in history {
+            if event == Event::Read {
+                flags.push((slot, inst, function.insert_op(inst, Op::Load { address, access }, Type::BOOL)));
+            } else {
+                let value = function.bool(event == Event::Set);
+                function.insert_op(inst, Op::Store { address, value, access }, Type::VOID);
+            }
+        }
+    }
     flags
 }
 

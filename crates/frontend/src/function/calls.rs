@@ -1,10 +1,12 @@
 //! Calls.
 
 use midge_ir::{
-    Attribute, Attributes, Bounds, CallKind, Flags, Global, Op, Signature, SignatureId, Type, Value,
+    Attribute, Attributes, Bounds, CallKind, Flags, Global, Op, Signature, SignatureId, Signedness, Type,
+    Value,
 };
 
 use super::FunctionBuilder;
+use crate::abi::{Interface, Mode};
 use crate::{Error, Inlining, Place, Prototype, Result, Temporary};
 
 /// What is called.
@@ -44,43 +46,72 @@ impl FunctionBuilder<'_> {
         arguments: &[Place],
         hints: CallHints,
     ) -> Result<Temporary> {
-        let (target, signature) = match callee.into() {
-            Callee::Direct(global) => (Place::Function(global), self.unit.signature_of(global)?),
-            Callee::Indirect(pointer, prototype) => (pointer, self.unit.signature(&prototype)?),
+        let (target, (mut signature, mut interface)) = match callee.into() {
+            Callee::Direct(global) => (Place::Function(global), self.unit.interface_of(global)?),
+            Callee::Indirect(pointer, prototype) => (pointer, self.unit.lower(&prototype)?),
         };
         let target = self.typed("the callee", target, Type::POINTER)?;
-        let arguments: Vec<Value> =
+        let mut arguments: Vec<Value> =
             arguments.iter().map(|place| self.value(place, 0)).collect::<Result<_>>()?;
-        self.check_arguments(target, signature, &arguments)?;
-        let result = self.emit_call(target, signature, &arguments, hints);
-        Ok(self.keep(result))
+        self.check_arguments(target, signature, &interface, &arguments)?;
+        if let further @ [_, ..] = &mut arguments[interface.params.len()..] {
+            for argument in &mut *further {
+                *argument = self.promote(*argument)?;
+            }
+            let types: Vec<_> = further.iter().map(|&argument| self.function.ty(argument)).collect();
+            signature = interface.extend(self.module(), signature, &types);
+        }
+
+        let Interface { result, params } = interface;
+        let result_slot = matches!(result.mode, Mode::Memory).then(|| self.add_slot(result.ty));
+        let mut lowered: Vec<_> = result_slot.iter().map(|slot| slot.address).collect();
+        for (param, argument) in params.iter().zip(arguments) {
+            lowered.extend(self.lower_argument(param, argument));
+        }
+        let call = self.emit_call(target, signature, &lowered, hints);
+        let value = match &result.mode {
+            Mode::Pieces(pieces) => self.receive_pieces(result.ty, pieces, call),
+            Mode::Whole | Mode::Memory => result_slot.map_or(call, |slot| self.load(slot.into())),
+        };
+        Ok(self.keep(value))
     }
 
-    fn check_arguments(&self, callee: Value, signature: SignatureId, arguments: &[Value]) -> Result {
+    fn check_arguments(
+        &self,
+        callee: Value,
+        signature: SignatureId,
+        interface: &Interface,
+        arguments: &[Value],
+    ) -> Result {
         let name = std::fmt::from_fn(|f| match self.function.as_global(callee) {
             Some(global) => write!(f, "{}", self.module().globals[global].name),
             None => f.write_str("the callee"),
         });
-        let ty = self.module().function_type(signature);
-        let (expected, found) = (ty.params.len(), arguments.len());
-        if found < expected || found > expected && !ty.variadic {
+        let (expected, found) = (interface.params.len(), arguments.len());
+        if found < expected || found > expected && !self.module().function_type(signature).variadic {
             return Err(Error::ArgumentCount { callee: name.to_string(), expected, found });
         }
         for (index, found) in arguments.iter().map(|&argument| self.function.ty(argument)).enumerate() {
-            let what = format_args!("argument {} of `{name}`", index + 1);
-            match ty.params.get(index) {
-                Some(&expected) => self.unit.expect_type(what, found, expected)?,
-                None if [Type::I32, Type::I64, Type::F64, Type::POINTER].contains(&found) => {}
-                None => {
-                    return Err(self.unit.wrong_kind(
-                        what,
-                        found,
-                        "i32, i64, double or ptr, as C promotes it",
-                    ));
-                }
+            match interface.params.get(index) {
+                Some(param) => self.unit.expect_type(
+                    format_args!("argument {} of `{name}`", index + 1),
+                    found,
+                    param.ty,
+                )?,
+                None => self.unit.check_movable(found)?,
             }
         }
         Ok(())
+    }
+
+    /// Applies C's default promotions to an argument that has no parameter.
+    fn promote(&mut self, argument: Value) -> Result<Value> {
+        match self.function.ty(argument) {
+            Type::BOOL => self.cast(argument, Type::I32, Signedness::Unsigned),
+            Type::F32 => self.cast(argument, Type::F64, Signedness::Signed),
+            ty if matches!(ty.int_width(), Some(..32)) => self.cast(argument, Type::I32, Signedness::Signed),
+            _ => Ok(argument),
+        }
     }
 
     /// Calls a function with arguments that are known to suit it.

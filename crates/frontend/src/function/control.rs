@@ -195,14 +195,15 @@ impl FunctionBuilder<'_> {
 
     /// Returns `value`.
     pub fn return_value(&mut self, value: impl Into<Place>) -> Result {
-        let value = self.typed("the result", value, self.result_type())?;
+        let value = self.typed("the result", value, self.result.ty)?;
+        let value = self.lower_result(value);
         self.stop(Op::Return { value: value.into() }, &[]);
         Ok(())
     }
 
     /// Returns from a function that has no result.
     pub fn return_nothing(&mut self) -> Result {
-        self.unit.expect_type("the result", Type::VOID, self.result_type())?;
+        self.unit.expect_type("the result", Type::VOID, self.result.ty)?;
         self.stop(Op::Return { value: None.into() }, &[]);
         Ok(())
     }

@@ -9,15 +9,17 @@ mod arithmetic;
 mod calls;
 mod checks;
 mod control;
+mod passing;
 
 use midge_ir::{
-    Block, EntitySet, Function, Global, LifetimeMarker, Location, LocationData, Module, Op, SlotKind, Type,
-    Value,
+    Access, Align, Attribute, Block, EntitySet, Function, Global, LifetimeMarker, Location, LocationData,
+    Module, Op, SlotKind, Type, Value,
 };
 
 pub use calls::{CallHints, Callee};
 pub use control::{Label, Loop};
 
+use crate::abi::{Interface, Mode, Passed};
 use crate::place::Handle;
 use crate::{Error, Inlining, Local, ModuleBuilder, Result, Temporary};
 use control::{Construct, LabelData, Scope};
@@ -34,6 +36,9 @@ pub struct FunctionBuilder<'a> {
     block: Block,
     start: Block,
     location: Option<Location>,
+    result: Passed,
+    /// For each parameter, the lowered function's, if that is the same value.
+    params: Vec<Option<Value>>,
     /// The parameters, and then the other variables.
     variables: Vec<Slot>,
     /// Each temporary, and the scope and epoch in which it was computed.
@@ -51,8 +56,14 @@ struct Slot {
     is_checked: bool,
 }
 
+impl Slot {
+    fn at(address: Value, ty: Type) -> Self {
+        Self { address, ty, is_checked: false }
+    }
+}
+
 impl<'a> FunctionBuilder<'a> {
-    pub(crate) fn new(unit: &'a mut ModuleBuilder, global: Global, id: u32) -> Self {
+    pub(crate) fn new(unit: &'a mut ModuleBuilder, global: Global, interface: Interface, id: u32) -> Self {
         let mut function = Function::new(&unit.module, global);
         let (_entry, start) = (function.create_block(), function.create_block());
         let (variables, temporaries, labels, scopes) = Default::default();
@@ -63,6 +74,8 @@ impl<'a> FunctionBuilder<'a> {
             block: start,
             start,
             location: None,
+            result: interface.result,
+            params: Vec::new(),
             variables,
             temporaries,
             labels,
@@ -71,12 +84,20 @@ impl<'a> FunctionBuilder<'a> {
         };
         builder.open(Construct::Function);
         builder.set_inlining(Inlining::ByCost);
-        for param in builder.function.params().to_vec() {
-            let slot = builder.add_slot(builder.function.ty(param));
-            builder.on_entry(|builder| builder.store(slot.into(), param));
-            builder.variables.push(slot);
-        }
+        builder.on_entry(|builder| builder.receive_parameters(&interface.params));
         builder
+    }
+
+    /// Makes a variable of each parameter.
+    fn receive_parameters(&mut self, params: &[Passed]) {
+        let hidden = usize::from(matches!(self.result.mode, Mode::Memory));
+        let mut lowered = self.function.params().to_vec().into_iter().skip(hidden);
+        for param in params {
+            let (slot, value) = (self.add_slot(param.ty), self.receive_parameter(param, &mut lowered));
+            self.store(slot.into(), value);
+            self.variables.push(slot);
+            self.params.push(matches!(param.mode, Mode::Whole).then_some(value));
+        }
     }
 
     /// The module's builder, to declare more while this body is being built.
@@ -106,9 +127,12 @@ impl<'a> FunctionBuilder<'a> {
 
     /// Names the parameter with this index, and gives it as a variable.
     pub fn parameter(&mut self, index: u32, name: &str) -> Result<Local> {
-        let (slot, param) = (self.parameter_slot(index)?, self.function.params()[index as usize]);
-        self.function.notes_mut(slot.address).variable =
-            self.function.declare_parameter(param, name.as_bytes()).into();
+        let slot = self.parameter_slot(index)?;
+        let variable = match self.params[index as usize] {
+            Some(param) => self.function.declare_parameter(param, name.as_bytes()),
+            None => self.function.declare_variable(name.as_bytes()),
+        };
+        self.function.notes_mut(slot.address).variable = variable.into();
         Ok(Local(self.handle(index as usize)))
     }
 
@@ -144,9 +168,10 @@ impl<'a> FunctionBuilder<'a> {
     pub fn finish(mut self) -> Result<Function> {
         self.check_complete()?;
         let (entry, last) = (self.function.entry(), self.block);
+        self.expose_slots_if_resumed();
         self.function.append_jump(entry, self.start);
         let reachable = self.reachable_blocks();
-        if reachable.contains(last) && self.result_type() != Type::VOID {
+        if reachable.contains(last) && self.result.ty != Type::VOID {
             return Err(Error::MissingReturn(self.module().globals[self.function.global()].name.to_string()));
         }
         self.emit(Op::Return { value: None.into() }, Type::VOID);
@@ -156,6 +181,28 @@ impl<'a> FunctionBuilder<'a> {
         self.locate_calls();
         self.function.sweep();
         Ok(self.function)
+    }
+
+    /// Lets the address of each slot escape, if some call returns twice. No edge leads to its second return, so the
+    /// optimiser sees the assignments before that only if it must assume that calls read and write the variables.
+    fn expose_slots_if_resumed(&mut self) {
+        let returns_twice = |inst| match *self.function.op(inst) {
+            Op::Call { signature, .. } => {
+                self.module().function_attributes(signature).has(Attribute::ReturnsTwice)
+            }
+            _ => false,
+        };
+        if !self.function.values().any(returns_twice) {
+            return;
+        }
+        let insts = self.function.insts(self.function.entry());
+        let slots: Vec<_> =
+            insts.filter(|&inst| matches!(self.function.op(inst), Op::Alloca { .. })).collect();
+        let address = self.add_slot(Type::POINTER).address;
+        let access = Access { volatile: true, ..Access::plain(self.module().types.align(Type::POINTER)) };
+        for value in slots {
+            self.on_entry(|builder| builder.emit(Op::Store { address, value, access }, Type::VOID));
+        }
     }
 
     fn reachable_blocks(&self) -> EntitySet<Block> {
@@ -185,10 +232,6 @@ impl<'a> FunctionBuilder<'a> {
         &self.unit.module
     }
 
-    fn result_type(&self) -> Type {
-        self.module().function_type(self.function.signature).result
-    }
-
     fn emit(&mut self, op: Op, ty: Type) -> Value {
         let inst = self.function.append_op(self.block, op, ty);
         self.function.notes_mut(inst).location = self.location.into();
@@ -205,9 +248,13 @@ impl<'a> FunctionBuilder<'a> {
     }
 
     fn add_slot(&mut self, ty: Type) -> Slot {
-        let (count, align) = (self.function.int(Type::I32, 1), self.module().types.align(ty));
+        self.add_aligned_slot(ty, self.module().types.align(ty))
+    }
+
+    fn add_aligned_slot(&mut self, ty: Type, align: Align) -> Slot {
+        let count = self.function.int(Type::I32, 1);
         let alloca = Op::Alloca { element: ty, count, align, kind: SlotKind::Plain };
-        Slot { address: self.on_entry(|builder| builder.emit(alloca, Type::POINTER)), ty, is_checked: false }
+        Slot::at(self.on_entry(|builder| builder.emit(alloca, Type::POINTER)), ty)
     }
 
     fn add_named_slot(&mut self, name: &str, ty: Type) -> Result<Slot> {
@@ -232,7 +279,7 @@ impl<'a> FunctionBuilder<'a> {
     }
 
     fn parameter_slot(&self, index: u32) -> Result<Slot> {
-        let count = self.function.params().len();
+        let count = self.params.len();
         self.variables[..count].get(index as usize).copied().ok_or(Error::NoSuchParameter { index, count })
     }
 

@@ -1,5 +1,7 @@
 //! The builder, tested by running what it builds at every level.
 
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+mod abi;
 mod checks;
 mod control;
 mod mistakes;

@@ -3,7 +3,7 @@
 use midge_frontend::{Check, FunctionBuilder, ModuleBuilder, Place, Prototype, Result};
 use midge_ir::{BinaryOp, Flags, Global, Intrinsic, Predicate, Signedness, Type};
 
-use crate::{define, printf};
+use crate::define;
 
 /// Checks the error of building `i32 f(i64)`.
 #[track_caller]
@@ -97,7 +97,10 @@ fn declarations_and_calls() {
         body.unit().import_static("s", Type::I8).and_then(|s| body.call(s, &[]))
     });
     check("a source location is given before", |body| body.set_location(1, 1));
-    check("argument 2 of `printf` must be i32, i64", |body| printf(body, &[Place::Null, true.into()]));
+    check("there is no parameter 1", |body| {
+        let prototype = Prototype::new(Type::VOID, &[Type::I8]).with_unsigned_parameter(1);
+        body.unit().declare_function("takes_byte", &prototype).map(drop)
+    });
     let on_own = |expected, act: fn(&mut FunctionBuilder, Global) -> Result| {
         check(expected, |body| {
             let f = own(body);
