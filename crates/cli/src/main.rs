@@ -17,6 +17,7 @@ mod load;
 mod native;
 mod opt;
 mod output;
+mod passes;
 mod pool;
 mod progress;
 mod reduce;
@@ -90,7 +91,7 @@ fn main() {
         Command::Completions { shell } => print_completions(shell).map(|()| 0),
         Command::Costs(arguments) => costs::run(&arguments).map(|()| 0),
         Command::Graph(arguments) => graph::run(&arguments).map(|()| 0),
-        Command::Passes => list_passes().map(|()| 0),
+        Command::Passes => passes::list().map(|()| 0),
         Command::Run(arguments) => native::run(arguments),
         Command::Build(arguments) => native::build(arguments).map(|()| 0),
         Command::Reduce(arguments) => reduce::run(&arguments).map(|()| 0),
@@ -106,6 +107,9 @@ fn command_line() -> Vec<OsString> {
     if let Some(subcommand @ ("cc" | "c++")) = name {
         words.insert(1, subcommand.into());
     }
+    if words.get(1).is_some_and(|subcommand| subcommand == "opt") {
+        opt::respell(&mut words[2..]);
+    }
     words
 }
 
@@ -113,12 +117,4 @@ fn print_completions(shell: clap_complete::Shell) -> Result<(), Failure> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Command::command(), "midge", &mut script);
     output::write(Path::new("-"), |out| out.write_all(&script))
-}
-
-fn list_passes() -> Result<(), Failure> {
-    let passes = midge_driver::PASSES;
-    let width = passes.iter().map(|pass| pass.name.len()).max().unwrap_or(0);
-    output::write(Path::new("-"), |out| {
-        passes.iter().try_for_each(|pass| writeln!(out, "{:width$}  {}", pass.name, pass.summary))
-    })
 }

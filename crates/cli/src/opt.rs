@@ -1,5 +1,6 @@
 //! `midge opt`: read, optimise, print.
 
+use std::ffi::OsString;
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
@@ -16,7 +17,8 @@ Examples:
   midge opt a.ll -o b.ll                      Optimise
   midge opt a.ll -o b.ll --remarks=inline     Say what was inlined, and why the rest was not
   midge opt a.ll -o b.ll --report a.html      Show each pass's work on a page
-  midge opt a.ll --passes promote,simplify    Run two passes, and print the result";
+  midge opt a.ll --passes promote,simplify    Run two passes, and print the result
+  midge opt -S -passes='default<Os>' a.ll     Take the place of LLVM's opt, whose options may have one dash";
 
 /// The command line of `midge opt`.
 #[derive(clap::Args)]
@@ -31,22 +33,45 @@ pub struct Arguments {
     /// Write text, as midge always does
     #[arg(short = 'S')]
     text: bool,
+    /// Write no module
+    #[arg(long)]
+    disable_output: bool,
     #[command(flatten)]
     settings: Settings,
     #[command(flatten)]
     views: Views,
 }
 
+/// Gives each option among `words` the dashes that midge's has. LLVM's `opt` takes any option with one or with two.
+pub fn respell(words: &mut [OsString]) {
+    for word in words.iter_mut().take_while(|word| *word != "--") {
+        let Some(option) = word.to_str().and_then(|word| word.strip_prefix("--").or(word.strip_prefix('-')))
+        else {
+            continue;
+        };
+        let name = option.split('=').next().unwrap_or(option);
+        // A letter may have its value attached, as in `-O2`, `-j4` and `-oout.ll`.
+        let is_short = name.len() <= 1
+            || name.starts_with('O')
+            || name.starts_with('o') && name.contains(['.', '/'])
+            || name.strip_prefix('j').is_some_and(|count| count.parse::<u64>().is_ok());
+        *word = format!("{}{option}", if is_short { "-" } else { "--" }).into();
+    }
+}
+
 /// Runs the command.
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
-    let Arguments { input, output, settings, views, .. } = arguments;
-    settings.check_outputs(&[input], Some(("-o", output)), &views.outputs())?;
+    let Arguments { input, output, disable_output, settings, views, .. } = arguments;
+    settings.check_outputs(&[input], (!disable_output).then_some(("-o", output)), &views.outputs())?;
     let mut outputs = Outputs::default();
     let inspection = Inspection::start(views);
     // The process is about to end, so nothing large is freed.
     let mut input = ManuallyDrop::new(step("load", || Input::load(input, settings.jobs))?);
     let result = settings.optimise(&mut input, inspection.observers(), &mut outputs, |module, outputs| {
         inspection.check_names()?;
+        if *disable_output {
+            return Ok(());
+        }
         step("print", || outputs.write(output, |out| midge_llvm::print(module, out)))
     });
     inspection.print_dumps();

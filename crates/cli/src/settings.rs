@@ -7,28 +7,22 @@ use std::path::Path;
 use std::sync::Arc;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use midge_driver::{Backend, Error, Level, Observer, Optimizer, Options, Pipeline, Statistics};
+use midge_driver::{Backend, Error, Observer, Optimizer, Options, Statistics};
 use midge_ir::Module;
-use midge_transforms::coverage;
+use midge_transforms::size::{self, Goal};
+use midge_transforms::{coverage, strip_debug};
 
 use crate::failure::{self, Failure};
 use crate::input::Input;
 use crate::output::{self, Named, Outputs};
+use crate::passes::{PRESETS, Preset, Request, Round};
 use crate::progress::Progress;
 use crate::timing::step;
 use crate::{cache, diagnostic, pool, remarks};
 
 /// The words for the values of an option. A value's first is its own.
-type Words<T> = &'static [(&'static str, T)];
+pub type Words<T> = &'static [(&'static str, T)];
 
-const LEVELS: Words<Level> = &[
-    ("0", Level::O0),
-    ("1", Level::O1),
-    ("2", Level::O2),
-    ("3", Level::O2),
-    ("s", Level::O2),
-    ("z", Level::O2),
-];
 const BACKENDS: Words<Backend> = &[("llvm", Backend::Llvm), ("cranelift", Backend::Cranelift)];
 
 /// Accepts one of `words`, for a type of the libraries, which know nothing of the command line.
@@ -46,12 +40,15 @@ fn word_for<T: PartialEq>(words: Words<T>, value: T) -> &'static str {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Optimiser")]
 pub struct Settings {
-    /// How much to optimise. 3, s and z mean 2
-    #[arg(short = 'O', default_value = "2", value_parser = one_of(LEVELS))]
-    pub level: Level,
-    /// Run just these passes, in order. With `none`, only read, verify and print
-    #[arg(long, value_name = "A,B,C", value_parser = check_passes, conflicts_with = "level")]
-    passes: Option<String>,
+    /// How much to optimise. 3 means 2, s favours small code, and z the smallest
+    #[arg(short = 'O', default_value = "2", value_parser = one_of(PRESETS))]
+    pub level: Preset,
+    /// Run just these passes, in order: midge's, LLVM's or `default<O2>`. With `none`, only read, verify and print
+    #[arg(short, long, value_name = "A,B,C", value_parser = Request::parse, conflicts_with = "level")]
+    passes: Option<Request>,
+    /// Remove debug information first
+    #[arg(long, conflicts_with = "coverage")]
+    strip_debug: bool,
     /// The back end to optimise for [default: cranelift for run and build, or else llvm]
     #[arg(long, value_parser = one_of(BACKENDS), conflicts_with = "passes")]
     backend: Option<Backend>,
@@ -92,10 +89,6 @@ pub struct Optimised<T> {
     pub emitted: T,
 }
 
-fn check_passes(list: &str) -> Result<String, String> {
-    Pipeline::parse(list).map(|_| list.into()).map_err(|error| error.to_string())
-}
-
 impl Settings {
     /// [Checks](output::check) a command's outputs together with those that these settings ask for.
     pub fn check_outputs(
@@ -128,10 +121,9 @@ impl Settings {
             // Those who want to see passes run would see none on a function from the cache.
             let may_reuse = log.is_none() && observers.is_empty() && !self.validate && self.bisect.is_none();
             let own = [log.clone().map(|log| log as _), progress.as_ref().map(Progress::observer)];
-            let observers = observers.into_iter().chain(own.into_iter().flatten());
-            let optimizer = observers.fold(Optimizer::new(self.options()), Optimizer::with_observer);
+            let observers: Vec<_> = observers.into_iter().chain(own.into_iter().flatten()).collect();
             let (mut module, statistics, entry) =
-                self.run(optimizer, input, may_reuse.then_some(&self.cache))?;
+                self.run(&observers, input, may_reuse.then_some(&self.cache))?;
             drop(progress);
             log.map_or(Ok(()), |log| self.remarks.show(&module, &log, outputs))?;
             let emitted = rayon::in_place_scope(|scope| {
@@ -149,47 +141,87 @@ impl Settings {
         self.coverage || self.remarks.are_any()
     }
 
+    /// Reads `input` and takes it through all the rounds, of which the first may use `cache`.
     fn run(
         &self,
-        optimizer: Optimizer,
+        observers: &[Arc<dyn Observer>],
         input: &mut Input,
         cache: Option<&cache::Location>,
     ) -> Result<(ManuallyDrop<Module>, Statistics, Option<cache::Entry>), Failure> {
-        let read = || match self.coverage {
-            true => read_for_coverage(input),
+        let rounds =
+            self.passes.as_ref().map_or(vec![Round::Preset(self.level)], |request| request.rounds.clone());
+        let optimizer_for = |round, earlier: &Statistics| {
+            observers
+                .iter()
+                .cloned()
+                .fold(Optimizer::new(self.options(round, earlier)), Optimizer::with_observer)
+        };
+        let (first, optimizer) = (&rounds[0], optimizer_for(&rounds[0], &Statistics::default()));
+        // Otherwise the first passes run on each body as soon as it is parsed.
+        let edits_first = self.coverage || self.strip_debug || first.goal() != Goal::Speed;
+        let read = || match edits_first {
+            true => self.read_and_edit(input, first.goal()),
             false => input.read_with(|module, function| optimizer.prepare(module, function)),
         };
         let mut module = ManuallyDrop::new(step("read", read)?);
         input.release();
-        let entry = cache.and_then(|cache| cache.open(&module, &self.options().pipeline));
+        let entry = cache.and_then(|cache| cache.open(&module, &first.pipeline(self.backend())));
         let optimizer =
             entry.iter().map(|entry| Arc::clone(&entry.cache)).fold(optimizer, Optimizer::with_cache);
-        let finish = if self.coverage { Optimizer::optimize } else { Optimizer::finish };
-        let statistics =
+        let finish = if edits_first { Optimizer::optimize } else { Optimizer::finish };
+        let mut statistics =
             step("optimise", || finish(optimizer, &mut module)).map_err(|error| match error {
                 Error::Invalid(error) => input.restore().invalid(&module, &error),
                 Error::Internal(error) => self.internal_error(&error.to_string(), input.restore()),
             })?;
+        for round in &rounds[1..] {
+            size::favour(&mut module, round.goal());
+            let later = step("optimise", || optimizer_for(round, &statistics).optimize(&mut module));
+            statistics.follow_with(
+                &later.map_err(|error| self.internal_error(&error.to_string(), input.restore()))?,
+            );
+        }
         Ok((module, statistics, entry))
     }
 
-    fn options(&self) -> Options {
-        let pipeline = match &self.passes {
-            Some(list) => Pipeline::parse(list).expect("the list was checked with the command line"),
-            None => Pipeline::for_backend(self.level, self.backend.unwrap_or(self.consumer)),
-        };
-        Options { pipeline, verify_each: self.verify_each, validate: self.validate, bisect: self.bisect }
+    /// Reads the whole module, and makes the changes that come before any pass.
+    fn read_and_edit(&self, input: &Input, goal: Goal) -> Result<Module, Failure> {
+        let mut module = input.read()?;
+        if self.strip_debug {
+            strip_debug::run(&mut module);
+        }
+        if self.coverage && coverage::instrument(&mut module) == 0 && module.functions().next().is_some() {
+            let message = format!("{} has no source lines to count: compile it with `-g`", input.name);
+            failure::note(diagnostic::warning(&message));
+        }
+        size::favour(&mut module, goal);
+        Ok(module)
+    }
+
+    fn backend(&self) -> Backend {
+        self.backend.unwrap_or(self.consumer)
+    }
+
+    /// The options for `round`, after the rounds that `earlier` counts.
+    fn options(&self, round: &Round, earlier: &Statistics) -> Options {
+        Options {
+            pipeline: round.pipeline(self.backend()),
+            verify_each: self.verify_each || self.passes.as_ref().is_some_and(|request| request.verifies),
+            validate: self.validate,
+            bisect: self.bisect.map(|runs| runs.saturating_sub(earlier.runs.iter().map(|pass| pass.0).sum())),
+        }
     }
 
     /// The subcommand and the words that would choose the same [`Self::options`] again.
     fn option_words(&self) -> Vec<String> {
-        let pipeline = self
-            .passes
-            .as_ref()
-            .map_or(format!("-O{}", word_for(LEVELS, self.level)), |list| format!("--passes='{list}'"));
+        let pipeline = match &self.passes {
+            Some(request) => format!("--passes='{}'", request.text),
+            None => format!("-O{}", word_for(PRESETS, self.level)),
+        };
         let others = [
             self.backend.map(|backend| format!("--backend={}", word_for(BACKENDS, backend))),
             self.verify_each.then(|| "--verify-each".into()),
+            self.strip_debug.then(|| "--strip-debug".into()),
             self.coverage.then(|| "--coverage".into()),
             self.validate.then(|| "--validate".into()),
             self.bisect.map(|runs| format!("--bisect={runs}")),
@@ -204,16 +236,6 @@ impl Settings {
     pub fn internal_error(&self, message: &str, input: &Input) -> Failure {
         Failure::internal(message, &input.text, &self.option_words())
     }
-}
-
-/// Reads the whole module before any pass runs, and adds the counters.
-fn read_for_coverage(input: &Input) -> Result<Module, Failure> {
-    let mut module = input.read()?;
-    if coverage::instrument(&mut module) == 0 && module.functions().next().is_some() {
-        let message = format!("{} has no source lines to count: compile it with `-g`", input.name);
-        failure::note(diagnostic::warning(&message));
-    }
-    Ok(module)
 }
 
 /// Accepts the name of a pass.

@@ -71,6 +71,12 @@ impl Statistics {
         totals.into_iter().map(|(label, count)| (label.to_owned(), count)).chain(passes).collect()
     }
 
+    /// Makes these the counts of this run and of a `later` one on its result.
+    pub fn follow_with(&mut self, later: &Self) {
+        self.add(&Self { functions_read: 0, instructions_read: 0, ..later.clone() });
+        (self.functions_left, self.instructions_left) = (later.functions_left, later.instructions_left);
+    }
+
     /// Adds a function of `size` instructions that has just been read.
     pub(crate) fn count_input(&mut self, size: usize, values: ValueStatistics) {
         self.functions_read += 1;

@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use midge_driver::Level;
+use midge_transforms::size::Goal;
 use serde_json::json;
 
 use super::job::{BACK_END_FILES, FRONT_END_FILES, Job, NO_PASSES};
@@ -131,7 +132,8 @@ impl Compiler<'_> {
                 .require_success()?;
             text = load(&lowered)?;
         }
-        self.settings.level = level(job);
+        // For `-Os` and `-Oz`, the front end has marked the functions.
+        self.settings.level = (level(job), Goal::Speed);
         let input = Input::made(format!("the IR of {}", job.source().display()), text);
         let optimised = trace.time(|| self.optimise(input))?;
         Ok(self.save("optimised.ll", &optimised)?)

@@ -41,6 +41,11 @@ fn control_characters_do_not_reach_the_terminal() {
 }
 
 #[test]
+fn colour_codes_are_named() {
+    rejects(format!("\x1b[32m{EXAMPLE}"), &["in.ll:1:1", "colour code"]);
+}
+
+#[test]
 fn a_file_cut_short_is_an_error_and_leaves_the_output_alone() {
     let folder = Folder::with(&EXAMPLE[..EXAMPLE.find("step:").unwrap()]);
     std::fs::write(folder.path("out.ll"), "old").unwrap();

@@ -26,11 +26,83 @@ fn files_and_standard_streams_give_the_same() {
 fn the_options_of_llvms_opt_are_accepted() {
     let folder = Folder::with(EXAMPLE);
     let output = |options| folder.midge(&format!("opt {options} in.ll")).printed();
-    for options in ["-O2 -S", "-O3", "-Os", "-O0 -O2", "--verify-each", "--validate"] {
+    for options in [
+        "-O2 -S",
+        "-O3",
+        "--O2",
+        "-O0 -O2",
+        "--verify-each",
+        "-verify-each -stats -time-passes",
+        "--validate",
+        "-passes=default<O2>",
+        "-p module(default<O3>),verify",
+        "-j2",
+    ] {
         assert_eq!(output(options), output(""), "{options}");
     }
     assert!(output("-O0").contains("alloca"));
     assert!(!output("-O1").contains("alloca"));
+}
+
+#[test]
+fn llvms_passes_map_to_midges_or_are_refused() {
+    let folder = Folder::with(EXAMPLE);
+    let output = |options| folder.midge(&format!("opt {options} in.ll")).printed();
+    assert_eq!(output("-passes=function(mem2reg,instsimplify)"), output("--passes promote,simplify"));
+    let twice = output("-passes=mem2reg,default<O1>,instcombine -stats");
+    assert!(!twice.contains("@square(") && twice.contains("i32 144"), "{twice}");
+    folder.midge("opt -passes=sroa,mergefunc in.ll").assert_fails(2, &["`mergefunc`", "LLVM"]);
+    folder.midge("opt -opt-bisect-limit=3 in.ll").assert_fails(2, &["opt-bisect-limit"]);
+}
+
+#[test]
+fn output_can_be_disabled() {
+    let folder = Folder::with(EXAMPLE);
+    assert_eq!(folder.midge("opt -disable-output in.ll").printed(), "");
+    assert!(folder.midge("opt -disable-output -o out.ll --trace - in.ll").printed().contains("traceEvents"));
+    assert!(!folder.path("out.ll").exists());
+    Folder::with("define").midge("opt -disable-output in.ll").assert_fails(1, &["in.ll"]);
+}
+
+#[test]
+fn debug_information_can_be_stripped() {
+    let folder = Folder::with(
+        r#"@v = global i32 0, !dbg !5
+        define void @f(i32 %x) !dbg !3 {
+          br label %loop
+        loop:
+            #dbg_value(i32 %x, !8, !DIExpression(), !4)
+          store volatile i32 %x, ptr @v, !dbg !4, !nontemporal !11
+          br label %loop, !dbg !4, !llvm.loop !9
+        }
+        !llvm.dbg.cu = !{!0}
+        !llvm.module.flags = !{!2}
+        !0 = distinct !DICompileUnit(language: DW_LANG_C11, file: !1, emissionKind: FullDebug)
+        !1 = !DIFile(filename: "a.c", directory: "")
+        !2 = !{i32 2, !"Debug Info Version", i32 3}
+        !3 = distinct !DISubprogram(name: "f", file: !1, spFlags: DISPFlagDefinition, unit: !0)
+        !4 = !DILocation(line: 1, scope: !3)
+        !5 = !DIGlobalVariableExpression(var: !6, expr: !DIExpression())
+        !6 = distinct !DIGlobalVariable(name: "v", type: !7)
+        !7 = !DIBasicType(name: "int", size: 32, encoding: DW_ATE_signed)
+        !8 = !DILocalVariable(name: "x", scope: !3)
+        !9 = distinct !{!9, !4, !10}
+        !10 = !{!"llvm.loop.unroll.disable"}
+        !11 = !{i32 1}"#,
+    );
+    assert!(folder.midge("opt -O0 in.ll").printed().contains("#dbg_value"));
+    let output = folder.midge("opt -O0 -strip-debug in.ll").printed();
+    assert!(!output.contains("dbg") && !output.contains("!DI"), "{output}");
+    assert!(output.contains("unroll.disable") && output.contains("!nontemporal"), "{output}");
+}
+
+#[test]
+fn the_levels_for_size_mark_each_function_but_those_left_alone() {
+    let folder = Folder::with(format!("{EXAMPLE}define void @alone() noinline optnone {{ ret void }}"));
+    let output = |options| folder.midge(&format!("opt {options} -verify-each in.ll")).printed();
+    assert!(output("-Os").contains("optsize") && !output("-Os").contains("minsize"));
+    assert!(output("-Oz").contains("minsize"));
+    assert_eq!(output("-passes=default<Oz>"), output("-Oz"));
 }
 
 #[test]

@@ -358,6 +358,9 @@ impl<'a> Cursor<'a> {
     /// The token at `start`, shortened and made fit to show.
     pub fn quote(&self, start: usize) -> String {
         const LONGEST: usize = 80;
+        if self.text.get(start..start + 2) == Some(b"\x1b[") {
+            return "a terminal's colour code".into();
+        }
         let token = &self.text[self.error(start, "").span];
         let shown =
             String::from_utf8_lossy(&token[..token.len().min(LONGEST)]).replace(char::is_control, "?");
