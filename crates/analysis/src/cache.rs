@@ -1,19 +1,20 @@
 //! A cache for the analyses that depend on the control-flow graph alone.
 //!
-//! The function counts the changes to its graph, so no pass has to say what it preserves.
+//! The function gives each state of its graph a version, so no pass has to say what it preserves.
 
 use std::rc::Rc;
 
-use midge_ir::Function;
+use midge_ir::{Function, Version};
 
 use crate::{BlockOrder, Dominators, Loops};
 
-/// The analyses of one function, each computed when it is first wanted and kept until the graph changes.
+/// The analyses of a function, each computed when it is first wanted. They are kept until the graph changes or another
+/// function is asked about.
 ///
 /// They are shared, so a pass can hold one while it edits the function.
 #[derive(Clone, Default)]
 pub struct Analyses {
-    graph_version: u32,
+    graph_version: Option<Version>,
     order: Option<Rc<BlockOrder>>,
     dominators: Option<Rc<Dominators>>,
     loops: Option<Rc<Loops>>,
@@ -22,8 +23,8 @@ pub struct Analyses {
 impl Analyses {
     /// The order of the blocks.
     pub fn order(&mut self, function: &Function) -> Rc<BlockOrder> {
-        if self.graph_version != function.graph_version() {
-            *self = Self { graph_version: function.graph_version(), ..Self::default() };
+        if self.graph_version.as_ref() != Some(function.graph_version()) {
+            *self = Self { graph_version: Some(function.graph_version().clone()), ..Self::default() };
         }
         Rc::clone(self.order.get_or_insert_with(|| Rc::new(BlockOrder::new(function))))
     }

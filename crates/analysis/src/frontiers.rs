@@ -11,7 +11,7 @@
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
-use midge_ir::{Block, EntityRef, Function, PackedOption};
+use midge_ir::{Block, EntityRef, Function, PackedOption, Version};
 
 use crate::Dominators;
 use crate::groups::Groups;
@@ -62,7 +62,7 @@ impl DominanceFrontiers {
 #[derive(Default)]
 pub struct IteratedFrontier {
     /// The frontiers, and the version of the graph that they describe.
-    frontiers: Option<(u32, Frontiers)>,
+    frontiers: Option<(Version, Frontiers)>,
     /// The number of the current query. Marks hold the number of the query that made them, so none is cleared.
     query: u64,
     marks: Vec<Marks>,
@@ -122,12 +122,12 @@ impl IteratedFrontier {
 
     /// Adds the frontier of each queued block to `out`, as far as it is deeper than `floor`, and queues that in turn.
     fn close(&mut self, function: &Function, dominators: &Dominators, floor: u32, out: &mut Vec<Block>) {
-        self.frontiers.take_if(|(version, _)| *version != function.graph_version());
+        self.frontiers.take_if(|(version, _)| version != function.graph_version());
         let (_, frontiers) = self.frontiers.get_or_insert_with(|| {
             let budget = LIST_BUDGET_PER_BLOCK * dominators.preorder().len();
             let frontiers = DominanceFrontiers::within(budget, function, dominators)
                 .map_or_else(|| Frontiers::Indexed(EdgeIndex::new(function, dominators)), Frontiers::Listed);
-            (function.graph_version(), frontiers)
+            (function.graph_version().clone(), frontiers)
         });
         if let Frontiers::Indexed(index) = frontiers {
             index.set_floor(floor);

@@ -20,7 +20,7 @@ use crate::{Cache, Error, Observer, Pipeline, Statistics, early, late};
 pub struct Options {
     /// The passes to run.
     pub pipeline: Pipeline,
-    /// Whether to verify each function after each pass.
+    /// Whether to verify each function after each pass, and that a pass which reports no change has made none.
     pub verify_each: bool,
     /// Whether to run each function before and after each pass, and compare.
     pub validate: bool,

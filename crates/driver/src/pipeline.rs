@@ -172,8 +172,20 @@ pub enum Backend {
     Cranelift,
 }
 
-// What has settled in a function is recorded as one bit for each pass.
-const _: () = assert!(PASSES.len() <= u64::BITS as usize);
+/// One bit for each of [`PASSES`].
+pub(crate) type PassSet = u128;
+
+const _: () = assert!(PASSES.len() <= PassSet::BITS as usize);
+
+/// When a pipeline leaves out a pass that has run on the function before.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Skipping {
+    /// If that run changed nothing, and nothing has changed since.
+    Unchanged,
+    /// Also if the only changes are its own, or for a [pointwise](Action::Pointwise) pass those of
+    /// [cleaning](Action::Cleaning) passes. Another run would rarely repay its time.
+    Unpromising,
+}
 
 /// A position in [`PASSES`].
 pub(crate) type PassId = usize;
@@ -201,6 +213,7 @@ pub struct Pipeline {
     phases: [Vec<PassId>; 3],
     /// The factor of each pass in the early phase, if a list gave them.
     factors: Vec<u32>,
+    pub(crate) skipping: Skipping,
     /// The embedder's own passes, each with its place.
     pub(crate) added: Vec<(Anchor, AddedPass)>,
 }
@@ -249,7 +262,12 @@ impl Pipeline {
         let passes = |names: &str| {
             names.split_whitespace().map(|name| find(name).expect("the table names only passes")).collect()
         };
-        Self { phases: table(level).map(passes), factors: Vec::new(), added: Vec::new() }
+        Self {
+            phases: table(level).map(passes),
+            factors: Vec::new(),
+            skipping: Skipping::Unpromising,
+            added: Vec::new(),
+        }
     }
 
     /// The standard pipeline of a level, with the passes that `backend` leaves to the optimiser.
@@ -266,8 +284,8 @@ impl Pipeline {
     /// The passes that `names` lists between commas, or no passes for `none`. A factor follows its
     /// pass, as in `peel-before=3`.
     ///
-    /// Each function goes through all of them after its callees have. Passes on the whole module, such as
-    /// `dead-globals`, run before or after all that, wherever they stand.
+    /// Each function goes through all of them after its callees have, and one is skipped only if it has already found
+    /// nothing to do in the function as it is. Passes on the whole module, such as `dead-globals`, run before or after all that, wherever they stand.
     pub fn parse(names: &str) -> Result<Self, UnknownPass> {
         let (passes, factors) = names
             .split(',')
@@ -275,7 +293,12 @@ impl Pipeline {
             .filter(|&name| name != "none")
             .map(find_with_factor)
             .collect::<Result<_, _>>()?;
-        Ok(Self { phases: [Vec::new(), passes, Vec::new()], factors, added: Vec::new() })
+        Ok(Self {
+            phases: [Vec::new(), passes, Vec::new()],
+            factors,
+            skipping: Skipping::Unchanged,
+            added: Vec::new(),
+        })
     }
 
     pub(crate) fn phase(&self, phase: Phase) -> &[PassId] {

@@ -13,14 +13,14 @@ use midge_transforms::{Changed, Context, edit, inline};
 use crate::added::{AddedPass, Step};
 use crate::census::Keep;
 use crate::ledger::Ledger;
-use crate::pipeline::{Action, PASSES, PassId, Phase};
+use crate::pipeline::{Action, PASSES, PassId, PassSet, Phase, Skipping};
 use crate::{Cache, InternalError, Observer, Options, PassRun, Statistics, Visit};
 
 /// What a function's earlier phases have established.
 #[derive(Clone, Copy, PartialEq, Default)]
 pub(crate) struct Progress {
-    /// A bit for each pass that has seen the function as it is now, and so need not run again.
-    pub settled: u64,
+    /// The passes that have seen the function as it is now, and so need not run again.
+    pub settled: PassSet,
     /// Whether the function is to be changed only as far as `alwaysinline` demands.
     pub is_exempt: bool,
     /// Whether nothing has changed since the function was compacted.
@@ -60,8 +60,8 @@ pub(crate) struct Runner {
     pub observers: Vec<Arc<dyn Observer>>,
     /// The passes run so far, if the options limit their number.
     runs: AtomicU64,
-    /// A bit for each pass that is [pointwise](Action::Pointwise).
-    undisturbed: u64,
+    /// The passes that are [pointwise](Action::Pointwise).
+    pointwise: PassSet,
     /// The input's bodies, which validation runs as callees.
     pub originals: Bodies,
     /// Whether the module declares anything for the lowering passes to answer.
@@ -70,10 +70,10 @@ pub(crate) struct Runner {
 
 impl Runner {
     pub fn new(options: Options) -> Self {
-        let undisturbed = PASSES
+        let pointwise = PASSES
             .iter()
             .enumerate()
-            .map(|(id, pass)| u64::from(matches!(pass.action, Action::Pointwise(_))) << id)
+            .map(|(id, pass)| PassSet::from(matches!(pass.action, Action::Pointwise(_))) << id)
             .sum();
         Self {
             options,
@@ -81,7 +81,7 @@ impl Runner {
             ledger: Ledger::default(),
             cache: None,
             observers: Vec::new(),
-            undisturbed,
+            pointwise,
             runs: AtomicU64::new(0),
             originals: Bodies::new(),
             has_queries: OnceLock::new(),
@@ -184,13 +184,16 @@ impl Runner {
         }
         let changed = self.run_checked(phase, PASSES[id].name, run, function, context)?;
         statistics.runs[id].0 += 1;
+        progress.settled |= 1 << id;
         if changed == Changed::Yes {
             statistics.runs[id].1 += 1;
             progress.is_compact = false;
-            progress.settled &=
-                if matches!(PASSES[id].action, Action::Cleaning(_)) { self.undisturbed } else { 0 };
+            progress.settled &= match (self.options.pipeline.skipping, PASSES[id].action) {
+                (Skipping::Unchanged, _) => 0,
+                (Skipping::Unpromising, Action::Cleaning(_)) => 1 << id | self.pointwise,
+                (Skipping::Unpromising, _) => 1 << id,
+            };
         }
-        progress.settled |= 1 << id;
         Ok(())
     }
 
@@ -206,7 +209,7 @@ impl Runner {
         if self.may_run_another()
             && self.run_checked(phase, pass.name, &*pass.run, function, context)? == Changed::Yes
         {
-            (progress.settled, progress.is_compact) = (0, false);
+            progress.disturb();
         }
         Ok(())
     }
@@ -220,8 +223,9 @@ impl Runner {
         function: &mut Function,
         context: &mut Context,
     ) -> Result<Changed, String> {
+        let before = (self.options.verify_each || self.options.validate).then(|| function.clone());
         // With facts from its callers, a function need not behave as it did for arguments that they never pass.
-        let before = (self.options.validate && context.contracts.given.is_empty()).then(|| function.clone());
+        let validates = self.options.validate && context.contracts.given.is_empty();
         let module = context.module;
         if self
             .observers
@@ -237,14 +241,14 @@ impl Runner {
                 .iter()
                 .for_each(|observer| observer.pass_ran(Visit { module, function, phase }, run));
         }
-        if self.options.verify_each || self.options.validate {
-            verify_function(context.module, function, &mut Analyses::default())
-                .map_err(|error| format!("its result is not valid: {}", error.message))?;
-        }
-        match before {
-            Some(before) if changed == Changed::Yes => {
-                self.validate(context, &before, function).map(|()| changed)
+        let Some(before) = before else { return Ok(changed) };
+        verify_function(context.module, function, &mut Analyses::default())
+            .map_err(|error| format!("its result is not valid: {}", error.message))?;
+        match changed {
+            Changed::No if !function.has_same_code(&before) => {
+                Err("it changed the function, but reported no change".to_owned())
             }
+            Changed::Yes if validates => self.validate(context, &before, function).map(|()| changed),
             _ => Ok(changed),
         }
     }

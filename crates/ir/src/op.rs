@@ -6,8 +6,12 @@ use crate::{
     Type,
 };
 
-handle! {
+generational_handle! {
     /// A parameter, constant or instruction of one function. An instruction stands for its result.
+    ///
+    /// The id of a removed value is reused after the next [sweep](crate::Function::sweep), and
+    /// [compaction](crate::Function::compact) renumbers the rest. In a debug build, a function panics if it is given a
+    /// handle whose id has since passed to another value.
     Value, "v"
 }
 

@@ -38,8 +38,8 @@ fn an_id_is_reused_only_after_the_sweep_and_only_once() {
     f.remove(old);
     f.sweep();
     assert_eq!(*f.op(user), Op::binary(BinaryOp::Add, x, x));
-    assert_eq!(add(&mut f, entry, x, x), old);
-    assert_eq!(f.facts(old), None);
+    let new = add(&mut f, entry, x, x);
+    assert_eq!((new, f.facts(new)), (old, None));
     assert_ne!(add(&mut f, entry, x, x), old);
     assert_eq!(f.statistics(), ValueStatistics { created: 5, reused: 1, released: 1, holes_removed: 0 });
 }
@@ -129,4 +129,94 @@ fn records_stay_in_place_and_keep_nothing_alive() {
     let operands: Vec<_> = f.records(f.terminator(entry)).map(|record| record.operands.to_vec()).collect();
     let (own, sum) = (DebugOperand::Value(x), DebugOperand::Step(DebugStep::Binary(BinaryOp::Add)));
     assert_eq!(operands, [vec![own.clone()], vec![own.clone(), own, sum]]);
+}
+
+#[test]
+#[cfg(debug_assertions)]
+fn a_handle_whose_id_has_passed_to_another_value_is_caught() {
+    let uses: [fn(&mut Function, Value); 7] = [
+        |f, value| _ = f.op(value),
+        |f, value| _ = f.block_of(value),
+        |f, value| _ = f.notes(value),
+        |f, value| _ = f.facts(value),
+        |f, value| _ = f.create(Op::Freeze { value }, Type::I32),
+        |f, value| _ = f.create_list(&[value]),
+        |f, value| f.remove(value),
+    ];
+    let is_caught = |f: &Function, value| {
+        uses.map(|act| std::panic::catch_unwind(|| act(&mut f.clone(), value)).is_err())
+    };
+    let (mut f, entry, x) = start();
+    let (removed, kept) = (add(&mut f, entry, x, x), add(&mut f, entry, x, x));
+    let (listed, mut compacted) = (f.values().nth(1).unwrap(), f.clone());
+    f.remove(removed);
+    f.sweep();
+    let new = add(&mut f, entry, x, x);
+    assert_eq!([removed, listed].map(|value| is_caught(&f, value)), [[true; 7]; 2]);
+    assert_eq!([new, kept].map(|value| is_caught(&f, value)), [[false; 7]; 2]);
+
+    add(&mut compacted, entry, x, kept);
+    compacted.remove(removed);
+    compacted.compact();
+    assert_eq!(
+        [removed, kept, x].map(|value| is_caught(&compacted, value)),
+        [[true; 7], [true; 7], [false; 7]]
+    );
+}
+
+#[test]
+#[cfg(debug_assertions)]
+#[should_panic(expected = "block2 is stale")]
+fn a_block_that_compaction_has_renumbered_is_caught() {
+    let (mut f, ..) = start();
+    let [removed, kept, _] = [(); 3].map(|()| f.create_block());
+    f.remove_block(removed);
+    f.compact();
+    f.first_inst(kept);
+}
+
+#[test]
+fn facts_go_when_an_instruction_changes_and_only_then() {
+    let keeps_facts = |edit: &dyn Fn(&mut Function, [Value; 3])| {
+        let (mut f, entry, x) = start();
+        let (phi, operand) = (f.create_phi(entry, Type::I32), add(&mut f, entry, x, x));
+        f.push_source(phi, x);
+        let sum = add(&mut f, entry, operand, x);
+        [sum, phi].into_iter().for_each(|value| f.set_facts(value, Some(some_facts())));
+        edit(&mut f, [sum, phi, operand]);
+        [sum, phi].map(|value| f.facts(value).is_some())
+    };
+    assert_eq!(keeps_facts(&|f, [sum, _, value]| f.set_op(sum, Op::Freeze { value })), [false, true]);
+    assert_eq!(keeps_facts(&|f, [sum, ..]| f.set_type(sum, Type::I64)), [false, true]);
+    assert_eq!(keeps_facts(&|f, [sum, phi, _]| f.map_operands(sum, |_, _| phi)), [false, true]);
+    assert_eq!(keeps_facts(&|f, [sum, phi, _]| f.push_source(phi, sum)), [true, false]);
+    assert_eq!(keeps_facts(&|f, [sum, phi, _]| f.sources_mut(phi)[0] = sum), [true, false]);
+    let edit_list = |f: &mut Function, [sum, phi, _]: [Value; 3]| {
+        let list = f.op(phi).visit_inline(|_| {}).unwrap();
+        f.list_mut(list)[0] = sum;
+    };
+    assert_eq!(keeps_facts(&edit_list), [true, false]);
+    let keep_meaning = |f: &mut Function, [sum, phi, operand]: [Value; 3]| {
+        f.set_op(sum, *f.op(sum));
+        f.map_operands(phi, |_, source| source);
+        f.replace(operand, f.params()[0]);
+        f.resolve_operands(sum);
+    };
+    assert_eq!(keeps_facts(&keep_meaning), [true, true]);
+}
+
+#[test]
+fn a_version_stands_for_one_state_of_one_function() {
+    let ((mut f, entry, x), (other, ..)) = (start(), start());
+    let (graph, ids) = (f.graph_version().clone(), f.ids_version().clone());
+    for other in [&other, &f.clone()] {
+        assert!(*other.graph_version() != graph && *other.ids_version() != ids);
+    }
+    let sum = add(&mut f, entry, x, x);
+    f.remove(sum);
+    assert!(*f.graph_version() == graph && *f.ids_version() == ids);
+    f.sweep();
+    assert!(*f.graph_version() == graph && *f.ids_version() != ids);
+    f.create_block();
+    assert!(*f.graph_version() != graph);
 }

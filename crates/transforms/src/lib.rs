@@ -75,7 +75,8 @@ use midge_ir::Module;
 
 use crate::inline::{Callees, CostModel, InlinePolicy};
 
-/// What a pass may use besides the function that it edits. One context serves one function.
+/// What a pass may use besides the function that it edits. What it holds of one function is forgotten when
+/// a pass is run on another.
 pub struct Context<'a> {
     /// The module, whose bodies may be missing.
     pub module: &'a Module,

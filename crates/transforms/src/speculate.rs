@@ -33,7 +33,7 @@ const PREDICTABLE: u64 = 100;
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
-    let (module, start) = (context.module, function.graph_version());
+    let (module, start) = (context.module, function.graph_version().clone());
     let order = context.analyses.order(function);
     // Inner conditionals come first, so that outer ones find their arms already flat.
     for &block in order.reverse_postorder().iter().rev() {
@@ -44,7 +44,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
         }
     }
     function.sweep();
-    Changed::when(function.graph_version() != start)
+    Changed::when(*function.graph_version() != start)
 }
 
 fn flatten_if_cheap(function: &mut Function, module: &Module, block: Block) -> Option<()> {
@@ -56,7 +56,7 @@ fn flatten_if_cheap(function: &mut Function, module: &Module, block: Block) -> O
 
 /// Flattens only the conditionals that pick one of the two things that they compare.
 pub fn run_extrema(function: &mut Function, context: &mut Context) -> Changed {
-    let (module, start) = (context.module, function.graph_version());
+    let (module, start) = (context.module, function.graph_version().clone());
     for block in function.block_ids() {
         if let Some(condition) = doubtful_condition(function, block)
             && let Some(sides) = ordered_by(function, condition)
@@ -67,7 +67,7 @@ pub fn run_extrema(function: &mut Function, context: &mut Context) -> Changed {
         }
     }
     function.sweep();
-    Changed::when(function.graph_version() != start)
+    Changed::when(*function.graph_version() != start)
 }
 
 /// The two values that `condition` may put in order.

@@ -24,24 +24,25 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     if function.outgoing(function.entry()).is_empty() {
         return Changed::No;
     }
-    let start = function.graph_version();
+    let start = function.graph_version().clone();
     let order = context.analyses.order(function);
     let mut tidier =
         Tidier { module: context.module, order: &order, arrivals: SecondaryMap::new(), cut_edges: false };
     for _ in 0..ROUNDS {
-        let version = function.graph_version();
+        let version = function.graph_version().clone();
         for &block in order.reverse_postorder() {
             tidier.visit(function, block);
         }
-        if function.graph_version() == version {
+        if *function.graph_version() == version {
             break;
         }
     }
     if tidier.cut_edges {
-        edit::prune_unreachable(function, &mut context.analyses);
+        edit::remove_unreachable(function, &mut context.analyses);
     }
+    let changed = Changed::when(*function.graph_version() != start || function.needs_sweep());
     function.sweep();
-    Changed::when(function.graph_version() != start)
+    changed
 }
 
 struct Tidier<'a> {

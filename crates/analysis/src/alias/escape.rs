@@ -12,8 +12,6 @@ pub(super) struct Escapes {
     timeline: Timeline,
     /// For each value that existed: from when on others may read through it, and from when on they may write.
     times: Vec<[Time; 2]>,
-    /// How many ids had been released. Once more have, an id may stand for another value.
-    released: u64,
 }
 
 impl Escapes {
@@ -71,22 +69,18 @@ impl Escapes {
                 break;
             }
         }
-        Self { timeline, times, released: function.statistics().released }
+        Self { timeline, times }
     }
 
     /// Whether `object` may have escaped by the time that `inst` has run, far enough for others to `touch` it.
     #[inline]
-    pub fn has_escaped(&self, function: &Function, object: Value, touch: Touch, inst: Option<Value>) -> bool {
+    pub fn has_escaped(&self, object: Value, touch: Touch, inst: Option<Value>) -> bool {
         let now = inst.map_or(Time::END, |inst| self.timeline.latest(inst));
-        self.released != function.statistics().released
-            || self
-                .times
-                .get(object.index())
-                .is_none_or(|times| times[usize::from(touch == Touch::WRITE)] <= now)
+        self.times.get(object.index()).is_none_or(|times| times[usize::from(touch == Touch::WRITE)] <= now)
     }
 
     /// Whether `inst` is newer than the analysis.
-    pub fn has_missed(&self, function: &Function, inst: Value) -> bool {
-        self.released != function.statistics().released || self.timeline.latest(inst) == Time::END
+    pub fn has_missed(&self, inst: Value) -> bool {
+        self.timeline.latest(inst) == Time::END
     }
 }

@@ -13,11 +13,11 @@ mod points_to;
 mod scopes;
 mod types;
 
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, Ref, RefCell};
 
 use midge_ir::{
     AttachmentsId, Attribute, Function, GlobalKind, KnownAttachment, Module, Op, PointeeRole, Region, Touch,
-    Value,
+    Value, Version,
 };
 
 pub use extent::{Extent, Index, Object, Place};
@@ -33,11 +33,11 @@ use types::tags_may_alias;
 const ERRNO_SIZE: u64 = 4;
 
 /// Answers questions about the memory of one function. It stays right while the function is optimised, but knows
-/// little of new instructions, and after a sweep nothing of escapes.
+/// little of new instructions. After a sweep, or when asked about another function, it scans again.
 pub struct Aliases<'a> {
     module: &'a Module,
-    points_to: OnceCell<PointsTo>,
-    escapes: OnceCell<Escapes>,
+    points_to: Scan<PointsTo>,
+    escapes: Scan<Escapes>,
     /// Recent answers about pairs of metadata. An empty place has the answer for two accesses with none.
     verdicts: [Cell<([AttachmentsId; 2], bool)>; 32],
 }
@@ -46,7 +46,7 @@ impl<'a> Aliases<'a> {
     /// Costs nothing until the first question that needs a scan.
     pub fn new(module: &'a Module) -> Self {
         let verdicts = [const { Cell::new(([AttachmentsId::NONE; 2], false)) }; _];
-        Self { module, points_to: OnceCell::new(), escapes: OnceCell::new(), verdicts }
+        Self { module, points_to: Scan::default(), escapes: Scan::default(), verdicts }
     }
 
     /// Whether the two extents may share a byte. A value that both mention must be the same in both.
@@ -174,7 +174,7 @@ impl<'a> Aliases<'a> {
     fn is_shared(&self, function: &Function, object: Object, touch: Touch, inst: Value) -> bool {
         match object {
             Object::Value(value) if self.is_local(function, value) => {
-                self.escapes(function).has_escaped(function, value, touch, Some(inst))
+                self.escapes(function).has_escaped(value, touch, Some(inst))
             }
             _ => true,
         }
@@ -191,8 +191,8 @@ impl<'a> Aliases<'a> {
                     return true;
                 }
                 let escapes = self.escapes(function);
-                !(escapes.has_escaped(function, value, touch, Some(other))
-                    || is_merge(function, other) && escapes.has_missed(function, other))
+                !(escapes.has_escaped(value, touch, Some(other))
+                    || is_merge(function, other) && escapes.has_missed(other))
             }
             _ => false,
         }
@@ -219,12 +219,31 @@ impl<'a> Aliases<'a> {
             }
     }
 
-    fn points_to(&self, function: &Function) -> &PointsTo {
-        self.points_to.get_or_init(|| PointsTo::new(function))
+    fn points_to(&self, function: &Function) -> Ref<'_, PointsTo> {
+        self.points_to.get(function, || PointsTo::new(function))
     }
 
-    fn escapes(&self, function: &Function) -> &Escapes {
-        self.escapes.get_or_init(|| Escapes::new(self.module, function, self.points_to(function)))
+    fn escapes(&self, function: &Function) -> Ref<'_, Escapes> {
+        self.escapes.get(function, || Escapes::new(self.module, function, &self.points_to(function)))
+    }
+}
+
+/// The result of a scan of a function, which is kept for as long as the ids in it mean the same values.
+struct Scan<T>(RefCell<Option<(Version, T)>>);
+
+impl<T> Default for Scan<T> {
+    fn default() -> Self {
+        Self(RefCell::new(None))
+    }
+}
+
+impl<T> Scan<T> {
+    #[inline]
+    fn get(&self, function: &Function, scan: impl FnOnce() -> T) -> Ref<'_, T> {
+        if self.0.borrow().as_ref().is_none_or(|(version, _)| version != function.ids_version()) {
+            self.0.replace(Some((function.ids_version().clone(), scan())));
+        }
+        Ref::map(self.0.borrow(), |kept| &kept.as_ref().expect("the scan has been made").1)
     }
 }
 

@@ -1,7 +1,8 @@
 //! Compaction: renumbering values and blocks so that no id is unused.
 
+use super::arena::Arena;
 use super::values::Place;
-use crate::{Block, EntityRef, Function, Op, PackedOption, ReservedValue, Value};
+use crate::{Block, EntityRef, Function, Op, PackedOption, ReservedValue, Type, Value};
 
 /// The new id of each value that stays.
 struct Numbers {
@@ -25,18 +26,18 @@ impl Numbers {
         }
         kept.truncate(count);
         let mut of = vec![PackedOption::default(); bound + 1];
-        for (value, number) in kept.iter().zip(0..) {
-            of[value.index()] = Value::from_bits(number).into();
+        for (number, &value) in kept.iter().enumerate() {
+            of[value.index()] = function.definitions.renumbered(value, number).into();
         }
         Self { of, kept }
     }
 
     /// The new id of `value`, which gets the next one if it has none yet.
     #[inline]
-    fn assign(&mut self, value: Value) -> Value {
+    fn assign(&mut self, old: &Arena<Value, (Op, Type)>, value: Value) -> Value {
         let number = &mut self.of[value.index()];
         if number.is_none() {
-            *number = Value::new(self.kept.len()).into();
+            *number = old.renumbered(value, self.kept.len()).into();
             self.kept.push(value);
         }
         number.unwrap()
@@ -52,7 +53,7 @@ impl Function {
     /// Closes the holes among the value ids, and drops unused constants and removed blocks. Parameters and
     /// instructions keep their order, and the constants come after them.
     ///
-    /// Every handle from before is then stale.
+    /// Every handle from before is then stale, unless its number has stayed the same. A debug build catches its use.
     pub fn compact(&mut self) {
         let order: Vec<Block> = self.blocks().collect();
         self.compact_in_order(&order);
@@ -61,11 +62,14 @@ impl Function {
     /// As [`Self::compact`], numbering the blocks as `order` lists them. It must list each once, the entry first.
     pub fn compact_in_order(&mut self, order: &[Block]) {
         self.sweep();
+        self.ids.version.advance();
+        self.definitions.start_generation();
+        self.blocks.start_generation();
         let bound = self.value_bound();
         let mut numbers = Numbers::new(self);
-        self.params.iter_mut().for_each(|param| *param = numbers.assign(*param));
+        self.params.iter_mut().for_each(|param| *param = numbers.assign(&self.definitions, *param));
         for variable in self.variables.table.values_mut() {
-            variable.default = variable.default.map(|value| numbers.assign(value)).into();
+            variable.default = variable.default.map(|value| numbers.assign(&self.definitions, value)).into();
         }
         let blocks = self.renumber_blocks(order, &numbers);
         self.renumber_values(&mut numbers, &blocks);
@@ -87,8 +91,8 @@ impl Function {
         debug_assert_eq!(order.len(), self.blocks().count());
         debug_assert!(order.first().is_none_or(|&first| first == self.entry()));
         let mut numbers = vec![self.entry(); self.block_bound()];
-        for (index, block) in order.iter().enumerate() {
-            numbers[block.index()] = Block::new(index);
+        for (index, &block) in order.iter().enumerate() {
+            numbers[block.index()] = self.blocks.renumbered(block, index);
         }
         let blocks = order.iter().map(|&block| {
             let mut data = std::mem::take(&mut self.blocks[block]);
@@ -97,7 +101,8 @@ impl Function {
             data.successors.iter_mut().for_each(|edge| edge.block = numbers[edge.block.index()]);
             data
         });
-        self.blocks = blocks.collect();
+        let blocks = blocks.collect();
+        self.blocks.renumber(order, blocks);
         self.touch_graph();
         numbers
     }
@@ -108,9 +113,11 @@ impl Function {
         let mut pool = Vec::with_capacity(self.pool.len().min(definitions.capacity()));
         definitions.extend(numbers.kept.iter().map(|&value| self.definitions[value]));
         for (op, _) in &mut definitions {
-            if let Some(list) = op.map_inline(|operand| numbers.assign(operand)) {
+            if let Some(list) = op.map_inline(|operand| numbers.assign(&self.definitions, operand)) {
                 let start = pool.len() as u32;
-                pool.extend(self.list(*list).iter().map(|&operand| numbers.assign(operand)));
+                pool.extend(
+                    self.list(*list).iter().map(|&operand| numbers.assign(&self.definitions, operand)),
+                );
                 list.start = start;
                 if let Op::Phi { sources, room, .. } = op {
                     *room = sources.length;
@@ -124,6 +131,7 @@ impl Function {
             let block = block.map(|block| blocks[block.index()]).into();
             Place { block, previous: numbers.get(previous), next: numbers.get(next), notes }
         }));
-        (self.definitions, self.places, self.pool) = (definitions.into(), places.into(), pool);
+        self.definitions.renumber(&numbers.kept, definitions);
+        (self.places, self.pool) = (places.into(), pool);
     }
 }

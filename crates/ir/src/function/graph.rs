@@ -7,10 +7,14 @@ use smallvec::SmallVec;
 
 use crate::{
     EntityRef, Flags, Function, List, LoopId, Op, PackedOption, SecondaryMap, Symbol, Type, Value, Variable,
+    Version,
 };
 
-handle! {
+generational_handle! {
     /// A basic block of one function.
+    ///
+    /// [Compaction](Function::compact) renumbers blocks. In a debug build, a function panics if it is given a handle whose
+    /// id has since passed to another block.
     Block, "block"
 }
 
@@ -70,7 +74,7 @@ impl Function {
     /// Every id below [`Self::block_bound`], those of removed blocks too. These have no instructions or edges.
     #[inline]
     pub fn block_ids(&self) -> impl DoubleEndedIterator<Item = Block> + use<> {
-        self.blocks.keys()
+        self.blocks.keys(&[])
     }
 
     /// The blocks, in the order of their ids.
@@ -85,15 +89,15 @@ impl Function {
         self.blocks[block].removed
     }
 
-    /// A number that changes whenever a block or an edge does, by which cached analyses know that they are stale.
+    /// The version of the control-flow graph, which changes whenever a block or an edge does.
     #[inline]
-    pub fn graph_version(&self) -> u32 {
-        self.graph_version
+    pub fn graph_version(&self) -> &Version {
+        self.graph_version.get()
     }
 
     #[inline]
     pub(super) fn touch_graph(&mut self) {
-        self.graph_version = self.graph_version.wrapping_add(1);
+        self.graph_version.advance();
     }
 
     /// Makes an empty block.
@@ -347,18 +351,21 @@ impl Function {
         }
     }
 
-    /// The sources of `phi`, to change.
+    /// The sources of `phi`, to change. Its facts are forgotten.
     #[inline]
     pub fn sources_mut(&mut self, phi: Value) -> &mut [Value] {
+        self.forget_facts(phi);
         match *self.op(phi) {
-            Op::Phi { sources, .. } => self.list_mut(sources),
+            Op::Phi { sources, .. } => &mut self.pool[sources.range()],
             _ => &mut [],
         }
     }
 
-    /// Gives `phi` its source for the next predecessor.
+    /// Gives `phi` its source for the next predecessor. Its facts are forgotten.
     #[inline]
     pub fn push_source(&mut self, phi: Value, source: Value) {
+        self.definitions.check(source);
+        self.forget_facts(phi);
         let Op::Phi { sources, room, .. } = &mut self.definitions[phi].0 else {
             panic!("{phi} is not a phi")
         };

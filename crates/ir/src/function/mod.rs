@@ -4,7 +4,9 @@
 //! lists: [`Function::replace`] leaves a forwarding behind, and [`Function::sweep`] later points all
 //! uses at the new value in one pass. Only then is the old id free to be reused.
 
+pub(crate) mod arena;
 mod compact;
+mod compare;
 mod constants;
 mod graph;
 mod order;
@@ -13,6 +15,7 @@ mod records;
 mod salvage;
 mod values;
 mod variables;
+mod version;
 
 use rustc_hash::FxHashMap;
 
@@ -20,7 +23,10 @@ pub use graph::{Block, Predecessor, Successor};
 pub use order::Insts;
 pub use values::{Notes, ValueStatistics};
 pub use variables::Variable;
+pub use version::Version;
 
+use self::arena::Arena;
+use self::version::CurrentVersion;
 use crate::{
     Constant, Facts, Global, Location, LocationData, LoopHints, LoopId, Module, Node, Op, PrimaryMap,
     SignatureId, Type, Value,
@@ -42,14 +48,14 @@ pub struct Function {
     pub loop_hints: PrimaryMap<LoopId, LoopHints>,
 
     params: Vec<Value>,
-    definitions: PrimaryMap<Value, (Op, Type)>,
+    definitions: Arena<Value, (Op, Type)>,
     places: PrimaryMap<Value, values::Place>,
     pool: Vec<Value>,
     ids: values::Recycler,
     facts: FxHashMap<Value, Facts>,
     constants: constants::Constants,
-    blocks: PrimaryMap<Block, graph::BlockData>,
-    graph_version: u32,
+    blocks: Arena<Block, graph::BlockData>,
+    graph_version: CurrentVersion,
     variables: variables::Variables,
     records: records::Records,
 }
@@ -69,14 +75,14 @@ impl Function {
             locations: PrimaryMap::new(),
             loop_hints: PrimaryMap::new(),
             params: Vec::new(),
-            definitions: PrimaryMap::new(),
+            definitions: Arena::new(),
             places: PrimaryMap::new(),
             pool: Vec::new(),
             ids: values::Recycler::default(),
             facts: FxHashMap::default(),
             constants: constants::Constants::default(),
-            blocks: PrimaryMap::new(),
-            graph_version: 0,
+            blocks: Arena::new(),
+            graph_version: CurrentVersion::default(),
             variables: variables::Variables::default(),
             records: records::Records::default(),
         };
@@ -109,7 +115,7 @@ impl Function {
     ///
     /// The [signature](Self::signature) must be changed to match.
     pub fn set_params(&mut self, params: Vec<Value>) {
-        params.iter().zip(0..).for_each(|(&param, index)| self.set_op(param, Op::Param(index)));
+        params.iter().zip(0..).for_each(|(&param, index)| self.definitions[param].0 = Op::Param(index));
         self.params = params;
         for variable in self.variables.table.values_mut() {
             if variable.default.expand().is_some_and(|old| matches!(self.definitions[old].0, Op::Forward(_)))
@@ -117,25 +123,6 @@ impl Function {
                 variable.default = None.into();
             }
         }
-    }
-}
-
-/// Two bodies are equal if they hold the same things under the same handles, which is likeliest once both are
-/// [compacted](Function::compact).
-impl PartialEq for Function {
-    fn eq(&self, other: &Self) -> bool {
-        // Each field is named, so that a new one cannot be forgotten.
-        #[rustfmt::skip]
-        let Self {
-            global, signature, personality, subprogram, locations, loop_hints, params, definitions, places, pool,
-            ids, facts, constants, blocks, graph_version: _, variables, records,
-        } = other;
-        (self.global, self.signature, self.subprogram) == (*global, *signature, *subprogram)
-            && (&self.definitions, &self.places, &self.pool) == (definitions, places, pool)
-            && (&self.params, &self.blocks, &self.constants.large) == (params, blocks, &constants.large)
-            && (&self.personality, &self.facts, &self.ids.free) == (personality, facts, &ids.free)
-            && (&self.locations, &self.loop_hints) == (locations, loop_hints)
-            && (&self.variables, &self.records) == (variables, records)
     }
 }
 

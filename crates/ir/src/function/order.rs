@@ -24,7 +24,7 @@ impl Function {
     /// The block that holds `value`. Parameters and constants are in none.
     #[inline]
     pub fn block_of(&self, value: Value) -> Option<Block> {
-        self.places[value].block.expand()
+        self.place(value).block.expand()
     }
 
     /// The first instruction of `block`.
@@ -48,13 +48,13 @@ impl Function {
     /// The instruction after `inst` in its block.
     #[inline]
     pub fn next_inst(&self, inst: Value) -> Option<Value> {
-        self.places[inst].next.expand()
+        self.place(inst).next.expand()
     }
 
     /// The instruction before `inst` in its block.
     #[inline]
     pub fn previous_inst(&self, inst: Value) -> Option<Value> {
-        self.places[inst].previous.expand()
+        self.place(inst).previous.expand()
     }
 
     /// The instructions of `block`.
@@ -78,7 +78,10 @@ impl Function {
     /// The instructions of all blocks in the order of their ids, which is quicker to go through.
     #[inline]
     pub fn instructions(&self) -> impl Iterator<Item = Value> {
-        self.places.iter().filter_map(|(value, place)| place.block.is_some().then_some(value))
+        self.places
+            .iter()
+            .filter(|(_, place)| place.block.is_some())
+            .map(|(value, _)| self.definitions.handle(value))
     }
 
     /// The phis of `block`.
@@ -122,7 +125,7 @@ impl Function {
     #[inline]
     fn link(&mut self, inst: Value, block: Block, previous: PackedOption<Value>, next: PackedOption<Value>) {
         debug_assert!(self.block_of(inst).is_none(), "{inst} is already in a block");
-        let place = &mut self.places[inst];
+        let place = self.place_mut(inst);
         (place.block, place.previous, place.next) = (block.into(), previous, next);
         self.join(block, previous, inst.into());
         self.join(block, inst.into(), next);
@@ -180,7 +183,7 @@ impl Function {
     /// Takes `inst` out of its block, if it is in one, so that it can go elsewhere. Its debug records stay behind.
     #[inline]
     pub fn unlink(&mut self, inst: Value) {
-        let place = &mut self.places[inst];
+        let place = self.place_mut(inst);
         let Some(block) = place.block.take() else { return };
         let (previous, next) = (place.previous, place.next);
         self.join(block, previous, next);
@@ -199,7 +202,7 @@ impl Function {
     pub fn move_range(&mut self, first: Value, last: Value, block: Block, anchor: Option<Value>) {
         let source = self.block_of(first).expect("the range is in a block");
         self.join(source, self.places[first].previous, self.places[last].next);
-        let previous = anchor.map_or(self.blocks[block].last, |anchor| self.places[anchor].previous);
+        let previous = anchor.map_or(self.blocks[block].last, |anchor| self.place(anchor).previous);
         self.join(block, previous, first.into());
         self.join(block, last.into(), anchor.into());
         let mut inst = first;

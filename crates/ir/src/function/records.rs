@@ -75,11 +75,13 @@ impl Function {
 
     /// Puts `record` just before `inst`, after any that are there. `inst` may not be a phi or a pad.
     pub fn push_record(&mut self, inst: Value, record: DebugRecord) {
+        self.definitions.check(inst);
         self.records.push(inst, record);
     }
 
     /// The records just before `inst`.
     pub fn records(&self, inst: Value) -> impl Iterator<Item = &DebugRecord> {
+        self.definitions.check(inst);
         self.records.before(inst).map(|link| &self.records.links[link].0)
     }
 
@@ -93,6 +95,7 @@ impl Function {
     /// Moves the records just before `from` to just before `to`, ahead of any that are there.
     #[inline]
     pub fn move_records(&mut self, from: Value, to: Value) {
+        [from, to].into_iter().for_each(|inst| self.definitions.check(inst));
         self.records.slide(from, Some(to));
     }
 

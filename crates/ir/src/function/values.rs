@@ -1,8 +1,9 @@
 //! Creating, changing, replacing and recycling values.
 
+use super::version::CurrentVersion;
 use crate::{
     AttachmentsId, Block, EntityRef, Facts, Function, List, Location, Op, PackedOption, SecondaryMap, Type,
-    Value, Variable,
+    Value, Variable, Version,
 };
 
 /// What is noted beside a value.
@@ -52,6 +53,7 @@ pub(super) struct Recycler {
     pub free: Vec<Value>,
     /// Whether any of those waiting is a forwarding.
     pub forwarded: bool,
+    pub version: CurrentVersion,
     pub statistics: ValueStatistics,
 }
 
@@ -73,7 +75,34 @@ impl Function {
     /// Every id below [`Self::value_bound`], vacant ones too.
     #[inline]
     pub fn values(&self) -> impl DoubleEndedIterator<Item = Value> + use<> {
-        self.definitions.keys()
+        self.definitions.keys(&self.ids.free)
+    }
+
+    /// The version of the value ids, which changes when a sweep frees some or compaction renumbers them. Until then,
+    /// a table that is indexed by values stays right for those that it knows.
+    #[inline]
+    pub fn ids_version(&self) -> &Version {
+        self.ids.version.get()
+    }
+
+    #[inline]
+    pub(super) fn place(&self, value: Value) -> &Place {
+        self.definitions.check(value);
+        &self.places[value]
+    }
+
+    #[inline]
+    pub(super) fn place_mut(&mut self, value: Value) -> &mut Place {
+        self.definitions.check(value);
+        &mut self.places[value]
+    }
+
+    /// In a debug build, panics if an operand of `op` is stale. Those in a list were checked when that was made.
+    #[inline]
+    fn check_operands(&self, op: &Op) {
+        if cfg!(debug_assertions) {
+            op.visit_inline(|operand| self.definitions.check(operand));
+        }
     }
 
     /// What `value` is.
@@ -91,11 +120,11 @@ impl Function {
     /// Makes a value that is in no block yet. Constants come from [`Self::constant`] instead.
     #[inline]
     pub fn create(&mut self, op: Op, ty: Type) -> Value {
-        if let Some(value) = self.ids.free.pop() {
+        self.check_operands(&op);
+        if let Some(free) = self.ids.free.pop() {
             self.ids.statistics.reused += 1;
-            self.definitions[value] = (op, ty);
-            self.places[value] = Place::default();
-            value
+            self.places[free] = Place::default();
+            self.definitions.reuse(free, (op, ty))
         } else {
             self.ids.statistics.created += 1;
             self.places.push(Place::default());
@@ -128,46 +157,62 @@ impl Function {
         copy
     }
 
-    /// Changes what an instruction does, but not its place, type or notes.
+    /// Changes what an instruction does, but not its place, type or notes. Its facts are forgotten, unless `op` is
+    /// what it did already.
     #[inline]
     pub fn set_op(&mut self, inst: Value, op: Op) {
+        self.check_operands(&op);
+        if !self.facts.is_empty() && *self.op(inst) != op {
+            self.forget_facts(inst);
+        }
         self.definitions[inst].0 = op;
     }
 
-    /// Changes the type of an instruction.
+    /// Changes the type of an instruction. Its facts are forgotten.
     #[inline]
     pub fn set_type(&mut self, inst: Value, ty: Type) {
+        self.forget_facts(inst);
         self.definitions[inst].1 = ty;
     }
 
     /// The notes of `value`.
     #[inline]
     pub fn notes(&self, value: Value) -> Notes {
-        self.places[value].notes
+        self.place(value).notes
     }
 
     /// The notes of `value`, to change.
     #[inline]
     pub fn notes_mut(&mut self, value: Value) -> &mut Notes {
-        &mut self.places[value].notes
+        &mut self.place_mut(value).notes
     }
 
     /// What is known of `value`.
     pub fn facts(&self, value: Value) -> Option<&Facts> {
+        self.definitions.check(value);
         self.facts.get(&value)
     }
 
-    /// Records what is known of `value`, or with `None` forgets it.
+    /// Records what is known of `value`, or with `None` forgets it. Any edit of what `value` computes forgets it too.
     pub fn set_facts(&mut self, value: Value, facts: Option<Facts>) {
+        self.definitions.check(value);
         match facts {
             Some(facts) => self.facts.insert(value, facts),
             None => self.facts.remove(&value),
         };
     }
 
+    #[inline]
+    pub(super) fn forget_facts(&mut self, value: Value) {
+        if !self.facts.is_empty() {
+            self.set_facts(value, None);
+        }
+    }
+
     /// Puts operands in the pool. A list belongs to one instruction.
     #[inline]
     pub fn create_list(&mut self, operands: &[Value]) -> List {
+        operands.iter().for_each(|&operand| self.definitions.check(operand));
         let start = self.pool.len() as u32;
         self.pool.extend_from_slice(operands);
         List { start, length: operands.len() as u32 }
@@ -179,9 +224,10 @@ impl Function {
         &self.pool[list.range()]
     }
 
-    /// The operands in `list`, to change.
+    /// The operands in `list`, to change. The facts of the instruction that has the list are forgotten.
     #[inline]
     pub fn list_mut(&mut self, list: List) -> &mut [Value] {
+        self.facts.retain(|&value, _| self.definitions[value].0.visit_inline(|_| {}) != Some(list));
         &mut self.pool[list.range()]
     }
 
@@ -193,16 +239,31 @@ impl Function {
         }
     }
 
-    /// Rewrites each operand of `inst`. `map` must give one answer for one operand.
+    /// Rewrites each operand of `inst`. `map` must give one answer for one operand. If any changes, the facts of
+    /// `inst` are forgotten.
     #[inline(always)]
     pub fn map_operands(&mut self, inst: Value, mut map: impl FnMut(&Self, Value) -> Value) {
+        let mut has_changed = false;
+        self.rewrite_operands(inst, |function, old| {
+            let new = map(function, old);
+            function.definitions.check(new);
+            has_changed |= new != old;
+            new
+        });
+        if has_changed {
+            self.forget_facts(inst);
+        }
+    }
+
+    #[inline(always)]
+    fn rewrite_operands(&mut self, inst: Value, mut map: impl FnMut(&Self, Value) -> Value) {
         let mut op = *self.op(inst);
         if let Some(list) = op.map_inline(|operand| map(self, operand)) {
             for at in list.range() {
                 self.pool[at] = map(self, self.pool[at]);
             }
         }
-        self.set_op(inst, op);
+        self.definitions[inst].0 = op;
     }
 
     /// The value that `value` has been replaced by since the last sweep, or else `value` itself.
@@ -218,7 +279,7 @@ impl Function {
     #[inline]
     pub fn resolve_operands(&mut self, inst: Value) {
         if self.ids.forwarded {
-            self.map_operands(inst, Self::resolve);
+            self.rewrite_operands(inst, Self::resolve);
         }
     }
 
@@ -258,7 +319,7 @@ impl Function {
     #[inline]
     fn retire(&mut self, value: Value, remains: Op) {
         self.unlink(value);
-        self.set_op(value, remains);
+        self.definitions[value].0 = remains;
         self.ids.waiting.push(value);
     }
 
@@ -284,6 +345,8 @@ impl Function {
         debug_assert!(self.all_insts().all(|inst| !self.has_forwarded_operand(inst)));
         self.sweep_records();
         self.ids.forwarded = false;
+        self.ids.version.advance();
+        self.definitions.start_generation();
         self.ids.statistics.released += self.ids.waiting.len() as u64;
         for value in self.ids.waiting.drain(..).rev() {
             self.definitions[value].0 = Op::Vacant;
@@ -296,7 +359,7 @@ impl Function {
 
     /// Points every operand past the forwardings. Rewriting them all from a table is quicker than asking which need it.
     fn follow_forwardings(&mut self) {
-        let mut targets: Vec<Value> = (0..self.value_bound() as u32).map(Value::from_bits).collect();
+        let mut targets: Vec<Value> = self.values().collect();
         // Each forwarding leads to a value that was alive when it was made, so it depends only on later ones.
         for &value in self.ids.waiting.iter().rev() {
             if let Op::Forward(next) = &mut self.definitions[value].0 {

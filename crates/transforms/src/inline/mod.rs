@@ -102,7 +102,7 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
     // One call in such a function stands for as many as the function has callers.
     let will_be_copied = module.function_attributes(function.signature).has(Attribute::AlwaysInline);
     let mut inliner = site::Inliner::new(module);
-    let (mut changed, version) = (Changed::No, function.graph_version());
+    let (mut changed, version) = (Changed::No, function.graph_version().clone());
 
     while let Some(Candidate { call, is_cold, is_in_loop, origin, outer }) = queue.pop_front() {
         function.resolve_operands(call);
@@ -168,7 +168,7 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
             changed |= edit::remove_impossible_exits(function, module, call, effects);
         }
     }
-    if function.graph_version() != version {
+    if *function.graph_version() != version {
         edit::prune_unreachable(function, &mut context.analyses);
     }
     function.sweep();

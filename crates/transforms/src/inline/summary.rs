@@ -71,7 +71,7 @@ impl Summary {
             is_recursive: false,
             is_leaf: true,
             inferred: AttributeFlags::default(),
-            contract: std::mem::take(&mut context.contracts.own),
+            contract: std::mem::take(&mut context.contracts.of(function).own),
             passes_vectors: false,
             is_irreducible,
             throw_blocks,

@@ -10,7 +10,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use midge_analysis::{Analyses, Dominators, Induction, Loop, Loops};
-use midge_ir::{Block, CallKind, EntitySet, Function, Module, Op, Predecessor, SecondaryMap, Value};
+use midge_ir::{Block, CallKind, EntitySet, Function, Module, Op, Predecessor, SecondaryMap, Value, Version};
 use smallvec::SmallVec;
 
 use crate::prove::gives_up;
@@ -184,7 +184,7 @@ impl Form {
 
 /// The latest [`Form`] of a function, or that it had no loops, with the version of the graph at that time.
 #[derive(Default)]
-pub struct FormCache(Option<(u32, Option<Rc<Form>>)>);
+pub struct FormCache(Option<(Version, Option<Rc<Form>>)>);
 
 /// Puts the loops of `function` in form and runs `pass`, unless there are none.
 ///
@@ -194,21 +194,21 @@ pub fn with_form(
     context: &mut Context,
     pass: impl FnOnce(&mut Function, &mut Context, &Form) -> Changed,
 ) -> Changed {
-    let start = function.graph_version();
+    let start = function.graph_version().clone();
     let form = match &context.loop_form.0 {
         Some((version, form)) if *version == start => form.clone(),
         _ => Form::make(function, &mut context.analyses).map(Rc::new),
     };
-    let formed = function.graph_version();
-    context.loop_form.0 = Some((formed, form.clone()));
+    let formed = function.graph_version().clone();
+    context.loop_form.0 = Some((formed.clone(), form.clone()));
     let Some(form) = form else { return Changed::No };
 
     let mut changed = pass(function, context, &form);
-    if function.graph_version() != formed {
+    if *function.graph_version() != formed {
         edit::remove_unreachable(function, &mut context.analyses);
     }
     let closing_phis = form.closing_phis.take();
-    changed |= Changed::when(function.graph_version() != start || !closing_phis.is_empty());
+    changed |= Changed::when(*function.graph_version() != start || !closing_phis.is_empty());
     ssa::remove_trivial_phis(function, closing_phis);
     function.sweep();
     changed

@@ -64,12 +64,25 @@ pub struct Contract {
 /// What the prover exchanges with its driver, for one function.
 #[derive(Clone, Debug, Default)]
 pub struct Contracts {
+    /// The function that the rest is about, once a pass has been run on one.
+    pub subject: Option<Global>,
     /// In: the wishes that every caller grants.
     pub given: Vec<Relation>,
     /// Out: the function's own contract.
     pub own: Contract,
     /// Out: for each callee with wishes, a bit for each wish that all the calls here grant.
     pub granted: FxHashMap<Global, u8>,
+}
+
+impl Contracts {
+    /// The contracts of `function`. Those of an earlier subject are forgotten.
+    pub(crate) fn of(&mut self, function: &Function) -> &mut Self {
+        if self.subject.is_some_and(|subject| subject != function.global()) {
+            *self = Self::default();
+        }
+        self.subject = Some(function.global());
+        self
+    }
 }
 
 impl Relation {

@@ -70,10 +70,10 @@ impl std::ops::AddAssign for Tally {
 }
 
 pub(super) fn apply(function: &mut Function, context: &mut Context, decisions: Vec<Decision>) -> Changed {
-    let (changed, version) = (Changed::when(!decisions.is_empty()), function.graph_version());
+    let (changed, version) = (Changed::when(!decisions.is_empty()), function.graph_version().clone());
     decisions.iter().for_each(|decision| context.proved.count(decision));
     decisions.into_iter().for_each(|decision| carry_out(function, decision));
-    if function.graph_version() != version {
+    if *function.graph_version() != version {
         edit::remove_unreachable(function, &mut context.analyses);
     }
     function.sweep();

@@ -68,7 +68,7 @@ pub fn explain(function: &Function, context: &mut Context) -> Vec<Explanation> {
 
 /// All that a walk of `function` leaves to be said.
 pub(super) fn explanations(function: &Function, context: &mut Context) -> Explanations {
-    let contracts = Contracts { given: context.contracts.given.clone(), ..Contracts::default() };
+    let contracts = Contracts { given: context.contracts.of(function).given.clone(), ..Contracts::default() };
     let interest = Interest::new(function, context);
     let mut prover = Prover::new(function, context, interest, contracts);
     prover.explanations = Some(Explanations::default());

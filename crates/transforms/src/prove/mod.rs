@@ -63,7 +63,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     if !interest.is_any {
         return Changed::No;
     }
-    let contracts = Contracts { given: context.contracts.given.clone(), ..Contracts::default() };
+    let contracts = Contracts { given: context.contracts.of(function).given.clone(), ..Contracts::default() };
     let mut prover = Prover::new(function, context, interest, contracts);
     prover.walk();
     let decisions = prover.decisions;
@@ -72,7 +72,8 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
 
 /// Works out the function's [`Contract`], and which of its callees' wishes it grants, into the context. Only the result's attributes change.
 pub fn survey(function: &mut Function, context: &mut Context) -> Changed {
-    let module = context.module;
+    let (module, earlier) = (context.module, context.contracts.of(function));
+    (earlier.own, earlier.granted) = Default::default();
     let own = contracts::deserves_contract(function, module).then(|| Contract::draft(function, module));
     let has_wishes = |global| {
         context
@@ -95,7 +96,7 @@ pub fn survey(function: &mut Function, context: &mut Context) -> Changed {
     prover.walk();
     prover.withdraw_from_escaping();
     prover.contracts.own.result = prover.results.filter(|facts| promises && !facts.is_any());
-    context.contracts = prover.contracts;
+    context.contracts = Contracts { subject: Some(function.global()), ..prover.contracts };
     context.contracts.own.state_result(function, module)
 }
 

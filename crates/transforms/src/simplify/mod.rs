@@ -28,7 +28,7 @@ use pairs::Pairs;
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     let changed = constants::cancel_casts(function, context.module);
     let dominators = context.analyses.dominators(function);
-    let version = function.graph_version();
+    let version = function.graph_version().clone();
     let mut simplifier = Simplifier {
         module: context.module,
         dominators: &dominators,
@@ -45,7 +45,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
             dead.contains(parent)
                 || function.predecessors(block).all(|from| dominators.dominates(block, from))
         };
-        if function.graph_version() != version && dominators.parent(block).is_some_and(is_cut_off) {
+        if *function.graph_version() != version && dominators.parent(block).is_some_and(is_cut_off) {
             dead.insert(block);
             edit::cut_block_at(function, function.terminator(block));
         } else {
@@ -54,7 +54,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     }
     let mut changed = simplifier.changed;
     changed |= Changed::when(function.needs_sweep());
-    if function.graph_version() != version {
+    if *function.graph_version() != version {
         edit::remove_unreachable(function, &mut context.analyses);
     }
     // Only a phi can use a value that is visited after it.

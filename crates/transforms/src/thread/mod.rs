@@ -53,7 +53,7 @@ fn cut_impossible_edges(function: &mut Function, context: &mut Context) -> Chang
     if impossible.is_empty() {
         return Changed::No;
     }
-    let (order, start) = (context.analyses.order(function), function.graph_version());
+    let (order, start) = (context.analyses.order(function), function.graph_version().clone());
     for (edge, block) in impossible {
         // Along a back edge, a phi's source belongs to the round before. And two assumptions may condemn one edge.
         if order.position(edge.block) < order.position(block)
@@ -64,7 +64,7 @@ fn cut_impossible_edges(function: &mut Function, context: &mut Context) -> Chang
         }
     }
     edit::prune_unreachable(function, &mut context.analyses);
-    Changed::when(function.graph_version() != start)
+    Changed::when(*function.graph_version() != start)
 }
 
 fn thread_tests(function: &mut Function, context: &mut Context) -> Changed {
@@ -83,9 +83,9 @@ fn thread_tests(function: &mut Function, context: &mut Context) -> Changed {
         non_null: non_null_sources(function, module, &tests),
         repair: Repair::default(),
     };
-    let start = function.graph_version();
+    let start = function.graph_version().clone();
     tests.iter().for_each(|&test| threader.thread(function, test));
-    let changed = Changed::when(function.graph_version() != start);
+    let changed = Changed::when(*function.graph_version() != start);
     threader.repair.finish(function, &mut context.analyses);
     changed
 }
