@@ -64,9 +64,7 @@ impl CallEffects {
 
 fn is_assembly_that_cannot_unwind(function: &Function, callee: Value) -> bool {
     let Op::Constant(id) = *function.op(callee) else { return false };
-    let ConstantKind::Assembly(text) = &function.constant_data(id).kind else { return false };
-    let keywords = text.split(|&byte| byte == b'"').next().unwrap_or_default();
-    !keywords.windows(6).any(|word| word == b"unwind")
+    matches!(&function.constant_data(id).kind, ConstantKind::Assembly(assembly) if !assembly.may_unwind)
 }
 
 /// The name of the intrinsic that `callee` is, after `llvm.`.

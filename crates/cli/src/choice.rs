@@ -6,11 +6,11 @@ use crate::failure::Failure;
 
 /// Whether `name` is the symbol of `function`, with or without `@`, or what the source calls it.
 pub fn is_called(module: &Module, function: &Function, name: &str) -> bool {
-    let in_source =
-        function.subprogram.and_then(|subprogram| module.metadata.string_field(subprogram, "name"));
+    let in_source = function
+        .subprogram
+        .and_then(|subprogram| module.metadata.string_field(subprogram, midge_ir::Field::Name));
     let symbol = name.strip_prefix('@').unwrap_or(name);
-    module.globals[function.global()].name.bytes() == symbol.as_bytes()
-        || in_source.as_deref() == Some(name.as_bytes())
+    module.globals[function.global()].name.bytes() == symbol.as_bytes() || in_source == Some(name.as_bytes())
 }
 
 /// The failure for a `name` that fits no function.

@@ -65,8 +65,10 @@ impl Requests {
 fn file_and_function(module: &Module, frame: &Frame) -> (String, String) {
     let metadata = &module.metadata;
     let file = metadata.source_file(frame.scope).map(|file| file.name);
-    let function = metadata.subprogram_of(frame.scope).and_then(|owner| metadata.string_field(owner, "name"));
-    [file, function].map(|text| printable(&text.unwrap_or_default())).into()
+    let function = metadata
+        .subprogram_of(frame.scope)
+        .and_then(|owner| metadata.string_field(owner, midge_ir::Field::Name));
+    [file, function].map(|text| printable(text.unwrap_or_default())).into()
 }
 
 fn word(outcome: Outcome) -> &'static str {

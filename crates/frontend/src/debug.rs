@@ -1,10 +1,17 @@
 //! The debug information that line tables need.
 
-use std::fmt::Write;
-
-use midge_ir::{Description, DescriptionKind, Global, Int, MetadataOperand, Node, NodeData};
+use midge_ir::{
+    Description, DescriptionKind, Field, FieldValue, Global, Int, MetadataOperand, Node, NodeData,
+};
 
 use crate::{Error, ModuleBuilder, Result};
+
+/// DWARF's number for C, which every debugger knows.
+const LANGUAGE_C: u64 = 2;
+/// LLVM's number for a unit that has only line tables.
+const LINE_TABLES_ONLY: u64 = 2;
+/// LLVM's flags for a subprogram that is a definition, and optimised.
+const OPTIMIZED_DEFINITION: u64 = 0b11000;
 
 /// The nodes that the functions of one source file refer to.
 #[derive(Clone, Copy)]
@@ -17,22 +24,23 @@ pub(crate) struct SourceFile {
 impl ModuleBuilder {
     /// Names the file that the [locations](crate::FunctionBuilder::set_location) of later bodies are in.
     pub fn set_source_file(&mut self, directory: &str, name: &str) {
-        let file = format!(
-            "!DIFile(filename: \"{}\", directory: \"{}\")",
-            escape(name.as_bytes()),
-            escape(directory.as_bytes())
-        );
-        let file = self.describe(DescriptionKind::Other, &[(&file, None)]);
-        let unit = self.describe(
-            DescriptionKind::Other,
+        let metadata = &mut self.module.metadata;
+        let fields = [(Field::Filename, name), (Field::Directory, directory)];
+        let fields = fields.map(|(field, text)| (field, FieldValue::Text(text.as_bytes())));
+        let file = metadata.add(NodeData::Description(Description::new(DescriptionKind::File, fields)));
+        let unit = metadata.add(distinct(
+            DescriptionKind::CompileUnit,
             &[
-                ("distinct !DICompileUnit(language: DW_LANG_C, file: ", Some(file)),
-                (", isOptimized: true, runtimeVersion: 0, emissionKind: LineTablesOnly)", None),
+                (Field::Language, FieldValue::Number(LANGUAGE_C)),
+                (Field::File, FieldValue::Node(file)),
+                (Field::IsOptimized, FieldValue::Number(1)),
+                (Field::RuntimeVersion, FieldValue::Number(0)),
+                (Field::EmissionKind, FieldValue::Number(LINE_TABLES_ONLY)),
             ],
-        );
-        let none = self.module.metadata.add_tuple([].into());
+        ));
+        let fields = [(Field::Types, FieldValue::Node(metadata.add_tuple([].into())))];
         let function_type =
-            self.describe(DescriptionKind::Other, &[("!DISubroutineType(types: ", Some(none)), (")", None)]);
+            metadata.add(NodeData::Description(Description::new(DescriptionKind::SubroutineType, fields)));
         self.source_file = Some(SourceFile { file, unit, function_type });
         self.add_to_list("llvm.dbg.cu", unit);
 
@@ -49,30 +57,17 @@ impl ModuleBuilder {
     /// A new scope for a body of `function` that starts at `line`.
     pub(crate) fn subprogram(&mut self, function: Global, line: u32) -> Result<Node> {
         let SourceFile { file, unit, function_type } = self.source_file.ok_or(Error::NoSourceFile)?;
-        let name = escape(self.module.globals[function].name.bytes());
-        Ok(self.describe(
-            DescriptionKind::Subprogram,
-            &[
-                (&format!("distinct !DISubprogram(name: \"{name}\", scope: "), Some(file)),
-                (", file: ", Some(file)),
-                (&format!(", line: {line}, type: "), Some(function_type)),
-                (
-                    &format!(", scopeLine: {line}, spFlags: DISPFlagDefinition | DISPFlagOptimized, unit: "),
-                    Some(unit),
-                ),
-                (")", None),
-            ],
-        ))
-    }
-
-    /// Adds a node from runs of text, each with the node that follows it.
-    fn describe(&mut self, kind: DescriptionKind, parts: &[(&str, Option<Node>)]) -> Node {
-        let mut template = Vec::new();
-        for &(text, node) in parts {
-            template.extend_from_slice(text.as_bytes());
-            node.into_iter().for_each(|node| Description::push_hole(&mut template, node));
-        }
-        self.module.metadata.add(NodeData::Description(Description { kind, template: template.into() }))
+        let fields = [
+            (Field::Name, FieldValue::Text(self.module.globals[function].name.bytes())),
+            (Field::Scope, FieldValue::Node(file)),
+            (Field::File, FieldValue::Node(file)),
+            (Field::Line, FieldValue::Number(line.into())),
+            (Field::Type, FieldValue::Node(function_type)),
+            (Field::ScopeLine, FieldValue::Number(line.into())),
+            (Field::SubprogramFlags, FieldValue::Number(OPTIMIZED_DEFINITION)),
+            (Field::Unit, FieldValue::Node(unit)),
+        ];
+        Ok(self.module.metadata.add(distinct(DescriptionKind::Subprogram, &fields)))
     }
 
     fn add_to_list(&mut self, name: &str, node: Node) {
@@ -84,13 +79,8 @@ impl ModuleBuilder {
     }
 }
 
-/// `bytes` as they stand between LLVM's quotes.
-fn escape(bytes: &[u8]) -> String {
-    bytes.iter().fold(String::new(), |mut text, &byte| {
-        match byte {
-            b' '..=b'~' if !b"\"\\".contains(&byte) => text.push(byte.into()),
-            _ => _ = write!(text, "\\{byte:02X}"),
-        }
-        text
-    })
+fn distinct(kind: DescriptionKind, fields: &[(Field, FieldValue<'_>)]) -> NodeData {
+    let mut description = Description::new(kind, fields.iter().copied());
+    description.distinct = true;
+    NodeData::Description(description)
 }

@@ -1,6 +1,6 @@
 //! Which types each conversion joins.
 
-use crate::{CastOp, Compound, Type, Types};
+use crate::{CastOp, Compound, TargetType, Type, Types};
 
 impl Types {
     /// Whether `op` converts values of type `from` to type `to`.
@@ -30,7 +30,7 @@ impl Types {
             Some(Compound::Vector(vector)) => {
                 Some((u64::from(self.scalar_bits(vector.element)) * u64::from(vector.lanes), vector.scalable))
             }
-            Some(Compound::Target(name)) if **name == *b"x86_amx" => Some((AMX_BITS, false)),
+            Some(Compound::Target(TargetType::Tile)) => Some((AMX_BITS, false)),
             _ => self.bits(ty).map(|bits| (bits, false)),
         };
         let space = |ty| self.lane(ty).address_space();

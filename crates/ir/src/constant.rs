@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{BinaryOp, CastOp, Flags, Global, Int, Node, Symbol, Type, Types};
+use crate::{BinaryOp, CastOp, Flags, Global, Int, Node, Symbol, Text, Type, Types};
 
 handle! {
     /// A [`Constant`] in one function's table.
@@ -53,10 +53,27 @@ pub enum ConstantKind {
     },
     /// An operation that only the linker or loader can carry out.
     Expression(Arc<Expression>),
-    /// Inline assembly, as a callee: the text that follows `asm` in LLVM's syntax.
-    Assembly(Arc<[u8]>),
+    /// Inline assembly, as a callee.
+    Assembly(Arc<InlineAssembly>),
     /// A metadata argument of an intrinsic.
     Metadata(Node),
+}
+
+/// Machine instructions that stand in the place of a call.
+#[derive(Clone, PartialEq, Eq, Hash, Debug, Default)]
+pub struct InlineAssembly {
+    /// The instructions, with holes for the operands.
+    pub template: Text,
+    /// Where each operand must be, and what else is overwritten.
+    pub constraints: Text,
+    /// Whether it does more than the constraints say.
+    pub has_side_effects: bool,
+    /// Whether the stack must be aligned as for a call.
+    pub aligns_stack: bool,
+    /// Whether the template is in Intel's syntax.
+    pub is_intel_dialect: bool,
+    /// Whether it may throw.
+    pub may_unwind: bool,
 }
 
 /// An operation on constants that is itself a constant.

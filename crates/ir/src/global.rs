@@ -1,6 +1,6 @@
 //! Functions, variables and aliases, as the linker sees them.
 
-use crate::{Align, AttachmentsId, Constant, SignatureId, Text, Type};
+use crate::{Align, AttachmentsId, AttributesId, Constant, SignatureId, Text, Type};
 
 handle! {
     /// A function, variable, alias or ifunc of a module. Handles follow the module's order.
@@ -95,13 +95,91 @@ keywords! {
     }
 }
 
+keywords! {
+    /// How code finds its thread's copy of a variable. The later models assume more, and are quicker.
+    TlsModel {
+        GeneralDynamic = "generaldynamic",
+        LocalDynamic = "localdynamic",
+        InitialExec = "initialexec",
+        LocalExec = "localexec",
+    }
+}
+
+keywords! {
+    /// Which way a global crosses the boundary of a Windows DLL.
+    DllStorage {
+        Import = "dllimport",
+        Export = "dllexport",
+    }
+}
+
+keywords! {
+    /// How far from the code a variable may be placed.
+    CodeModel {
+        Tiny = "tiny",
+        Small = "small",
+        Kernel = "kernel",
+        Medium = "medium",
+        Large = "large",
+    }
+}
+
+keywords! {
+    /// What a sanitiser is told of a variable.
+    SanitizerMark {
+        NoAddress = "no_sanitize_address",
+        NoHardwareAddress = "no_sanitize_hwaddress",
+        MemoryTag = "sanitize_memtag",
+        DynamicInitializer = "sanitize_address_dyninit",
+    }
+}
+
+/// Something that is stated of few globals, and that only a back end or a linker acts on.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub enum Clause {
+    /// The loadable partition that it goes in.
+    Partition(Text),
+    /// A variable's own code model.
+    CodeModel(CodeModel),
+    /// A mark on a variable for a sanitiser.
+    Sanitizer(SanitizerMark),
+    /// The garbage collector that a function works with.
+    Collector(Text),
+    /// The attributes of a variable, such as `"bss-section"`.
+    Attributes(AttributesId),
+}
+
+impl Clause {
+    /// The word with which LLVM starts this, or `attributes`.
+    pub fn keyword(&self) -> &'static str {
+        match self {
+            Self::Partition(_) => "partition",
+            Self::CodeModel(_) => "code_model",
+            Self::Sanitizer(mark) => mark.keyword(),
+            Self::Collector(_) => "gc",
+            Self::Attributes(_) => "attributes",
+        }
+    }
+}
+
+keywords! {
+    /// The rule by which the linker picks one of the comdats that have one name.
+    ComdatSelection {
+        Any = "any",
+        ExactMatch = "exactmatch",
+        Largest = "largest",
+        NoDeduplicate = "nodeduplicate",
+        SameSize = "samesize",
+    }
+}
+
 /// A [`Comdat`]'s name, and the rule by which the linker picks one.
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct ComdatData {
     /// The name.
     pub name: Text,
-    /// `any`, `largest` and so on.
-    pub selection: Text,
+    /// The rule.
+    pub selection: ComdatSelection,
 }
 
 /// What all kinds of [`Global`] have.
@@ -121,18 +199,18 @@ pub struct GlobalData {
     pub unnamed_address: Option<UnnamedAddress>,
     /// The type of its address.
     pub pointer_type: Type,
-    /// `dllimport` or `dllexport`.
-    pub dll_storage: Option<Text>,
-    /// `thread_local` with its model, as LLVM spells it.
-    pub thread_local: Option<Text>,
+    /// Whether a DLL imports or exports it.
+    pub dll_storage: Option<DllStorage>,
+    /// How it is found, if each thread has its own.
+    pub thread_local: Option<TlsModel>,
     /// The section, unescaped.
     pub section: Option<Text>,
     /// The comdat that it belongs to.
     pub comdat: Option<Comdat>,
     /// The stated alignment.
     pub align: Option<Align>,
-    /// Clauses that midge only keeps, such as `partition "p"` or `gc "g"`, each as LLVM spells it.
-    pub clauses: Vec<Text>,
+    /// The rarer things that are stated of it.
+    pub clauses: Vec<Clause>,
     /// Its metadata. A function's `!dbg` is [in its body](crate::Function::subprogram), if it has one.
     pub attachments: AttachmentsId,
 }

@@ -3,7 +3,10 @@
 //! A node is either *listed*, with a place in the module's order, or *inline*: interned by content,
 //! which any thread may do, and written out in full wherever it is used.
 
-use crate::{Constant, EntityRef, Interner, LocationData, Symbol, Text};
+use crate::{
+    Constant, DebugExpression, Description, DescriptionKind, EntityRef, FieldValue, Interner, LocationData,
+    PackedOption, Symbol, Text,
+};
 
 handle! {
     /// A metadata node of a module.
@@ -56,59 +59,19 @@ pub enum NodeData {
     },
     /// A `DILocation`. Those that instructions use are copied into their functions.
     Location(LocationData<Node>),
+    /// A `DIExpression`.
+    Expression(Box<DebugExpression>),
     /// Any other piece of debug information.
     Description(Description),
     /// A string or constant in a place that takes only nodes. It is always [inline](Node::is_inline).
     Leaf(Box<MetadataOperand>),
 }
 
-/// What the optimiser needs to know of a [`Description`].
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum DescriptionKind {
-    /// A `DISubprogram`.
-    Subprogram,
-    /// A lexical block, local variable or label, with a scope around it.
-    Within(Node),
-    /// Anything else.
-    Other,
-}
-
-/// A debug node such as `!DIFile(...)`. Little ever looks inside one, so it is kept as LLVM's text, with
-/// a hole for each node that it refers to.
-#[derive(Clone, PartialEq, Eq, Hash, Debug)]
-pub struct Description {
-    /// What it describes.
-    pub kind: DescriptionKind,
-    /// ASCII text, and the holes that [`Self::push_hole`] makes.
-    pub template: Text,
-}
-
-impl Description {
-    /// Starts a hole. The four bytes of a handle follow.
-    const HOLE: u8 = 0xff;
-
-    /// Adds a reference to `node` to a template that is being built.
-    #[inline]
-    pub fn push_hole(template: &mut Vec<u8>, node: Node) {
-        let [a, b, c, d] = node.0.to_le_bytes();
-        template.extend_from_slice(&[Self::HOLE, a, b, c, d]);
-    }
-
-    /// Each run of text, with the node that follows it. The last has none.
-    #[inline]
-    pub fn parts(&self) -> impl Iterator<Item = (&[u8], Option<Node>)> {
-        let mut rest = Some(&*self.template);
-        std::iter::from_fn(move || {
-            let all = rest.take()?;
-            let Some(at) = memchr::memchr(Self::HOLE, all) else { return Some((all, None)) };
-            let (handle, after) = all[at + 1..].split_first_chunk()?;
-            rest = Some(after);
-            Some((&all[..at], Some(Node(u32::from_le_bytes(*handle)))))
-        })
-    }
-}
-
 impl NodeData {
+    fn local_scope(&self) -> Option<Node> {
+        if let Self::Description(description) = self { description.local_scope() } else { None }
+    }
+
     /// Calls `visit` on each node that this one refers to.
     pub fn for_each_node(&self, mut visit: impl FnMut(Node)) {
         match self {
@@ -119,7 +82,14 @@ impl NodeData {
                 visit(location.scope);
                 location.inlined_at.map(visit);
             }
-            Self::Description(description) => description.parts().filter_map(|part| part.1).for_each(visit),
+            Self::Expression(_) => {}
+            Self::Description(description) => {
+                for (_, value) in description.fields() {
+                    if let FieldValue::Node(node) = value {
+                        visit(node);
+                    }
+                }
+            }
             Self::Leaf(operand) => operand.as_node().into_iter().for_each(visit),
         }
     }
@@ -129,6 +99,8 @@ impl NodeData {
 #[derive(Clone, Default)]
 pub struct Metadata {
     listed: Vec<NodeData>,
+    /// For each listed node that lies in a local scope, the outermost scope around it.
+    outermost: Vec<PackedOption<Node>>,
     inline: Interner<Node, NodeData>,
     /// The named lists, such as `llvm.module.flags`.
     pub named: Vec<(Text, Vec<Node>)>,
@@ -139,27 +111,18 @@ pub struct Metadata {
 impl Metadata {
     /// Makes `nodes` the listed nodes, each with its position as its handle.
     pub fn set_nodes(&mut self, nodes: Vec<NodeData>) {
+        self.outermost = nodes.iter().map(|data| data.local_scope().into()).collect();
         self.listed = nodes;
         // Point each scope straight at the outermost one. Cutting each link on the way up ends any cycle.
         let mut path = Vec::new();
         for start in 0..self.listed.len() {
             let mut outer = Node::new(start);
-            while let Some(kind) = self.kind_mut(outer)
-                && let DescriptionKind::Within(next) = *kind
-            {
-                *kind = DescriptionKind::Other;
+            while let Some(next) = self.outermost.get_mut(outer.index()).and_then(PackedOption::take) {
                 path.push(std::mem::replace(&mut outer, next));
             }
             for inner in path.drain(..).filter(|&inner| inner != outer) {
-                *self.kind_mut(inner).expect("it was on the path") = DescriptionKind::Within(outer);
+                self.outermost[inner.index()] = outer.into();
             }
-        }
-    }
-
-    fn kind_mut(&mut self, node: Node) -> Option<&mut DescriptionKind> {
-        match self.listed.get_mut(node.index())? {
-            NodeData::Description(description) => Some(&mut description.kind),
-            _ => None,
         }
     }
 
@@ -176,6 +139,9 @@ impl Metadata {
 
     /// Adds a listed node, which unlike an [interned](Self::intern) one may be distinct.
     pub fn add(&mut self, data: NodeData) -> Node {
+        let beyond = |scope: Node| self.outermost.get(scope.index()).and_then(|outer| outer.expand());
+        let outer = data.local_scope().map(|scope| beyond(scope).unwrap_or(scope));
+        self.outermost.push(outer.into());
         self.listed.push(data);
         Node::new(self.listed.len() - 1)
     }
@@ -204,12 +170,12 @@ impl Metadata {
     pub fn subprogram_of(&self, mut scope: Node) -> Option<Node> {
         // A listed scope is one step from its subprogram; only inline ones, which are rare, take more.
         for _ in 0..64 {
-            let NodeData::Description(description) = self.node(scope) else { break };
-            match description.kind {
-                DescriptionKind::Subprogram => return Some(scope),
-                DescriptionKind::Within(outer) => scope = outer,
-                DescriptionKind::Other => break,
-            }
+            scope = match self.outermost.get(scope.index()).map(|outer| outer.expand()) {
+                Some(Some(outer)) => outer,
+                _ if self.description(scope)?.kind == DescriptionKind::Subprogram => return Some(scope),
+                Some(None) => break,
+                None => self.node(scope).local_scope()?,
+            };
         }
         None
     }

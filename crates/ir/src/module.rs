@@ -2,8 +2,8 @@
 
 use crate::{
     Attributes, AttributesId, Comdat, ComdatData, Compound, Constant, ConstantKind, DataLayout, Function,
-    FunctionType, Global, GlobalData, GlobalKind, Interner, Linkage, Metadata, MetadataOperand, Name,
-    PrimaryMap, SecondaryMap, Signature, SignatureId, Symbol, SyncScope, Text, Type, Types,
+    FunctionType, Global, GlobalData, GlobalKind, Globals, Interner, Linkage, Metadata, MetadataOperand,
+    Name, PrimaryMap, SecondaryMap, Signature, SignatureId, Symbol, SyncScope, Text, Type, Types,
 };
 
 /// The function bodies of a module.
@@ -27,7 +27,7 @@ pub struct Module {
     /// The metadata.
     pub metadata: Metadata,
     /// The functions, variables and aliases.
-    pub globals: PrimaryMap<Global, GlobalData>,
+    pub globals: Globals,
     /// The bodies of the functions that are defined.
     pub bodies: Bodies,
     /// The comdats.
@@ -50,7 +50,7 @@ impl Module {
             symbols: Interner::default(),
             sync_scopes: Interner::starting_with(Text::default()),
             metadata: Metadata::default(),
-            globals: PrimaryMap::new(),
+            globals: Globals::default(),
             bodies: Bodies::new(),
             comdats: PrimaryMap::new(),
             source_filename: None,
@@ -128,11 +128,9 @@ impl Module {
         self.bodies.values().filter_map(Option::as_deref)
     }
 
-    /// The global called `name`. This is a linear search.
+    /// The global called `name`.
     pub fn find_global(&self, name: &[u8]) -> Option<Global> {
-        let named =
-            |data: &GlobalData| data.name.bytes() == name && !matches!(data.kind, GlobalKind::Removed);
-        self.globals.iter().find(|(_, data)| named(data)).map(|(global, _)| global)
+        self.globals.find(name)
     }
 
     /// The address of `global`.

@@ -196,8 +196,34 @@ pub enum Compound {
     Struct(StructType),
     /// The type of a function.
     Function(FunctionType),
-    /// A type that midge knows only by its spelling: `x86_amx` or `target(...)`.
-    Target(Text),
+    /// A type that only the back end of one target can look into.
+    Target(TargetType),
+}
+
+/// A type of one target.
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub enum TargetType {
+    /// A tile of Intel's matrix extensions: `x86_amx`.
+    Tile,
+    /// `target(...)`.
+    Extension {
+        /// The name.
+        name: Text,
+        /// The types among its parameters.
+        types: Box<[Type]>,
+        /// The numbers that follow those.
+        numbers: Box<[u32]>,
+    },
+}
+
+impl TargetType {
+    /// The name, without any parameters.
+    pub fn name(&self) -> &[u8] {
+        match self {
+            Self::Tile => b"x86_amx",
+            Self::Extension { name, .. } => name,
+        }
+    }
 }
 
 /// The shape of a vector.

@@ -20,9 +20,11 @@
 
 mod build;
 mod builtin;
+mod dwarf;
 mod error;
 mod float;
 pub mod limits;
+mod lower;
 mod parallel;
 mod print;
 mod read;

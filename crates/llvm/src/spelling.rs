@@ -2,8 +2,9 @@
 
 use midge_ir::{AllocKind, FloatClasses, PointerParts};
 
-pub use midge_ir::unescape;
-use midge_ir::{Flags, GlobalData, Linkage, Visibility};
+use std::borrow::Cow;
+
+use midge_ir::{Flags, GlobalData, InlineAssembly, Linkage, Visibility};
 
 /// What some editors put at the start of a UTF-8 file.
 pub const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
@@ -26,6 +27,14 @@ pub const FLAGS: [(&str, Flags); 14] = [
     ("afn", Flags::APPROXIMATE),
 ];
 
+/// The keywords that may follow `asm`, in the order of [`assembly_flags`].
+pub const ASSEMBLY_FLAGS: [&str; 4] = ["sideeffect", "alignstack", "inteldialect", "unwind"];
+
+/// The flags of `assembly`, in the order that both text and bitcode give them.
+pub fn assembly_flags(assembly: &InlineAssembly) -> [bool; 4] {
+    [assembly.has_side_effects, assembly.aligns_stack, assembly.is_intel_dialect, assembly.may_unwind]
+}
+
 /// Whether `dso_local` goes without saying.
 pub fn implies_dso_local(data: &GlobalData) -> bool {
     data.linkage.is_local() || (data.visibility != Visibility::Default && data.linkage != Linkage::ExternWeak)
@@ -45,6 +54,29 @@ pub const fn is_name_byte(byte: u8) -> bool {
 #[inline]
 pub fn needs_no_escape(byte: u8) -> bool {
     (byte.wrapping_sub(b' ') < 95) & (byte != b'"') & (byte != b'\\')
+}
+
+/// The bytes that the inside of one of LLVM's quoted strings stands for.
+#[inline]
+pub fn unescape(escaped: &[u8]) -> Cow<'_, [u8]> {
+    if memchr::memchr(b'\\', escaped).is_none() {
+        return escaped.into();
+    }
+    let digit = |byte: &u8| char::from(*byte).to_digit(16);
+    let mut bytes = Vec::with_capacity(escaped.len());
+    let mut rest = escaped;
+    loop {
+        let (byte, length) = match rest {
+            [] => return bytes.into(),
+            [b'\\', b'\\', ..] => (b'\\', 2),
+            [b'\\', high, low, ..] if let (Some(high), Some(low)) = (digit(high), digit(low)) => {
+                ((high << 4 | low) as u8, 3)
+            }
+            [byte, ..] => (*byte, 1),
+        };
+        bytes.push(byte);
+        rest = &rest[length..];
+    }
 }
 
 /// As [`Iterator::all`], but without an early exit, which makes it many times faster on long names.

@@ -54,7 +54,7 @@ pub fn find_live(module: &Module, mentions: impl Fn(Global, &mut dyn FnMut(Globa
 /// Removes each global that is not `live`, with its body.
 pub fn remove_all_but(module: &mut Module, live: &EntitySet<Global>) -> Changed {
     let mut changed = Changed::No;
-    for (global, data) in &mut module.globals {
+    for (global, data) in module.globals.iter_mut() {
         if !live.contains(global) && !matches!(data.kind, GlobalKind::Removed) {
             (data.kind, data.comdat) = (GlobalKind::Removed, None);
             module.bodies[global] = None;

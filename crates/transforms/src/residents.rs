@@ -9,7 +9,8 @@
 use std::ops::Range;
 
 use midge_ir::{
-    DebugExpression, DebugOperand, DebugRecord, DebugStep, Function, Module, Op, RecordKind, Value,
+    DebugExpression, DebugOperand, DebugRecord, DebugStep, DwarfOp, DwarfOperation, Function, Module, Op,
+    RecordKind, Value,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -22,17 +23,17 @@ const DEEPEST_ADDRESS: usize = 4;
 /// The variables in each slot of one function.
 pub(crate) struct Residents<'a> {
     module: &'a Module,
-    of_slot: FxHashMap<Value, SmallVec<[Resident<'a>; 1]>>,
+    of_slot: FxHashMap<Value, SmallVec<[Resident; 1]>>,
 }
 
 /// A variable, or a fragment of one, in a slot.
 #[derive(Clone)]
-struct Resident<'a> {
+struct Resident {
     declaration: DebugRecord,
     /// Where in the slot it starts, in bytes.
     offset: u64,
     /// With operations, the slot holds a pointer, and these lead from its place to the variable.
-    expression: DebugExpression<'a>,
+    expression: DebugExpression,
 }
 
 impl<'a> Residents<'a> {
@@ -50,7 +51,7 @@ impl<'a> Residents<'a> {
         residents
     }
 
-    fn add(&mut self, slot: Value, resident: Resident<'a>) {
+    fn add(&mut self, slot: Value, resident: Resident) {
         let known = self.of_slot.entry(slot).or_default();
         known.extend((known.len() < MOST_RESIDENTS).then_some(resident));
     }
@@ -98,9 +99,9 @@ impl<'a> Residents<'a> {
     }
 }
 
-impl<'a> Resident<'a> {
+impl Resident {
     /// The slot that `declaration` puts its variable in, if any.
-    fn locate(function: &Function, module: &'a Module, declaration: &DebugRecord) -> Option<(Value, Self)> {
+    fn locate(function: &Function, module: &Module, declaration: &DebugRecord) -> Option<(Value, Self)> {
         let (mut address, mut offset) = match declaration.operands[..] {
             [DebugOperand::Value(address)] => (address, 0),
             [DebugOperand::Value(address), DebugOperand::Step(DebugStep::Offset(offset))] => {
@@ -114,25 +115,25 @@ impl<'a> Resident<'a> {
             (address, offset) = (base, offset.checked_add(more.into())?);
         }
         matches!(function.op(address), Op::Alloca { .. }).then_some(())?;
-        let mut expression = module.metadata.expression(declaration.expression.expand()?)?;
-        if let Some(rest) = expression.operations.strip_prefix("DW_OP_plus_uconst, ") {
-            let (more, rest) = rest.split_once(", ").unwrap_or((rest, ""));
-            (offset, expression.operations) = (offset.checked_add(more.parse().ok()?)?, rest);
+        let mut expression = module.metadata.expression(declaration.expression.expand()?)?.clone();
+        if let Some(&DwarfOperation { op: DwarfOp::PLUS_UCONST, arguments }) = expression.operations.first() {
+            offset = offset.checked_add(arguments[0].try_into().ok()?)?;
+            expression.operations.remove(0);
         }
-        let is_understood = matches!(expression.operations.split(',').next(), Some("" | "DW_OP_deref"));
+        let is_understood = expression.operations.first().is_none_or(|first| first.op == DwarfOp::DEREF);
         let resident = Self { declaration: declaration.clone(), offset: offset.try_into().ok()?, expression };
         is_understood.then_some((address, resident))
     }
 
     /// The part of this that lies in `bytes` of its slot, as a resident of those bytes.
     fn within(&self, module: &Module, bytes: &Range<u64>) -> Option<Self> {
-        let fragment = match self.expression.operations {
-            "" => self.fragment_in(module, bytes)?,
+        let fragment = match self.expression.operations[..] {
+            [] => self.fragment_in(module, bytes)?,
             _ => bytes.contains(&self.offset).then(|| self.expression.fragment.clone())?,
         };
-        let expression = DebugExpression { fragment, ..self.expression };
+        let expression = DebugExpression { fragment, operations: self.expression.operations.clone() };
         let mut declaration = self.declaration.clone();
-        declaration.expression = module.metadata.intern_expression(&expression).into();
+        declaration.expression = module.metadata.intern_expression(expression.clone()).into();
         Some(Self { declaration, offset: self.offset.saturating_sub(bytes.start), expression })
     }
 
@@ -156,10 +157,10 @@ impl<'a> Resident<'a> {
         let mut record =
             DebugRecord { kind: RecordKind::Value, operands: [operand].into(), ..self.declaration.clone() };
         // A declaration leads from a place to an address, and a record of a value from its contents to the contents.
-        if let Some(path) = self.expression.operations.strip_prefix("DW_OP_deref") {
-            let operations = format!("{path}, DW_OP_deref");
-            let expression = DebugExpression { operations: &operations[2..], ..self.expression.clone() };
-            record.expression = module.metadata.intern_expression(&expression).into();
+        if !self.expression.operations.is_empty() {
+            let mut expression = self.expression.clone();
+            expression.operations.rotate_left(1);
+            record.expression = module.metadata.intern_expression(expression).into();
         }
         function.push_record(anchor, record);
     }

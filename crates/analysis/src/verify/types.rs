@@ -233,6 +233,6 @@ fn write_type(f: &mut fmt::Formatter<'_>, types: &Types, ty: Type, depth: u32) -
         Compound::Function(function) => {
             write!(f, "{} ({})", inner(function.result), list(&function.params, function.variadic))
         }
-        Compound::Target(spelling) => f.write_str(&String::from_utf8_lossy(spelling)),
+        Compound::Target(target) => f.write_str(&String::from_utf8_lossy(target.name())),
     }
 }

@@ -176,7 +176,7 @@ fn check_members(types: &Types, ty: Type, budget: &mut u64) -> Result<(), Refusa
         Some(Compound::Vector(vector)) if shape::is_wide(vector.element) => {
             refuse("a lane of more than 128 bits")
         }
-        Some(Compound::Target(name)) => refuse(format_args!("the type {}", quoted(name))),
+        Some(Compound::Target(target)) => refuse(format_args!("the type {}", quoted(target.name()))),
         Some(_) => shape::members(types, ty).try_for_each(|(member, _)| check_members(types, member, budget)),
         None if ty == Type::TOKEN
             || ty.address_space().is_some_and(|space| space != 0)

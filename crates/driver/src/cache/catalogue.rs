@@ -55,7 +55,7 @@ impl Thing {
             Self::Node(node) => match module.metadata.node(node) {
                 // A unit leads to all the debug information there is, and no pass follows it.
                 NodeData::Description(unit)
-                    if unit.template.starts_with(b"distinct !DICompileUnit") && !node.is_inline() =>
+                    if unit.kind == midge_ir::DescriptionKind::CompileUnit && !node.is_inline() =>
                 {
                     writer.put(&6u8)
                 }

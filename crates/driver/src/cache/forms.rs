@@ -27,6 +27,7 @@ structs! {
         name, kind, linkage, visibility, dso_local, unnamed_address, pointer_type, dll_storage, thread_local, section,
         comdat, align, clauses, attachments
     }
+    InlineAssembly { template, constraints, has_side_effects, aligns_stack, is_intel_dialect, may_unwind }
     Interface { params, ceilings, drops_result }
     LocationData<Location> { line, column, implicit, distinct, scope, inlined_at }
     LocationData<Node> { line, column, implicit, distinct, scope, inlined_at }
@@ -42,15 +43,15 @@ structs! {
 enums! {
     AttachmentKind { Known(kind), Other(name) }
     CallKind { Plain, Tail, MustTail, NoTail, Invoke, Branch }
-    Compound { Vector(shape), Array { element, length }, Struct(shape), Function(shape), Target(spelling) }
+    Clause { Partition(name), CodeModel(model), Sanitizer(mark), Collector(name), Attributes(set) }
+    Compound { Vector(shape), Array { element, length }, Struct(shape), Function(shape), Target(target) }
     ConstantKind {
         Int(int), Float(bits), Zero, Undef, Poison, Global { global, offset }, Aggregate(members), Bytes(bytes),
-        Splat(lane), BlockAddress { function, label }, Expression(expression), Assembly(text), Metadata(node),
+        Splat(lane), BlockAddress { function, label }, Expression(expression), Assembly(assembly), Metadata(node),
     }
     DebugOperand { Value(value), Constant(constant), Gone, Step(step) }
     DebugStep { Number(number), Offset(offset), Extend { bits, signedness }, Binary(op), Compare(predicate) }
     Decision { MergedInto(twin), WritesAreIdle, Reshaped(interface) }
-    DescriptionKind { Subprogram, Within(scope), Other }
     Event { Asked(global, answer), Inlined(global) }
     ExpressionOp { Cast(op), Binary(op, flags), Offset, LocalEquivalent, NoCfi, PointerAuthentication }
     GlobalKind {
@@ -60,7 +61,7 @@ enums! {
     LifetimeMarker { Start, End }
     MetadataOperand { Null, Node(node), String(text), Constant(constant) }
     Name { Text(text), Number(number) }
-    NodeData { Tuple { operands, distinct }, Location(location), Description(description), Leaf(operand) }
+    NodeData { Tuple { operands, distinct }, Location(location), Expression(expression), Description(description), Leaf(operand) }
     Op {
         Int(word), Global { global, offset }, Zero, Undef, Poison, Constant(id), Param(index), Forward(value), Vacant,
         Binary { op, flags, lhs, rhs }, Negate { flags, value }, Compare { predicate, flags, lhs, rhs },
@@ -83,6 +84,7 @@ enums! {
     RecordKind { Value, Declare, DeclareValue, Assign { id, address_expression }, Label }
     Signedness { Signed, Unsigned }
     SlotKind { Plain, Arguments, SwiftError }
+    TargetType { Tile, Extension { name, types, numbers } }
     Term { Param(index), Result }
     When { Always, Zero, NonZero }
 }
@@ -99,6 +101,11 @@ keywords!(
     Attribute,
     BinaryOp,
     CastOp,
+    CodeModel,
+    ComdatSelection,
+    DescriptionKind,
+    DllStorage,
+    Field,
     FloatKind,
     FloatPredicate,
     FuncletOp,
@@ -107,6 +114,8 @@ keywords!(
     Linkage,
     PointeeRole,
     Predicate,
+    SanitizerMark,
+    TlsModel,
     UnnamedAddress,
     UnwindTable,
     Visibility
@@ -186,10 +195,16 @@ codec!(
 );
 codec!(for Type, |&ty, writer| write_type(ty, writer), |reader| read_type(reader));
 codec!(for Facts, |&facts, writer| write_facts(facts, writer), |reader| facts_from(reader.get()?, reader.get()?, reader.get()?));
+codec!(for Description, |description, writer| write_description(description, writer), |reader| read_description(reader));
 codec!(
-    for Description,
-    |description, writer| description.parts().fold(writer.put(&description.kind), |writer, (text, node)| writer.text(text).put(&node)),
-    |reader| read_description(reader)
+    for DwarfOperation,
+    |Self { op, arguments: [first, second] }, writer| writer.put(&op.0).put(first).put(second),
+    |reader| Some(Self { op: DwarfOp(reader.get()?), arguments: [reader.get()?, reader.get()?] })
+);
+codec!(
+    for DebugExpression,
+    |expression, writer| writer.put(&expression.operations).put(&expression.fragment.as_ref().map(|bits| (bits.start, bits.end))),
+    |reader| Some(Self { operations: reader.get()?, fragment: reader.get::<Option<_>>()?.map(|(start, end)| start..end) })
 );
 
 const SPECIAL_TYPES: [Type; 4] = [Type::VOID, Type::LABEL, Type::METADATA, Type::TOKEN];
@@ -234,13 +249,33 @@ fn facts_from(width: u32, (first, span): (u64, u64), (zeros, ones): (u64, u64)) 
     Facts::range(width, first, first.wrapping_add(span) & Facts::any(width).mask()).with_bits(zeros, ones)
 }
 
-fn read_description(reader: &mut Reader) -> Option<Description> {
-    let (kind, mut template) = (reader.get()?, Vec::new());
-    loop {
-        template.extend_from_slice(reader.text()?);
-        match reader.get()? {
-            Some(node) => Description::push_hole(&mut template, node),
-            None => return Some(Description { kind, template: template.into() }),
-        }
+fn write_description(description: &Description, writer: &mut Writer) {
+    writer.put(&description.kind).put(&description.distinct);
+    for (field, value) in description.fields() {
+        writer.put(&Some(field));
+        match value {
+            FieldValue::Null => writer.put(&0u8),
+            FieldValue::Node(node) => writer.put(&1u8).put(&node),
+            FieldValue::Number(number) => writer.put(&2u8).put(&number),
+            FieldValue::Negative(number) => writer.put(&3u8).put(&number),
+            FieldValue::Text(text) => writer.put(&4u8).text(text),
+        };
     }
+    writer.put(&None::<Field>);
+}
+
+fn read_description(reader: &mut Reader) -> Option<Description> {
+    let (kind, distinct, mut fields) = (reader.get()?, reader.get()?, FieldStack::default());
+    let mark = fields.start();
+    while let Some(field) = reader.get()? {
+        let value = match reader.get::<u8>()? {
+            0 => FieldValue::Null,
+            1 => FieldValue::Node(reader.get()?),
+            2 => FieldValue::Number(reader.get()?),
+            3 => FieldValue::Negative(reader.get()?),
+            _ => FieldValue::Text(reader.text()?),
+        };
+        fields.push(field, value);
+    }
+    Some(fields.finish(mark, kind, distinct))
 }

@@ -54,9 +54,9 @@ impl<'a> Machine<'a> {
             self.choose()?;
         }
         if let Op::Constant(id) = *caller.op(callee)
-            && let ConstantKind::Assembly(text) = &caller.constant_data(id).kind
+            && let ConstantKind::Assembly(assembly) = &caller.constant_data(id).kind
         {
-            return self.run_assembly(text, module.function_type(signature).result);
+            return self.run_assembly(&assembly.template, module.function_type(signature).result);
         }
         let operands = &operands[..operands.len() - site.bundle_operand_count()];
         let target = self.callee(callee)?;
@@ -117,9 +117,8 @@ impl<'a> Machine<'a> {
     }
 
     /// Assembly with no instructions and no result, such as a compiler barrier, does nothing.
-    fn run_assembly(&mut self, text: &[u8], result: Type) -> Result<()> {
-        let template = text.split(|&byte| byte == b'"').nth(1);
-        if template != Some(b"") || result != Type::VOID {
+    fn run_assembly(&mut self, template: &[u8], result: Type) -> Result<()> {
+        if !template.is_empty() || result != Type::VOID {
             return unsupported("inline assembly");
         }
         self.choose()?;

@@ -4,7 +4,7 @@ use midge_ir::{Compound, Constant, ConstantKind, Expression, ExpressionOp, Globa
 
 use super::printer::Printer;
 use crate::float;
-use crate::spelling::Spell;
+use crate::spelling::{ASSEMBLY_FLAGS, Spell, assembly_flags};
 
 impl Printer<'_> {
     pub fn typed_constant(&mut self, constant: &Constant) -> &mut Self {
@@ -42,7 +42,11 @@ impl Printer<'_> {
             // All that is left to know of a block that is gone is that its address is not null.
             ConstantKind::BlockAddress { .. } => self.put("inttoptr (i32 1 to ").ty(ty).put(")"),
             ConstantKind::Expression(expression) => self.expression(ty, expression),
-            ConstantKind::Assembly(text) => self.put("asm ").put(text),
+            ConstantKind::Assembly(assembly) => {
+                let flags = ASSEMBLY_FLAGS.into_iter().zip(assembly_flags(assembly)).filter(|flag| flag.1);
+                flags.fold(self.put("asm "), |printer, flag| printer.word(flag.0));
+                self.string(&assembly.template).put(", ").string(&assembly.constraints)
+            }
             &ConstantKind::Metadata(node) => self.node(node),
         }
     }

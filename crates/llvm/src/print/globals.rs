@@ -1,8 +1,8 @@
 //! The start of a module, its variables and aliases, and the headers of its functions.
 
 use midge_ir::{
-    Compound, Constant, ConstantKind, EntitySet, ExpressionOp, Global, GlobalData, GlobalKind, Linkage, Name,
-    SignatureId, Visibility,
+    Clause, Compound, Constant, ConstantKind, EntitySet, ExpressionOp, Global, GlobalData, GlobalKind,
+    Linkage, Name, SignatureId, TlsModel, Visibility,
 };
 
 use super::printer::Printer;
@@ -40,7 +40,7 @@ impl Printer<'_> {
         comdats.extend(globals.iter().filter_map(|&global| module.globals[global].comdat));
         self.put_if(!comdats.is_empty(), "\n");
         for (_, data) in module.comdats.iter().filter(|entry| comdats.contains(entry.0)) {
-            self.out.put("$").name(&data.name).put(" = comdat ").put(&data.selection).put("\n");
+            self.out.put("$").name(&data.name).put(" = comdat ").put(data.selection.keyword()).put("\n");
         }
     }
 
@@ -61,8 +61,10 @@ impl Printer<'_> {
                     self.put(" ").constant(initializer);
                 }
                 self.clauses(", ", data).attachments(", ", data.attachments);
-                for attribute in data.clauses.iter().filter(|clause| clause.starts_with(b"\"")) {
-                    self.put(" ").put(attribute);
+                for clause in &data.clauses {
+                    if let &Clause::Attributes(set) = clause {
+                        self.attributes(set);
+                    }
                 }
             }
             GlobalKind::Alias { ty, target } | GlobalKind::IndirectFunction { ty, resolver: target } => {
@@ -96,10 +98,14 @@ impl Printer<'_> {
             (data.linkage != Linkage::External).then(|| data.linkage.keyword().as_bytes()),
             (data.dso_local && !implies_dso_local(data)).then_some(b"dso_local".as_slice()),
             (data.visibility != Visibility::Default).then(|| data.visibility.keyword().as_bytes()),
-            data.dll_storage.as_deref(),
-            data.thread_local.as_deref(),
+            data.dll_storage.map(|storage| storage.keyword().as_bytes()),
         ];
-        keywords.into_iter().flatten().fold(self, |printer, keyword| printer.put(" ").put(keyword))
+        keywords.into_iter().flatten().for_each(|keyword| _ = self.put(" ").put(keyword));
+        match data.thread_local {
+            None => self,
+            Some(TlsModel::GeneralDynamic) => self.put(" thread_local"),
+            Some(model) => self.put(" thread_local(").put(model.keyword()).put(")"),
+        }
     }
 
     fn unnamed_address(&mut self, data: &GlobalData) -> &mut Self {
@@ -108,12 +114,18 @@ impl Printer<'_> {
 
     /// The section, comdat and their like, each after `separator`, in the order that a function needs.
     fn clauses(&mut self, separator: &str, data: &GlobalData) -> &mut Self {
-        let is_late = |clause: &[u8]| clause.starts_with(b"gc ");
         if let Some(section) = &data.section {
             self.put(separator).put("section ").string(section);
         }
-        for clause in data.clauses.iter().filter(|clause| !is_late(clause) && !clause.starts_with(b"\"")) {
-            self.put(separator).put(clause);
+        for clause in &data.clauses {
+            match clause {
+                Clause::Partition(name) => self.put(separator).word(clause.keyword()).string(name),
+                Clause::CodeModel(model) => {
+                    self.put(separator).word(clause.keyword()).string(model.keyword().as_bytes())
+                }
+                Clause::Sanitizer(mark) => self.put(separator).put(mark.keyword()),
+                Clause::Collector(_) | Clause::Attributes(_) => continue,
+            };
         }
         if let Some(comdat) = data.comdat {
             let name = &self.module.comdats[comdat].name;
@@ -125,10 +137,10 @@ impl Printer<'_> {
         if let Some(align) = data.align {
             self.put(separator).put("align ").number(align.bytes());
         }
-        data.clauses
-            .iter()
-            .filter(|clause| is_late(clause))
-            .fold(self, |printer, clause| printer.put(separator).put(clause))
+        data.clauses.iter().fold(self, |printer, clause| match clause {
+            Clause::Collector(name) => printer.put(separator).word(clause.keyword()).string(name),
+            _ => printer,
+        })
     }
 
     /// A function's header, from its linkage to its prologue. `name_param` ends each parameter.

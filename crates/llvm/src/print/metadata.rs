@@ -32,17 +32,13 @@ impl Printer<'_> {
                 self.put_if(*distinct, "distinct ").put("!{").list(operands, Self::metadata_operand).put("}")
             }
             NodeData::Location(location) => self.location(location, Self::node),
-            NodeData::Description(description) => {
-                description.parts().fold(self, |printer, (text, node)| match node {
-                    Some(node) => printer.put(text).node(node),
-                    None => printer.put(text),
-                })
-            }
+            NodeData::Expression(expression) => self.dwarf_expression(expression),
+            NodeData::Description(description) => self.description(description),
             NodeData::Leaf(operand) => self.metadata_operand(operand),
         }
     }
 
-    fn metadata_operand(&mut self, operand: &MetadataOperand) -> &mut Self {
+    pub fn metadata_operand(&mut self, operand: &MetadataOperand) -> &mut Self {
         match operand {
             &MetadataOperand::Node(node) => self.node(node),
             MetadataOperand::String(text) => self.put("!").string(text),

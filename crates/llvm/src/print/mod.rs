@@ -7,6 +7,7 @@
 mod attributes;
 mod calls;
 mod constants;
+mod descriptions;
 mod function;
 mod globals;
 mod instructions;

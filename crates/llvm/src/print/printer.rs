@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use midge_ir::{
-    AttachmentsId, AttributesId, Compound, Flags, Global, Int, Module, Name, Signedness, StructType, Text,
-    Type,
+    AttachmentsId, AttributesId, Compound, Flags, Global, Int, Module, Name, Signedness, StructType,
+    TargetType, Text, Type,
 };
 use rustc_hash::FxHashMap;
 
@@ -163,7 +163,11 @@ impl<'a> Printer<'a> {
                 self.ty(function.result).put(" (").types(&function.params);
                 self.ellipsis(function.variadic, function.params.len()).put(")")
             }
-            Some(Compound::Target(text)) => self.put(text),
+            Some(Compound::Target(tile @ TargetType::Tile)) => self.put(tile.name()),
+            Some(Compound::Target(TargetType::Extension { name, types, numbers })) => {
+                self.put("target(").string(name).put_if(!types.is_empty(), ", ").types(types);
+                numbers.iter().fold(self, |printer, &number| printer.put(", ").number(number)).put(")")
+            }
         }
     }
 

@@ -1,8 +1,9 @@
 //! Variables, aliases and the headers of functions.
 
 use midge_ir::{
-    AttachmentKind, Attributes, AttributesId, Compound, Constant, Convention, FunctionType, GlobalData,
-    GlobalKind, Linkage, Node, Signature, SignatureId, Type, UnnamedAddress, Visibility,
+    AttachmentKind, Attributes, AttributesId, Clause, CodeModel, Compound, Constant, Convention, DllStorage,
+    FunctionType, GlobalData, GlobalKind, Linkage, Node, SanitizerMark, Signature, SignatureId, TlsModel,
+    Type, UnnamedAddress, Visibility,
 };
 use smallvec::SmallVec;
 
@@ -10,7 +11,7 @@ use super::attributes::Owner;
 use super::cursor::{Id, Result};
 use super::outline::GlobalItem;
 use super::parser::Parser;
-use crate::spelling::{Spell, implies_dso_local};
+use crate::spelling::implies_dso_local;
 
 /// What a function's header says that belongs to its body.
 #[derive(Default)]
@@ -47,8 +48,7 @@ impl Parser<'_> {
         data.linkage = linkage.unwrap_or(Linkage::External);
         data.dso_local = !self.eat_word("dso_preemptable") && self.eat_word("dso_local");
         data.visibility = self.eat_known(Visibility::from_keyword).unwrap_or(Visibility::Default);
-        data.dll_storage =
-            self.eat_known(|word| matches!(word, b"dllimport" | b"dllexport").then(|| word.into()));
+        data.dll_storage = self.eat_known(DllStorage::from_keyword);
         linkage.is_some()
     }
 
@@ -63,9 +63,10 @@ impl Parser<'_> {
         let is_declaration =
             self.linkage(data) && matches!(data.linkage, Linkage::External | Linkage::ExternWeak);
         if self.eat_word("thread_local") {
-            let mut text = b"thread_local".to_vec();
-            self.copy_parentheses(&mut text)?;
-            data.thread_local = Some(text.into());
+            data.thread_local = Some(match self.peek() {
+                b'(' => self.parenthesised(|parser| parser.known("a TLS model", TlsModel::from_keyword))?,
+                _ => TlsModel::GeneralDynamic,
+            });
         }
         data.unnamed_address = self.eat_known(UnnamedAddress::from_keyword);
         data.pointer_type = self.address_space()?.unwrap_or(Type::POINTER);
@@ -94,13 +95,11 @@ impl Parser<'_> {
             }
         }
         let mut attributes = Attributes::default();
-        while matches!(self.peek(), b'#' | b'"') || self.sees("align") {
+        while matches!(self.peek(), b'#' | b'"' | b'a'..=b'z') {
             self.attribute(Owner::Function, &mut attributes)?;
         }
-        data.align = data.align.or(attributes.align);
-        for (key, value) in attributes.strings {
-            data.clauses.push(Vec::new().string(&key).put("=").string(&value)[..].into());
-        }
+        let attributes = self.intern_attributes(attributes);
+        data.clauses.extend((attributes != AttributesId::NONE).then_some(Clause::Attributes(attributes)));
         Ok(())
     }
 
@@ -145,14 +144,15 @@ impl Parser<'_> {
                 let comdat = self.index.comdats.get(name.as_ref().unwrap_or(&item.name));
                 data.comdat = Some(*comdat.ok_or_else(|| self.error(start, "this comdat is not defined"))?);
             }
-            b"partition" | b"code_model" | b"gc" => {
-                data.clauses.push(word.to_vec().put(" ").string(&ahead.string()?)[..].into());
+            b"partition" => data.clauses.push(Clause::Partition(ahead.string()?)),
+            b"gc" => data.clauses.push(Clause::Collector(ahead.string()?)),
+            b"code_model" => {
+                let (name_at, model) = (ahead.at, CodeModel::from_keyword(ahead.raw_string()?));
+                let model = model.ok_or_else(|| self.blame(name_at, "is not a code model"))?;
+                data.clauses.push(Clause::CodeModel(model));
             }
-            b"no_sanitize_address"
-            | b"no_sanitize_hwaddress"
-            | b"sanitize_address_dyninit"
-            | b"sanitize_memtag" => {
-                data.clauses.push(word.into());
+            _ if let Some(mark) = SanitizerMark::from_keyword(word) => {
+                data.clauses.push(Clause::Sanitizer(mark))
             }
             _ => return Ok(false),
         }

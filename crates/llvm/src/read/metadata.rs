@@ -1,16 +1,13 @@
 //! Metadata nodes and attachments.
-//!
-//! Tuples and locations are decoded. Every other debug node is copied field by field, with LLVM's
-//! spacing, into a template that the printer fills in.
 
 use midge_ir::{
-    AttachmentKind, AttachmentsId, Description, DescriptionKind, FloatKind, KnownAttachment, LocationData,
-    MetadataOperand, Node, NodeData, Text,
+    AttachmentKind, AttachmentsId, DescriptionKind, KnownAttachment, LocationData, MetadataOperand, Node,
+    NodeData, Text,
 };
 
 use super::cursor::Result;
 use super::parser::Parser;
-use crate::spelling::{Spell, all, needs_no_escape, unescape};
+use crate::spelling::unescape;
 
 impl<'a> Parser<'a> {
     /// A `!0 = ...` item.
@@ -65,23 +62,26 @@ impl<'a> Parser<'a> {
             return Err(self.expected("a metadata node"));
         } else if !self.peek_second().is_ascii_alphabetic() {
             self.advance(1);
-            self.expect(b'{')?;
-            let operands: Vec<_> = self.list(b'}', Self::metadata_operand)?;
-            return Ok(NodeData::Tuple { operands: operands.into(), distinct });
+            return self.tuple(distinct);
         }
-        let kind = self.metadata_name()?;
-        if kind == b"DIArgList" || !(kind.starts_with(b"DI") || kind == b"GenericDINode") {
+        let name = self.metadata_name()?;
+        let kind = DescriptionKind::from_keyword(name);
+        if kind.is_none() && !matches!(name, b"DILocation" | b"DIExpression") {
             return Err(self.blame(start, "is not a kind of node that can stand here"));
         }
         self.expect(b'(')?;
-        if kind == b"DILocation" {
-            return self.location_fields(start, distinct);
+        match kind {
+            Some(kind) => self.description(kind, distinct),
+            None if name == b"DILocation" => self.location_fields(start, distinct),
+            None => self.dwarf_expression(start),
         }
-        let mark = self.templates.len();
-        let kind = self.description_fields(kind, distinct);
-        let template = self.templates[mark..].into();
-        self.templates.truncate(mark);
-        Ok(NodeData::Description(Description { kind: kind?, template }))
+    }
+
+    /// Operands between braces.
+    pub fn tuple(&mut self, distinct: bool) -> Result<NodeData> {
+        self.expect(b'{')?;
+        let operands: Vec<_> = self.list(b'}', Self::metadata_operand)?;
+        Ok(NodeData::Tuple { operands: operands.into(), distinct })
     }
 
     fn metadata_operand(&mut self) -> Result<MetadataOperand> {
@@ -115,10 +115,7 @@ impl<'a> Parser<'a> {
                 b"scope" => scope = Some(parser.node()?),
                 b"inlinedAt" if parser.eat_word("null") => {}
                 b"inlinedAt" => inlined_at = Some(parser.node()?),
-                b"isImplicitCode" => {
-                    implicit =
-                        parser.known("`true` or `false`", |word| str::from_utf8(word).ok()?.parse().ok())?;
-                }
+                b"isImplicitCode" => implicit = parser.truth()?,
                 b"atomGroup" | b"atomRank" => _ = parser.number::<u64>()?,
                 _ => return Err(parser.blame(field_start, "is not a field of a location")),
             }
@@ -133,85 +130,6 @@ impl<'a> Parser<'a> {
             scope,
             inlined_at: inlined_at.into(),
         }))
-    }
-
-    fn description_fields(&mut self, name: &[u8], distinct: bool) -> Result<DescriptionKind> {
-        let is_local =
-            matches!(name, b"DILexicalBlock" | b"DILexicalBlockFile" | b"DILocalVariable" | b"DILabel");
-        let mut kind =
-            if name == b"DISubprogram" { DescriptionKind::Subprogram } else { DescriptionKind::Other };
-        self.templates.put(if distinct { "distinct !" } else { "!" }).put(name).put("(");
-        let empty = self.templates.len();
-        self.list::<(), _>(b')', |parser| {
-            let (before, field) = (parser.templates.len(), parser.eat_field());
-            if before > empty {
-                parser.templates.put(", ");
-            }
-            if let Some(field) = field {
-                parser.templates.put(field).put(": ");
-            }
-            match (parser.field_value()?, field) {
-                (Some(scope), Some(b"scope")) if is_local => kind = DescriptionKind::Within(scope),
-                // Locations lose their atoms, so the line table must not rely on them.
-                (_, Some(b"keyInstructions")) => parser.templates.truncate(before),
-                _ => {}
-            }
-            Ok(())
-        })?;
-        self.templates.push(b')');
-        Ok(kind)
-    }
-
-    /// Copies the value of a field, and returns it if it is a node.
-    #[inline]
-    fn field_value(&mut self) -> Result<Option<Node>> {
-        let node = match self.peek() {
-            b'!' if self.peek_second() != b'"' => self.node()?,
-            b'"' => {
-                match self.raw_string()? {
-                    plain if all(plain, needs_no_escape) => self.templates.put("\"").put(plain).put("\""),
-                    escaped => self.templates.string(&unescape(escaped)),
-                };
-                return Ok(None);
-            }
-            b'{' => return self.nested(Self::operand_list).map(|()| None),
-            b'!' | b'%' | b'[' | b'<' => self.metadata_argument()?,
-            b'a'..=b'z' if self.sees_scalar_type() => self.metadata_argument()?,
-            _ => return self.copy_words().map(|()| None),
-        };
-        Description::push_hole(&mut self.templates, node);
-        Ok(Some(node))
-    }
-
-    fn sees_scalar_type(&self) -> bool {
-        let word = self.peek_word();
-        matches!(word, b"ptr" | [b'i', b'0'..=b'9', ..]) || FloatKind::from_keyword(word).is_some()
-    }
-
-    /// The `{...}` of a `GenericDINode`.
-    fn operand_list(&mut self) -> Result<()> {
-        self.advance(1);
-        let mut separator = "";
-        self.templates.push(b'{');
-        self.list::<(), _>(b'}', |parser| {
-            parser.templates.put(std::mem::replace(&mut separator, ", "));
-            parser.field_value().map(drop)
-        })?;
-        self.templates.push(b'}');
-        Ok(())
-    }
-
-    /// Copies a number or a keyword, or several with `|` between them.
-    #[inline]
-    fn copy_words(&mut self) -> Result<()> {
-        loop {
-            let word = self.known("the value of a field", |word| (!word.is_empty()).then_some(word))?;
-            self.templates.put(word);
-            if !self.eat(b'|') {
-                return Ok(());
-            }
-            self.templates.put(" | ");
-        }
     }
 
     /// The kind of attachment that is spelt `!name`.

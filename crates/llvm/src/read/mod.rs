@@ -11,6 +11,7 @@ mod calls;
 mod constants;
 mod cursor;
 mod debug;
+mod descriptions;
 mod edges;
 mod globals;
 mod instructions;

@@ -4,8 +4,8 @@ use std::ops::{Deref, DerefMut, Range};
 use std::sync::{Mutex, OnceLock};
 
 use midge_ir::{
-    AttachmentKind, AttachmentsId, Attributes, AttributesId, Comdat, EntityRef, Global, Module, Node,
-    NodeData, SignatureId, Symbol, Type,
+    AttachmentKind, AttachmentsId, Attributes, AttributesId, Comdat, EntityRef, FieldStack, Global, Module,
+    Node, NodeData, SignatureId, Symbol, Type,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -80,8 +80,8 @@ pub struct Parser<'a> {
     pub has_typed_pointers: bool,
     /// The mentions of globals that were parsed before the globals themselves.
     pub unchecked: Vec<Mention>,
-    /// The descriptions that are being built, the innermost last.
-    pub templates: Vec<u8>,
+    /// The fields of the descriptions that are being parsed.
+    pub fields: FieldStack,
 }
 
 impl<'a> Parser<'a> {
@@ -96,7 +96,7 @@ impl<'a> Parser<'a> {
             deepest: 0,
             has_typed_pointers: false,
             unchecked: Vec::new(),
-            templates: Vec::new(),
+            fields: FieldStack::default(),
         }
     }
 

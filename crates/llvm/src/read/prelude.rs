@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use midge_ir::{ComdatData, DataLayout, EntityRef, Global, Module, Node, Text};
+use midge_ir::{ComdatData, ComdatSelection, DataLayout, EntityRef, Global, Module, Node, Text};
 
 use super::cursor::{Cursor, Id, Result};
 use super::outline::Piece;
@@ -87,10 +87,7 @@ fn comdat<'a>(cursor: &mut Cursor<'a>) -> Result<(Id<'a>, ComdatData)> {
     let name = name[..].into();
     cursor.expect(b'=')?;
     cursor.expect_word("comdat")?;
-    let selection = cursor.known("a way to select a comdat", |word| {
-        matches!(word, b"any" | b"exactmatch" | b"largest" | b"nodeduplicate" | b"samesize")
-            .then(|| word.into())
-    })?;
+    let selection = cursor.known("a way to select a comdat", ComdatSelection::from_keyword)?;
     cursor.expect_end()?;
     Ok((id, ComdatData { name, selection }))
 }

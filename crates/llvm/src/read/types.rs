@@ -1,11 +1,10 @@
 //! Types.
 
-use midge_ir::{Compound, FloatKind, FunctionType, Name, StructType, Type, VectorType};
+use midge_ir::{Compound, FloatKind, FunctionType, Name, StructType, TargetType, Type, VectorType};
 use smallvec::SmallVec;
 
 use super::cursor::Result;
 use super::parser::{NamedType, Parser};
-use crate::spelling::Spell;
 use crate::{limits, type_to_string};
 
 type TypeList = SmallVec<[Type; 8]>;
@@ -111,9 +110,7 @@ impl Parser<'_> {
             _ if self.eat_word("ptr") => Ok(self.address_space()?.unwrap_or(Type::POINTER)),
             _ if self.eat_word("void") => Ok(Type::VOID),
             _ if self.eat_word("target") => self.nested(Self::target_type),
-            _ if self.eat_word("x86_amx") => {
-                Ok(self.module.types.intern(Compound::Target(b"x86_amx"[..].into())))
-            }
+            _ if self.eat_word("x86_amx") => Ok(self.module.types.intern(Compound::Target(TargetType::Tile))),
             _ => self.known("a type", |word| match word {
                 b"label" => Some(Type::LABEL),
                 b"metadata" => Some(Type::METADATA),
@@ -290,18 +287,18 @@ impl Parser<'_> {
 
     fn target_type(&mut self) -> Result<Type> {
         let start = self.at;
-        let mut text = b"target(".to_vec();
         self.expect(b'(')?;
-        text.string(&self.string()?);
+        let (name, mut types, mut numbers) = (self.string()?, Vec::new(), Vec::new());
         while self.has_item(false, b')')? {
-            match self.peek() {
-                b'0'..=b'9' => text.put(", ").number(self.number::<u32>()?),
-                _ => text.put(", ").put(type_to_string(self.module, self.ty()?)),
-            };
-            self.check_spelling(start, text.len())?;
+            match self.peek().is_ascii_digit() || !numbers.is_empty() {
+                true => numbers.push(self.number()?),
+                false => types.push(self.ty()?),
+            }
+            self.check_spelling(start, types.len() + numbers.len())?;
         }
-        text.push(b')');
-        Ok(self.module.types.intern(Compound::Target(text.into())))
+        let target = TargetType::Extension { name, types: types.into(), numbers: numbers.into() };
+        let ty = self.module.types.intern(Compound::Target(target));
+        self.check_spelling(start, type_to_string(self.module, ty).len()).map(|()| ty)
     }
 
     /// Types that are spelt out at each use must be short, or each could be twice as long as the one before.

@@ -10,9 +10,10 @@ mod round_trips;
 use midge_ir::Module;
 
 /// The inputs in `snapshots`, each with its name.
-const SAMPLES: [(&str, &str); 6] = [
+const SAMPLES: [(&str, &str); 7] = [
     ("addresses", include_str!("snapshots/addresses.ll")),
     ("debug", include_str!("snapshots/debug.ll")),
+    ("descriptions", include_str!("snapshots/descriptions.ll")),
     ("globals", include_str!("snapshots/globals.ll")),
     ("instructions", include_str!("snapshots/instructions.ll")),
     ("old", include_str!("snapshots/old.ll")),

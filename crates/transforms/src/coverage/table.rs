@@ -41,7 +41,7 @@ impl Table {
     /// The counter of the calls of `function`, if it has a place in the source.
     pub fn function(&mut self, module: &Module, function: &Function) -> Option<Counter> {
         let subprogram = function.subprogram?;
-        let line = module.metadata.number_field(subprogram, "line").unwrap_or(1);
+        let line = module.metadata.number_field(subprogram, midge_ir::Field::Line).unwrap_or(1);
         let name = literal(module.globals[function.global()].name.to_string().replace(',', "_").as_bytes());
         self.counter(module, subprogram, Counted::Function { line, name })
     }
@@ -51,7 +51,7 @@ impl Table {
         let file = scopes.entry(scope).or_insert_with(|| {
             let SourceFile { folder, name } = module.metadata.source_file(scope)?;
             let is_complete = folder.is_empty() || name.starts_with(b"/");
-            let path = if is_complete { name.into_owned() } else { [&folder[..], &name].join(&b'/') };
+            let path = if is_complete { name.to_vec() } else { [folder, name].join(&b'/') };
             Some(*paths.entry(literal(&path)).or_insert_with(|| {
                 files.push(BTreeMap::new());
                 files.len() - 1

@@ -154,7 +154,10 @@ fn has_copyable_signature(function: &Function, module: &Module) -> bool {
         .into_iter()
         .any(|attribute| attributes.has(attribute))
         && !module.is_interposable(function.global())
-        && !module.globals[function.global()].clauses.iter().any(|clause| clause.starts_with(b"gc"))
+        && !module.globals[function.global()]
+            .clauses
+            .iter()
+            .any(|clause| matches!(clause, midge_ir::Clause::Collector(_)))
         && module.signatures[function.signature].params.iter().all(is_ordinary)
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use midge_ir::{
-    BinaryOp, DebugExpression, DebugOperand, Function, Module, Node, Op, Predicate, RecordKind, SecondaryMap,
+    BinaryOp, DebugOperand, Field, Function, Module, Node, Op, Predicate, RecordKind, SecondaryMap,
     Signedness, Value,
 };
 
@@ -12,8 +12,8 @@ const DEPTH: u32 = 3;
 
 /// What the source calls `function`, or without debug information, its symbol.
 pub fn source_name(module: &Module, function: &Function) -> String {
-    match function.subprogram.and_then(|subprogram| module.metadata.string_field(subprogram, "name")) {
-        Some(name) => String::from_utf8_lossy(&name).into_owned(),
+    match function.subprogram.and_then(|subprogram| module.metadata.string_field(subprogram, Field::Name)) {
+        Some(name) => String::from_utf8_lossy(name).into_owned(),
         None => module.globals[function.global()].name.to_string(),
     }
 }
@@ -37,10 +37,10 @@ impl<'a> Words<'a> {
         let mut variables = SecondaryMap::<Value, Option<_>>::new();
         for record in records.into_iter().filter(|record| record.kind == RecordKind::Value) {
             let expression = record.expression.expand().and_then(|node| module.metadata.expression(node));
-            if let (&[DebugOperand::Value(value)], Some(DebugExpression { operations: "", fragment })) =
-                (&record.operands[..], expression)
+            if let (&[DebugOperand::Value(value)], Some(expression)) = (&record.operands[..], expression)
+                && expression.operations.is_empty()
             {
-                variables[value].get_or_insert((record.variable, fragment));
+                variables[value].get_or_insert((record.variable, expression.fragment.clone()));
             }
         }
         Self { module, function, variables }
@@ -67,20 +67,20 @@ impl<'a> Words<'a> {
     /// The variable, or the field of one, that holds `value`.
     fn name(&self, value: Value) -> Option<String> {
         let (metadata, (variable, fragment)) = (&self.module.metadata, self.variables[value].as_ref()?);
-        let mut name = metadata.string_field(*variable, "name")?.into_owned();
+        let mut name = metadata.string_field(*variable, Field::Name)?.to_vec();
         if let Some(bits) = fragment {
-            let types = std::iter::successors(metadata.node_field(*variable, "type"), |&ty| {
-                metadata.node_field(ty, "baseType")
+            let types = std::iter::successors(metadata.node_field(*variable, Field::Type), |&ty| {
+                metadata.node_field(ty, Field::BaseType)
             });
             let fields = types
                 .take(DEPTH as usize)
-                .find_map(|ty| metadata.operands(metadata.node_field(ty, "elements")?))?;
+                .find_map(|ty| metadata.operands(metadata.node_field(ty, Field::Elements)?))?;
             let field = fields.iter().filter_map(|field| field.as_node()).find(|&field| {
                 let number = |name| metadata.number_field(field, name).unwrap_or(0);
-                (number("offset"), number("size")) == (bits.start, bits.end - bits.start)
+                (number(Field::Offset), number(Field::Size)) == (bits.start, bits.end - bits.start)
             })?;
             name.push(b'.');
-            name.extend(&*metadata.string_field(field, "name")?);
+            name.extend(metadata.string_field(field, Field::Name)?);
         }
         Some(String::from_utf8_lossy(&name).into_owned())
     }

@@ -8,7 +8,7 @@ $"" = comdat any
 
 @0 = global %"" zeroinitializer, comdat($"")
 @1 = global ptr @1
-@cell = external global i64, align 8
+@cell = external global i64 align 8
 @head = external global %list
 @lane = global i32 2
 @lanes = global <2 x ptr> <ptr @cell, ptr null>
