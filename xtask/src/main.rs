@@ -66,7 +66,7 @@ enum Task {
 
 #[derive(Subcommand)]
 enum Suite {
-    /// `behaviour`, `native`, a few seeds of `csmith`, `native-csmith` and `stress`, real programs, and `lli` beside the interpreter
+    /// `behaviour`, `native`, a few seeds of `csmith`, `native-csmith`, `native-signatures` and `stress`, real programs, and `lli` beside the interpreter
     Llvm,
     /// Small programs that a plausible but wrong rewrite would break
     Behaviour {
@@ -96,6 +96,8 @@ enum Suite {
     NativeCsmith(Seeds),
     /// Generated functions, likewise
     NativeGenerated(Seeds),
+    /// Random C signatures, called between midge's code and clang's
+    NativeSignatures(Seeds),
     /// Random modules from llvm-stress, for which midge must give valid output
     Stress(Seeds),
     /// Generated functions, whose optimised code must refine the original in the interpreter
@@ -156,6 +158,9 @@ fn run(Arguments { task, midge, jobs }: Arguments) -> Result<()> {
             native::run_csmith(&prepare(&[tools::LLVM, tools::CSMITH], Profile::Checked)?, seeds)
         }
         Suite::NativeGenerated(seeds) => native::run_generated(seeds),
+        Suite::NativeSignatures(seeds) => {
+            native::signatures::run(&prepare(&[tools::LLVM], Profile::Checked)?, seeds)
+        }
         Suite::Stress(seeds) => stress::run(&prepare(&[tools::LLVM], Profile::Checked)?, seeds),
     }
 }
@@ -178,6 +183,7 @@ fn test_with_llvm(midge: &Path) -> Result<()> {
         csmith::run(midge, Seeds { seed: 1, count: 100 }),
         native::run_cases(midge, ""),
         native::run_csmith(midge, Seeds { seed: 1, count: 50 }),
+        native::signatures::run(midge, Seeds { seed: 1, count: 8 }),
         stress::run(midge, Seeds { seed: 1, count: 200 }),
         cmd!(shell, "cargo test --workspace --test lli").run().map_err(Into::into),
     ];

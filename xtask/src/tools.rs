@@ -15,6 +15,9 @@ pub const LLVM: &[Tool] = &[
     ("llc-22", "llvm-22"),
     ("lli-22", "llvm-22"),
     ("llvm-link-22", "llvm-22"),
+    ("llvm-objdump-22", "llvm-22"),
+    ("llvm-readelf-22", "llvm-22"),
+    ("ld", "binutils"),
     ("llvm-size-22", "llvm-22"),
     ("llvm-stress-22", "llvm-22"),
     ("opt-22", "llvm-22"),
@@ -22,8 +25,7 @@ pub const LLVM: &[Tool] = &[
 ];
 
 /// What the Csmith suite needs besides.
-pub const CSMITH: &[Tool] =
-    &[("csmith", "csmith"), ("/usr/include/csmith/csmith.h", "libcsmith-dev"), ("ld", "binutils")];
+pub const CSMITH: &[Tool] = &[("csmith", "csmith"), ("/usr/include/csmith/csmith.h", "libcsmith-dev")];
 
 /// What the checks of `midge cc` need besides.
 pub const CC: &[Tool] = &[

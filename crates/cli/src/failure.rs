@@ -55,6 +55,14 @@ impl Failure {
         Self::Internal(diagnostic::plain(&format!("internal error: {message}"), &notes))
     }
 
+    /// Both failures, if both are the user's to put right, and otherwise the one that is not.
+    pub fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Input(first), Self::Input(second)) => Self::Input(format!("{first}\n{second}")),
+            (Self::Input(_), graver) | (graver, _) => graver,
+        }
+    }
+
     /// Prints the message, and returns the exit code.
     pub fn report(self) -> i32 {
         if let Self::Input(message)

@@ -11,6 +11,7 @@ use midge_llvm::{ReadError, Rejection};
 
 use crate::failure::Failure;
 use crate::load::Bytes;
+use crate::pool::Workers;
 use crate::{diagnostic, load, pool};
 
 /// The text of a module.
@@ -21,6 +22,8 @@ pub struct Input {
     pub text: Bytes,
     /// The ordinary file that they came from.
     file: Option<PathBuf>,
+    /// The threads that were started for it.
+    workers: Option<Workers>,
 }
 
 impl Input {
@@ -28,13 +31,16 @@ impl Input {
     pub fn load(path: &Path, jobs: Option<NonZeroU16>) -> Result<Self, Failure> {
         let piped = path == Path::new("-");
         let name = if piped { "<stdin>".into() } else { path.display().to_string() };
-        let start = |bytes| {
-            pool::start(pool::threads_for(jobs, bytes), |pool| pool.use_current_thread().build_global())
-        };
+        let start = |bytes| Workers::start(pool::threads_for(jobs, bytes));
         let failure = |error| Failure::io("read", Path::new(&name), &error);
         if let Some(file) = fs::metadata(path).ok().filter(|found| !piped && found.is_file()) {
-            start(file.len() as usize)?;
-            return Ok(Self { text: load::read(path).map_err(failure)?, name, file: Some(path.into()) });
+            let workers = Some(start(file.len() as usize)?);
+            return Ok(Self {
+                text: load::read(path).map_err(failure)?,
+                name,
+                file: Some(path.into()),
+                workers,
+            });
         }
         let mut text = Vec::new();
         let read = if piped {
@@ -42,13 +48,17 @@ impl Input {
         } else {
             File::open(path).and_then(|mut file| file.read_to_end(&mut text))
         };
-        start(read.map_err(failure)?)?;
-        Ok(Self::made(name, text))
+        Ok(Self { workers: Some(start(read.map_err(failure)?)?), ..Self::made(name, text) })
     }
 
     /// Text that cannot be loaded again.
     pub fn made(name: String, text: Vec<u8>) -> Self {
-        Self { name, text: Bytes::Allocated(text), file: None }
+        Self { name, text: Bytes::Allocated(text), file: None, workers: None }
+    }
+
+    /// Leaves the current thread to go on alone.
+    pub fn stop_threads(&mut self) {
+        self.workers.take().into_iter().for_each(Workers::stop);
     }
 
     /// Frees the text for the optimiser to use its memory, if it can be had again.

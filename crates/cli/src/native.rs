@@ -6,7 +6,7 @@ use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use midge_cranelift::{Error, Jit, Processor};
+use midge_cranelift::{Error, Jit, ObjectOptions, Processor};
 use midge_driver::Backend;
 use midge_interp::Limits;
 use midge_ir::Module;
@@ -64,6 +64,12 @@ pub struct BuildArguments {
     /// The processors that the code is for: any at the level x86-64-v2, or this machine's
     #[arg(long, default_value = "portable", value_parser = one_of(&[("portable", Processor::Portable), ("host", Processor::Host)]))]
     cpu: Processor,
+    /// Put each function in a section of its own, which a linker can discard
+    #[arg(long)]
+    function_sections: bool,
+    /// The same for each variable
+    #[arg(long)]
+    data_sections: bool,
     /// The C compiler that links
     #[arg(long, default_value = "cc", value_name = "PROGRAM", conflicts_with = "compile_only")]
     linker: OsString,
@@ -92,6 +98,8 @@ pub fn run(RunArguments { interpret, fuel, program, mut settings }: RunArguments
         settings.optimise(&mut input, Vec::new(), &mut outputs, compile)?;
     input.require_main(&module)?;
     outputs.commit()?;
+    // A signal that the program blocks would otherwise go to one of these threads.
+    input.stop_threads();
     #[cfg(unix)]
     crate::signals::stop_watching();
     jit.and_then(|jit| start(jit, &module, &program))
@@ -119,11 +127,14 @@ pub fn build(mut arguments: BuildArguments) -> Result<(), Failure> {
     let inputs: Vec<_> = arguments.linker_arguments.iter().map(Path::new).chain([&**input]).collect();
     settings.check_outputs(&inputs, Some(("-o", output)), &views.outputs())?;
     let mut outputs = Outputs::default();
+    let mut options = ObjectOptions::from(arguments.cpu);
+    (options.function_sections, options.data_sections) =
+        (arguments.function_sections, arguments.data_sections);
     let inspection = Inspection::start(views);
     let mut input = ManuallyDrop::new(step("load", || Input::load(input, settings.jobs))?);
     let result = settings.optimise(&mut input, inspection.observers(), &mut outputs, |module, _| {
         inspection.check_names()?;
-        Ok(step("compile", || midge_cranelift::object_file(module, arguments.cpu)))
+        Ok(step("compile", || midge_cranelift::object_file(module, options)))
     });
     inspection.print_dumps();
     let Optimised { module, statistics, emitted: object } = result?;
@@ -157,9 +168,13 @@ fn link(arguments: &BuildArguments, object: &[u8], outputs: &mut Outputs) -> Res
 
 fn explain(error: Error, settings: &Settings, input: &mut Input, module: &Module) -> Failure {
     let message = error.to_string();
-    let culprit = match &error {
+    let culprit = match error {
+        Error::Several(errors) => {
+            let each = errors.into_iter().map(|error| explain(error, settings, input, module));
+            return each.reduce(Failure::and).expect("there are several");
+        }
         Error::Internal { .. } => return settings.internal_error(&message, input.restore()),
-        &Error::Unsupported { global, .. } => Some(global),
+        Error::Unsupported { global, .. } => Some(global),
         Error::Undefined(name) => module.find_global(name.as_bytes()),
         _ => None,
     };

@@ -1,8 +1,10 @@
 //! Starts the threads that work on an input. A small one is not worth starting any for.
 
+use std::mem::ManuallyDrop;
 use std::num::NonZeroU16;
+use std::thread::JoinHandle;
 
-use rayon::{ThreadPoolBuildError, ThreadPoolBuilder};
+use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
 use crate::diagnostic;
 use crate::failure::{self, Failure};
@@ -63,4 +65,30 @@ pub fn start<T>(
 ) -> Result<T, Failure> {
     build(ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES))
         .map_err(|error| Failure::input(format_args!("cannot start {threads} threads: {error}")))
+}
+
+/// A pool that the current thread belongs to, so that its parallel work goes there.
+pub struct Workers {
+    /// It lasts as long as the process, unless it is stopped.
+    pool: ManuallyDrop<ThreadPool>,
+    others: Vec<JoinHandle<()>>,
+}
+
+impl Workers {
+    /// Makes the current thread one of `threads`.
+    pub fn start(threads: usize) -> Result<Self, Failure> {
+        let mut others = Vec::new();
+        let spawn = |worker: rayon::ThreadBuilder| {
+            others.push(std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| worker.run())?);
+            Ok(())
+        };
+        let pool = start(threads, |pool| pool.use_current_thread().spawn_handler(spawn).build())?;
+        Ok(Self { pool: ManuallyDrop::new(pool), others })
+    }
+
+    /// Ends the other threads, and waits until they have gone.
+    pub fn stop(self) {
+        drop(ManuallyDrop::into_inner(self.pool));
+        self.others.into_iter().for_each(|thread| _ = thread.join());
+    }
 }

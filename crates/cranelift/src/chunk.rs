@@ -1,9 +1,10 @@
 //! Bytes that have no address yet: what compiling gives, and what the object writer and the JIT place.
 
-use midge_ir::{Align, Global, GlobalKind, Linkage, Module};
+use gimli::write::CallFrameInstruction;
+use midge_ir::{Align, Global, GlobalKind, Linkage, Module, Visibility};
 
 use crate::error::{Error, Refusal};
-use crate::x86::Stub;
+use crate::target::ThreadOffset;
 
 /// The code of a function or the contents of a variable.
 #[derive(Default)]
@@ -13,7 +14,99 @@ pub(crate) struct Chunk {
     pub relocations: Vec<Relocation>,
 }
 
+impl Chunk {
+    /// A word that holds the address of `symbol`.
+    pub fn pointer_to(symbol: Symbol) -> Self {
+        let hole = Relocation { offset: 0, reference: Reference::Pointer, symbol, addend: 0 };
+        Self { bytes: vec![0; 8], align: 8, relocations: vec![hole] }
+    }
+}
+
+/// A function or a stub, with what it takes to unwind through it.
+#[derive(Default)]
+pub(crate) struct Routine {
+    pub code: Chunk,
+    pub frame: Vec<FrameRule>,
+    /// Its personality function and the table that this reads, if exceptions stop here.
+    pub handlers: Option<(Symbol, Chunk)>,
+}
+
+impl Routine {
+    /// The symbols that it mentions, and how.
+    pub fn references(&self) -> impl Iterator<Item = (&Symbol, Reference)> {
+        let tables = self.handlers.iter().map(|(_, table)| table);
+        let holes = [&self.code].into_iter().chain(tables).flat_map(|chunk| &chunk.relocations);
+        let personality = self.handlers.iter().map(|(symbol, _)| (symbol, Reference::IndirectDistance));
+        holes.map(|hole| (&hole.symbol, hole.reference)).chain(personality)
+    }
+
+    /// Puts `prefix`, which leaves the frame alone, before the code that makes `calls`.
+    pub fn prepend(&mut self, prefix: &[u8], calls: &mut [CallSite]) {
+        let shift = prefix.len() as u32;
+        self.code.bytes.splice(..0, prefix.iter().copied());
+        self.code.relocations.iter_mut().for_each(|hole| hole.offset += prefix.len());
+        self.frame.iter_mut().for_each(|(offset, _)| *offset += shift);
+        for call in calls {
+            call.return_address += shift;
+            call.handler.iter_mut().for_each(|handler| handler.landing_pad += shift);
+        }
+    }
+}
+
+/// A change in how to find the caller's registers, after the offset in the code from which it holds.
+pub(crate) type FrameRule = (u32, CallFrameInstruction);
+
+/// A call in a [`Routine`].
+pub(crate) struct CallSite {
+    pub return_address: u32,
+    pub handler: Option<Handler>,
+}
+
+/// Where a call's exceptions land, and the [action](crate::unwind::Handlers::action) that says which do.
+#[derive(Clone, Copy)]
+pub(crate) struct Handler {
+    pub landing_pad: u32,
+    pub action: u32,
+}
+
+/// A routine that a target writes in machine code. It is copied into each object file or image that calls it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Stub {
+    /// No two ways to make a stub have the same name.
+    pub name: &'static str,
+    pub parameter: u32,
+    pub make: fn(u32) -> Routine,
+}
+
+impl Stub {
+    pub fn routine(self) -> Routine {
+        (self.make)(self.parameter)
+    }
+}
+
+impl PartialEq for Stub {
+    fn eq(&self, other: &Self) -> bool {
+        (self.name, self.parameter) == (other.name, other.parameter)
+    }
+}
+
+impl Eq for Stub {}
+
+impl std::hash::Hash for Stub {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        (self.name, self.parameter).hash(state);
+    }
+}
+
+/// What a debugger calls it.
+impl std::fmt::Display for Stub {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "midge.{}.{}", self.name, self.parameter)
+    }
+}
+
 /// A hole in a [`Chunk`] for something's address.
+#[derive(Clone)]
 pub(crate) struct Relocation {
     pub offset: usize,
     pub reference: Reference,
@@ -32,13 +125,26 @@ pub(crate) enum Reference {
     Address,
     /// An instruction asks for the current thread's copy of it.
     ThreadLocal,
+    /// An instruction gets the offset of that copy from the thread pointer.
+    ThreadOffset(ThreadOffset),
     /// A word of data holds its address.
     Pointer,
+    /// 32 bits of data hold the distance from themselves to it.
+    Distance,
+    /// The same in 64 bits.
+    LongDistance,
+    /// 32 bits of data hold the distance to a word that holds its address.
+    IndirectDistance,
 }
 
 impl Reference {
     pub fn is_call(self) -> bool {
         matches!(self, Self::Call | Self::CallThrough)
+    }
+
+    /// Whether the hole's contents depend on where the program is loaded.
+    pub fn is_absolute(self) -> bool {
+        self == Self::Pointer
     }
 }
 
@@ -49,6 +155,8 @@ pub(crate) enum Symbol {
     /// A routine of the C library or the compiler's runtime, which the module need not declare.
     Library(String),
     Stub(Stub),
+    /// Not an address: the target puts these bytes in the place of the instruction that mentions it.
+    Instruction(&'static [u8]),
 }
 
 /// Whether `global` is defined here, and not just declared or described for the optimiser's sake.
@@ -59,6 +167,13 @@ pub(crate) fn is_emitted(module: &Module, global: Global) -> bool {
         && data.linkage != Linkage::AvailableExternally
         && !data.name.bytes().starts_with(b"llvm.")
         && data.section.as_deref() != Some(b"llvm.metadata")
+}
+
+/// Whether `global` is defined here, and no other shared object's definition can take its place.
+pub(crate) fn is_bound_locally(module: &Module, global: Global) -> bool {
+    let data = &module.globals[global];
+    is_emitted(module, global)
+        && (data.dso_local || data.linkage.is_local() || data.visibility != Visibility::Default)
 }
 
 /// The alignment in bytes that `global` states, if any. A vast one would be all padding, and is refused.

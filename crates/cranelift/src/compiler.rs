@@ -6,24 +6,30 @@
 use std::cmp::Reverse;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::dominator_tree::DominatorTree;
 use cranelift_codegen::flowgraph::ControlFlowGraph;
 use cranelift_codegen::ir::{self, ExternalName, InstBuilder};
-use cranelift_codegen::isa::OwnedTargetIsa;
-use cranelift_codegen::{CodegenError, FinalizedMachReloc, FinalizedRelocTarget};
+use cranelift_codegen::isa::{OwnedTargetIsa, TargetIsa};
+use cranelift_codegen::settings::{self, Configurable};
+use cranelift_codegen::{
+    CodegenError, CompiledCode, FinalizedMachExceptionHandler, FinalizedMachReloc, FinalizedRelocTarget,
+};
 use midge_ir::{Function, Module};
 use rayon::prelude::*;
 
-use crate::chunk::{Chunk, Reference, Relocation, Symbol, stated_align};
-use crate::data::Labels;
-use crate::error::{Error, Refusal};
-use crate::{Processor, lower, x86};
+use crate::chunk::{CallSite, Chunk, Handler, Reference, Relocation, Routine, Symbol, stated_align};
+use crate::error::{Error, Obstacles, Refusal};
+use crate::lower::{self, Lowered};
+use crate::requests;
+use crate::target::{Processor, Target};
+use crate::unit::Unit;
 
 /// A compiler for one kind of processor.
 pub(crate) struct Compiler {
     isa: OwnedTargetIsa,
+    /// For the functions that forbid a feature of that processor.
+    portable: OwnedTargetIsa,
 }
 
 /// The memory that one thread uses again for each function.
@@ -34,19 +40,29 @@ struct Scratch {
 }
 
 impl Compiler {
-    pub fn new(processor: Processor) -> Result<Self, Error> {
-        Ok(Self { isa: x86::isa(processor)? })
+    pub fn new(target: &dyn Target, processor: Processor) -> Result<Self, Error> {
+        let mut shared = settings::builder();
+        for (name, value) in [
+            ("enable_verifier", "false"),
+            ("unwind_info", "true"),
+            // Arguments on the stack are found from the frame pointer.
+            ("preserve_frame_pointers", "true"),
+            ("enable_llvm_abi_extensions", "true"),
+            ("use_colocated_libcalls", "true"),
+            ("tls_model", "elf_gd"),
+            ("enable_probestack", "true"),
+            ("probestack_strategy", "inline"),
+        ] {
+            shared.set(name, value).expect("Cranelift has this setting");
+        }
+        let isa = |processor| target.isa(processor, settings::Flags::new(shared.clone()));
+        Ok(Self { isa: isa(processor)?, portable: isa(Processor::Portable)? })
     }
 
-    /// The code of each of `bodies`, or the error of the first that has one.
-    pub fn compile(
-        &self,
-        module: &Module,
-        bodies: &[&Function],
-        labels: &Labels,
-    ) -> Result<Vec<Chunk>, Error> {
-        x86::check_target(module)?;
-        let compile = |scratch: &mut Scratch, (at, body)| (at, self.guarded(module, body, labels, scratch));
+    /// The code of each of `bodies`, unless something is added to `obstacles`.
+    pub fn compile(&self, unit: &Unit, bodies: &[&Function], obstacles: &mut Obstacles) -> Vec<Routine> {
+        obstacles.extend(requests::of_module(unit.module).into_iter().map(|why| Error::Target(why.0)));
+        let compile = |scratch: &mut Scratch, (at, body)| (at, self.guarded(unit, body, scratch));
         let mut work: Vec<_> = bodies.iter().copied().enumerate().collect();
         let mut results: Vec<_> = if let [only] = work[..] {
             // Waking another thread would take as long as the work.
@@ -57,40 +73,33 @@ impl Compiler {
             work.into_iter().par_bridge().map_init(Scratch::default, compile).collect()
         };
         results.sort_by_key(|&(at, _)| at);
-        results.into_iter().map(|(_, result)| result).collect()
+        results.into_iter().filter_map(|(_, result)| obstacles.take(result)).collect()
     }
 
-    fn guarded(
-        &self,
-        module: &Module,
-        body: &Function,
-        labels: &Labels,
-        scratch: &mut Scratch,
-    ) -> Result<Chunk, Error> {
-        catch_unwind(AssertUnwindSafe(|| self.function(module, body, labels, scratch))).unwrap_or_else(|_| {
+    fn guarded(&self, unit: &Unit, body: &Function, scratch: &mut Scratch) -> Result<Routine, Error> {
+        catch_unwind(AssertUnwindSafe(|| self.function(unit, body, scratch))).unwrap_or_else(|_| {
             *scratch = Scratch::default();
-            Err(internal(module, body, "it panicked"))
+            Err(internal(unit.module, body, "it panicked"))
         })
     }
 
-    fn function(
-        &self,
-        module: &Module,
-        body: &Function,
-        labels: &Labels,
-        scratch: &mut Scratch,
-    ) -> Result<Chunk, Error> {
+    fn isa_for(&self, unit: &Unit, body: &Function) -> &dyn TargetIsa {
+        let mut features = requests::features(unit.module.function_attributes(body.signature));
+        let forbids_some = features.any(|(is_on, feature)| !is_on && unit.target.uses(&*self.isa, feature));
+        if forbids_some { &*self.portable } else { &*self.isa }
+    }
+
+    fn function(&self, unit: &Unit, body: &Function, scratch: &mut Scratch) -> Result<Routine, Error> {
+        let (module, isa) = (unit.module, self.isa_for(unit, body));
         let clif = scratch.clif.get_or_insert_with(ir::Function::new);
         clif.clear();
-        let symbols =
-            lower::function(module, body, labels, clif).map_err(|why| why.of(module, body.global()))?;
+        let lowered =
+            lower::function(unit, body, clif).map_err(|why| Error::refusing(module, body.global(), why))?;
         if cfg!(debug_assertions) {
-            cranelift_codegen::verify_function(clif, &*self.isa)
-                .map_err(|why| internal(module, body, why))?;
+            cranelift_codegen::verify_function(clif, isa).map_err(|why| internal(module, body, why))?;
         }
         let order = order_of_layout(clif);
-        let code =
-            self.isa.compile_function(clif, &order, &mut scratch.allocator, false, &mut Default::default());
+        let code = isa.compile_function(clif, &order, &mut scratch.allocator, false, &mut Default::default());
         let code = code.map_err(|error| match error {
             CodegenError::ImplLimitExceeded | CodegenError::CodeTooLarge => {
                 Refusal("a function of this size".into()).of(module, body.global())
@@ -98,9 +107,8 @@ impl Compiler {
             other => internal(module, body, other),
         })?;
         let stated = stated_align(module, body.global())?.unwrap_or(1);
-        let (mut bytes, holes) = (code.buffer.data().to_vec(), code.buffer.relocs().iter());
-        let relocations = holes.map(|hole| relocation(clif, &symbols, hole, &mut bytes)).collect();
-        Ok(Chunk { bytes, align: stated.max(self.isa.function_alignment().preferred.into()), relocations })
+        let align = stated.max(isa.function_alignment().preferred.into());
+        Ok(routine(unit, body, clif, lowered, &code.apply_params(&clif.params), align))
     }
 }
 
@@ -128,24 +136,52 @@ fn order_of_layout(clif: &ir::Function) -> DominatorTree {
     DominatorTree::with_function(&chain, &ControlFlowGraph::with_function(&chain))
 }
 
-fn relocation(
+fn routine(
+    unit: &Unit,
+    body: &Function,
     clif: &ir::Function,
-    symbols: &[(Symbol, Reference)],
+    lowered: Lowered,
+    code: &CompiledCode,
+    align: u64,
+) -> Routine {
+    let (target, buffer) = (unit.target, &code.buffer);
+    let mut bytes = buffer.data().to_vec();
+    let holes = buffer.relocs().iter();
+    let relocations = holes
+        .filter_map(|hole| target.complete(&mut bytes, hole.kind, relocation(target, clif, &lowered, hole)))
+        .collect();
+    let frame = target.frame_rules(&bytes, &buffer.unwind_info);
+    let mut routine = Routine { code: Chunk { bytes, align, relocations }, frame, ..Routine::default() };
+    let calls = buffer.call_sites().map(|call| CallSite {
+        return_address: call.ret_addr,
+        handler: match *call.exception_handlers {
+            [FinalizedMachExceptionHandler::Tag(action, landing_pad)] => {
+                Some(Handler { landing_pad, action: action.as_u32() })
+            }
+            _ => None,
+        },
+    });
+    let mut calls: Vec<_> = calls.collect();
+    target.finish(unit, body, clif, &mut routine, &mut calls);
+    let length = routine.code.bytes.len();
+    routine.handlers = lowered.handlers.map(|(personality, it)| (personality, it.table(&calls, length)));
+    routine
+}
+
+fn relocation(
+    target: &dyn Target,
+    clif: &ir::Function,
+    lowered: &Lowered,
     hole: &FinalizedMachReloc,
-    code: &mut [u8],
 ) -> Relocation {
     let (symbol, reference) = match &hole.target {
         &FinalizedRelocTarget::ExternalName(ExternalName::User(name)) => {
-            symbols[clif.params.user_named_funcs()[name].index as usize].clone()
+            lowered.symbols[clif.params.user_named_funcs()[name].index as usize].clone()
         }
         FinalizedRelocTarget::ExternalName(ExternalName::LibCall(call)) => {
-            (Symbol::Library(x86::library_name(*call).into()), Reference::Call)
+            (Symbol::Library(target.library_name(*call).into()), Reference::Call)
         }
         other => unreachable!("nothing makes a reference to {other:?}"),
     };
-    if hole.kind == Reloc::Abs8 {
-        let (offset, addend) = x86::compute_address_instead(code, hole.offset as usize);
-        return Relocation { offset, reference: Reference::Address, symbol, addend };
-    }
     Relocation { offset: hole.offset as usize, reference, symbol, addend: hole.addend }
 }

@@ -1,5 +1,7 @@
 //! Constants as bytes: the contents of variables, the targets of aliases and the lists of constructors.
 
+use std::cell::RefCell;
+
 use midge_ir::{
     BinaryOp, CastOp, Constant, ConstantKind, ExpressionOp, Function, Global, GlobalKind, Int, Module,
     Signedness, Type,
@@ -8,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::chunk::{Chunk, Reference, Relocation, Symbol, stated_align};
 use crate::error::{Error, Refusal, refuse};
+use crate::requests;
 
 /// Code reaches data by 32-bit offsets.
 const LARGEST_VARIABLE: u64 = 1 << 31;
@@ -35,35 +38,58 @@ pub(crate) struct Contents {
     pub size: u64,
 }
 
-/// A scalar constant as a linker can express it: a number, to which the address of a global may be added.
+/// A scalar constant as a linker can express it: a number, plus the address of one global, less that of another.
+#[derive(Clone)]
 struct Linked {
-    base: Option<Global>,
     number: Int,
+    base: Option<Global>,
+    origin: Option<Global>,
+    /// Whether any code that goes on to `base` will do in its place.
+    is_equivalent: bool,
+}
+
+impl Linked {
+    fn new(number: Int, base: Option<Global>) -> Self {
+        Self { number, base, origin: None, is_equivalent: false }
+    }
 }
 
 /// Turns a module's constants into bytes.
 pub(crate) struct Encoder<'a> {
     pub module: &'a Module,
-    pub labels: &'a Labels,
+    labels: &'a Labels,
+    /// The ends of the chains of aliases that have been followed.
+    followed: RefCell<FxHashMap<Global, (Global, i64)>>,
 }
 
-impl Encoder<'_> {
+impl<'a> Encoder<'a> {
+    pub fn new(module: &'a Module, labels: &'a Labels) -> Self {
+        Self { module, labels, followed: RefCell::default() }
+    }
+
     /// The contents of `variable`, whose initialiser is `value`.
     pub fn contents(&self, variable: Global, value: &Constant) -> Result<Contents, Error> {
         let module = self.module;
+        self.check_requests(variable)?;
         let fail = |why: Refusal| why.of(module, variable);
         let size = module.types.size(value.ty).filter(|&size| size < LARGEST_VARIABLE);
         let size = size.ok_or_else(|| fail(Refusal("a variable of this size".into())))?;
         let align = stated_align(module, variable)?.unwrap_or(module.types.align(value.ty).bytes());
         let mut chunk = Chunk { align, ..Chunk::default() };
-        self.write(&mut chunk, 0, value).map_err(fail)?;
+        self.write(variable, &mut chunk, 0, value).map_err(fail)?;
         if !chunk.bytes.is_empty() {
             chunk.bytes.resize(size as usize, 0);
         }
         Ok(Contents { chunk, size })
     }
 
-    fn write(&self, chunk: &mut Chunk, at: usize, value: &Constant) -> Result<(), Refusal> {
+    fn check_requests(&self, global: Global) -> Result<(), Error> {
+        let mut refusals = Vec::new();
+        requests::of_global(self.module, global, &mut refusals);
+        if refusals.is_empty() { Ok(()) } else { Err(Error::refusing(self.module, global, refusals)) }
+    }
+
+    fn write(&self, variable: Global, chunk: &mut Chunk, at: usize, value: &Constant) -> Result<(), Refusal> {
         let types = &self.module.types;
         match &value.kind {
             ConstantKind::Zero | ConstantKind::Undef | ConstantKind::Poison => {}
@@ -78,31 +104,44 @@ impl Encoder<'_> {
                         return refuse(NOT_FOR_LINKERS);
                     };
                     if lane_bits.is_multiple_of(8) {
-                        self.write(chunk, at + offset as usize, &member)?;
+                        self.write(variable, chunk, at + offset as usize, &member)?;
                     } else if let Some(lane) = member.as_int() {
                         write_bits(chunk, 8 * at + index as usize * lane_bits as usize, lane);
                     }
                 }
             }
-            _ => match self.link(value)? {
-                Linked { base: None, number } => write_bits(chunk, 8 * at, &number),
-                Linked { base: Some(global), number } => {
-                    room(chunk, at, 8);
-                    chunk.relocations.push(Relocation {
-                        offset: at,
-                        reference: Reference::Pointer,
-                        symbol: Symbol::Global(global),
-                        addend: number.to_i64().expect("an address has 64 bits"),
-                    });
-                }
-            },
+            _ => {
+                let Linked { number, base, origin, is_equivalent } = self.link(value)?;
+                let (reference, base, addend) = match (base, origin, number.width()) {
+                    (None, None, _) => {
+                        write_bits(chunk, 8 * at, &number);
+                        return Ok(());
+                    }
+                    (Some(base), None, 64) => (Reference::Pointer, base, 0),
+                    // A linker measures from the hole, and not from the start of the variable.
+                    (Some(base), Some(origin), width @ (32 | 64)) if origin == variable => match width {
+                        32 if is_equivalent => (Reference::Call, base, at as i64),
+                        32 => (Reference::Distance, base, at as i64),
+                        _ => (Reference::LongDistance, base, at as i64),
+                    },
+                    _ => return refuse(NOT_FOR_LINKERS),
+                };
+                room(chunk, at, number.width() as usize / 8);
+                let addend = addend.wrapping_add(number.to_i64().expect("it has at most 64 bits"));
+                chunk.relocations.push(Relocation {
+                    offset: at,
+                    reference,
+                    symbol: Symbol::Global(base),
+                    addend,
+                });
+            }
         }
         Ok(())
     }
 
     fn link(&self, value: &Constant) -> Result<Linked, Refusal> {
         let width = self.module.types.scalar_bits(value.ty);
-        let plain = |number| Ok(Linked { base: None, number });
+        let plain = |number| Ok(Linked::new(number, None));
         let expression = match &value.kind {
             _ if !value.ty.is_scalar() => return refuse(NOT_FOR_LINKERS),
             ConstantKind::Int(number) | ConstantKind::Float(number) => return plain(number.clone()),
@@ -113,52 +152,82 @@ impl Encoder<'_> {
                 return plain(Int::new(width, self.labels.number(function, label)));
             }
             &ConstantKind::Global { global, offset } if value.ty == Type::POINTER => {
-                return Ok(Linked { base: Some(global), number: Int::signed(64, offset) });
+                return Ok(Linked::new(Int::signed(64, offset), Some(global)));
             }
             ConstantKind::Expression(expression) => expression,
             _ => return refuse(NOT_FOR_LINKERS),
         };
         let operands = expression.operands.iter().map(|operand| self.link(operand));
-        let (base, number) = match (expression.op, &operands.collect::<Result<Vec<_>, _>>()?[..]) {
-            (ExpressionOp::LocalEquivalent | ExpressionOp::NoCfi, [same]) => (same.base, same.number.clone()),
+        Ok(match (expression.op, &operands.collect::<Result<Vec<_>, _>>()?[..]) {
+            (ExpressionOp::NoCfi, [same]) => same.clone(),
+            (ExpressionOp::LocalEquivalent, [same]) => Linked { is_equivalent: true, ..same.clone() },
             (
                 ExpressionOp::Cast(CastOp::Trunc | CastOp::PtrToInt | CastOp::IntToPtr | CastOp::Bitcast),
                 [source],
-            ) if source.base.is_none() || width == 64 => {
-                (source.base, source.number.resize(width, Signedness::Unsigned))
+            ) if source.base.is_none() || width <= source.number.width() => {
+                Linked { number: source.number.resize(width, Signedness::Unsigned), ..source.clone() }
             }
             (ExpressionOp::Offset | ExpressionOp::Binary(BinaryOp::Add, _), [lhs, rhs])
                 if lhs.base.and(rhs.base).is_none() =>
             {
-                (lhs.base.or(rhs.base), lhs.number.add(&rhs.number.resize(width, Signedness::Signed)))
+                let number = lhs.number.add(&rhs.number.resize(width, Signedness::Signed));
+                Linked { number, ..if lhs.base.is_some() { lhs } else { rhs }.clone() }
             }
-            (ExpressionOp::Binary(BinaryOp::Sub, _), [lhs, rhs])
-                if rhs.base.is_none() || rhs.base == lhs.base =>
-            {
-                (lhs.base.filter(|_| rhs.base.is_none()), lhs.number.sub(&rhs.number))
+            (ExpressionOp::Binary(BinaryOp::Sub, _), [lhs, rhs]) => {
+                let number = lhs.number.sub(&rhs.number);
+                match (lhs.base, rhs.base, lhs.origin.or(rhs.origin)) {
+                    (_, None, _) => Linked { number, ..lhs.clone() },
+                    (base, origin, None) if base == origin => Linked::new(number, None),
+                    (Some(_), origin, None) => Linked { number, origin, ..lhs.clone() },
+                    _ => return refuse(NOT_FOR_LINKERS),
+                }
             }
             _ => return refuse(NOT_FOR_LINKERS),
-        };
-        Ok(Linked { base, number })
+        })
+    }
+
+    /// The global and the offset that `address`, which `owner` holds, stands for.
+    fn address_in(&self, owner: Global, address: &Constant) -> Result<(Global, i64), Error> {
+        self.check_requests(owner)?;
+        match self.link(address) {
+            Ok(Linked { base: Some(base), origin: None, number, .. }) => {
+                Ok((base, number.to_i64().unwrap_or(0)))
+            }
+            _ => Err(Refusal("an alias of a computed address".into()).of(self.module, owner)),
+        }
     }
 
     /// What `global` is once aliases have been followed, and how many bytes into it.
     pub fn follow_aliases(&self, global: Global) -> Result<(Global, i64), Error> {
-        let (mut current, mut offset) = (global, 0i64);
-        while let GlobalKind::Alias { target, .. } = &self.module.globals[current].kind {
-            let Ok(Linked { base: Some(base), number }) = self.link(target) else {
-                return Err(Refusal("an alias of a computed address".into()).of(self.module, global));
+        let (mut followed, mut chain, mut current) = (self.followed.borrow_mut(), Vec::new(), global);
+        let (end, mut offset) = loop {
+            let GlobalKind::Alias { target, .. } = &self.module.globals[current].kind else {
+                break (current, 0);
             };
-            (current, offset) = (base, offset.wrapping_add(number.to_i64().unwrap_or(0)));
+            if let Some(&known) = followed.get(&current) {
+                break known;
+            }
+            let (next, step) = self.address_in(current, target)?;
+            chain.push((std::mem::replace(&mut current, next), step));
+        };
+        for (alias, step) in chain.into_iter().rev() {
+            offset = offset.wrapping_add(step);
+            followed.insert(alias, (end, offset));
         }
-        match self.module.globals[current].kind {
-            GlobalKind::IndirectFunction { .. } => Err(Refusal("`ifunc`".into()).of(self.module, current)),
-            _ => Ok((current, offset)),
-        }
+        Ok((end, offset))
+    }
+
+    /// The function that chooses `global`, if that is an `ifunc`.
+    pub fn resolver_of(&self, global: Global) -> Result<Option<Global>, Error> {
+        let GlobalKind::IndirectFunction { resolver, .. } = &self.module.globals[global].kind else {
+            return Ok(None);
+        };
+        Ok(Some(self.follow_aliases(self.address_in(global, resolver)?.0)?.0))
     }
 }
 
-const NOT_FOR_LINKERS: &str = "an initial value that is more than an address plus a number";
+const NOT_FOR_LINKERS: &str =
+    "an initial value that is neither an address nor the distance to one from the variable itself";
 
 fn room(chunk: &mut Chunk, at: usize, length: usize) -> &mut [u8] {
     chunk.bytes.resize(chunk.bytes.len().max(at + length), 0);
@@ -188,8 +257,16 @@ pub(crate) enum Moment {
     Exit,
 }
 
-/// The module's constructors or destructors, each after its priority, the lowest first.
-pub(crate) fn structors(module: &Module, moment: Moment) -> Vec<(u64, Global)> {
+/// A constructor or a destructor.
+pub(crate) struct Structor {
+    pub priority: u64,
+    pub function: Global,
+    /// The global that it is for, if it is for just one.
+    pub key: Option<Global>,
+}
+
+/// The module's constructors or destructors, the lowest priority first.
+pub(crate) fn structors(module: &Module, moment: Moment) -> Vec<Structor> {
     let name: &[u8] = match moment {
         Moment::Start => b"llvm.global_ctors",
         Moment::Exit => b"llvm.global_dtors",
@@ -199,10 +276,14 @@ pub(crate) fn structors(module: &Module, moment: Moment) -> Vec<(u64, Global)> {
     };
     let types = &module.types;
     let entries = (0..).map_while(|index| list.member(types, index)).map_while(|entry| {
-        let ConstantKind::Global { global, .. } = entry.member(types, 1)?.kind else { return None };
-        Some((entry.member(types, 0)?.as_int()?.to_u64()?, global))
+        let global_at = |index| match entry.member(types, index)?.kind {
+            ConstantKind::Global { global, .. } => Some(global),
+            _ => None,
+        };
+        let priority = entry.member(types, 0)?.as_int()?.to_u64()?;
+        Some(Structor { priority, function: global_at(1)?, key: global_at(2) })
     });
     let mut entries: Vec<_> = entries.collect();
-    entries.sort_by_key(|&(priority, _)| priority);
+    entries.sort_by_key(|entry| entry.priority);
     entries
 }

@@ -1,6 +1,7 @@
 //! Why there is no machine code.
 
 use midge_ir::{Global, Module};
+use rustc_hash::FxHashSet;
 
 /// Why something could not be compiled or loaded.
 #[derive(Debug, thiserror::Error)]
@@ -19,6 +20,9 @@ pub enum Error {
     /// The module as a whole, or the machine that is to run it, is not one that this back end serves.
     #[error("cannot compile the module: {0} is not supported")]
     Target(String),
+    /// There are obstacles of more than one kind. Each is the first of its kind, and none is itself a list.
+    #[error("{}", .0.iter().map(Error::to_string).collect::<Vec<_>>().join("\n"))]
+    Several(Vec<Error>),
     /// The JIT found no definition of something that the code mentions.
     #[error("nothing defines @{0}")]
     Undefined(String),
@@ -33,6 +37,49 @@ pub enum Error {
         /// What went wrong.
         message: String,
     },
+}
+
+impl Error {
+    /// The error for `global`, which needs the features in `refusals`. There is at least one.
+    pub(crate) fn refusing(module: &Module, global: Global, refusals: Vec<Refusal>) -> Self {
+        let mut obstacles = Obstacles::default();
+        obstacles.extend(refusals.into_iter().map(|why| why.of(module, global)));
+        obstacles.into_result().expect_err("something was refused")
+    }
+}
+
+/// The errors so far, one of each kind, so that a user learns of them all at once.
+#[derive(Default)]
+pub(crate) struct Obstacles {
+    errors: Vec<Error>,
+    features: FxHashSet<String>,
+}
+
+impl Obstacles {
+    /// The value of `result`, unless it has an error to add.
+    pub fn take<T>(&mut self, result: Result<T, Error>) -> Option<T> {
+        result.map_err(|error| self.extend([error])).ok()
+    }
+
+    pub fn extend(&mut self, errors: impl IntoIterator<Item = Error>) {
+        for error in errors {
+            match error {
+                Error::Several(errors) => self.extend(errors),
+                Error::Unsupported { ref feature, .. } if !self.features.insert(feature.clone()) => {}
+                _ => self.errors.push(error),
+            }
+        }
+    }
+
+    /// Fails if there are any. A bug is reported alone.
+    pub fn into_result(mut self) -> Result<(), Error> {
+        let bug = self.errors.iter().position(|error| matches!(error, Error::Internal { .. }));
+        match (self.errors.len(), bug) {
+            (0, _) => Ok(()),
+            (1, _) | (_, Some(_)) => Err(self.errors.swap_remove(bug.unwrap_or(0))),
+            _ => Err(Error::Several(self.errors)),
+        }
+    }
 }
 
 /// A feature that the back end lacks, as a noun phrase.

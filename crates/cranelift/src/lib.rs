@@ -37,13 +37,18 @@
 mod chunk;
 mod compiler;
 mod data;
+mod dwarf;
 mod elf;
 mod error;
 mod jit;
 mod lower;
+mod requests;
+mod target;
+mod unit;
+mod unwind;
 mod x86;
 
-pub use elf::object_file;
+pub use elf::{ObjectOptions, object_file};
 pub use error::Error;
 pub use jit::{Code, Jit};
-pub use x86::Processor;
+pub use target::Processor;

@@ -1,16 +1,25 @@
 //! The symbols that the process around the JIT supplies.
 
 use std::ffi::{c_int, c_void};
+use std::mem::ManuallyDrop;
+use std::sync::OnceLock;
 
 use libloading::Library;
 use rustc_hash::FxHashMap;
 
 use super::thread_locals;
 use crate::error::Error;
-use crate::x86;
+use crate::target::Target;
 
 /// What a C compiler links every program with, and this process need not have loaded.
 const LIBRARIES: [&str; 2] = ["libm.so.6", "libgcc_s.so.1"];
+
+/// What a C++ compiler adds, and how its symbols start. It is slow to load, so it waits until one is wanted.
+const CXX_LIBRARY: &str = "libstdc++.so.6";
+const CXX_PREFIXES: [&[u8]; 4] = [b"_Z", b"__cxa_", b"__gxx_", b"__dynamic_cast"];
+
+/// The unwinder's routines that add and remove a table of frames.
+pub(super) type FrameRegistry = [unsafe extern "C" fn(*const u8); 2];
 
 unsafe extern "C" {
     /// This is linked into each program, so the C library does not export it.
@@ -22,11 +31,13 @@ unsafe extern "C" {
 pub(super) struct Host {
     provided: FxHashMap<Vec<u8>, usize>,
     /// They are never closed, since code may outlive the JIT.
-    libraries: Vec<std::mem::ManuallyDrop<Library>>,
+    libraries: Vec<ManuallyDrop<Library>>,
+    cxx_library: OnceLock<Option<ManuallyDrop<Library>>>,
+    pub target: &'static dyn Target,
 }
 
 impl Host {
-    pub fn new() -> Result<Self, Error> {
+    pub fn new(target: &'static dyn Target) -> Result<Self, Error> {
         // SAFETY: the system's own libraries do nothing harmful when they are loaded.
         let others = LIBRARIES.into_iter().map(|name| {
             unsafe { Library::new(name) }.map_err(|_| Error::Target(format!("a system without {name}")))
@@ -37,9 +48,13 @@ impl Host {
             _ => None,
         };
         let libraries =
-            process.map(Ok).into_iter().chain(others).map(|library| library.map(std::mem::ManuallyDrop::new));
-        let mut host =
-            Self { provided: FxHashMap::default(), libraries: libraries.collect::<Result<_, _>>()? };
+            process.map(Ok).into_iter().chain(others).map(|library| library.map(ManuallyDrop::new));
+        let mut host = Self {
+            provided: FxHashMap::default(),
+            libraries: libraries.collect::<Result<_, _>>()?,
+            cxx_library: OnceLock::new(),
+            target,
+        };
         host.provide("atexit", (atexit as *const ()).expose_provenance());
         #[cfg(target_os = "linux")]
         host.provide("__dso_handle", (&raw const __dso_handle).expose_provenance());
@@ -58,11 +73,29 @@ impl Host {
             .get(name)
             .copied()
             .or_else(|| self.libraries.iter().find_map(|library| look_up(library)))
+            .or_else(|| look_up(self.cxx_library_for(name)?))
+    }
+
+    fn cxx_library_for(&self, name: &[u8]) -> Option<&Library> {
+        CXX_PREFIXES.iter().find(|prefix| name.starts_with(prefix))?;
+        // SAFETY: as for the other libraries of the system.
+        let load = || unsafe { Library::new(CXX_LIBRARY) }.ok().map(ManuallyDrop::new);
+        self.cxx_library.get_or_init(load).as_deref()
+    }
+
+    pub fn frame_registry(&self) -> Result<FrameRegistry, Error> {
+        let routines = [self.routine("__register_frame")?, self.routine("__deregister_frame")?];
+        // SAFETY: this is the type of both.
+        Ok(unsafe {
+            std::mem::transmute::<[*const (); 2], FrameRegistry>(
+                routines.map(std::ptr::with_exposed_provenance),
+            )
+        })
     }
 
     /// The address of a routine that the compiler itself has chosen to call.
     pub fn routine(&self, name: &str) -> Result<usize, Error> {
-        if name == x86::FIND_THREAD_LOCAL {
+        if name == self.target.thread_local_finder() {
             return Ok((thread_locals::find as *const ()).expose_provenance());
         }
         self.find(name.as_bytes()).ok_or_else(|| Error::Undefined(name.into()))

@@ -8,6 +8,7 @@
 
 mod host;
 mod image;
+mod sections;
 mod start;
 mod statics;
 mod thread_locals;
@@ -17,14 +18,15 @@ use std::sync::Arc;
 use midge_ir::{Function, Global, Module, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::host::Host;
-use self::image::{Image, Target};
+use self::host::{FrameRegistry, Host};
+use self::image::{Definition, Image};
 use self::statics::Statics;
-use crate::Processor;
-use crate::chunk::{Chunk, Symbol, is_emitted};
+use crate::chunk::{Routine, Symbol, is_emitted};
 use crate::compiler::Compiler;
 use crate::data::{Encoder, Labels};
-use crate::error::{Error, Refusal};
+use crate::error::{Error, Obstacles, Refusal};
+use crate::target::{self, Processor};
+use crate::unit::{Destination, Unit};
 
 /// A program that is compiled into memory, piece by piece.
 ///
@@ -36,6 +38,7 @@ use crate::error::{Error, Refusal};
 pub struct Jit {
     compiler: Compiler,
     host: Host,
+    frames: FrameRegistry,
     labels: Labels,
     statics: Statics,
     newest: SecondaryMap<Global, Option<Version>>,
@@ -45,7 +48,7 @@ pub struct Jit {
 /// The newest definition of a function.
 #[derive(Clone)]
 struct Version {
-    chunk: Arc<Chunk>,
+    routine: Arc<Routine>,
     code: Code,
     has_labels: bool,
 }
@@ -85,9 +88,11 @@ impl std::fmt::Debug for Code {
 impl Jit {
     /// An empty program for this machine's processor. It can call into the C library and its mathematics.
     pub fn new() -> Result<Self, Error> {
+        let host = Host::new(target::host()?)?;
         Ok(Self {
-            compiler: Compiler::new(Processor::Host)?,
-            host: Host::new()?,
+            compiler: Compiler::new(host.target, Processor::Host)?,
+            frames: host.frame_registry()?,
+            host,
             labels: Labels::default(),
             statics: Statics::default(),
             newest: SecondaryMap::new(),
@@ -122,11 +127,19 @@ impl Jit {
             return Err(Refusal("redefining a function with a computed `goto`".into()).of(module, global));
         }
         bodies.iter().for_each(|body| self.labels.add(body));
-        let chunks = self.compiler.compile(module, &bodies, &self.labels)?;
+        let (unit, mut obstacles) =
+            (Unit::new(module, &self.labels, Destination::Memory)?, Obstacles::default());
+        if unit.target.name() != self.host.target.name() {
+            return Err(Error::Target(format!("running code for {} on this machine", unit.target.name())));
+        }
+        let routines = self.compiler.compile(&unit, &bodies, &mut obstacles);
+        obstacles.into_result()?;
         let has_labels = |body: &Function| body.blocks().any(|block| body.label(block).is_some());
-        let compiled = bodies.iter().zip(chunks);
+        let compiled = bodies.iter().zip(routines);
         let mut batch = Batch::default();
-        compiled.rev().for_each(|(body, chunk)| batch.add(body.global(), Arc::new(chunk), has_labels(body)));
+        compiled
+            .rev()
+            .for_each(|(body, routine)| batch.add(body.global(), Arc::new(routine), has_labels(body)));
         self.add_callers(&mut batch);
         self.link(module, batch)
     }
@@ -146,54 +159,64 @@ impl Jit {
         while let Some(&(callee, ..)) = batch.members.get(next) {
             for &caller in &self.callers[callee] {
                 let version = self.newest[caller].as_ref().expect("a caller has been defined");
-                batch.add(caller, Arc::clone(&version.chunk), version.has_labels);
+                batch.add(caller, Arc::clone(&version.routine), version.has_labels);
             }
             next += 1;
         }
     }
 
     fn link(&mut self, module: &Module, batch: Batch) -> Result<(), Error> {
-        let chunks: Vec<&Chunk> = batch.members.iter().map(|(_, chunk, _)| &**chunk).collect();
+        let routines: Vec<&Routine> = batch.members.iter().map(|(_, routine, _)| &**routine).collect();
         let is_compiled = |global| batch.positions.contains_key(&global) || self.newest[global].is_some();
-        let encoder = Encoder { module, labels: &self.labels };
-        let additions = self.statics.prepare(&encoder, &self.host, &chunks, &is_compiled)?;
-        let (image, starts) = Image::link(&chunks, self.statics.keeper(), |symbol, reference| {
-            Ok(match (symbol, reference.is_call()) {
-                (Symbol::Global(global), true) if let Some(&at) = batch.positions.get(global) => {
-                    Target::Member(at)
-                }
-                (&Symbol::Global(global), true) if let Some(code) = self.code(global) => Target::Code(code),
-                (&Symbol::Global(global), _) => {
-                    Target::Fixed(self.statics.address(&additions, &encoder, &self.host, global)?)
-                }
-                (Symbol::Library(name), _) => Target::Fixed(self.host.routine(name)?),
-                (&Symbol::Stub(stub), _) => Target::Stub(stub),
-            })
-        })?;
+        let encoder = Encoder::new(module, &self.labels);
+        let additions = self.statics.prepare(&encoder, &self.host, &routines, &is_compiled)?;
+        let (image, starts) = Image::link(
+            self.host.target,
+            &routines,
+            self.statics.keeper(),
+            self.frames,
+            &|symbol, reference| {
+                Ok(match (symbol, reference.is_call()) {
+                    (Symbol::Global(global), true) if let Some(&at) = batch.positions.get(global) => {
+                        Definition::Member(at)
+                    }
+                    (&Symbol::Global(global), true) if let Some(code) = self.code(global) => {
+                        Definition::Code(code)
+                    }
+                    (&Symbol::Global(global), _) => {
+                        Definition::Fixed(self.statics.address(&additions, &encoder, &self.host, global)?)
+                    }
+                    (Symbol::Library(name), _) => Definition::Fixed(self.host.routine(name)?),
+                    (Symbol::Stub(_) | Symbol::Instruction(_), _) => {
+                        unreachable!("{symbol:?} needs no definition")
+                    }
+                })
+            },
+        )?;
 
-        for ((global, chunk, has_labels), address) in batch.members.into_iter().zip(starts) {
+        for ((global, routine, has_labels), address) in batch.members.into_iter().zip(starts) {
             let code = Code { address, image: Arc::clone(&image) };
             self.statics.redirect(global, address);
-            self.replace(global, Version { chunk, code, has_labels });
+            self.replace(global, Version { routine, code, has_labels });
         }
         self.statics.commit(additions, |global| self.newest[global].as_ref().map_or(0, |it| it.code.address));
         Ok(())
     }
 
     fn replace(&mut self, global: Global, version: Version) {
-        let new = Arc::clone(&version.chunk);
+        let new = Arc::clone(&version.routine);
         if let Some(old) = self.newest[global].replace(version) {
-            if Arc::ptr_eq(&old.chunk, &new) {
+            if Arc::ptr_eq(&old.routine, &new) {
                 return;
             }
-            callees(&old.chunk).for_each(|callee| _ = self.callers[callee].remove(&global));
+            callees(&old.routine).for_each(|callee| _ = self.callers[callee].remove(&global));
         }
         callees(&new).for_each(|callee| _ = self.callers[callee].insert(global));
     }
 }
 
-fn callees(chunk: &Chunk) -> impl Iterator<Item = Global> {
-    chunk.relocations.iter().filter_map(|relocation| {
+fn callees(routine: &Routine) -> impl Iterator<Item = Global> {
+    routine.code.relocations.iter().filter_map(|relocation| {
         match (&relocation.symbol, relocation.reference.is_call()) {
             (&Symbol::Global(callee), true) => Some(callee),
             _ => None,
@@ -204,15 +227,15 @@ fn callees(chunk: &Chunk) -> impl Iterator<Item = Global> {
 /// The functions of one image, each with its code and whether it has labels.
 #[derive(Default)]
 struct Batch {
-    members: Vec<(Global, Arc<Chunk>, bool)>,
+    members: Vec<(Global, Arc<Routine>, bool)>,
     positions: FxHashMap<Global, usize>,
 }
 
 impl Batch {
     /// Adds a function, unless it is there already.
-    fn add(&mut self, global: Global, chunk: Arc<Chunk>, has_labels: bool) {
+    fn add(&mut self, global: Global, routine: Arc<Routine>, has_labels: bool) {
         self.positions.entry(global).or_insert_with(|| {
-            self.members.push((global, chunk, has_labels));
+            self.members.push((global, routine, has_labels));
             self.members.len() - 1
         });
     }

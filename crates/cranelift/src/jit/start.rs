@@ -23,7 +23,8 @@ impl Jit {
             jit.code(global).ok_or_else(|| Error::Undefined(module.globals[global].name.to_string()))
         };
         let main = module.find_global(b"main").ok_or_else(|| Error::Undefined("main".into()))?;
-        let listed = |moment| structors(module, moment).into_iter().map(|(_, global)| code(global)).collect();
+        let listed =
+            |moment| structors(module, moment).into_iter().map(|entry| code(entry.function)).collect();
         let (constructors, destructors): (Result<Vec<_>, _>, Result<Vec<_>, _>) =
             (listed(Moment::Start), listed(Moment::Exit));
         let (constructors, destructors, entry) = (constructors?, destructors?, code(main)?);

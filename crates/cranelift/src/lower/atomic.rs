@@ -1,9 +1,10 @@
-//! Atomic accesses. All are sequentially consistent, which is at least what any ordering asks for.
+//! Atomic accesses. Cranelift's are all sequentially consistent, so a weaker store or fence is a plain one where the
+//! processor keeps the order anyway.
 
 use cranelift_codegen::cursor::Cursor;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, AtomicRmwOp, InstBuilder};
-use midge_ir::{AtomicOp, BinaryOp, Intrinsic, Type, Value};
+use midge_ir::{Access, AtomicOp, AtomicOrdering, BinaryOp, Intrinsic, Type, Value};
 use smallvec::smallvec;
 
 use super::float::Extreme;
@@ -26,9 +27,28 @@ impl Lowering<'_> {
         self.as_scalar(ty, bits)
     }
 
-    pub(super) fn store_atomically(&mut self, address: Value, value: Value) {
+    pub(super) fn store_atomically(&mut self, address: Value, value: Value, access: Access) {
         let (address, bits) = (self.get(address), self.get_bits(value));
-        self.ins().atomic_store(TRUSTED, bits, address);
+        if self.is_ordered_anyway(access) && self.type_of(bits).bits() <= 64 {
+            self.store_part(TRUSTED, bits, address.into());
+        } else {
+            self.ins().atomic_store(TRUSTED, bits, address);
+        }
+    }
+
+    pub(super) fn fence(&mut self, access: Access) {
+        if self.is_ordered_anyway(access) {
+            self.ins().sequence_point();
+        } else {
+            self.ins().fence();
+        }
+    }
+
+    /// Whether the processor gives `access` its ordering if it is only kept in its place.
+    fn is_ordered_anyway(&self, access: Access) -> bool {
+        *self.module.sync_scopes[access.scope] == *b"singlethread"
+            || self.unit.target.has_total_store_order()
+                && access.ordering != Some(AtomicOrdering::SequentiallyConsistent)
     }
 
     pub(super) fn compare_exchange(&mut self, address: Value, expected: Value, replacement: Value) -> Parts {

@@ -5,14 +5,16 @@ use cranelift_codegen::ir::condcodes::FloatCC;
 use cranelift_codegen::ir::{self, AbiParam, BlockArg, ExternalName, InstBuilder, types};
 use cranelift_codegen::isa::CallConv;
 use midge_analysis::CallEffects;
-use midge_ir::{Attribute, Attributes, Global, Module, PointeeRole, SignatureId, Signedness, Type, Value};
+use midge_ir::{
+    Attribute, AttributeFlags, Attributes, CallKind, ConstantKind, Convention, Global, Module, Op,
+    PointeeRole, SignatureId, Signedness, Type, Value,
+};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::{Lowering, Parts};
-use crate::chunk::{Reference, Symbol};
+use crate::chunk::{Reference, Symbol, is_bound_locally};
 use crate::error::{Refusal, refuse};
-use crate::x86::Stub;
 
 pub(crate) struct Call {
     pub callee: Callee,
@@ -20,13 +22,32 @@ pub(crate) struct Call {
     pub arguments: SmallVec<[Argument; 4]>,
     /// Whether the callee may be variadic, and compiled by someone else.
     pub is_variadic: bool,
-    /// Whether it comes back, and only once, so that a stub may stand between it and its caller.
-    pub returns_once: bool,
+    /// Whether a stub with a frame of its own may stand between the callee and its caller.
+    pub allows_stub: bool,
+    pub exit: Exit,
+}
+
+/// Where control goes when a callee is done.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Exit {
+    /// To the next instruction. An exception leaves the function.
+    Return,
+    /// To the next instruction, or to `pad` with the exceptions that this action wants.
+    Unwind { pad: ir::Block, action: u32 },
+    /// To the function's own caller.
+    Tail,
 }
 
 pub(crate) enum Callee {
     Direct(Symbol),
     Indirect(ir::Value),
+}
+
+/// A callee as Cranelift knows it.
+#[derive(Clone, Copy)]
+enum Imported {
+    Function(ir::FuncRef),
+    Address(ir::Value),
 }
 
 pub(crate) struct Argument {
@@ -79,33 +100,111 @@ pub(super) struct Imports {
     symbols: Vec<(Symbol, Reference)>,
     names: FxHashMap<(Symbol, Reference), ir::UserExternalNameRef>,
     signatures: FxHashMap<ir::Signature, ir::SigRef>,
-}
-
-impl Imports {
-    pub fn into_symbols(self) -> Vec<(Symbol, Reference)> {
-        self.symbols
-    }
+    /// The signatures of the tail calls, whose results are the function's own.
+    tail_signatures: Vec<ir::SigRef>,
 }
 
 impl Lowering<'_> {
-    pub(super) fn call_instruction(
+    /// What the external names stand for, once the whole body has been translated.
+    pub(super) fn finish_imports(&mut self) -> Vec<(Symbol, Reference)> {
+        let clif = &mut *self.cursor.func;
+        for &signature in &self.imports.tail_signatures {
+            clif.dfg.signatures[signature].returns = clif.signature.returns.clone();
+        }
+        std::mem::take(&mut self.imports.symbols)
+    }
+
+    /// Whether the function has a call that must reuse its frame.
+    pub(crate) fn makes_tail_calls(&self) -> bool {
+        self.values.has_tail_calls
+    }
+
+    /// Translates the call `inst` and defines its result. An `invoke` also ends its block.
+    pub(super) fn call_instruction(&mut self, inst: Value) -> Result<(), Refusal> {
+        let function = self.function;
+        let Op::Call { kind, callee, operands, signature, .. } = *function.op(inst) else {
+            unreachable!("it is a call")
+        };
+        let operands = function.list(operands);
+        let operands = &operands[..operands.len() - self.module.signatures[signature].bundle_operand_count()];
+        let promises = CallEffects::of(self.module, function, callee, signature).flags;
+        let inline = self.call_without_callee(function.ty(inst), callee, operands)?;
+        let exit = match kind {
+            CallKind::Branch => return refuse("`callbr`"),
+            CallKind::MustTail if inline.is_some() => return refuse("`musttail` of an intrinsic"),
+            CallKind::MustTail => Exit::Tail,
+            CallKind::Invoke => self.exit_to_landing_pad()?,
+            _ if inline.is_some()
+                || promises.has(Attribute::NoUnwind)
+                || promises.has(Attribute::ReturnsTwice) =>
+            {
+                Exit::Return
+            }
+            _ => self.exit_of_throwing_call(),
+        };
+        let parts = if let Some(parts) = inline {
+            self.keep_reachable(exit);
+            parts
+        } else {
+            let saved = self.save_homes(inst);
+            let parts = self.call_function(callee, operands, signature, promises, exit)?;
+            if exit == Exit::Tail {
+                return Ok(());
+            }
+            self.restore_homes(saved);
+            parts
+        };
+        self.define(inst, &parts);
+        if kind == CallKind::Invoke {
+            self.follow_edge(0, &[]);
+        }
+        Ok(())
+    }
+
+    /// The result of a call of an intrinsic or of inline assembly, if this is one.
+    fn call_without_callee(
         &mut self,
         result: Type,
         callee: Value,
         operands: &[Value],
+    ) -> Result<Option<Parts>, Refusal> {
+        let function = self.function;
+        if let Op::Constant(id) = *function.op(callee)
+            && let ConstantKind::Assembly(text) = &function.constant_data(id).kind
+        {
+            return self
+                .empty_assembly(text, result, operands)
+                .map_or_else(|| refuse("inline assembly"), |it| Ok(Some(it)));
+        }
+        let declared = function.as_global(callee).map(|global| &self.module.globals[global]);
+        let Some(data) = declared.filter(|data| data.signature().is_some()) else { return Ok(None) };
+        if let Some(name) = data.name.bytes().strip_prefix(b"llvm.") {
+            let parts = self.intrinsic_call(&String::from_utf8_lossy(name), result, operands);
+            return parts
+                .map_or_else(|| refuse(format_args!("the intrinsic `{}`", data.name)), |it| Ok(Some(it)));
+        }
+        if data.is_declaration() && data.name.bytes().starts_with(b"midge.") {
+            return refuse(format_args!("`{}`, before the optimiser has lowered it,", data.name));
+        }
+        Ok(None)
+    }
+
+    fn call_function(
+        &mut self,
+        callee: Value,
+        operands: &[Value],
         signature: SignatureId,
+        promises: AttributeFlags,
+        exit: Exit,
     ) -> Result<Parts, Refusal> {
-        let (module, function) = (self.module, self.function);
+        let (module, function, prototype) =
+            (self.module, self.function, self.module.function_type(signature));
         let global =
             function.as_global(callee).filter(|&global| module.globals[global].signature().is_some());
-        if let Some(data) = global.map(|global| &module.globals[global]) {
-            if let Some(name) = data.name.bytes().strip_prefix(b"llvm.") {
-                let parts = self.intrinsic_call(&String::from_utf8_lossy(name), result, operands);
-                return parts.map_or_else(|| refuse(format_args!("the intrinsic `{}`", data.name)), Ok);
-            }
-            if data.is_declaration() && data.name.bytes().starts_with(b"midge.") {
-                return refuse(format_args!("`{}`, before the optimiser has lowered it,", data.name));
-            }
+        self.check_passing(global, signature, operands.iter().map(|&operand| function.ty(operand)));
+        if exit == Exit::Tail && (prototype.variadic || prototype != module.function_type(function.signature))
+        {
+            return refuse("`musttail` with variable arguments or with another prototype");
         }
         // A call of a function of the same type also has the attributes that the function is declared with.
         let declared = global.and_then(|global| module.globals[global].signature());
@@ -117,30 +216,92 @@ impl Lowering<'_> {
             parts: self.settled_parts(operand),
             passing: Passing::of(module, &signatures, index),
         });
-        let promises = CallEffects::of(module, function, callee, signature).flags;
+        let is_own = |global| module.has_exact_definition(global) && is_bound_locally(module, global);
         let call = Call {
-            returns_once: !promises.has(Attribute::NoReturn) && !promises.has(Attribute::ReturnsTwice),
             arguments: arguments.collect(),
             callee: global
                 .map_or_else(|| Callee::Indirect(self.get(callee)), |it| Callee::Direct(Symbol::Global(it))),
-            result,
-            is_variadic: module.function_type(signature).variadic
-                && !global.is_some_and(|global| module.has_exact_definition(global)),
+            result: prototype.result,
+            is_variadic: prototype.variadic && !global.is_some_and(is_own),
+            allows_stub: self.allows_stubs()
+                && !promises.has(Attribute::NoReturn)
+                && !promises.has(Attribute::ReturnsTwice),
+            exit,
         };
-        let is_builtin = !promises.has(Attribute::NoBuiltin);
+        self.check_branch_targets(&call, promises)?;
         Ok(match global {
-            Some(global) if is_builtin && self.is_square_root(global, &call) => {
+            Some(global) if !promises.has(Attribute::NoBuiltin) && self.is_square_root(global, &call) => {
                 smallvec![self.square_root(call)]
             }
             _ => self.emit_call(call),
         })
     }
 
+    fn emit_call(&mut self, call: Call) -> Parts {
+        self.unit.target.call(self, call)
+    }
+
+    /// A stub calls indirectly, and so cannot reach a function that is not marked as a target of that.
+    fn allows_stubs(&self) -> bool {
+        !self.unit.marks_branch_targets
+    }
+
+    /// Refuses a call that would fault where indirect branches are checked.
+    fn check_branch_targets(&self, call: &Call, promises: AttributeFlags) -> Result<(), Refusal> {
+        let direct = match call.callee {
+            _ if !self.unit.marks_branch_targets => return Ok(()),
+            Callee::Direct(Symbol::Global(global)) if !call.is_variadic => Some(global),
+            _ => None,
+        };
+        let is_known = direct.is_some_and(|global| self.unit.is_declared_to_return_twice(global));
+        if promises.has(Attribute::ReturnsTwice) && !(is_known && call.exit == Exit::Return) {
+            return refuse(
+                "under `cf-protection-branch`, a call that returns twice and is not a plain direct one",
+            );
+        }
+        if promises.has(Attribute::NoControlFlowCheck) && direct.is_none() {
+            return refuse("under `cf-protection-branch`, an indirect call with `nocf_check`");
+        }
+        Ok(())
+    }
+
+    /// Refuses the `arguments` and the result of `callee` that another compiler's code could look for elsewhere.
+    pub(super) fn check_passing(
+        &mut self,
+        callee: Option<Global>,
+        signature: SignatureId,
+        arguments: impl Iterator<Item = Type>,
+    ) {
+        let mut types = arguments.chain([self.module.function_type(signature).result]);
+        if let Some(refusal) = types.find_map(|ty| self.unit.target.check_passing(self, ty).err())
+            && self.module.signatures[signature].convention != Convention::Fast
+            && !callee.is_some_and(|callee| self.unit.has_only_own_callers(callee))
+        {
+            self.refusals.push(refusal);
+        }
+    }
+
+    /// `value`, extended to a whole register if it is a narrow integer whose attributes ask for that.
+    pub(crate) fn promoted(
+        &mut self,
+        ty: Type,
+        value: ir::Value,
+        extension: Option<Signedness>,
+    ) -> ir::Value {
+        match (ty.int_width(), extension) {
+            (Some(width @ ..32), Some(signedness)) => self.extend(types::I32, value, width, signedness),
+            _ => value,
+        }
+    }
+
     fn is_square_root(&self, callee: Global, call: &Call) -> bool {
-        let data = &self.module.globals[callee];
+        let (data, own) =
+            (&self.module.globals[callee], self.module.function_attributes(self.function.signature));
         matches!((data.name.bytes(), call.result), (b"sqrt", Type::F64) | (b"sqrtf", Type::F32))
             && data.is_declaration()
+            && call.exit == Exit::Return
             && matches!(&call.arguments[..], [only] if only.ty == call.result)
+            && own.string("no-builtins").or(own.string(&format!("no-builtin-{}", data.name))).is_none()
     }
 
     /// The library's square root is needed only to set `errno`, when there is no root.
@@ -166,20 +327,28 @@ impl Lowering<'_> {
         result: Type,
         arguments: &[(Type, ir::Value)],
     ) -> Parts {
-        let symbol = Stub::standing_in_for(name).map_or_else(|| Symbol::Library(name.into()), Symbol::Stub);
+        self.emit_call(Call {
+            allows_stub: self.allows_stubs(),
+            ..self.library_call(name, result, arguments)
+        })
+    }
+
+    /// Ends the block with a call of a routine that does not return.
+    pub(super) fn call_for_good(&mut self, name: &str, arguments: &[(Type, ir::Value)]) {
+        self.emit_call(self.library_call(name, Type::VOID, arguments));
+        self.trap();
+    }
+
+    fn library_call(&self, name: &str, result: Type, arguments: &[(Type, ir::Value)]) -> Call {
+        let symbol =
+            self.unit.target.stand_in(name).map_or_else(|| Symbol::Library(name.into()), Symbol::Stub);
         let plain = |&(ty, value): &(Type, ir::Value)| Argument {
             ty,
             parts: smallvec![value],
             passing: Passing::Plain,
         };
-        let arguments = arguments.iter().map(plain).collect();
-        self.emit_call(Call {
-            callee: Callee::Direct(symbol),
-            result,
-            arguments,
-            is_variadic: false,
-            returns_once: true,
-        })
+        let (callee, arguments) = (Callee::Direct(symbol), arguments.iter().map(plain).collect());
+        Call { callee, result, arguments, is_variadic: false, allows_stub: false, exit: Exit::Return }
     }
 
     /// Makes a call whose arguments and results have been cut into what Cranelift can place.
@@ -189,19 +358,53 @@ impl Lowering<'_> {
         call_conv: CallConv,
         arguments: &[(AbiParam, ir::Value)],
         results: &[ir::Type],
+        exit: Exit,
     ) -> Parts {
         let (params, values): (Vec<_>, SmallVec<[_; 8]>) = arguments.iter().copied().unzip();
-        let returns = results.iter().copied().map(AbiParam::new).collect();
-        let known = self.imports.signatures.entry(ir::Signature { params, returns, call_conv });
-        let signature =
-            *known.or_insert_with_key(|signature| self.cursor.func.import_signature(signature.clone()));
-        let call = match callee {
-            Callee::Indirect(address) => self.ins().call_indirect(signature, address, &values),
+        let signature = ir::Signature {
+            params,
+            returns: results.iter().copied().map(AbiParam::new).collect(),
+            call_conv,
+        };
+        let signature = if exit == Exit::Tail {
+            self.close_frame();
+            *self.imports.tail_signatures.push_mut(self.cursor.func.import_signature(signature))
+        } else {
+            let known = self.imports.signatures.entry(signature);
+            *known.or_insert_with_key(|signature| self.cursor.func.import_signature(signature.clone()))
+        };
+        let callee = match callee {
+            Callee::Indirect(address) => Imported::Address(address),
             Callee::Direct(symbol) => {
                 let name = self.external_name(symbol, Reference::Call);
                 let callee = ir::ExtFuncData { name, signature, colocated: true, patchable: false };
-                let callee = self.cursor.func.import_function(callee);
-                self.ins().call(callee, &values)
+                Imported::Function(self.cursor.func.import_function(callee))
+            }
+        };
+        let call = match (exit, callee) {
+            (Exit::Return, Imported::Function(callee)) => self.ins().call(callee, &values),
+            (Exit::Return, Imported::Address(callee)) => self.ins().call_indirect(signature, callee, &values),
+            (Exit::Tail, Imported::Function(callee)) => self.ins().return_call(callee, &values),
+            (Exit::Tail, Imported::Address(callee)) => {
+                self.ins().return_call_indirect(signature, callee, &values)
+            }
+            (Exit::Unwind { pad, action }, _) => {
+                let (returned, clif) = (self.next_block(), &mut *self.cursor.func);
+                let normal: SmallVec<[_; 4]> = (0..results.len() as u32).map(BlockArg::TryCallRet).collect();
+                let normal = clif.dfg.block_call(returned, &normal);
+                let thrown = clif.dfg.block_call(pad, &[0, 1].map(BlockArg::TryCallExn));
+                let handler = ir::ExceptionTableItem::Tag(ir::ExceptionTag::from_u32(action), thrown);
+                let table =
+                    clif.dfg.exception_tables.push(ir::ExceptionTableData::new(signature, normal, [handler]));
+                match callee {
+                    Imported::Function(callee) => self.ins().try_call(callee, &values, table),
+                    Imported::Address(callee) => self.ins().try_call_indirect(callee, &values, table),
+                };
+                self.cursor.goto_bottom(returned);
+                return results
+                    .iter()
+                    .map(|&ty| self.cursor.func.dfg.append_block_param(returned, ty))
+                    .collect();
             }
         };
         self.cursor.func.dfg.inst_results(call).into()
@@ -209,8 +412,10 @@ impl Lowering<'_> {
 
     /// Every symbol is addressed as if it were near. Whoever places the code mends that for those that are not.
     pub(crate) fn symbol_address(&mut self, symbol: Symbol, reference: Reference) -> ir::Value {
+        // An address that is far away takes the longest instruction, which leaves room for another in its place.
+        let colocated = !matches!(symbol, Symbol::Instruction(_));
         let (name, tls) = (self.external_name(symbol, reference), reference == Reference::ThreadLocal);
-        let symbol = ir::GlobalValueData::Symbol { name, offset: 0.into(), colocated: true, tls };
+        let symbol = ir::GlobalValueData::Symbol { name, offset: 0.into(), colocated, tls };
         let symbol = self.cursor.func.create_global_value(symbol);
         if tls {
             self.ins().tls_value(types::I64, symbol)

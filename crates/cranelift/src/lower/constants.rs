@@ -36,7 +36,7 @@ impl Lowering<'_> {
             }
             &ConstantKind::Global { global, offset } => smallvec![self.global_address(global, offset)],
             &ConstantKind::BlockAddress { function, label } => {
-                smallvec![self.int(types::I64, self.labels.number(function, label).into())]
+                smallvec![self.int(types::I64, self.unit.labels.number(function, label).into())]
             }
             ConstantKind::Expression(expression) => {
                 let operands: Parts = expression.operands.iter().map(|it| self.constant(it)[0]).collect();
@@ -109,7 +109,10 @@ impl Lowering<'_> {
     fn global_address(&mut self, global: Global, offset: i64) -> ir::Value {
         let is_shared = self.module.globals[global].thread_local.is_none();
         let reference = if is_shared { Reference::Address } else { Reference::ThreadLocal };
-        let start = self.symbol_address(Symbol::Global(global), reference);
+        let start = match self.unit.thread_offset(global) {
+            Some(offset) => self.unit.target.thread_local(self, global, offset),
+            None => self.symbol_address(Symbol::Global(global), reference),
+        };
         if offset == 0 { start } else { self.ins().iadd_imm_s(start, offset) }
     }
 }

@@ -17,7 +17,7 @@ const DEEPEST_SPLIT: u32 = 3;
 
 impl Lowering<'_> {
     pub(super) fn declare_block(&mut self, block: Block) -> Result<(), Refusal> {
-        let clif = &mut *self.cursor.func;
+        let (has_landing_pad, clif) = (self.has_landing_pad(block), &mut *self.cursor.func);
         let start = clif.dfg.make_block();
         clif.layout.append_block(start);
         if self.order.cold.contains(block) {
@@ -27,6 +27,9 @@ impl Lowering<'_> {
         let mut params = SmallVec::<[ir::Type; 8]>::new();
         for phi in self.function.phis(block) {
             shape::for_each_part(&self.module.types, self.function.ty(phi), &mut |_, held| params.push(held));
+        }
+        if has_landing_pad {
+            params.extend(super::exceptions::PAYLOAD);
         }
         if params.len() > u16::MAX.into() {
             return refuse("a block with more than 65,535 phis");
@@ -81,35 +84,41 @@ impl Lowering<'_> {
 
     pub(super) fn terminator(&mut self, op: &Op) -> Result<(), Refusal> {
         match *op {
-            Op::Jump => self.follow_edge(0),
+            Op::Jump => self.follow_edge(0, &[]),
             Op::Branch { condition } => {
                 let targets = [0, 1].map(|index| self.edge_target(index));
-                self.branch(condition, targets, DEEPEST_SPLIT);
+                self.branch(
+                    condition,
+                    targets,
+                    if self.homes.allow_looking_through() { DEEPEST_SPLIT } else { 0 },
+                );
             }
             Op::Switch { value, cases } => self.switch(value, self.function.list(cases)),
             Op::IndirectJump { address } => self.indirect_jump(address),
             Op::Return { value } => {
                 self.close_frame();
-                self.return_value(value.expand());
+                self.unit.target.return_value(self, value.expand());
             }
             Op::Unreachable => self.trap(),
-            _ => return refuse("unwinding"),
+            Op::Resume { value } => self.resume(value)?,
+            _ => return refuse("a funclet"),
         }
         Ok(())
     }
 
-    fn trap(&mut self) {
+    pub(super) fn trap(&mut self) {
         self.ins().trap(TrapCode::unwrap_user(1));
     }
 
-    /// Ends the current block with a jump along the edge that has this index.
-    fn follow_edge(&mut self, index: usize) {
+    /// Ends the current block with a jump along the edge that has this index. A landing pad gets `payload` too.
+    pub(super) fn follow_edge(&mut self, index: usize, payload: &[ir::Value]) {
         let edge = self.function.outgoing(self.block)[index];
         let mut arguments = SmallVec::<[BlockArg; 8]>::new();
         for phi in self.function.phis(edge.block) {
             let parts = self.settled_parts(self.function.sources(phi)[edge.index as usize]);
             arguments.extend(parts.into_iter().map(BlockArg::Value));
         }
+        arguments.extend(payload.iter().copied().map(BlockArg::Value));
         let target = self.start_of(edge.block);
         self.ins().jump(target, &arguments);
     }
@@ -131,7 +140,7 @@ impl Lowering<'_> {
             layout.set_cold(middle);
         }
         self.cursor.goto_bottom(middle);
-        self.follow_edge(index);
+        self.follow_edge(index, &[]);
         self.cursor.set_position(position);
         middle
     }
@@ -186,7 +195,7 @@ impl Lowering<'_> {
         let mut table = Vec::new();
         for (block, &target) in self.function.successors(self.block).zip(&targets) {
             if let Some(label) = self.function.label(block) {
-                let number = self.labels.number(self.function.global(), label) as usize;
+                let number = self.unit.labels.number(self.function.global(), label) as usize;
                 table.resize(table.len().max(number + 1), any);
                 table[number] = target;
             } else {
@@ -202,6 +211,11 @@ impl Lowering<'_> {
     }
 
     pub(super) fn jump_through_table(&mut self, index: ir::Value, table: &[ir::Block], default: ir::Block) {
+        let is_forbidden = self.module.function_attributes(self.function.signature).string("no-jump-tables");
+        // Cranelift's jump through a table is an indirect branch, to blocks that are not marked as targets of one.
+        if self.unit.marks_branch_targets || is_forbidden.is_some_and(|value| value != b"false") {
+            return self.search_table(index, table, default);
+        }
         let clif = &mut *self.cursor.func;
         let entries: Vec<_> = table.iter().map(|&block| clif.dfg.block_call(block, &[])).collect();
         let default = clif.dfg.block_call(default, &[]);

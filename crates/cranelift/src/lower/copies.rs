@@ -1,6 +1,8 @@
 //! Copies and fills, of which the short ones need no call.
 
-use cranelift_codegen::ir::{self, InstBuilder, types};
+use cranelift_codegen::cursor::Cursor;
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{self, BlockArg, InstBuilder, types};
 use midge_ir::{Overlap, Type, Value};
 use smallvec::SmallVec;
 
@@ -38,6 +40,64 @@ impl Lowering<'_> {
             Type::VOID,
             &arguments,
         );
+    }
+
+    /// `llvm.memcpy.inline`, which may be part of `memcpy` itself.
+    pub(super) fn copy_in_place_of_call(&mut self, destination: Value, source: Value, length: Value) {
+        if self.short_length(length).is_some() {
+            return self.copy(destination, source, length, Overlap::Allowed);
+        }
+        let ([destination, source], (_, length)) =
+            ([destination, source].map(|it| self.get(it)), self.length_argument(length));
+        self.copy_in_loops(destination, source, length);
+    }
+
+    /// Copies `length` bytes between places that do not overlap.
+    pub(crate) fn copy_without_call(&mut self, destination: ir::Value, source: ir::Value, length: u32) {
+        let length = self.int(types::I64, length.into());
+        self.copy_in_loops(destination, source, length);
+    }
+
+    fn copy_in_loops(&mut self, destination: ir::Value, source: ir::Value, length: ir::Value) {
+        self.store_in_loops(destination, length, |this, ty, offset| {
+            let address = this.ins().iadd(source, offset);
+            this.load_part(TRUSTED, ty, address.into())
+        });
+    }
+
+    /// `llvm.memset.inline`.
+    pub(super) fn fill_in_place_of_call(&mut self, destination: Value, byte: Value, length: Value) {
+        if self.short_length(length).is_some() {
+            return self.fill(destination, byte, length);
+        }
+        let ([destination, byte], (_, length)) =
+            ([destination, byte].map(|it| self.get(it)), self.length_argument(length));
+        let pattern = self.ins().splat(types::I8X16, byte);
+        self.store_in_loops(destination, length, |_, ty, _| if ty.is_vector() { pattern } else { byte });
+    }
+
+    /// Writes `length` bytes as whole vectors and then one by one. `make` gives the value for a type and an offset.
+    fn store_in_loops(
+        &mut self,
+        destination: ir::Value,
+        length: ir::Value,
+        make: impl Fn(&mut Self, ir::Type, ir::Value) -> ir::Value,
+    ) {
+        let mut offset = self.int(types::I64, 0);
+        for ty in [types::I8X16, types::I8] {
+            let end = self.ins().band_imm_s(length, -i64::from(ty.bytes()));
+            let [done, test] = [(); 2].map(|()| self.next_block());
+            self.ins().jump(test, &[BlockArg::Value(offset)]);
+            self.cursor.goto_bottom(test);
+            offset = self.cursor.func.dfg.append_block_param(test, types::I64);
+            let is_done = self.ins().icmp(IntCC::Equal, offset, end);
+            self.leave_if(is_done, done);
+            let (value, address) = (make(self, ty, offset), self.ins().iadd(destination, offset));
+            self.store_part(TRUSTED, value, address.into());
+            let next = self.ins().iadd_imm_u(offset, i64::from(ty.bytes()));
+            self.ins().jump(test, &[BlockArg::Value(next)]);
+            self.cursor.goto_bottom(done);
+        }
     }
 
     /// All is loaded before anything is stored, so the two places may overlap.

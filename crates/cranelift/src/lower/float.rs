@@ -259,7 +259,18 @@ impl Lowering<'_> {
             (quiet, [1, 1]),
         ];
 
-        let (bits, mut verdict) = (self.reinterpret(held, value), self.int(types::I8, 0));
+        let (mut bits, mut verdict) = (self.reinterpret(held, value), self.int(types::I8, 0));
+        if leading_bits > 0 {
+            // With an exponent and without its leading one, an encoding is a signalling NaN to the processor.
+            let (mask, leading) =
+                (self.int(held, (sign - normal / 2) as i128), self.int(held, (normal / 2) as i128));
+            let (high, nan) = (self.ins().band(bits, mask), self.int(held, infinity as i128 + 1));
+            let (one, zero) = (self.ins().band(bits, leading), self.int(held, 0));
+            let lacks_one = self.ins().icmp(IntCC::Equal, one, zero);
+            let has_exponent = self.ins().icmp(IntCC::NotEqual, high, zero);
+            let is_invalid = self.ins().band(lacks_one, has_exponent);
+            bits = self.ins().select(is_invalid, nan, bits);
+        }
         let mut was_wanted = false;
         for (side, offset) in [0, sign].into_iter().enumerate() {
             for (start, class) in starts {

@@ -2,12 +2,13 @@
 //!
 //! Cranelift's frames have a fixed size. An `alloca` of unknown size, or in a loop, takes memory from `malloc`
 //! instead. These pieces form a chain, whose newest link stands for the stack pointer: restoring an older one frees
-//! those after it, and so does returning.
+//! those after it, and so does returning or unwinding.
 
 use cranelift_codegen::cursor::Cursor;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, InstBuilder, StackSlotData, StackSlotKind, types};
 use midge_ir::{Align, Block, Op, Signedness, Type, Value};
+use rustc_hash::FxHashMap;
 
 use super::memory::Base;
 use super::{Lowering, Place, TRUSTED};
@@ -28,7 +29,18 @@ pub(crate) struct Frame {
     pub first_arguments: Option<Place>,
     /// Room for the results of the calls that change no register.
     pub preserved_results: Option<Place>,
+    /// The secret of the stack protector.
+    pub(super) protector: Option<Place>,
     newest_link: Option<Place>,
+    /// The slots that need more alignment than a frame has, each with room to spare.
+    padded: FxHashMap<Value, Place>,
+}
+
+impl Frame {
+    /// Whether the function takes memory from `malloc`.
+    pub(super) fn allocates(&self) -> bool {
+        self.newest_link.is_some()
+    }
 }
 
 impl Lowering<'_> {
@@ -52,9 +64,17 @@ impl Lowering<'_> {
 
     pub(super) fn open_frame(&mut self, blocks: &[Block]) -> Result<(), Refusal> {
         let (function, mut total) = (self.function, 0u64);
-        for inst in blocks.iter().flat_map(|&block| function.insts(block)) {
-            let Op::Alloca { align, .. } = *function.op(inst) else { continue };
-            let Some(size) = self.fixed_size(inst) else {
+        let allocas = blocks.iter().flat_map(|&block| function.insts(block)).filter_map(|inst| {
+            let Op::Alloca { align, .. } = *function.op(inst) else { return None };
+            Some((inst, align, self.fixed_size(inst)))
+        });
+        let mut allocas: Vec<_> = allocas.collect();
+        if self.may_need_protector() {
+            // Cranelift puts later slots at higher addresses.
+            allocas.sort_by_cached_key(|&(inst, _, size)| self.risk(inst, size));
+        }
+        for &(inst, align, size) in &allocas {
+            let Some(size) = size else {
                 self.start_chain();
                 continue;
             };
@@ -65,7 +85,13 @@ impl Lowering<'_> {
             if align.bytes() <= FRAME_ALIGN {
                 let slot = self.slot(size as u32, align.bytes() as u32);
                 self.define_in_frame(inst, slot);
+            } else {
+                let slot = self.slot((size + align.bytes()) as u32, FRAME_ALIGN as u32);
+                self.frame.padded.insert(inst, slot);
             }
+        }
+        if self.needs_protector(allocas.last().map(|&(inst, _, size)| self.risk(inst, size))) {
+            self.add_protector();
         }
         Ok(())
     }
@@ -78,7 +104,13 @@ impl Lowering<'_> {
         }
     }
 
+    /// Readies the frame for a return or a tail call.
     pub(super) fn close_frame(&mut self) {
+        self.check_protector();
+        self.free_allocations();
+    }
+
+    pub(super) fn free_allocations(&mut self) {
         if self.frame.newest_link.is_some() {
             let null = self.int(types::I64, 0);
             self.restore_stack(null);
@@ -100,11 +132,8 @@ impl Lowering<'_> {
     /// Translates an `alloca` that an ordinary slot cannot serve.
     pub(super) fn allocate(&mut self, inst: Value, element: Type, count: Value, align: Align) -> ir::Value {
         let align = align.bytes().max(FRAME_ALIGN);
-        let room = match self.fixed_size(inst) {
-            Some(size) => {
-                let slot = self.slot((size + align) as u32, FRAME_ALIGN as u32);
-                self.address_of(slot)
-            }
+        let room = match self.frame.padded.get(&inst) {
+            Some(&slot) => self.address_of(slot),
             None => self.add_link(element, count, align),
         };
         // This rounds up past at least one word, which is the link.

@@ -54,7 +54,7 @@ impl Lowering<'_> {
     }
 
     /// The bits of `value`, if it is an integer constant of at most 64.
-    pub(super) fn known(&self, value: ir::Value) -> Option<u64> {
+    pub(crate) fn known(&self, value: ir::Value) -> Option<u64> {
         match self.definition(value)? {
             InstructionData::UnaryImm { opcode: Opcode::Iconst, imm } => Some(imm.bits() as u64),
             _ => None,
@@ -96,7 +96,7 @@ impl Lowering<'_> {
     }
 
     /// `value`, truncated or zero-extended to `ty`.
-    pub(super) fn resize(&mut self, ty: ir::Type, value: ir::Value) -> ir::Value {
+    pub(crate) fn resize(&mut self, ty: ir::Type, value: ir::Value) -> ir::Value {
         self.extend(ty, value, self.type_of(value).bits(), Signedness::Unsigned)
     }
 

@@ -75,6 +75,12 @@ impl Lowering<'_> {
         if TRANSPARENT.iter().any(|stem| is(name, stem)) && types.first() == Some(&result) {
             return Some(self.parts(operands[0]));
         }
+        if let Some(parts) = self.unit.target.intrinsic(self, name, result, operands) {
+            return Some(parts);
+        }
+        if is(name, "eh.typeid.for") && result == Type::I32 {
+            return Some(smallvec![self.selector_of(*operands.first()?)?]);
+        }
         if let Some(reduction) = name.strip_prefix("vector.reduce.") {
             return Some(smallvec![self.reduce(reduction.split('.').next()?, result, operands)?]);
         }
@@ -111,11 +117,22 @@ impl Lowering<'_> {
             ("debugtrap", ..) => _ = self.ins().debugtrap(),
             ("va_start", &[list], [POINTER]) => {
                 let list = self.place(list);
-                self.copy_argument_list(list, self.frame.first_arguments?);
+                let first = self.frame.first_arguments?;
+                self.unit.target.copy_argument_list(self, list, first);
             }
             ("va_copy", &[destination, source], [POINTER, POINTER]) => {
                 let [destination, source] = [destination, source].map(|list| self.place(list));
-                self.copy_argument_list(destination, source);
+                self.unit.target.copy_argument_list(self, destination, source);
+            }
+            (_, &[to, from, length, _], &[POINTER, POINTER, size, Type::BOOL])
+                if is(name, "memcpy.inline") && size.is_int() =>
+            {
+                self.copy_in_place_of_call(to, from, length);
+            }
+            (_, &[to, byte, length, _], &[POINTER, Type::I8, size, Type::BOOL])
+                if is(name, "memset.inline") && size.is_int() =>
+            {
+                self.fill_in_place_of_call(to, byte, length);
             }
             // These are the volatile forms. No access here is ever dropped or merged, so they need nothing special.
             ("memcpy" | "memmove", &[to, from, length, _], &[POINTER, POINTER, size, Type::BOOL])
@@ -152,6 +169,14 @@ impl Lowering<'_> {
             }
             ("ptrmask", Type::POINTER, [Type::POINTER, Type::I64]) =>
                 self.ins().band(arguments[0], arguments[1]),
+            ("load", Type::POINTER, &[Type::POINTER, offset])
+                if is(name, "load.relative") && offset.is_int() =>
+            {
+                let offset = self.extend(types::I64, arguments[1], self.width(offset), Signedness::Signed);
+                let entry = self.ins().iadd(arguments[0], offset);
+                let distance = self.ins().sload32(TRUSTED, entry, 0);
+                self.ins().iadd(arguments[0], distance)
+            }
             ("frameaddress", Type::POINTER, _) if self.known(arguments[0]) == Some(0) => {
                 self.ins().get_frame_pointer(types::I64)
             }

@@ -124,7 +124,7 @@ impl Lowering<'_> {
     }
 
     /// The low bits of `register`, as the integer type `ty`.
-    pub(super) fn bits_of_register(&mut self, ty: ir::Type, register: ir::Value) -> ir::Value {
+    pub(crate) fn bits_of_register(&mut self, ty: ir::Type, register: ir::Value) -> ir::Value {
         if ty == types::I128 {
             return self.reinterpret(ty, register);
         }
@@ -132,13 +132,40 @@ impl Lowering<'_> {
         self.ins().extractlane(lanes, 0)
     }
 
+    /// The low bits of `value` as a `ty`. If their sizes differ, the larger of the two is a vector.
+    pub(crate) fn low_bits_as(&mut self, ty: ir::Type, value: ir::Value) -> ir::Value {
+        let from = self.type_of(value);
+        match ty.bits().cmp(&from.bits()) {
+            std::cmp::Ordering::Equal => self.reinterpret(ty, value),
+            std::cmp::Ordering::Less => {
+                let bits = self.bits_of_register(shape::integer(ty.bits()), value);
+                self.reinterpret(ty, bits)
+            }
+            std::cmp::Ordering::Greater => {
+                let bits = self.reinterpret(shape::integer(from.bits()), value);
+                self.register_from_bits(ty, bits)
+            }
+        }
+    }
+
+    /// The highest bit of each lane of `registers`, side by side in the integer type `ty`.
+    pub(crate) fn sign_bits(&mut self, ty: ir::Type, registers: &[ir::Value]) -> ir::Value {
+        let lanes = self.type_of(registers[0]).lane_count();
+        let pieces = registers.iter().zip(0..).map(|(&register, index)| {
+            let bits = self.ins().vhigh_bits(types::I32, register);
+            let bits = self.resize(ty, bits);
+            if index == 0 { bits } else { self.ins().ishl_imm_u(bits, i64::from(index * lanes)) }
+        });
+        let pieces: Parts = pieces.collect();
+        pieces.into_iter().reduce(|low, high| self.ins().bor(low, high)).expect("a vector has registers")
+    }
+
     /// The lanes of a vector of integers side by side in one integer, as memory has them.
     pub(super) fn pack_bits(&mut self, ty: Type, parts: &[ir::Value]) -> ir::Value {
         let (count, width) = (self.lane_count(ty), self.width(self.module.types.lane(ty)));
         let held = shape::integer(count * width);
-        if let (1, &[only]) = (width, parts) {
-            let bits = self.ins().vhigh_bits(types::I32, only);
-            let bits = self.resize(held, bits);
+        if width == 1 {
+            let bits = self.sign_bits(held, parts);
             return self.clean(bits, count);
         }
         (0..count).fold(self.int(held, 0), |packed, index| {

@@ -154,7 +154,7 @@ impl Lowering<'_> {
 
     pub(super) fn store_instruction(&mut self, address: Value, value: Value, access: Access) {
         if access.ordering.is_some() {
-            return self.store_atomically(address, value);
+            return self.store_atomically(address, value, access);
         }
         let (ty, parts, place) = (self.function.ty(value), self.parts(value), self.place(address));
         self.store(if ty.is_aggregate() { TRUSTED } else { flags_of(access) }, ty, &parts, place);

@@ -6,6 +6,7 @@
 //!
 //! Time: O(n log n), for sorting the cases of switches.
 
+mod assembly;
 mod atomic;
 mod bits;
 pub(crate) mod call;
@@ -14,6 +15,7 @@ mod constants;
 mod control;
 mod copies;
 mod divide;
+mod exceptions;
 mod float;
 mod frame;
 mod integer;
@@ -21,7 +23,9 @@ mod intrinsic;
 mod lanes;
 mod memory;
 mod order;
+mod protector;
 mod reduce;
+mod setjmp;
 pub(crate) mod shape;
 mod shuffle;
 mod support;
@@ -36,14 +40,15 @@ use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::{self, InsertBuilder, InstBuilder};
 use cranelift_codegen::isa::CallConv;
 use midge_analysis::{Analyses, Loops};
-use midge_ir::{Block, Function, Module, Op, PackedOption, SecondaryMap, Type, Value};
+use midge_ir::{Block, CallKind, Function, Module, Op, PackedOption, SecondaryMap, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
 pub(crate) use self::memory::{Place, TRUSTED};
 use self::shape::Shape;
 use crate::chunk::{Reference, Symbol};
-use crate::data::Labels;
 use crate::error::{Refusal, refuse};
+use crate::unit::Unit;
+use crate::unwind::Handlers;
 
 /// The values of Cranelift's that stand for one of midge's.
 pub(crate) type Parts = SmallVec<[ir::Value; 4]>;
@@ -54,42 +59,69 @@ pub(crate) struct Lowering<'a> {
     pub function: &'a Function,
     pub cursor: FuncCursor<'a>,
     pub frame: frame::Frame,
-    labels: &'a Labels,
+    unit: &'a Unit<'a>,
     loops: Rc<Loops>,
     order: order::Order,
     /// The block that is being translated.
     block: Block,
     blocks: SecondaryMap<Block, PackedOption<ir::Block>>,
     values: values::Values,
+    homes: setjmp::Homes,
     imports: call::Imports,
+    exceptions: exceptions::Exceptions,
+    /// What has been refused so far. The translation goes on, to find the rest.
+    refusals: Vec<Refusal>,
 }
 
-/// Translates `function` into the empty `clif`. The result lists what the external names in `clif` stand for.
+/// What goes with a translated function.
+pub(crate) struct Lowered {
+    /// What its external names stand for.
+    pub symbols: Vec<(Symbol, Reference)>,
+    /// Its personality function and what that must know, if exceptions stop here.
+    pub handlers: Option<(Symbol, Handlers)>,
+}
+
+/// Translates `function` into the empty `clif`, or lists what stands in the way.
 pub(crate) fn function(
-    module: &Module,
+    unit: &Unit,
     function: &Function,
-    labels: &Labels,
     clif: &mut ir::Function,
-) -> Result<Vec<(Symbol, Reference)>, Refusal> {
-    let mut analyses = Analyses::default();
-    let (dominators, loops) = (analyses.dominators(function), analyses.loops(function));
-    support::check(module, function, dominators.order())?;
+) -> Result<Lowered, Vec<Refusal>> {
+    let (module, mut analyses) = (unit.module, Analyses::default());
+    let (search, loops) = (analyses.dominators(function), analyses.loops(function));
+    let search = search.order();
+    let mut refusals = support::requests(unit, function, search);
+    let unrepresentable = support::values(module, function, search);
+    if !unrepresentable.is_empty() {
+        refusals.extend(unrepresentable);
+        return Err(refusals);
+    }
     clif.signature.call_conv = CallConv::SystemV;
+    let values = values::Values::new(module, function, search);
     let mut lowering = Lowering {
         module,
         function,
         cursor: FuncCursor::new(clif),
         frame: frame::Frame::default(),
-        labels,
-        order: order::Order::new(module, function, dominators.order(), &loops),
+        unit,
+        order: order::Order::new(module, function, search, &loops),
         loops,
         block: function.entry(),
         blocks: function.block_table(),
-        values: values::Values::new(module, function, &dominators),
+        homes: if values.has_second_returns {
+            setjmp::Homes::new(module, function, search)
+        } else {
+            Default::default()
+        },
+        values,
         imports: call::Imports::default(),
+        exceptions: exceptions::Exceptions::default(),
+        refusals,
     };
-    lowering.body()?;
-    Ok(lowering.imports.into_symbols())
+    match lowering.body() {
+        Ok(lowered) if lowering.refusals.is_empty() => Ok(lowered),
+        result => Err(lowering.refusals.into_iter().chain(result.err()).collect()),
+    }
 }
 
 impl<'a> Lowering<'a> {
@@ -106,17 +138,29 @@ impl<'a> Lowering<'a> {
         Shape::of(&self.module.types, ty)
     }
 
-    fn body(&mut self) -> Result<(), Refusal> {
+    fn body(&mut self) -> Result<Lowered, Refusal> {
         let (function, blocks) = (self.function, std::mem::take(&mut self.order.blocks));
         blocks.iter().try_for_each(|&block| self.declare_block(block))?;
         self.cursor.goto_bottom(self.start_of(function.entry()));
-        self.receive_parameters();
+        let params = function.params().iter().map(|&param| function.ty(param));
+        self.check_passing(Some(function.global()), function.signature, params);
+        self.unit.target.receive_parameters(self);
         self.open_frame(&blocks)?;
         for block in blocks {
             self.enter(block);
-            function.insts(block).try_for_each(|inst| self.instruction(inst))?;
+            for inst in function.insts(block) {
+                if let Err(refusal) = self.instruction(inst) {
+                    self.refusals.push(refusal);
+                    let any = self.zero(function.ty(inst));
+                    self.define(inst, &any);
+                }
+                // The callee returns in this function's place.
+                if let Op::Call { kind: CallKind::MustTail, .. } = function.op(inst) {
+                    break;
+                }
+            }
         }
-        Ok(())
+        Ok(Lowered { handlers: self.finish_handlers()?, symbols: self.finish_imports() })
     }
 
     fn instruction(&mut self, inst: Value) -> Result<(), Refusal> {
@@ -133,11 +177,10 @@ impl<'a> Lowering<'a> {
             }
             Op::NextArgument { list } => {
                 let list = self.get(list);
-                self.next_argument(ty, list)?
+                self.unit.target.next_argument(self, ty, list)?
             }
-            Op::Call { callee, operands, signature, .. } => {
-                self.call_instruction(ty, callee, self.function.list(operands), signature)?
-            }
+            Op::Call { .. } => return self.call_instruction(inst),
+            Op::LandingPad { .. } => self.landing_pad(inst)?,
             _ if op.is_pure() => self.pure(op, ty)?,
             _ if op.is_terminator() => return self.terminator(op),
             _ => return self.effect(op),
@@ -159,8 +202,8 @@ impl<'a> Lowering<'a> {
                 let saved = self.get(saved);
                 self.restore_stack(saved);
             }
-            Op::Fence { .. } => _ = self.ins().fence(),
-            _ => return refuse("exception handling"),
+            Op::Fence { access } => self.fence(access),
+            _ => return refuse("a funclet"),
         }
         Ok(())
     }
@@ -247,7 +290,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// The number of bits in a scalar type.
-    fn width(&self, ty: Type) -> u32 {
+    pub fn width(&self, ty: Type) -> u32 {
         self.module.types.scalar_bits(ty)
     }
 }

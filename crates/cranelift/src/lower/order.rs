@@ -74,7 +74,7 @@ fn is_exceptional(module: &Module, function: &Function, block: Block) -> bool {
         Op::Call { callee, signature, .. } => {
             CallEffects::of(module, function, callee, signature).flags.has(Attribute::Cold)
         }
-        op => op == Op::Unreachable,
+        op => matches!(op, Op::Unreachable | Op::LandingPad { .. }),
     })
 }
 

@@ -6,10 +6,13 @@
 use std::ops::Range;
 
 use cranelift_codegen::ir::{self, types};
-use midge_ir::{Compound, Type, Types};
+use midge_ir::{Compound, FloatKind, Type, Types};
 
 /// The bits in a vector register.
 pub(super) const REGISTER_BITS: u32 = 128;
+
+/// Its lanes are held as integers, as the scalar is.
+pub(super) const HALF: Type = Type::float(FloatKind::Half);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Shape {
@@ -34,7 +37,7 @@ impl Shape {
         let Some(vector) = types.as_vector(ty) else { return Self::Members };
         match vector.element {
             Type::BOOL => Self::Mask { lanes: vector.lanes },
-            Type::I8 | Type::I16 | Type::I32 | Type::I64 | Type::POINTER | Type::F32 | Type::F64 => {
+            Type::I8 | Type::I16 | Type::I32 | Type::I64 | Type::POINTER | HALF | Type::F32 | Type::F64 => {
                 Self::Packed { register: register_of(container(types, vector.element)), lanes: vector.lanes }
             }
             _ => Self::Members,
@@ -77,7 +80,7 @@ pub(super) fn registers_for(register: ir::Type, lanes: u32) -> usize {
 }
 
 /// The type and byte offset of each member of `ty`.
-pub(super) fn members(types: &Types, ty: Type) -> impl Iterator<Item = (Type, u64)> {
+pub(crate) fn members(types: &Types, ty: Type) -> impl Iterator<Item = (Type, u64)> {
     (0..).map_while(move |index| types.member(ty, index))
 }
 

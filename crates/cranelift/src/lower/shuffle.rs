@@ -29,7 +29,8 @@ impl Lowering<'_> {
 
     fn repeated_lane(&mut self, source: Value, mask: Value) -> Option<ir::Value> {
         let Op::InsertElement { element, index, .. } = *self.function.op(source) else { return None };
-        let is_first = self.function.as_u64(index) == Some(0)
+        let is_first = self.homes.allow_looking_through()
+            && self.function.as_u64(index) == Some(0)
             && self.picks(mask).iter().flatten().all(|&pick| pick == 0);
         is_first.then(|| self.get(element))
     }

@@ -1,15 +1,18 @@
 //! What the back end refuses, found before any code is made, so that the rest can assume it away.
 //!
-//! Only intrinsics and operations on very wide integers are refused later, where they are told apart.
+//! Intrinsics, inline assembly and operations on very wide integers are refused later, where they are told apart.
 
 use midge_analysis::{BlockOrder, intrinsic_name};
 use midge_ir::{
-    Attribute, CallKind, CastOp, Compound, Constant, ConstantKind, Convention, ExpressionOp, FloatKind,
-    Function, GlobalKind, Module, Op, PointeeRole, SignatureId, SlotKind, Type, Types, Value,
+    CastOp, Compound, Constant, ConstantKind, ExpressionOp, FloatKind, Function, Module, Op, PointeeRole,
+    SignatureId, SlotKind, Type, Types, Value,
 };
+use rustc_hash::FxHashSet;
 
 use super::shape;
 use crate::error::{Refusal, quoted, refuse};
+use crate::requests;
+use crate::unit::Unit;
 
 /// The most members, lanes and limbs that one value may have, at all levels together.
 const MOST_MEMBERS: u64 = 4096;
@@ -17,35 +20,44 @@ const MOST_MEMBERS: u64 = 4096;
 /// The most bytes that the arguments of one call may copy.
 const LARGEST_COPIES: u64 = 1 << 26;
 
-pub(super) fn check(module: &Module, function: &Function, order: &BlockOrder) -> Result<(), Refusal> {
-    if let GlobalKind::Function { prefix, prologue, .. } = &module.globals[function.global()].kind
-        && (prefix.is_some() || prologue.is_some())
-    {
-        return refuse("prefix or prologue data");
-    }
-    for attribute in [Attribute::Naked, Attribute::PresplitCoroutine] {
-        if module.function_attributes(function.signature).has(attribute) {
-            return refuse(format_args!("`{}`", attribute.keyword()));
+fn instructions(function: &Function, order: &BlockOrder) -> impl Iterator<Item = Value> {
+    order.reverse_postorder().iter().flat_map(|&block| function.insts(block))
+}
+
+/// What `function` and its calls [ask for](crate::requests) and cannot have.
+pub(super) fn requests(unit: &Unit, function: &Function, order: &BlockOrder) -> Vec<Refusal> {
+    let (module, mut refusals, mut seen) = (unit.module, Vec::new(), FxHashSet::default());
+    requests::of_global(module, function.global(), &mut refusals);
+    requests::of_signature(module, unit.target, function.signature, &mut refusals);
+    for inst in instructions(function, order) {
+        if let Op::Call { callee, signature, .. } = *function.op(inst)
+            && intrinsic_name(module, function, callee).is_none()
+            && let declared = function.as_global(callee).and_then(|global| module.globals[global].signature())
+            && seen.insert((signature, declared))
+        {
+            requests::of_signature(module, unit.target, signature, &mut refusals);
+            declared.into_iter().for_each(|it| requests::of_callee(module, unit.target, it, &mut refusals));
         }
     }
-    check_signature(module, function.signature)?;
-    check_type(&module.types, module.function_type(function.signature).result)?;
-    function.params().iter().try_for_each(|&param| check_type(&module.types, function.ty(param)))?;
-    let mut insts = order.reverse_postorder().iter().flat_map(|&block| function.insts(block));
-    insts.try_for_each(|inst| check_instruction(module, function, inst))
+    refusals
+}
+
+/// The values in `function` that have no form in machine code, and the operations on them that have none.
+pub(super) fn values(module: &Module, function: &Function, order: &BlockOrder) -> Vec<Refusal> {
+    let own = function.params().iter().map(|&param| function.ty(param));
+    let own =
+        own.chain([module.function_type(function.signature).result]).map(|ty| check_type(&module.types, ty));
+    let others = instructions(function, order).map(|inst| check_instruction(module, function, inst));
+    own.chain([check_copies(module, function.signature)]).chain(others).filter_map(Result::err).collect()
 }
 
 fn check_instruction(module: &Module, function: &Function, inst: Value) -> Result<(), Refusal> {
     let (types, ty) = (&module.types, function.ty(inst));
     match *function.op(inst) {
-        Op::Call { kind: CallKind::Invoke, .. } => return refuse("unwinding (`invoke`)"),
-        Op::Call { kind: CallKind::MustTail, .. } => return refuse("`musttail`"),
-        Op::Resume { .. } | Op::LandingPad { .. } | Op::Funclet { .. } => return refuse("unwinding"),
-        Op::Call { callee, signature, .. } if intrinsic_name(module, function, callee).is_none() => {
-            if let Some((tag, _)) = module.signatures[signature].bundles.first() {
-                return refuse(format_args!("the operand bundle {}", quoted(tag)));
-            }
-            check_signature(module, signature)?;
+        Op::Funclet { .. } => return refuse("a funclet"),
+        Op::Call { callee, signature, .. } => {
+            let declared = function.as_global(callee).and_then(|global| module.globals[global].signature());
+            declared.into_iter().chain([signature]).try_for_each(|it| check_copies(module, it))?;
         }
         Op::Alloca { kind: SlotKind::Arguments | SlotKind::SwiftError, .. } => {
             return refuse("`inalloca` or `swifterror`");
@@ -88,7 +100,7 @@ fn check_constant(types: &Types, function: &Function, value: Value) -> Result<()
     function.constant_data(id).walk(&mut |Constant { ty, kind }| {
         if verdict.is_ok() {
             verdict = match kind {
-                ConstantKind::Assembly(_) => refuse("inline assembly"),
+                ConstantKind::Assembly(_) => Ok(()),
                 // Only intrinsics take these, and those that are supported ignore them.
                 ConstantKind::Metadata(_) => Ok(()),
                 ConstantKind::Expression(expression)
@@ -123,35 +135,14 @@ fn check_access(types: &Types, ty: Type, is_atomic: bool) -> Result<(), Refusal>
     Ok(())
 }
 
-fn check_signature(module: &Module, signature: SignatureId) -> Result<(), Refusal> {
-    let signature = &module.signatures[signature];
-    if !matches!(signature.convention, Convention::C | Convention::Fast) {
-        return refuse(format_args!("the calling convention `{}`", signature.convention));
-    }
+fn check_copies(module: &Module, signature: SignatureId) -> Result<(), Refusal> {
     let mut copied = 0u64;
-    for attributes in signature.params.iter().map(|&id| &module.attributes[id]) {
-        let special = [
-            Attribute::InRegister,
-            Attribute::Nest,
-            Attribute::SwiftAsync,
-            Attribute::SwiftError,
-            Attribute::SwiftSelf,
-        ];
-        if let Some(attribute) = special.into_iter().find(|&attribute| attributes.has(attribute)) {
-            return refuse(format_args!("`{}`", attribute.keyword()));
-        }
-        match attributes.pointee {
-            Some((role @ (PointeeRole::InAlloca | PointeeRole::Preallocated), _)) => {
-                return refuse(format_args!("`{}`", role.keyword()));
+    for attributes in module.signatures[signature].params.iter().map(|&id| &module.attributes[id]) {
+        if let Some((PointeeRole::ByValue, ty)) = attributes.pointee {
+            copied = copied.saturating_add(module.types.size(ty).unwrap_or(u64::MAX));
+            if copied > LARGEST_COPIES || attributes.align.unwrap_or(module.types.align(ty)).bytes() > 16 {
+                return refuse("a `byval` argument of over 64 MiB, or aligned to more than 16 bytes");
             }
-            Some((PointeeRole::ByValue, ty)) => {
-                copied = copied.saturating_add(module.types.size(ty).unwrap_or(u64::MAX));
-                if copied > LARGEST_COPIES || attributes.align.unwrap_or(module.types.align(ty)).bytes() > 16
-                {
-                    return refuse("a `byval` argument of over 64 MiB, or aligned to more than 16 bytes");
-                }
-            }
-            _ => {}
         }
     }
     Ok(())

@@ -61,6 +61,17 @@ impl Lowering<'_> {
         self.search(search, &leaves);
     }
 
+    /// Does what a jump through `table` would, by comparisons alone.
+    pub(super) fn search_table(&mut self, index: ir::Value, table: &[ir::Block], default: ir::Block) {
+        let mut next = 0;
+        let ranges = table.chunk_by(|a, b| a == b).map(|run| {
+            next += run.len() as i128;
+            Range { low: next - run.len() as i128, high: next - 1, target: run[0] }
+        });
+        let ranges: Vec<_> = ranges.filter(|range| range.target != default).collect();
+        self.search(Search { value: index, default }, &ranges.chunks(1).collect::<Vec<_>>());
+    }
+
     /// Each of `leaves` is a single range, or enough of them for a table.
     fn search(&mut self, search: Search, leaves: &[&[Range]]) {
         match leaves {

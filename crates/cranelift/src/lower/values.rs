@@ -5,25 +5,22 @@
 //! Where that would cost a loop a register or a copy, the result is [sealed](Lowering::sealed).
 
 use cranelift_codegen::ir::{self, InstBuilder};
-use midge_analysis::{CallEffects, Dominators};
+use midge_analysis::BlockOrder;
 use midge_ir::{
-    Attribute, BinaryOp, Block, CastOp, EntitySet, FloatKind, Function, Module, Op, SecondaryMap, Signedness,
-    Type, Value,
+    BinaryOp, CallKind, CastOp, FloatKind, Function, Module, Op, SecondaryMap, Signedness, Type, Value,
 };
-use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
 use super::shape::{self, Shape};
-use super::{Lowering, Parts, Place, TRUSTED};
+use super::{Lowering, Parts, Place, setjmp};
 
 #[derive(Default)]
 pub(super) struct Values {
     entries: SecondaryMap<Value, Entry>,
     pool: Vec<ir::Value>,
-    /// The blocks whose values may be needed when `setjmp` returns again.
-    before_setjmp: EntitySet<Block>,
-    /// Where those values are kept. The register allocator would give their places to others in between.
-    homes: FxHashMap<Value, Place>,
+    /// Whether some call returns twice.
+    pub has_second_returns: bool,
+    pub has_tail_calls: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -55,9 +52,9 @@ pub(super) struct Usage {
 }
 
 impl Values {
-    pub fn new(module: &Module, function: &Function, dominators: &Dominators) -> Self {
+    pub fn new(module: &Module, function: &Function, order: &BlockOrder) -> Self {
         let mut values = Self { entries: function.value_table(), ..Self::default() };
-        for &block in dominators.order().reverse_postorder() {
+        for &block in order.reverse_postorder() {
             for inst in function.insts(block) {
                 function.for_each_operand(inst, |operand| {
                     let usage = &mut values.entries[operand].usage;
@@ -69,17 +66,12 @@ impl Values {
                     Op::Phi { .. } => {
                         for (&source, from) in function.sources(inst).iter().zip(function.predecessors(block))
                         {
-                            values.entries[source].usage.is_carried |=
-                                dominators.order().is_retreating(from, block);
+                            values.entries[source].usage.is_carried |= order.is_retreating(from, block);
                         }
                     }
-                    Op::Call { callee, signature, .. }
-                        if CallEffects::of(module, function, callee, signature)
-                            .flags
-                            .has(Attribute::ReturnsTwice) =>
-                    {
-                        let mut above = std::iter::successors(Some(block), |&block| dominators.parent(block));
-                        above.find(|&block| !values.before_setjmp.insert(block));
+                    Op::Call { kind, .. } => {
+                        values.has_second_returns |= setjmp::returns_twice(module, function, inst);
+                        values.has_tail_calls |= kind == CallKind::MustTail;
                     }
                     _ => {}
                 }
@@ -102,11 +94,8 @@ impl Lowering<'_> {
         let start = self.values.pool.len() as u32;
         self.values.entries[value].held = Held::Parts { start, count: parts.len() as u32 };
         self.values.pool.extend_from_slice(parts);
-        if self.values.before_setjmp.contains(self.block) && !parts.is_empty() {
-            let home = self.slot(16 * parts.len() as u32, 16);
-            parts.iter().zip(0..).for_each(|(&part, at)| self.store_part(TRUSTED, part, home.plus(16 * at)));
-            self.values.homes.insert(value, home);
-        } else if self.values.usage(value).is_carried && self.is_foldable(value) {
+        self.store_in_home(value, parts);
+        if self.values.usage(value).is_carried && self.is_foldable(value) {
             self.values.pool[start as usize] = self.sealed(parts[0]);
         }
     }
@@ -136,11 +125,11 @@ impl Lowering<'_> {
             Held::NotYet => return self.constant_value(value),
         };
         let mut parts = Parts::from_slice(&self.values.pool[start..][..count]);
-        if let Some(&home) = self.values.homes.get(&value) {
-            for (part, at) in parts.iter_mut().zip(0..) {
-                *part = self.load_part(TRUSTED, self.type_of(*part), home.plus(16 * at));
-            }
-        } else if self.is_from_another_loop(value) && self.is_foldable(value) && !self.is_near_base(value) {
+        if !self.load_from_home(value, &mut parts)
+            && self.is_from_another_loop(value)
+            && self.is_foldable(value)
+            && !self.is_near_base(value)
+        {
             parts[0] = self.sealed(parts[0]);
         }
         parts

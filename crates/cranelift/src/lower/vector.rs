@@ -32,6 +32,7 @@ impl Lowering<'_> {
         let kind = self.module.types.lane(from).float_kind();
         match (*op, self.shape(from)) {
             (_, Shape::Members | Shape::Scalar(_)) => None,
+            _ if [from, ty].iter().any(|&ty| self.module.types.lane(ty) == shape::HALF) => None,
             (Op::Cast { op, flags, value }, _) => self.vector_cast(op, flags, ty, value),
             (Op::Select { condition, if_true, if_false, .. }, _) => {
                 self.blend(ty, condition, if_true, if_false)
@@ -126,7 +127,7 @@ impl Lowering<'_> {
     }
 
     /// The products of two registers' lanes, in lanes of twice the width.
-    pub(super) fn whole_products(&mut self, lhs: ir::Value, rhs: ir::Value, signedness: Signedness) -> Parts {
+    pub(crate) fn whole_products(&mut self, lhs: ir::Value, rhs: ir::Value, signedness: Signedness) -> Parts {
         let (lanes, width) = (self.type_of(lhs).lane_count(), 2 * self.type_of(lhs).lane_bits());
         let [lhs, rhs] = [lhs, rhs].map(|part| self.resize_lanes(smallvec![part], lanes, width, signedness));
         lhs.into_iter().zip(rhs).map(|(lhs, rhs)| self.ins().imul(lhs, rhs)).collect()

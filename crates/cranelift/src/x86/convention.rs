@@ -7,7 +7,7 @@ use cranelift_codegen::ir::{self, types};
 use midge_ir::{FloatKind, Type, Types};
 use smallvec::SmallVec;
 
-use crate::lower::shape::for_each_part;
+use crate::lower::shape::{self, for_each_part};
 
 pub(super) const INTEGER_REGISTERS: u32 = 6;
 pub(super) const VECTOR_REGISTERS: u32 = 8;
@@ -26,33 +26,77 @@ pub(super) enum Class {
     LongDouble,
 }
 
+impl Class {
+    /// The type of its register, if Cranelift knows of that.
+    pub fn register(self) -> Option<ir::Type> {
+        match self {
+            Self::Integer(ty) | Self::Vector(ty) => Some(ty),
+            Self::LongDouble => None,
+        }
+    }
+
+    /// The type in which a part of this class that is `held` so is loaded and stored.
+    pub fn in_memory(self, held: ir::Type) -> ir::Type {
+        match self.register() {
+            Some(types::F16) => types::I16,
+            Some(register) if register.bits() < held.bits() => register,
+            _ => held,
+        }
+    }
+}
+
 /// The class of each part of a value of type `ty`, and the type in which the part is held.
 pub(super) fn classes(types: &Types, ty: Type) -> SmallVec<[(Class, ir::Type); 2]> {
     let mut classes = SmallVec::new();
     for_each_part(types, ty, &mut |owner, held| {
+        // A vector of one lane travels as that lane.
+        let is_single = types.as_vector(owner).is_some_and(|it| it.lanes == 1 && it.element != Type::BOOL);
+        let (owner, travels) = if is_single { (types.lane(owner), held.lane_type()) } else { (owner, held) };
         let class = match owner.float_kind() {
             Some(FloatKind::X87) => Class::LongDouble,
             Some(FloatKind::Half) => Class::Vector(types::F16),
             Some(FloatKind::Quad) => Class::Vector(types::F128),
-            _ if held.is_int() => Class::Integer(held),
-            _ => Class::Vector(held),
+            _ if travels.is_int() => Class::Integer(travels),
+            _ => Class::Vector(travels),
         };
         classes.push((class, held));
     });
     classes
 }
 
-/// Whether a result is too large for registers, so that the caller passes the address of room for it.
-pub(super) fn is_returned_in_memory(parts: &[(Class, ir::Type)]) -> bool {
-    let mut needed = [0; 3];
-    for (class, _) in parts {
-        match class {
-            Class::Integer(ty) => needed[0] += ty.bytes().div_ceil(8),
-            Class::Vector(_) => needed[1] += 1,
-            Class::LongDouble => needed[2] += 1,
+/// Whether `ty` is or holds a vector of more than 128 bits.
+pub(super) fn has_wide_vector(types: &Types, ty: Type) -> bool {
+    ty.is_vector() && types.bits(ty) > Some(128)
+        || ty.is_aggregate() && shape::members(types, ty).any(|(member, _)| has_wide_vector(types, member))
+}
+
+/// Where a result is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Returned {
+    /// In at most two registers of each class.
+    Registers,
+    /// In three or four vector registers, as LLVM returns one long vector without AVX.
+    ManyVectors,
+    /// In room whose address the caller passes.
+    Memory,
+}
+
+impl Returned {
+    pub fn of(types: &Types, ty: Type) -> Self {
+        let mut needed = [0; 3];
+        for (class, _) in classes(types, ty) {
+            match class {
+                Class::Integer(ty) => needed[0] += ty.bytes().div_ceil(8),
+                Class::Vector(_) => needed[1] += 1,
+                Class::LongDouble => needed[2] += 1,
+            }
+        }
+        match needed {
+            [..=2, ..=2, ..=2] => Self::Registers,
+            [0, ..=4, 0] if ty.is_vector() => Self::ManyVectors,
+            _ => Self::Memory,
         }
     }
-    needed.into_iter().any(|registers| registers > 2)
 }
 
 /// What the arguments so far have used up.

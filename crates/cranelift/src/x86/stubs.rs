@@ -1,20 +1,58 @@
 //! Machine code for what Cranelift has no instruction for. None of it needs relocating.
 
-/// A routine that is copied into each object file or image that calls it.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub(crate) enum Stub {
-    /// This entry of [`LONG_DOUBLE`].
-    LongDouble(usize),
-    /// Pushes the `long double` at its argument onto the x87 stack, where a function returns one.
-    Push,
-    /// Pops a returned `long double` to its argument.
-    Pop,
-    /// Says that any vector register may hold an argument, and goes on to a variadic function. That function's
-    /// address is this many bytes into the arguments on the stack.
-    Variadic(u32),
-    /// Calls a function and leaves every register as it was. Two more arguments follow this many in general
-    /// registers: the function's address, and room for the registers that may hold its results.
-    Preserving(u32),
+use gimli::X86_64;
+use gimli::write::CallFrameInstruction as Rule;
+
+use super::encoding::FRAME_SETUP;
+use crate::chunk::{Chunk, FrameRule, Routine, Stub};
+
+/// Pushes the `long double` at its argument onto the x87 stack, where a function returns one: `fld tbyte [rdi]`.
+pub(super) const PUSH: Stub = Stub { name: "push", parameter: 0, make: |_| leaf(&[&[0xdb, 0x2f, RETURN]]) };
+
+/// Pops a returned `long double` to its argument: `fstp tbyte [rdi]`.
+pub(super) const POP: Stub = Stub { name: "pop", parameter: 0, make: |_| leaf(&[&[0xdb, 0x3f, RETURN]]) };
+
+/// Says that any vector register may hold an argument, and goes on to a variadic function. That function's address
+/// is `offset` bytes into the arguments on the stack.
+pub(super) fn variadic(offset: u32) -> Stub {
+    // mov al, 8; jmp [rsp + 8 + offset]
+    let make = |offset: u32| leaf(&[&[0xb0, 0x08, 0xff, 0xa4, 0x24], &(8 + offset).to_le_bytes()]);
+    Stub { name: "variadic", parameter: offset, make }
+}
+
+/// Calls a function and leaves every register as it was. Two more arguments follow the `integers` in general
+/// registers: the function's address, and room for the registers that may hold its results.
+pub(super) fn preserving(integers: u32) -> Stub {
+    Stub { name: "preserving", parameter: integers, make: |integers| make_preserving(integers as u8) }
+}
+
+/// The stub that does the work of the routine `name` on `long double`, if no library has it.
+pub(super) fn long_double(name: &str) -> Option<Stub> {
+    if let Some(index) = LONG_DOUBLE.iter().position(|&(known, _)| known == name) {
+        let make = |index: u32| leaf(&[&LONG_DOUBLE[index as usize].1.concat(), &[RETURN]]);
+        return Some(Stub { name: LONG_DOUBLE[index].0, parameter: index as u32, make });
+    }
+    match name {
+        "__extendsfxf2" => Some(Stub { name: "__extendsfxf2", parameter: 0, make: |_| extend(0xd9) }),
+        "__extenddfxf2" => Some(Stub { name: "__extenddfxf2", parameter: 0, make: |_| extend(0xdd) }),
+        _ => None,
+    }
+}
+
+fn routine(bytes: Vec<u8>, frame: Vec<FrameRule>) -> Routine {
+    Routine { code: Chunk { bytes, align: 1, relocations: Vec::new() }, frame, ..Routine::default() }
+}
+
+/// A routine that leaves the stack pointer alone.
+fn leaf(instructions: &[&[u8]]) -> Routine {
+    routine(instructions.concat(), Vec::new())
+}
+
+/// Loads `xmm0` onto the x87 stack, with the `fld` that has this opcode.
+fn extend(opcode: u8) -> Routine {
+    // push rax; movsd [rsp], xmm0; fld [rsp]; pop rax
+    let bytes = vec![0x50, 0xf2, 0x0f, 0x11, 0x04, 0x24, opcode, 0x04, 0x24, 0x58, RETURN];
+    routine(bytes, vec![(1, Rule::CfaOffset(16)), (10, Rule::CfaOffset(8))])
 }
 
 const LOAD_FIRST: &[u8] = &[0xdb, 0x6c, 0x24, 0x08]; // fld tbyte [rsp + 8]
@@ -34,54 +72,17 @@ const LONG_DOUBLE: &[(&str, &[&[u8]])] = &[
     ("__unordxf2", &[LOAD_SECOND, LOAD_FIRST, COMPARE, &[0x0f, 0x9a, 0xc0]]),
     // seta al; sbb eax, 0
     ("__lexf2", &[LOAD_SECOND, LOAD_FIRST, COMPARE, &[0x0f, 0x97, 0xc0, 0x83, 0xd8, 0x00]]),
-    // movss [rsp - 8], xmm0; fld dword [rsp - 8]
-    ("__extendsfxf2", &[&[0xf3, 0x0f, 0x11, 0x44, 0x24, 0xf8, 0xd9, 0x44, 0x24, 0xf8]]),
-    // movsd [rsp - 8], xmm0; fld qword [rsp - 8]
-    ("__extenddfxf2", &[&[0xf2, 0x0f, 0x11, 0x44, 0x24, 0xf8, 0xdd, 0x44, 0x24, 0xf8]]),
-    // fstp dword [rsp - 8]; movss xmm0, [rsp - 8]
-    ("__truncxfsf2", &[LOAD_FIRST, &[0xd9, 0x5c, 0x24, 0xf8, 0xf3, 0x0f, 0x10, 0x44, 0x24, 0xf8]]),
-    // fstp qword [rsp - 8]; movsd xmm0, [rsp - 8]
-    ("__truncxfdf2", &[LOAD_FIRST, &[0xdd, 0x5c, 0x24, 0xf8, 0xf2, 0x0f, 0x10, 0x44, 0x24, 0xf8]]),
+    // fstp dword [rsp + 8]; movss xmm0, [rsp + 8]
+    ("__truncxfsf2", &[LOAD_FIRST, &[0xd9, 0x5c, 0x24, 0x08, 0xf3, 0x0f, 0x10, 0x44, 0x24, 0x08]]),
+    // fstp qword [rsp + 8]; movsd xmm0, [rsp + 8]
+    ("__truncxfdf2", &[LOAD_FIRST, &[0xdd, 0x5c, 0x24, 0x08, 0xf2, 0x0f, 0x10, 0x44, 0x24, 0x08]]),
 ];
 
-impl Stub {
-    /// The stub that does the work of the library routine `name`, if no library has it.
-    pub fn standing_in_for(name: &str) -> Option<Self> {
-        LONG_DOUBLE.iter().position(|&(known, _)| known == name).map(Self::LongDouble)
-    }
-
-    /// What a debugger calls it.
-    pub fn name(self) -> String {
-        match self {
-            Self::LongDouble(index) => format!("midge.{}", LONG_DOUBLE[index].0),
-            Self::Preserving(integers) => format!("midge.preserving.{integers}"),
-            Self::Push => "midge.push".into(),
-            Self::Pop => "midge.pop".into(),
-            Self::Variadic(offset) => format!("midge.variadic.{offset}"),
-        }
-    }
-
-    pub fn code(self) -> Vec<u8> {
-        match self {
-            Self::LongDouble(index) => [LONG_DOUBLE[index].1.concat(), vec![RETURN]].concat(),
-            Self::Preserving(integers) => preserving(integers as u8),
-            // fld tbyte [rdi]
-            Self::Push => vec![0xdb, 0x2f, RETURN],
-            // fstp tbyte [rdi]
-            Self::Pop => vec![0xdb, 0x3f, RETURN],
-            // mov al, 8; jmp [rsp + 8 + offset]
-            Self::Variadic(offset) => {
-                [&[0xb0, 0x08, 0xff, 0xa4, 0x24][..], &(8 + offset).to_le_bytes()].concat()
-            }
-        }
-    }
-}
-
-/// Where [`Stub::Preserving`] puts the two vector results, after the two integer ones, and the room that all take.
+/// Where [`preserving`] puts the two vector results, after the two integer ones, and the room that all take.
 pub(super) const VECTOR_RESULTS: u32 = 16;
 pub(super) const RESULTS_SIZE: u32 = 48;
 
-fn preserving(integers: u8) -> Vec<u8> {
+fn make_preserving(integers: u8) -> Routine {
     // Those that a callee may change: first the ones for arguments, in their order, then rax, r10 and r11.
     const GENERAL: [u8; 9] = [7, 6, 2, 1, 8, 9, 0, 10, 11];
     let extension = |register: u8, prefix: u8| (register >= 8).then_some(prefix);
@@ -109,17 +110,6 @@ fn preserving(integers: u8) -> Vec<u8> {
     code.extend([0x48, 0x81, 0xc4, 0x08, 0x01, 0, 0]); // add rsp, 264
     code.extend(GENERAL.iter().rev().flat_map(general(0x58))); // pop
     code.extend([0x5d, RETURN]); // pop rbp
-    code
-}
-
-/// Code that jumps to `target`. Neither this nor [`gate`] touches a register that may hold an argument.
-pub(crate) fn far_jump(target: usize) -> Vec<u8> {
-    // mov r11, target; jmp r11
-    [&[0x49, 0xbb][..], &target.to_le_bytes(), &[0x41, 0xff, 0xe3]].concat()
-}
-
-/// Code that jumps to the address that is stored at `slot`.
-pub(crate) fn gate(slot: usize) -> Vec<u8> {
-    // mov r11, slot; jmp [r11]
-    [&[0x49, 0xbb][..], &slot.to_le_bytes(), &[0x41, 0xff, 0x23]].concat()
+    let exit = (code.len() as u32 - 1, Rule::Cfa(X86_64::RSP, 8));
+    routine(code, FRAME_SETUP.into_iter().chain([exit]).collect())
 }

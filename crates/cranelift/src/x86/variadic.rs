@@ -7,6 +7,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, InstBuilder, types};
 use midge_ir::Type;
 
+use super::calls::{parameter, stack_argument};
 use super::convention::{INTEGER_REGISTERS, Placer, VECTOR_REGISTERS};
 use crate::error::{Refusal, refuse};
 use crate::lower::{Lowering, Parts, Place, TRUSTED};
@@ -16,65 +17,57 @@ const NEXT_INTEGER: i64 = 0;
 const NEXT_VECTOR: i64 = 4;
 const NEXT_ON_STACK: i64 = 8;
 const SAVED_REGISTERS: i64 = 16;
-const LIST_SIZE: u32 = 24;
+pub(super) const LIST_SIZE: u32 = 24;
 
 /// Where the saved registers of each kind end.
 const INTEGERS_END: u32 = 8 * INTEGER_REGISTERS;
 const VECTORS_END: u32 = INTEGERS_END + 16 * VECTOR_REGISTERS;
 
-impl Lowering<'_> {
-    /// Saves the registers that `named` has not used, and makes the `va_list` that `va_start` will copy.
-    pub(super) fn save_argument_registers(&mut self, named: Placer) {
-        let (saved, list) = (self.slot(VECTORS_END, 16), self.slot(LIST_SIZE, 8));
-        let (first_integer, first_vector) = (8 * named.integers, INTEGERS_END + 16 * named.vectors);
-        let integers = (first_integer..INTEGERS_END).step_by(8).map(|offset| (types::I64, offset));
-        let vectors = (first_vector..VECTORS_END).step_by(16).map(|offset| (types::F64X2, offset));
-        for (ty, offset) in integers.chain(vectors) {
-            let value = self.parameter(ty);
-            self.store_part(TRUSTED, value, saved.plus(offset.into()));
+/// Saves the registers that `named` has not used, and makes the `va_list` that `va_start` will copy.
+pub(super) fn save_registers(lower: &mut Lowering, named: Placer) {
+    let (saved, list) = (lower.slot(VECTORS_END, 16), lower.slot(LIST_SIZE, 8));
+    let (first_integer, first_vector) = (8 * named.integers, INTEGERS_END + 16 * named.vectors);
+    let integers = (first_integer..INTEGERS_END).step_by(8).map(|offset| (types::I64, offset));
+    let vectors = (first_vector..VECTORS_END).step_by(16).map(|offset| (types::F64X2, offset));
+    for (ty, offset) in integers.chain(vectors) {
+        let value = parameter(lower, ty);
+        lower.store_part(TRUSTED, value, saved.plus(offset.into()));
+    }
+    for (field, value) in [
+        (NEXT_INTEGER, lower.int(types::I32, first_integer.into())),
+        (NEXT_VECTOR, lower.int(types::I32, first_vector.into())),
+        (NEXT_ON_STACK, stack_argument(lower, named.stack)),
+        (SAVED_REGISTERS, lower.address_of(saved)),
+    ] {
+        lower.store_part(TRUSTED, value, list.plus(field));
+    }
+    lower.frame.first_arguments = Some(list);
+}
+
+/// `va_arg`, for the types that front ends leave to it.
+pub(super) fn next_argument(lower: &mut Lowering, ty: Type, list: ir::Value) -> Result<Parts, Refusal> {
+    let (field, step, end) = match ty {
+        Type::F64 => (NEXT_VECTOR, 16, VECTORS_END),
+        _ if ty.is_pointer() || ty.int_width().is_some_and(|width| width <= 64) => {
+            (NEXT_INTEGER, 8, INTEGERS_END)
         }
-        for (field, value) in [
-            (NEXT_INTEGER, self.int(types::I32, first_integer.into())),
-            (NEXT_VECTOR, self.int(types::I32, first_vector.into())),
-            (NEXT_ON_STACK, self.stack_argument(named.stack)),
-            (SAVED_REGISTERS, self.address_of(saved)),
-        ] {
-            self.store_part(TRUSTED, value, list.plus(field));
-        }
-        self.frame.first_arguments = Some(list);
-    }
+        _ => return refuse("`va_arg` of anything but a word or a `double`"),
+    };
+    let [next_register, next_on_stack, saved] =
+        [field, NEXT_ON_STACK, SAVED_REGISTERS].map(|offset| Place::from(list).plus(offset));
+    let used = lower.load_part(TRUSTED, types::I32, next_register);
+    let [on_stack, saved] = [next_on_stack, saved].map(|place| lower.load_part(TRUSTED, types::I64, place));
+    let is_in_register = lower.ins().icmp_imm_u(IntCC::UnsignedLessThan, used, i64::from(end));
 
-    /// `va_copy`.
-    pub(crate) fn copy_argument_list(&mut self, destination: Place, source: Place) {
-        self.copy_inline(destination, source, LIST_SIZE);
-    }
+    let more_used = lower.ins().iadd_imm_s(used, step);
+    let now_used = lower.ins().select(is_in_register, more_used, used);
+    lower.store_part(TRUSTED, now_used, next_register);
+    let further = lower.ins().iadd_imm_s(on_stack, 8);
+    let now_on_stack = lower.ins().select(is_in_register, on_stack, further);
+    lower.store_part(TRUSTED, now_on_stack, next_on_stack);
 
-    /// `va_arg`, for the types that front ends leave to it.
-    pub(crate) fn next_argument(&mut self, ty: Type, list: ir::Value) -> Result<Parts, Refusal> {
-        let (field, step, end) = match ty {
-            Type::F64 => (NEXT_VECTOR, 16, VECTORS_END),
-            _ if ty.is_pointer() || ty.int_width().is_some_and(|width| width <= 64) => {
-                (NEXT_INTEGER, 8, INTEGERS_END)
-            }
-            _ => return refuse("`va_arg` of anything but a word or a `double`"),
-        };
-        let [next_register, next_on_stack, saved] =
-            [field, NEXT_ON_STACK, SAVED_REGISTERS].map(|offset| Place::from(list).plus(offset));
-        let used = self.load_part(TRUSTED, types::I32, next_register);
-        let [on_stack, saved] =
-            [next_on_stack, saved].map(|place| self.load_part(TRUSTED, types::I64, place));
-        let is_in_register = self.ins().icmp_imm_u(IntCC::UnsignedLessThan, used, i64::from(end));
-
-        let more_used = self.ins().iadd_imm_s(used, step);
-        let now_used = self.ins().select(is_in_register, more_used, used);
-        self.store_part(TRUSTED, now_used, next_register);
-        let further = self.ins().iadd_imm_s(on_stack, 8);
-        let now_on_stack = self.ins().select(is_in_register, on_stack, further);
-        self.store_part(TRUSTED, now_on_stack, next_on_stack);
-
-        let offset = self.ins().uextend(types::I64, used);
-        let in_register = self.ins().iadd(saved, offset);
-        let address = self.ins().select(is_in_register, in_register, on_stack);
-        Ok(self.load(TRUSTED, ty, address.into()))
-    }
+    let offset = lower.ins().uextend(types::I64, used);
+    let in_register = lower.ins().iadd(saved, offset);
+    let address = lower.ins().select(is_in_register, in_register, on_stack);
+    Ok(lower.load(TRUSTED, ty, address.into()))
 }

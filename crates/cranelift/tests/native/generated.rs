@@ -14,7 +14,7 @@ fn setting(name: &str, default: u64) -> u64 {
 
 fn module(seed: u64) -> midge_generator::Generated {
     let mut choices = Choices::from_seed(seed);
-    let features = (Features::all() - Features::EXCEPTIONS).subset(&mut choices);
+    let features = Features::all().subset(&mut choices);
     generate(&mut choices, features)
 }
 

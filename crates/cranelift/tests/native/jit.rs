@@ -130,11 +130,71 @@ fn variable_arguments_pass_to_and_from_the_library() {
 #[test]
 fn an_object_file_is_the_same_for_any_number_of_threads() {
     let mut choices = midge_generator::Choices::from_seed(1);
-    let features = midge_generator::Features::all() - midge_generator::Features::EXCEPTIONS;
+    let features = midge_generator::Features::all();
     let text = midge_generator::generate(&mut choices, features).text;
     let [one, many] = [1, 5].map(|threads| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         pool.install(|| object_file(&read(&text), Processor::Portable).unwrap())
     });
     assert!(one == many);
+}
+
+#[test]
+fn a_panic_passes_through_compiled_code_and_runs_its_cleanups() {
+    let module = read(
+        "@cleaned = global i64 0
+        declare void @fail()
+        declare i32 @__gcc_personality_v0(...)
+        define void @inner() {\n call void @fail()\n ret void\n}
+        define void @outer() personality ptr @__gcc_personality_v0 {
+          invoke void @inner() to label %done unwind label %pad
+        done:
+          ret void
+        pad:
+          %exception = landingpad { ptr, i32 } cleanup
+          atomicrmw add ptr @cleaned, i64 1 monotonic
+          resume { ptr, i32 } %exception
+        }
+        define i64 @count() {\n %n = load i64, ptr @cleaned\n ret i64 %n\n}",
+    );
+    extern "C-unwind" fn fail() {
+        std::panic::resume_unwind(Box::new(7));
+    }
+    let mut jit = Jit::new().unwrap();
+    jit.provide("fail", fail as *const u8);
+    jit.define_module(&module).unwrap();
+    let old = code(&jit, &module, "outer");
+    redefine(&mut jit, &module, "inner").unwrap();
+    for version in [old, code(&jit, &module, "outer")] {
+        // SAFETY: this is the function's type, and the code is held.
+        let outer = unsafe { version.as_fn::<extern "C-unwind" fn()>() };
+        assert_eq!(std::panic::catch_unwind(|| outer()).unwrap_err().downcast_ref(), Some(&7));
+    }
+    assert_eq!(call(&code(&jit, &module, "count")), 2);
+}
+
+#[test]
+fn a_tail_call_may_swap_the_arguments_that_are_copied() {
+    let module = read(
+        "define i64 @swap(i64 %left, ptr byval([20 x i64]) %a, ptr byval([20 x i64]) %b) {
+          %is_done = icmp eq i64 %left, 0
+          br i1 %is_done, label %done, label %again
+        again:
+          %rest = sub i64 %left, 1
+          %result = musttail call i64 @swap(i64 %rest, ptr byval([20 x i64]) %b, ptr byval([20 x i64]) %a)
+          ret i64 %result
+        done:
+          %first = load i64, ptr %a
+          %second = load i64, ptr %b
+          %difference = sub i64 %first, %second
+          ret i64 %difference
+        }
+        @one = global { i64, [19 x i64] } { i64 1, [19 x i64] zeroinitializer }
+        @ten = global { i64, [19 x i64] } { i64 10, [19 x i64] zeroinitializer }
+        define i64 @f() {
+          %result = call i64 @swap(i64 100001, ptr byval([20 x i64]) @one, ptr byval([20 x i64]) @ten)
+          ret i64 %result
+        }",
+    );
+    assert_eq!(call(&code(&load(&module), &module, "f")), 9);
 }

@@ -1,10 +1,17 @@
 //! The machine code of `midge run` and `midge build`, against clang's and against the interpreter.
 //!
-//! Each program runs with the optimiser and without it, since a back end then meets other shapes of code.
+//! Each program runs with the optimiser and without it, since a back end then meets other shapes of code. A comment
+//! `flags: ...` is for clang. One that says `shows: PATTERN` or `lacks: PATTERN` speaks of what `llvm-objdump` and
+//! `llvm-readelf` print for the object file.
 
+mod linking;
+pub mod signatures;
+
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use regex_lite::Regex;
 use xshell::{Shell, cmd};
 
 use crate::behaviour::PIPELINES;
@@ -14,12 +21,8 @@ use crate::seeds::{self, Seeds, Verdict};
 use crate::{csmith, process, workspace};
 
 /// The behaviour cases that need what the back end lacks, each with what its error must name.
-const REFUSED: &[(&str, &str)] = &[
-    ("inline-musttail.c", "`musttail`"),
-    ("pointer-null-is-valid.ll", "addrspace"),
-    ("syntax-aliases-and-comdats.ll", "`ifunc`"),
-    ("syntax-assembly-and-bundles.ll", "assembly"),
-];
+const REFUSED: &[(&str, &str)] =
+    &[("pointer-null-is-valid.ll", "addrspace"), ("syntax-assembly-and-bundles.ll", "assembly")];
 
 /// The seconds that midge and the program may take together.
 const LIMIT: u32 = 60;
@@ -30,7 +33,7 @@ const FUEL: &str = "2000000";
 /// The status with which the interpreter says that it stopped a program.
 const STOPPED: i32 = 125;
 
-/// Runs the programs in C and IR from `tests/native` and `tests/behaviour` whose names contain `filter`.
+/// Runs the programs in C, C++ and IR from `tests/native` and `tests/behaviour` whose names contain `filter`.
 pub fn run_cases(midge: &Path, filter: &str) -> Result<()> {
     let (root, (shell, folder)) = (workspace::shell()?, workspace::scratch()?);
     let (source, partner) =
@@ -39,16 +42,56 @@ pub fn run_cases(midge: &Path, filter: &str) -> Result<()> {
 
     let files = [root.read_dir("tests/native")?, root.read_dir("tests/behaviour")?].concat();
     let is_program = |case: &&PathBuf| {
-        case.extension().is_some_and(|extension| extension == "c" || extension == "ll")
+        case.extension().is_some_and(|extension| ["c", "cpp", "ll"].map(OsStr::new).contains(&extension))
             && process::read_lossy(case).is_ok_and(|text| text.contains("main("))
     };
-    let cases: Vec<_> = files.iter().filter(is_program).map(|case| (name(case), case)).collect();
-    checks::run_each("native", &cases, filter, |shell, case| check_case(shell, midge, &partner, case))
+    let programs = files.iter().filter(is_program).map(|case| (name(case), Case::Program(case)));
+    let others = linking::CHECKS.iter().map(|&(name, check)| (name, Case::Other(check)));
+    checks::run_each(
+        "native",
+        &programs.chain(others).collect::<Vec<_>>(),
+        filter,
+        |shell, case| match case {
+            Case::Program(case) => check_case(shell, midge, &partner, case),
+            Case::Other(check) => check(shell, midge),
+        },
+    )
+}
+
+enum Case<'a> {
+    Program(&'a Path),
+    Other(checks::Check),
+}
+
+/// What follows `key` in each comment of `source` that starts with it.
+fn comments<'a>(source: &'a str, key: &'a str) -> impl Iterator<Item = &'a str> {
+    source
+        .lines()
+        .filter_map(move |line| line.strip_prefix("; ").or(line.strip_prefix("// "))?.strip_prefix(key))
+}
+
+fn check_object(shell: &Shell, midge: &Path, pipeline: &[&str], source: &str) -> Result<()> {
+    let wanted = comments(source, "shows: ").map(|pattern| (pattern, true));
+    let patterns: Vec<_> =
+        wanted.chain(comments(source, "lacks: ").map(|pattern| (pattern, false))).collect();
+    if patterns.is_empty() {
+        return Ok(());
+    }
+    process::run(cmd!(shell, "{midge} build -c {pipeline...} before.ll -o built.o"))?;
+    let listing = process::read(cmd!(shell, "llvm-objdump-22 -dr built.o"))?
+        + &process::read(cmd!(shell, "llvm-readelf-22 --all built.o"))?;
+    patterns.into_iter().try_for_each(|(pattern, is_wanted)| {
+        let verb = if is_wanted { "lacks" } else { "shows" };
+        ensure!(Regex::new(pattern)?.is_match(&listing) == is_wanted, "the object {verb} /{pattern}/");
+        Ok(())
+    })
 }
 
 fn check_case(shell: &Shell, midge: &Path, partner: &Path, case: &Path) -> Result<()> {
-    if name(case).ends_with(".c") {
-        process::run(cmd!(shell, "clang-22 {UNOPTIMISED...} {case} -o before.ll"))?;
+    let source = process::read_lossy(case)?;
+    if !name(case).ends_with(".ll") {
+        let flags = comments(&source, "flags: ").flat_map(str::split_whitespace);
+        process::run(cmd!(shell, "clang-22 {UNOPTIMISED...} {flags...} {case} -o before.ll"))?;
     } else {
         shell.copy_file(case, "before.ll")?;
     }
@@ -61,7 +104,8 @@ fn check_case(shell: &Shell, midge: &Path, partner: &Path, case: &Path) -> Resul
     }
     let expected = llvm::behaviour(shell, Path::new("before.ll"), "-O0", &[partner.display().to_string()])?;
     PIPELINES.into_iter().try_for_each(|pipeline| {
-        let run = cmd!(shell, "{midge} run {pipeline...} before.ll").env("LD_PRELOAD", partner);
+        check_object(shell, midge, pipeline, &source)?;
+        let run = cmd!(shell, "{midge} run --jobs 2 {pipeline...} before.ll").env("LD_PRELOAD", partner);
         Behaviour::from(process::output(run, LIMIT)?).must_be(&expected).context("midge run")?;
         build_and_run(shell, midge, pipeline, Some(partner))?.must_be(&expected).context("midge build")
     })
@@ -75,7 +119,7 @@ fn build_and_run(
 ) -> Result<Behaviour> {
     process::run(cmd!(
         shell,
-        "{midge} build {pipeline...} before.ll -o built --linker clang-22 -- {library...}"
+        "{midge} build {pipeline...} before.ll -o built --linker clang++-22 -- {library...}"
     ))?;
     Ok(process::output(cmd!(shell, "./built"), LIMIT)?.into())
 }

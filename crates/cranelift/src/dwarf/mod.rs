@@ -1,0 +1,5 @@
+//! DWARF, as gimli writes it.
+
+mod writer;
+
+pub(crate) use writer::SectionWriter;

@@ -1,0 +1,205 @@
+//! Object files: a module's chunks in the sections of a relocatable ELF file, for a system linker.
+//!
+//! The code is position-independent.
+
+mod sections;
+mod symbols;
+mod tables;
+
+use midge_ir::{Function, Global, GlobalKind, Linkage, Module};
+use object::write::{self, Object, SectionId, SymbolId, SymbolSection};
+use object::{RelocationFlags, elf};
+
+use self::sections::{Content, Sections};
+use self::symbols::Symbols;
+use crate::chunk::{Chunk, Reference, Relocation, Routine, Symbol, is_bound_locally, is_emitted};
+use crate::compiler::Compiler;
+use crate::data::{Contents, Encoder, Labels};
+use crate::error::{Error, Obstacles, Refusal};
+use crate::target::{Processor, Reach};
+use crate::unit::{Destination, Unit};
+
+/// How to make an object file. A [`Processor`] converts to the default options for it.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+#[non_exhaustive]
+pub struct ObjectOptions {
+    /// The processors that the code is for.
+    pub processor: Processor,
+    /// Whether each function has a section of its own, which a linker can discard.
+    pub function_sections: bool,
+    /// The same for each variable.
+    pub data_sections: bool,
+}
+
+impl From<Processor> for ObjectOptions {
+    fn from(processor: Processor) -> Self {
+        Self { processor, ..Self::default() }
+    }
+}
+
+/// Compiles `module` to the bytes of an object file.
+///
+/// ```
+/// use midge_cranelift::{Processor, object_file};
+///
+/// let module = midge_llvm::read(b"define i32 @main() {\n ret i32 0\n }")?;
+/// assert!(object_file(&module, Processor::Portable)?.starts_with(b"\x7fELF"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn object_file(module: &Module, options: impl Into<ObjectOptions>) -> Result<Vec<u8>, Error> {
+    let options = options.into();
+    let bodies: Vec<&Function> =
+        module.functions().filter(|body| is_emitted(module, body.global())).collect();
+    let mut labels = Labels::default();
+    bodies.iter().for_each(|body| labels.add(body));
+    let (unit, encoder) =
+        (Unit::new(module, &labels, Destination::ObjectFile)?, Encoder::new(module, &labels));
+
+    let mut obstacles = Obstacles::default();
+    let routines = Compiler::new(unit.target, options.processor)?.compile(&unit, &bodies, &mut obstacles);
+    let (mut variables, mut aliases) = (Vec::new(), Vec::new());
+    for (global, data) in module.globals.iter() {
+        obstacles.take(check_names(module, global));
+        match &data.kind {
+            _ if !is_emitted(module, global) => {}
+            GlobalKind::Variable { initializer: Some(value), .. } => {
+                variables.extend(obstacles.take(encoder.contents(global, value)).map(|it| (global, it)));
+            }
+            GlobalKind::Alias { .. } | GlobalKind::IndirectFunction { .. } => {
+                aliases.extend(obstacles.take(symbols::Alias::of(&encoder, global)));
+            }
+            _ => {}
+        }
+    }
+    obstacles.into_result()?;
+
+    let mut writer = Writer {
+        unit: &unit,
+        object: unit.target.new_object(&unit),
+        sections: Sections::new(module, options, &variables),
+        symbols: Symbols::new(module, &aliases),
+        routines: Vec::new(),
+    };
+    bodies.iter().zip(routines).for_each(|(body, routine)| writer.define_function(body.global(), routine));
+    variables.into_iter().try_for_each(|(global, contents)| writer.define_variable(global, contents))?;
+    aliases.iter().for_each(|alias| writer.define_alias(alias));
+    writer.list_structors();
+    writer.write_unwind_tables();
+    writer.finish()
+}
+
+fn check_names(module: &Module, global: Global) -> Result<(), Error> {
+    const KNOWN: [&[u8]; 4] =
+        [b"llvm.used", b"llvm.compiler.used", b"llvm.global_ctors", b"llvm.global_dtors"];
+    let data = &module.globals[global];
+    let (name, section) = (data.name.bytes(), data.section.as_deref().unwrap_or_default());
+    let comdat = data.comdat.map_or(&[][..], |comdat| &module.comdats[comdat].name);
+    let feature = match data.kind {
+        GlobalKind::Removed => return Ok(()),
+        _ if [name, section, comdat].iter().any(|text| text.contains(&0)) => "a name with a zero byte",
+        GlobalKind::Variable { initializer: Some(_), .. }
+            if name.starts_with(b"llvm.") && !KNOWN.contains(&name) && section != b"llvm.metadata" =>
+        {
+            "this variable of LLVM's own"
+        }
+        _ => return Ok(()),
+    };
+    Err(Refusal(feature.into()).of(module, global))
+}
+
+/// Somewhere in the file.
+#[derive(Clone, Copy)]
+struct Position {
+    section: SectionId,
+    offset: u64,
+}
+
+struct Writer<'a> {
+    unit: &'a Unit<'a>,
+    object: Object<'static>,
+    sections: Sections<'a>,
+    symbols: Symbols<'a>,
+    /// The functions and stubs that have been placed.
+    routines: Vec<(Position, Routine)>,
+}
+
+impl Writer<'_> {
+    fn define_function(&mut self, global: Global, routine: Routine) {
+        let (symbol, section) = (self.global(global), self.section_of(global, Content::Code));
+        self.define_routine(symbol, section, routine);
+    }
+
+    fn define_routine(&mut self, symbol: SymbolId, section: SectionId, routine: Routine) {
+        let start = self.place(section, &routine.code);
+        self.object.set_symbol_data(symbol, section, start.offset, routine.code.bytes.len() as u64);
+        self.routines.push((start, routine));
+    }
+
+    fn define_variable(&mut self, global: Global, contents: Contents) -> Result<(), Error> {
+        let (module, symbol) = (self.unit.module, self.global(global));
+        let (data, content) = (&module.globals[global], Content::of_variable(module, global, &contents));
+        let Contents { mut chunk, size } = contents;
+        if data.linkage == Linkage::Common && data.thread_local.is_none() {
+            let symbol = self.object.symbol_mut(symbol);
+            (symbol.section, symbol.size, symbol.value) = (SymbolSection::Common, size, chunk.align);
+            return Ok(());
+        }
+        // Even an empty variable has an address of its own, unless it is part of a table in a section.
+        let (section, room) = (self.section_of(global, content), size.max(data.section.is_none().into()));
+        let start = if !self.object.section(section).is_bss() {
+            chunk.bytes.resize(room as usize, 0);
+            self.place(section, &chunk).offset
+        } else if chunk.relocations.is_empty() && chunk.bytes.iter().all(|&byte| byte == 0) {
+            self.object.append_section_bss(section, room, chunk.align)
+        } else {
+            return Err(Refusal("an initial value in a section of zeros".into()).of(module, global));
+        };
+        self.object.set_symbol_data(symbol, section, start, size);
+        Ok(())
+    }
+
+    /// Appends `chunk` to `section`, and says where it starts.
+    fn place(&mut self, section: SectionId, chunk: &Chunk) -> Position {
+        let offset = self.object.append_section_data(section, &chunk.bytes, chunk.align);
+        for hole in &chunk.relocations {
+            let symbol = match hole.reference {
+                Reference::IndirectDistance => self.word_holding(&hole.symbol),
+                _ => self.symbol(&hole.symbol),
+            };
+            let hole = Relocation { offset: offset as usize + hole.offset, ..hole.clone() };
+            let (reach, bytes) = (self.reach(&hole.symbol), self.object.section_mut(section).data_mut());
+            let (r_type, addend) = self.unit.target.elf_relocation(bytes, &hole, reach);
+            self.relocate(Position { section, offset: hole.offset as u64 }, r_type, symbol, addend);
+        }
+        Position { section, offset }
+    }
+
+    fn relocate(&mut self, hole: Position, r_type: u32, symbol: SymbolId, addend: i64) {
+        let (offset, flags) = (hole.offset, RelocationFlags::Elf { r_type });
+        let added =
+            self.object.add_relocation(hole.section, write::Relocation { offset, symbol, addend, flags });
+        added.expect("an ELF relocation needs no translation");
+    }
+
+    fn reach(&self, symbol: &Symbol) -> Reach {
+        let is_near = match *symbol {
+            Symbol::Global(global) => {
+                is_bound_locally(self.unit.module, global) && !self.symbols.is_chosen_when_loaded(global)
+            }
+            Symbol::Library(_) => false,
+            Symbol::Stub(_) | Symbol::Instruction(_) => true,
+        };
+        if is_near { Reach::Near } else { Reach::Far }
+    }
+
+    fn finish(mut self) -> Result<Vec<u8>, Error> {
+        self.write_groups();
+        // Without this section, a linker makes the stack executable.
+        self.plain_section(b".note.GNU-stack", elf::SHT_PROGBITS, 0);
+        if self.sections.retains_any() || self.symbols.has_indirect_functions() {
+            self.object.flags =
+                object::FileFlags::Elf { os_abi: elf::ELFOSABI_GNU, abi_version: 0, e_flags: 0 };
+        }
+        self.object.write().map_err(|error| Error::Target(format!("an object file like this ({error})")))
+    }
+}

@@ -1,0 +1,63 @@
+//! The sections that the loader and the unwinder read.
+
+use object::elf;
+
+use super::{Position, Writer};
+use crate::chunk::{Chunk, Reference, Symbol, is_emitted};
+use crate::data::{Moment, Structor, structors};
+use crate::unwind::{Referent, frame_table};
+
+/// The priority of a constructor that states none.
+const USUAL_PRIORITY: u64 = 65535;
+
+impl Writer<'_> {
+    pub(super) fn list_structors(&mut self) {
+        let module = self.unit.module;
+        for (moment, name, ty) in [
+            (Moment::Start, ".init_array", elf::SHT_INIT_ARRAY),
+            (Moment::Exit, ".fini_array", elf::SHT_FINI_ARRAY),
+        ] {
+            for Structor { priority, function, key } in structors(module, moment) {
+                // An entry is kept or discarded with the variable that it is for.
+                if key.is_some_and(|key| !is_emitted(module, key)) {
+                    continue;
+                }
+                let name =
+                    if priority == USUAL_PRIORITY { name.into() } else { format!("{name}.{priority:05}") };
+                let comdat = key.and_then(|key| module.globals[key].comdat);
+                let section = self.section(name.into(), ty, elf::SHF_ALLOC | elf::SHF_WRITE, comdat);
+                self.place(section, &Chunk::pointer_to(Symbol::Global(function)));
+            }
+        }
+    }
+
+    pub(super) fn write_unwind_tables(&mut self) {
+        let routines = std::mem::take(&mut self.routines);
+        let (bytes, holes) = frame_table(self.unit.target, routines.iter().map(|(_, routine)| routine));
+        let section = self.plain_section(b".eh_frame", elf::SHT_PROGBITS, elf::SHF_ALLOC);
+        let start = self.object.append_section_data(section, &bytes, 8);
+        for (offset, referent) in holes {
+            let hole = Position { section, offset: start + offset as u64 };
+            let to = match referent {
+                Referent::Code(at) => routines[at].0,
+                Referent::Handlers(at) => {
+                    let (_, table) = routines[at].1.handlers.as_ref().expect("the routine has handlers");
+                    let section = self.plain_section(b".gcc_except_table", elf::SHT_PROGBITS, elf::SHF_ALLOC);
+                    self.place(section, table)
+                }
+                Referent::Personality(personality) => {
+                    let word = self.word_holding(personality);
+                    let word = self.object.symbol(word);
+                    Position { section: word.section.id().expect("the word is defined"), offset: word.value }
+                }
+            };
+            self.refer(hole, Reference::Distance, to);
+        }
+    }
+
+    /// Makes `hole` refer to `to` by way of its section, so that a linker sees when that has been discarded.
+    pub(super) fn refer(&mut self, hole: Position, reference: Reference, to: Position) {
+        let symbol = self.object.section_symbol(to.section);
+        self.relocate(hole, self.unit.target.data_relocation(reference), symbol, to.offset as i64);
+    }
+}

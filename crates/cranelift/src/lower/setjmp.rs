@@ -1,0 +1,114 @@
+//! Calls that return twice.
+//!
+//! When `setjmp` returns again, the registers and spill slots hold whatever later code left there. So a value that is
+//! live across such a call has a *home* in the frame, from which each use loads it. The value may be computed again
+//! before the second return, as in a loop, so each call also saves the homes and restores them whenever it returns.
+//!
+//! Time: that of [`Liveness`], plus the values that are live across each such call.
+
+use cranelift_codegen::ir::{self, types};
+use midge_analysis::{BlockOrder, CallEffects, Liveness};
+use midge_ir::{Attribute, Function, Module, Op, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Lowering, Place, TRUSTED};
+
+/// The room that a home has for each part.
+const PART_SIZE: u32 = 16;
+
+#[derive(Default)]
+pub(super) struct Homes {
+    /// The values that are live across each call that returns twice, in order.
+    live_across: FxHashMap<Value, Vec<Value>>,
+    /// Each of those values, with its home and its number of parts once it is defined.
+    places: FxHashMap<Value, Option<(Place, u32)>>,
+}
+
+/// Where one part has been saved, and its home.
+pub(super) struct Saved {
+    copy: Place,
+    home: Place,
+}
+
+pub(super) fn returns_twice(module: &Module, function: &Function, inst: Value) -> bool {
+    matches!(*function.op(inst), Op::Call { callee, signature, .. }
+        if CallEffects::of(module, function, callee, signature).flags.has(Attribute::ReturnsTwice))
+}
+
+impl Homes {
+    /// The homes for a function that has a call that returns twice.
+    pub fn new(module: &Module, function: &Function, order: &BlockOrder) -> Self {
+        let (liveness, mut homes) = (Liveness::new(function, order), Self::default());
+        for &block in order.reverse_postorder() {
+            if !function.insts(block).any(|inst| returns_twice(module, function, inst)) {
+                continue;
+            }
+            let mut live: FxHashSet<Value> = liveness.live_out(block).iter().copied().collect();
+            for inst in std::iter::successors(function.last_inst(block), |&inst| function.previous_inst(inst))
+            {
+                live.remove(&inst);
+                if returns_twice(module, function, inst) {
+                    let mut across: Vec<_> = live.iter().copied().collect();
+                    across.sort_unstable();
+                    homes.places.extend(across.iter().map(|&value| (value, None)));
+                    homes.live_across.insert(inst, across);
+                }
+                function.for_each_operand(inst, |operand| {
+                    live.extend(Some(operand).filter(|&it| !function.op(it).is_constant()));
+                });
+            }
+        }
+        homes
+    }
+
+    /// Whether a use may be given an operand of the value that it asks for, which then lives longer than the IR says.
+    pub fn allow_looking_through(&self) -> bool {
+        self.live_across.is_empty()
+    }
+}
+
+impl Lowering<'_> {
+    /// Stores the `parts` of `value` in a new home, if it needs one.
+    pub(super) fn store_in_home(&mut self, value: Value, parts: &[ir::Value]) {
+        if self.homes.places.contains_key(&value) {
+            let home = self.slot(PART_SIZE * parts.len() as u32, PART_SIZE);
+            parts.iter().zip(parts_of(home)).for_each(|(&part, place)| self.store_part(TRUSTED, part, place));
+            self.homes.places.insert(value, Some((home, parts.len() as u32)));
+        }
+    }
+
+    /// Replaces the `parts` of `value` with those in its home, and says whether it has one.
+    pub(super) fn load_from_home(&mut self, value: Value, parts: &mut [ir::Value]) -> bool {
+        let Some(&Some((home, _))) = self.homes.places.get(&value) else { return false };
+        for (part, place) in parts.iter_mut().zip(parts_of(home)) {
+            *part = self.load_part(TRUSTED, self.type_of(*part), place);
+        }
+        true
+    }
+
+    /// Saves the homes that are needed after `call`, if it returns twice.
+    pub(super) fn save_homes(&mut self, call: Value) -> Vec<Saved> {
+        let values = self.homes.live_across.get(&call).into_iter().flatten();
+        let homes: Vec<_> = values.filter_map(|value| self.homes.places[value]).collect();
+        let parts = homes.into_iter().flat_map(|(home, count)| parts_of(home).take(count as usize));
+        let saved = parts.map(|home| {
+            let copy = self.slot(PART_SIZE, PART_SIZE);
+            self.move_part(copy, home);
+            Saved { copy, home }
+        });
+        saved.collect()
+    }
+
+    pub(super) fn restore_homes(&mut self, saved: Vec<Saved>) {
+        saved.into_iter().for_each(|Saved { copy, home }| self.move_part(home, copy));
+    }
+
+    fn move_part(&mut self, destination: Place, source: Place) {
+        let bytes = self.load_part(TRUSTED, types::I8X16, source);
+        self.store_part(TRUSTED, bytes, destination);
+    }
+}
+
+fn parts_of(home: Place) -> impl Iterator<Item = Place> {
+    (0..).map(move |index| home.plus(i64::from(PART_SIZE) * index))
+}

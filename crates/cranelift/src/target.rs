@@ -1,0 +1,194 @@
+//! What the rest of the crate asks of an architecture. Each one is a module that implements these traits.
+
+use cranelift_codegen::binemit::Reloc;
+use cranelift_codegen::ir::{self, LibCall};
+use cranelift_codegen::isa::unwind::UnwindInst;
+use cranelift_codegen::isa::{OwnedTargetIsa, TargetIsa};
+use gimli::write::CommonInformationEntry;
+use midge_ir::{Convention, Endian, Function, Global, Module, Type, Value};
+use object::write::Object;
+
+use crate::chunk::{CallSite, FrameRule, Reference, Relocation, Routine, Stub};
+use crate::error::{Error, Refusal, quoted};
+use crate::lower::call::Call;
+use crate::lower::{Lowering, Parts, Place};
+use crate::unit::Unit;
+
+/// The first is for modules that name no target.
+const TARGETS: &[&dyn Target] = &[&crate::x86::X86];
+
+/// The processors that code is for.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub enum Processor {
+    /// Any of the target's common ones: x86-64-v2, which has SSE4.2 and POPCNT.
+    #[default]
+    Portable,
+    /// The one that is compiling.
+    Host,
+}
+
+/// An architecture, under Linux.
+pub(crate) trait Target: Processors + Abi + Instructions + Encoding + Linking + Sync {}
+
+/// The target that `module` was written for.
+pub(crate) fn of(module: &Module) -> Result<&'static dyn Target, Error> {
+    let (triple, layout) = (module.triple.as_deref().unwrap_or_default(), module.types.layout());
+    let parts = || triple.split(|&byte| byte == b'-');
+    let is_named = |target: &&&dyn Target| {
+        parts().next() == Some(target.name().as_bytes()) && parts().any(|part| part == b"linux")
+    };
+    let target = if triple.is_empty() { TARGETS.first() } else { TARGETS.iter().find(is_named) };
+    let target = target.ok_or_else(|| Error::Target(format!("the target {}", quoted(triple))))?;
+    if layout.endian != Endian::Little || (layout.pointer(0).bits, layout.pointer(0).index_bits) != (64, 64) {
+        return Err(Error::Target(format!("the data layout {}", quoted(layout.text().as_bytes()))));
+    }
+    Ok(*target)
+}
+
+/// The target that this process runs on.
+pub(crate) fn host() -> Result<&'static dyn Target, Error> {
+    use std::env::consts::{ARCH, OS};
+    let found = TARGETS.iter().find(|target| target.name() == ARCH && OS == "linux");
+    found.copied().ok_or_else(|| Error::Target(format!("a host that is {ARCH} {OS}")))
+}
+
+/// The processors of an architecture, and their features as LLVM names them.
+pub(crate) trait Processors {
+    /// The first part of its triples.
+    fn name(&self) -> &'static str;
+
+    /// Cranelift's code generator, with the `shared` settings.
+    fn isa(
+        &self,
+        processor: Processor,
+        shared: cranelift_codegen::settings::Flags,
+    ) -> Result<OwnedTargetIsa, Error>;
+
+    /// Whether turning `feature` on only permits more instructions, and so asks for nothing.
+    fn is_extension(&self, feature: &[u8]) -> bool;
+
+    /// Whether even portable code needs `feature`.
+    fn is_baseline(&self, feature: &[u8]) -> bool;
+
+    /// Whether `isa` may use `feature`, which is beyond the baseline.
+    fn uses(&self, isa: &dyn TargetIsa, feature: &[u8]) -> bool;
+
+    /// Whether every store has release ordering and every load has acquire ordering.
+    fn has_total_store_order(&self) -> bool;
+}
+
+/// The C calling convention.
+pub(crate) trait Abi {
+    /// Whether `convention` is another name for it.
+    fn is_c(&self, convention: Convention) -> bool;
+
+    /// Refuses a value of type `ty` that code from other compilers would expect somewhere else.
+    fn check_passing(&self, lower: &Lowering, ty: Type) -> Result<(), Refusal>;
+
+    /// Gives the function its signature and its parameters their values.
+    fn receive_parameters(&self, lower: &mut Lowering);
+
+    /// Ends the block by returning `result`.
+    fn return_value(&self, lower: &mut Lowering, result: Option<Value>);
+
+    /// Makes `call`, and gives the parts of its result.
+    fn call(&self, lower: &mut Lowering, call: Call) -> Parts;
+
+    /// `va_copy`.
+    fn copy_argument_list(&self, lower: &mut Lowering, destination: Place, source: Place);
+
+    /// `va_arg`, for the types that front ends leave to it.
+    fn next_argument(&self, lower: &mut Lowering, ty: Type, list: ir::Value) -> Result<Parts, Refusal>;
+}
+
+/// How a thread's copy of a variable is found without a call.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub(crate) enum ThreadOffset {
+    /// The loader puts its offset from the thread pointer in a table: the initial-exec model.
+    Loaded,
+    /// The linker knows that offset: the local-exec model.
+    Fixed,
+}
+
+/// What Cranelift has no portable instruction for.
+pub(crate) trait Instructions {
+    /// The result of the target's own intrinsic whose name follows `llvm.`, unless it is not supported.
+    fn intrinsic(&self, lower: &mut Lowering, name: &str, result: Type, operands: &[Value]) -> Option<Parts>;
+
+    /// The address of the current thread's copy of `variable`.
+    fn thread_local(&self, lower: &mut Lowering, variable: Global, offset: ThreadOffset) -> ir::Value;
+
+    /// The secret that a stack protector puts in a frame.
+    fn stack_guard(&self, lower: &mut Lowering) -> ir::Value;
+
+    /// Makes sure that `value` is computed, though nothing uses it.
+    fn keep_alive(&self, lower: &mut Lowering, value: ir::Value);
+
+    /// The stub that does the work of the library routine `name`, if no library has it.
+    fn stand_in(&self, name: &str) -> Option<Stub>;
+}
+
+/// The last touches to the machine code that Cranelift emits.
+pub(crate) trait Encoding {
+    /// The name of a routine that Cranelift calls of its own accord.
+    fn library_name(&self, call: LibCall) -> &'static str;
+
+    /// Readies the instruction for which Cranelift left `hole`, and gives the hole that remains, if any does.
+    fn complete(&self, code: &mut [u8], kind: Reloc, hole: Relocation) -> Option<Relocation>;
+
+    /// How to unwind from the first instruction of any routine.
+    fn entry_rules(&self) -> CommonInformationEntry;
+
+    /// How that changes along `code`, whose prologue does `steps`.
+    fn frame_rules(&self, code: &[u8], steps: &[(u32, UnwindInst)]) -> Vec<FrameRule>;
+
+    /// Does what remains to be done to `routine`, which was compiled from `function` by way of `clif`, and makes `calls`.
+    fn finish(
+        &self,
+        unit: &Unit,
+        function: &Function,
+        clif: &ir::Function,
+        routine: &mut Routine,
+        calls: &mut [CallSite],
+    );
+}
+
+/// How far from the code a symbol may end up.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reach {
+    /// Within the offset that an instruction can hold.
+    Near,
+    /// Anywhere, so that its address has to be loaded from a table.
+    Far,
+}
+
+/// Placing code in an object file or in memory.
+pub(crate) trait Linking {
+    /// An object file with nothing in it but the notes that `unit` needs.
+    fn new_object(&self, unit: &Unit) -> Object<'static>;
+
+    /// The type of relocation for a `reference` from data.
+    fn data_relocation(&self, reference: Reference) -> u32;
+
+    /// Readies the instruction or data around `hole` for a linker, and gives the relocation's type and addend.
+    fn elf_relocation(&self, bytes: &mut [u8], hole: &Relocation, reach: Reach) -> (u32, i64);
+
+    /// Fills the `hole` in `image` from `place`, which is there too. That is where a call goes or a distance ends, and
+    /// otherwise a word that holds the symbol's address.
+    fn point_at(&self, image: &mut [u8], hole: usize, reference: Reference, place: usize);
+
+    /// Code that jumps to `address`. Like a gate, it touches no register that may hold an argument.
+    fn far_jump(&self, address: usize) -> Vec<u8>;
+
+    /// Code that jumps to the address that is stored at `slot`.
+    fn gate(&self, slot: usize) -> Vec<u8>;
+
+    /// Code that calls `resolver`, stores the result at `slot` and jumps there. It may overwrite [`RESOLVER_ROOM`] words.
+    fn resolving_gate(&self, slot: usize, resolver: usize) -> Vec<u8>;
+
+    /// The C library's routine that finds the current thread's copy of a variable.
+    fn thread_local_finder(&self) -> &'static str;
+}
+
+/// The words from its slot on that belong to a [resolving gate](Linking::resolving_gate).
+pub(crate) const RESOLVER_ROOM: usize = 8;

@@ -1,0 +1,83 @@
+//! What all the functions that are compiled together have in common.
+
+use std::sync::OnceLock;
+
+use midge_ir::{Attribute, EntitySet, Global, Module, Op};
+
+use crate::data::Labels;
+use crate::error::Error;
+use crate::target::{self, Target, ThreadOffset};
+
+/// Where the code will be placed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Destination {
+    ObjectFile,
+    Memory,
+}
+
+/// A module, and what is decided once for all of it.
+pub(crate) struct Unit<'a> {
+    pub module: &'a Module,
+    pub target: &'static dyn Target,
+    pub labels: &'a Labels,
+    pub destination: Destination,
+    /// Whether the places that an indirect branch may go to must be marked.
+    pub marks_branch_targets: bool,
+    /// Whether the module is part of a program, and not of a shared library.
+    is_in_executable: bool,
+    address_taken: OnceLock<EntitySet<Global>>,
+}
+
+impl<'a> Unit<'a> {
+    pub fn new(module: &'a Module, labels: &'a Labels, destination: Destination) -> Result<Self, Error> {
+        let is_set = |flag| module.flag(flag).is_some_and(|value| value != 0);
+        Ok(Self {
+            module,
+            target: target::of(module)?,
+            labels,
+            destination,
+            marks_branch_targets: is_set("cf-protection-branch"),
+            is_in_executable: is_set("PIE Level"),
+            address_taken: OnceLock::new(),
+        })
+    }
+
+    /// How code reaches the thread-local `variable`, unless that takes a call.
+    pub fn thread_offset(&self, variable: Global) -> Option<ThreadOffset> {
+        match self.module.globals[variable].thread_local.as_deref()? {
+            _ if self.destination == Destination::Memory => None,
+            b"thread_local(localexec)" => Some(ThreadOffset::Fixed),
+            b"thread_local(initialexec)" => Some(ThreadOffset::Loaded),
+            _ => self.is_in_executable.then_some(ThreadOffset::Loaded),
+        }
+    }
+
+    /// Whether the declaration of `function` says that it returns twice.
+    pub fn is_declared_to_return_twice(&self, function: Global) -> bool {
+        let signature = self.module.globals[function].signature();
+        signature.is_some_and(|it| self.module.function_attributes(it).has(Attribute::ReturnsTwice))
+    }
+
+    /// Whether every call of `function` is a direct one in this module. The first answer takes a scan of the module.
+    pub fn has_only_own_callers(&self, function: Global) -> bool {
+        self.module.globals[function].linkage.is_local()
+            && !self.address_taken.get_or_init(|| address_taken(self.module)).contains(function)
+    }
+}
+
+/// The globals that are mentioned other than as a callee.
+fn address_taken(module: &Module) -> EntitySet<Global> {
+    let mut taken = EntitySet::new();
+    let mut take = |constant: &midge_ir::Constant| constant.for_each_global(|it| _ = taken.insert(it));
+    module.globals.values().flat_map(|data| data.constants()).for_each(&mut take);
+    for body in module.functions() {
+        let mut visit = |operand| body.as_constant(operand).iter().for_each(&mut take);
+        for inst in body.blocks().flat_map(|block| body.insts(block)) {
+            match *body.op(inst) {
+                Op::Call { operands, .. } => body.list(operands).iter().copied().for_each(&mut visit),
+                _ => body.for_each_operand(inst, &mut visit),
+            }
+        }
+    }
+    taken
+}
