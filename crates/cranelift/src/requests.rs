@@ -4,8 +4,8 @@
 //! name, so a request for a mitigation or a check is never dropped.
 
 use midge_ir::{
-    AttachmentKind, Attribute, Attributes, Convention, Global, GlobalKind, MetadataOperand, Module,
-    PointeeRole, SignatureId,
+    AttachmentKind, Attribute, Attributes, Clause, CodeModel, ComdatSelection, Convention, Global,
+    GlobalKind, MetadataOperand, Module, PointeeRole, SanitizerMark, SignatureId,
 };
 
 use crate::error::{Refusal, quoted};
@@ -230,8 +230,13 @@ pub(crate) fn of_global(module: &Module, global: Global, refusals: &mut Vec<Refu
         refuse("prefix or prologue data".into());
     }
     for clause in &data.clauses {
-        if !matches!(&**clause, b"no_sanitize_address" | b"no_sanitize_hwaddress" | b"code_model \"small\"") {
-            refuse(format!("the property {}", quoted(clause)));
+        match clause {
+            Clause::CodeModel(CodeModel::Small)
+            | Clause::Sanitizer(SanitizerMark::NoAddress | SanitizerMark::NoHardwareAddress) => {}
+            &Clause::Attributes(id) => {
+                module.attributes[id].strings.iter().for_each(|(key, _)| refuse(quoted(key)));
+            }
+            _ => refuse(format!("the property `{}`", clause.keyword())),
         }
     }
     for &(kind, _) in &module.metadata.attachments[data.attachments] {
@@ -241,10 +246,10 @@ pub(crate) fn of_global(module: &Module, global: Global, refusals: &mut Vec<Refu
             refuse(format!("the metadata {}", quoted(&module.symbols[name])));
         }
     }
-    if let Some(selection) = data.comdat.map(|comdat| &*module.comdats[comdat].selection)
-        && !matches!(selection, b"any" | b"nodeduplicate")
+    if let Some(selection) = data.comdat.map(|comdat| module.comdats[comdat].selection)
+        && !matches!(selection, ComdatSelection::Any | ComdatSelection::NoDeduplicate)
     {
-        refuse(format!("the comdat selection {}", quoted(selection)));
+        refuse(format!("the comdat selection `{}`", selection.keyword()));
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use midge_ir::{Attribute, EntitySet, Global, Module, Op};
+use midge_ir::{Attribute, EntitySet, Global, Module, Op, TlsModel};
 
 use crate::data::Labels;
 use crate::error::Error;
@@ -44,11 +44,13 @@ impl<'a> Unit<'a> {
 
     /// How code reaches the thread-local `variable`, unless that takes a call.
     pub fn thread_offset(&self, variable: Global) -> Option<ThreadOffset> {
-        match self.module.globals[variable].thread_local.as_deref()? {
+        match self.module.globals[variable].thread_local? {
             _ if self.destination == Destination::Memory => None,
-            b"thread_local(localexec)" => Some(ThreadOffset::Fixed),
-            b"thread_local(initialexec)" => Some(ThreadOffset::Loaded),
-            _ => self.is_in_executable.then_some(ThreadOffset::Loaded),
+            TlsModel::LocalExec => Some(ThreadOffset::Fixed),
+            TlsModel::InitialExec => Some(ThreadOffset::Loaded),
+            TlsModel::GeneralDynamic | TlsModel::LocalDynamic => {
+                self.is_in_executable.then_some(ThreadOffset::Loaded)
+            }
         }
     }
 

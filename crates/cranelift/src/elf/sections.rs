@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use midge_ir::{Comdat, EntitySet, Global, GlobalKind, Module};
+use midge_ir::{Comdat, ComdatSelection, EntitySet, Global, GlobalKind, Module};
 use object::write::{self, SectionId};
 use object::{ComdatKind, SectionFlags, SectionKind, elf};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -146,7 +146,8 @@ impl Writer<'_> {
         comdat: Option<Comdat>,
     ) -> SectionId {
         // Every copy of a `nodeduplicate` comdat is kept, as sections outside any group are.
-        let group = comdat.filter(|&comdat| *self.unit.module.comdats[comdat].selection == *b"any");
+        let group =
+            comdat.filter(|&comdat| self.unit.module.comdats[comdat].selection == ComdatSelection::Any);
         let Sections { known, groups, .. } = &mut self.sections;
         *known.entry((name, flags, group)).or_insert_with_key(|(name, ..)| {
             let kind =

@@ -2,7 +2,7 @@
 //! is tied to it.
 
 use cranelift_codegen::ir::InstBuilder;
-use midge_ir::{Type, Value};
+use midge_ir::{InlineAssembly, Type, Value};
 
 use super::{Lowering, Parts, TRUSTED, shape};
 
@@ -29,13 +29,14 @@ fn is_blank(mut template: &[u8]) -> bool {
 }
 
 impl Lowering<'_> {
-    /// The result of the assembly that is spelt `text`, unless it has instructions or reads a particular register.
-    pub(super) fn empty_assembly(&mut self, text: &[u8], result: Type, operands: &[Value]) -> Option<Parts> {
-        let [_, template, _, constraints, _] = text.split(|&byte| byte == b'"').collect::<Vec<_>>()[..]
-        else {
-            return None;
-        };
-        is_blank(&midge_ir::unescape(template)).then_some(())?;
+    /// The result of `assembly`, unless it has instructions or reads a particular register.
+    pub(super) fn empty_assembly(
+        &mut self,
+        assembly: &InlineAssembly,
+        result: Type,
+        operands: &[Value],
+    ) -> Option<Parts> {
+        is_blank(&assembly.template).then_some(())?;
         let mut members: Vec<_> = match result {
             Type::VOID => Vec::new(),
             _ if result.is_aggregate() => {
@@ -46,7 +47,7 @@ impl Lowering<'_> {
         members.reverse();
 
         let (mut operands, mut outputs) = (operands.iter().copied(), Vec::new());
-        for constraint in str::from_utf8(constraints).ok()?.split_terminator(',') {
+        for constraint in str::from_utf8(&assembly.constraints).ok()?.split_terminator(',') {
             let output = match constraint.as_bytes() {
                 [b'~', ..] => continue,
                 [b'=', b'*', ..] => Output::Memory(operands.next()?),

@@ -170,10 +170,10 @@ impl Lowering<'_> {
     ) -> Result<Option<Parts>, Refusal> {
         let function = self.function;
         if let Op::Constant(id) = *function.op(callee)
-            && let ConstantKind::Assembly(text) = &function.constant_data(id).kind
+            && let ConstantKind::Assembly(assembly) = &function.constant_data(id).kind
         {
             return self
-                .empty_assembly(text, result, operands)
+                .empty_assembly(assembly, result, operands)
                 .map_or_else(|| refuse("inline assembly"), |it| Ok(Some(it)));
         }
         let declared = function.as_global(callee).map(|global| &self.module.globals[global]);

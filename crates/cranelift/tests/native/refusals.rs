@@ -53,7 +53,7 @@ fn so_do_those_of_variables_and_modules() {
             "@v = global i32 ptrtoint (ptr @v to i32)",
             "@v: an initial value that is neither an address nor the distance to one from the variable itself",
         ),
-        (r#"@v = global i8 1, code_model "large""#, r#"@v: the property `code_model \"large\"`"#),
+        (r#"@v = global i8 1, code_model "large""#, "@v: the property `code_model`"),
         (r#"@v = global i8 1, section ".bss.v""#, "@v: an initial value in a section of zeros"),
         ("$v = comdat largest\n@v = global i8 1, comdat", "@v: the comdat selection `largest`"),
         ("@v = global i8 1, !exclude !{}", "@v: the metadata `exclude`"),
