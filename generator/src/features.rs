@@ -54,12 +54,14 @@ bitflags::bitflags! {
         const DEBUG_INFO = 1 << 22;
         /// Counted loops over arrays that may overlap, with reductions, conditions and bounds checks.
         const ARRAYS = 1 << 23;
-        /// Type-based alias tags.
+        /// Type-based alias tags, and stores that give memory a new type.
         const TYPED = 1 << 24;
-        /// `malloc`, `calloc` and `free`.
+        /// `malloc`, `calloc` and `free`, also before a load that the freeing rules out.
         const HEAP = 1 << 25;
         /// Internal variables that are never written, written once or never read.
         const GLOBALS = 1 << 26;
+        /// Copies and fills through `__memcpy_chk` and its like, with `llvm.objectsize`.
+        const FORTIFIED = 1 << 27;
     }
 }
 

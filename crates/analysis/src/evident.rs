@@ -4,8 +4,8 @@
 //! is evident of a phi that has no sources, since it is still being built.
 
 use midge_ir::{
-    Align, Attribute, Attributes, BinaryOp, CastOp, Flags, Function, GlobalKind, Int, Intrinsic,
-    KnownAttachment, Linkage, MetadataOperand, Module, Op, Signedness, Type, Value,
+    Align, Attribute, Attributes, BinaryOp, CastOp, ConstantKind, Flags, Function, GlobalKind, Int,
+    Intrinsic, KnownAttachment, Linkage, MetadataOperand, Module, Op, Signedness, Type, Value,
 };
 use smallvec::SmallVec;
 
@@ -61,6 +61,25 @@ pub fn stated_align(module: &Module, function: &Function, value: Value) -> Align
         }
         _ => attributes(module, function, value).filter_map(|set| set.align).max().unwrap_or_default(),
     }
+}
+
+/// The constant bytes that `pointer` leads to: those up to the end of their object, but only a few thousand.
+pub fn constant_bytes<'a>(module: &'a Module, function: &Function, pointer: Value) -> Option<&'a [u8]> {
+    const MOST_BYTES: usize = 4096;
+    let Op::Global { global, offset } = *function.op(pointer) else { return None };
+    let (contents, offset) = (module.constant_contents(global)?, usize::try_from(offset).ok()?);
+    let bytes = match &contents.kind {
+        ConstantKind::Bytes(bytes) => bytes.get(offset..)?,
+        ConstantKind::Zero if (offset as u64) < module.types.size(contents.ty)? => &[0],
+        _ => return None,
+    };
+    Some(&bytes[..bytes.len().min(MOST_BYTES)])
+}
+
+/// The constant C string that `pointer` leads to, without its terminator.
+pub fn constant_string<'a>(module: &'a Module, function: &Function, pointer: Value) -> Option<&'a [u8]> {
+    let bytes = constant_bytes(module, function, pointer)?;
+    Some(&bytes[..bytes.iter().position(|&byte| byte == 0)?])
 }
 
 /// Whether `value` is never undef or poison.

@@ -26,7 +26,6 @@
 mod alias;
 mod cache;
 mod call_graph;
-mod dereferenceable;
 mod dominators;
 mod effects;
 mod evident;
@@ -39,25 +38,27 @@ mod induction;
 mod inequalities;
 mod liveness;
 mod loops;
+mod object_size;
 mod order;
 mod pointer_uses;
 mod post_dominators;
 mod relations;
+mod target;
 mod timeline;
 pub mod transfer;
 mod uses;
 mod verify;
 
-pub use alias::{AliasScope, Aliases, Extent, Index, Object, Objects, Place, PointsTo};
+pub use alias::{AliasScope, Aliases, Extent, Index, Motion, Object, Objects, Place, PointsTo, is_sanitised};
 pub use cache::Analyses;
 pub use call_graph::CallGraph;
-pub use dereferenceable::{dereferenceable_align, is_sanitised};
 pub use dominators::Dominators;
 pub use effects::{
     CallEffects, argument_has, intrinsic_name, is_removable, is_speculatable, may_unwind_out, may_write,
 };
 pub use evident::{
-    is_non_null, is_well_defined, objects_avoid_null, possible_bits, stated_align, stated_range,
+    constant_bytes, constant_string, is_non_null, is_well_defined, objects_avoid_null, possible_bits,
+    stated_align, stated_range,
 };
 pub use frontiers::{DominanceFrontiers, IteratedFrontier};
 pub use function_effects::{FunctionEffects, ParamEffects};
@@ -66,10 +67,12 @@ pub use induction::{Condition, ExitTest, Induction, Linear, Recurrence, Term, Tr
 pub use inequalities::{Inequalities, Scope, Sum, Unknown};
 pub use liveness::{Liveness, Span, SpanEnd};
 pub use loops::{Loop, Loops};
+pub use object_size::{Derivation, NullSize, ObjectSizes, SizeBound};
 pub use order::BlockOrder;
 pub use pointer_uses::{Capture, PointerUse, for_each_pointer_use};
 pub use post_dominators::PostDominators;
 pub use relations::Relations;
+pub use target::{Passed, TargetFeatures};
 pub use timeline::{Time, Timeline};
 pub use uses::Uses;
 pub use verify::{VerifyError, verify_function, verify_globals, verify_module};

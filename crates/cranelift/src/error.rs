@@ -26,6 +26,9 @@ pub enum Error {
     /// The JIT found no definition of something that the code mentions.
     #[error("nothing defines @{0}")]
     Undefined(String),
+    /// The host provides its own code for a function that the optimiser took for the C library's.
+    #[error("@{0} is provided, but was optimised as the C library's function: declare it `nobuiltin`")]
+    Overridden(String),
     /// The system gave the JIT no memory, or would not let it run code.
     #[error("cannot map memory: {0}")]
     Memory(#[from] std::io::Error),

@@ -3,13 +3,13 @@
 use std::sync::Mutex;
 
 use midge_ir::{Comdat, EntityRef, EntitySet, Global, GlobalData, Module, SecondaryMap};
-use midge_transforms::Context;
 use midge_transforms::inline::Summary;
+use midge_transforms::{Context, hooks};
 
 use crate::cache::{Task, Tasks};
 use crate::census::{Census, Keep, Mentions};
 use crate::ledger::Outline;
-use crate::pipeline::Phase;
+use crate::pipeline::{ModulePass, Phase};
 use crate::published::{Board, Earlier, Published, View};
 use crate::runner::Runner;
 use crate::schedule::Schedule;
@@ -17,10 +17,14 @@ use crate::whole::{Interlude, Member};
 
 /// Takes the bodies out of `module`, and gives the results that are still mentioned, each under its global's index.
 pub(crate) fn run(runner: &mut Runner, module: &mut Module) -> Vec<Option<Published>> {
+    let mut outlined: Vec<_> = runner.ledger.take_outlines().collect();
+    if runner.options.pipeline.find_step(ModulePass::CallHooks).is_some() {
+        call_hooks(module, &mut outlined);
+    }
     let count = module.globals.len();
     let mut bodies: Vec<_> = module.globals.keys().map(|global| module.bodies[global].take()).collect();
     let mut outlines: Vec<Option<Outline>> = (0..count).map(|_| None).collect();
-    runner.ledger.take_outlines().for_each(|(global, outline)| outlines[global.index()] = Some(outline));
+    outlined.into_iter().for_each(|(global, outline)| outlines[global.index()] = Some(outline));
 
     let census =
         Census::take(module, runner.keep(), |global| Some(&outlines[global.index()].as_ref()?.mentions));
@@ -64,6 +68,21 @@ pub(crate) fn run(runner: &mut Runner, module: &mut Module) -> Vec<Option<Publis
         None => schedule.run(count, task),
     }
     board.into_results()
+}
+
+/// Makes the functions that ask for entry and exit hooks call them. That may declare the hooks, so it comes first.
+fn call_hooks(module: &mut Module, outlines: &mut [(Global, Outline)]) {
+    let wants_hooks = |global| module.body(global).is_some_and(|body| hooks::are_wanted(module, body));
+    let mut wanting: Vec<_> = outlines.iter_mut().filter(|(global, _)| wants_hooks(*global)).collect();
+    wanting.sort_by_key(|(global, _)| *global);
+    for (global, outline) in wanting {
+        let mut body = module.bodies[*global].take().expect("an outline is of a body");
+        hooks::run(&mut body, module);
+        outline.progress.disturb();
+        outline.progress.compact(&mut body);
+        outline.mentions = Mentions::of(&body);
+        module.define(body);
+    }
 }
 
 /// How often each global's result will be claimed. One that may be needed in any other way gets a claim that never comes.

@@ -43,6 +43,7 @@ pub(crate) enum Action {
 /// A pass on the whole module.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum ModulePass {
+    CallHooks,
     MergeConstants,
     SettleGlobals,
     ReshapeFunctions,
@@ -83,6 +84,8 @@ pub const PASSES: &[Pass] = &[
     pass("peel-before",   Factored(loops::peel::run_before),     "peels the first iteration of each inner loop, or as peel-before=N the first N"),
     pass("peel-after",    Factored(loops::peel::run_after),      "peels the last iteration of each inner loop, or as peel-after=N the last N"),
     pass("split-loops",   Local(loops::split::run),              "runs most of a loop in a copy without bounds checks or conditions on the counter"),
+    pass("object-sizes",  Local(object_sizes::run),              "answers llvm.objectsize, and drops the fortified checks that then cannot fail"),
+    pass("exact-sizes",   Local(object_sizes::run_exact),        "does the same where further inlining could not improve the answer"),
     pass("queries",       Local(queries::run),                   "answers llvm.is.constant for what has not become a constant"),
     pass("rotate",        Local(loops::rotate::run),             "turns loops that test first into a guard and a loop that tests last"),
     pass("hoist",         Local(loops::hoist::run),              "moves invariant code out of loops, and promotes their memory to values"),
@@ -116,6 +119,7 @@ pub const PASSES: &[Pass] = &[
     pass("idioms",        Local(idioms::run),                    "recognises rotations, byte swaps, wide loads, bounds and saturation"),
     pass("sink",          Cleaning(sink::run),                   "moves instructions down to the one block that uses them"),
     pass("tail-calls",    Cleaning(tail::mark),                  "marks the last calls that do not need the caller's frame"),
+    pass("hooks",         Between(ModulePass::CallHooks),              "calls the entry and exit hooks of -finstrument-functions"),
     pass("merge-constants", Between(ModulePass::MergeConstants),       "keeps one of the equal constants whose addresses mean nothing"),
     pass("globals",       Between(ModulePass::SettleGlobals),          "makes constants of the variables that are never changed or never read"),
     pass("signatures",    Between(ModulePass::ReshapeFunctions),       "drops constant and dead arguments and results, passes by value, and uses fastcc"),
@@ -128,17 +132,17 @@ pub const PASSES: &[Pass] = &[
 #[rustfmt::skip]
 const fn table(level: Level) -> [&'static str; 3] {
     match level {
-        Level::O0 => ["assigned", "always-inline", "always-inline bounds dead-globals"],
+        Level::O0 => ["assigned hooks", "always-inline", "always-inline bounds dead-globals"],
         Level::O1 => [
-            "assigned convert scalarize",
-            "inline scalarize simplify dce tidy",
-            "always-inline bounds tidy dead-globals",
+            "assigned convert scalarize hooks",
+            "declarations inline exact-sizes scalarize simplify dce tidy",
+            "always-inline bounds object-sizes simplify queries simplify dce tidy dead-globals",
         ],
         Level::O2 => [
-            "assigned convert scalarize merge-constants globals",
-            "declarations inline scalarize simplify extrema thread unroll-arrays dce tidy recursion survey signatures",
-            "inline devirtualize bounds queries slots scalarize loads twins simplify dce extrema thread orderings tidy \
-             prove thread tidy merge-blocks switches merge-arms \
+            "assigned convert scalarize hooks merge-constants globals",
+            "declarations inline exact-sizes scalarize simplify extrema thread unroll-arrays dce tidy recursion survey signatures",
+            "inline devirtualize bounds object-sizes slots scalarize loads twins simplify dce extrema thread orderings tidy \
+             prove queries thread tidy merge-blocks switches merge-arms \
              rotate peel hoist carry-loads unswitch split-loops loop-idioms delete-loops unroll counters carry \
              thread tidy speculate idioms simplify slots stores allocations vectorize unroll-partly adce tidy \
              tables pack sink tail-calls effects store-tables library dead-globals",

@@ -33,6 +33,8 @@ pub enum Error {
     BadName(String),
     #[error("`{0}` is not a function that a front end can use")]
     NotAFunction(String),
+    #[error("`{}` is not a function of the C library that the optimiser knows", .0.escape_debug())]
+    NotInLibrary(String),
     #[error("`{0}` is not a static")]
     NotAStatic(String),
     #[error("`{0}` cannot be hidden before it is defined")]

@@ -1,8 +1,8 @@
 //! The builder of a module: its names, its functions, and what its checks call when they fail.
 
 use midge_ir::{
-    Compound, EntityRef, Function, Global, GlobalData, GlobalKind, Linkage, Module, Name, SignatureId, Text,
-    Type, Visibility,
+    Attribute, Compound, EntityRef, Function, Global, GlobalData, GlobalKind, LibraryFunction, Linkage,
+    Module, Name, SignatureId, Text, Type, Visibility,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -88,13 +88,30 @@ impl ModuleBuilder {
         self.names.get(name.as_bytes()).copied()
     }
 
-    /// Declares a function, which can then be called.
+    /// Declares a function, which can then be called. The optimiser assumes nothing of it by its name, so the host
+    /// may provide any code for it.
     pub fn declare_function(&mut self, name: &str, prototype: &Prototype) -> Result<Global> {
-        let (signature, interface) = self.lower(prototype)?;
+        let (mut signature, interface) = self.lower(prototype)?;
+        if LibraryFunction::named(name.as_bytes()).is_some() {
+            signature =
+                self.module.edit_function_attributes(signature, |own| own.flags.insert(Attribute::NoBuiltin));
+        }
         let kind = GlobalKind::Function { signature, defined: false, prefix: None, prologue: None };
         let function = self.add_global(name, kind)?;
         self.interfaces.insert(function, interface);
         Ok(function)
+    }
+
+    /// Declares a [function of the C library](LibraryFunction), such as `malloc`, `sqrt` or `strlen`, with its own
+    /// prototype. The optimiser knows what it does, and may fold, move or remove calls to it.
+    pub fn declare_library_function(&mut self, name: &str) -> Result<Global> {
+        let function =
+            LibraryFunction::named(name.as_bytes()).ok_or_else(|| Error::NotInLibrary(name.into()))?;
+        let signature = function.signature(&self.module);
+        self.add_global(
+            name,
+            GlobalKind::Function { signature, defined: false, prefix: None, prologue: None },
+        )
     }
 
     /// Starts a body for `function`.

@@ -1,9 +1,10 @@
 //! A module: the globals, and the tables that all functions share.
 
 use crate::{
-    Attributes, AttributesId, Comdat, ComdatData, Compound, Constant, ConstantKind, DataLayout, Function,
-    FunctionType, Global, GlobalData, GlobalKind, Globals, Interner, Linkage, Metadata, MetadataOperand,
-    Name, PrimaryMap, SecondaryMap, Signature, SignatureId, Symbol, SyncScope, Text, Type, Types,
+    Attributes, AttributesId, Comdat, ComdatData, Compound, Constant, ConstantKind, DataLayout, EntitySet,
+    Function, FunctionType, Global, GlobalData, GlobalKind, Globals, Interner, Linkage, Metadata,
+    MetadataOperand, Name, PrimaryMap, SecondaryMap, Signature, SignatureId, Symbol, SyncScope, Text, Type,
+    Types,
 };
 
 /// The function bodies of a module.
@@ -38,6 +39,8 @@ pub struct Module {
     pub triple: Option<Text>,
     /// The lines of module-level assembly.
     pub assembly: Vec<Text>,
+    /// The declarations that the optimiser has taken for the C library's functions. Some may since have been removed.
+    pub assumed_library: EntitySet<Global>,
 }
 
 impl Module {
@@ -56,6 +59,7 @@ impl Module {
             source_filename: None,
             triple: None,
             assembly: Vec::new(),
+            assumed_library: EntitySet::new(),
         }
     }
 
@@ -136,6 +140,12 @@ impl Module {
     /// The address of `global`.
     pub fn address_of(&self, global: Global) -> Constant {
         Constant { ty: self.globals[global].pointer_type, kind: ConstantKind::Global { global, offset: 0 } }
+    }
+
+    /// Whether some part of the target triple starts with `word`.
+    pub fn triple_has(&self, word: &str) -> bool {
+        let mut parts = self.triple.as_deref().unwrap_or_default().split(|&byte| byte == b'-');
+        parts.any(|part| part.starts_with(word.as_bytes()))
     }
 
     /// The value of an entry in `llvm.module.flags`, if it is an integer.

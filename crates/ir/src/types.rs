@@ -271,6 +271,7 @@ struct Entry {
     compound: Compound,
     store_size: Option<u64>,
     align: Align,
+    pointers: Pointers,
     field_offsets: Box<[u64]>,
 }
 
@@ -307,9 +308,23 @@ impl Types {
             Compound::Struct(shape) => self.lay_out(shape, &mut field_offsets),
             Compound::Function(_) | Compound::Target(_) => (None, Align::BYTE),
         };
+        let pointers = match &compound {
+            &Compound::Vector(VectorType { element, .. }) | &Compound::Array { element, .. } => {
+                self.pointers_in(element)
+            }
+            Compound::Struct(shape) => {
+                shape.fields.iter().map(|&field| self.pointers_in(field)).max().unwrap_or_default()
+            }
+            Compound::Function(_) | Compound::Target(_) => Pointers::None,
+        };
         let tag = tag_of(&compound);
-        let id =
-            self.entries.intern(Entry { compound, store_size, align, field_offsets: field_offsets.into() });
+        let id = self.entries.intern(Entry {
+            compound,
+            store_size,
+            align,
+            pointers,
+            field_offsets: field_offsets.into(),
+        });
         Type::new(tag, id.index() as u32)
     }
 
@@ -474,11 +489,32 @@ impl Types {
         }
     }
 
+    /// The pointers that a value of `ty` is or holds.
+    pub fn pointers_in(&self, ty: Type) -> Pointers {
+        match ty.address_space() {
+            Some(space) if self.layout.pointer(space).integral => Pointers::Integral,
+            Some(_) => Pointers::NonIntegral,
+            None => self.entry(ty).map_or(Pointers::None, |entry| entry.pointers),
+        }
+    }
+
     /// The integer type of offsets from `pointer`, a pointer type or a vector of them.
     #[inline]
     pub fn index_type(&self, pointer: Type) -> Type {
         Type::int(self.layout.pointer(self.lane(pointer).address_space().unwrap_or(0)).index_bits)
     }
+}
+
+/// Which pointers a type holds.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug, Default)]
+pub enum Pointers {
+    /// None.
+    #[default]
+    None,
+    /// Only those that are as good as their bits.
+    Integral,
+    /// Some whose bits are not stable, as with a moving collector. They must not be handled as integers or bytes.
+    NonIntegral,
 }
 
 fn tag_of(compound: &Compound) -> u32 {

@@ -14,7 +14,7 @@
 //!
 //! Time: O(blocks), since only bounded arms and joins are examined.
 
-use midge_analysis::{Object, is_speculatable};
+use midge_analysis::{Aliases, Object, is_speculatable};
 use midge_ir::{BinaryOp, Block, CastOp, Function, Intrinsic, Module, Op, Successor, Type, Value};
 
 use crate::rules::Rewriter;
@@ -33,37 +33,38 @@ const PREDICTABLE: u64 = 100;
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
-    let (module, start) = (context.module, function.graph_version().clone());
+    let (aliases, start) = (&Aliases::new(context.module), function.graph_version().clone());
     let order = context.analyses.order(function);
     // Inner conditionals come first, so that outer ones find their arms already flat.
     for &block in order.reverse_postorder().iter().rev() {
         let joins =
-            |function: &mut Function| (0..2).find_map(|side| join_tests(function, module, block, side));
-        if flatten_if_cheap(function, module, block).is_none() && joins(function).is_some() {
-            flatten_if_cheap(function, module, block);
+            |function: &mut Function| (0..2).find_map(|side| join_tests(function, aliases, block, side));
+        if flatten_if_cheap(function, aliases, block).is_none() && joins(function).is_some() {
+            flatten_if_cheap(function, aliases, block);
         }
     }
     function.sweep();
     Changed::when(*function.graph_version() != start)
 }
 
-fn flatten_if_cheap(function: &mut Function, module: &Module, block: Block) -> Option<()> {
+fn flatten_if_cheap(function: &mut Function, aliases: &Aliases, block: Block) -> Option<()> {
     let condition = doubtful_condition(function, block)?;
-    let conditional = Conditional::below(function, module, block).filter(|found| found.is_cheap(function))?;
-    conditional.flatten(function, module, condition);
+    let conditional =
+        Conditional::below(function, aliases, block).filter(|found| found.is_cheap(function))?;
+    conditional.flatten(function, aliases.module(), condition);
     Some(())
 }
 
 /// Flattens only the conditionals that pick one of the two things that they compare.
 pub fn run_extrema(function: &mut Function, context: &mut Context) -> Changed {
-    let (module, start) = (context.module, function.graph_version().clone());
+    let (aliases, start) = (&Aliases::new(context.module), function.graph_version().clone());
     for block in function.block_ids() {
         if let Some(condition) = doubtful_condition(function, block)
             && let Some(sides) = ordered_by(function, condition)
-            && let Some(conditional) = Conditional::below(function, module, block)
+            && let Some(conditional) = Conditional::below(function, aliases, block)
             && conditional.picks_between(function, sides.map(|side| function.resolve(side)))
         {
-            conditional.flatten(function, module, condition);
+            conditional.flatten(function, aliases.module(), condition);
         }
     }
     function.sweep();
@@ -91,7 +92,7 @@ fn is_predictable(edges: &[Successor]) -> bool {
 }
 
 /// The cost of running the body of `arm` in its one predecessor, if that is harmless.
-fn cost_to_hoist(function: &Function, module: &Module, arm: Block) -> Option<u32> {
+fn cost_to_hoist(function: &Function, aliases: &Aliases, arm: Block) -> Option<u32> {
     let &[entrance] = function.incoming(arm) else { return None };
     if function.label(arm).is_some() || function.insts(arm).nth(LONGEST_ARM).is_some() {
         return None;
@@ -101,7 +102,7 @@ fn cost_to_hoist(function: &Function, module: &Module, arm: Block) -> Option<u32
         !matches!(Object::of(function, address), Object::Value(base) if function.block_of(base) == Some(arm))
             && speculative_loads::is_harmless(
                 function,
-                module,
+                aliases,
                 load,
                 address,
                 function.terminator(entrance.block),
@@ -164,7 +165,7 @@ struct Conditional {
 
 impl Conditional {
     /// The one that starts with the branch at the end of `head`.
-    fn below(function: &Function, module: &Module, head: Block) -> Option<Self> {
+    fn below(function: &Function, aliases: &Aliases, head: Block) -> Option<Self> {
         let edges = [function.outgoing(head)[0], function.outgoing(head)[1]];
         let onward = |edge: Successor| {
             let jumps =
@@ -177,7 +178,7 @@ impl Conditional {
                 |(first, second)| first.zip(second).filter(|(first, second)| first.block == second.block),
             )?;
         let arms = edges.into_iter().filter(|edge| edge.block != on_true.block);
-        let cost = arms.map(|arm| cost_to_hoist(function, module, arm.block)).sum::<Option<u32>>()?;
+        let cost = arms.map(|arm| cost_to_hoist(function, aliases, arm.block)).sum::<Option<u32>>()?;
         Some(Self { head, on_true, on_false, cost })
     }
 
@@ -232,7 +233,7 @@ impl Conditional {
 }
 
 /// Joins the test that ends `block` with one on its edge number `side`, if both can lead to the other edge's block.
-fn join_tests(function: &mut Function, module: &Module, block: Block, side: usize) -> Option<()> {
+fn join_tests(function: &mut Function, aliases: &Aliases, block: Block, side: usize) -> Option<()> {
     let condition = doubtful_condition(function, block)?;
     let (test, shared) = (function.outgoing(block)[side].block, function.outgoing(block)[1 - side]);
     let Op::Branch { condition: mut second } = *function.op(function.terminator(test)) else { return None };
@@ -244,7 +245,7 @@ fn join_tests(function: &mut Function, module: &Module, block: Block, side: usiz
     if !alike
         || test == block
         || onward.block == shared.block
-        || cost_to_hoist(function, module, test)? > TEST_BUDGET
+        || cost_to_hoist(function, aliases, test)? > TEST_BUDGET
     {
         return None;
     }

@@ -5,8 +5,8 @@
 //!
 //! Time: O(1) for each load.
 
-use midge_analysis::{dereferenceable_align, is_sanitised, may_write};
-use midge_ir::{Access, Function, Module, Op, Value};
+use midge_analysis::{Aliases, is_sanitised, may_write};
+use midge_ir::{Access, Function, Op, Value};
 use smallvec::SmallVec;
 
 /// How many instructions are searched for an access that shows an address to be good.
@@ -17,11 +17,12 @@ const DEPTH: u32 = 3;
 /// Whether `load` could be made from `address`, just before `anchor`, whatever the program does next.
 pub(crate) fn is_harmless(
     function: &Function,
-    module: &Module,
+    aliases: &Aliases,
     load: Value,
     address: Value,
     anchor: Value,
 ) -> bool {
+    let module = aliases.module();
     let (Op::Load { access, .. }, Some(size)) =
         (*function.op(load), module.types.store_size(function.ty(load)))
     else {
@@ -45,32 +46,32 @@ pub(crate) fn is_harmless(
     };
     let earlier = std::iter::successors(function.previous_inst(anchor), |&inst| function.previous_inst(inst));
     access.is_plain()
-        && (dereferenceable_align(module, function, address, size) >= Some(access.align)
+        && (aliases.dereferenceable_align(function, address, size, anchor) >= Some(access.align)
             || earlier.take(LOOKBACK).take_while(frees_nothing).any(covers))
         && !is_sanitised(module, function)
 }
 
 /// Replaces `load`, if its address is a select of good ones, and gives the instructions that now stand there.
 #[inline]
-pub(crate) fn split(function: &mut Function, module: &Module, load: Value) -> Option<SmallVec<[Value; 4]>> {
+pub(crate) fn split(function: &mut Function, aliases: &Aliases, load: Value) -> Option<SmallVec<[Value; 4]>> {
     let Op::Load { address, access } = *function.op(load) else { return None };
     let is_choice = matches!(function.op(address), Op::Select { .. }) && function.ty(load).is_scalar();
-    (is_choice && are_all_harmless(function, module, load, address, DEPTH)).then_some(())?;
+    (is_choice && are_all_harmless(function, aliases, load, address, DEPTH)).then_some(())?;
     let mut inserted = SmallVec::new();
     let value = load_each(function, load, (address, access), &mut inserted);
     function.replace(load, value);
     Some(inserted)
 }
 
-fn are_all_harmless(function: &Function, module: &Module, load: Value, address: Value, depth: u32) -> bool {
+fn are_all_harmless(function: &Function, aliases: &Aliases, load: Value, address: Value, depth: u32) -> bool {
     match *function.op(address) {
         Op::Select { if_true, if_false, .. } => {
             depth > 0
                 && [if_true, if_false]
                     .into_iter()
-                    .all(|arm| are_all_harmless(function, module, load, arm, depth - 1))
+                    .all(|arm| are_all_harmless(function, aliases, load, arm, depth - 1))
         }
-        _ => is_harmless(function, module, load, address, load),
+        _ => is_harmless(function, aliases, load, address, load),
     }
 }
 

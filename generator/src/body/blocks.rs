@@ -81,6 +81,19 @@ impl Body<'_, '_, '_> {
         self.enter(rest);
     }
 
+    /// A loop that runs what `write` makes of its counter `trips` times.
+    pub(super) fn repeat(&mut self, trips: &Value, write: impl FnOnce(&mut Self, &Value)) {
+        let (exit, header) = (self.block(&[], 0), self.block(&[trips.ty], 0));
+        self.jump(header, &[Value::int(trips.ty, 0)]);
+        let counter = self.enter(header).swap_remove(0);
+        let more = self.compare("ult", &counter, trips);
+        self.guard(&more, exit, &[]);
+        write(self, &counter);
+        let next = self.binary("add nuw", &counter, &Value::int(trips.ty, 1));
+        self.jump(header, &[next]);
+        self.enter(exit);
+    }
+
     /// The blocks in the order of their creation, so that many uses come before their definitions.
     pub(super) fn listing(&self) -> String {
         let mut text = String::new();

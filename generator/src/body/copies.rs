@@ -1,4 +1,4 @@
-//! `memcpy`, `memmove` and `memset`.
+//! `memcpy`, `memmove` and `memset`, plain and fortified.
 
 use super::*;
 
@@ -51,6 +51,9 @@ impl Body<'_, '_, '_> {
     }
 
     pub(super) fn copy(&mut self, name: &str, to: &Object, from: &Object, length: &Value) {
+        if self.module.wants(Features::FORTIFIED, 40) {
+            return self.fortified(name, to, &Value::pointer(&*from.address), length);
+        }
         let volatile = self.module.wants(Features::VOLATILE, 5);
         self.declare(format!("void @llvm.{name}.p0.p0.i64(ptr, ptr, i64, i1)"));
         let pointers = format!("ptr align {} {to}, ptr align {} {from}", to.align, from.align);
@@ -60,11 +63,33 @@ impl Body<'_, '_, '_> {
     pub(super) fn fill(&mut self, to: &Object, length: &Value) {
         let byte =
             if self.percent(40) { Value::int(I8, 0) } else { self.operand_or_constant(I8, to.trust()) };
+        if byte.trust == Trust::Defined && self.module.wants(Features::FORTIFIED, 40) {
+            let byte = self.cast("zext", &byte, I32, Trust::Defined);
+            return self.fortified("memset", to, &byte, length);
+        }
         self.declare("void @llvm.memset.p0.i64(ptr, i8, i64, i1)");
         emit!(
             self,
             "call void @llvm.memset.p0.i64(ptr align {} {to}, {byte:#}, {length:#}, i1 false)",
             to.align
         );
+    }
+
+    /// Calls the library's function `name` as `_FORTIFY_SOURCE` does. There is always room enough.
+    fn fortified(&mut self, name: &str, to: &Object, source: &Value, length: &Value) {
+        self.declare(format!("ptr @__{name}_chk(ptr, {}, i64, i64)", source.ty));
+        let room = if self.percent(15) {
+            Value::int(I64, to.size as i128)
+        } else {
+            self.declare("i64 @llvm.objectsize.i64.p0(ptr, i1, i1, i1) nounwind willreturn memory(none)");
+            let is_dynamic = self.percent(50);
+            let query = format_args!(
+                "call i64 @llvm.objectsize.i64.p0(ptr {to}, i1 false, i1 true, i1 {is_dynamic})"
+            );
+            self.temporary(I64, Trust::Defined, query)
+        };
+        self.temporary_pointer(format_args!(
+            "call ptr @__{name}_chk(ptr {to}, {source:#}, {length:#}, {room:#})"
+        ));
     }
 }

@@ -72,7 +72,7 @@ impl Body<'_, '_, '_> {
     }
 
     /// A number from 0 to `most`, which is spread out even if the inputs are small.
-    fn trip_count(&mut self, ty: Type, most: usize) -> Value {
+    pub(super) fn trip_count(&mut self, ty: Type, most: usize) -> Value {
         match self.below(8) {
             0 | 1 => Value::int(ty, self.below(most + 1) as i128),
             2 => self.bounded(ty, most),

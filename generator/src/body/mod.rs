@@ -28,6 +28,7 @@ mod memory;
 mod moves;
 mod operands;
 mod relations;
+mod retyping;
 mod variables;
 
 use std::fmt::{Arguments, Display, Write};
@@ -163,6 +164,8 @@ impl<'m, 'a, 'c> Body<'m, 'a, 'c> {
             (simple(Features::COPIES, 8), Self::copy_memory),
             (simple(Features::COPIES, 4), Self::move_along),
             (simple(Features::TYPED, 4), Self::access_record),
+            (repeated(Features::TYPED, 3), Self::retype_memory),
+            (repeated(Features::HEAP, 2), Self::free_then_read),
             (simple(Features::GLOBALS, 5), Self::use_internal_global),
             (simple(Features::CALLS | Features::ATTRIBUTES | Features::MEMORY, 4), Self::call_both_ways),
             (nested(Features::HEAP, 3), Self::heap_object),

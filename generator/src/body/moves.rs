@@ -6,6 +6,16 @@ const MALLOC: &str = r#"noalias noundef ptr @malloc(i64 noundef) nounwind willre
 const CALLOC: &str = r#"noalias noundef ptr @calloc(i64 noundef, i64 noundef) nounwind willreturn allockind("alloc,zeroed") allocsize(0,1) memory(inaccessiblemem: readwrite) "alloc-family"="malloc""#;
 const FREE: &str = r#"void @free(ptr allocptr noundef captures(none)) nounwind willreturn allockind("free") memory(argmem: readwrite, inaccessiblemem: readwrite) "alloc-family"="malloc""#;
 
+/// Frees an object if it is told to, and says whether the object is still there.
+const RELEASE: &str = "define internal i1 @release(ptr %object, i1 %frees) noinline {
+  br i1 %frees, label %free, label %keep
+free:
+  call void @free(ptr %object)
+  ret i1 false
+keep:
+  ret i1 true
+}";
+
 impl Body<'_, '_, '_> {
     /// An object that can take or give a whole value.
     pub(super) fn roomy_object(&mut self) -> Object {
@@ -103,6 +113,44 @@ impl Body<'_, '_, '_> {
         }
         self.jump(end, &[]);
         self.merge(end);
+    }
+
+    /// A `dereferenceable` object that a callee may free, and a load from it that runs only if it has not.
+    pub(super) fn free_then_read(&mut self) {
+        self.declare(CALLOC);
+        self.declare(FREE);
+        self.module.define(RELEASE);
+        let mut object = self
+            .temporary_pointer(format_args!("call align 8 dereferenceable(16) ptr @calloc(i64 1, i64 16)"));
+        if self.percent(40) {
+            self.module.define("@published = global ptr null");
+            emit!(self, "store volatile {object:#}, ptr @published");
+            let promises = "!dereferenceable !{i64 16}, !align !{i64 8}";
+            object = self.temporary_pointer(format_args!("load ptr, ptr @published, {promises}"));
+            emit!(self, "store ptr null, ptr @published");
+        }
+        let (frees, offset) = (self.operand(BOOL, Trust::Defined), self.pick(&[0, 4, 12]));
+        let field =
+            self.temporary_pointer(format_args!("getelementptr inbounds i8, {object:#}, i64 {offset}"));
+        let is_alive =
+            self.temporary(BOOL, Trust::Defined, format_args!("call i1 @release({object:#}, {frees:#})"));
+        let read = |body: &mut Self, condition: &Value| {
+            let join = body.block(&[I32], 0);
+            body.guard(condition, join, &[Value::int(I32, -1)]);
+            let value = body.temporary(I32, Trust::Defined, format_args!("load i32, {field:#}, align 4"));
+            body.jump(join, &[value]);
+            let value = body.enter(join).swap_remove(0);
+            body.observe(&value);
+        };
+        if self.percent(60) {
+            return read(self, &is_alive);
+        }
+        let trips = self.bounded(I32, 5);
+        self.repeat(&trips, |body, counter| {
+            let is_late = body.compare("ne", counter, &Value::int(I32, 0));
+            let condition = body.binary("and", &is_alive, &is_late);
+            read(body, &condition);
+        });
     }
 
     /// Statements with a slot of their own, between lifetime markers or allocated on the spot.

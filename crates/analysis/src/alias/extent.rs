@@ -129,6 +129,11 @@ impl Place {
         Self { index: Some(index), ..self }
     }
 
+    /// Whether the place is computed from `value`.
+    pub fn mentions(&self, value: Value) -> bool {
+        self.start == Object::Value(value) || self.index.is_some_and(|index| index.value == value)
+    }
+
     /// How many bytes further on `other` is, if that is fixed.
     #[inline]
     pub fn distance_to(&self, other: &Self) -> Option<i32> {

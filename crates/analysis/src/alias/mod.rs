@@ -5,8 +5,14 @@
 //! argument or a fresh allocation. It is *private* until its address is stored, returned or given away: till then,
 //! only addresses visibly derived from it can reach it.
 //!
+//! Type tags say less than the other reasons do: only that a load cannot see an earlier store. A store may give
+//! allocated memory a new type, so it can overwrite bytes of any type. [`Aliases::may_clobber`] and
+//! [`Aliases::may_read`] are therefore for forwarding, and whatever changes the order of accesses asks
+//! [`Aliases::can_move`].
+//!
 //! A query takes constant time, after one scan of the function for points-to sets and one for escapes.
 
+mod dereferenceable;
 mod escape;
 mod extent;
 mod points_to;
@@ -20,6 +26,7 @@ use midge_ir::{
     Value, Version,
 };
 
+pub use dereferenceable::is_sanitised;
 pub use extent::{Extent, Index, Object, Place};
 pub use points_to::{Objects, PointsTo};
 pub use scopes::AliasScope;
@@ -32,6 +39,34 @@ use types::tags_may_alias;
 /// The most bytes in C's `errno`.
 const ERRNO_SIZE: u64 = 4;
 
+/// How an access moves past another instruction.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Motion {
+    /// A load that ran after the instruction comes to run before it.
+    HoistLoad,
+    /// A load that ran before the instruction comes to run after it.
+    SinkLoad,
+    /// A store that ran after the instruction comes to run before it.
+    HoistStore,
+    /// A store that ran before the instruction comes to run after it.
+    SinkStore,
+}
+
+/// Whether type tags can keep two accesses apart.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Tags {
+    /// They can, because the first access is a write and the second a read.
+    Count,
+    Ignored,
+}
+
+/// What the metadata of two accesses says.
+#[derive(Clone, Copy)]
+struct Verdict {
+    differ_in_type: bool,
+    differ_in_scope: bool,
+}
+
 /// Answers questions about the memory of one function. It stays right while the function is optimised, but knows
 /// little of new instructions. After a sweep, or when asked about another function, it scans again.
 pub struct Aliases<'a> {
@@ -39,30 +74,64 @@ pub struct Aliases<'a> {
     points_to: Scan<PointsTo>,
     escapes: Scan<Escapes>,
     /// Recent answers about pairs of metadata. An empty place has the answer for two accesses with none.
-    verdicts: [Cell<([AttachmentsId; 2], bool)>; 32],
+    verdicts: [Cell<([AttachmentsId; 2], Verdict)>; 32],
 }
 
 impl<'a> Aliases<'a> {
     /// Costs nothing until the first question that needs a scan.
     pub fn new(module: &'a Module) -> Self {
-        let verdicts = [const { Cell::new(([AttachmentsId::NONE; 2], false)) }; _];
+        const ALIKE: Verdict = Verdict { differ_in_type: false, differ_in_scope: false };
+        let verdicts = [const { Cell::new(([AttachmentsId::NONE; 2], ALIKE)) }; _];
         Self { module, points_to: Scan::default(), escapes: Scan::default(), verdicts }
+    }
+
+    /// The module that the function is in.
+    pub fn module(&self) -> &'a Module {
+        self.module
     }
 
     /// Whether the two extents may share a byte. A value that both mention must be the same in both.
     pub fn may_alias(&self, function: &Function, a: &Extent, b: &Extent) -> bool {
-        self.reaches(function, a, Touch::all(), b)
+        self.reaches(function, a, Touch::all(), b, Tags::Ignored)
+    }
+
+    /// Whether a write to `written` may change what a later load of `extent` reads.
+    #[inline]
+    pub fn may_overwrite(&self, function: &Function, written: &Extent, extent: &Extent) -> bool {
+        self.reaches(function, written, Touch::WRITE, extent, Tags::Count)
+    }
+
+    /// Whether an access to `extent` may move past `inst` as `motion` says, as far as the contents of memory go.
+    pub fn can_move(&self, function: &Function, extent: &Extent, motion: Motion, inst: Value) -> bool {
+        let touches = |touch, tags| self.may_touch(function, inst, touch, extent, tags);
+        !match motion {
+            Motion::HoistLoad => self.may_clobber(function, inst, extent),
+            Motion::SinkLoad => {
+                !self.is_immutable(function, extent.object) && touches(Touch::WRITE, Tags::Ignored)
+            }
+            Motion::HoistStore => touches(Touch::WRITE, Tags::Ignored) || touches(Touch::READ, Tags::Ignored),
+            Motion::SinkStore => {
+                touches(Touch::WRITE, Tags::Ignored) || self.may_read(function, inst, extent)
+            }
+        }
     }
 
     /// Whether an access that does `touch` to `accessed` may do that to a byte of `extent`.
     #[inline]
-    pub fn reaches(&self, function: &Function, accessed: &Extent, touch: Touch, extent: &Extent) -> bool {
+    fn reaches(
+        &self,
+        function: &Function,
+        accessed: &Extent,
+        touch: Touch,
+        extent: &Extent,
+        tags: Tags,
+    ) -> bool {
         if let (Some(distance), Some(first), Some(second)) =
             (accessed.place.distance_to(&extent.place), accessed.size, extent.size)
         {
             return u64::from(distance.unsigned_abs()) < if distance < 0 { second } else { first };
         }
-        if accessed.notes != extent.notes && self.are_kept_apart(accessed.notes, extent.notes) {
+        if accessed.notes != extent.notes && self.are_kept_apart(accessed.notes, extent.notes, tags) {
             return false;
         }
         if accessed.object == extent.object {
@@ -81,32 +150,38 @@ impl<'a> Aliases<'a> {
 
     /// Whether the metadata of two accesses says that they miss each other.
     #[inline]
-    fn are_kept_apart(&self, a: AttachmentsId, b: AttachmentsId) -> bool {
+    fn are_kept_apart(&self, a: AttachmentsId, b: AttachmentsId, tags: Tags) -> bool {
         let metadata = &self.module.metadata;
         let tag = |notes| metadata.attached(notes, KnownAttachment::Tbaa);
         let place = &self.verdicts[(a.as_u32() as usize * 7 + b.as_u32() as usize) % self.verdicts.len()];
         if place.get().0 != [a, b] {
             let differ_in_type = tag(a).zip(tag(b)).is_some_and(|(a, b)| !tags_may_alias(metadata, a, b));
-            place.set(([a, b], differ_in_type || scopes::are_apart(metadata, a, b)));
+            place.set((
+                [a, b],
+                Verdict { differ_in_type, differ_in_scope: scopes::are_apart(metadata, a, b) },
+            ));
         }
-        place.get().1
+        let (_, verdict) = place.get();
+        verdict.differ_in_scope || verdict.differ_in_type && tags == Tags::Count
     }
 
-    /// Whether `inst` may change the bytes of `extent`.
+    /// Whether `inst` may change what a later load of `extent` reads.
     pub fn may_clobber(&self, function: &Function, inst: Value, extent: &Extent) -> bool {
-        !self.is_immutable(function, extent.object) && self.may_touch(function, inst, Touch::WRITE, extent)
+        !self.is_immutable(function, extent.object)
+            && self.may_touch(function, inst, Touch::WRITE, extent, Tags::Count)
     }
 
-    /// Whether `inst` may read the bytes of `extent`, or let another thread do so. Leaving the function does not count.
+    /// Whether `inst` may read what an earlier store to `extent` wrote, or let another thread do so. Leaving the function does not count.
     pub fn may_read(&self, function: &Function, inst: Value, extent: &Extent) -> bool {
-        self.may_touch(function, inst, Touch::READ, extent)
+        self.may_touch(function, inst, Touch::READ, extent, Tags::Count)
     }
 
     #[inline]
-    fn may_touch(&self, function: &Function, inst: Value, touch: Touch, extent: &Extent) -> bool {
+    fn may_touch(&self, function: &Function, inst: Value, touch: Touch, extent: &Extent, tags: Tags) -> bool {
         let module = self.module;
-        let reaches =
-            |address, size| self.reaches(function, &Extent::new(function, address, size), touch, extent);
+        let reaches = |address, size| {
+            self.reaches(function, &Extent::new(function, address, size), touch, extent, tags)
+        };
         let shared = || {
             self.any_object(function, extent.object, |object| self.is_shared(function, object, touch, inst))
         };
@@ -115,7 +190,7 @@ impl<'a> Aliases<'a> {
                 let is_store = matches!(function.op(inst), Op::Store { .. });
                 is_store == (touch == Touch::WRITE)
                     && Extent::of_access(module, function, inst)
-                        .is_none_or(|accessed| self.reaches(function, &accessed, touch, extent))
+                        .is_none_or(|accessed| self.reaches(function, &accessed, touch, extent, tags))
                     || !access.is_plain() && shared()
             }
             Op::Copy { source, length, .. } if touch == Touch::READ => {

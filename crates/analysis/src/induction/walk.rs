@@ -54,6 +54,7 @@ impl<'a> Walk<'a> {
         let is_plain_pointer = || {
             ty == Type::POINTER
                 && reading != Reading::Exact(Signed)
+                && types.layout().pointer(0).integral
                 && types.index_type(ty).int_width() == Some(types.scalar_bits(ty))
         };
         if !(ty.is_int() || is_plain_pointer()) || types.scalar_bits(ty) > 64 {

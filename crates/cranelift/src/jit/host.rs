@@ -66,13 +66,21 @@ impl Host {
     }
 
     pub fn find(&self, name: &[u8]) -> Option<usize> {
+        self.provided.get(name).copied().or_else(|| self.find_in_libraries(name))
+    }
+
+    /// Whether `name` has been provided as something other than what the system has.
+    pub fn overrides(&self, name: &[u8]) -> bool {
+        self.provided.get(name).is_some_and(|&address| Some(address) != self.find_in_libraries(name))
+    }
+
+    fn find_in_libraries(&self, name: &[u8]) -> Option<usize> {
         // SAFETY: the symbol is read as nothing more than an address.
         let look_up =
             |library: &Library| Some(unsafe { library.get::<*mut c_void>(name) }.ok()?.expose_provenance());
-        self.provided
-            .get(name)
-            .copied()
-            .or_else(|| self.libraries.iter().find_map(|library| look_up(library)))
+        self.libraries
+            .iter()
+            .find_map(|library| look_up(library))
             .or_else(|| look_up(self.cxx_library_for(name)?))
     }
 
@@ -98,6 +106,9 @@ impl Host {
         if name == self.target.thread_local_finder() {
             return Ok((thread_locals::find as *const ()).expose_provenance());
         }
-        self.find(name.as_bytes()).ok_or_else(|| Error::Undefined(name.into()))
+        // What is provided under such a name, like `memcpy`, need not do what the system's does.
+        self.find_in_libraries(name.as_bytes())
+            .or_else(|| self.find(name.as_bytes()))
+            .ok_or_else(|| Error::Undefined(name.into()))
     }
 }

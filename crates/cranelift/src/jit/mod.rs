@@ -101,6 +101,9 @@ impl Jit {
     }
 
     /// Makes a declaration called `name` stand for `address` in the code that is defined from now on.
+    ///
+    /// If the optimiser has taken that declaration for the C library's function, calls to it may be gone, so
+    /// [`Self::define`] fails unless `address` is the library's. A `nobuiltin` declaration is never taken so.
     pub fn provide(&mut self, name: &str, address: *const u8) {
         self.host.provide(name, address.expose_provenance());
     }
@@ -121,6 +124,10 @@ impl Jit {
         bodies: impl IntoIterator<Item = &'a Function>,
     ) -> Result<(), Error> {
         let bodies: Vec<&Function> = bodies.into_iter().collect();
+        let mut assumed = module.assumed_library.iter().map(|global| &module.globals[global].name);
+        if let Some(name) = assumed.find(|name| self.host.overrides(name.bytes())) {
+            return Err(Error::Overridden(name.to_string()));
+        }
         // The addresses of its old blocks may be anywhere in memory.
         let is_fixed = |global: &Global| self.newest[*global].as_ref().is_some_and(|old| old.has_labels);
         if let Some(global) = bodies.iter().map(|body| body.global()).find(is_fixed) {

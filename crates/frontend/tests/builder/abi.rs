@@ -6,7 +6,7 @@ use std::fmt::Write;
 use std::process::Command;
 
 use midge_cranelift::Jit;
-use midge_driver::Level;
+use midge_driver::{Level, Optimizer, Options};
 use midge_frontend::{Callee, FunctionBuilder, Inlining, ModuleBuilder, Place, Prototype, Result, Returns};
 use midge_ir::{BinaryOp, Global, Predicate, Signedness, Type};
 
@@ -46,6 +46,32 @@ fn the_c_library_returns_a_struct() -> Result {
     let div = unit.declare_function("div", &Prototype::new(pair, &[Type::I32; 2]))?;
     define_entry(unit, |body| Ok(Place::from(body.call(div, &[17.into(), 5.into()])?).field("rem")))?;
     assert_eq!(run_natively(unit, &[]), [2; 3]);
+    Ok(())
+}
+
+#[test]
+fn a_provided_function_is_called_whatever_its_name() -> Result {
+    extern "C" fn own_length(_: *const u8) -> i64 {
+        42
+    }
+    let provided = [("strlen".to_owned(), own_length as *const u8)];
+    let measure = |unit: &mut ModuleBuilder, strlen| {
+        define_entry(unit, |body| Ok(body.call(strlen, &[Place::String(b"abc"[..].into())])?.into()))
+    };
+    let unit = &mut ModuleBuilder::default();
+    let strlen = unit.declare_function("strlen", &Prototype::new(Type::I64, &[Type::POINTER]))?;
+    measure(unit, strlen)?;
+    assert_eq!(run_natively(unit, &provided), [42; 3]);
+
+    let unit = &mut ModuleBuilder::default();
+    let strlen = unit.declare_library_function("strlen")?;
+    measure(unit, strlen)?;
+    assert_eq!(run_natively(unit, &[]), [3; 3]);
+    let mut jit = Jit::new().unwrap();
+    jit.provide("strlen", provided[0].1);
+    Optimizer::new(Options::default()).optimize(unit.module_mut()).unwrap();
+    let refusal = jit.define_module(unit.module()).unwrap_err().to_string();
+    assert!(refusal.starts_with("@strlen is provided, but was optimised as"), "{refusal}");
     Ok(())
 }
 

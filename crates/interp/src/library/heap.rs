@@ -93,9 +93,6 @@ impl Machine<'_> {
 
     pub(super) fn free(&mut self, pointer: &Scalar) -> Result<()> {
         let Some(id) = self.allocation(pointer)? else { return Ok(()) };
-        if self.promises.must_outlive_call(id) {
-            self.choose()?;
-        }
         self.locate(pointer, self.memory[id].size, Align::BYTE, Touch::WRITE)?;
         self.memory.destroy(id);
         Ok(())

@@ -12,13 +12,13 @@ mod runtime;
 mod strings;
 mod variadic;
 
-use midge_ir::{Global, Int, Query, Type};
+use midge_ir::{Demand, Fortified, Global, Int, Query, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub(crate) use output::Streams;
 
-use crate::error::{Result, unsupported};
+use crate::error::{Ending, Result, unsupported};
 use crate::machine::{Contract, Machine};
 use crate::value::{Datum, Scalar};
 
@@ -95,6 +95,39 @@ impl Machine<'_> {
     /// optimiser may know what it means.
     pub fn call_library(&mut self, function: Global, call: &Call) -> Option<Result<()>> {
         let name = str::from_utf8(self.module().globals[function].name.bytes()).ok()?;
+        match Fortified::named(name.as_bytes()) {
+            Some(check)
+                if call.types.get(check.room).is_some_and(|ty| ty.is_int())
+                    && call.types.iter().take(check.room).all(|ty| ty.is_scalar()) =>
+            {
+                let arguments = check.plain_arguments(call.arguments.iter().cloned()).collect();
+                let plain = Call {
+                    arguments,
+                    types: check.plain_arguments(call.types.iter().copied()).collect(),
+                    ..*call
+                };
+                self.check_room(check, call).err().map(Err).or_else(|| self.call_by_name(check.plain, &plain))
+            }
+            _ => self.call_by_name(name, call),
+        }
+    }
+
+    /// Ends the program if the fortified `call` would write more than it is told that there is room for.
+    fn check_room(&mut self, check: Fortified, call: &Call) -> Result<()> {
+        // An answer of `llvm.objectsize` that is still open is right, so an overflow shows as one of the object.
+        let room = call.scalar(check.room);
+        if !room.is_exact() || room.bits.is_all_ones() {
+            return Ok(());
+        }
+        let needed = match check.demand {
+            Demand::Length(at) => self.number(call, at)?,
+            Demand::String(at) if call.types[at].is_pointer() => self.text(call, at)?.len() as u64 + 1,
+            _ => return unsupported(format!("the check of `{}` against a known size", check.plain)),
+        };
+        if needed > room.word() { self.end(Ending::Aborted) } else { Ok(()) }
+    }
+
+    fn call_by_name(&mut self, name: &str, call: &Call) -> Option<Result<()>> {
         let intrinsic = name.strip_prefix("llvm.");
         let found = match intrinsic {
             Some(name) => intrinsics::find(name),

@@ -21,6 +21,10 @@ pub(super) fn find(name: &str) -> Option<Builtin> {
         "memmove" => {
             builtin("pppi", |machine, call| machine.copy_call(call, Overlap::Allowed).and(first(call)))
         }
+        "mempcpy" => builtin("pppi", |machine, call| {
+            machine.copy_call(call, Overlap::Forbidden)?;
+            Ok(ahead(call.scalar(0), machine.number(call, 2)?).into())
+        }),
         "memset" => builtin("ppii", |machine, call| machine.fill_call(call).and(first(call))),
         "memcmp" | "bcmp" => builtin("ippi", |machine, call| {
             let length = machine.number(call, 2)?;
@@ -44,12 +48,10 @@ pub(super) fn find(name: &str) -> Option<Builtin> {
         }
         "strcat" => builtin("ppp", |machine, call| machine.concatenate(call, WHOLE)),
         "strncat" => builtin("pppi", |machine, call| machine.concatenate(call, machine.number(call, 2)?)),
-        "strncpy" => builtin("pppi", |machine, call| {
-            let length = machine.number(call, 2)?;
-            let text = machine.string(call.scalar(1), length)?;
-            machine.fill(call.scalar(0), &Scalar::new(8, 0), length, Align::BYTE)?;
-            machine.write_bytes(call.scalar(0), &text).and(first(call))
-        }),
+        "strncpy" => builtin("pppi", |machine, call| machine.copy_padded(call).and(first(call))),
+        "stpncpy" => {
+            builtin("pppi", |machine, call| Ok(ahead(call.scalar(0), machine.copy_padded(call)?).into()))
+        }
         "strdup" => builtin("pp", |machine, call| {
             let text = machine.text(call, 0)?;
             machine.allocate_string(&text).map(Reply::from)
@@ -67,6 +69,14 @@ pub(super) fn find(name: &str) -> Option<Builtin> {
         }),
         "strspn" => builtin("ipp", |machine, call| machine.span(call, true)),
         "strcspn" => builtin("ipp", |machine, call| machine.span(call, false)),
+        "strpbrk" => builtin("ppp", |machine, call| {
+            let set = machine.text(call, 1)?;
+            let position = machine.text(call, 0)?.iter().position(|byte| set.contains(byte));
+            Ok(machine.found(call, position))
+        }),
+        "isdigit" => builtin("ii", |machine, call| {
+            Ok(Reply::Number((u64::from(b'0')..=b'9'.into()).contains(&machine.number(call, 0)?).into()))
+        }),
         "atoi" | "atol" | "atoll" => {
             builtin("ip", |machine, call| Ok(Reply::Number(leading_number(&machine.text(call, 0)?))))
         }
@@ -165,6 +175,14 @@ impl Machine<'_> {
             return undefined("the source and destination of a string overlap");
         }
         self.write_string(&destination, &text).and(Ok(text.len() as u64))
+    }
+
+    /// Copies as `strncpy` does, and returns the length of what it copied.
+    fn copy_padded(&mut self, call: &Call) -> Result<u64> {
+        let length = self.number(call, 2)?;
+        let text = self.string(call.scalar(1), length)?;
+        self.fill(call.scalar(0), &Scalar::new(8, 0), length, Align::BYTE)?;
+        self.write_bytes(call.scalar(0), &text).and(Ok(text.len() as u64))
     }
 
     fn concatenate(&mut self, call: &Call, limit: u64) -> Result<Reply> {

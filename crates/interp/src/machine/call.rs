@@ -61,8 +61,14 @@ impl<'a> Machine<'a> {
         let operands = &operands[..operands.len() - site.bundle_operand_count()];
         let target = self.callee(callee)?;
         let function = if let Callee::Function(global) = target { Some(global) } else { None };
-        // A definition that the linker may replace says nothing of what will run.
-        let is_opaque = |global| self.side().is_some() && module.is_interposable(global);
+        // A definition that the linker may replace says nothing of what will run, unless it is to be inlined.
+        let is_opaque = |global| {
+            let is_inlined = |signature| module.function_attributes(signature).has(Attribute::AlwaysInline);
+            self.side().is_some()
+                && module.is_interposable(global)
+                && !is_inlined(signature)
+                && !module.globals[global].signature().is_some_and(is_inlined)
+        };
         let body = function.filter(|&global| !is_opaque(global)).and_then(self.program.bodies);
         let declared = body
             .map(|body| body.signature)

@@ -36,7 +36,6 @@ struct Loan {
     allowed: Touch,
     exclusive: bool,
     captures: bool,
-    dereferenceable: bool,
     dead_on_unwind: bool,
     dead_on_return: bool,
 }
@@ -55,7 +54,8 @@ struct Call {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Claim {
     Exclusive { loan: usize, based: bool },
-    Metadata(AttachmentsId),
+    Scopes(AttachmentsId),
+    Type(Node),
 }
 
 /// A past access to some of eight bytes.
@@ -98,7 +98,6 @@ impl Promises {
                 allowed: contract.param_touch(index),
                 exclusive: has(Attribute::NoAlias),
                 captures: contract.param(index).all(|set| set.captures == Captures::ALL),
-                dereferenceable: contract.param(index).any(|attributes| attributes.dereferenceable > 0),
                 dead_on_unwind: has(Attribute::DeadOnUnwind),
                 dead_on_return: has(Attribute::DeadOnReturn),
             });
@@ -143,17 +142,12 @@ impl Promises {
 
     /// Whether a running call has alias metadata, which says that it keeps away from some memory.
     pub fn is_scoped(&self, metadata: &Metadata) -> bool {
-        self.calls.iter().any(|call| makes_claims(metadata, call.attachments))
+        self.calls.iter().any(|call| claims_of(metadata, call.attachments).next().is_some())
     }
 
     /// Whether only certain pointers may reach `object` just now, or it must not change.
     pub fn is_reserved(&self, object: ObjectId) -> bool {
         self.invariant.contains(&object) || self.loans_of(object).any(|(_, loan)| loan.exclusive)
-    }
-
-    /// Whether a running call was told that `object` is there.
-    pub fn must_outlive_call(&self, object: ObjectId) -> bool {
-        self.loans_of(object).any(|(_, loan)| loan.dereferenceable)
     }
 
     /// Whether a copy of the pointer may outlive the running calls.
@@ -217,7 +211,7 @@ impl Promises {
             Claim::Exclusive { loan, based: self.lineage(access.origin).any(|index| index == loan) }
         });
         let attached = self.calls.iter().map(|call| call.attachments).chain([access.attachments]);
-        let described = attached.filter(|&set| makes_claims(metadata, set)).map(Claim::Metadata);
+        let described = attached.flat_map(|set| claims_of(metadata, set));
         let claims: SmallVec<[Claim; 4]> = exclusive.chain(described).collect();
         claims.into_iter().all(|claim| self.mark(metadata, access, claim))
     }
@@ -231,6 +225,14 @@ impl Promises {
             marks.retain(
                 |old| !matches!(old.claim, Claim::Exclusive { loan, .. } if !self.loans[loan].active),
             );
+            // A write gives its bytes a new type, whatever they had.
+            if matches!(claim, Claim::Type(_)) && access.touch.contains(Touch::WRITE) {
+                marks
+                    .iter_mut()
+                    .filter(|old| matches!(old.claim, Claim::Type(_)))
+                    .for_each(|old| old.bytes &= !new.bytes);
+                marks.retain(|old| old.bytes != 0);
+            }
             let compatible = marks.iter().all(|old| !conflict(metadata, old, &new));
             if compatible && !marks.contains(&new) {
                 marks.push(new);
@@ -240,9 +242,10 @@ impl Promises {
     }
 }
 
-fn makes_claims(metadata: &Metadata, set: AttachmentsId) -> bool {
-    use KnownAttachment::*;
-    [Tbaa, AliasScope, NoAlias].into_iter().any(|kind| metadata.attached(set, kind).is_some())
+fn claims_of(metadata: &Metadata, set: AttachmentsId) -> impl Iterator<Item = Claim> {
+    use KnownAttachment::{AliasScope, NoAlias, Tbaa};
+    let is_scoped = [AliasScope, NoAlias].into_iter().any(|kind| metadata.attached(set, kind).is_some());
+    metadata.attached(set, Tbaa).map(Claim::Type).into_iter().chain(is_scoped.then_some(Claim::Scopes(set)))
 }
 
 fn conflict(metadata: &Metadata, a: &Mark, b: &Mark) -> bool {
@@ -251,17 +254,16 @@ fn conflict(metadata: &Metadata, a: &Mark, b: &Mark) -> bool {
     }
     match (a.claim, b.claim) {
         (Claim::Exclusive { loan, based }, other) => other == Claim::Exclusive { loan, based: !based },
-        (Claim::Metadata(a), Claim::Metadata(b)) => {
+        (Claim::Scopes(a), Claim::Scopes(b)) => {
             let pair = |first, second| metadata.attached(a, first).zip(metadata.attached(b, second));
             let (scope, no_alias) = (KnownAttachment::AliasScope, KnownAttachment::NoAlias);
             [pair(scope, no_alias), pair(no_alias, scope)]
                 .into_iter()
                 .flatten()
                 .any(|(a, b)| share_a_scope(metadata, a, b))
-                || pair(KnownAttachment::Tbaa, KnownAttachment::Tbaa)
-                    .is_some_and(|(a, b)| !tags_alias(metadata, a, b))
         }
-        (Claim::Metadata(_), Claim::Exclusive { .. }) => false,
+        (Claim::Type(a), Claim::Type(b)) => !tags_alias(metadata, a, b),
+        (Claim::Scopes(_) | Claim::Type(_), _) => false,
     }
 }
 

@@ -119,6 +119,12 @@ impl AttributeFlags {
         }
     }
 
+    /// The attributes that are in either set.
+    #[inline]
+    pub const fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
     /// Whether some attribute is in both sets.
     #[inline]
     pub fn intersects(self, other: Self) -> bool {
@@ -133,7 +139,7 @@ impl AttributeFlags {
 
     /// Adds `attribute`.
     #[inline]
-    pub fn insert(&mut self, attribute: Attribute) {
+    pub const fn insert(&mut self, attribute: Attribute) {
         self.0 |= 1 << attribute as u32;
     }
 
@@ -155,6 +161,15 @@ impl std::ops::BitOr for AttributeFlags {
 
     #[inline]
     fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
+        self.union(other)
+    }
+}
+
+impl std::ops::BitAnd for AttributeFlags {
+    type Output = Self;
+
+    #[inline]
+    fn bitand(self, other: Self) -> Self {
+        Self(self.0 & other.0)
     }
 }

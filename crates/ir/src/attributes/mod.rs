@@ -82,6 +82,12 @@ impl Attributes {
         self.strings.iter().find(|(known, _)| **known == *key.as_bytes()).map(|(_, value)| &**value)
     }
 
+    /// Whether code with these attributes takes `name` to mean the C library's function.
+    pub fn allows_builtin(&self, name: &[u8]) -> bool {
+        let forbids = |key: &[u8]| key == b"no-builtins" || key.strip_prefix(b"no-builtin-") == Some(name);
+        !self.has(Attribute::NoBuiltin) && !self.strings.iter().any(|(key, _)| forbids(key))
+    }
+
     /// Sets the string attribute `key`, or with `None` removes it.
     pub fn set_string(&mut self, key: &str, value: Option<&[u8]>) {
         self.strings.retain(|(known, _)| **known != *key.as_bytes());

@@ -1,20 +1,34 @@
 //! Attributes and calling conventions.
 //!
-//! Keywords are written in place. A function's string attributes are long and shared, so they go in a group.
+//! Keywords are written in place. A function's string attributes are long and shared, so they go in a group, with the
+//! keywords that a compiler's options put on every function.
 
 use midge_ir::{
-    AllocSize, Attributes, AttributesId, Captures, Convention, Global, MemoryEffects, Module, PointerParts,
-    Region, Text, Touch, UnwindTable,
+    AllocSize, Attribute, AttributeFlags, Attributes, AttributesId, Captures, Convention, Global,
+    MemoryEffects, Module, PointerParts, Region, Text, Touch, UnwindTable,
 };
 use rustc_hash::FxHashMap;
 
 use super::printer::Printer;
 use crate::spelling::{ALLOC_KINDS, FLOAT_CLASSES, POINTER_PARTS, Spell, spell_set};
 
+/// The keywords that go in a group: requests for instrumentation and hardening.
+const GROUPED: AttributeFlags = AttributeFlags::SANITIZERS.union(AttributeFlags::of(&[
+    Attribute::NoImplicitFloat,
+    Attribute::NoRedZone,
+    Attribute::NullPointerIsValid,
+    Attribute::SafeStack,
+    Attribute::ShadowCallStack,
+    Attribute::SpeculativeLoadHardening,
+    Attribute::StackProtect,
+    Attribute::StackProtectRequired,
+    Attribute::StackProtectStrong,
+]));
+
 /// The attribute groups of a module, numbered in the order of the functions that first use them.
 #[derive(Default)]
 pub struct Groups<'a> {
-    strings: Vec<&'a [(Text, Text)]>,
+    contents: Vec<(AttributeFlags, &'a [(Text, Text)])>,
     numbers: FxHashMap<AttributesId, usize>,
 }
 
@@ -26,11 +40,14 @@ impl<'a> Groups<'a> {
         };
         for id in globals.iter().filter_map(signature).map(|signature| module.signatures[signature].function)
         {
-            let strings = &module.attributes[id].strings[..];
-            if !strings.is_empty() && !groups.numbers.contains_key(&id) {
-                let number = *by_content.entry(strings).or_insert_with(|| {
-                    groups.strings.push(strings);
-                    groups.strings.len() - 1
+            let (flags, strings) =
+                (module.attributes[id].flags & GROUPED, &module.attributes[id].strings[..]);
+            if (flags != AttributeFlags::default() || !strings.is_empty())
+                && !groups.numbers.contains_key(&id)
+            {
+                let number = *by_content.entry((flags, strings)).or_insert_with(|| {
+                    groups.contents.push((flags, strings));
+                    groups.contents.len() - 1
                 });
                 groups.numbers.insert(id, number);
             }
@@ -60,7 +77,7 @@ impl Printer<'_> {
             self.out.put(text);
         } else {
             let (start, set) = (self.out.len(), &self.module.attributes[id]);
-            self.keyword_attributes(set).string_attributes(&set.strings);
+            self.keywords(set.flags.iter()).valued_attributes(set).string_attributes(&set.strings);
             self.attribute_texts.insert(id, self.out[start..].into());
         }
         self
@@ -69,28 +86,38 @@ impl Printer<'_> {
     /// As [`Self::attributes`], for a function's header.
     pub fn function_attributes(&mut self, id: AttributesId) -> &mut Self {
         match self.groups.and_then(|groups| groups.numbers.get(&id)) {
-            Some(&number) => self.keyword_attributes(&self.module.attributes[id]).put(" #").number(number),
+            Some(&number) => {
+                let set = &self.module.attributes[id];
+                self.keywords(set.flags.iter().filter(|&flag| !GROUPED.has(flag)))
+                    .valued_attributes(set)
+                    .put(" #")
+                    .number(number)
+            }
             None => self.attributes(id),
         }
     }
 
     /// The definitions of the groups.
     pub fn attribute_groups(&mut self) -> &mut Self {
-        for (number, strings) in self.groups.into_iter().flat_map(|groups| &groups.strings).enumerate() {
+        for (number, (flags, strings)) in
+            self.groups.into_iter().flat_map(|groups| &groups.contents).enumerate()
+        {
             self.put_if(number == 0, "\n")
                 .put("attributes #")
                 .number(number)
                 .put(" = {")
+                .keywords(flags.iter())
                 .string_attributes(strings)
                 .put(" }\n");
         }
         self
     }
 
-    fn keyword_attributes(&mut self, set: &Attributes) -> &mut Self {
-        for flag in set.flags.iter() {
-            self.put(" ").put(flag.keyword());
-        }
+    fn keywords(&mut self, flags: impl Iterator<Item = Attribute>) -> &mut Self {
+        flags.fold(self, |printer, flag| printer.put(" ").put(flag.keyword()))
+    }
+
+    fn valued_attributes(&mut self, set: &Attributes) -> &mut Self {
         if set.captures != Captures::ALL {
             self.put(" captures(").captures(set.captures).put(")");
         }

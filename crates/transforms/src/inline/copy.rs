@@ -53,8 +53,8 @@ pub(super) struct Destination<'a> {
     pub arguments: &'a [Value],
     /// The location of the call.
     pub location: Option<Location>,
-    /// Whether `tail` marks stay true.
-    pub keeps_tail_calls: bool,
+    /// The strongest mark of a tail call that stays true: `MustTail`, `Tail` or `Plain`.
+    pub tail_calls: CallKind,
 }
 
 struct Copier<'a> {
@@ -65,7 +65,7 @@ struct Copier<'a> {
     copy: &'a mut BodyCopy,
     /// What the callee's outermost locations are inlined at.
     call_location: Option<Location>,
-    keeps_tail_calls: bool,
+    tail_calls: CallKind,
 }
 
 impl BodyCopy {
@@ -88,7 +88,7 @@ impl BodyCopy {
             body,
             copy: self,
             call_location,
-            keeps_tail_calls: destination.keeps_tail_calls,
+            tail_calls: destination.tail_calls,
         };
         copier.copy_block(body.entry(), destination.anchor);
         for block in body.blocks().skip(1) {
@@ -221,7 +221,11 @@ impl Copier<'_> {
             {
                 return None;
             }
-            Op::Call { kind: kind @ CallKind::Tail, .. } if !self.keeps_tail_calls => *kind = CallKind::Plain,
+            Op::Call { kind: kind @ (CallKind::Tail | CallKind::MustTail), .. }
+                if self.tail_calls != CallKind::MustTail =>
+            {
+                *kind = self.tail_calls
+            }
             _ => {}
         }
         let copy = self.place(inst, op, anchor);
@@ -247,6 +251,11 @@ impl Copier<'_> {
         let from = self.caller.block_of(placeholder).expect("the anchor is in a block");
         let (mut op, mut edges) = (self.translate(terminator), self.body.outgoing(block));
         match op {
+            // A call that is still `musttail` must return at once.
+            Op::Return { .. }
+                if self.caller.previous_inst(placeholder).is_some_and(|last| {
+                    matches!(self.caller.op(last), Op::Call { kind: CallKind::MustTail, .. })
+                }) => {}
             Op::Return { value } => {
                 self.copy.returns.push((from, value.expand()));
                 return None;

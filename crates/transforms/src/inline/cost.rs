@@ -135,7 +135,9 @@ impl CostModel {
                     {
                         self.final_call
                     }
-                    _ if intrinsic_name(module, function, callee).is_some() => self.instruction,
+                    _ if let Some(name) = intrinsic_name(module, function, callee) => {
+                        if name.starts_with(b"objectsize") { 0 } else { self.instruction }
+                    }
                     Some(_) => self.call.saturating_add(arguments),
                     None => self.indirect_call.saturating_add(arguments),
                 }

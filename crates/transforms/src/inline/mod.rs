@@ -11,7 +11,7 @@ mod attributes;
 mod copy;
 mod cost;
 mod estimate;
-pub(crate) mod features;
+mod legality;
 mod remarks;
 mod scopes;
 mod site;
@@ -21,7 +21,7 @@ mod unwind;
 use std::collections::VecDeque;
 
 use midge_analysis::CallEffects;
-use midge_ir::{Attribute, Bounds, CallKind, Function, Global, Op, Value};
+use midge_ir::{Attribute, Bounds, Function, Global, Op, Value};
 use rustc_hash::FxHashMap;
 
 pub use cost::{CallSite, CostModel, InlinePolicy};
@@ -125,7 +125,7 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
                 Some(demanded) => demanded,
                 None => scope == Scope::Profitable && has_room && context.policy.should_inline(&site),
             };
-            let is_inlined = verdict && site.is_possible();
+            let is_inlined = verdict && site.obstacle().is_none();
             if context.remarks.are_wanted() && (verdict || scope == Scope::Profitable) {
                 let fate = match () {
                     _ if is_inlined => Fate::Inlined,
@@ -194,46 +194,4 @@ fn find_calls(function: &Function, context: &mut Context, callees: &dyn Callees)
         })
     };
     order.with_cycles(function).flat_map(in_block).collect()
-}
-
-impl CallSite<'_> {
-    /// What the attributes demand, if anything. Those of the call win over those of the callee.
-    fn demand(&self) -> Option<bool> {
-        let Op::Call { signature, .. } = *self.caller.op(self.call) else { return Some(false) };
-        [signature, self.callee.body.signature].into_iter().find_map(|signature| {
-            let attributes = self.module.function_attributes(signature);
-            match attributes.has(Attribute::NoInline) || attributes.has(Attribute::OptimizeNone) {
-                true => Some(false),
-                false => attributes.has(Attribute::AlwaysInline).then_some(true),
-            }
-        })
-    }
-
-    /// Whether a copy of the callee can do what the call does.
-    fn is_possible(&self) -> bool {
-        let Op::Call { kind, signature, .. } = *self.caller.op(self.call) else { return false };
-        let (body, summary) = (self.callee.body, self.callee.summary);
-        let (site, own) = (&self.module.signatures[signature], &self.module.signatures[body.signature]);
-        let lands_plainly = || {
-            let pad = self.caller.block_of(self.call).map(|block| self.caller.outgoing(block)[1].block);
-            pad.is_some_and(|pad| {
-                let landing = self.caller.first_non_phi(pad);
-                // The callee's exceptions would reach the handler through a phi, which a token cannot pass.
-                matches!(self.caller.op(landing), Op::LandingPad { .. })
-                    && (self.caller.ty(landing) != midge_ir::Type::TOKEN || body.personality.is_none())
-            })
-        };
-        summary.is_copyable
-            && (site.ty, &site.convention) == (own.ty, &own.convention)
-            && site.bundles.is_empty()
-            && match kind {
-                CallKind::Invoke => lands_plainly(),
-                CallKind::MustTail | CallKind::Branch => false,
-                _ => true,
-            }
-            && (body.personality.is_none()
-                || self.caller.personality.is_none()
-                || body.personality == self.caller.personality)
-            && attributes::are_compatible(self.module, self.caller, self.callee)
-    }
 }

@@ -1,8 +1,6 @@
 //! What the inliner says of each call.
 
-use midge_ir::Attribute;
-
-use super::{CallSite, attributes};
+use super::CallSite;
 use crate::Context;
 use crate::remark::source_name;
 
@@ -27,7 +25,7 @@ pub(super) fn make(context: &Context, site: &CallSite, fate: Fate) {
     let [callee, caller] = [site.callee.body, site.caller].map(|function| source_name(site.module, function));
     let why = match (fate, site.demand()) {
         (Fate::Recursive, _) => "it is recursive".into(),
-        (Fate::Impossible, _) => obstacle(site).into(),
+        (Fate::Impossible, _) => site.obstacle().unwrap_or_default().into(),
         (_, Some(true)) => "it is marked `alwaysinline`".into(),
         (_, Some(false)) => "it is marked `noinline`".into(),
         (Fate::Crowded, None) => format!("`{caller}` has grown as much as it may"),
@@ -39,17 +37,5 @@ pub(super) fn make(context: &Context, site: &CallSite, fate: Fate) {
             remarks.done(function, call, || format!("inlined `{callee}` into `{caller}`: {why}"))
         }
         _ => remarks.missed(function, call, || format!("did not inline `{callee}` into `{caller}`: {why}")),
-    }
-}
-
-fn obstacle(&CallSite { module, caller, callee, .. }: &CallSite) -> &'static str {
-    match () {
-        _ if module.is_interposable(callee.body.global()) => "the linker may replace it",
-        _ if module.function_attributes(callee.body.signature).has(Attribute::Naked) => "it is naked",
-        _ if !callee.summary.is_copyable => "it needs a frame of its own",
-        _ if !attributes::are_compatible(module, caller, callee) => {
-            "its target features or attributes differ from the caller's"
-        }
-        _ => "the call's type, kind or exception handling does not allow it",
     }
 }

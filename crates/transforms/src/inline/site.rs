@@ -58,7 +58,7 @@ impl<'a> Inliner<'a> {
         let mut arguments: SmallVec<[Value; 8]> = caller.list(operands).into();
         let mut slots = copy_by_value_arguments(caller, module, call, body, &mut arguments);
 
-        let is_straight = kind != CallKind::Invoke
+        let is_straight = !matches!(kind, CallKind::Invoke | CallKind::MustTail)
             && body.block_bound() == 1
             && callee.summary.returns
             && !callee.summary.grows_stack;
@@ -69,12 +69,13 @@ impl<'a> Inliner<'a> {
         // This only keeps the place where the copy starts, until it is known which slots come alive there.
         let start = caller.insert_op(anchor, Op::StackSave, Type::VOID);
         caller.move_records(call, start);
-        let keeps_tail_calls = kind == CallKind::Tail && slots.is_empty();
+        let keeps_marks = matches!(kind, CallKind::Tail | CallKind::MustTail) && slots.is_empty();
+        let tail_calls = if keeps_marks { kind } else { CallKind::Plain };
         self.copy.make(
             caller,
             module,
             callee,
-            Destination { anchor, arguments: &arguments, location: location.expand(), keeps_tail_calls },
+            Destination { anchor, arguments: &arguments, location: location.expand(), tail_calls },
         );
         caller.notes_mut(call).location = location;
 

@@ -1,12 +1,14 @@
 //! What callers need to know of a finished function, worked out once.
 
-use midge_analysis::{Analyses, BlockOrder, CallEffects, intrinsic_name, may_unwind_out};
+use midge_analysis::{Analyses, BlockOrder, CallEffects, Passed, intrinsic_name, may_unwind_out};
 use midge_ir::{
-    Attribute, AttributeFlags, AttributesId, Block, CallKind, EntitySet, Function, Module, Op, PointeeRole,
-    Predecessor, SlotKind, Successor, Value,
+    Attribute, AttributeFlags, AttributesId, Block, CallKind, Clause, EntitySet, Function, Module, Op,
+    PointeeRole, Predecessor, SlotKind, Successor, Value,
 };
 
+use super::attributes;
 use super::estimate::Prospects;
+use super::legality::Copyable;
 use crate::effects::Lessons;
 use crate::memo::Memo;
 use crate::prove::Contract;
@@ -30,7 +32,7 @@ pub struct Summary {
     /// What the policy says that a copy costs.
     pub cost: u32,
     /// Whether its body means the same inside another function.
-    pub(crate) is_copyable: bool,
+    pub(crate) copyable: Copyable,
     /// Whether it can return.
     pub returns: bool,
     /// Whether it allocates stack space other than on entry.
@@ -43,8 +45,10 @@ pub struct Summary {
     inferred: AttributeFlags,
     /// What the prover found of its result and its parameters.
     pub contract: Contract,
-    /// Whether it passes vectors to other functions, which it does differently for different target features.
-    pub(super) passes_vectors: bool,
+    /// What its calls pass, which they may do differently under other target features.
+    pub(super) passed: Passed,
+    /// Whether any of its instructions gives a floating-point number.
+    pub(super) uses_floats: bool,
     /// Whether some loop can be entered at two places.
     pub(super) is_irreducible: bool,
     pub(super) throw_blocks: EntitySet<Block>,
@@ -64,15 +68,23 @@ impl Summary {
         let mut summary = Self {
             size: 0,
             cost: policy.cost(module, function, &throw_blocks),
-            is_copyable: has_copyable_signature(function, module)
-                && function.blocks().all(|block| function.label(block).is_none()),
+            copyable: match has_copyable_signature(function, module)
+                && function.blocks().all(|block| function.label(block).is_none())
+            {
+                true if module.function_attributes(function.signature).has(Attribute::ReturnsTwice) => {
+                    Copyable::OnDemand
+                }
+                true => Copyable::Always,
+                false => Copyable::Never,
+            },
             returns: false,
             grows_stack: false,
             is_recursive: false,
             is_leaf: true,
             inferred: AttributeFlags::default(),
             contract: std::mem::take(&mut context.contracts.of(function).own),
-            passes_vectors: false,
+            passed: Passed::Integers,
+            uses_floats: false,
             is_irreducible,
             throw_blocks,
             prospects: Memo::default(),
@@ -107,30 +119,40 @@ impl Summary {
 
     fn count(&mut self, function: &Function, module: &Module, inst: Value) {
         self.size += 1;
+        self.uses_floats |= module.types.lane(function.ty(inst)).is_float();
         match *function.op(inst) {
             Op::Return { .. } => self.returns = true,
             Op::Alloca { kind: SlotKind::Plain, .. } => {
                 self.grows_stack |= edit::fixed_slot_size(function, module, inst).is_none()
             }
-            Op::Alloca { .. } | Op::Funclet { .. } | Op::IndirectJump { .. } => self.is_copyable = false,
+            Op::Alloca { .. } | Op::Funclet { .. } | Op::IndirectJump { .. } => {
+                self.copyable = Copyable::Never
+            }
             Op::Call { kind, callee, operands, signature, .. } => {
                 let flags = CallEffects::of(module, function, callee, signature).flags;
                 let intrinsic = intrinsic_name(module, function, callee);
-                self.is_copyable &= !matches!(kind, CallKind::MustTail | CallKind::Branch)
-                    && !flags.has(Attribute::ReturnsTwice)
-                    && !flags.has(Attribute::NoDuplicate)
-                    && !intrinsic.is_some_and(|name| {
-                        FRAME_INTRINSICS.iter().any(|frame| name.starts_with(frame.as_bytes()))
-                    });
+                let names_frame =
+                    |name: &[u8]| FRAME_INTRINSICS.iter().any(|frame| name.starts_with(frame.as_bytes()));
+                // The caller of a function that returns twice is prepared for a copy that does.
+                let exposes_setjmp = flags.has(Attribute::ReturnsTwice)
+                    && !module.function_attributes(function.signature).has(Attribute::ReturnsTwice);
+                let forwards_arguments =
+                    kind == CallKind::MustTail && module.function_type(function.signature).variadic;
+                if exposes_setjmp || forwards_arguments || intrinsic.is_some_and(names_frame) {
+                    self.copyable = Copyable::Never;
+                } else if matches!(kind, CallKind::MustTail | CallKind::Branch)
+                    || flags.has(Attribute::NoDuplicate)
+                {
+                    self.copyable = self.copyable.min(Copyable::OnDemand);
+                }
                 self.is_recursive |= function.as_global(callee) == Some(function.global());
                 self.is_leaf &= intrinsic.is_some();
-                let is_wide = |&value: &Value| {
-                    function.ty(value).is_vector()
-                        || function.ty(value).is_aggregate()
-                            && module.types.align(function.ty(value)).bytes() > 16
-                };
-                self.passes_vectors |=
-                    intrinsic.is_none() && function.list(operands).iter().chain([&inst]).any(is_wide);
+                if intrinsic.is_none() && !matches!(function.op(callee), Op::Constant(_)) {
+                    let values = function.list(operands).iter().chain([&inst]);
+                    self.passed = values
+                        .map(|&value| Passed::of(&module.types, function.ty(value)))
+                        .fold(self.passed, Passed::max);
+                }
             }
             _ => {}
         }
@@ -150,14 +172,11 @@ fn has_copyable_signature(function: &Function, module: &Module) -> bool {
                 _ => true,
             }
     };
-    ![Attribute::Naked, Attribute::PresplitCoroutine, Attribute::ReturnsTwice]
-        .into_iter()
-        .any(|attribute| attributes.has(attribute))
-        && !module.is_interposable(function.global())
+    !attributes::block_inlining(attributes)
         && !module.globals[function.global()]
             .clauses
             .iter()
-            .any(|clause| matches!(clause, midge_ir::Clause::Collector(_)))
+            .any(|clause| matches!(clause, Clause::Collector(_)))
         && module.signatures[function.signature].params.iter().all(is_ordinary)
 }
 

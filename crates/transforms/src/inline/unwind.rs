@@ -49,7 +49,7 @@ impl Unwinding {
         // From the last call back, so that each instruction moves to a new block once.
         for &(call, _) in copy.calls.iter().rev() {
             let Op::Call { kind, callee, signature, .. } = *caller.op(call) else { continue };
-            if kind == CallKind::Invoke
+            if matches!(kind, CallKind::Invoke | CallKind::Branch)
                 || !CallEffects::of(module, caller, callee, signature).may_throw()
                 || intrinsic_name(module, caller, callee).is_some()
             {

@@ -1,50 +1,63 @@
 //! Library calls that become constants or a few instructions.
 
+use midge_analysis::constant_string;
 use midge_ir::{
-    Access, Align, BinaryOp, CastOp, ConstantKind, Flags, Function, Intrinsic, Module, Op, Overlap,
-    Predicate, Type, Value,
+    Access, Align, BinaryOp, CastOp, ConstantKind, Flags, Fortified, Function, Intrinsic, Module, Op,
+    Overlap, Predicate, Type, Value,
 };
 use smallvec::SmallVec;
 
-use super::{LibraryCall, constant_bytes, size_type, terminated};
+use super::{LibraryCall, size_type};
 
 /// The instructions that have taken the place of a call, in order.
 type Inserted = SmallVec<[Value; 4]>;
 
-/// The shape of a function, as [`LibraryCall::has_shape`] spells it, and what finds the result of a call to it.
-type Rule = (&'static str, fn(&mut Folder) -> Option<Value>);
+/// What finds the result of a call to one function.
+type Rule = fn(&mut Folder) -> Option<Value>;
 
 fn rule(name: &[u8]) -> Option<Rule> {
     Some(match name {
-        b"strlen" => ("zp", |folder| folder.length()),
-        b"strcmp" => ("ipp", |folder| folder.compare_strings(u64::MAX)),
-        b"strncmp" => ("ippz", |folder| folder.compare_strings(folder.number(2)?)),
-        b"memcmp" | b"bcmp" => ("ippz", |folder| folder.compare_bytes()),
-        b"strchr" => {
-            ("ppi", |folder| folder.find_character(|text, wanted| text.iter().position(|&c| c == wanted)))
-        }
-        b"strrchr" => {
-            ("ppi", |folder| folder.find_character(|text, wanted| text.iter().rposition(|&c| c == wanted)))
-        }
-        b"memchr" => ("ppiz", |folder| folder.find_byte()),
-        b"strcpy" => ("ppp", |folder| folder.copy_string().and(Some(folder.argument(0)))),
-        b"stpcpy" => ("ppp", |folder| folder.copy_string().map(|length| folder.pointer_into(Some(length)))),
-        b"memcpy" => ("pppz", |folder| Some(folder.copy(folder.argument(2), Overlap::Forbidden))),
-        b"memmove" => ("pppz", |folder| Some(folder.copy(folder.argument(2), Overlap::Allowed))),
-        b"memset" => ("ppiz", |folder| Some(folder.fill())),
-        b"abs" | b"labs" | b"llabs" => ("ii", |folder| folder.absolute()),
-        b"isdigit" => ("ii", |folder| folder.is_digit()),
-        b"pow" | b"powf" | b"llvm.pow.f64" | b"llvm.pow.f32" => ("fff", |folder| folder.square()),
-        b"sqrt" | b"sqrtf" => ("ff", |folder| folder.square_root()),
+        b"strlen" => |folder| folder.length(),
+        b"strcmp" => |folder| folder.compare_strings(u64::MAX),
+        b"strncmp" => |folder| folder.compare_strings(folder.number(2)?),
+        b"memcmp" | b"bcmp" => |folder| folder.compare_bytes(),
+        b"strchr" => |folder| folder.find_character(|text, wanted| text.iter().position(|&c| c == wanted)),
+        b"strrchr" => |folder| folder.find_character(|text, wanted| text.iter().rposition(|&c| c == wanted)),
+        b"memchr" => |folder| folder.find_byte(),
+        b"strstr" => |folder| folder.find_string(),
+        b"strpbrk" => |folder| {
+            let (span, length) = folder.span(Members::Outside)?;
+            Some(folder.pointer_into(Some(span).filter(|&span| span < length)))
+        },
+        b"strspn" => |folder| folder.span(Members::Inside).map(|(span, _)| folder.result(span as i64)),
+        b"strcspn" => |folder| folder.span(Members::Outside).map(|(span, _)| folder.result(span as i64)),
+        b"strcpy" => |folder| folder.copy_string().and(Some(folder.argument(0))),
+        b"stpcpy" => |folder| folder.copy_string().map(|length| folder.pointer_into(Some(length))),
+        b"memcpy" => |folder| Some(folder.copy(folder.argument(2), Overlap::Forbidden)),
+        b"memmove" => |folder| Some(folder.copy(folder.argument(2), Overlap::Allowed)),
+        b"mempcpy" => |folder| Some(folder.copy_to_end()),
+        b"memset" => |folder| Some(folder.fill()),
+        b"abs" | b"labs" | b"llabs" => |folder| Some(folder.absolute()),
+        b"isdigit" => |folder| Some(folder.is_digit()),
+        b"pow" | b"powf" | b"llvm.pow.f64" | b"llvm.pow.f32" => |folder| folder.square(),
+        b"sqrt" | b"sqrtf" => |folder| folder.square_root(),
         _ => return None,
     })
+}
+
+/// Which characters a span of a string consists of: those in a set, or the others.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Members {
+    Inside,
+    Outside,
 }
 
 /// Replaces `inst`, if it is a call to the library that can be folded, and gives the instructions that now stand there.
 #[inline]
 pub(crate) fn fold(function: &mut Function, module: &Module, inst: Value) -> Option<Inserted> {
-    let call = LibraryCall::of(function, module, inst, |name| rule(name).is_some())?;
-    let (_, find_result) = rule(call.name).filter(|(shape, _)| call.has_shape(function, shape))?;
+    let is_wanted = |name: &[u8]| rule(name).is_some() || Fortified::named(name).is_some();
+    let call = LibraryCall::of(function, module, inst, is_wanted)?.unchecked(function);
+    let find_result = rule(call.name)?;
     let mut folder = Folder { ty: function.ty(inst), function, call, inserted: Inserted::new() };
     let result = find_result(&mut folder)?;
     folder.function.replace(inst, result);
@@ -80,9 +93,7 @@ impl Folder<'_> {
     }
 
     fn length(&mut self) -> Option<Value> {
-        let length = |pointer| {
-            Some(terminated(constant_bytes(self.function, self.call.module, pointer)?)?.len() as i64)
-        };
+        let length = |pointer| Some(constant_string(self.call.module, self.function, pointer)?.len() as i64);
         if let Op::Select { condition, if_true, if_false, .. } = *self.function.op(self.argument(0)) {
             let [if_true, if_false] = [length(if_true)?, length(if_false)?].map(|length| self.result(length));
             return Some(self.insert(Op::select(condition, if_true, if_false), self.ty));
@@ -140,6 +151,31 @@ impl Folder<'_> {
         Some(self.pointer_into(bytes.iter().position(|&byte| byte == wanted)))
     }
 
+    fn find_string(&mut self) -> Option<Value> {
+        let wanted = self.call.string(self.function, 1)?;
+        if wanted.is_empty() {
+            return Some(self.argument(0));
+        }
+        Some(self.pointer_into(memchr::memmem::find(self.call.string(self.function, 0)?, wanted)))
+    }
+
+    /// How many `members` of the set in the second string the first starts with, and how long the first is.
+    fn span(&self, members: Members) -> Option<(usize, usize)> {
+        let (text, mut set) = (self.call.string(self.function, 0)?, [Members::Outside; 256]);
+        self.call.string(self.function, 1)?.iter().for_each(|&byte| set[usize::from(byte)] = Members::Inside);
+        Some((text.iter().take_while(|&&byte| set[usize::from(byte)] == members).count(), text.len()))
+    }
+
+    /// Copies bytes, and gives the address just past them.
+    fn copy_to_end(&mut self) -> Value {
+        let length = self.argument(2);
+        let base = self.copy(length, Overlap::Forbidden);
+        self.insert(
+            Op::Address { flags: Flags::empty(), base, index: length.into(), scale: 1, offset: 0 },
+            self.ty,
+        )
+    }
+
     /// Copies a constant string, and gives its length.
     fn copy_string(&mut self) -> Option<usize> {
         let length = self.call.string(self.function, 1)?.len();
@@ -163,26 +199,27 @@ impl Folder<'_> {
         destination
     }
 
-    /// The only argument, or the first of two, if it has the result's type.
-    fn operand(&self) -> Option<Value> {
-        Some(self.argument(0)).filter(|&value| self.function.ty(value) == self.ty)
-    }
-
-    fn absolute(&mut self) -> Option<Value> {
-        Some(self.insert(
-            Op::intrinsic(Intrinsic::Abs, &[self.operand()?]).with_flags(Flags::EDGE_IS_POISON),
+    fn absolute(&mut self) -> Value {
+        self.insert(
+            Op::intrinsic(Intrinsic::Abs, &[self.argument(0)]).with_flags(Flags::EDGE_IS_POISON),
             self.ty,
-        ))
+        )
     }
 
-    fn is_digit(&mut self) -> Option<Value> {
-        let (character, minus_zero, ten) = (self.operand()?, self.result(-i64::from(b'0')), self.result(10));
+    fn is_digit(&mut self) -> Value {
+        let (character, minus_zero, ten) = (self.argument(0), self.result(-i64::from(b'0')), self.result(10));
         let digit = self.insert(Op::binary(BinaryOp::Add, character, minus_zero), self.ty);
         let holds = self.insert(Op::compare(Predicate::Ult, digit, ten), Type::BOOL);
-        Some(self.insert(Op::cast(CastOp::ZExt, holds), self.ty))
+        self.insert(Op::cast(CastOp::ZExt, holds), self.ty)
     }
 
+    /// A square that overflows or underflows sets `errno`, unless the call's effects waive that.
     fn square(&mut self) -> Option<Value> {
+        let is_binary = self.call.arguments.len() == 2
+            && self.call.arguments.iter().all(|&value| self.function.ty(value) == self.ty);
+        if !is_binary || self.call.effects.memory.writes() && !self.call.name.starts_with(b"llvm.") {
+            return None;
+        }
         let two = match self.function.ty(self.argument(1)) {
             Type::F32 => 2f32.to_bits().into(),
             Type::F64 => 2f64.to_bits(),
@@ -191,14 +228,14 @@ impl Folder<'_> {
         let ConstantKind::Float(exponent) = self.function.as_constant(self.argument(1))?.kind else {
             return None;
         };
-        let (base, flags) = (self.operand()?, self.function.op(self.call.inst).flags());
+        let (base, flags) = (self.argument(0), self.function.op(self.call.inst).flags());
         (exponent.to_u64() == Some(two))
             .then(|| self.insert(Op::binary(BinaryOp::FMul, base, base).with_flags(flags), self.ty))
     }
 
     /// Only the root of a negative number sets `errno`.
     fn square_root(&mut self) -> Option<Value> {
-        let (operand, flags) = (self.operand()?, self.function.op(self.call.inst).flags());
+        let (operand, flags) = (self.argument(0), self.function.op(self.call.inst).flags());
         let root = Op::intrinsic(Intrinsic::Sqrt, &[operand]).with_flags(flags);
         is_never_negative(self.function, operand, 6).then(|| self.insert(root, self.ty))
     }

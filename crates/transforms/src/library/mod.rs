@@ -4,31 +4,28 @@
 //! [`Substitution`] calls another function instead, such as `puts` for `printf`. It needs new globals, and so waits
 //! until the last phase is over.
 //!
-//! A name has its standard meaning only if the module declares it with the standard type and does not define it, and
-//! neither `nobuiltin` nor the caller's `no-builtin` attributes say otherwise.
+//! A name has its standard meaning only if the module declares it [as the library does](LibraryFunction::declared_by),
+//! and neither the call nor the caller opts out. No fold loses a write to `errno`.
 //!
 //! Time: O(1) for each call, since only so much of a string is read.
 
 mod fold;
 mod substitute;
 
-use midge_analysis::CallEffects;
-use midge_ir::{Attribute, CallKind, ConstantKind, Function, Module, Op, Type, Value};
+use midge_analysis::{CallEffects, constant_bytes, constant_string, possible_bits};
+use midge_ir::{Attribute, CallKind, Demand, Fortified, Function, LibraryFunction, Module, Op, Type, Value};
 use smallvec::SmallVec;
 
-use crate::declarations;
 pub(crate) use fold::fold;
 pub use substitute::Substitution;
 
-/// The most bytes of a constant that are read.
-const LONGEST_STRING: usize = 4096;
-
-/// A call to a function that may be the library's.
+/// A call to a function of the library.
 struct LibraryCall<'a> {
     module: &'a Module,
     inst: Value,
     name: &'a [u8],
     arguments: SmallVec<[Value; 4]>,
+    effects: CallEffects,
 }
 
 impl<'a> LibraryCall<'a> {
@@ -45,65 +42,64 @@ impl<'a> LibraryCall<'a> {
         else {
             return None;
         };
-        let data = &module.globals[function.as_global(callee)?];
-        let name = Some(data.name.bytes()).filter(|name| data.is_declaration() && is_wanted(name))?;
-        let (site, flags) =
-            (&module.signatures[signature], CallEffects::of(module, function, callee, signature).flags);
-        let is_standard = site.ty == module.signatures[data.signature()?].ty
+        let global = function.as_global(callee)?;
+        let data = &module.globals[global];
+        let name = Some(data.name.bytes()).filter(|name| is_wanted(name))?;
+        let (site, effects) =
+            (&module.signatures[signature], CallEffects::of(module, function, callee, signature));
+        let is_standard = (name.starts_with(b"llvm.")
+            || LibraryFunction::declared_by(module, global).is_some())
+            && site.ty == module.signatures[data.signature()?].ty
             && site.convention == Default::default()
             && site.bundles.is_empty()
-            && (!flags.has(Attribute::NoBuiltin) || flags.has(Attribute::Builtin))
-            && !flags.has(Attribute::StrictFloat)
-            && allows_builtin(function, module, name);
-        is_standard.then(|| Self { module, inst, name, arguments: function.list(operands).into() })
+            && !effects.flags.has(Attribute::NoBuiltin)
+            && !effects.flags.has(Attribute::StrictFloat)
+            && module.function_attributes(function.signature).allows_builtin(name);
+        is_standard.then(|| Self { module, inst, name, arguments: function.list(operands).into(), effects })
     }
 
-    /// Whether the result and then the arguments have the types that `letters` spell: `p` for a pointer, `z` for
-    /// `size_t`, `i` for any C integer and `f` for any floating-point number.
-    fn has_shape(&self, function: &Function, letters: &str) -> bool {
-        let fits = |(letter, ty): (u8, Type)| match letter {
-            b'p' => ty == Type::POINTER,
-            b'z' => ty == size_type(self.module),
-            b'i' => matches!(ty.int_width(), Some(16 | 32 | 64)),
-            _ => ty.is_float(),
-        };
-        let types =
-            [self.inst].into_iter().chain(self.arguments.iter().copied()).map(|value| function.ty(value));
-        letters.len() == 1 + self.arguments.len() && letters.bytes().zip(types).all(fits)
+    /// What the call checks, if it is a fortified one whose check cannot fail.
+    fn idle_check(&self, function: &Function) -> Option<Fortified> {
+        let check = Fortified::named(self.name)?;
+        let room = self.arguments[check.room];
+        let holds = |bytes: u64| function.as_u64(room).is_some_and(|room| bytes <= room);
+        let fits = function.as_int(room).is_some_and(|room| room.is_all_ones())
+            || match check.demand {
+                Demand::Length(at) => {
+                    self.arguments[at] == room
+                        || holds(possible_bits(self.module, function, self.arguments[at]))
+                }
+                Demand::String(at) => {
+                    self.string(function, at).is_some_and(|text| holds(text.len() as u64 + 1))
+                }
+                Demand::Unknown => false,
+            };
+        (fits && check.flag.is_none_or(|at| function.as_u64(self.arguments[at]) == Some(0))).then_some(check)
+    }
+
+    /// The call without its check, if it has one that cannot fail.
+    fn unchecked(self, function: &Function) -> Self {
+        match self.idle_check(function) {
+            Some(check) => Self {
+                name: check.plain.as_bytes(),
+                arguments: check.plain_arguments(self.arguments).collect(),
+                ..self
+            },
+            None => self,
+        }
     }
 
     /// The constant bytes that argument number `index` points to, up to the end of their object.
     fn bytes(&self, function: &Function, index: usize) -> Option<&'a [u8]> {
-        constant_bytes(function, self.module, *self.arguments.get(index)?)
+        constant_bytes(self.module, function, *self.arguments.get(index)?)
     }
 
     /// The constant string that argument number `index` points to, without its terminator.
     fn string(&self, function: &Function, index: usize) -> Option<&'a [u8]> {
-        terminated(self.bytes(function, index)?)
+        constant_string(self.module, function, *self.arguments.get(index)?)
     }
 }
 
 fn size_type(module: &Module) -> Type {
     module.types.index_type(Type::POINTER)
-}
-
-/// Whether `function` was compiled to assume that `name` is the library's.
-fn allows_builtin(function: &Function, module: &Module, name: &[u8]) -> bool {
-    declarations::is_built_in(module.function_attributes(function.signature), name)
-}
-
-fn constant_bytes<'a>(function: &Function, module: &'a Module, pointer: Value) -> Option<&'a [u8]> {
-    let Op::Global { global, offset } = *function.op(pointer) else { return None };
-    let (contents, offset) = (module.constant_contents(global)?, usize::try_from(offset).ok()?);
-    let bytes = match &contents.kind {
-        ConstantKind::Bytes(bytes) => bytes.get(offset..)?,
-        ConstantKind::Zero if (offset as u64) < module.types.size(contents.ty)? => &[0],
-        _ => return None,
-    };
-    Some(&bytes[..bytes.len().min(LONGEST_STRING)])
-}
-
-/// What comes before the first zero of `bytes`.
-fn terminated(bytes: &[u8]) -> Option<&[u8]> {
-    Some(&bytes[..bytes.iter().position(|&byte| byte == 0)?])
 }

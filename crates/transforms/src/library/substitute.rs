@@ -1,12 +1,12 @@
-//! Library calls of whose result so little is needed that a simpler function will do.
+//! Library calls for which a simpler function will do: little of their result is needed, or their check cannot fail.
 
 use midge_analysis::Uses;
 use midge_ir::{
-    Access, Align, CallKind, CastOp, Constant, Flags, Function, Global, Int, Module, Op, Predicate, Type,
-    Value, eval,
+    Access, Align, CallKind, CastOp, Constant, Flags, Fortified, Function, Global, Int, Module, Op,
+    Predicate, Signature, Type, Value, eval,
 };
 
-use super::{LibraryCall, allows_builtin, size_type};
+use super::{LibraryCall, size_type};
 use crate::whole::Supplies;
 
 /// A call, and what is to take its place.
@@ -18,20 +18,12 @@ pub struct Substitution {
 
 #[derive(Debug)]
 enum Substitute {
-    Call(Routine, Vec<Argument>),
+    /// A call to the library's function of this name.
+    Call(&'static str, Vec<Argument>),
+    /// The same call without its check.
+    Unchecked(Fortified),
     /// A comparison of the numbers of this type that two pointers lead to.
     Difference(Type, [Value; 2]),
-}
-
-/// A function that may be called in the place of another.
-#[derive(Clone, Copy, Debug)]
-enum Routine {
-    Putchar,
-    Puts,
-    Fputc,
-    Fputs,
-    Fwrite,
-    Bcmp,
 }
 
 #[derive(Debug)]
@@ -40,32 +32,6 @@ enum Argument {
     Number(Int),
     /// The address of a new constant.
     Stored(Constant),
-}
-
-impl Routine {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Putchar => "putchar",
-            Self::Puts => "puts",
-            Self::Fputc => "fputc",
-            Self::Fputs => "fputs",
-            Self::Fwrite => "fwrite",
-            Self::Bcmp => "bcmp",
-        }
-    }
-
-    /// The types of the result and the parameters.
-    fn types(self, module: &Module) -> (Type, Vec<Type>) {
-        let (int, size, pointer) = (Type::I32, size_type(module), Type::POINTER);
-        match self {
-            Self::Putchar => (int, vec![int]),
-            Self::Puts => (int, vec![pointer]),
-            Self::Fputc => (int, vec![int, pointer]),
-            Self::Fputs => (int, vec![pointer, pointer]),
-            Self::Fwrite => (size, vec![pointer, size, size, pointer]),
-            Self::Bcmp => (int, vec![pointer, pointer, size]),
-        }
-    }
 }
 
 impl Substitution {
@@ -82,17 +48,23 @@ impl Substitution {
                 if predicate.is_equality() && function.as_u64(rhs) == Some(0))
         };
         let find = |inst| {
-            let call = LibraryCall::of(function, module, inst, is_replaceable)
-                .filter(|_| function.ty(inst) == Type::I32)?;
+            let call = LibraryCall::of(function, module, inst, is_replaceable)?;
             let substitute = match call.name {
+                _ if Fortified::named(call.name).is_some() => {
+                    Substitute::Unchecked(call.idle_check(function)?)
+                }
                 b"memcmp" => {
                     call.equality(function).filter(|_| uses.of(inst).iter().all(is_test_for_zero))?
                 }
                 _ => call.output(function).filter(|_| uses.of(inst).is_empty())?,
             };
-            let is_allowed = |routine: Routine| allows_builtin(function, module, routine.name().as_bytes());
-            (!matches!(substitute, Substitute::Call(routine, _) if !is_allowed(routine)))
-                .then_some(Self { call: inst, substitute })
+            let is_allowed = match substitute {
+                Substitute::Call(name, _) | Substitute::Unchecked(Fortified { plain: name, .. }) => {
+                    module.function_attributes(function.signature).allows_builtin(name.as_bytes())
+                }
+                Substitute::Difference(..) => true,
+            };
+            is_allowed.then_some(Self { call: inst, substitute })
         };
         function.values().filter_map(find).collect()
     }
@@ -105,11 +77,26 @@ impl Substitution {
                 let [a, b] =
                     addresses.map(|address| function.insert_op(self.call, Op::Load { address, access }, ty));
                 let differ = function.insert_op(self.call, Op::compare(Predicate::Ne, a, b), Type::BOOL);
-                function.insert_op(self.call, Op::cast(CastOp::ZExt, differ), Type::I32)
+                function.insert_op(self.call, Op::cast(CastOp::ZExt, differ), function.ty(self.call))
             }
-            Substitute::Call(routine, arguments) => {
-                let (result, params) = routine.types(supplies.module());
-                let (callee, signature) = supplies.function(routine.name(), result, &params)?;
+            Substitute::Unchecked(check) => {
+                let (callee, plain) = supplies.function(check.plain)?;
+                let Op::Call { kind, flags, operands, signature, .. } = *function.op(self.call) else {
+                    return None;
+                };
+                let signatures = &supplies.module().signatures;
+                // The variable arguments keep the attributes that say how they are passed.
+                let params = check.plain_arguments(signatures[signature].params.iter().copied()).collect();
+                let signature = signatures.intern(Signature { params, ..signatures[plain].clone() });
+                let arguments: Vec<_> =
+                    check.plain_arguments(function.list(operands).iter().copied()).collect();
+                let (callee, operands) = (function.constant(callee), function.create_list(&arguments));
+                let call = Op::Call { kind, flags, callee, operands, signature };
+                function.insert_op(self.call, call, function.ty(self.call))
+            }
+            Substitute::Call(name, arguments) => {
+                let (callee, signature) = supplies.function(name)?;
+                let result = supplies.module().function_type(signature).result;
                 let value = |argument| match argument {
                     Argument::Value(value) => value,
                     Argument::Number(number) => function.constant(number),
@@ -130,54 +117,51 @@ impl Substitution {
 }
 
 fn is_replaceable(name: &[u8]) -> bool {
-    matches!(name, b"printf" | b"fprintf" | b"fputs" | b"memcmp")
+    matches!(name, b"printf" | b"fprintf" | b"fputs" | b"memcmp") || Fortified::named(name).is_some()
 }
 
 impl LibraryCall<'_> {
     /// What tells as well as `memcmp` whether its bytes are equal.
     fn equality(&self, function: &Function) -> Option<Substitute> {
         let &[a, b, length] = &self.arguments[..] else { return None };
-        self.has_shape(function, "ippz").then_some(())?;
         // Every C library for Linux but Android's has `bcmp`.
-        let triple = self.module.triple.as_deref().unwrap_or_default();
-        let names = |word: &[u8]| triple.split(|&byte| byte == b'-').any(|part| part.starts_with(word));
         match function.as_u64(length) {
             Some(size @ (2 | 4 | 8)) => Some(Substitute::Difference(Type::int(8 * size as u32), [a, b])),
-            _ => (names(b"linux") && !names(b"android"))
-                .then(|| Substitute::Call(Routine::Bcmp, [a, b, length].map(Argument::Value).into())),
+            _ => (self.module.triple_has("linux") && !self.module.triple_has("android"))
+                .then(|| Substitute::Call("bcmp", [a, b, length].map(Argument::Value).into())),
         }
     }
 
     /// What writes the same as this call does.
     fn output(&self, function: &Function) -> Option<Substitute> {
         let given = |index: usize| Argument::Value(self.arguments[index]);
-        let is = |shape| self.has_shape(function, shape);
-        let takes_int = |index: usize| function.ty(self.arguments[index]) == Type::I32;
-        let character = |byte: u8| Argument::Number(Int::new(32, byte.into()));
+        // The result is an `int`, and so is a character. The fixed arguments have the library's types.
+        let int = function.ty(self.inst);
+        let ends_with =
+            |count: usize, ty| self.arguments.len() == count && function.ty(self.arguments[count - 1]) == ty;
+        let character =
+            |byte: u8| Argument::Number(Int::new(self.module.types.scalar_bits(int), byte.into()));
         let write = |text: &[u8], [text_at, stream_at]: [usize; 2]| match *text {
             [] => None,
-            [only] => Some((Routine::Fputc, vec![character(only), given(stream_at)])),
+            [only] => Some(("fputc", vec![character(only), given(stream_at)])),
             _ => {
                 let size = |size| {
                     Argument::Number(Int::new(self.module.types.scalar_bits(size_type(self.module)), size))
                 };
-                Some((
-                    Routine::Fwrite,
-                    vec![given(text_at), size(text.len() as u64), size(1), given(stream_at)],
-                ))
+                Some(("fwrite", vec![given(text_at), size(text.len() as u64), size(1), given(stream_at)]))
             }
         };
         let text = self.string(function, usize::from(self.name == b"fprintf"))?;
         let (routine, arguments) = match (self.name, text) {
-            (b"fputs", _) if is("ipp") => write(text, [0, 1])?,
-            (b"printf", b"%s\n") if is("ipp") => (Routine::Puts, vec![given(1)]),
-            (b"printf", b"%c") if is("ipi") && takes_int(1) => (Routine::Putchar, vec![given(1)]),
-            (b"fprintf", b"%s") if is("ippp") => (Routine::Fputs, vec![given(2), given(0)]),
-            (b"fprintf", b"%c") if is("ippi") && takes_int(2) => (Routine::Fputc, vec![given(2), given(0)]),
+            (b"fputs", _) => write(text, [0, 1])?,
+            (b"printf", b"%s\n") if ends_with(2, Type::POINTER) => ("puts", vec![given(1)]),
+            (b"printf", b"%c") if ends_with(2, int) => ("putchar", vec![given(1)]),
+            (b"fprintf", b"%s") if ends_with(3, Type::POINTER) => ("fputs", vec![given(2), given(0)]),
+            (b"fprintf", b"%c") if ends_with(3, int) => ("fputc", vec![given(2), given(0)]),
             _ if text.contains(&b'%') => return None,
-            (b"printf", &[only]) if is("ip") => (Routine::Putchar, vec![character(only)]),
-            (b"printf", [line @ .., b'\n']) if is("ip") => (Routine::Puts, vec![self.stored_string(line)]),
-            (b"fprintf", _) if is("ipp") => write(text, [1, 0])?,
+            (b"printf", &[only]) => ("putchar", vec![character(only)]),
+            (b"printf", [line @ .., b'\n']) => ("puts", vec![self.stored_string(line)]),
+            (b"fprintf", _) => write(text, [1, 0])?,
             _ => return None,
         };
         Some(Substitute::Call(routine, arguments))

@@ -6,7 +6,7 @@
 //!
 //! Time: O(instructions); questions about aliasing have a budget for each loop. Only adds the blocks of the form.
 
-use midge_analysis::{AliasScope, Aliases, CallEffects, Extent, dereferenceable_align, is_speculatable};
+use midge_analysis::{AliasScope, Aliases, CallEffects, Extent, is_speculatable};
 use midge_ir::{
     Access, Align, AttachmentKind, Attribute, Block, CallKind, Function, KnownAttachment, MemoryEffects,
     Module, Op, Type, Value,
@@ -201,9 +201,10 @@ impl Hoister<'_> {
         Some(())
     }
 
-    /// The alignment with which a `ty` can be loaded from `address` even if the program would not, if there is one.
+    /// The alignment with which a `ty` can be loaded from `address` in the preheader even if the program would not, if there is one.
     pub fn safe_align(&self, function: &Function, address: Value, ty: Type) -> Option<Align> {
-        dereferenceable_align(self.module, function, address, self.module.types.store_size(ty)?)
+        let anchor = function.terminator(self.shape.preheader);
+        self.aliases.dereferenceable_align(function, address, self.module.types.store_size(ty)?, anchor)
     }
 
     #[inline]

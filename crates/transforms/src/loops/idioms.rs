@@ -7,8 +7,8 @@
 
 use std::cell::OnceCell;
 
-use midge_analysis::{Aliases, Extent, Induction, Recurrence, TripCount, Uses};
-use midge_ir::{Align, BinaryOp, Function, Module, Op, Overlap, Signedness, Type, Value};
+use midge_analysis::{Aliases, Extent, Induction, Motion, Recurrence, TripCount, Uses};
+use midge_ir::{Align, BinaryOp, Function, Module, Op, Overlap, Pointers, Signedness, Type, Value};
 
 use super::body::Body;
 use super::{Expander, Shape, with_form};
@@ -55,9 +55,9 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
 fn may_call_library(module: &Module, function: &Function) -> bool {
     let (attributes, name) =
         (module.function_attributes(function.signature), module.globals[function.global()].name.bytes());
-    let forbidding = ["no-builtins", "no-builtin-memset", "no-builtin-memcpy", "no-builtin-memmove"];
-    !matches!(name, b"memset" | b"memcpy" | b"memmove")
-        && forbidding.iter().all(|key| attributes.string(key).is_none())
+    [&b"memset"[..], b"memcpy", b"memmove"]
+        .into_iter()
+        .all(|routine| routine != name && attributes.allows_builtin(routine))
 }
 
 /// Accesses that each lie next to the one before.
@@ -91,6 +91,9 @@ struct Finder<'a> {
 impl Finder<'_> {
     fn idiom(&self, function: &Function, store: Value) -> Option<Idiom> {
         let Op::Store { value, .. } = *function.op(store) else { return None };
+        if self.module.types.pointers_in(function.ty(value)) == Pointers::NonIntegral {
+            return None;
+        }
         let is_load = matches!(function.op(value), Op::Load { .. });
         let contents = match self.induction.is_invariant(function, value) {
             true if function.ty(value) == Type::I8 => Some(Contents::Byte(value)),
@@ -106,10 +109,7 @@ impl Finder<'_> {
                 .copied()
                 .filter(|&inst| inst != store && inst != value && function.block_of(inst).is_some())
         };
-        if others().any(|inst| {
-            self.aliases.may_clobber(function, inst, &written)
-                || self.aliases.may_read(function, inst, &written)
-        }) {
+        if !others().all(|inst| self.aliases.can_move(function, &written, Motion::HoistStore, inst)) {
             return None;
         }
         let contents = contents.or_else(|| {
@@ -117,16 +117,22 @@ impl Finder<'_> {
                 .run(function, value, function.ty(value))
                 .filter(|source| source.stride == destination.stride)?;
             let read = self.swept(function, value)?;
-            if others().any(|inst| self.aliases.may_clobber(function, inst, &read)) {
+            if !others().all(|inst| self.aliases.can_move(function, &read, Motion::HoistLoad, inst)) {
                 return None;
             }
             if !self.aliases.may_alias(function, &read, &written) {
                 return Some(Contents::Copy(source, Overlap::Forbidden));
             }
             // Reading ahead of the stores sees only what was there before the loop.
-            let lead = source.address.lead_over(function, &destination.address)?.as_constant()?;
-            let is_ahead = lead.signum() == source.stride.signum() && lead.abs() < 1 << 31;
-            (is_ahead && !self.has_other_user(function, value, store))
+            let is_ahead = || {
+                let lead = source
+                    .address
+                    .lead_over(function, &destination.address)
+                    .and_then(|lead| lead.as_constant());
+                lead.is_some_and(|lead| lead.signum() == source.stride.signum() && lead.abs() < 1 << 31)
+            };
+            let sees_no_store = !self.aliases.may_overwrite(function, &written, &read) || is_ahead();
+            (sees_no_store && !self.has_other_user(function, value, store))
                 .then_some(Contents::Copy(source, Overlap::Allowed))
         })?;
         Some(Idiom { destination, contents })

@@ -4,7 +4,7 @@
 //! it: one load in the preheader and some phis do. If nothing else may read there either, the stores move to the exits.
 //! That needs a store on every way to each exit, since another thread may own memory that this one does not write.
 
-use midge_analysis::Extent;
+use midge_analysis::{Extent, Motion};
 use midge_ir::{Access, Align, AttachmentsId, Block, Function, Op, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -99,8 +99,10 @@ impl Hoister<'_> {
             Some(&certain) => Some(align_of(function, certain)),
             None => Some(self.safe_align(function, cell.address, cell.ty)?),
         };
-        let last_store = self.align_at_exits(function, cell);
-        first_load.or(last_store)?;
+        let last_store = self.last_store(function, cell);
+        if first_load.is_none() && last_store.is_none() {
+            return None;
+        }
 
         let notes = |inst| {
             self.module
@@ -117,17 +119,26 @@ impl Hoister<'_> {
         let own: FxHashSet<Value> = cell.accesses.iter().copied().collect();
         let is_other = |inst| !own.contains(&inst) && form.defines(function, shape, inst);
         self.rule_out_writers(|inst| is_other(inst) && aliases.may_clobber(function, inst, &extent))?;
-        let last_store = last_store.filter(|_| {
-            let reads = |inst| is_other(inst) && aliases.may_read(function, inst, &extent);
+        let last_store = last_store.filter(|&store| {
             let left = self.questions.checked_sub(self.body.accesses.len());
             self.questions = left.unwrap_or(0);
-            left.is_some() && !self.body.accesses.iter().copied().any(reads)
+            // A write that comes before the last store is overwritten by it, as it will be at the exit.
+            let mut accesses = self.body.accesses.iter().copied();
+            left.is_some()
+                && accesses
+                    .by_ref()
+                    .take_while(|&inst| inst != store)
+                    .all(|inst| !is_other(inst) || !aliases.may_read(function, inst, &extent))
+                && accesses.all(|inst| {
+                    !is_other(inst) || aliases.can_move(function, &extent, Motion::SinkStore, inst)
+                })
         });
+        let last_store = last_store.map(|store| align_of(function, store));
         first_load.or(last_store).map(|_| Plan { first_load, last_store, notes })
     }
 
-    /// The alignment of a store that runs before any exit is taken, if the stores can move to the exits.
-    fn align_at_exits(&self, function: &Function, cell: &Cell) -> Option<Align> {
+    /// The last store that runs before any exit is taken, if the exits can take stores.
+    fn last_store(&self, function: &Function, cell: &Cell) -> Option<Value> {
         let shape = self.shape;
         if self.body.may_stop || !shape.has_dedicated_exits || !(1..=MOST_EXITS).contains(&shape.exits.len())
         {
@@ -138,7 +149,7 @@ impl Hoister<'_> {
                 |block| shape.exits.iter().all(|exit| self.form.dominators.dominates(block, exit.from));
             matches!(function.op(inst), Op::Store { .. }) && function.block_of(inst).is_some_and(precedes)
         };
-        cell.accesses.iter().find(precedes_exits).map(|&store| align_of(function, store))
+        cell.accesses.iter().rfind(precedes_exits).copied()
     }
 
     fn rewrite(&mut self, function: &mut Function, builder: &mut SsaBuilder, cell: &Cell, plan: &Plan) {

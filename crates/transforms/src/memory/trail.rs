@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use midge_analysis::{Aliases, CallEffects, Extent, Object, may_write};
-use midge_ir::{Attribute, Block, Function, Module, Op, SecondaryMap, Touch, Value};
+use midge_ir::{Attribute, Block, Function, Module, Op, SecondaryMap, Value};
 
 /// An instruction that reads or writes memory, or is a call.
 struct Entry {
@@ -105,7 +105,7 @@ impl<'a> Trail<'a> {
                 Some(own) if let Some(offset) = own.position_of(extent) => {
                     return Finding::Witness { position, offset };
                 }
-                Some(own) => self.aliases.reaches(function, own, Touch::WRITE, extent),
+                Some(own) => self.aliases.may_overwrite(function, own, extent),
                 None => {
                     let object = if let Op::Lifetime { slot, .. } = *op { slot } else { inst };
                     if extent.object == Object::Value(object)

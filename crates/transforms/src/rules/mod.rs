@@ -46,6 +46,10 @@ fn holds(predicate: Predicate, lhs: &Int, rhs: &Int) -> bool {
     predicate.accepts(lhs.compare(rhs, predicate.signedness()))
 }
 
+fn is_integer_arithmetic(op: &Op) -> bool {
+    matches!(op, Op::Binary { op: BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Shl, .. })
+}
+
 /// Applies the rules to operations that stand, or would stand, at one place in a function.
 pub struct Rewriter<'a> {
     function: &'a mut Function,
@@ -99,9 +103,12 @@ impl<'a> Rewriter<'a> {
     fn step(&mut self, op: Op) -> Outcome {
         let mut all_constant = true;
         op.visit_inline(|operand| all_constant &= self.function.op(operand).is_constant());
+        // Poison would be right for an overflow, but C programs that have one expect the wrapped value.
         if all_constant
+            && let wrapping =
+                if is_integer_arithmetic(&op) { op.with_flags(op.flags() - Flags::NO_WRAP) } else { op }
             && let Some(constant) =
-                eval::fold(&self.module.types, &op, self.ty, |value| self.function.as_constant(value))
+                eval::fold(&self.module.types, &wrapping, self.ty, |value| self.function.as_constant(value))
         {
             return Some(Rewrite::Value(self.function.constant(constant)));
         }

@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use midge_analysis::{Aliases, CallEffects, Extent, may_write};
 use midge_ir::{
-    Access, Attribute, Block, CallKind, CastOp, Function, MemoryEffects, Module, Op, Region, SecondaryMap,
-    Type, Value, eval,
+    Access, Attribute, Block, CallKind, CastOp, Function, KnownAttachment, MemoryEffects, Module, Op, Region,
+    SecondaryMap, Type, Value, eval,
 };
 
 use super::Simplifier;
@@ -43,7 +43,7 @@ struct BlockState {
 
 pub(super) struct Memory<'a> {
     module: &'a Module,
-    aliases: Aliases<'a>,
+    pub aliases: Aliases<'a>,
     sightings: Vec<Sighting>,
     latest: SecondaryMap<Value, Option<u32>>,
     /// The writers of the visited blocks, in order. Those of the current block come last, from `start`.
@@ -203,8 +203,13 @@ impl Simplifier<'_> {
         if matches!(function.op(address), Op::Poison) {
             return edit::cut_block_at(function, store);
         }
+        // A store of the same bits still matters if it gives the memory another type.
+        let metadata = &self.module.metadata;
+        let tag = |access| metadata.attached(function.notes(access).attachments, KnownAttachment::Tbaa);
         if matches!(function.op(value), Op::Poison)
-            || self.known_contents(function, store, address, |_, known| known == value).is_some()
+            || self.known_contents(function, store, address, |_, known| known == value).is_some_and(
+                |(witness, _)| tag(witness) == tag(store) || tag(witness).is_none() && witness != value,
+            )
         {
             return function.remove(store);
         }

@@ -101,7 +101,7 @@ impl Simplifier<'_> {
         match *function.op(inst) {
             op if op.is_pure() => self.visit_pure(function, inst, op),
             Op::Phi { .. } => self.visit_phi(function, inst),
-            Op::Load { .. } => match speculative_loads::split(function, self.module, inst) {
+            Op::Load { .. } => match speculative_loads::split(function, &self.memory.aliases, inst) {
                 Some(inserted) => self.visit_inserted(function, &inserted),
                 None => self.visit_load(function, inst),
             },

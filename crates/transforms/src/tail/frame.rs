@@ -15,9 +15,10 @@ pub(super) struct Frame<'a> {
 impl<'a> Frame<'a> {
     pub fn new(function: &Function, module: &'a Module) -> Self {
         let mut frame = Self { module, exposed: EntitySet::new() };
-        // A `va_list` points into the frame, and `setjmp` may come back to it.
-        let is_variadic = module.function_type(function.signature).variadic;
-        let mut work: Vec<_> = is_variadic.then(|| function.entry()).into_iter().collect();
+        // A `va_list` points into the frame, `setjmp` may come back to it, and a stack trace may be meant to show it.
+        let is_needed = module.function_type(function.signature).variadic
+            || module.function_attributes(function.signature).string("disable-tail-calls") == Some(b"true");
+        let mut work: Vec<_> = is_needed.then(|| function.entry()).into_iter().collect();
         let has_slots = function.values().any(|value| frame.is_slot(function, value));
         for inst in function.values() {
             if let Op::Call { callee, signature, .. } = *function.op(inst)

@@ -4,8 +4,8 @@
 //! among those iterations, or two stores meet. Where two places are a known distance apart, this limits the lanes.
 //! Where they are not, and may be in one object, the distance is tested before the loop.
 
-use midge_analysis::{Aliases, Extent, Linear, Object};
-use midge_ir::{Function, Module, Value};
+use midge_analysis::{Aliases, Extent, Linear, Motion, Object};
+use midge_ir::{Function, Module, Op, Value};
 
 use super::carried::Work;
 use super::refusal::{Planned, Refusal};
@@ -64,15 +64,18 @@ impl Objects<'_> {
         let [a_base, b_base] =
             [a, b].map(|place| streams.addresses[place.stream].base.expect("it is an address"));
         let whole = |base| Extent::new(function, base, None);
-        let may_alias = |a: Value, b: Value| {
-            let extents = Extent::of_access(module, function, a).zip(Extent::of_access(module, function, b));
-            extents.is_none_or(|(a, b)| aliases.may_alias(function, &a, &b))
+        // In a vector iteration, the accesses of later lanes come before the stores of earlier ones.
+        let is_held_back = |store: Value, access: Value| {
+            let is_load = matches!(function.op(access), Op::Load { .. });
+            let motion = if is_load { Motion::HoistLoad } else { Motion::HoistStore };
+            Extent::of_access(module, function, access)
+                .is_none_or(|extent| !aliases.can_move(function, &extent, motion, store))
         };
         // Within one object, the analysis compares offsets, which says nothing of other iterations.
         Object::of(function, a_base) == Object::of(function, b_base)
             || aliases.may_alias(function, &whole(a_base), &whole(b_base))
                 && (self.declares_scopes
-                    || a.accesses.iter().any(|&a| b.accesses.iter().any(|&b| may_alias(a, b))))
+                    || a.accesses.iter().any(|&a| b.accesses.iter().any(|&b| is_held_back(a, b))))
     }
 }
 

@@ -1,8 +1,7 @@
 //! The vector units that the cost model knows.
 
+use midge_analysis::TargetFeatures;
 use midge_ir::{Attribute, Function, Module, Type};
-
-use crate::inline::features::Features;
 
 /// A set of vector instructions.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -19,7 +18,7 @@ impl Target {
     /// The best that `function` may use. A module that names no target gets the least.
     pub fn of(module: &Module, function: &Function) -> Option<Self> {
         let attributes = module.function_attributes(function.signature);
-        let features = Features::of(attributes);
+        let features = TargetFeatures::of(attributes);
         if attributes.has(Attribute::NoImplicitFloat)
             || attributes.has(Attribute::StrictFloat)
             || attributes.string("use-soft-float") == Some(b"true")

@@ -1,8 +1,8 @@
 //! The globals that finished bodies turn out to need: tables, strings and library functions.
 
 use midge_ir::{
-    Attribute, Attributes, AttributesId, Constant, Global, GlobalData, GlobalKind, Linkage, Module, Name,
-    Signature, SignatureId, Type, UnnamedAddress,
+    Constant, Global, GlobalData, GlobalKind, LibraryFunction, Linkage, Module, Name, Signature, SignatureId,
+    UnnamedAddress,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -68,37 +68,18 @@ impl<'a> Supplies<'a> {
     }
 
     /// The address and signature of the C library's function `name`, unless the module means something else by it.
-    pub(crate) fn function(
-        &mut self,
-        name: &'static str,
-        result: Type,
-        params: &[Type],
-    ) -> Option<(Constant, SignatureId)> {
+    pub(crate) fn function(&mut self, name: &'static str) -> Option<(Constant, SignatureId)> {
         let module = &mut *self.module;
-        let plain = module.signatures[module.plain_signature(result, params)].clone();
+        let standard = LibraryFunction::named(name.as_bytes())?.signature(module);
         let global = *self.functions.entry(name).or_insert_with(|| {
-            module.find_global(name.as_bytes()).unwrap_or_else(|| {
-                // Some targets want an `int` extended to a whole register, and the others do not mind.
-                let mut extended = Attributes::default();
-                extended.flags.insert(Attribute::SignExtend);
-                let attributes = |&ty| {
-                    if ty == Type::I32 {
-                        module.attributes.intern(extended.clone())
-                    } else {
-                        AttributesId::NONE
-                    }
-                };
-                let signature =
-                    Signature { params: params.iter().map(attributes).collect(), ..plain.clone() };
-                module.declare_function(name.as_bytes(), module.signatures.intern(signature))
-            })
+            module
+                .find_global(name.as_bytes())
+                .unwrap_or_else(|| module.declare_function(name.as_bytes(), standard))
         });
-        let data = &module.globals[global];
-        let declared = &module.signatures[data.signature()?];
-        let is_standard = data.is_declaration()
-            && (declared.ty, &declared.convention) == (plain.ty, &plain.convention)
-            && !module.attributes[declared.function].has(Attribute::NoBuiltin);
-        let site = Signature { params: declared.params.clone(), ..plain };
-        is_standard.then(|| (module.address_of(global), module.signatures.intern(site)))
+        LibraryFunction::declared_by(module, global)?;
+        module.assumed_library.insert(global);
+        let params = module.signatures[module.globals[global].signature()?].params.clone();
+        let site = Signature { params, ..module.signatures[standard].clone() };
+        Some((module.address_of(global), module.signatures.intern(site)))
     }
 }

@@ -1,6 +1,6 @@
 //! The survey of what one body passes to the functions whose calls are all known, and does with its own parameters.
 
-use midge_analysis::{is_sanitised, is_speculatable, may_write};
+use midge_analysis::{Passed, TargetFeatures, is_sanitised, is_speculatable, may_write};
 use midge_ir::{
     Attribute, AttributeFlags, Attributes, CallKind, Constant, Convention, EntitySet, Function, Global,
     Module, Op, PointeeRole, SignatureId, Value,
@@ -48,6 +48,7 @@ impl Traffic {
         const SPECIAL: AttributeFlags = AttributeFlags::of(&[
             Attribute::AllocatedAlignment,
             Attribute::AllocatedPointer,
+            Attribute::Builtin,
             Attribute::InRegister,
             Attribute::Nest,
             Attribute::SwiftAsync,
@@ -144,7 +145,12 @@ impl Survey<'_> {
         !matches!(kind, CallKind::MustTail | CallKind::Branch)
             && Traffic::can_reshape(self.module, signature)
             && declared.is_some_and(|own| {
-                (site.ty, &site.convention) == (signatures[own].ty, &signatures[own].convention)
+                // A new signature may pass floating-point numbers where the old one did not, or in other registers.
+                let [outer, inner] =
+                    [self.function.signature, own].map(|id| self.module.function_attributes(id));
+                (site.ty, site.convention) == (signatures[own].ty, signatures[own].convention)
+                    && (std::ptr::eq(outer, inner)
+                        || TargetFeatures::pass_alike(outer, inner, Passed::Floats))
             })
     }
 

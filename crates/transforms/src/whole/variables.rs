@@ -1,11 +1,11 @@
 //! What is done with each global's address, and what follows if that is little.
 //!
-//! A local variable that is never given a new value is a constant. One that is never read need not be written. A
-//! global whose address is neither compared nor given away need not have one of its own.
+//! A local variable that is never given a new value is a constant. One that is never read need not be written,
+//! except with a pointer, which keeps its object reachable for a leak checker. A global whose address is neither compared nor given away need not have one of its own.
 
 use midge_analysis::{Capture, Object, for_each_pointer_use};
 use midge_ir::{
-    Constant, EntitySet, Function, Global, GlobalData, GlobalKind, Module, Op, SecondaryMap, Touch,
+    Constant, EntitySet, Function, Global, GlobalData, GlobalKind, Module, Op, Pointers, SecondaryMap, Touch,
     UnnamedAddress, Value,
 };
 
@@ -88,8 +88,25 @@ impl Accesses {
             if used.touch.contains(Touch::READ) {
                 usage |= Usage::READ;
             }
+            if used.touch.contains(Touch::WRITE) && may_leave_pointer(function, module, value, global) {
+                usage |= Usage::READ;
+            }
             self.0.push((global, if used.touch.contains(Touch::WRITE) { usage | write } else { usage }));
         });
+    }
+}
+
+/// Whether `write` may put a pointer to the heap in `variable`.
+fn may_leave_pointer(function: &Function, module: &Module, write: Value, variable: Global) -> bool {
+    let holds_pointers = |ty| module.types.pointers_in(ty) != Pointers::None;
+    let is_for_pointers =
+        matches!(module.globals[variable].kind, GlobalKind::Variable { ty, .. } if holds_pointers(ty));
+    match *function.op(write) {
+        Op::Store { value, .. } => {
+            !function.op(value).is_constant() && (is_for_pointers || holds_pointers(function.ty(value)))
+        }
+        Op::Copy { .. } => is_for_pointers,
+        _ => false,
     }
 }
 

@@ -16,7 +16,7 @@ done:
   ret i32 %sum
 }
 ; expected:
-; define i32 @sum(ptr align 4 dereferenceable(4) %shared, i32 %count) sanitize_thread {
+; define i32 @sum(ptr align 4 dereferenceable(4) %shared, i32 %count) #0 {
 ; entry:
 ;   br label %test
 ; test:
@@ -32,3 +32,4 @@ done:
 ; done:
 ;   ret i32 %sum
 ; }
+; attributes #0 = { sanitize_thread }

@@ -12,7 +12,7 @@ define i32 @caller(i1 %wanted, ptr %shared) sanitize_thread {
   ret i32 %value
 }
 ; expected:
-; define internal fastcc i32 @read_if(i1 %wanted, ptr align 4 dereferenceable(4) %shared) sanitize_thread {
+; define internal fastcc i32 @read_if(i1 %wanted, ptr align 4 dereferenceable(4) %shared) #0 {
 ;   br i1 %wanted, label %read, label %skip
 ; read:
 ;   %value = load i32, ptr %shared, align 4
@@ -20,7 +20,8 @@ define i32 @caller(i1 %wanted, ptr %shared) sanitize_thread {
 ; skip:
 ;   ret i32 0
 ; }
-; define i32 @caller(i1 %wanted, ptr %shared) sanitize_thread {
+; define i32 @caller(i1 %wanted, ptr %shared) #0 {
 ;   %value = call fastcc i32 @read_if(i1 %wanted, ptr %shared)
 ;   ret i32 %value
 ; }
+; attributes #0 = { sanitize_thread }

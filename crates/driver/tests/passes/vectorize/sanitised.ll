@@ -17,7 +17,7 @@ done:
   ret i32 %sum.next
 }
 ; expected:
-; define i32 @even(ptr %array) sanitize_thread {
+; define i32 @even(ptr %array) #0 {
 ; entry:
 ;   br label %loop
 ; loop:
@@ -32,3 +32,4 @@ done:
 ; done:
 ;   ret i32 %sum.next
 ; }
+; attributes #0 = { sanitize_thread }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use midge_analysis::{Aliases, Analyses, Extent, Loops, may_write};
+use midge_analysis::{Aliases, Analyses, Extent, Loops, Motion, may_write};
 use midge_ir::{Block, Function, Module, SecondaryMap, Value};
 use rustc_hash::FxHashMap;
 
@@ -86,12 +86,9 @@ impl<'a> Layout<'a> {
         let (function, last) = (self.function, self.ends(stores).1);
         for &store in stores {
             let extent = self.extent(store);
-            let conflicts = |inst| {
-                self.aliases.may_read(function, inst, &extent)
-                    || self.aliases.may_clobber(function, inst, &extent)
-            };
+            let can_pass = |inst| self.aliases.can_move(function, &extent, Motion::SinkStore, inst);
             let mut passed = self.between(store, last)?.filter(|&inst| !function.op(inst).is_pure());
-            passed.all(|inst| stores.contains(&inst) || !conflicts(inst)).then_some(())?;
+            passed.all(|inst| stores.contains(&inst) || can_pass(inst)).then_some(())?;
         }
         Some(last)
     }
@@ -115,7 +112,8 @@ impl<'a> Layout<'a> {
         let can_move = |load: Value, to: Value| {
             let (extent, is_later) = (self.extent(load), |inst| self.position(inst) > self.position(load));
             let mut passed = writers.iter().filter(|&&writer| is_later(writer) == is_later(to));
-            load == to || !passed.any(|&writer| self.aliases.may_clobber(function, writer, &extent))
+            let motion = if is_later(to) { Motion::SinkLoad } else { Motion::HoistLoad };
+            load == to || passed.all(|&writer| self.aliases.can_move(function, &extent, motion, writer))
         };
         [first, last].into_iter().find(|&to| loads.iter().all(|&load| can_move(load, to)))
     }
