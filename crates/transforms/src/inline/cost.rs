@@ -5,6 +5,7 @@ use midge_ir::{Attribute, Block, CastOp, EntitySet, Function, Module, Op, Value}
 
 use super::Callee;
 use crate::memory::is_in_slot;
+use crate::size::Goal;
 
 /// A call that could be inlined.
 #[derive(Clone, Copy)]
@@ -58,8 +59,10 @@ pub struct CostModel {
     pub threshold: u32,
     /// The same for a callee with `inlinehint`.
     pub hinted_threshold: u32,
-    /// The same on an error path, for a `cold` callee, or in a caller that is optimised for size.
+    /// The same on an error path, for a `cold` callee, or in an `optsize` caller.
     pub cold_threshold: u32,
+    /// The same in a `minsize` caller, where a copy may be hardly larger than the call.
+    pub minsize_threshold: u32,
     /// The same for a function's only call, after which the function goes. Counting stops here.
     pub only_call_threshold: u32,
     /// Added to the threshold for a call in a loop.
@@ -87,6 +90,7 @@ impl CostModel {
         threshold: 125,
         hinted_threshold: 225,
         cold_threshold: 25,
+        minsize_threshold: 5,
         only_call_threshold: 5_000,
         loop_bonus: 100,
         aggregate_bonus: 25,
@@ -175,6 +179,7 @@ impl InlinePolicy for CostModel {
                 let relation = if cost <= threshold { "within" } else { "over" };
                 let note = match () {
                     _ if threshold >= self.only_call_threshold => " for an only call",
+                    _ if Goal::of(site.module, site.caller) != Goal::Speed => " for small code",
                     _ if threshold < self.threshold => " for a cold call",
                     _ => "",
                 };
@@ -204,11 +209,8 @@ impl CostModel {
             _ if !summary.returns && !is_hinted => return Err("it never returns"),
             _ => {}
         }
-        let own = module.function_attributes(caller.signature);
-        let is_cold = is_cold
-            || flags.has(Attribute::Cold)
-            || own.has(Attribute::OptimizeSize)
-            || own.has(Attribute::MinSize);
+        let goal = Goal::of(module, caller);
+        let is_cold = is_cold || flags.has(Attribute::Cold) || goal == Goal::Small;
         let bonus = |&argument: &Value| match () {
             _ if caller.op(argument).is_constant() => self.constant_bonus,
             _ if is_in_slot(caller, argument) => self.slot_bonus,
@@ -216,6 +218,7 @@ impl CostModel {
         };
         let threshold = match () {
             _ if callee.has_one_call && !flags.has(Attribute::Cold) => self.only_call_threshold,
+            _ if goal == Goal::Smallest => self.minsize_threshold,
             _ if is_cold => self.cold_threshold,
             _ => {
                 let base = if is_hinted { self.hinted_threshold } else { self.threshold };

@@ -1,6 +1,8 @@
 //! Reading and writing the `llvm.loop` hints of a loop, which sit on its latch.
 
 use midge_ir::{Attribute, Block, Constant, Function, Int, MetadataOperand, Module, Node, NodeData};
+
+use crate::size::Goal;
 use smallvec::SmallVec;
 
 /// A transformation that a hint can forbid.
@@ -76,10 +78,8 @@ impl<'a> Hints<'a> {
 
     /// Whether they leave it open, and `function` does not ask to be kept small.
     pub(crate) fn allow_growth(&self, function: &Function, transformation: Transformation) -> bool {
-        let attributes = self.module.function_attributes(function.signature);
-        let is_kept_small =
-            [Attribute::OptimizeSize, Attribute::MinSize, Attribute::Cold].map(|wish| attributes.has(wish));
-        self.allow(transformation) && !is_kept_small.contains(&true)
+        let is_cold = self.module.function_attributes(function.signature).has(Attribute::Cold);
+        self.allow(transformation) && !is_cold && Goal::of(self.module, function) == Goal::Speed
     }
 
     /// Whether the loop, which is in `function`, must end or else have an effect.

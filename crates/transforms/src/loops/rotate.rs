@@ -11,15 +11,18 @@
 //! Time: O(instructions), plus one [repair](Repair) for all loops.
 
 use midge_analysis::is_speculatable;
-use midge_ir::{Attribute, Block, Function, Module, Op, Predicate};
+use midge_ir::{Block, Function, Module, Op, Predicate};
 
 use super::form::is_failure;
 use super::{Exit, Form, Shape, with_form};
 use crate::region::{self, RegionCopy, Repair};
+use crate::size::Goal;
 use crate::{Changed, Context, edit, tidy};
 
 /// The largest header that is copied.
 const LARGEST_HEADER: usize = 16;
+/// The same in a function that is to be [small](Goal::Small).
+const LARGEST_SMALL_HEADER: usize = 4;
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
@@ -115,8 +118,13 @@ fn is_movable(module: &Module, function: &Function, shape: &Shape, exit: Exit) -
     exit.from == shape.header
         && shape.header != shape.latch
         && matches!(function.op(function.terminator(shape.header)), Op::Branch { .. })
-        && !module.function_attributes(function.signature).has(Attribute::MinSize)
-        && region::size(module, function, &[shape.header]).is_ok_and(|size| size <= LARGEST_HEADER)
+        && region::size(module, function, &[shape.header]).is_ok_and(|size| {
+            match Goal::of(module, function) {
+                Goal::Speed => size <= LARGEST_HEADER,
+                Goal::Small => size <= LARGEST_SMALL_HEADER,
+                Goal::Smallest => false,
+            }
+        })
 }
 
 fn rotate(

@@ -9,11 +9,12 @@
 use std::cell::OnceCell;
 
 use midge_analysis::Object;
-use midge_ir::{Attribute, Block, Function, Module, Op, Value};
+use midge_ir::{Block, Function, Module, Op, Value};
 use rustc_hash::FxHashSet;
 
 use super::{Exit, Form, Hints, Shape, Transformation, hoist, with_form};
 use crate::region::{self, RegionCopy};
+use crate::size::Goal;
 use crate::{Changed, Context, edit, scalarize, simplify, tidy};
 
 /// How many levels of a nest may be unrolled.
@@ -138,13 +139,10 @@ fn plan(
     let estimate = Estimate::of(module, function, form, shape);
     let can_be_scalarised = |slot| !passed.get_or_init(|| passed_objects(function)).contains(slot);
     let indexes_slot = iterations <= REWARDING.iterations && estimate.slots.iter().any(can_be_scalarised);
-    let attributes = module.function_attributes(function.signature);
     let limit = match hints.get("unroll.count") {
         Some(count) if count < iterations => return None,
         count if count.is_some() || hints.says("unroll.full") || hints.says("unroll.enable") => REQUESTED,
-        _ if attributes.has(Attribute::OptimizeSize) || attributes.has(Attribute::MinSize) => {
-            Limit { size, ..ORDINARY }
-        }
+        _ if Goal::of(module, function) != Goal::Speed => Limit { size, ..ORDINARY },
         _ if indexes_slot || estimate.indexes_table => REWARDING,
         _ => ORDINARY,
     };

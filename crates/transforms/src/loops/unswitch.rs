@@ -8,12 +8,13 @@
 //! Time: O(instructions) for each of a few rounds.
 
 use midge_analysis::is_well_defined;
-use midge_ir::{Attribute, Block, EntitySet, Function, Module, Op, Type, Value};
+use midge_ir::{Block, EntitySet, Function, Module, Op, Type, Value};
 use smallvec::SmallVec;
 
 use super::body::{Body, is_silent};
 use super::{Form, Hints, Shape, Transformation, hoist, with_form};
 use crate::region::{self, RegionCopy};
+use crate::size::Goal;
 use crate::{Changed, Context, edit};
 
 const ROUNDS: usize = 3;
@@ -127,15 +128,13 @@ impl Planner<'_> {
 
     fn fits_budget(&self, function: &Function, plan: &Plan, size: usize) -> bool {
         let (module, shape) = (self.module, self.shape);
-        let attributes = module.function_attributes(function.signature);
         let growth = || {
             let kept =
                 region::size(module, function, &self.reach(function, plan.condition, 1 - plan.way)?).ok()?;
             Some((size + kept).saturating_sub(region::size(module, function, &shape.blocks).ok()?))
         };
         shape.is_innermost()
-            && !attributes.has(Attribute::OptimizeSize)
-            && !attributes.has(Attribute::MinSize)
+            && Goal::of(module, function) == Goal::Speed
             && Hints::of(module, function, shape.latch).allow(Transformation::Version)
             && growth().is_some_and(|growth| growth <= GROWTH)
             && !shape.insts(function).any(|inst| matches!(function.op(inst), Op::Call { .. }))

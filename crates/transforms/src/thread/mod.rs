@@ -14,10 +14,13 @@ use midge_ir::{Block, CallKind, CastOp, EntitySet, Function, Int, Module, Op, Va
 
 use self::edge::Edge;
 use crate::region::{RegionCopy, Repair};
+use crate::size::Goal;
 use crate::{Changed, Context, edit, prove, ssa};
 
 /// How many instructions that cost something may be copied for each outcome.
 const COPY_BUDGET: usize = 6;
+/// The same in a function that cares for size. The jump and the test that go make up for so many.
+const SMALL_COPY_BUDGET: usize = 2;
 /// How many instructions of any kind a block may have.
 const LONGEST: usize = 48;
 /// How many comparisons may each get a copy of the branch on them.
@@ -69,7 +72,7 @@ fn cut_impossible_edges(function: &mut Function, context: &mut Context) -> Chang
 
 fn thread_tests(function: &mut Function, context: &mut Context) -> Changed {
     let module = context.module;
-    if !function.blocks().any(|block| is_short_test(function, block)) {
+    if !function.blocks().any(|block| is_short_test(function, module, block)) {
         return Changed::No;
     }
     let order = context.analyses.order(function);
@@ -98,7 +101,7 @@ fn decider(function: &Function, block: Block) -> Option<Value> {
 }
 
 /// Whether `block` is a join that ends in a test, and is cheap to copy.
-fn is_short_test(function: &Function, block: Block) -> bool {
+fn is_short_test(function: &Function, module: &Module, block: Block) -> bool {
     let cost = |inst| match *function.op(inst) {
         Op::Phi { .. } | Op::Lifetime { .. } | Op::Assume { .. } | Op::ExtractValue { .. } => Some(0),
         Op::Branch { .. } | Op::Switch { .. } => Some(0),
@@ -107,6 +110,7 @@ fn is_short_test(function: &Function, block: Block) -> bool {
         Op::Copy { .. } => Some(2),
         ref op => op.is_pure().then_some(1),
     };
+    let budget = || if Goal::of(module, function) == Goal::Speed { COPY_BUDGET } else { SMALL_COPY_BUDGET };
     let tests_own_values = |decider| function.has_phis(block) && function.block_of(decider) == Some(block);
     // Where a failed check rejoins, a copy would save nothing and give the prover more ways to follow.
     let follows_check = || function.predecessors(block).any(|from| prove::is_failure(function, from));
@@ -114,13 +118,13 @@ fn is_short_test(function: &Function, block: Block) -> bool {
         && decider(function, block).is_some_and(|decider| tests_own_values(decider) || !follows_check())
         && function.label(block).is_none()
         && function.insts(block).nth(LONGEST).is_none()
-        && function.insts(block).map(cost).sum::<Option<usize>>().is_some_and(|cost| cost <= COPY_BUDGET)
+        && function.insts(block).map(cost).sum::<Option<usize>>().is_some_and(|cost| cost <= budget())
 }
 
 /// The blocks worth threading, each after those that lead to it.
 fn find_tests(function: &Function, module: &Module, order: &BlockOrder) -> Vec<Block> {
     let (mut tests, mut chosen) = (Vec::new(), EntitySet::<Block>::new());
-    for &block in order.reverse_postorder().iter().filter(|&&block| is_short_test(function, block)) {
+    for &block in order.reverse_postorder().iter().filter(|&&block| is_short_test(function, module, block)) {
         if function.predecessors(block).any(|from| order.position(from) >= order.position(block)) {
             continue;
         }

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use midge_analysis::{Aliases, TripCount, is_sanitised};
-use midge_ir::{Attribute, Function, Module, Op};
+use midge_ir::{Function, Module, Op};
 
 use super::carried::{self, Work};
 use super::cost;
@@ -15,6 +15,7 @@ use super::streams::{Direction, Group, Streams};
 use super::target::Target;
 use crate::loops::{Form, Hints, Shape, Transformation};
 use crate::region::declares_scopes;
+use crate::size::Goal;
 
 /// The largest loop that is looked at.
 const MOST_INSTRUCTIONS: usize = 256;
@@ -121,8 +122,7 @@ impl<'a> Planner<'a> {
                 _ => return Err(Refusal::Effect),
             }
         }
-        let attributes = self.module.function_attributes(function.signature);
-        let wants_size = attributes.has(Attribute::OptimizeSize) || attributes.has(Attribute::MinSize);
+        let wants_size = Goal::of(self.module, function) != Goal::Speed;
         match hints.allow(Transformation::Vectorize) {
             false => Err(Refusal::Forbidden),
             true if wants_size && !hints.says("vectorize.enable") => Err(Refusal::SizeMatters),
