@@ -9,7 +9,7 @@ use super::{complaints, write_program};
 use crate::process::{self, TOOL_LIMIT};
 
 /// Sources on which only the back end has something to say, each with the options to try.
-const SOURCES: [(&str, &[&str]); 3] = [
+const SOURCES: [(&str, &[&str]); 4] = [
     (
         "void bad(void) __attribute__((error(\"too big\")));\n#define BAD bad()\n\
          static void g(void) { BAD; }\nvoid (*table[])(void) = {g};\n\
@@ -26,6 +26,11 @@ const SOURCES: [(&str, &[&str]); 3] = [
         "void old(void) __attribute__((warning(\"do not use\")));\n\
          #pragma GCC diagnostic error \"-Wattribute-warning\"\nvoid f(void) { old(); }\n",
         &["-Wno-attribute-warning"],
+    ),
+    (
+        "void old(int) __attribute__((warning(\"do not use\")));\n\
+         template <class T> static void t(T x) { old(x); }\nauto f() { t(1); }\n",
+        &["-xc++"],
     ),
 ];
 
@@ -48,7 +53,10 @@ pub fn a_large_frame_has_its_place(shell: &Shell, midge: &Path) -> Result<()> {
     for (source, place) in [("a.c", "a.c:2: "), ("-xc - <a.c", "<stdin>:2: ")] {
         let script = format!("\"$0\" cc -O2 -Wframe-larger-than=1024 -c {source}");
         let said = complaints(cmd!(shell, "sh -c {script} {midge}"))?;
-        ensure!(said.starts_with(&format!("{place}warning: stack frame size")), "{said}");
+        ensure!(
+            said.starts_with(&format!("{place}warning: stack frame size")) && said.contains("'k'"),
+            "{said}"
+        );
     }
     Ok(())
 }

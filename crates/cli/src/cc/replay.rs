@@ -8,7 +8,7 @@
 use std::path::Path;
 
 use memchr::memmem;
-use midge_ir::{GlobalKind, Linkage, Module};
+use midge_ir::{GlobalKind, Linkage, Module, Name};
 
 use super::job::{ADDITIONS, Job, NO_PASSES};
 
@@ -30,6 +30,10 @@ const GENERAL: [&str; 7] = [
 /// How the line starts that `-mdebug-pass Arguments` prints when the back end starts.
 const MARK: &[u8] = b"Pass Arguments: ";
 
+/// What ends the name of each of midge's functions in a replay. The front end cannot skip a body that is `constexpr` or
+/// has an `auto` result, and its version of such a function must not take the place of midge's.
+const SUFFIX: &str = ".replayed";
+
 const SEVERITIES: [&str; 3] = ["error: ", "warning: ", "remark: "];
 
 /// Whether what the back end `said` includes a diagnostic.
@@ -45,13 +49,17 @@ pub fn make_linkable(module: &mut Module) {
         // A weak definition is linked even if nothing mentions it, and gives way to a strong one without an error.
         if is_defined && !matches!(data.linkage, Linkage::Appending | Linkage::AvailableExternally) {
             (data.linkage, data.comdat) = (Linkage::WeakOdr, None);
+            if let (GlobalKind::Function { .. }, Name::Text(name)) = (&data.kind, &data.name) {
+                data.name = Name::Text([name, SUFFIX.as_bytes()].concat().into());
+            }
         }
     }
 }
 
 /// The replay of `job`, which writes no files, on the module in `bitcode`.
 pub fn job(job: &Job, bitcode: &Path) -> Job {
-    let quiet = job.clone().without(ADDITIONS);
+    // midge's functions state their limit on the stack already, and the front end's are not to have one.
+    let quiet = job.clone().without(ADDITIONS).without(&["-fwarn-stack-size="]);
     let mut replay = quiet.keeping_warnings(|option| {
         GENERAL.contains(&option) || GROUPS.iter().any(|group| option.contains(group))
     });
@@ -66,7 +74,9 @@ pub fn job(job: &Job, bitcode: &Path) -> Job {
 /// The back end's part of what a replay `said`. There is none if the replay did not get that far.
 pub fn diagnostics(said: &[u8]) -> Option<Vec<u8>> {
     let lines = said[memmem::find(said, MARK)?..].split_inclusive(|&byte| byte == b'\n');
-    Some(lines.filter(|line| !line.starts_with(MARK)).flat_map(place_first).collect())
+    let said: Vec<_> = lines.filter(|line| !line.starts_with(MARK)).flat_map(place_first).collect();
+    // A demangled name has its suffix in brackets.
+    Some(String::from_utf8_lossy(&said).replace(&format!(" ({SUFFIX})"), "").replace(SUFFIX, "").into())
 }
 
 /// Turns `warning: FILE:LINE:0: ...`, which is how clang reports on a function whose body it has skipped, into the
