@@ -67,7 +67,7 @@ pub use induction::{Condition, ExitTest, Induction, Linear, Recurrence, Term, Tr
 pub use inequalities::{Inequalities, Scope, Sum, Unknown};
 pub use liveness::{Liveness, Span, SpanEnd};
 pub use loops::{Loop, Loops};
-pub use object_size::{Derivation, NullSize, ObjectSizes, SizeBound};
+pub use object_size::{Derivation, NullSize, ObjectSizes, SizeBound, SizeQuery};
 pub use order::BlockOrder;
 pub use pointer_uses::{Capture, PointerUse, for_each_pointer_use};
 pub use post_dominators::PostDominators;

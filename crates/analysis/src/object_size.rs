@@ -4,11 +4,12 @@
 //! from. Each query looks at a bounded number of values.
 
 use midge_ir::{
-    AllocSize, Block, ConstantKind, Function, GlobalKind, LibraryFunction, Op, PointeeRole, Predicate, Value,
+    AllocSize, Block, ConstantKind, Function, GlobalKind, LibraryFunction, Module, Op, PointeeRole,
+    Predicate, Value,
 };
 use smallvec::{SmallVec, smallvec};
 
-use crate::{Aliases, Extent, Place, constant_string, objects_avoid_null};
+use crate::{Aliases, Extent, Place, constant_string, intrinsic_name, objects_avoid_null};
 
 /// How many values one query may look at.
 const BUDGET: usize = 64;
@@ -31,6 +32,42 @@ pub enum NullSize {
     Zero,
     /// An object of unknown size.
     Unknown,
+}
+
+/// A call of `llvm.objectsize`.
+#[derive(Clone, Copy, Debug)]
+pub struct SizeQuery {
+    /// The call.
+    pub call: Value,
+    /// The pointer that it asks about.
+    pub pointer: Value,
+    /// Which bound it wants.
+    pub bound: SizeBound,
+    /// What null counts as.
+    pub null: NullSize,
+    /// Whether the answer may be computed at run time.
+    pub is_dynamic: bool,
+}
+
+impl SizeQuery {
+    /// `call`, if it is one.
+    #[inline]
+    pub fn of(module: &Module, function: &Function, call: Value) -> Option<Self> {
+        let op @ Op::Call { callee, operands, .. } = *function.op(call) else { return None };
+        let [pointer, least, null_is_unknown, dynamic] = *function.list(operands) else { return None };
+        let is_set = |flag| function.as_u64(flag) == Some(1);
+        let is_query = intrinsic_name(module, function, callee)?.starts_with(b"objectsize")
+            && function.ty(pointer).is_pointer()
+            && function.ty(call).is_int()
+            && !op.is_terminator();
+        is_query.then(|| Self {
+            call,
+            pointer,
+            bound: if is_set(least) { SizeBound::Lower } else { SizeBound::Upper },
+            null: if is_set(null_is_unknown) { NullSize::Unknown } else { NullSize::Zero },
+            is_dynamic: is_set(dynamic),
+        })
+    }
 }
 
 /// One step of the way from an object to a pointer.
@@ -72,6 +109,19 @@ impl ObjectSizes<'_> {
     pub fn bound(self, function: &Function, pointer: Value, bound: SizeBound) -> Option<u64> {
         let Room { before, after } = self.room(function, pointer, bound, &mut { BUDGET })?;
         if before < 0 { Some(0) } else { after.max(0).try_into().ok() }
+    }
+
+    /// Whether `pointer` is computed straight from an allocation whose size is known, if only at run time.
+    pub fn is_in_sized_object(self, function: &Function, mut pointer: Value) -> bool {
+        for _ in 0..BUDGET {
+            pointer = function.resolve(pointer);
+            match *function.op(pointer) {
+                Op::Address { base, .. } => pointer = base,
+                Op::Load { .. } => break,
+                _ => return matches!(self.derivation(function, pointer), Some(Derivation::Object { .. })),
+            }
+        }
+        false
     }
 
     /// Whether instructions can compute the exact answer from the [derivations](Self::derivation) of `pointer`.
@@ -156,10 +206,17 @@ impl ObjectSizes<'_> {
                             &[element].into_iter().chain(count).map(factor).collect::<Option<Vec<_>>>()?,
                         )
                     }
-                    (_, Some(b"malloc" | b"calloc")) => object(1, arguments),
-                    (_, Some(b"realloc")) => object(1, &arguments[1..]),
-                    (_, Some(b"strdup")) => {
-                        object(constant_string(module, function, arguments[0])?.len() as u64 + 1, &[])
+                    (_, Some(b"malloc" | b"calloc" | b"valloc")) => object(1, arguments),
+                    (_, Some(b"realloc" | b"reallocarray" | b"aligned_alloc" | b"memalign")) => {
+                        object(1, &arguments[1..])
+                    }
+                    (_, Some(b"strdup" | b"strndup")) => {
+                        let limit =
+                            arguments.get(1).map_or(Some(u64::MAX), |&limit| function.as_u64(limit))?;
+                        object(
+                            limit.min(constant_string(module, function, arguments[0])?.len() as u64) + 1,
+                            &[],
+                        )
                     }
                     _ => return None,
                 }

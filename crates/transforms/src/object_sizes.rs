@@ -7,7 +7,7 @@
 //!
 //! Time: O(instructions), since each query has a budget. Preserves the control-flow graph.
 
-use midge_analysis::{Aliases, Derivation, NullSize, ObjectSizes, SizeBound, intrinsic_name};
+use midge_analysis::{Aliases, Derivation, ObjectSizes, SizeBound, SizeQuery};
 use midge_ir::{BinaryOp, Fortified, Function, Int, Module, Op, Predicate, Signedness, Type, Value};
 use rustc_hash::FxHashMap;
 
@@ -32,14 +32,14 @@ enum Patience {
 }
 
 fn lower(function: &mut Function, module: &Module, patience: Patience) -> Changed {
-    let calls: Vec<_> = function.values().filter_map(|inst| SizeQuery::of(function, module, inst)).collect();
+    let calls: Vec<_> = function.values().filter_map(|inst| SizeQuery::of(module, function, inst)).collect();
     if calls.is_empty() {
         return Changed::No;
     }
     let aliases = Aliases::new(module);
     for query in calls {
         if let Some(answer) =
-            query.answer(function, ObjectSizes { aliases: &aliases, null: query.null }, patience)
+            answer(query, function, ObjectSizes { aliases: &aliases, null: query.null }, patience)
         {
             function.replace(query.call, answer);
         }
@@ -59,52 +59,26 @@ fn lower(function: &mut Function, module: &Module, patience: Patience) -> Change
     changed
 }
 
-/// A call of `llvm.objectsize`.
-#[derive(Clone, Copy)]
-struct SizeQuery {
-    call: Value,
-    pointer: Value,
-    bound: SizeBound,
-    null: NullSize,
-    /// Whether the answer may be computed at run time.
-    is_dynamic: bool,
-}
-
-impl SizeQuery {
-    #[inline]
-    fn of(function: &Function, module: &Module, call: Value) -> Option<Self> {
-        let op @ Op::Call { callee, operands, .. } = *function.op(call) else { return None };
-        let [pointer, least, null_is_unknown, dynamic] = *function.list(operands) else { return None };
-        let is_set = |flag| function.as_u64(flag) == Some(1);
-        let is_query = intrinsic_name(module, function, callee)?.starts_with(b"objectsize")
-            && function.ty(pointer).is_pointer()
-            && function.ty(call).is_int()
-            && !op.is_terminator();
-        is_query.then(|| Self {
-            call,
-            pointer,
-            bound: if is_set(least) { SizeBound::Lower } else { SizeBound::Upper },
-            null: if is_set(null_is_unknown) { NullSize::Unknown } else { NullSize::Zero },
-            is_dynamic: is_set(dynamic),
-        })
+/// The value for `query`, if there is one yet.
+fn answer(
+    query: SizeQuery,
+    function: &mut Function,
+    sizes: ObjectSizes,
+    patience: Patience,
+) -> Option<Value> {
+    let (ty, module) = (function.ty(query.call), sizes.aliases.module());
+    let (width, index) = (module.types.scalar_bits(ty), module.types.index_type(function.ty(query.pointer)));
+    let bound =
+        |bound| sizes.bound(function, query.pointer, bound).filter(|size| size.unbounded_shr(width) == 0);
+    let known = bound(query.bound);
+    let is_exact = known.is_some() && bound(SizeBound::Lower) == bound(SizeBound::Upper);
+    if !is_exact && query.is_dynamic && ty == index && sizes.is_computable(function, query.pointer) {
+        let mut evaluator = Evaluator { function, sizes, ty, known: FxHashMap::default() };
+        return Some(evaluator.room(query.pointer, query.call));
     }
-
-    fn answer(self, function: &mut Function, sizes: ObjectSizes, patience: Patience) -> Option<Value> {
-        let (ty, module) = (function.ty(self.call), sizes.aliases.module());
-        let (width, index) =
-            (module.types.scalar_bits(ty), module.types.index_type(function.ty(self.pointer)));
-        let bound =
-            |bound| sizes.bound(function, self.pointer, bound).filter(|size| size.unbounded_shr(width) == 0);
-        let known = bound(self.bound);
-        let is_exact = known.is_some() && bound(SizeBound::Lower) == bound(SizeBound::Upper);
-        if !is_exact && self.is_dynamic && ty == index && sizes.is_computable(function, self.pointer) {
-            let mut evaluator = Evaluator { function, sizes, ty, known: FxHashMap::default() };
-            return Some(evaluator.room(self.pointer, self.call));
-        }
-        let unknown = Int::signed(width, if self.bound == SizeBound::Lower { 0 } else { -1 });
-        (is_exact || patience == Patience::Settle)
-            .then(|| function.constant(known.map_or(unknown, |size| Int::new(width, size))))
-    }
+    let unknown = Int::signed(width, if query.bound == SizeBound::Lower { 0 } else { -1 });
+    (is_exact || patience == Patience::Settle)
+        .then(|| function.constant(known.map_or(unknown, |size| Int::new(width, size))))
 }
 
 /// Computes, beside each pointer on the way from an object, the size of that object and the offset into it.

@@ -1,7 +1,7 @@
 //! Which calls are worth inlining.
 
-use midge_analysis::{CallEffects, intrinsic_name};
-use midge_ir::{Attribute, Block, CastOp, EntitySet, Function, Module, Op, Value};
+use midge_analysis::{Aliases, CallEffects, NullSize, ObjectSizes, intrinsic_name};
+use midge_ir::{Attribute, Block, CastOp, EntitySet, Fortified, Function, Module, Op, Value};
 
 use super::Callee;
 use crate::memory::is_in_slot;
@@ -75,6 +75,9 @@ pub struct CostModel {
     pub slot_bonus: u32,
     /// Added once if there is such an argument and the callee makes no calls, so that none is left to pin the slot.
     pub leaf_bonus: u32,
+    /// Added once if the callee asks for the size of an object that the caller knows, so that a fortified call in it
+    /// would be checked.
+    pub size_check_bonus: u32,
 }
 
 impl CostModel {
@@ -97,6 +100,7 @@ impl CostModel {
         constant_bonus: 5,
         slot_bonus: 10,
         leaf_bonus: 75,
+        size_check_bonus: 200,
     };
 
     /// The cost of `inst`, in a function whose blocks are numbered in reverse postorder.
@@ -141,6 +145,13 @@ impl CostModel {
                     }
                     _ if let Some(name) = intrinsic_name(module, function, callee) => {
                         if name.starts_with(b"objectsize") { 0 } else { self.instruction }
+                    }
+                    // Inlining settles the size, after which most of these become plain copies and fills.
+                    Some(global)
+                        if Fortified::named(module.globals[global].name.bytes())
+                            .is_some_and(|check| check.plain.starts_with("mem")) =>
+                    {
+                        self.instruction.saturating_mul(2)
                     }
                     Some(_) => self.call.saturating_add(arguments),
                     None => self.indirect_call.saturating_add(arguments),
@@ -226,10 +237,22 @@ impl CostModel {
                 let frees_slot = summary.is_leaf
                     && caller.list(operands).iter().any(|&argument| is_in_slot(caller, argument));
                 let base = base.saturating_add(if frees_slot { self.leaf_bonus } else { 0 });
+                let base = base.saturating_add(if reveals_size(site) { self.size_check_bonus } else { 0 });
                 let result = if caller.ty(call).is_aggregate() { self.aggregate_bonus } else { 0 };
                 caller.list(operands).iter().map(bonus).fold(base.saturating_add(result), u32::saturating_add)
             }
         };
         Ok(threshold.saturating_add(self.statement_cost(module, caller, call)))
     }
+}
+
+/// Whether `site` passes an object of known size for a parameter whose size its callee asks for.
+fn reveals_size(&CallSite { module, caller, call, callee, .. }: &CallSite) -> bool {
+    let Op::Call { operands, .. } = *caller.op(call) else { return false };
+    callee.summary.measured_params.iter().filter_map(|&index| caller.list(operands).get(index as usize)).any(
+        |&argument| {
+            ObjectSizes { aliases: &Aliases::new(module), null: NullSize::Unknown }
+                .is_in_sized_object(caller, argument)
+        },
+    )
 }

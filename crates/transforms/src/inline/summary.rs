@@ -1,10 +1,13 @@
 //! What callers need to know of a finished function, worked out once.
 
-use midge_analysis::{Analyses, BlockOrder, CallEffects, Passed, intrinsic_name, may_unwind_out};
+use midge_analysis::{
+    Analyses, BlockOrder, CallEffects, Object, Passed, SizeQuery, intrinsic_name, may_unwind_out,
+};
 use midge_ir::{
     Attribute, AttributeFlags, AttributesId, Block, CallKind, Clause, EntitySet, Function, Module, Op,
     PointeeRole, Predecessor, SlotKind, Successor, Value,
 };
+use smallvec::SmallVec;
 
 use super::attributes;
 use super::estimate::Prospects;
@@ -49,6 +52,8 @@ pub struct Summary {
     pub(super) passed: Passed,
     /// Whether any of its instructions gives a floating-point number.
     pub(super) uses_floats: bool,
+    /// The parameters whose object size it asks for, as fortified calls do.
+    pub(super) measured_params: SmallVec<[u32; 2]>,
     /// Whether some loop can be entered at two places.
     pub(super) is_irreducible: bool,
     pub(super) throw_blocks: EntitySet<Block>,
@@ -85,6 +90,7 @@ impl Summary {
             contract: std::mem::take(&mut context.contracts.of(function).own),
             passed: Passed::Integers,
             uses_floats: false,
+            measured_params: SmallVec::new(),
             is_irreducible,
             throw_blocks,
             prospects: Memo::default(),
@@ -146,6 +152,13 @@ impl Summary {
                     self.copyable = self.copyable.min(Copyable::OnDemand);
                 }
                 self.is_recursive |= function.as_global(callee) == Some(function.global());
+                if let Some(query) = intrinsic.and_then(|_| SizeQuery::of(module, function, inst))
+                    && let Object::Value(object) = Object::of(function, query.pointer)
+                    && let Op::Param(index) = *function.op(object)
+                    && !self.measured_params.contains(&index)
+                {
+                    self.measured_params.push(index);
+                }
                 self.is_leaf &= intrinsic.is_some();
                 if intrinsic.is_none() && !matches!(function.op(callee), Op::Constant(_)) {
                     let values = function.list(operands).iter().chain([&inst]);

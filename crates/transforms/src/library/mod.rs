@@ -74,7 +74,12 @@ impl<'a> LibraryCall<'a> {
                 }
                 Demand::Unknown => false,
             };
-        (fits && check.flag.is_none_or(|at| function.as_u64(self.arguments[at]) == Some(0))).then_some(check)
+        // The flag has `%n` checked in a writable format, and numbered arguments in any. The format follows the size.
+        let is_format_safe = |flag: usize| {
+            function.as_u64(self.arguments[flag]) == Some(0)
+                || self.string(function, check.room + 1).is_some_and(|format| !format.contains(&b'$'))
+        };
+        (fits && check.flag.is_none_or(is_format_safe)).then_some(check)
     }
 
     /// The call without its check, if it has one that cannot fail.
