@@ -9,7 +9,7 @@
 //! way a query never looks at the parts of the function that have no bearing on its answer.
 
 use std::collections::BinaryHeap;
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 
 use midge_ir::{Block, EntityRef, Function, PackedOption, Version};
 
@@ -69,6 +69,16 @@ pub struct IteratedFrontier {
     work: Vec<Block>,
 }
 
+/// The limits of one [search](IteratedFrontier::search).
+pub struct FrontierSearch<F> {
+    /// Only the blocks that this strictly dominates are found.
+    pub top: Block,
+    /// How many members of frontiers may be looked at.
+    pub most_steps: usize,
+    /// Whether a block is wanted. The search does not go on from the others, which prunes the phis of a dead variable.
+    pub admits: F,
+}
+
 enum Frontiers {
     Listed(DominanceFrontiers),
     Indexed(EdgeIndex),
@@ -106,22 +116,42 @@ impl IteratedFrontier {
         definitions: impl IntoIterator<Item = Block>,
         out: &mut Vec<Block>,
     ) {
+        let search = FrontierSearch { top, most_steps: usize::MAX, admits: |_| true };
+        self.search(function, dominators, search, definitions, out);
+    }
+
+    /// As [`Self::compute_below`], within the limits of `search`. Gives the steps that it took, unless it gave up.
+    pub fn search(
+        &mut self,
+        function: &Function,
+        dominators: &Dominators,
+        search: FrontierSearch<impl Fn(Block) -> bool>,
+        definitions: impl IntoIterator<Item = Block>,
+        out: &mut Vec<Block>,
+    ) -> Option<usize> {
         out.clear();
         if dominators.preorder().len() < 2 {
-            return;
+            return Some(0);
         }
         self.query += 1;
         self.marks.resize(function.block_bound(), Marks::default());
-        for block in definitions.into_iter().filter(|&block| dominators.dominates(top, block)) {
+        for block in definitions.into_iter().filter(|&block| dominators.dominates(search.top, block)) {
             if std::mem::replace(&mut self.marks[block.index()].queued, self.query) != self.query {
                 self.work.push(block);
             }
         }
-        self.close(function, dominators, dominators.depth(top), out);
+        self.close(function, dominators, search, out)
     }
 
-    /// Adds the frontier of each queued block to `out`, as far as it is deeper than `floor`, and queues that in turn.
-    fn close(&mut self, function: &Function, dominators: &Dominators, floor: u32, out: &mut Vec<Block>) {
+    /// Adds the frontier of each queued block to `out`, as far as `search` wants it, and queues that in turn.
+    fn close(
+        &mut self,
+        function: &Function,
+        dominators: &Dominators,
+        FrontierSearch { top, most_steps, admits }: FrontierSearch<impl Fn(Block) -> bool>,
+        out: &mut Vec<Block>,
+    ) -> Option<usize> {
+        let (floor, mut steps) = (dominators.depth(top), 0);
         self.frontiers.take_if(|(version, _)| version != function.graph_version());
         let (_, frontiers) = self.frontiers.get_or_insert_with(|| {
             let budget = LIST_BUDGET_PER_BLOCK * dominators.preorder().len();
@@ -135,22 +165,28 @@ impl IteratedFrontier {
         while let Some(block) = self.work.pop() {
             let found = |join: Block| {
                 let marks = &mut self.marks[join.index()];
-                if marks.found != self.query && dominators.depth(join) > floor {
+                if marks.found != self.query && dominators.depth(join) > floor && admits(join) {
                     out.push(join);
                     if marks.queued != self.query {
                         self.work.push(join);
                     }
                     *marks = Marks { queued: self.query, found: self.query };
                 }
+                steps += 1;
+                if steps > most_steps { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             };
-            match frontiers {
-                Frontiers::Listed(lists) => lists.of(block).iter().copied().for_each(found),
+            let flow = match frontiers {
+                Frontiers::Listed(lists) => lists.of(block).iter().copied().try_for_each(found),
                 Frontiers::Indexed(index) => index.take_frontier(dominators, block, found),
+            };
+            if flow.is_break() {
+                self.work.clear();
             }
         }
         if let Frontiers::Indexed(index) = frontiers {
             index.restore();
         }
+        (steps <= most_steps).then_some(steps)
     }
 }
 
@@ -216,9 +252,14 @@ impl EdgeIndex {
     }
 
     /// Reports the frontier of `block`, except through edges that were taken since the last [`Self::restore`].
-    fn take_frontier(&mut self, dominators: &Dominators, block: Block, mut report: impl FnMut(Block)) {
+    fn take_frontier(
+        &mut self,
+        dominators: &Dominators,
+        block: Block,
+        mut report: impl FnMut(Block) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
         if !dominators.order().is_reachable(block) {
-            return;
+            return ControlFlow::Continue(());
         }
         let subtree = dominators.interval(block);
         self.queue_cover(self.starts[subtree.start] as usize..self.starts[subtree.end] as usize);
@@ -230,7 +271,7 @@ impl EdgeIndex {
                 if self.minima[node] <= self.floor {
                     self.shelved.push((self.minima[node], node));
                 } else {
-                    report(self.targets[edge]);
+                    report(self.targets[edge])?;
                     self.taken.push((node, self.minima[node]));
                 }
                 self.set_leaf(node, u32::MAX);
@@ -238,6 +279,7 @@ impl EdgeIndex {
                 self.work.extend([2 * node, 2 * node + 1]);
             }
         }
+        ControlFlow::Continue(())
     }
 
     /// Queues the O(log n) nodes whose leaves are exactly `edges`.
@@ -259,6 +301,7 @@ impl EdgeIndex {
     }
 
     fn restore(&mut self) {
+        self.work.clear();
         while let Some((leaf, reach)) = self.taken.pop() {
             self.set_leaf(leaf, reach);
         }

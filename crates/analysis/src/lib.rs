@@ -60,7 +60,7 @@ pub use evident::{
     constant_bytes, constant_string, is_non_null, is_well_defined, objects_avoid_null, possible_bits,
     stated_align, stated_range,
 };
-pub use frontiers::{DominanceFrontiers, IteratedFrontier};
+pub use frontiers::{DominanceFrontiers, FrontierSearch, IteratedFrontier};
 pub use function_effects::{FunctionEffects, ParamEffects};
 pub use heap::{HeapAction, HeapCall};
 pub use induction::{Condition, ExitTest, Induction, Linear, Recurrence, Term, TripCount};

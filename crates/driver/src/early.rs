@@ -46,7 +46,10 @@ pub(crate) fn run(runner: &mut Runner, module: &mut Module) -> Vec<Option<Publis
         let awaited =
             Earlier(schedule.awaited(global).iter().filter_map(|&other| board.claim(other)).collect());
         let view = View::of_guaranteed(&census, &awaited, &runner.ledger);
-        let mut context = Context { may_add_globals: true, ..runner.context(module, Some(&view)) };
+        let may_defer_inlining =
+            runner.options.pipeline.inlines_late() && census.is_only_inlined(module, &body);
+        let mut context =
+            Context { may_add_globals: true, may_defer_inlining, ..runner.context(module, Some(&view)) };
         let task = Task {
             body: &mut body,
             progress: &mut progress,
@@ -55,7 +58,7 @@ pub(crate) fn run(runner: &mut Runner, module: &mut Module) -> Vec<Option<Publis
             revision: None,
         };
         let (summary, stamp) = tasks.run(task, Summary::new)?;
-        let (granted, mentions) = (context.contracts.granted, Mentions::of(&body));
+        let (granted, mentions) = (context.contracts.granted, Mentions::of(&body, module));
         Some(Published { earlier: view.share(&mentions), body, summary, mentions, progress, granted, stamp })
     };
     let task = |global| {
@@ -80,7 +83,7 @@ fn call_hooks(module: &mut Module, outlines: &mut [(Global, Outline)]) {
         hooks::run(&mut body, module);
         outline.progress.disturb();
         outline.progress.compact(&mut body);
-        outline.mentions = Mentions::of(&body);
+        outline.mentions = Mentions::of(&body, module);
         module.define(body);
     }
 }

@@ -119,7 +119,7 @@ fn optimise_survivors(
             view: &view,
             revision: Some(revision),
         };
-        let (mentions, _) = tasks.run(task, |body, _| Mentions::of(body))?;
+        let (mentions, _) = tasks.run(task, |body, _| Mentions::of(body, module))?;
         Some(Finished { body, progress, mentions })
     };
     let results = match runner.options.bisect {
@@ -140,6 +140,7 @@ fn survivor(
     let (size, progress, revision) = (summary.size, *progress, stamp.revision);
     let may_be_inlined = size <= LARGEST_LATE_CALLEE
         || census.has_one_call(global)
+        || census.has_forced_call(global)
         || module.function_attributes(body.signature).has(Attribute::AlwaysInline);
     Some(Survivor {
         global,

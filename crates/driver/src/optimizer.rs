@@ -128,7 +128,9 @@ impl Optimizer {
     fn read_phase(&self, function: &mut Function, context: &mut Context) {
         let mut progress = Progress::new(function, context);
         if let Some(mentions) =
-            self.runner.run(Phase::Read, function, &mut progress, context, |body, _| Mentions::of(body))
+            self.runner.run(Phase::Read, function, &mut progress, context, |body, context| {
+                Mentions::of(body, context.module)
+            })
         {
             self.runner.ledger.entries().outlines.push((function.global(), Outline { progress, mentions }));
         }

@@ -318,6 +318,10 @@ impl Pipeline {
         self.phases.iter().all(Vec::is_empty) && self.added.is_empty()
     }
 
+    pub(crate) fn inlines_late(&self) -> bool {
+        self.phase(Phase::Late).iter().any(|&id| matches!(PASSES[id].action, Inlining(_)))
+    }
+
     pub(crate) fn describes_library(&self) -> bool {
         self.phases.iter().flatten().any(|&id| matches!(PASSES[id].action, DescribeLibrary))
     }

@@ -30,9 +30,9 @@ impl Member<'_> {
     }
 }
 
-fn refresh(member: &mut Member) {
+fn refresh(member: &mut Member, module: &Module) {
     member.progress.compact(member.body);
-    *member.mentions = Mentions::of(member.body);
+    *member.mentions = Mentions::of(member.body, module);
 }
 
 /// The module and its functions, in the module's order, while no phase has them.
@@ -56,7 +56,7 @@ impl Interlude<'_> {
 
     /// Decides about all variables, and then about all functions. The mentions are then out of date.
     pub fn before_late(mut self, census: &Census) -> [Decisions; 2] {
-        let settled = self.settle_globals(&census.live, |_| {});
+        let settled = self.settle_globals(&census.live, |_, _| {});
         let candidates = self.select(census, |module, global| {
             let data = &module.globals[global];
             census.knows_all_calls(global)
@@ -67,7 +67,7 @@ impl Interlude<'_> {
             let survey = |body: &Function| Traffic::of(body, this.module, &candidates);
             let traffic = this.survey(&candidates, survey, |member| Traffic::unknown(member.globals()));
             decisions.reshape_functions(this.module, &candidates, &traffic);
-            this.apply(&decisions, |_| {})
+            this.apply(&decisions, |_, _| {})
         });
         [settled, decisions]
     }
@@ -100,7 +100,11 @@ impl Interlude<'_> {
         selected
     }
 
-    fn settle_globals(&mut self, surveyed: &EntitySet<Global>, finish: fn(&mut Member)) -> Decisions {
+    fn settle_globals(
+        &mut self,
+        surveyed: &EntitySet<Global>,
+        finish: fn(&mut Member, &Module),
+    ) -> Decisions {
         let mut decisions = Decisions::default();
         self.run(ModulePass::SettleGlobals, |this| {
             let survey = |body: &Function| Accesses::of(body, this.module);
@@ -128,7 +132,7 @@ impl Interlude<'_> {
     }
 
     /// Brings each function into line with `decisions`, and has `finish` see those that this changes.
-    fn apply(&mut self, decisions: &Decisions, finish: fn(&mut Member)) -> Changed {
+    fn apply(&mut self, decisions: &Decisions, finish: fn(&mut Member, &Module)) -> Changed {
         if decisions.is_empty() {
             return Changed::No;
         }
@@ -137,7 +141,7 @@ impl Interlude<'_> {
             let premises = decisions.premises(member.globals());
             if !premises.0.is_empty() && premises.apply(member.body, self.module) == Changed::Yes {
                 member.progress.disturb();
-                finish(member);
+                finish(member, self.module);
             }
         });
         Changed::Yes
@@ -164,7 +168,7 @@ impl Interlude<'_> {
             let _span = tracing::trace_span!("task", name = "clean").entered();
             dce::run(member.body, &mut self.runner.context(self.module, None));
             member.progress.disturb();
-            refresh(member);
+            refresh(member, self.module);
         });
         Changed::when(!work.is_empty())
     }

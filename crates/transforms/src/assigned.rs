@@ -12,7 +12,7 @@ use midge_ir::{
     Access, Attribute, Block, EntitySet, Function, Module, Op, Query, SecondaryMap, SlotKind, Type, Value,
 };
 
-use crate::ssa::SsaBuilder;
+use crate::ssa::{Accesses, SsaBuilder};
 use crate::{Changed, Context, edit};
 
 /// How a variable is assigned before it is read.
@@ -53,8 +53,8 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     });
     let is_resumed = function.all_insts().any(|inst| returns_twice(module, function, inst));
     let flags = match is_resumed {
-        true => keep_flags_in_memory(function, module, &histories),
-        false => build_flags(function, &dominators, &histories),
+        true => keep_flags_in_memory(function, module, histories.iter()),
+        false => build_flags(function, module, &dominators, &histories),
     };
     let yes = function.bool(true);
     flags.into_iter().for_each(|(_, query, flag)| function.replace(query, flag));
@@ -76,6 +76,8 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
 }
 
 /// Classes each stack slot of `function`, checked or not. Any use of a slot but to assign it counts as a read.
+///
+/// Where very many slots meet very many edges, some are called possibly unassigned without a search.
 pub fn classify(function: &Function, module: &Module) -> Vec<(Value, Class)> {
     let dominators = Dominators::new(function);
     let histories = gather(function, module, &dominators, |inst, read| match *function.op(inst) {
@@ -85,7 +87,7 @@ pub fn classify(function: &Function, module: &Module) -> Vec<(Value, Class)> {
     });
     let mut classes = function.value_table::<Option<Class>>();
     let mut scratch = function.clone();
-    for (slot, _, flag) in build_flags(&mut scratch, &dominators, &histories) {
+    for (slot, _, flag) in build_flags(&mut scratch, module, &dominators, &histories) {
         match scratch.as_u64(scratch.resolve(flag)) {
             Some(0) => classes[slot] = Some(Class::UsedUnassigned),
             None => _ = classes[slot].get_or_insert(Class::PossiblyUnassigned),
@@ -143,9 +145,11 @@ fn effect(function: &Function, module: &Module, inst: Value) -> Option<(Value, E
     (written >= size).then_some((slot, Event::Set))
 }
 
-/// Gives each read with its slot and the flag there, which may have been forwarded.
+/// Gives each read with its slot and the flag there, which may have been forwarded. A flag that would need too many
+/// phis is kept in memory.
 fn build_flags(
     function: &mut Function,
+    module: &Module,
     dominators: &Dominators,
     histories: &Histories,
 ) -> Vec<(Value, Value, Value)> {
@@ -153,6 +157,7 @@ fn build_flags(
     let mut flags = Vec::new();
     for (slot, history) in histories.iter() {
         let (mut definitions, mut exposed) = (Vec::<(Block, Value)>::new(), Vec::new());
+        let earlier_flags = flags.len();
         for &(inst, event) in history {
             let block = function.block_of(inst).expect("an event is in a block");
             let current = definitions.last().filter(|&&(last, _)| last == block).map(|&(_, flag)| flag);
@@ -165,11 +170,21 @@ fn build_flags(
                 }
             }
         }
-        if !exposed.is_empty() {
-            builder.start(function, Type::BOOL, None, function.entry(), &definitions);
+        if exposed.is_empty() {
+            continue;
+        }
+        let [assigning, reading] =
+            [&definitions, &exposed].map(|list| list.iter().map(|&(block, _)| block).collect::<Vec<_>>());
+        if builder
+            .try_place(function, Accesses { top: function.entry(), assigning: &assigning, reading: &reading })
+        {
+            builder.start_placed(Type::BOOL, None, &definitions);
             for (block, read) in exposed {
                 flags.push((slot, read, builder.read_at_entry(function, block)));
             }
+        } else {
+            flags.truncate(earlier_flags);
+            flags.extend(keep_flags_in_memory(function, module, [(slot, history)]));
         }
     }
     decide_phis(function, builder.phis());
@@ -183,15 +198,15 @@ fn returns_twice(module: &Module, function: &Function, inst: Value) -> bool {
 
 /// As [`build_flags`], with each flag in a volatile slot. No edge leads to the second return of a call such as `setjmp`,
 /// so no phi could bring the flag there.
-fn keep_flags_in_memory(
+fn keep_flags_in_memory<'a>(
     function: &mut Function,
     module: &Module,
-    histories: &Histories,
+    histories: impl IntoIterator<Item = (Value, &'a Vec<(Value, Event)>)>,
 ) -> Vec<(Value, Value, Value)> {
     let align = module.types.align(Type::BOOL);
     let (access, mut flags) = (Access { volatile: true, ..Access::plain(align) }, Vec::new());
     for (slot, history) in
-        histories.iter().filter(|(_, history)| history.iter().any(|entry| entry.1 == Event::Read))
+        histories.into_iter().filter(|(_, history)| history.iter().any(|entry| entry.1 == Event::Read))
     {
         let count = function.int(Type::I32, 1);
         let address = function

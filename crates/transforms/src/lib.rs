@@ -30,6 +30,7 @@
 pub mod adce;
 pub mod assigned;
 pub mod bounds;
+mod budget;
 pub mod convert;
 pub mod coverage;
 pub mod dce;
@@ -96,6 +97,9 @@ pub struct Context<'a> {
     pub contracts: prove::Contracts,
     /// Whether the module may yet gain globals, such as tables.
     pub may_add_globals: bool,
+    /// Whether the function's `alwaysinline` calls may be left to its callers, which will all inline it, or else to a
+    /// later round of inlining.
+    pub may_defer_inlining: bool,
     /// What the prover has done to it.
     pub proved: prove::Tally,
 }
@@ -112,6 +116,7 @@ impl<'a> Context<'a> {
             policy: &CostModel::DEFAULT,
             contracts: prove::Contracts::default(),
             may_add_globals: false,
+            may_defer_inlining: false,
             proved: prove::Tally::default(),
         }
     }

@@ -2,7 +2,8 @@
 //!
 //! A slot qualifies if it is only loaded and stored, whole and as one type. One walk gathers each slot's
 //! accesses; a load that follows a store in its block takes that value, and the [SSA builder](crate::ssa)
-//! finds the rest. The start of a slot's lifetime assigns it `undef`.
+//! finds the rest. The start of a slot's lifetime assigns it `undef`. A slot stays if its phis would break the
+//! function's budget for them.
 //!
 //! Time: O(instructions × log), plus the phis. Preserves the control-flow graph.
 
@@ -12,7 +13,8 @@ use midge_ir::{
 };
 
 use crate::residents::Residents;
-use crate::ssa::SsaBuilder;
+use crate::ssa::{Accesses, SsaBuilder};
+
 use crate::{Changed, Context, dce, edit};
 
 /// A slot that may be promoted, and the chain of its accesses in dominator order.
@@ -68,19 +70,23 @@ pub(crate) fn promote_slots(function: &mut Function, context: &mut Context) -> C
         residents: Residents::find(function, module),
         dominators: &dominators,
         builder: SsaBuilder::new(&dominators),
+        assigning: Vec::new(),
+        reading: Vec::new(),
         definitions: Vec::new(),
         exposed: Vec::new(),
         promises: Vec::new(),
+        last_phis: SecondaryMap::new(),
     };
+    let mut changed = Changed::No;
     for slot in slots.iter().filter(|slot| slot.promotable) {
-        promoter.promote(function, slot, &links);
+        changed |= promoter.promote(function, slot, &links);
     }
     promoter.builder.finish(function);
     for assume in promoter.promises {
         drop_if_evident(function, module, assume);
     }
     function.sweep();
-    Changed::Yes
+    changed
 }
 
 impl Slot {
@@ -134,26 +140,76 @@ struct Promoter<'a> {
     residents: Residents<'a>,
     dominators: &'a Dominators,
     builder: SsaBuilder<'a>,
-    /// The current slot's value at the end of each block that assigns it.
+    /// The blocks that assign the current slot, and those that load it before they do, in preorder.
+    assigning: Vec<Block>,
+    reading: Vec<Block>,
+    /// Its value at the end of each block that assigns it.
     definitions: Vec<(Block, Value)>,
     /// Its loads that no store precedes in their block.
     exposed: Vec<(Block, Value)>,
     /// The assumptions that stand in for `!nonnull` on loads that have gone.
     promises: Vec<Value>,
+    /// The last phi of each block in which a debugger has been told of one. New phis go before it.
+    last_phis: SecondaryMap<Block, Option<Value>>,
+}
+
+/// Where a slot's loads get their values, if no store precedes them in their block.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Origin {
+    /// From nowhere, since the function has only one block.
+    Nowhere,
+    /// From the last block that assigns it.
+    LastAssignment,
+    /// From the SSA builder.
+    Builder,
 }
 
 impl Promoter<'_> {
-    fn promote(&mut self, function: &mut Function, slot: &Slot, links: &SecondaryMap<Value, Link>) {
+    fn promote(
+        &mut self,
+        function: &mut Function,
+        slot: &Slot,
+        links: &SecondaryMap<Value, Link>,
+    ) -> Changed {
+        let next = |&inst: &Value| if let Link::Next(next) = links[inst] { Some(next) } else { None };
+        let accesses = std::iter::successors(slot.first_access, next);
+        let Some(origin) = self.plan(function, accesses.clone()) else { return Changed::No };
         self.definitions.clear();
         self.exposed.clear();
-        let next = |&inst: &Value| if let Link::Next(next) = links[inst] { Some(next) } else { None };
-        for inst in std::iter::successors(slot.first_access, next) {
-            self.visit_access(function, slot, inst);
-        }
+        accesses.for_each(|inst| self.visit_access(function, slot, inst));
         if let (Some(ty), false) = (slot.ty, self.exposed.is_empty()) {
-            self.resolve_exposed(function, slot, ty);
+            self.resolve_exposed(function, slot, ty, origin);
         }
         function.remove(slot.alloca);
+        Changed::Yes
+    }
+
+    /// How the slot with these `accesses` can be promoted, unless it needs too many phis.
+    fn plan(&mut self, function: &Function, accesses: impl Iterator<Item = Value>) -> Option<Origin> {
+        if function.block_bound() == 1 {
+            return Some(Origin::Nowhere);
+        }
+        self.assigning.clear();
+        self.reading.clear();
+        for inst in accesses {
+            let block = function.block_of(inst).expect("an access is in a block");
+            match function.op(inst) {
+                _ if self.assigning.last() == Some(&block) => {}
+                Op::Load { .. } => self.reading.push(block),
+                Op::Lifetime { marker: LifetimeMarker::End, .. } => {}
+                _ => self.assigning.push(block),
+            }
+        }
+        // Most variables are assigned once. The last definition in preorder dominates no other, so it is alone in
+        // reaching whatever it dominates, and no frontier is needed.
+        let is_above = |a: Block, b: Block| a != b && self.dominators.dominates(a, b);
+        if self.reading.iter().all(|&block| self.assigning.last().is_some_and(|&last| is_above(last, block)))
+        {
+            return Some(Origin::LastAssignment);
+        }
+        let top = self.top().unwrap_or(function.entry());
+        let accesses = Accesses { top, assigning: &self.assigning, reading: &self.reading };
+        self.builder.try_place(function, accesses).then_some(Origin::Builder)
     }
 
     fn visit_access(&mut self, function: &mut Function, slot: &Slot, inst: Value) {
@@ -184,48 +240,42 @@ impl Promoter<'_> {
         function.remove(inst);
     }
 
-    fn resolve_exposed(&mut self, function: &mut Function, slot: &Slot, ty: Type) {
-        // Most variables are assigned once. The last definition in preorder dominates no other, so it is alone in
-        // reaching whatever it dominates, and no frontier is needed.
-        let above = |a: Block, b: Block| a != b && self.dominators.dominates(a, b);
-        let only = self
-            .definitions
-            .last()
-            .copied()
-            .filter(|&(last, _)| self.exposed.iter().all(|&(block, _)| above(last, block)));
+    fn resolve_exposed(&mut self, function: &mut Function, slot: &Slot, ty: Type, origin: Origin) {
         let earlier_phis = self.builder.phis().len();
-        if only.is_none() {
-            let top = self.top().unwrap_or(function.entry());
-            self.builder.start(
-                function,
-                ty,
-                function.notes(slot.alloca).variable.expand(),
-                top,
-                &self.definitions,
-            );
+        if origin == Origin::Builder {
+            self.builder.start_placed(ty, function.notes(slot.alloca).variable.expand(), &self.definitions);
         }
         for at in 0..self.exposed.len() {
             let (block, load) = self.exposed[at];
-            let value = only.map_or_else(|| self.builder.read_at_entry(function, block), |(_, value)| value);
+            let value = match origin {
+                Origin::Nowhere => function.undef(ty),
+                Origin::LastAssignment => self.definitions[self.definitions.len() - 1].1,
+                Origin::Builder => self.builder.read_at_entry(function, block),
+            };
             self.replace_load(function, load, value);
         }
         if self.residents.are_in(slot.alloca) {
-            for &phi in &self.builder.phis()[earlier_phis..] {
-                let first = function.first_non_phi(function.block_of(phi).expect("a new phi is in a block"));
-                if let Some(anchor) =
-                    if function.op(first).is_pad() { function.next_inst(first) } else { Some(first) }
-                {
+            for at in earlier_phis..self.builder.phis().len() {
+                let phi = self.builder.phis()[at];
+                if let Some(anchor) = self.place_after_phis(function, phi) {
                     self.describe(function, slot, anchor, phi);
                 }
             }
         }
     }
 
+    /// The first instruction after `phi` before which a debug record may stand.
+    fn place_after_phis(&mut self, function: &Function, phi: Value) -> Option<Value> {
+        let block = function.block_of(phi).expect("a new phi is in a block");
+        let last = *self.last_phis[block].get_or_insert_with(|| function.phis(block).last().unwrap_or(phi));
+        let first = function.next_inst(last)?;
+        if function.op(first).is_pad() { function.next_inst(first) } else { Some(first) }
+    }
+
     /// The last assignment above all the exposed loads. No phi outside what it dominates can reach them.
     fn top(&self) -> Option<Block> {
-        let (first, last) = (self.exposed.first()?.0, self.exposed.last()?.0);
-        let mut blocks = self.definitions.iter().rev().map(|&(block, _)| block);
-        blocks.find(|&block| {
+        let (first, last) = (*self.reading.first()?, *self.reading.last()?);
+        self.assigning.iter().rev().copied().find(|&block| {
             block != first && [first, last].iter().all(|&load| self.dominators.dominates(block, load))
         })
     }

@@ -4,12 +4,13 @@
 //! with edges that lead nowhere different: to the same place, to undefined behaviour, or to a landing pad that
 //! only resumes.
 //!
-//! Time: O(instructions + edges × phis), for a bounded number of rounds.
+//! Time: O(instructions + phi entries), for a bounded number of rounds. New entries come out of a budget.
 
 use midge_analysis::{BlockOrder, is_removable};
 use midge_ir::{Block, CallKind, Function, Module, Op, PackedOption, Predicate, SecondaryMap, Type, Value};
 use smallvec::SmallVec;
 
+use crate::budget::PhiBudget;
 use crate::edit::is_dead_end;
 use crate::{Changed, Context, edit};
 
@@ -18,6 +19,10 @@ const ROUNDS: usize = 3;
 /// A block of phis is folded into the next only if it has at most this many edges, and both this many phis.
 const MOST_EDGES: usize = 24;
 const MOST_PHIS: usize = 24;
+/// Edges may always be led into a block with this many phis, which is as cheap as to move them.
+const FEW_PHIS: usize = 4;
+/// More edges than this are not moved down a chain of empty blocks one block at a time, but at its end.
+const MANY_EDGES: usize = 256;
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
@@ -26,8 +31,13 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     }
     let start = function.graph_version().clone();
     let order = context.analyses.order(function);
-    let mut tidier =
-        Tidier { module: context.module, order: &order, arrivals: SecondaryMap::new(), cut_edges: false };
+    let mut tidier = Tidier {
+        module: context.module,
+        order: &order,
+        arrivals: SecondaryMap::new(),
+        budget: PhiBudget::default(),
+        cut_edges: false,
+    };
     for _ in 0..ROUNDS {
         let version = function.graph_version().clone();
         for &block in order.reverse_postorder() {
@@ -50,6 +60,7 @@ struct Tidier<'a> {
     order: &'a BlockOrder,
     /// For a block that leads to the join being visited: that join, and the edge by which it does.
     arrivals: SecondaryMap<Block, (PackedOption<Block>, u32)>,
+    budget: PhiBudget,
     /// Whether some block may have become unreachable.
     cut_edges: bool,
 }
@@ -77,7 +88,8 @@ impl Tidier<'_> {
         if !function.predecessors(join).any(|from| is_forwarder(function, from)) {
             return;
         }
-        let has_phis = function.has_phis(join);
+        let phis = function.phis(join).count();
+        let has_phis = phis > 0;
         if has_phis {
             for edge in function.incoming(join) {
                 self.arrivals[edge.block] = (join.into(), edge.index);
@@ -85,7 +97,7 @@ impl Tidier<'_> {
         }
         let mut at = 0;
         while let Some(forwarder) = function.incoming(join).get(at).map(|edge| edge.block) {
-            if is_forwarder(function, forwarder) {
+            if is_forwarder(function, forwarder) && self.can_afford(function, forwarder, join, phis) {
                 for index in (0..function.incoming(forwarder).len()).rev() {
                     self.bypass(function, forwarder, index, join, has_phis);
                 }
@@ -97,6 +109,17 @@ impl Tidier<'_> {
             at += 1;
         }
         function.predecessors(join).for_each(|from| self.arrivals[from] = Default::default());
+    }
+
+    /// Whether all the edges into `forwarder` may be moved to `join`, which has this many `phis`.
+    fn can_afford(&mut self, function: &Function, forwarder: Block, join: Block, phis: usize) -> bool {
+        let edges = function.incoming(forwarder).len();
+        if edges > MANY_EDGES
+            && function.first_inst(join).is_some_and(|first| *function.op(first) == Op::Jump)
+        {
+            return false;
+        }
+        edges <= 1 || phis <= FEW_PHIS || self.budget.try_spend(function, (edges - 1) * phis)
     }
 
     /// Redirects incoming edge number `index` of `forwarder` to `join`, if the phis there allow it.

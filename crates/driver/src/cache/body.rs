@@ -11,7 +11,7 @@ use super::codec::{Codec, Reader, Writer};
 impl Codec for Function {
     fn write(&self, writer: &mut Writer) {
         writer.put(&self.global()).put(&self.signature).put(&self.personality).put(&self.subprogram);
-        writer.put_all(self.locations.values()).put_all(self.loop_hints.values());
+        writer.put_all(self.locations.values()).put_all(self.loop_hints.values()).put(&self.inlining_depth);
         writer.put(&self.variable_bound()).put(&self.value_bound()).put(&self.block_bound());
         (0..self.variable_bound())
             .for_each(|index| _ = writer.text(self.variable_name(Variable::new(index))));
@@ -38,6 +38,7 @@ impl Codec for Function {
         (function.signature, function.personality, function.subprogram) =
             (reader.get()?, reader.get()?, reader.get()?);
         (function.locations, function.loop_hints) = (reader.get_all()?, reader.get_all()?);
+        function.inlining_depth = reader.get()?;
         let [variables, values, blocks]: [usize; 3] = reader.get()?;
         function.reserve(values, blocks);
         (0..variables).try_for_each(|_| reader.text().map(|name| _ = function.declare_variable(name)))?;

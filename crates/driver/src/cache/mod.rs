@@ -162,6 +162,7 @@ impl Session<'_> {
     fn key(&self, task: &Task) -> Digest {
         let mut writer = Writer::new(&self.catalogue);
         writer.put(&self.setting).put(task.progress).put(&task.context.contracts.given).put(&task.revision);
+        writer.put(&task.context.may_defer_inlining);
         if task.revision.is_none() {
             writer.put(task.body);
         }

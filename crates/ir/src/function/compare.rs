@@ -9,10 +9,11 @@ impl PartialEq for Function {
         // Each field is named, so that a new one cannot be forgotten.
         #[rustfmt::skip]
         let Self {
-            global, signature, personality, subprogram, locations, loop_hints, params, definitions, places, pool,
-            ids, facts, constants, blocks, graph_version: _, variables, records,
+            global, signature, personality, subprogram, locations, loop_hints, inlining_depth, params, definitions,
+            places, pool, ids, facts, constants, blocks, graph_version: _, variables, records,
         } = other;
         (self.global, self.signature, self.subprogram) == (*global, *signature, *subprogram)
+            && self.inlining_depth == *inlining_depth
             && (&self.definitions, &self.places, &self.pool) == (definitions, places, pool)
             && (&self.params, &self.blocks, &self.constants.large) == (params, blocks, &constants.large)
             && (&self.personality, &self.facts, &self.ids.free) == (personality, facts, &ids.free)

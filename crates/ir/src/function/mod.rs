@@ -21,6 +21,7 @@ use rustc_hash::FxHashMap;
 
 pub use graph::{Block, Predecessor, Successor};
 pub use order::Insts;
+pub use records::RecordId;
 pub use values::{Notes, ValueStatistics};
 pub use variables::Variable;
 pub use version::Version;
@@ -46,6 +47,8 @@ pub struct Function {
     pub locations: PrimaryMap<Location, LocationData>,
     /// The loop identities that its blocks carry.
     pub loop_hints: PrimaryMap<LoopId, LoopHints>,
+    /// How often inlining has copied the same large body on its way into this one. The inliner ends long chains by it.
+    pub inlining_depth: u32,
 
     params: Vec<Value>,
     definitions: Arena<Value, (Op, Type)>,
@@ -74,6 +77,7 @@ impl Function {
             subprogram: None,
             locations: PrimaryMap::new(),
             loop_hints: PrimaryMap::new(),
+            inlining_depth: 0,
             params: Vec::new(),
             definitions: Arena::new(),
             places: PrimaryMap::new(),

@@ -4,15 +4,15 @@ use super::salvage::Remains;
 use crate::{DebugOperand, DebugRecord, Function, Op, PackedOption, PrimaryMap, SecondaryMap, Value};
 
 handle! {
-    /// A link in a list of records.
-    Link, "record"
+    /// A debug record of one function, until that is compacted.
+    RecordId, "record"
 }
 
 #[derive(Clone, Default, PartialEq)]
 pub(super) struct Records {
-    links: PrimaryMap<Link, (DebugRecord, PackedOption<Link>)>,
+    links: PrimaryMap<RecordId, (DebugRecord, PackedOption<RecordId>)>,
     /// The first and last link of each list. It stays empty in a function without records.
-    lists: SecondaryMap<Value, Option<(Link, Link)>>,
+    lists: SecondaryMap<Value, Option<(RecordId, RecordId)>>,
     pub remains: Remains,
 }
 
@@ -46,7 +46,7 @@ impl Records {
         }
     }
 
-    fn before(&self, inst: Value) -> impl Iterator<Item = Link> {
+    fn before(&self, inst: Value) -> impl Iterator<Item = RecordId> {
         std::iter::successors(self.lists[inst].map(|(first, _)| first), |&link| self.links[link].1.expand())
     }
 
@@ -73,6 +73,12 @@ impl Function {
         !self.records.links.is_empty()
     }
 
+    /// How many debug records it has had since then.
+    #[inline]
+    pub fn record_bound(&self) -> usize {
+        self.records.links.len()
+    }
+
     /// Puts `record` just before `inst`, after any that are there. `inst` may not be a phi or a pad.
     pub fn push_record(&mut self, inst: Value, record: DebugRecord) {
         self.definitions.check(inst);
@@ -81,8 +87,18 @@ impl Function {
 
     /// The records just before `inst`.
     pub fn records(&self, inst: Value) -> impl Iterator<Item = &DebugRecord> {
+        self.records_with_ids(inst).map(|(_, record)| record)
+    }
+
+    /// The same, each with its handle.
+    pub fn records_with_ids(&self, inst: Value) -> impl Iterator<Item = (RecordId, &DebugRecord)> {
         self.definitions.check(inst);
-        self.records.before(inst).map(|link| &self.records.links[link].0)
+        self.records.before(inst).map(|link| (link, &self.records.links[link].0))
+    }
+
+    /// A record, to change.
+    pub fn record_mut(&mut self, id: RecordId) -> &mut DebugRecord {
+        &mut self.records.links[id].0
     }
 
     /// Takes away the records just before `inst`.

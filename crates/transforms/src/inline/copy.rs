@@ -6,14 +6,14 @@
 use midge_analysis::intrinsic_name;
 use midge_ir::{
     AttachmentKind, Block, CallKind, DebugOperand, DebugRecord, EntityRef, Function, KnownAttachment,
-    Location, LocationData, LoopHints, LoopId, Module, Notes, Op, PackedOption, RecordKind, SecondaryMap,
-    Type, Value,
+    Location, LoopHints, LoopId, Module, Notes, Op, PackedOption, RecordKind, SecondaryMap, Type, Value,
 };
 use smallvec::SmallVec;
 
 use super::Callee;
-use crate::edit;
+use super::locations::Locations;
 use crate::rules::{Rewrite, Rewriter};
+use crate::{budget, edit};
 
 /// What one copy leaves for its call site to connect, and the tables that are reused from copy to copy.
 #[derive(Default)]
@@ -31,7 +31,7 @@ pub(super) struct BodyCopy {
     arrivals: Vec<Arrivals>,
     /// The live edges, in the order in which they were added: the callee's destination, and the position there.
     edges: Vec<(Block, u32)>,
-    locations: SecondaryMap<Location, PackedOption<Location>>,
+    locations: Locations,
     loops: SecondaryMap<LoopId, PackedOption<LoopId>>,
     marked_slots: Vec<Value>,
 }
@@ -78,7 +78,7 @@ impl BodyCopy {
             .zip(destination.arguments)
             .for_each(|(param, &argument)| self.values[param.index()] = argument.into());
         let call_location = destination.location.map(|location| match body.subprogram {
-            Some(_) => caller.locations.push(LocationData { distinct: true, ..caller.locations[location] }),
+            Some(_) => self.locations.start(caller, location, callee.summary.size),
             None => location,
         });
         let mut copier = Copier {
@@ -119,7 +119,6 @@ impl BodyCopy {
         self.unmarked_slots.clear();
         self.marked_slots.clear();
         self.edges.clear();
-        self.locations.clear();
         self.loops.clear();
         self.values.clear();
         self.values.resize(body.value_bound(), None.into());
@@ -320,15 +319,7 @@ impl Copier<'_> {
 
     /// `location`, with the call added to the end of its chain of inlined calls.
     fn location(&mut self, location: Location) -> Location {
-        let (body, known) = (self.body, &mut self.copy.locations);
-        let chain = std::iter::successors(Some(location), |&inner| body.locations[inner].inlined_at.expand());
-        let missing: SmallVec<[Location; 8]> = chain.take_while(|&link| known[link].is_none()).collect();
-        for link in missing.into_iter().rev() {
-            let data = body.locations[link];
-            let inlined_at = data.inlined_at.expand().map_or(self.call_location.into(), |outer| known[outer]);
-            known[link] = self.caller.locations.push(LocationData { inlined_at, ..data }).into();
-        }
-        known[location].unwrap()
+        self.copy.locations.translate(self.caller, self.body, location)
     }
 
     /// A fresh identity for the copy of a loop.
@@ -344,7 +335,9 @@ impl Copier<'_> {
     }
 
     fn copy_records(&mut self, inst: Value, anchor: Value) {
-        if self.call_location.is_none() || self.body.subprogram.is_none() {
+        // With only some of its records, a variable would seem to keep an old value.
+        let are_too_many = self.body.record_bound() > budget::most_records(self.callee.summary.size);
+        if self.call_location.is_none() || self.body.subprogram.is_none() || are_too_many {
             return;
         }
         for record in self.body.records(inst) {

@@ -5,6 +5,10 @@
 //! never copied. Calls that come in with a copy are looked at in turn, since they may have become direct.
 //! A call that stays learns what its callee was found never to do.
 //!
+//! In a chain of functions that each inline the last, the same code would be copied at every link. So a large body goes
+//! through only so many. Then an ordinary call stays, and an `alwaysinline` one is left to the function that ends the
+//! chain, which expands the rest from the top down.
+//!
 //! Time: O(instructions + instructions copied). Growth is capped, except for `alwaysinline`, which is a duty.
 
 mod attributes;
@@ -12,6 +16,8 @@ mod copy;
 mod cost;
 mod estimate;
 mod legality;
+mod locations;
+mod nesting;
 mod remarks;
 mod scopes;
 mod site;
@@ -25,6 +31,7 @@ use midge_ir::{Attribute, Bounds, Function, Global, Op, Value};
 use rustc_hash::FxHashMap;
 
 pub use cost::{CallSite, CostModel, InlinePolicy};
+use nesting::Nesting;
 use remarks::Fate;
 pub use summary::Summary;
 
@@ -36,8 +43,11 @@ const GROWTH_FACTOR: usize = 8;
 /// Once the copies of one callee have added this many values to a function, it gets no more. Few of so many calls
 /// can be hot, as in a generated switch that makes one in each case.
 const CALLEE_ALLOWANCE: usize = 4_000;
-/// How many copies deep a call may lie and still be inlined.
+/// How many copies deep an ordinary call may lie and still be inlined.
 const DEEPEST: usize = 32;
+/// A body of more than [`LARGE`] instructions is copied through a chain of at most this many callers.
+const LONGEST_CHAIN: u32 = 16;
+const LARGE: usize = 100;
 
 /// In the last round over a module, a function of more instructions than this is consulted only by its one caller.
 /// The others need not be kept as they were, which saves a copy.
@@ -86,8 +96,8 @@ struct Candidate {
     /// Whether it lies in a block that leads only to a throw.
     is_cold: bool,
     is_in_loop: bool,
-    /// The entry in the history for the copy that brought it in.
-    origin: Option<usize>,
+    /// How many copies it lies in.
+    depth: usize,
     /// What the call that this copy replaced said of bounds checks.
     outer: Bounds,
 }
@@ -97,30 +107,36 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
     let mut queue = find_calls(function, context, callees);
     let mut room = GROWTH_ALLOWANCE + GROWTH_FACTOR * function.value_bound();
     let mut growth = FxHashMap::<Global, usize>::default();
-    // For each copy made: whose body it was, and the copy that its call lay in.
-    let mut history: Vec<(Global, Option<usize>)> = Vec::new();
+    let mut nesting = Nesting::default();
     // One call in such a function stands for as many as the function has callers.
     let will_be_copied = module.function_attributes(function.signature).has(Attribute::AlwaysInline);
     let mut inliner = site::Inliner::new(module);
     let (mut changed, version) = (Changed::No, function.graph_version().clone());
 
-    while let Some(Candidate { call, is_cold, is_in_loop, origin, outer }) = queue.pop_front() {
+    while let Some(Candidate { call, is_cold, is_in_loop, depth, outer }) = queue.pop_front() {
+        nesting.leave_to(depth);
         function.resolve_operands(call);
         bounds::inherit(function, module, call, outer);
         let Op::Call { callee: target, signature, .. } = *function.op(call) else { continue };
         if let Some((global, callee)) =
             function.as_global(target).and_then(|global| Some((global, callees.get(global)?)))
         {
-            let mut ancestors =
-                std::iter::successors(origin, |&at| history[at].1).map(|at| history[at].0).enumerate();
-            let is_fresh = global != function.global()
-                && ancestors.all(|(depth, other)| other != global && depth < DEEPEST);
-            let has_one_call = callee.has_one_call && origin.is_none() && !will_be_copied;
+            let is_fresh = global != function.global() && !nesting.contains(global);
+            let is_large = callee.summary.size > LARGE;
+            let ends_chain = is_large && callee.body.inlining_depth >= LONGEST_CHAIN;
+            let has_one_call = callee.has_one_call && depth == 0 && !will_be_copied;
             let callee = Callee { has_one_call, ..callee };
             let site = CallSite { module, caller: function, call, callee, is_cold, is_in_loop };
-            let has_room = callee.summary.size <= room
+            let size = callee.summary.size + callee.summary.landing_pads * unwind::clauses(function, call);
+            let has_room = size <= room
+                && !ends_chain
+                && depth <= DEEPEST
                 && growth.get(&global).is_none_or(|&added| added < CALLEE_ALLOWANCE);
-            let verdict = match site.demand() {
+            let demand = site.demand();
+            if demand == Some(true) && ends_chain && context.may_defer_inlining {
+                continue;
+            }
+            let verdict = match demand {
                 _ if !is_fresh => false,
                 Some(demanded) => demanded,
                 None => scope == Scope::Profitable && has_room && context.policy.should_inline(&site),
@@ -137,18 +153,21 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
                 remarks::make(context, &site, fate);
             }
             if is_inlined {
-                let runs_once = scope == Scope::Profitable && origin.is_none() && !is_in_loop && !is_cold;
-                room = room.saturating_sub(callee.summary.size);
-                history.push((global, origin));
+                let runs_once = scope == Scope::Profitable && depth == 0 && !is_in_loop && !is_cold;
+                room = room.saturating_sub(size);
+                if is_large {
+                    function.inlining_depth = function.inlining_depth.max(callee.body.inlining_depth + 1);
+                }
+                nesting.enter(global);
                 callees.inlined(global);
-                let (origin, outer) = (Some(history.len() - 1), Bounds::of(module, signature));
+                let (depth, outer) = (depth + 1, Bounds::of(module, signature));
                 let before = function.value_bound();
                 for (call, leads_to_throw) in inliner.inline(function, call, callee).rev() {
                     queue.push_front(Candidate {
                         call,
                         is_cold: is_cold || leads_to_throw,
                         is_in_loop,
-                        origin,
+                        depth,
                         outer,
                     });
                 }
@@ -189,7 +208,7 @@ fn find_calls(function: &Function, context: &mut Context, callees: &dyn Callees)
             call,
             is_cold,
             is_in_loop: cycle.is_some(),
-            origin: None,
+            depth: 0,
             outer: Bounds::Inherited,
         })
     };

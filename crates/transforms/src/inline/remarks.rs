@@ -11,9 +11,9 @@ pub(super) enum Fate {
     Inlined,
     /// It was wanted, but cannot be.
     Impossible,
-    /// It would start a cycle of copies, or lies too many copies deep.
+    /// It would start a cycle of copies.
     Recursive,
-    /// The caller has no room left.
+    /// The caller has no room left, or the chain of copies is too long.
     Crowded,
     /// An attribute or the policy refused it.
     Refused,

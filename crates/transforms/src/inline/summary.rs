@@ -54,6 +54,7 @@ pub struct Summary {
     pub(super) uses_floats: bool,
     /// The parameters whose object size it asks for, as fortified calls do.
     pub(super) measured_params: SmallVec<[u32; 2]>,
+    pub(super) landing_pads: usize,
     /// Whether some loop can be entered at two places.
     pub(super) is_irreducible: bool,
     pub(super) throw_blocks: EntitySet<Block>,
@@ -91,6 +92,7 @@ impl Summary {
             passed: Passed::Integers,
             uses_floats: false,
             measured_params: SmallVec::new(),
+            landing_pads: 0,
             is_irreducible,
             throw_blocks,
             prospects: Memo::default(),
@@ -128,6 +130,7 @@ impl Summary {
         self.uses_floats |= module.types.lane(function.ty(inst)).is_float();
         match *function.op(inst) {
             Op::Return { .. } => self.returns = true,
+            Op::LandingPad { .. } => self.landing_pads += 1,
             Op::Alloca { kind: SlotKind::Plain, .. } => {
                 self.grows_stack |= edit::fixed_slot_size(function, module, inst).is_none()
             }

@@ -7,27 +7,37 @@
 //!   invokes ─ landing ─ handler
 //!           resumes ──────┘
 //! ```
+//!
+//! Each of those edges adds an entry to each phi of the pad. If that would be too many, the invoke first gets a pad of
+//! its own, which has none.
 
 use midge_analysis::{CallEffects, intrinsic_name};
-use midge_ir::{Block, CallKind, EntitySet, Flags, Function, Module, Op, Value};
+use midge_ir::{Block, CallKind, EntitySet, Flags, Function, Module, Op, Successor, Type, Value};
 use smallvec::SmallVec;
 
 use super::copy::BodyCopy;
-use crate::edit;
+use crate::budget::PhiBudget;
+use crate::{edit, region};
 
 /// The landings that have been split from their handlers.
 #[derive(Default)]
 pub(super) struct Unwinding {
     split: EntitySet<Block>,
+    budget: PhiBudget,
 }
 
 impl Unwinding {
     /// Sends the exceptions of `copy` where those of `invoke` go.
     pub fn redirect(&mut self, caller: &mut Function, module: &Module, invoke: Value, copy: &BodyCopy) {
         let block = caller.block_of(invoke).expect("the invoke is in a block");
-        let pad = caller.outgoing(block)[1].block;
-        if !copy.resumes.is_empty() && !self.split.contains(pad) {
-            self.split.insert(split_pad(caller, pad));
+        let (shared, edges) = (caller.outgoing(block)[1].block, copy.calls.len() + copy.resumes.len());
+        let phis = caller.phis(shared).count();
+        let fits_a_phi = region::fits_a_phi(caller, caller.first_non_phi(shared));
+        if edges > 2 && phis > 2 && fits_a_phi && !self.budget.try_spend(caller, edges * phis) {
+            self.give_own_pad(caller, block);
+        }
+        if !copy.resumes.is_empty() {
+            self.split_pad_of(caller, block);
         }
         let edge = caller.outgoing(block)[1];
         let (pad, position) = (edge.block, edge.index as usize);
@@ -39,12 +49,8 @@ impl Unwinding {
             else {
                 continue;
             };
-            let handler = caller.outgoing(pad)[0];
             caller.set_op(resume, Op::Jump);
-            caller.add_edge(from, handler.block);
-            edit::copy_phi_sources(caller, handler.block, handler.index as usize, |caller, source| {
-                if source == landing { exception } else { caller.sources(source)[position] }
-            });
+            lead_to_handler(caller, from, exception, edge);
         }
         // From the last call back, so that each instruction moves to a new block once.
         for &(call, _) in copy.calls.iter().rev() {
@@ -66,6 +72,34 @@ impl Unwinding {
             edit::copy_phi_sources(caller, pad, position, |_, source| source);
         }
     }
+
+    /// Splits the pad of the invoke that ends `block`, unless that has been done.
+    fn split_pad_of(&mut self, function: &mut Function, block: Block) {
+        let pad = function.outgoing(block)[1].block;
+        if !self.split.contains(pad) {
+            self.split.insert(split_pad(function, pad));
+        }
+    }
+
+    /// Makes the invoke that ends `block` unwind to a new pad without phis, which goes on to the old handler.
+    fn give_own_pad(&mut self, function: &mut Function, block: Block) {
+        self.split_pad_of(function, block);
+        let (edge, pad) = (function.outgoing(block)[1], function.create_block());
+        let landing = function.copy(function.first_non_phi(edge.block));
+        function.append(pad, landing);
+        function.append_op(pad, Op::Jump, Type::VOID);
+        lead_to_handler(function, pad, landing, edge);
+        function.redirect_edge(block, 1, pad);
+    }
+}
+
+/// Adds an edge from `from` to the handler behind a split pad, as if `exception` had come to the pad by `edge`.
+fn lead_to_handler(function: &mut Function, from: Block, exception: Value, edge: Successor) {
+    let (landing, handler) = (function.first_non_phi(edge.block), function.outgoing(edge.block)[0]);
+    function.add_edge(from, handler.block);
+    edit::copy_phi_sources(function, handler.block, handler.index as usize, |function, source| {
+        if source == landing { exception } else { function.sources(source)[edge.index as usize] }
+    });
 }
 
 /// Moves the landing of `pad` to a new block, and returns that. The old phis and landing pad keep their ids, as
@@ -86,6 +120,18 @@ fn split_pad(function: &mut Function, pad: Block) -> Block {
     }
     function.append_jump(landing, pad);
     landing
+}
+
+/// How many clauses the pad of `call` has, if it has one. Each pad in a copy of the callee takes them all on.
+pub(super) fn clauses(function: &Function, call: Value) -> usize {
+    let (Op::Call { kind: CallKind::Invoke, .. }, Some(block)) = (function.op(call), function.block_of(call))
+    else {
+        return 0;
+    };
+    match function.op(function.first_non_phi(function.outgoing(block)[1].block)) {
+        Op::LandingPad { clauses, .. } => clauses.len(),
+        _ => 0,
+    }
 }
 
 /// Makes the landing pad `inner` stop for whatever `outer` does.

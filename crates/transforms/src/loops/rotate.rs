@@ -41,7 +41,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
             }
         }
         if !rotated.is_empty() {
-            repair.finish(function, &mut context.analyses);
+            repair.finish(function, context);
             for block in rotated.iter().flat_map(|shape| [shape.preheader, shape.latch]) {
                 tidy::absorb_successor(function, block);
             }

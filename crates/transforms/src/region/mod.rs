@@ -13,9 +13,12 @@ use midge_ir::{Attribute, Block, CallKind, CastOp, DebugOperand, Function, LoopI
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::edit;
+use crate::{budget, edit};
 pub use repair::Repair;
 pub(crate) use repair::find_uses;
+
+/// The most phis in a block that a region leads to, since each copy adds an entry to each.
+const MOST_PHIS_BEYOND: usize = 256;
 
 /// Why a region cannot be copied.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -26,6 +29,8 @@ pub enum Obstacle {
     UniqueCall,
     /// A value cannot go through a phi: a token, or a stack slot.
     UniqueValue,
+    /// It leads to a block with very many phis.
+    ManyPhis,
 }
 
 impl std::fmt::Display for Obstacle {
@@ -34,6 +39,7 @@ impl std::fmt::Display for Obstacle {
             Self::BlockAddress => "it uses the address of a block",
             Self::UniqueCall => "it has a call that may not be duplicated",
             Self::UniqueValue => "it defines a token or a stack slot",
+            Self::ManyPhis => "it leads to a block with too many phis",
         })
     }
 }
@@ -44,6 +50,10 @@ pub fn size(module: &Module, function: &Function, blocks: &[Block]) -> Result<us
     for &block in blocks {
         if function.label(block).is_some() {
             return Err(Obstacle::BlockAddress);
+        }
+        let has_many_phis = |to| function.phis(to).nth(MOST_PHIS_BEYOND).is_some() && !blocks.contains(&to);
+        if function.successors(block).any(has_many_phis) {
+            return Err(Obstacle::ManyPhis);
         }
         for inst in function.insts(block) {
             obstacle(module, function, inst).map_or(Ok(()), Err)?;
@@ -177,11 +187,14 @@ impl RegionCopy {
 
     /// Points the instructions and debug records in the copy of `block` at the copied values.
     fn map_operands(&self, function: &mut Function, block: Block) {
+        let mut room =
+            if function.has_records() { budget::most_records(function.insts(block).count()) } else { 0 };
         function.edit_insts(block, |function, inst| {
             let twin = self.value(inst);
             function.map_operands(twin, |function, operand| self.value(function.resolve(operand)));
-            if function.has_records() {
-                for mut record in function.records(inst).cloned().collect::<Vec<_>>() {
+            if room > 0 {
+                for mut record in function.records(inst).take(room).cloned().collect::<Vec<_>>() {
+                    room -= 1;
                     for operand in &mut record.operands {
                         if let DebugOperand::Value(value) = operand {
                             *value = self.value(function.resolve(*value));

@@ -1,14 +1,17 @@
 //! Restoring SSA form once values have several definitions.
 //!
 //! Time: one scan of the function for any number of copies, plus the [SSA builder](crate::ssa) for each value that is
-//! used outside its block.
+//! used outside its block. A value whose phis would break the function's budget goes through a stack slot instead.
 
-use midge_analysis::{Analyses, Dominators};
-use midge_ir::{Block, DebugOperand, Function, SecondaryMap, Type, Value};
+use midge_analysis::Dominators;
+use midge_ir::{
+    Access, Block, DebugOperand, Function, Module, Op, RecordId, SecondaryMap, SlotKind, Type, Value,
+};
+use rustc_hash::FxHashMap;
 
 use super::RegionCopy;
-use crate::edit;
-use crate::ssa::{SsaBuilder, remove_trivial_phis};
+use crate::ssa::{Accesses, SsaBuilder, remove_trivial_phis};
+use crate::{Context, edit};
 
 /// The copies whose values have yet to be merged with their originals.
 #[derive(Default)]
@@ -27,7 +30,8 @@ impl Repair {
     }
 
     /// Gives each use the definition that reaches it, removes what has become unreachable, and sweeps.
-    pub fn finish(mut self, function: &mut Function, analyses: &mut Analyses) {
+    pub fn finish(mut self, function: &mut Function, context: &mut Context) {
+        let (module, analyses) = (context.module, &mut context.analyses);
         let mut is_copied = function.value_table::<bool>();
         self.twins.iter().for_each(|&(original, _)| is_copied[original] = true);
         let uses =
@@ -35,7 +39,7 @@ impl Repair {
         let mut phis = Vec::new();
         if !uses.is_empty() {
             self.twins.sort_by_key(|&(original, _)| original);
-            phis = self.rewrite(function, &analyses.dominators(function), &uses);
+            phis = self.rewrite(function, module, &analyses.dominators(function), &uses);
         }
         edit::remove_unreachable(function, analyses);
         let copied = self.twins.iter().flat_map(|&(original, twin)| [original, twin]);
@@ -45,8 +49,15 @@ impl Repair {
     }
 
     /// Returns the phis that it made.
-    fn rewrite(&self, function: &mut Function, dominators: &Dominators, uses: &[Use]) -> Vec<Value> {
+    fn rewrite(
+        &self,
+        function: &mut Function,
+        module: &Module,
+        dominators: &Dominators,
+        uses: &[Use],
+    ) -> Vec<Value> {
         let (mut builder, mut definitions) = (SsaBuilder::new(dominators), Vec::new());
+        let (mut assigning, mut reading) = (Vec::new(), Vec::new());
         let is_reachable = |block| dominators.order().is_reachable(block);
         for group in uses.chunk_by(|a, b| a.value == b.value) {
             let value = group[0].value;
@@ -61,19 +72,61 @@ impl Repair {
             let top =
                 definitions.iter().map(|&(block, _)| block).reduce(|a, b| dominators.common_dominator(a, b));
             let Some(top) = top else { continue };
-            builder.start(
-                function,
-                function.ty(value),
-                function.notes(value).variable.expand(),
-                top,
-                &definitions,
-            );
-            group
-                .iter()
-                .filter(|site| is_reachable(site.block))
-                .for_each(|site| site.rewrite(function, &mut builder));
+            let sites = group.iter().filter(|site| is_reachable(site.block));
+            assigning.clear();
+            assigning.extend(definitions.iter().map(|&(block, _)| block));
+            reading.clear();
+            reading.extend(sites.clone().filter(|site| site.is_code()).map(|site| site.block));
+            let (ty, variable) = (function.ty(value), function.notes(value).variable.expand());
+            if builder.try_place(function, Accesses { top, assigning: &assigning, reading: &reading }) {
+                builder.start_placed(ty, variable, &definitions);
+            } else if survives_memory(module, ty) {
+                pass_through_memory(function, module, ty, &definitions, sites);
+                continue;
+            } else {
+                builder.start(function, ty, variable, top, &definitions);
+            }
+            sites.for_each(|site| site.rewrite(function, &mut builder));
         }
         builder.phis().to_vec()
+    }
+}
+
+/// Whether a value of type `ty` that is stored and loaded again is sure to be the same, with poison in no other lanes.
+fn survives_memory(module: &Module, ty: Type) -> bool {
+    let lane = module.types.lane(ty);
+    let has_whole_bytes = lane == ty || module.types.scalar_bits(lane).is_multiple_of(8);
+    (lane.is_int() || lane.is_float() || lane.is_pointer())
+        && has_whole_bytes
+        && module.types.size(ty).is_some()
+}
+
+/// Stores each of the `definitions` of a value to a new slot, and loads that for the `sites`.
+fn pass_through_memory<'a>(
+    function: &mut Function,
+    module: &Module,
+    ty: Type,
+    definitions: &[(Block, Value)],
+    sites: impl Iterator<Item = &'a Use>,
+) {
+    let (align, count) = (module.types.align(ty), function.int(Type::I32, 1));
+    let pointer = Type::pointer(module.types.layout().stack_space);
+    let address = function.create(Op::Alloca { element: ty, count, align, kind: SlotKind::Plain }, pointer);
+    function.prepend(function.entry(), address);
+    let access = Access::plain(align);
+    for &(block, value) in definitions {
+        function.insert_op(function.terminator(block), Op::Store { address, value, access }, Type::VOID);
+    }
+    // Two edges from one block must bring a phi the same value, so there is one load before each instruction.
+    let mut loads = FxHashMap::default();
+    for site in sites {
+        let anchor = if site.role == Role::Operand { site.user } else { function.terminator(site.block) };
+        let load = site.is_code().then(|| {
+            *loads
+                .entry(anchor)
+                .or_insert_with(|| function.insert_op(anchor, Op::Load { address, access }, ty))
+        });
+        site.set(function, load);
     }
 }
 
@@ -91,8 +144,8 @@ pub(crate) struct Use {
 enum Role {
     Operand,
     Source(u32),
-    /// An operand of a debug record before the user.
-    Record,
+    /// An operand of this debug record, which stands before the user.
+    Record(RecordId),
 }
 
 /// The uses that `is_wanted` accepts of a value in a block, grouped by value, and with debug records last in each group.
@@ -116,50 +169,59 @@ pub(crate) fn find_uses(function: &Function, is_wanted: impl Fn(Value, Block) ->
             function.for_each_operand(user, |operand| note(operand, block, user, Role::Operand));
         }
         if function.has_records() {
-            for operand in function.records(user).flat_map(|record| &record.operands) {
-                if let DebugOperand::Value(value) = *operand {
-                    note(value, block, user, Role::Record);
+            for (id, record) in function.records_with_ids(user) {
+                for operand in &record.operands {
+                    if let DebugOperand::Value(value) = *operand {
+                        note(value, block, user, Role::Record(id));
+                    }
                 }
             }
         }
     }
-    uses.sort_by_key(|site| (site.value, site.role == Role::Record));
+    uses.sort_by_key(|site| (site.value, !site.is_code()));
     // Debug records never change the code, so a value that only they use needs no new versions.
     let mut used = SecondaryMap::<Value, bool>::new();
     uses.retain(|site| {
-        used[site.value] |= site.role != Role::Record;
+        used[site.value] |= site.is_code();
         used[site.value]
     });
     uses
 }
 
 impl Use {
+    fn is_code(&self) -> bool {
+        !matches!(self.role, Role::Record(_))
+    }
+
     /// Makes this a use of the version that `builder` finds.
     pub fn rewrite(&self, function: &mut Function, builder: &mut SsaBuilder) {
+        let version = match self.is_code() {
+            true => Some(builder.read_at_exit(function, self.block)),
+            false => builder.peek_at_exit(self.block),
+        };
+        self.set(function, version);
+    }
+
+    /// Makes this a use of `version`, which only a debug record can do without.
+    fn set(&self, function: &mut Function, version: Option<Value>) {
         let is_own = |function: &Function, operand| function.resolve(operand) == self.value;
-        match self.role {
-            Role::Operand => {
-                let version = builder.read_at_exit(function, self.block);
+        match (self.role, version) {
+            (Role::Operand, Some(version)) => {
                 function.map_operands(
                     self.user,
                     |function, operand| if is_own(function, operand) { version } else { operand },
-                );
+                )
             }
-            Role::Source(at) => {
-                function.sources_mut(self.user)[at as usize] = builder.read_at_exit(function, self.block)
+            (Role::Source(at), Some(version)) => function.sources_mut(self.user)[at as usize] = version,
+            (Role::Record(id), _) => {
+                let mut record = function.record_mut(id).clone();
+                record.map_values(|value| match is_own(function, value) {
+                    true => version.map_or(DebugOperand::Gone, DebugOperand::Value),
+                    false => DebugOperand::Value(value),
+                });
+                *function.record_mut(id) = record;
             }
-            Role::Record => {
-                for mut record in function.take_records(self.user) {
-                    for operand in &mut record.operands {
-                        if matches!(*operand, DebugOperand::Value(value) if is_own(function, value)) {
-                            *operand = builder
-                                .peek_at_exit(self.block)
-                                .map_or(DebugOperand::Gone, DebugOperand::Value);
-                        }
-                    }
-                    function.push_record(self.user, record);
-                }
-            }
+            (_, None) => unreachable!("code always gets a version"),
         }
     }
 }

@@ -89,7 +89,7 @@ fn thread_tests(function: &mut Function, context: &mut Context) -> Changed {
     let start = function.graph_version().clone();
     tests.iter().for_each(|&test| threader.thread(function, test));
     let changed = Changed::when(*function.graph_version() != start);
-    threader.repair.finish(function, &mut context.analyses);
+    threader.repair.finish(function, context);
     changed
 }
 

@@ -7,14 +7,18 @@
 //!
 //! Time: O((definitions + frontier + reads + phi sources) × log definitions).
 
-use midge_analysis::{Dominators, IteratedFrontier};
+mod placement;
+
+use midge_analysis::Dominators;
 use midge_ir::{Block, Function, PackedOption, Type, Value, Variable};
+
+pub(crate) use placement::Accesses;
+use placement::Placement;
 
 /// Finds the versions of variables in one function whose control-flow graph stays the same meanwhile.
 pub struct SsaBuilder<'a> {
     dominators: &'a Dominators,
-    frontier: IteratedFrontier,
-    joins: Vec<Block>,
+    placement: Placement,
     ty: Type,
     variable: Option<Variable>,
     points: Vec<Point>,
@@ -41,8 +45,7 @@ impl<'a> SsaBuilder<'a> {
     pub fn new(dominators: &'a Dominators) -> Self {
         Self {
             dominators,
-            frontier: IteratedFrontier::default(),
-            joins: Vec::new(),
+            placement: Placement::default(),
             ty: Type::VOID,
             variable: None,
             points: Vec::new(),
@@ -76,16 +79,26 @@ impl<'a> SsaBuilder<'a> {
         definitions: &[(Block, Value)],
         joins: &[Block],
     ) {
+        let assigning = definitions.iter().map(|&(block, _)| block).chain(joins.iter().copied());
+        self.placement.place(function, self.dominators, top, assigning);
+        self.placement.joins.extend_from_slice(joins);
+        self.start_placed(ty, variable, definitions);
+    }
+
+    /// Finds where a variable may need phis, for [`Self::start_placed`], unless they would break the function's budget.
+    pub(crate) fn try_place(&mut self, function: &Function, accesses: Accesses) -> bool {
+        self.placement.try_place(function, self.dominators, accesses)
+    }
+
+    /// As [`Self::start`], for the variable that has just been placed.
+    pub(crate) fn start_placed(
+        &mut self,
+        ty: Type,
+        variable: Option<Variable>,
+        definitions: &[(Block, Value)],
+    ) {
         (self.ty, self.variable) = (ty, variable);
         let dominators = self.dominators;
-        self.frontier.compute_below(
-            function,
-            dominators,
-            top,
-            definitions.iter().map(|&(block, _)| block).chain(joins.iter().copied()),
-            &mut self.joins,
-        );
-        self.joins.extend_from_slice(joins);
         let point = |block, definition: Option<Value>| Point {
             position: dominators.preorder_index(block),
             block,
@@ -95,7 +108,7 @@ impl<'a> SsaBuilder<'a> {
         };
         self.points.clear();
         self.points.extend(definitions.iter().map(|&(block, value)| point(block, Some(value))));
-        self.points.extend(self.joins.iter().map(|&block| point(block, None)));
+        self.points.extend(self.placement.joins.iter().map(|&block| point(block, None)));
         self.points.sort_unstable_by_key(|point| (point.position, point.is_join));
         self.points.dedup_by(|join, point| {
             point.is_join |= join.block == point.block;
@@ -150,7 +163,9 @@ impl<'a> SsaBuilder<'a> {
     /// The version that holds at the end of `block`, if reading it would make no phi.
     pub(crate) fn peek_at_exit(&self, block: Block) -> Option<Value> {
         let point = self.points[self.ruling_point(block)?];
-        point.definition.expand().or(point.phi.expand())
+        // A join that has been pruned may lie between the two.
+        let is_certain = !self.placement.is_pruned || point.block == block;
+        point.definition.expand().or(point.phi.expand()).filter(|_| is_certain)
     }
 
     /// The nearest point that dominates `block`.
@@ -181,6 +196,7 @@ impl<'a> SsaBuilder<'a> {
         while let Some(&phi) = self.phis.get(self.complete) {
             self.complete += 1;
             let block = function.block_of(phi).expect("a new phi is in a block");
+            self.placement.entries.spend(function.incoming(block).len());
             for index in 0..function.incoming(block).len() {
                 let ruling = self.ruling_point(function.incoming(block)[index].block);
                 let source = self.version_after(function, ruling);
