@@ -40,10 +40,12 @@ impl<'a> HeapCall<'a> {
             };
             return Some(Self { action, family: b"new" });
         }
-        let attributes = module.function_attributes(declared);
+        let stated =
+            if module.function_attributes(declared).alloc_kind.is_empty() { signature } else { declared };
+        let attributes = module.function_attributes(stated);
         let is = |kind| attributes.alloc_kind.contains(kind);
         let is_freed =
-            |&index: &usize| module.param_attributes(declared, index).has(Attribute::AllocatedPointer);
+            |&index: &usize| module.param_attributes(stated, index).has(Attribute::AllocatedPointer);
         let action = match () {
             _ if flags.has(Attribute::NoBuiltin) => return None,
             _ if is(AllocKind::ALLOC | AllocKind::ZEROED) => allocation(HeapAction::AllocateZeroed)?,

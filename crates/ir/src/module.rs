@@ -1,10 +1,9 @@
 //! A module: the globals, and the tables that all functions share.
 
 use crate::{
-    Attributes, AttributesId, Comdat, ComdatData, Compound, Constant, ConstantKind, DataLayout, EntitySet,
-    Function, FunctionType, Global, GlobalData, GlobalKind, Globals, Interner, Linkage, Metadata,
-    MetadataOperand, Name, PrimaryMap, SecondaryMap, Signature, SignatureId, Symbol, SyncScope, Text, Type,
-    Types,
+    Attributes, AttributesId, Comdat, ComdatData, Compound, Constant, ConstantKind, DataLayout, Function,
+    FunctionType, Global, GlobalData, GlobalKind, Globals, Interner, Linkage, Metadata, MetadataOperand,
+    Name, PrimaryMap, SecondaryMap, Signature, SignatureId, Symbol, SyncScope, Text, Type, Types,
 };
 
 /// The function bodies of a module.
@@ -40,7 +39,8 @@ pub struct Module {
     /// The lines of module-level assembly.
     pub assembly: Vec<Text>,
     /// The declarations that the optimiser has taken for the C library's functions. Some may since have been removed.
-    pub assumed_library: EntitySet<Global>,
+    /// Like types, they can be added while the module is shared.
+    pub assumed_library: boxcar::Vec<Global>,
 }
 
 impl Module {
@@ -59,7 +59,7 @@ impl Module {
             source_filename: None,
             triple: None,
             assembly: Vec::new(),
-            assumed_library: EntitySet::new(),
+            assumed_library: boxcar::Vec::new(),
         }
     }
 

@@ -1,16 +1,18 @@
 //! Library function attributes: states on the declarations of C library functions what the standard says that they do.
 //!
 //! A front end declares `strlen` as it would any function. With its effects among its attributes, every analysis
-//! sees that it only reads its argument.
+//! sees that it only reads its argument. Where the module may not be changed, the same is stated on each call.
 //!
-//! Time: O(globals). Changes nothing but declarations.
+//! Time: O(globals), or O(instructions) for the calls. Changes nothing but attributes.
 
 use midge_analysis::{Capture, ParamEffects};
 use midge_ir::LibraryEffects::{Any, Computes, Heap, Reads, Writes, WritesOrAborts};
 use midge_ir::{
-    AllocKind, Attribute, Global, GlobalKind, LibraryFunction, MemoryEffects, Module, Region, Signature,
-    SignatureId, Touch,
+    AllocKind, Attribute, Function, Global, GlobalKind, LibraryFunction, MemoryEffects, Module, Op, Region,
+    Signature, SignatureId, Touch,
 };
+
+use crate::Changed;
 
 /// Runs the pass on a module's declarations.
 pub fn run(module: &mut Module) {
@@ -24,8 +26,29 @@ pub fn run_on(module: &mut Module, global: Global) {
         && let GlobalKind::Function { signature, .. } = &mut module.globals[global].kind
     {
         *signature = described;
-        module.assumed_library.insert(global);
+        module.assumed_library.push(global);
     }
+}
+
+/// States on each of the calls that `function` makes to the library what [`run`] would on its declaration.
+pub fn run_on_calls(function: &mut Function, module: &Module) -> Changed {
+    let mut changed = Changed::No;
+    for call in function.values() {
+        let mut op = *function.op(call);
+        if let Op::Call { callee, signature, .. } = &mut op
+            && let Some(global) = function.as_global(*callee)
+            && let Some(library) = LibraryFunction::declared_by(module, global)
+            && let (site, Some(declared)) =
+                (&module.signatures[*signature], module.globals[global].signature())
+            && site.ty == module.signatures[declared].ty
+            && site.bundles.is_empty()
+        {
+            *signature = describe(module, *signature, library);
+            changed |= Changed::when(op != *function.op(call));
+            function.set_op(call, op);
+        }
+    }
+    changed
 }
 
 fn describe(module: &Module, signature: SignatureId, library: LibraryFunction) -> SignatureId {
@@ -70,6 +93,7 @@ fn describe(module: &Module, signature: SignatureId, library: LibraryFunction) -
             }
         })
     };
-    let params = library.uncaptured_params().enumerate().map(param).collect();
+    let variable_arguments = old.params.iter().copied().skip(library.uncaptured_params().count());
+    let params = library.uncaptured_params().enumerate().map(param).chain(variable_arguments).collect();
     module.signatures.intern(Signature { function, result, params, ..old.clone() })
 }

@@ -124,7 +124,7 @@ impl Jit {
         bodies: impl IntoIterator<Item = &'a Function>,
     ) -> Result<(), Error> {
         let bodies: Vec<&Function> = bodies.into_iter().collect();
-        let mut assumed = module.assumed_library.iter().map(|global| &module.globals[global].name);
+        let mut assumed = module.assumed_library.iter().map(|(_, &global)| &module.globals[global].name);
         if let Some(name) = assumed.find(|name| self.host.overrides(name.bytes())) {
             return Err(Error::Overridden(name.to_string()));
         }

@@ -18,12 +18,14 @@ mod update;
 use std::sync::{Arc, OnceLock};
 
 use midge_analysis::{Analyses, VerifyError, verify_function};
-use midge_ir::{EntityRef, Function, Global, Module};
+use midge_ir::{EntityRef, Function, Global, LibraryFunction, Module};
+use midge_transforms::hooks;
 use rustc_hash::FxHashMap;
 
 pub use update::Update;
 
 use crate::Optimizer;
+use crate::pipeline::ModulePass;
 use crate::runner::Runner;
 use crate::transcript::Revision;
 use graph::{Graph, State};
@@ -50,8 +52,8 @@ pub struct Version {
 /// Every call takes the same module, which holds the newest definitions unoptimised. New globals may be added to it at any
 /// time, with or without bodies, but one that an earlier call has seen may only be changed by [`Self::define`].
 ///
-/// Any function may be redefined or get new callers, so none gets facts from its callers, and the passes on the whole
-/// module do not run. The work is done on the current rayon pool.
+/// Any function may be redefined or get new callers, so none gets facts from its callers, and the passes that change or
+/// add globals do not run. The work is done on the current rayon pool.
 ///
 /// ```
 /// use midge_driver::{Optimizer, Options, Worlds};
@@ -94,7 +96,8 @@ pub struct Worlds {
 }
 
 impl Worlds {
-    /// A program in which nothing is optimised yet. It takes the passes, policy and observers of `optimizer`.
+    /// A program in which nothing is optimised yet. It takes the passes, policy and observers of `optimizer`,
+    /// but keeps its results itself and has no use for a cache.
     pub fn new(optimizer: Optimizer) -> Self {
         let mut runner = optimizer.into_runner();
         // A later definition may be the first to ask.
@@ -118,7 +121,7 @@ impl Worlds {
     /// Verifies `body`, and makes it the definition of its function in `module` from the world that this gives on.
     ///
     /// Its attributes may differ from those that the function had, but not its type.
-    pub fn define(&mut self, module: &mut Module, body: Function) -> Result<World, VerifyError> {
+    pub fn define(&mut self, module: &mut Module, mut body: Function) -> Result<World, VerifyError> {
         verify_function(module, &body, &mut Analyses::default())?;
         let global = body.global();
         let data = &module.globals[global];
@@ -127,9 +130,14 @@ impl Worlds {
             let message = format!("a definition of '@{}' cannot change its type or convention", data.name);
             return Err(VerifyError { global, value: None, message });
         }
+        if self.wants_hooks(module, &body) {
+            hooks::run(&mut body, module);
+        }
         // Passes read declarations without asking anyone, so all that may have seen an old one starts afresh.
+        let data = &module.globals[global];
         let is_declared_alike = data.signature() == Some(body.signature) && !data.is_declaration();
         module.define(body);
+        self.call_hooks_in_new_bodies(module)?;
         self.adopt(module)?;
         if std::mem::take(&mut self.is_seen) {
             self.world.0 += 1;
@@ -159,12 +167,42 @@ impl Worlds {
         });
     }
 
+    /// Whether `body` has yet to get calls to hooks, which may have to be declared in the module.
+    fn wants_hooks(&self, module: &Module, body: &Function) -> bool {
+        hooks::are_wanted(module, body)
+            && self.runner.options.pipeline.find_step(ModulePass::CallHooks).is_some()
+    }
+
+    /// Runs the pass `hooks` on the bodies that have been added to `module` directly.
+    fn call_hooks_in_new_bodies(&self, module: &mut Module) -> Result<(), VerifyError> {
+        for global in (self.graph.adopted..module.globals.len()).map(Global::new) {
+            if let Some(mut body) = module.body(global).filter(|body| self.wants_hooks(module, body)).cloned()
+            {
+                verify_function(module, &body, &mut Analyses::default())?;
+                hooks::run(&mut body, module);
+                module.define(body);
+            }
+        }
+        Ok(())
+    }
+
     /// Takes in the globals that have been added to `module`.
     fn adopt(&mut self, module: &Module) -> Result<(), VerifyError> {
         while self.graph.adopted < module.globals.len() {
             let global = Global::new(self.graph.adopted);
             if let Some(body) = module.body(global) {
                 verify_function(module, body, &mut Analyses::default())?;
+                if self.wants_hooks(module, body) {
+                    let name = &module.globals[global].name;
+                    let message =
+                        format!("'@{name}' asks for entry or exit hooks, so it must be given to `define`");
+                    return Err(VerifyError { global, value: None, message });
+                }
+            }
+            if self.runner.options.pipeline.describes_library()
+                && LibraryFunction::declared_by(module, global).is_some()
+            {
+                module.assumed_library.push(global);
             }
             self.take_source(module, global);
             self.graph.adopted += 1;

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use midge_analysis::verify_globals;
-use midge_ir::{Function, Global, Module, Op};
+use midge_ir::{Attribute, Function, Global, Module, Op};
 use midge_transforms::inline::{Callees, Summary};
+use midge_transforms::{Changed, declarations};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -122,7 +123,11 @@ impl Worlds {
         let mut context = runner.context(module, None);
         let mut progress = Progress::new(&body, &context);
         runner.run(Phase::Read, &mut body, &mut progress, &mut context, |_, _| ())?;
+        self.describe_library_calls(module, &mut body, &mut progress);
         let mut context = runner.context(module, Some(&recorder));
+        // Such a function gets a late phase only if it is asked for by name or by address.
+        context.may_defer_inlining = runner.options.pipeline.inlines_late()
+            && module.function_attributes(body.signature).has(Attribute::AlwaysInline);
         let summary = runner.run(Phase::Early, &mut body, &mut progress, &mut context, Summary::new)?;
         Some(Box::new(Record {
             result: Early { body, summary, progress, revision: 0 },
@@ -157,6 +162,8 @@ impl Worlds {
         // The late result depends on the early one as on any callee's.
         let (mut body, mut progress) =
             (recorder.get(global)?.body.clone(), self.graph.published(global)?.progress);
+        // The early phase may have made more calls direct.
+        self.describe_library_calls(module, &mut body, &mut progress);
         let mut context = self.runner.context(module, Some(&recorder));
         self.runner.run(Phase::Late, &mut body, &mut progress, &mut context, |_, _| ())?;
         let version =
@@ -165,6 +172,16 @@ impl Worlds {
             result: Late { version, is_committed: false },
             transcript: recorder.finish(),
         }))
+    }
+
+    /// Runs the pass `declarations` on the calls in `body`, since an update cannot change the module.
+    fn describe_library_calls(&self, module: &Module, body: &mut Function, progress: &mut Progress) {
+        if self.runner.options.pipeline.describes_library()
+            && !progress.is_exempt
+            && declarations::run_on_calls(body, module) == Changed::Yes
+        {
+            progress.disturb();
+        }
     }
 
     /// Whether `record` is still right.

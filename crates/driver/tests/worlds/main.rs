@@ -1,5 +1,6 @@
 //! Worlds: what a redefinition redoes, and what it leaves.
 
+mod parity;
 mod random;
 
 use midge_driver::{Optimizer, Options, World, Worlds};

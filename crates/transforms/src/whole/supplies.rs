@@ -77,7 +77,7 @@ impl<'a> Supplies<'a> {
                 .unwrap_or_else(|| module.declare_function(name.as_bytes(), standard))
         });
         LibraryFunction::declared_by(module, global)?;
-        module.assumed_library.insert(global);
+        module.assumed_library.push(global);
         let params = module.signatures[module.globals[global].signature()?].params.clone();
         let site = Signature { params, ..module.signatures[standard].clone() };
         Some((module.address_of(global), module.signatures.intern(site)))
