@@ -106,6 +106,9 @@ enum Suite {
     Growth {
         /// Measure only the shapes whose names contain this
         filter: Option<String>,
+        /// Measure only in this way
+        #[arg(long)]
+        mode: Option<growth::Mode>,
     },
 }
 
@@ -148,8 +151,8 @@ fn run(Arguments { task, midge, jobs }: Arguments) -> Result<()> {
             csmith::run(&prepare(&[tools::LLVM, tools::CSMITH], Profile::Checked)?, seeds)
         }
         Suite::Generated(seeds) => test_generated(seeds, jobs),
-        Suite::Growth { filter } => {
-            growth::run(&prepare(&[tools::TIME], Profile::Release)?, &filter.unwrap_or_default())
+        Suite::Growth { filter, mode } => {
+            growth::run(&prepare(&[tools::TIME], Profile::Release)?, &filter.unwrap_or_default(), mode)
         }
         Suite::Native { filter } => {
             native::run_cases(&prepare(&[tools::LLVM], Profile::Checked)?, &filter.unwrap_or_default())

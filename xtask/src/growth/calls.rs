@@ -1,12 +1,19 @@
 //! Shapes of calls, which tempt an inliner to copy the same code again and again.
 
-use super::{Shape, list, steps};
+use super::{PERSONALITY, Shape, list, steps};
 
 pub const SHAPES: &[Shape] = &[
     ("many-functions", 2000, many_functions),
     ("internal-call-chain", 1500, |text, n| call_chain(text, n, "internal ", "@get()")),
     ("external-call-chain", 1000, |text, n| call_chain(text, n, "", "@get()")),
     ("call-cycle", 1500, |text, n| call_chain(text, n, "internal ", "@f0(i32 1)")),
+    ("always-inline-chain", 1000, |text, n| forced_chain(text, n, "alwaysinline ", "")),
+    ("chain-of-forced-calls", 1000, |text, n| forced_chain(text, n, "", " alwaysinline")),
+    ("chain-of-wrappers", 1500, |text, n| wrappers(text, n, "internal ", "", 1)),
+    ("exported-wrappers", 1000, |text, n| wrappers(text, n, "", "", 1)),
+    ("wrappers-of-a-large-function", 1500, |text, n| wrappers(text, n, "internal ", "alwaysinline ", n)),
+    ("calls-of-a-function-of-variables", 2000, calls_of_a_function_of_variables),
+    ("pad-of-many-clauses", 1500, pad_of_many_clauses),
     ("doubling-call-tree", 500, doubling_call_tree),
     ("calls-of-one-function", 3000, calls_of_one_function),
     ("calls-of-many-functions", 1500, calls_of_many_functions),
@@ -15,8 +22,6 @@ pub const SHAPES: &[Shape] = &[
     ("chain-of-cleanups", 2000, chain_of_cleanups),
     ("many-parameters", 10000, many_parameters),
 ];
-
-const PERSONALITY: &str = "personality ptr @__gxx_personality_v0";
 
 /// A small function with a slot, a branch and two returns.
 fn small_function(text: &mut String, linkage: &str, name: &str) {
@@ -38,6 +43,58 @@ fn call_chain(text: &mut String, n: usize, linkage: &str, last: &str) {
     }
     put!(text, "define {linkage}i32 @f{n}(i32 %x) {{\n  %r = call i32 {last}\n  ret i32 %r\n}}");
     put!(text, "define i32 @root(i32 %x) {{\n  %r = call i32 @f0(i32 %x)\n  ret i32 %r\n}}");
+}
+
+/// Each function does a little around its call of the next, which its `attribute` or the call's `mark` has inlined.
+fn forced_chain(text: &mut String, n: usize, attribute: &str, mark: &str) {
+    for (i, next) in steps(n) {
+        put!(
+            text,
+            "define internal i32 @f{i}(i32 %x) {attribute}{{\n  %y = add i32 %x, {i}\n  call void @use(i32 %y)"
+        );
+        put!(text, "  %r = call i32 @f{next}(i32 %y){mark}\n  %s = xor i32 %r, %x\n  ret i32 %s\n}}");
+    }
+    small_function(text, "internal ", &format!("f{n}"));
+    put!(text, "define i32 @root(i32 %x) {{\n  %r = call i32 @f0(i32 %x){mark}\n  ret i32 %r\n}}");
+}
+
+/// Each function only calls the next. The last makes this many `calls`.
+fn wrappers(text: &mut String, n: usize, linkage: &str, attribute: &str, calls: usize) {
+    for (i, next) in steps(n) {
+        put!(
+            text,
+            "define {linkage}i32 @f{i}(i32 %x) {attribute}{{\n  %r = call i32 @f{next}(i32 %x)\n  ret i32 %r\n}}"
+        );
+    }
+    put!(text, "define {linkage}i32 @f{n}(i32 %x) {attribute}{{");
+    (0..calls).for_each(|i| put!(text, "  call void @use(i32 {i})"));
+    put!(
+        text,
+        "  ret i32 %x\n}}\ndefine i32 @root(i32 %x) {{\n  %r = call i32 @f0(i32 %x)\n  ret i32 %r\n}}"
+    );
+}
+
+/// A function whose many variables leave one instruction, but as many debug records.
+fn calls_of_a_function_of_variables(text: &mut String, n: usize) {
+    put!(text, "define internal i32 @f(i32 %x) alwaysinline {{");
+    (0..n).for_each(|i| put!(text, "  %s{i} = alloca i32\n  store i32 %x, ptr %s{i}"));
+    put!(text, "  %r = call i32 @get()\n  ret i32 %r\n}}");
+    caller(text, n, |_| "f".to_owned());
+}
+
+/// Invokes of functions with cleanups, which would each take on all the clauses of the one pad.
+fn pad_of_many_clauses(text: &mut String, n: usize) {
+    for i in 0..n {
+        put!(text, "@type{i} = external global i8\ndefine internal void @f{i}() {PERSONALITY} {{");
+        put!(text, "  invoke void @use(i32 {i}) to label %done unwind label %pad\ndone:\n  ret void");
+        put!(text, "pad:\n  %e = landingpad {{ ptr, i32 }} cleanup\n  call void @use(i32 {i})");
+        put!(text, "  resume {{ ptr, i32 }} %e\n}}");
+    }
+    put!(text, "define void @root() {PERSONALITY} {{");
+    steps(n)
+        .for_each(|(i, next)| put!(text, "b{i}:\n  invoke void @f{i}() to label %b{next} unwind label %pad"));
+    let clauses: String = (0..n).map(|i| format!(" catch ptr @type{i}")).collect();
+    put!(text, "b{n}:\n  ret void\npad:\n  %e = landingpad {{ ptr, i32 }}{clauses}\n  ret void\n}}");
 }
 
 /// Each function calls the next twice.
