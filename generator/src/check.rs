@@ -118,6 +118,16 @@ pub fn check_any_text(text: &[u8]) -> Result<(), Failure> {
     }
 }
 
+/// As [`check_any_text`]. A valid module must also be written as bitcode that is valid, unless it is refused by name.
+pub fn check_any_bitcode(bytes: &[u8]) -> Result<(), Failure> {
+    check_any_text(bytes)?;
+    let mut written = Vec::new();
+    match read_valid(bytes).map(|module| midge_llvm::write_bitcode(&module, &mut written)) {
+        Ok(Ok(())) => read_valid(&written).map(drop).map_err(failure("the written module is not valid")),
+        _ => Ok(()),
+    }
+}
+
 /// Checks that `text`, if it is a valid module, is printed as one that prints the same again.
 pub fn check_round_trip(text: &[u8]) -> Result<(), Failure> {
     read_valid(text).map_or(Ok(()), |module| read_back(&midge_llvm::to_string(&module)).map(drop))

@@ -24,7 +24,7 @@ mod module;
 mod prototype;
 mod types;
 
-pub use check::{Case, Failure, check_any_text, check_round_trip};
+pub use check::{Case, Failure, check_any_bitcode, check_any_text, check_round_trip};
 pub use choices::Choices;
 pub use features::Features;
 pub use module::{Generated, MOST_FUNCTIONS, generate};

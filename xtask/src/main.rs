@@ -4,6 +4,7 @@
 
 mod behaviour;
 mod bench;
+mod bitcode;
 mod cc;
 mod checks;
 mod corpus;
@@ -66,13 +67,17 @@ enum Task {
 
 #[derive(Subcommand)]
 enum Suite {
-    /// `behaviour`, `native`, a few seeds of `csmith`, `native-csmith`, `native-signatures` and `stress`, real programs, and `lli` beside the interpreter
+    /// `behaviour`, `native`, `bitcode`, a few seeds of `csmith`, `native-csmith`, `native-signatures`, `bitcode-stress` and `stress`, real programs, and `lli` beside the interpreter
     Llvm,
     /// Small programs that a plausible but wrong rewrite would break
     Behaviour {
         /// Run only the cases whose names contain this
         filter: Option<String>,
     },
+    /// Modules that must come out the same through bitcode as through text
+    Bitcode(bitcode::Options),
+    /// Random modules from llvm-stress, likewise
+    BitcodeStress(Seeds),
     /// `midge cc` and `midge c++`, on what builds ask of a compiler
     Cc {
         /// Run only the checks whose names contain this
@@ -140,6 +145,10 @@ fn run(Arguments { task, midge, jobs }: Arguments) -> Result<()> {
         Suite::Behaviour { filter } => {
             behaviour::run(&prepare(&[tools::LLVM], Profile::Checked)?, &filter.unwrap_or_default())
         }
+        Suite::Bitcode(options) => bitcode::run(&prepare(&[tools::LLVM], Profile::Checked)?, &options),
+        Suite::BitcodeStress(seeds) => {
+            bitcode::run_stress(&prepare(&[tools::LLVM], Profile::Checked)?, seeds)
+        }
         Suite::Cc { filter } => {
             cc::run(&prepare(&[tools::LLVM, tools::CC], Profile::Checked)?, &filter.unwrap_or_default())
         }
@@ -183,6 +192,8 @@ fn test_with_llvm(midge: &Path) -> Result<()> {
     let results = [
         behaviour::run(midge, ""),
         programs::run(midge),
+        bitcode::run(midge, &bitcode::Options::default()),
+        bitcode::run_stress(midge, Seeds { seed: 1, count: 50 }),
         csmith::run(midge, Seeds { seed: 1, count: 100 }),
         native::run_cases(midge, ""),
         native::run_csmith(midge, Seeds { seed: 1, count: 50 }),

@@ -23,9 +23,13 @@ pub fn warning(message: &str) -> String {
     render(Group::with_title(Level::WARNING.secondary_title(printable(message.as_bytes()))))
 }
 
-/// An error in `text`, which is the file called `name`.
+/// An error in `text`, which is the file called `name`. Bitcode has no lines to show.
 pub fn located(name: &str, text: &[u8], error: &ReadError) -> String {
     let ReadError { span, message } = error;
+    if midge_llvm::is_bitcode(text) {
+        let place = if span.start == 0 { String::new() } else { format!(" byte {}:", span.start) };
+        return plain(&format!("{name}:{place} {message}"), &[]);
+    }
     let start = span.start.min(text.len());
     let line_start = memchr::memrchr(b'\n', &text[..start]).map_or(0, |newline| newline + 1);
     let line_end = memchr::memchr2(b'\n', b'\r', &text[start..]).map_or(text.len(), |length| start + length);

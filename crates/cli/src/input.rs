@@ -14,7 +14,7 @@ use crate::load::Bytes;
 use crate::pool::Workers;
 use crate::{diagnostic, load, pool};
 
-/// The text of a module.
+/// The text or the bitcode of a module.
 pub struct Input {
     /// What messages call it.
     pub name: String,

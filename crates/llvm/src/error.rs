@@ -1,4 +1,4 @@
-//! Why a text was refused, and where.
+//! Why an input was refused, and where.
 
 use std::ops::Range;
 
@@ -10,7 +10,7 @@ use crate::spelling::BYTE_ORDER_MARK;
 #[derive(Clone, PartialEq, Eq, Debug, thiserror::Error)]
 #[error("{message}")]
 pub struct ReadError {
-    /// The offending bytes. It is empty at the end of the text.
+    /// The offending bytes. It is empty at the end of a text, and in bitcode, where it is at the start of the record.
     pub span: Range<usize>,
     /// What is wrong with them.
     pub message: String,

@@ -1,7 +1,7 @@
-//! A reader and a printer of LLVM IR text, each parallel over function bodies.
+//! Readers and writers of LLVM's text and bitcode, each parallel over function bodies.
 //!
-//! Both run on the current rayon pool, and give the same result for any number of threads.
-//! `docs/llvm-text.md` says what is read and what is normalised on the way.
+//! All run on the current rayon pool, and give the same result for any number of threads.
+//! `docs/llvm-text.md` and `docs/bitcode.md` say what is read and what is normalised on the way.
 //!
 //! ```
 //! let text = b"define i32 @second(ptr %pair) {
@@ -12,12 +12,17 @@
 //! let module = midge_llvm::read(text)?;
 //! assert!(midge_llvm::to_string(&module).contains("%field = getelementptr i8, ptr %pair, i64 4"));
 //!
+//! let mut bitcode = Vec::new();
+//! midge_llvm::write_bitcode(&module, &mut bitcode)?;
+//! assert_eq!(midge_llvm::to_string(&midge_llvm::read(&bitcode)?), midge_llvm::to_string(&module));
+//!
 //! let broken = b"define void @f() {\n  br label %nowhere\n}";
 //! let error = midge_llvm::read(broken).err().expect("the label is not defined");
 //! assert_eq!(error.line_and_column(broken), (2, 12));
-//! # Ok::<(), midge_llvm::ReadError>(())
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod bitcode;
 mod build;
 mod builtin;
 mod dwarf;
@@ -31,6 +36,27 @@ mod read;
 mod spelling;
 mod target;
 
+use midge_ir::{Function, Module};
+
+pub use bitcode::{is_bitcode, write_bitcode};
 pub use error::{ReadError, Rejection};
 pub use print::{Listing, function_to_string, print, to_string, type_to_string};
-pub use read::{locate_global, read, read_with};
+pub use read::locate_global;
+
+/// Reads a module of LLVM's text or, if it [starts so](is_bitcode), of its bitcode.
+pub fn read(input: &[u8]) -> Result<Module, ReadError> {
+    read_with(input, |_, _| Ok(()))
+}
+
+/// As [`read()`], running `hook` on each body, on the thread that has just read it.
+///
+/// The module that the hook sees is complete but for its bodies and, in bitcode, the attachments of the functions that
+/// have those. A body that uses an intrinsic without a declaration waits until the others are done and the declaration has
+/// been added after the other globals.
+pub fn read_with(
+    input: &[u8],
+    hook: impl Fn(&Module, &mut Function) -> Result<(), Rejection> + Sync,
+) -> Result<Module, ReadError> {
+    let read = if is_bitcode(input) { bitcode::read } else { read::read };
+    read(input, &hook).map_err(|error| *error)
+}

@@ -20,3 +20,10 @@ pub const TYPE_SPELLING: usize = 4096;
 
 /// The most bytes of attributes that one function or call may take from attribute groups.
 pub const GROUP_ATTRIBUTE_BYTES: usize = 1 << 16;
+
+/// The words that the types, constants and strings of bitcode may take for each byte of it, when each is spelt out at
+/// each use.
+pub const EXPANSION: usize = 64;
+
+/// The words that they may take beyond that.
+pub const FREE_EXPANSION: usize = 1 << 24;

@@ -38,6 +38,15 @@ pub fn map<'a, Job: Sync, State, Output: Send>(
     outputs.into_iter().flatten().collect()
 }
 
+/// The results of two jobs, which run at once if there are `threads` to spare.
+pub fn join<A: Send, B: Send>(
+    threads: usize,
+    a: impl FnOnce() -> A + Send,
+    b: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    if threads == 1 { (a(), b()) } else { rayon::join(a, b) }
+}
+
 /// Empties a map in a thread's state for a job of `size`, at a cost that does not depend on earlier jobs.
 pub fn recycle<K, V>(map: &mut FxHashMap<K, V>, size: usize) {
     if map.capacity() > 4096 + 4 * size {

@@ -6,7 +6,7 @@
 mod place;
 
 use std::fs::{self, File, Permissions};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use self::place::{Destination, Identity};
@@ -57,6 +57,21 @@ pub fn check(inputs: &[&Path], result: Option<Named>, others: &[Named]) -> Resul
         }
     }
     Ok(())
+}
+
+/// Whether what is written to `path` would appear on a terminal.
+pub fn is_terminal(path: &Path) -> bool {
+    match Destination::of(path) {
+        Ok(Destination::Stdout) => io::stdout().is_terminal(),
+        // Only a device is opened, since closing a pipe would tell its reader that nothing more will come.
+        #[cfg(unix)]
+        Ok(Destination::Stream) => {
+            use std::os::unix::fs::FileTypeExt;
+            fs::metadata(path).is_ok_and(|found| found.file_type().is_char_device())
+                && File::options().append(true).open(path).is_ok_and(|device| device.is_terminal())
+        }
+        _ => false,
+    }
 }
 
 fn shown(path: &Path) -> &Path {

@@ -29,11 +29,6 @@ fn a_global_that_does_not_verify_shows_its_definition() {
 }
 
 #[test]
-fn bitcode_is_named_with_the_command_that_converts_it() {
-    rejects(b"BC\xc0\xde\x35\x14\x00\x00", &["bitcode", "llvm-dis"]);
-}
-
-#[test]
 fn control_characters_do_not_reach_the_terminal() {
     let run = Folder::with(b"\x1b]0;title\x07\xff\x00").midge("opt in.ll");
     run.assert_fails(1, &["in.ll:1:1"]);

@@ -1,6 +1,7 @@
 //! End-to-end tests: each runs the binary in a folder of its own.
 
 #[cfg(unix)]
+mod bitcode;
 mod cache;
 mod errors;
 #[cfg(unix)]

@@ -9,6 +9,7 @@ mod bodies;
 mod constants;
 mod edges;
 mod intrinsics;
+mod module;
 mod notes;
 
 use midge_ir::{
@@ -22,6 +23,9 @@ pub use self::bodies::{Hook, Outcome, read_bodies};
 pub use self::constants::{Operator, Term, byte_string, expression};
 pub use self::edges::Target;
 pub use self::intrinsics::CallAttributes;
+pub use self::module::{
+    AttachmentCache, check_value_type, integer_field, intern_attributes, old_effects, too_deep,
+};
 use crate::parallel::recycle;
 use crate::type_to_string;
 
@@ -152,7 +156,7 @@ impl<'a> Builder<'a> {
             None => self.function.create(op, ty),
         };
         if !self.records.is_empty() {
-            self.check_takes_records(&op)?;
+            self.check_takes_records(inst)?;
         }
         self.place(inst);
         match op {

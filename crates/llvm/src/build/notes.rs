@@ -1,8 +1,8 @@
 //! Source locations, loop hints and debug records, which are copied into the function that uses them.
 
 use midge_ir::{
-    Block, DebugOperand, Location, LocationData, LoopHints, LoopId, MetadataOperand, Node, NodeData, Op,
-    Value,
+    Block, DebugOperand, DebugRecord, Location, LocationData, LoopHints, LoopId, MetadataOperand, Node,
+    NodeData, Value,
 };
 use smallvec::SmallVec;
 
@@ -19,11 +19,18 @@ impl Builder<'_> {
 
     /// The function's handle for `data`. Equal locations share one, unless they are distinct.
     #[inline]
-    pub fn intern_location(&mut self, data: LocationData) -> Location {
+    fn intern_location(&mut self, data: LocationData) -> Location {
         if data.distinct {
             return self.function.locations.push(data);
         }
         *self.tables.locations.entry(data).or_insert_with(|| self.function.locations.push(data))
+    }
+
+    /// The function's copy of `data`, which is no node of its own and stands at `at`.
+    #[inline]
+    pub fn copy_location(&mut self, at: usize, data: &LocationData<Node>) -> Result<Location> {
+        let call = data.inlined_at.map(|call| self.location(at, call)).transpose()?;
+        Ok(self.intern_location(inlined_at(data, call)))
     }
 
     /// The function's copy of `node`, which the input mentions at `at`.
@@ -97,7 +104,17 @@ impl Builder<'_> {
         }
     }
 
-    pub(super) fn check_takes_records(&self, op: &Op) -> Result<()> {
+    /// Puts `record`, which stands at `at`, before the statement in hand, which has ended.
+    pub fn precede_statement(&mut self, at: usize, record: DebugRecord) -> Result<()> {
+        let first = self.tables.positions.get(self.first_position);
+        let &(first, _) = first.ok_or_else(|| fault(at, "a debug record belongs to no instruction"))?;
+        self.check_takes_records(first)?;
+        self.function.push_record(first, record);
+        Ok(())
+    }
+
+    pub(super) fn check_takes_records(&self, inst: Value) -> Result<()> {
+        let op = self.function.op(inst);
         if op.is_phi() || op.is_pad() {
             return Err(fault(self.at, "a debug record cannot stand before a phi or a pad"));
         }

@@ -1,5 +1,16 @@
 //! Turning what only midge's IR has into what LLVM's has, for the printer and the writer of bitcode alike.
 
+mod builtins;
+mod contents;
+mod instructions;
 mod records;
+mod survey;
 
+pub use self::builtins::BuiltinCall;
+pub use self::contents::{BATCH_BYTES, Contents, is_dangling, is_declared_on_demand};
+pub use self::instructions::{PlainAddress, order_incoming, weights};
 pub use self::records::PlainRecord;
+pub use self::survey::{LocalNode, LocalNodes};
+
+/// The longest local name that is kept. LLVM refuses those of over 1024 bytes, and a suffix must fit too.
+pub const LONGEST_NAME: usize = 1000;

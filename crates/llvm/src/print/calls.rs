@@ -1,48 +1,10 @@
 //! Calls, and the operations that LLVM has only as intrinsics.
 
-use midge_ir::{Align, CallKind, Flags, FloatKind, Intrinsic, Name, Op, SignatureId, Text, Type, Value};
-use smallvec::SmallVec;
+use midge_ir::{Align, CallKind, Flags, Name, Op, SignatureId, Text, Type, Value};
 
 use super::function::BodyPrinter;
-use super::printer::Printer;
-use crate::builtin::Builtin;
+use crate::lower::BuiltinCall;
 use crate::spelling::Spell;
-
-impl Printer<'_> {
-    /// The suffix that stands for `ty` in an intrinsic's name.
-    fn mangled(&mut self, ty: Type) -> &mut Self {
-        if let Some(vector) = self.module.types.as_vector(ty) {
-            return self.put_if(vector.scalable, "nx").put("v").number(vector.lanes).mangled(vector.element);
-        }
-        match (ty.address_space(), ty.float_kind()) {
-            (Some(space), _) => self.put("p").number(space),
-            (_, Some(FloatKind::BFloat)) => self.put("bf16"),
-            (_, Some(FloatKind::DoubleDouble)) => self.put("ppcf128"),
-            (_, Some(kind)) => self.put("f").number(kind.bits()),
-            _ => self.ty(ty),
-        }
-    }
-
-    /// Declares `builtin`, and returns the start of a call of it.
-    fn declare_builtin(&mut self, builtin: Builtin, result: Type, params: &[Type]) -> Text {
-        let overloads: &[Type] = match builtin {
-            Builtin::Pure(Intrinsic::SCompare | Intrinsic::UCompare) => &[result, params[0]],
-            Builtin::Copy(_) => &params[..3],
-            Builtin::Fill => &[params[0], params[2]],
-            Builtin::StackSave => &[result],
-            Builtin::Assume | Builtin::Debug => &[],
-            Builtin::Pure(_) | Builtin::Lifetime(_) | Builtin::StackRestore => &params[..1],
-        };
-        let name = self.capture(|printer| {
-            overloads
-                .iter()
-                .fold(printer.put("llvm.").put(builtin.stem()), |printer, &ty| printer.put(".").mangled(ty))
-        });
-        let name = Name::Text(name.into());
-        self.declare(&name, result, params);
-        self.capture(|printer| printer.ty(result).name(" @", &name).put("(")).into()
-    }
-}
 
 impl BodyPrinter<'_, '_> {
     pub fn call(
@@ -101,28 +63,11 @@ impl BodyPrinter<'_, '_> {
 
     /// An operation with a result of type `ty`, as a call of its intrinsic.
     pub fn builtin(&mut self, op: &Op, ty: Type) -> &mut Self {
-        let (mut aligns, mut last) = ([Align::BYTE; 3], None);
-        let (builtin, arguments): (_, &[Value]) = match *op {
-            Op::Intrinsic { intrinsic, flags, ref arguments } => {
-                last = intrinsic.has_edge_argument().then(|| flags.contains(Flags::EDGE_IS_POISON));
-                (Builtin::Pure(intrinsic), &arguments[..intrinsic.arity()])
-            }
-            Op::Copy { destination, source, length, destination_align, source_align, overlap } => {
-                (aligns[0], aligns[1], last) = (destination_align, source_align, Some(false));
-                (Builtin::Copy(overlap), &[destination, source, length])
-            }
-            Op::Fill { destination, byte, length, align } => {
-                (aligns[0], last) = (align, Some(false));
-                (Builtin::Fill, &[destination, byte, length])
-            }
-            Op::Lifetime { marker, slot } => (Builtin::Lifetime(marker), &[slot]),
-            Op::Assume { condition } => (Builtin::Assume, &[condition]),
-            Op::StackSave => (Builtin::StackSave, &[]),
-            Op::StackRestore { saved } => (Builtin::StackRestore, &[saved]),
-            _ => return self.put(format!("<{op:?} is not an instruction>")),
+        let Some(call) = BuiltinCall::new(self.function, op, ty) else {
+            return self.put(format!("<{op:?} is not an instruction>"));
         };
-        self.opcode("call", op.flags() & Flags::FAST).builtin_callee(builtin, ty, arguments, last.is_some());
-        for (position, (&argument, align)) in arguments.iter().zip(aligns).enumerate() {
+        self.opcode("call", op.flags() & Flags::FAST).builtin_callee(&call);
+        for (position, (&argument, align)) in call.arguments.iter().zip(call.aligns).enumerate() {
             let ty = self.function.ty(argument);
             self.put_if(position > 0, ", ").ty(ty);
             if align != Align::BYTE {
@@ -130,23 +75,22 @@ impl BodyPrinter<'_, '_> {
             }
             self.put(" ").value(argument);
         }
-        self.put_if(last == Some(true), ", i1 true").put_if(last == Some(false), ", i1 false").put(")")
+        self.put_if(call.flag == Some(true), ", i1 true")
+            .put_if(call.flag == Some(false), ", i1 false")
+            .put(")")
     }
 
-    /// The result type, the name and the opening parenthesis. `has_flag` adds a last parameter of type `i1`.
+    /// The result type, the name and the opening parenthesis. The intrinsic is declared.
     #[inline]
-    fn builtin_callee(&mut self, builtin: Builtin, result: Type, arguments: &[Value], has_flag: bool) {
-        let mut types = [result, Type::VOID, Type::VOID, Type::VOID];
-        for (ty, &argument) in types[1..].iter_mut().zip(arguments) {
-            *ty = self.function.ty(argument);
-        }
-        if let Some(text) = self.printer.builtin_calls.get(&(builtin, types)) {
-            self.printer.out.put(text);
+    fn builtin_callee(&mut self, call: &BuiltinCall) {
+        let (printer, key) = (&mut *self.printer, (call.builtin, call.types));
+        if let Some(text) = printer.builtin_calls.get(&key) {
+            printer.out.put(text);
             return;
         }
-        let params: SmallVec<[Type; 4]> =
-            types[1..=arguments.len()].iter().copied().chain(has_flag.then_some(Type::BOOL)).collect();
-        let text = self.printer.declare_builtin(builtin, result, &params);
-        self.printer.put(&text).builtin_calls.insert((builtin, types), text);
+        let (name, result) = (Name::Text(call.name(printer.module)), call.types[0]);
+        printer.declare(&name, result, &call.params());
+        let text = printer.capture(|printer| printer.ty(result).name(" @", &name).put("("));
+        printer.put(&text).builtin_calls.insert(key, text.into());
     }
 }

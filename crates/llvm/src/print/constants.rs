@@ -55,15 +55,6 @@ impl Printer<'_> {
         matches!(self.module.globals[function].kind, GlobalKind::Function { defined: true, .. })
     }
 
-    /// Whether `constant` names a global that has been removed.
-    pub fn is_dangling(&self, constant: &Constant) -> bool {
-        let mut found = false;
-        constant.for_each_global(|global| {
-            found |= matches!(self.module.globals[global].kind, GlobalKind::Removed)
-        });
-        found
-    }
-
     /// The address, of type `ty`, that is `offset` bytes from `global`.
     #[inline]
     pub fn global_address(&mut self, global: Global, offset: i64, ty: Type) -> &mut Self {

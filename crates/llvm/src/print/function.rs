@@ -4,7 +4,7 @@ use midge_ir::{AttachmentsId, Block, Function, Op, Predecessor, Type, Value};
 
 use super::names::Names;
 use super::printer::Printer;
-use super::survey::LocalNodes;
+use crate::lower::{LocalNodes, order_incoming, weights};
 use crate::spelling::{Number, Spell};
 
 /// The printer of one body.
@@ -139,11 +139,7 @@ impl<'a, 'body> BodyPrinter<'a, 'body> {
     #[inline]
     pub fn enter(&mut self, block: Block) {
         self.block = block;
-        if self.function.has_phis(block) {
-            self.incoming.clear();
-            self.incoming.extend(self.function.incoming(block).iter().copied().zip(0..));
-            self.incoming.sort_unstable_by_key(|(edge, _)| (edge.block, edge.index));
-        }
+        order_incoming(self.function, block, &mut self.incoming);
     }
 
     /// `inst` after the name of its result, if it has one.
@@ -173,7 +169,7 @@ impl<'a, 'body> BodyPrinter<'a, 'body> {
             }
             self.put("  ").assignment(inst).notes(inst);
             if function.next_inst(inst).is_none() {
-                self.edge_notes(inst);
+                self.edge_notes();
             }
             self.put("\n");
         }
@@ -191,13 +187,11 @@ impl<'a, 'body> BodyPrinter<'a, 'body> {
         }
     }
 
-    /// The weights and the loop that belong on `terminator`.
-    fn edge_notes(&mut self, terminator: Value) {
-        let edges = self.function.outgoing(self.block);
-        let can_be_weighed = !matches!(self.function.op(terminator), Op::Jump | Op::Funclet { .. });
-        if can_be_weighed && edges.iter().any(|edge| edge.weight != 0) {
+    /// The weights and the loop that belong on the terminator of the block in hand.
+    fn edge_notes(&mut self) {
+        if let Some(weights) = weights(self.function, self.block) {
             self.put(", !prof !{!\"branch_weights\"");
-            edges.iter().fold(&mut *self, |body, edge| body.put(", i32 ").number(edge.weight)).put("}");
+            weights.fold(&mut *self, |body, weight| body.put(", i32 ").number(weight)).put("}");
         }
         if let Some(id) = self.function.loop_id(self.block) {
             let number = self.nodes.loop_id(id);

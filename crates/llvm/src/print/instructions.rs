@@ -3,6 +3,7 @@
 use midge_ir::{Access, Align, Compound, Flags, FuncletOp, List, Op, SlotKind, SyncScope, Type, Value};
 
 use super::function::BodyPrinter;
+use crate::lower::PlainAddress;
 
 impl BodyPrinter<'_, '_> {
     /// A keyword and its flags, with a space after each.
@@ -23,7 +24,9 @@ impl BodyPrinter<'_, '_> {
                 self.put("store ").marks(access).operand(value).put(", ").operand(address).access(access)
             }
             Op::Address { flags, base, index, scale, offset } => {
-                self.address(flags, base, index.expand().map(|index| (index, scale)), offset)
+                let address =
+                    PlainAddress::new(self.printer.module, function, base, index.expand(), scale, offset);
+                self.address(flags, base, address)
             }
             Op::Jump => self.put("br ").successor(0),
             Op::Branch { condition } => {
@@ -124,36 +127,20 @@ impl BodyPrinter<'_, '_> {
         access.ordering.iter().fold(self, |body, ordering| body.put(" ").put(ordering.keyword()))
     }
 
-    fn address(
-        &mut self,
-        flags: Flags,
-        base: Value,
-        mut index: Option<(Value, u32)>,
-        offset: i32,
-    ) -> &mut Self {
-        let (index_type, mut offset) =
-            (self.printer.module.types.index_type(self.function.ty(base)), i64::from(offset));
-        // A constant index is folded, as the reader would fold it.
-        if let Some((value, scale)) = index
-            && let Some(count) = self.function.as_int(value).and_then(|int| int.to_i64())
-            && let total = count.wrapping_mul(scale.into()).wrapping_add(offset)
-            && (index_type == Type::I64 || i32::try_from(total).is_ok())
-        {
-            (index, offset) = (None, total);
-        }
+    fn address(&mut self, flags: Flags, base: Value, address: PlainAddress) -> &mut Self {
         self.put("getelementptr ").put_if(flags.contains(Flags::IN_BOUNDS), "inbounds ");
         self.put_if(flags & (Flags::IN_BOUNDS | Flags::NSW) == Flags::NSW, "nusw ");
         self.put_if(flags.contains(Flags::NUW), "nuw ");
-        match index {
-            Some((_, scale)) if scale != 1 || offset != 0 => self.put("[").number(scale).put(" x i8], "),
-            _ => self.put("i8, "),
+        match address.stride {
+            Some(bytes) => self.put("[").number(bytes).put(" x i8], "),
+            None => self.put("i8, "),
         };
         self.operand(base);
-        if let Some((index, _)) = index {
+        if let Some(index) = address.index {
             self.put(", ").operand(index);
         }
-        if index.is_none() || offset != 0 {
-            self.put(", ").ty(index_type).put(" ").number(offset);
+        if let Some(offset) = address.offset {
+            self.put(", ").ty(address.index_type).put(" ").number(offset);
         }
         self
     }

@@ -6,7 +6,7 @@ use super::function::BodyPrinter;
 use super::into_string;
 use super::names::Names;
 use super::printer::Printer;
-use super::survey::LocalNodes;
+use crate::lower::LocalNodes;
 
 /// The text of each part of one function, without metadata.
 ///

@@ -6,7 +6,7 @@ use midge_ir::{
 };
 
 use super::printer::Printer;
-use super::survey::{LocalNode, LocalNodes};
+use crate::lower::{LocalNode, LocalNodes, is_dangling};
 use crate::spelling::{Spell, is_name_byte};
 
 impl Printer<'_> {
@@ -42,7 +42,7 @@ impl Printer<'_> {
         match operand {
             &MetadataOperand::Node(node) => self.node(node),
             MetadataOperand::String(text) => self.put("!").string(text),
-            MetadataOperand::Constant(constant) if !self.is_dangling(constant) => {
+            MetadataOperand::Constant(constant) if !is_dangling(self.module, constant) => {
                 self.typed_constant(constant)
             }
             MetadataOperand::Constant(_) | MetadataOperand::Null => self.put("null"),

@@ -1,6 +1,6 @@
 //! Printing a module.
 //!
-//! A [`survey`] first numbers the metadata that is in use. After that nothing that one function
+//! A survey first numbers the metadata that is in use. After that nothing that one function
 //! prints depends on another: a call's attributes are written in place, and intrinsics are declared at the end.
 //! So batches are formatted in parallel, in waves, and each wave is written while the next is formatted.
 
@@ -16,27 +16,21 @@ mod metadata;
 mod names;
 mod printer;
 mod records;
-mod survey;
 
 use std::io::{self, Write};
 use std::iter::once;
 use std::ops::Range;
 
-use midge_ir::{Function, Global, GlobalData, GlobalKind, Module, Type};
+use midge_ir::{Function, Module, Type};
 
 use self::attributes::Groups;
 pub use self::listing::Listing;
 use self::names::Names;
 use self::printer::{Declarations, Printer};
-use self::survey::{LocalNodes, Survey};
-use crate::builtin::Builtin;
+use crate::lower::{BATCH_BYTES, Contents, LocalNodes};
 use crate::parallel;
 
-/// Typical bytes of text for each value of a body, each global's own line and each metadata node.
-const BYTES_PER_VALUE: usize = 48;
-const BYTES_PER_LINE: usize = 128;
-/// The size that a batch aims for, and the batches for each thread in a wave. They bound the memory in use.
-const BATCH_BYTES: usize = 48 << 10;
+/// The batches for each thread in a wave. They bound the memory in use.
 const WAVE_BATCHES: usize = 8;
 
 /// Writes `module` as LLVM 22 text.
@@ -85,58 +79,26 @@ enum Batch {
     Nodes(Range<usize>),
 }
 
-/// Whether `data` declares an intrinsic that is declared only if something printed calls it.
-fn is_declared_on_demand(data: &GlobalData) -> bool {
-    data.name.bytes().starts_with(b"llvm.")
-        && matches!(data.kind, GlobalKind::Function { defined: false, .. })
-        && Builtin::from_name(data.name.bytes()).is_some()
-}
-
-/// Cuts `0..count` into runs of about [`BATCH_BYTES`].
-fn runs(count: usize, bytes: impl Fn(usize) -> usize) -> Vec<Range<usize>> {
-    let (mut runs, mut start, mut total) = (Vec::new(), 0, 0);
-    for at in 0..count {
-        total += bytes(at);
-        if total >= BATCH_BYTES || at + 1 == count {
-            runs.push(start..at + 1);
-            (start, total) = (at + 1, 0);
-        }
-    }
-    runs
-}
-
 fn print_module(module: &Module, out: &mut (dyn Write + Send)) -> io::Result<()> {
-    let is_printed =
-        |data: &GlobalData| !matches!(data.kind, GlobalKind::Removed) && !is_declared_on_demand(data);
-    let globals: Vec<Global> =
-        module.globals.keys().filter(|&global| is_printed(&module.globals[global])).collect();
-    let values = |at: usize| module.body(globals[at]).map_or(0, Function::value_bound);
-    let global_runs = runs(globals.len(), |at| BYTES_PER_LINE + values(at) * BYTES_PER_VALUE);
-    let threads = parallel::threads_for(
-        (global_runs.len().max(1) - 1) * BATCH_BYTES + module.metadata.listed_count() * BYTES_PER_LINE,
-    );
-    let survey = Survey::new(module, &globals, &global_runs, threads);
+    let contents = Contents::new(module);
+    let job = Job { module, contents: &contents, groups: Groups::new(module, &contents.globals) };
 
-    let node_runs = runs(survey.numbers.len(), |at| if survey.is_used(at) { BYTES_PER_LINE } else { 1 });
-    let job = Job { module, globals: &globals, groups: Groups::new(module, &globals), survey, threads };
-
-    let batches: Vec<_> = once(Batch::Prelude).chain(global_runs.into_iter().map(Batch::Globals)).collect();
+    let globals = contents.global_runs.iter().cloned().map(Batch::Globals);
+    let batches: Vec<_> = once(Batch::Prelude).chain(globals).collect();
     let declarations = job.write(&batches, out)?;
     let mut text = if declarations.is_empty() { Vec::new() } else { b"\n".to_vec() };
     text.extend(declarations.into_values().flatten());
     out.write_all(&text)?;
-    let batches: Vec<_> = once(Batch::NamedLists).chain(node_runs.into_iter().map(Batch::Nodes)).collect();
+    let batches: Vec<_> =
+        once(Batch::NamedLists).chain(contents.node_runs.iter().cloned().map(Batch::Nodes)).collect();
     job.write(&batches, out).map(drop)
 }
 
 /// What all batches of one module share.
 struct Job<'a> {
     module: &'a Module,
-    /// The globals to print.
-    globals: &'a [Global],
+    contents: &'a Contents,
     groups: Groups<'a>,
-    survey: Survey,
-    threads: usize,
 }
 
 impl Job<'_> {
@@ -145,14 +107,14 @@ impl Job<'_> {
         let new_state = || {
             (
                 Printer {
-                    node_numbers: &self.survey.numbers,
+                    node_numbers: &self.contents.survey.numbers,
                     groups: Some(&self.groups),
                     ..Printer::new(self.module)
                 },
                 Names::default(),
             )
         };
-        if self.threads == 1 {
+        if self.contents.threads == 1 {
             let (mut printer, mut names) = new_state();
             for batch in batches {
                 self.format(&mut printer, &mut names, batch);
@@ -162,14 +124,14 @@ impl Job<'_> {
             return Ok(printer.declarations);
         }
         let format = |wave| {
-            parallel::map(self.threads, wave, new_state, |(printer, names), batch| {
+            parallel::map(self.contents.threads, wave, new_state, |(printer, names), batch| {
                 printer.out.reserve(2 * BATCH_BYTES);
                 self.format(printer, names, batch);
                 (std::mem::take(&mut printer.out), std::mem::take(&mut printer.declarations))
             })
         };
         let (mut declarations, mut ready) = (Declarations::new(), Vec::<(Vec<u8>, Declarations)>::new());
-        for wave in batches.chunks(WAVE_BATCHES * self.threads).chain([&[][..]]) {
+        for wave in batches.chunks(WAVE_BATCHES * self.contents.threads).chain([&[][..]]) {
             let write = || {
                 ready.into_iter().try_for_each(|(text, needed)| {
                     declarations.extend(needed);
@@ -185,25 +147,26 @@ impl Job<'_> {
     fn format(&self, printer: &mut Printer<'_>, names: &mut Names, batch: &Batch) {
         let _span = tracing::trace_span!("task", name = "format").entered();
         match batch {
-            Batch::Prelude => printer.prelude(self.globals),
+            Batch::Prelude => printer.prelude(&self.contents.globals),
             Batch::Globals(run) => run.clone().for_each(|at| self.global(printer, names, at)),
             Batch::NamedLists => printer.attribute_groups().named_lists(),
-            Batch::Nodes(run) => {
-                run.clone().filter(|&at| self.survey.is_used(at)).for_each(|at| printer.listed_node(at))
-            }
+            Batch::Nodes(run) => run
+                .clone()
+                .filter(|&at| self.contents.survey.is_used(at))
+                .for_each(|at| printer.listed_node(at)),
         }
     }
 
     fn global(&self, printer: &mut Printer<'_>, names: &mut Names, at: usize) {
-        let (module, global) = (self.module, self.globals[at]);
+        let (module, global) = (self.module, self.contents.globals[at]);
         // Declarations stand together, as do variables. Each definition stands alone.
         let group =
             |global| module.body(global).is_none().then(|| module.globals[global].signature().is_some());
-        if at == 0 || group(global).is_none() || group(global) != group(self.globals[at - 1]) {
+        if at == 0 || group(global).is_none() || group(global) != group(self.contents.globals[at - 1]) {
             printer.put("\n");
         }
         match module.body(global) {
-            Some(function) => printer.definition(function, &self.survey.local_nodes[at], names),
+            Some(function) => printer.definition(function, &self.contents.survey.local_nodes[at], names),
             None => printer.global(&module.globals[global]),
         }
     }

@@ -5,11 +5,10 @@ use std::hash::BuildHasher;
 use midge_ir::{Block, EntityRef, Function, Module, Type, Value, Variable};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use crate::lower::LONGEST_NAME;
 use crate::parallel::recycle;
 use crate::spelling::Spell;
 
-/// LLVM refuses local names of over 1024 bytes, and a suffix must fit too.
-const LONGEST_NAME: usize = 1000;
 /// A spelling of up to this many bytes is copied as one block of fixed size, which needs no call.
 const BLOCK: usize = 16;
 

@@ -9,8 +9,8 @@ use midge_ir::{
 use rustc_hash::FxHashMap;
 
 use super::attributes::Groups;
-use super::is_declared_on_demand;
 use crate::builtin::Builtin;
+use crate::lower::is_declared_on_demand;
 use crate::spelling::{FLAGS, Number, Spell};
 
 /// The line that declares each intrinsic, by name.

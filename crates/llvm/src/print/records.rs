@@ -3,7 +3,7 @@
 use midge_ir::{DebugOperand, DebugRecord, RecordKind};
 
 use super::function::BodyPrinter;
-use crate::lower::PlainRecord;
+use crate::lower::{PlainRecord, is_dangling};
 
 impl BodyPrinter<'_, '_> {
     /// `record`, whose location has the number `location`.
@@ -44,7 +44,7 @@ impl BodyPrinter<'_, '_> {
             {
                 self.operand(value)
             }
-            DebugOperand::Constant(constant) if !self.printer.is_dangling(constant) => {
+            DebugOperand::Constant(constant) if !is_dangling(self.printer.module, constant) => {
                 self.printer.typed_constant(constant);
                 self
             }

@@ -10,6 +10,7 @@ use midge_ir::{
 
 use super::cursor::{Cursor, Result};
 use super::parser::Parser;
+use crate::build::{intern_attributes, old_effects};
 use crate::limits;
 use crate::spelling::{ALLOC_KINDS, FLOAT_CLASSES, POINTER_PARTS, Spell, is_name_byte, look_up};
 
@@ -36,20 +37,6 @@ fn is_attribute(word: &[u8]) -> bool {
                 | b"dereferenceable_or_null" | b"inaccessiblemem_or_argmemonly" | b"inaccessiblememonly"
                 | b"initializes" | b"memory" | b"nocapture" | b"nofpclass" | b"range" | b"uwtable" | b"vscale_range"
         )
-}
-
-/// The effects that an attribute from before `memory(...)` allows a function.
-fn old_effects(word: &[u8]) -> Option<MemoryEffects> {
-    let only = |region| MemoryEffects::NONE.with(region, Touch::all());
-    Some(match word {
-        b"readnone" => MemoryEffects::NONE,
-        b"readonly" => MemoryEffects::everywhere(Touch::READ),
-        b"writeonly" => MemoryEffects::everywhere(Touch::WRITE),
-        b"argmemonly" => only(Region::Arguments),
-        b"inaccessiblememonly" => only(Region::Inaccessible),
-        b"inaccessiblemem_or_argmemonly" => only(Region::Arguments) | only(Region::Inaccessible),
-        _ => return None,
-    })
 }
 
 impl<'a> Cursor<'a> {
@@ -196,7 +183,7 @@ impl Parser<'_> {
             }
             Ok(())
         })?;
-        let id = self.intern_attributes(attributes);
+        let id = intern_attributes(self.module, attributes);
         let (values, functions) = (&mut self.caches.attributes, &mut self.caches.function_attributes);
         (if owner == Owner::Value { values } else { functions }).insert(text, id);
         Ok(id)
@@ -208,15 +195,7 @@ impl Parser<'_> {
         }
         let mut attributes = self.module.attributes[first].clone();
         merge(&mut attributes, &self.module.attributes[second]);
-        self.intern_attributes(attributes)
-    }
-
-    pub fn intern_attributes(&self, mut attributes: Attributes) -> AttributesId {
-        // Of two values for one key, the later holds.
-        attributes.strings.reverse();
-        attributes.strings.sort_by(|a, b| a.0.cmp(&b.0));
-        attributes.strings.dedup_by(|a, b| a.0 == b.0);
-        self.module.attributes.intern(attributes)
+        intern_attributes(self.module, attributes)
     }
 
     /// An `attributes #0 = { ... }` item.

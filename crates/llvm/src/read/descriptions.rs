@@ -1,13 +1,12 @@
 //! The fields of debug nodes, and DWARF expressions.
 
-use midge_ir::{
-    DebugExpression, DescriptionKind, Field, FieldValue, FloatKind, Int, MetadataOperand, NodeData,
-};
+use midge_ir::{DebugExpression, DescriptionKind, Field, FieldValue, FloatKind, NodeData};
 use num_bigint::BigInt;
 use smallvec::SmallVec;
 
 use super::cursor::Result;
 use super::parser::Parser;
+use crate::build::integer_field;
 use crate::dwarf::{ENCODINGS, Notation, OPERATIONS};
 use crate::limits;
 use crate::spelling::unescape;
@@ -66,12 +65,7 @@ impl Parser<'_> {
         let read =
             |word: &[u8]| BigInt::parse_bytes(word, 10).filter(|big| big.bits() < limits::INT_WIDTH.into());
         let big = self.known("a number", |word| (word.len() <= limits::DIGITS).then(|| read(word))?)?;
-        let fitted =
-            u64::try_from(&big).map(FieldValue::Number).or(i64::try_from(&big).map(FieldValue::Negative));
-        Ok(fitted.unwrap_or_else(|_| {
-            let leaf = MetadataOperand::Constant(Int::from_big(big.bits() as u32 + 1, &big).into());
-            FieldValue::Node(self.module.metadata.intern(NodeData::Leaf(Box::new(leaf))))
-        }))
+        Ok(integer_field(self.module, &big))
     }
 
     /// A number or a name for one, or for flags several with `|` between them.

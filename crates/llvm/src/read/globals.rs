@@ -11,6 +11,7 @@ use super::attributes::Owner;
 use super::cursor::{Id, Result};
 use super::outline::GlobalItem;
 use super::parser::Parser;
+use crate::build::intern_attributes;
 use crate::spelling::implies_dso_local;
 
 /// What a function's header says that belongs to its body.
@@ -98,7 +99,7 @@ impl Parser<'_> {
         while matches!(self.peek(), b'#' | b'"' | b'a'..=b'z') {
             self.attribute(Owner::Function, &mut attributes)?;
         }
-        let attributes = self.intern_attributes(attributes);
+        let attributes = intern_attributes(self.module, attributes);
         data.clauses.extend((attributes != AttributesId::NONE).then_some(Clause::Attributes(attributes)));
         Ok(())
     }
@@ -195,7 +196,7 @@ impl Parser<'_> {
         if self.module.attributes[shape[1].1].align.is_some() {
             let mut attributes = self.module.attributes[shape[1].1].clone();
             data.align = attributes.align.take();
-            shape[1].1 = self.intern_attributes(attributes);
+            shape[1].1 = intern_attributes(self.module, attributes);
         }
         let mut constant_after = |keyword| self.eat_word(keyword).then(|| self.typed_constant()).transpose();
         let (prefix, prologue) =

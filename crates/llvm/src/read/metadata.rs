@@ -143,14 +143,6 @@ impl<'a> Parser<'a> {
 
     #[inline]
     pub fn intern_attachments(&mut self, set: &[(AttachmentKind, Node)]) -> AttachmentsId {
-        let attachments = &self.module.metadata.attachments;
-        match *set {
-            [] => AttachmentsId::NONE,
-            [only] => {
-                *self.caches.single_attachments.entry(only).or_insert_with(|| attachments.intern(set.into()))
-            }
-            _ if let Some(&known) = self.caches.attachments.get(set) => known,
-            _ => *self.caches.attachments.entry(set.into()).or_insert(attachments.intern(set.into())),
-        }
+        self.caches.attachments.intern(self.module, set)
     }
 }

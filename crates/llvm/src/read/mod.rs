@@ -1,4 +1,4 @@
-//! Reading a module.
+//! Reading a module of text.
 //!
 //! The [`outline`] finds the top-level items. The few small ones that others depend on (the
 //! target, types, comdats, attribute groups) are parsed first, then globals and metadata in parallel,
@@ -35,27 +35,11 @@ use self::outline::{GlobalItem, Piece};
 use self::parser::{Index, Mention, Parser};
 use crate::build::{Hook, read_bodies};
 use crate::spelling::BYTE_ORDER_MARK;
-use crate::{ReadError, Rejection, parallel};
+use crate::{ReadError, parallel};
 
-/// Reads a module of LLVM IR text.
-pub fn read(text: &[u8]) -> std::result::Result<Module, ReadError> {
-    read_with(text, |_, _| Ok(()))
-}
-
-/// As [`read`], running `hook` on each body, on the thread that has just parsed it.
-///
-/// The module that the hook sees is complete but for its bodies. There is one exception: a body that
-/// uses an intrinsic without a declaration waits until the others are done and the declaration has
-/// been added after the other globals.
-pub fn read_with(
-    text: &[u8],
-    hook: impl Fn(&Module, &mut Function) -> std::result::Result<(), Rejection> + Sync,
-) -> std::result::Result<Module, ReadError> {
-    read_module(text, &hook).map_err(|error| *error)
-}
-
-/// Where the global called `name` is declared or defined in `text`.
+/// Where the global called `name` is declared or defined in `text`, unless that is bitcode.
 pub fn locate_global(text: &[u8], name: &Name) -> Option<Range<usize>> {
+    (!crate::is_bitcode(text)).then_some(())?;
     let piece = outline::by_tokens(text, first_byte(text)).ok()?;
     let item = piece.globals.iter().find(|item| Name::from(item.name.clone()) == *name)?;
     Some(Cursor::new(text, item.name_at).token_at(item.name_at))
@@ -76,11 +60,8 @@ fn wide_encoding(text: &[u8]) -> Option<&'static str> {
     }
 }
 
-fn read_module(text: &[u8], hook: &Hook<'_>) -> Result<Module> {
-    if text.starts_with(b"BC\xC0\xDE") || text.starts_with(b"\xDE\xC0\x17\x0B") {
-        let message = "this is LLVM bitcode, not text; convert it with `llvm-dis FILE.bc -o FILE.ll`".into();
-        return Err(Box::new(ReadError { span: 0..4, message }));
-    }
+/// Reads the module in `text`, running `hook` on each body.
+pub fn read(text: &[u8], hook: &Hook<'_>) -> Result<Module> {
     if let Some(encoding) = wide_encoding(text) {
         let message =
             format!("this text is in {encoding}, not UTF-8; convert it with `iconv -f {encoding} -t UTF-8`");

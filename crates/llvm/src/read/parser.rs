@@ -4,8 +4,8 @@ use std::ops::{Deref, DerefMut, Range};
 use std::sync::{Mutex, OnceLock};
 
 use midge_ir::{
-    AttachmentKind, AttachmentsId, Attributes, AttributesId, Comdat, EntityRef, FieldStack, Global, Module,
-    Node, NodeData, SignatureId, Symbol, Type,
+    Attributes, AttributesId, Comdat, EntityRef, FieldStack, Global, Module, Node, NodeData, SignatureId,
+    Symbol, Type,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -57,8 +57,7 @@ pub struct Caches<'a> {
     pub function_attributes: FxHashMap<&'a [u8], AttributesId>,
     /// Keyed by the result, the function as a whole, and then each argument.
     pub signatures: FxHashMap<Box<[(Type, AttributesId)]>, SignatureId>,
-    pub attachments: FxHashMap<Box<[(AttachmentKind, Node)]>, AttachmentsId>,
-    pub single_attachments: FxHashMap<(AttachmentKind, Node), AttachmentsId>,
+    pub attachments: build::AttachmentCache,
     pub attachment_kinds: FxHashMap<&'a [u8], Symbol>,
     pub nodes: FxHashMap<NodeData, Node>,
     pub empty_expression: Option<Node>,
@@ -129,8 +128,7 @@ impl<'a> Parser<'a> {
     pub fn reach(&mut self, start: usize, levels: u32) -> Result<()> {
         self.deepest = self.deepest.max(self.depth + levels);
         if self.depth + levels > limits::NESTING {
-            let message = format!("this nests more than {} levels deep, or contains itself", limits::NESTING);
-            return Err(self.error(start, message));
+            return self.placed(Err(build::too_deep(start)));
         }
         Ok(())
     }

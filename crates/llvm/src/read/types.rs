@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::cursor::Result;
 use super::parser::{NamedType, Parser};
-use crate::{limits, type_to_string};
+use crate::{build, limits, type_to_string};
 
 type TypeList = SmallVec<[Type; 8]>;
 
@@ -75,12 +75,7 @@ impl Parser<'_> {
 
     #[inline]
     fn check_value_type(&self, start: usize, ty: Type) -> Result<()> {
-        if matches!(ty, Type::VOID | Type::LABEL | Type::METADATA)
-            || self.module.types.as_function(ty).is_some()
-        {
-            return Err(self.error(start, format!("no value can have type {}", self.show(ty))));
-        }
-        Ok(())
+        self.placed(build::check_value_type(self.module, start, ty))
     }
 
     fn base_type(&mut self) -> Result<Type> {

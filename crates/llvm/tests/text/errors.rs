@@ -187,13 +187,6 @@ fn faults_in_bodies() {
 }
 
 #[test]
-fn bitcode_is_named() {
-    for magic in [b"BC\xC0\xDE", b"\xDE\xC0\x17\x0B"] {
-        assert!(fault(magic).contains("llvm-dis"));
-    }
-}
-
-#[test]
 fn the_earliest_fault_wins() {
     let text = large_module().replace("!tag !700\n", "!tag\n").replace("!tag !2900\n", "?\n")
         + "@late = global\nattributes #0 = { ? }\n!9999 = !{?}";

@@ -52,6 +52,12 @@ fn unnamed_things_take_the_next_number() {
 }
 
 #[test]
+fn a_comdat_may_have_an_empty_name() {
+    let text = "$\"\" = comdat any\n\n@g = global i8 0, comdat($\"\")\n";
+    assert!(round_trip(text).ends_with(text));
+}
+
+#[test]
 fn a_missing_layout_is_the_triple_s() {
     let pointer_bits = |text: &str| read(text).types.layout().pointer(0).bits;
     assert_eq!(pointer_bits("target triple = \"wasm32-unknown-unknown\""), 32);

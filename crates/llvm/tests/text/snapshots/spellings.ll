@@ -4,9 +4,7 @@ target triple = "x86_64-unknown-linux-gnu"
 %"" = type { i8 }
 %list = type { %list*, %list addrspace(1)*, void (%list)*, [2 x %list]* addrspace(2)*, [2 x %list*], i8 }
 
-$"" = comdat any
-
-@"" = global %"" zeroinitializer, comdat($"")
+@"" = global %"" zeroinitializer
 @"" = global ptr @1
 @cell = external global i64 align 8
 @head = external global %list

@@ -4,9 +4,7 @@ target triple = "x86_64-unknown-linux-gnu"
 %"" = type { i8 }
 %list = type { ptr, ptr addrspace(1), ptr, ptr addrspace(2), [2 x ptr], i8 }
 
-$"" = comdat any
-
-@0 = global %"" zeroinitializer, comdat($"")
+@0 = global %"" zeroinitializer
 @1 = global ptr @1
 @cell = external global i64 align 8
 @head = external global %list

@@ -1,0 +1,197 @@
+//! Writing a module as the bitcode of LLVM 22.
+//!
+//! A record refers to types, attributes and metadata by their numbers in tables that come before it. So the module is cut
+//! into pieces, whose records are first [drafted](mod@draft) in parallel. One thread then [numbers](tables) what the
+//! pieces mention, in their order, and last the pieces are encoded in parallel.
+
+mod attributes;
+mod body;
+mod calls;
+mod constants;
+mod descriptions;
+mod draft;
+mod globals;
+mod instructions;
+mod metadata;
+mod notes;
+mod piece;
+mod stream;
+mod tables;
+mod types;
+
+use std::io::{self, Write};
+use std::ops::Range;
+
+use midge_ir::{EntityRef, Function, Module, Node};
+
+use self::body::{Bodies, Numbers};
+use self::draft::{Draft, Encoder};
+use self::globals::Globals;
+use self::piece::Piece;
+use self::stream::{Bits, TOP_ID_WIDTH};
+use self::tables::Tables;
+use super::codes::{MAGIC, block, module, single, ty};
+use crate::lower::Contents;
+use crate::parallel;
+
+/// What readers are told wrote the file. Some look for a version of LLVM in it.
+const PRODUCER: &[u8] = b"LLVM22.1-midge";
+
+/// How many of the printer's batches make one piece. Pieces list their symbols apart, so they should not be too small.
+const BATCHES_PER_PIECE: usize = 4;
+
+/// Writes `module` as the bitcode of LLVM 22.
+///
+/// # Errors
+/// One of the kind [`InvalidInput`](io::ErrorKind::InvalidInput) names something that bitcode cannot hold, such as a field
+/// in the wrong kind of debug node. Nothing has been written then.
+pub fn write_bitcode(module: &Module, out: &mut impl Write) -> io::Result<()> {
+    let bytes = encode(module).map_err(|refusal| io::Error::new(io::ErrorKind::InvalidInput, refusal))?;
+    out.write_all(&bytes)
+}
+
+/// The part of the module that one thread drafts, and later encodes.
+enum Job {
+    /// Positions in the list of globals to write.
+    Bodies(Range<usize>),
+    /// Handles of listed nodes.
+    Nodes(Range<usize>),
+}
+
+/// The drafts of one job.
+enum Drafted {
+    Bodies(Box<Bodies>, Draft),
+    Nodes(Draft),
+}
+
+fn encode(module: &Module) -> Result<Vec<u8>, String> {
+    let contents = Contents::new(module);
+    let (threads, numbers) = (contents.threads, &contents.survey.numbers);
+    let joined = |runs: &[Range<usize>]| {
+        Vec::from_iter(runs.chunks(BATCHES_PER_PIECE).map(|runs| runs[0].start..runs[runs.len() - 1].end))
+    };
+    let jobs = joined(&contents.node_runs).into_iter().map(Job::Nodes);
+    let jobs: Vec<_> = jobs.chain(joined(&contents.global_runs).into_iter().map(Job::Bodies)).collect();
+
+    let mut whole = Piece::new(module, numbers);
+    let (globals, pieces) = parallel::join(
+        threads,
+        || Globals::new(&mut whole, &contents.globals),
+        || {
+            parallel::map(threads, &jobs, Numbers::default, |numbers, job| {
+                draft(module, &contents, numbers, job)
+            })
+        },
+    );
+    let mut drafts = Vec::with_capacity(pieces.len());
+    for (piece, drafted) in pieces {
+        whole.refusal = whole.refusal.or(piece.refusal);
+        let symbols: Vec<_> =
+            piece.symbols.list.into_iter().map(|symbol| whole.symbols.id(symbol).symbol()).collect();
+        drafts.push((symbols, drafted));
+    }
+    let listed_count = (0..numbers.len()).filter(|&at| contents.survey.is_used(at)).count() as u32;
+    let tables = Tables::new(&mut whole, globals, &contents.globals, listed_count);
+    whole.refusal.map_or(Ok(()), Err)?;
+
+    let encode_pieces = || {
+        parallel::map(
+            threads,
+            &drafts,
+            || (),
+            |(), (symbols, drafted)| encode_piece(&tables, symbols, drafted),
+        )
+    };
+    let (head, encoded) = parallel::join(threads, || encode_head(&tables, &whole.pool.draft), encode_pieces);
+    let (nodes, bodies) = encoded.split_at(jobs.partition_point(|job| matches!(job, Job::Nodes(_))));
+    Ok(assemble(&tables, &head, nodes, bodies))
+}
+
+fn draft<'a>(
+    module: &'a Module,
+    contents: &'a Contents,
+    numbers: &mut Numbers,
+    job: &Job,
+) -> (Piece<'a>, Drafted) {
+    let _span = tracing::trace_span!("task", name = "draft").entered();
+    let mut piece = Piece::new(module, &contents.survey.numbers);
+    let drafted = match job {
+        Job::Bodies(run) => {
+            let mut drafts = Box::<Bodies>::default();
+            let bodies = contents.globals[run.clone()].iter().filter_map(|&global| module.body(global));
+            drafts.instructions.reserve(bodies.clone().map(Function::value_bound).sum());
+            bodies.for_each(|function| body::draft(&mut piece, &mut drafts, numbers, function));
+            Drafted::Bodies(drafts, std::mem::take(&mut piece.pool).draft)
+        }
+        Job::Nodes(run) => {
+            let mut draft = Draft::default();
+            run.clone()
+                .filter(|&at| contents.survey.is_used(at))
+                .for_each(|at| piece.define_node(&mut draft, Node::new(at)));
+            Drafted::Nodes(draft)
+        }
+    };
+    (piece, drafted)
+}
+
+/// The bits of one piece, each of whose symbols is given by its position among those of the whole module.
+fn encode_piece(tables: &Tables<'_>, symbols: &[usize], drafted: &Drafted) -> Bits {
+    let _span = tracing::trace_span!("task", name = "encode").entered();
+    let symbols = symbols.iter().map(|&position| tables.numbers[position]);
+    let (mut encoder, mut bits) = (Encoder::new(tables.origins, symbols), Bits::default());
+    match drafted {
+        Drafted::Bodies(bodies, constants) => bodies.encode(&mut bits, &mut encoder, constants),
+        Drafted::Nodes(draft) => encoder.records(&mut bits, block::METADATA, &mut draft.reader()),
+    }
+    bits
+}
+
+/// The encoder of the module's own records.
+fn encoder(tables: &Tables<'_>) -> Encoder {
+    Encoder::new(tables.origins, tables.numbers.iter().copied())
+}
+
+/// What the module's block has before its metadata.
+fn encode_head(tables: &Tables<'_>, constants: &Draft) -> Bits {
+    let (encoder, mut bits) = (encoder(tables), Bits::default());
+    bits.record(block::MODULE, module::VERSION, &[2], &[]);
+    bits.share_abbreviations();
+    bits.block(block::TYPES, |bits| {
+        bits.record(block::TYPES, ty::COUNT, &[tables.types.len() as u64], &[]);
+        encoder.records(bits, block::TYPES, &mut tables.types.draft.reader());
+    });
+    encoder.block(&mut bits, block::ATTRIBUTE_GROUPS, &mut tables.attributes.groups.reader());
+    encoder.block(&mut bits, block::ATTRIBUTE_LISTS, &mut tables.attributes.lists.reader());
+    encoder.records(&mut bits, block::MODULE, &mut tables.globals.preamble.reader());
+    encoder.records(&mut bits, block::MODULE, &mut tables.globals.records.reader());
+    encoder.block(&mut bits, block::CONSTANTS, &mut constants.reader());
+    encoder.block(&mut bits, block::ATTACHMENT_KINDS, &mut tables.attachment_kinds.draft.reader());
+    encoder.block(&mut bits, block::BUNDLE_TAGS, &mut tables.bundle_tags.draft.reader());
+    encoder.block(&mut bits, block::SYNC_SCOPES, &mut tables.sync_scopes.draft.reader());
+    bits
+}
+
+/// The whole file.
+fn assemble(tables: &Tables<'_>, head: &Bits, nodes: &[Bits], bodies: &[Bits]) -> Vec<u8> {
+    let (encoder, mut bits) = (encoder(tables), Bits::default());
+    bits.bytes(MAGIC);
+    bits.block_within(TOP_ID_WIDTH, block::IDENTIFICATION, |bits| {
+        bits.record(block::IDENTIFICATION, single::PRODUCER, &[], PRODUCER);
+        bits.record(block::IDENTIFICATION, single::EPOCH, &[0], &[]);
+    });
+    bits.block_within(TOP_ID_WIDTH, block::MODULE, |bits| {
+        bits.append(head);
+        bits.block(block::METADATA, |bits| {
+            tables.encode_strings(bits);
+            encoder.records(bits, block::METADATA, &mut tables.unlisted.reader());
+            nodes.iter().for_each(|run| bits.append(run));
+            encoder.records(bits, block::METADATA, &mut tables.globals.roots.reader());
+        });
+        bodies.iter().for_each(|run| bits.append(run));
+    });
+    bits.block_within(TOP_ID_WIDTH, block::STRING_TABLE, |bits| {
+        bits.define_abbreviations(block::STRING_TABLE);
+        bits.record(block::STRING_TABLE, single::STRING_TABLE, &[], &tables.globals.string_table);
+    });
+    bits.into_bytes()
+}

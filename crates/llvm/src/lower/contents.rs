@@ -1,0 +1,70 @@
+//! What is written of a module, cut into runs for the threads.
+
+use std::ops::Range;
+
+use midge_ir::{Constant, Function, Global, GlobalData, GlobalKind, Module};
+
+use super::survey::Survey;
+use crate::builtin::Builtin;
+use crate::parallel;
+
+/// Typical bytes of text for each value of a body, each global's own line and each metadata node.
+const BYTES_PER_VALUE: usize = 48;
+const BYTES_PER_LINE: usize = 128;
+/// The bytes of text that a run aims for.
+pub const BATCH_BYTES: usize = 48 << 10;
+
+/// The globals and nodes that are written. Nothing here depends on the number of threads but that number.
+pub struct Contents {
+    pub globals: Vec<Global>,
+    /// Runs of positions in `globals`.
+    pub global_runs: Vec<Range<usize>>,
+    /// Runs of the handles of listed nodes.
+    pub node_runs: Vec<Range<usize>>,
+    pub survey: Survey,
+    pub threads: usize,
+}
+
+impl Contents {
+    pub fn new(module: &Module) -> Self {
+        let is_written =
+            |data: &GlobalData| !matches!(data.kind, GlobalKind::Removed) && !is_declared_on_demand(data);
+        let globals: Vec<Global> =
+            module.globals.keys().filter(|&global| is_written(&module.globals[global])).collect();
+        let values = |at: usize| module.body(globals[at]).map_or(0, Function::value_bound);
+        let global_runs = runs(globals.len(), |at| BYTES_PER_LINE + values(at) * BYTES_PER_VALUE);
+        let threads = parallel::threads_for(
+            (global_runs.len().max(1) - 1) * BATCH_BYTES + module.metadata.listed_count() * BYTES_PER_LINE,
+        );
+        let survey = Survey::new(module, &globals, &global_runs, threads);
+        let node_runs = runs(survey.numbers.len(), |at| if survey.is_used(at) { BYTES_PER_LINE } else { 1 });
+        Self { globals, global_runs, node_runs, survey, threads }
+    }
+}
+
+/// Whether `constant` names a global that has been removed.
+pub fn is_dangling(module: &Module, constant: &Constant) -> bool {
+    let mut found = false;
+    constant.for_each_global(|global| found |= matches!(module.globals[global].kind, GlobalKind::Removed));
+    found
+}
+
+/// Whether `data` declares an intrinsic that is declared only if something written calls it.
+pub fn is_declared_on_demand(data: &GlobalData) -> bool {
+    data.name.bytes().starts_with(b"llvm.")
+        && matches!(data.kind, GlobalKind::Function { defined: false, .. })
+        && Builtin::from_name(data.name.bytes()).is_some()
+}
+
+/// Cuts `0..count` into runs of about [`BATCH_BYTES`].
+fn runs(count: usize, bytes: impl Fn(usize) -> usize) -> Vec<Range<usize>> {
+    let (mut runs, mut start, mut total) = (Vec::new(), 0, 0);
+    for at in 0..count {
+        total += bytes(at);
+        if total >= BATCH_BYTES || at + 1 == count {
+            runs.push(start..at + 1);
+            (start, total) = (at + 1, 0);
+        }
+    }
+    runs
+}
