@@ -17,6 +17,9 @@ const CHECKS: &[(&str, Check)] = &[
     ("lua", |shell, midge| real_program(shell, midge, "lua")),
     ("rust-json", |shell, midge| real_program(shell, midge, "rust-json")),
     ("gdb", debugger_shows_frames_and_variables),
+    ("native-gdb", debugger_shows_native_frames),
+    ("native-lua", |shell, midge| native_program(shell, midge, "lua")),
+    ("native-rust-collections", |shell, midge| native_program(shell, midge, "rust-collections")),
     ("coverage-lines", lines_have_their_counts),
     ("coverage-lz4", |shell, midge| counts_are_unchanged(shell, midge, "lz4")),
 ];
@@ -87,6 +90,42 @@ fn debugger_shows_frames_and_variables(shell: &Shell, midge: &Path) -> Result<()
         ensure!(shown.contains(&expected), "gdb does not show `{expected}`:\n{shown}");
     }
     Ok(())
+}
+
+/// The back end's debug information is valid, and changes no code.
+fn native_program(shell: &Shell, midge: &Path, name: &str) -> Result<()> {
+    let before = Path::new("before.ll");
+    shell.copy_file(Corpus::load()?.module(name, DebugInfo::With)?, before)?;
+    let code = |module: &Path| {
+        process::run(cmd!(shell, "{midge} build -c {module} -o built.o"))?;
+        process::read(cmd!(shell, "llvm-objdump-22 -dr built.o"))
+    };
+    ensure!(code(&strip(shell, before)?)? == code(before)?, "debug information changes the machine code");
+    process::run(cmd!(shell, "llvm-dwarfdump-22 --verify --quiet built.o"))?;
+    let entries = process::read(cmd!(shell, "llvm-dwarfdump-22 --debug-info built.o"))?;
+    ensure!(entries.contains("DW_TAG_inlined_subroutine"), "no inlined call is described");
+    Ok(())
+}
+
+fn debugger_shows_native_frames(shell: &Shell, midge: &Path) -> Result<()> {
+    let (source, unoptimised) = (checks::source("backtrace.c"), llvm::UNOPTIMISED);
+    ["-gdwarf-4", "-gdwarf-5"].into_iter().try_for_each(|version| {
+        process::run(cmd!(shell, "clang-22 {unoptimised...} {version} {source} -o program.ll"))?;
+        process::run(cmd!(shell, "{midge} build program.ll -o program"))?;
+        let script = ["break stop", "run", "backtrace"].into_iter().flat_map(|line| ["-ex", line]);
+        let shown = process::read(cmd!(shell, "gdb -nx -batch {script...} program"))?;
+        for (line, frame) in checks::comments(&source, "frame")? {
+            let (number, function) = frame.split_once(' ').context("a frame has a number and a function")?;
+            let is_it = |it: &str| {
+                it.starts_with(number) && it.contains(function) && it.ends_with(&format!(".c:{line}"))
+            };
+            ensure!(
+                shown.lines().any(is_it),
+                "with {version}, gdb does not show {frame} on line {line}:\n{shown}"
+            );
+        }
+        Ok(())
+    })
 }
 
 fn lines_have_their_counts(shell: &Shell, midge: &Path) -> Result<()> {

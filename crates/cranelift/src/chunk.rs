@@ -1,7 +1,7 @@
 //! Bytes that have no address yet: what compiling gives, and what the object writer and the JIT place.
 
 use gimli::write::CallFrameInstruction;
-use midge_ir::{Align, Global, GlobalKind, Linkage, Module, Visibility};
+use midge_ir::{Align, Global, GlobalKind, Linkage, Location, Module, Visibility};
 
 use crate::error::{Error, Refusal};
 use crate::target::ThreadOffset;
@@ -29,6 +29,8 @@ pub(crate) struct Routine {
     pub frame: Vec<FrameRule>,
     /// Its personality function and the table that this reads, if exceptions stop here.
     pub handlers: Option<(Symbol, Chunk)>,
+    /// Each offset at which the source location changes, in order.
+    pub lines: Vec<(u32, Location)>,
 }
 
 impl Routine {
@@ -46,6 +48,7 @@ impl Routine {
         self.code.bytes.splice(..0, prefix.iter().copied());
         self.code.relocations.iter_mut().for_each(|hole| hole.offset += prefix.len());
         self.frame.iter_mut().for_each(|(offset, _)| *offset += shift);
+        self.lines.iter_mut().for_each(|(offset, _)| *offset += shift);
         for call in calls {
             call.return_address += shift;
             call.handler.iter_mut().for_each(|handler| handler.landing_pad += shift);
@@ -129,6 +132,8 @@ pub(crate) enum Reference {
     ThreadOffset(ThreadOffset),
     /// A word of data holds its address.
     Pointer,
+    /// 32 bits of debug information hold its offset in its section.
+    SectionOffset,
     /// 32 bits of data hold the distance from themselves to it.
     Distance,
     /// The same in 64 bits.

@@ -15,7 +15,7 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{
     CodegenError, CompiledCode, FinalizedMachExceptionHandler, FinalizedMachReloc, FinalizedRelocTarget,
 };
-use midge_ir::{Function, Module};
+use midge_ir::{Function, Location, Module};
 use rayon::prelude::*;
 
 use crate::chunk::{CallSite, Chunk, Handler, Reference, Relocation, Routine, Symbol, stated_align};
@@ -151,7 +151,11 @@ fn routine(
         .filter_map(|hole| target.complete(&mut bytes, hole.kind, relocation(target, clif, &lowered, hole)))
         .collect();
     let frame = target.frame_rules(&bytes, &buffer.unwind_info);
-    let mut routine = Routine { code: Chunk { bytes, align, relocations }, frame, ..Routine::default() };
+    let located = buffer.get_srclocs_sorted().iter().filter(|range| range.start < range.end);
+    let mut lines: Vec<_> =
+        located.map(|range| (range.start, Location::from_u32(range.loc.bits()))).collect();
+    lines.dedup_by_key(|&mut (_, location)| location);
+    let mut routine = Routine { code: Chunk { bytes, align, relocations }, frame, lines, handlers: None };
     let calls = buffer.call_sites().map(|call| CallSite {
         return_address: call.ret_addr,
         handler: match *call.exception_handlers {

@@ -15,6 +15,7 @@ use self::symbols::Symbols;
 use crate::chunk::{Chunk, Reference, Relocation, Routine, Symbol, is_bound_locally, is_emitted};
 use crate::compiler::Compiler;
 use crate::data::{Contents, Encoder, Labels};
+use crate::dwarf;
 use crate::error::{Error, Obstacles, Refusal};
 use crate::target::{Processor, Reach};
 use crate::unit::{Destination, Unit};
@@ -80,11 +81,13 @@ pub fn object_file(module: &Module, options: impl Into<ObjectOptions>) -> Result
         symbols: Symbols::new(module, &aliases),
         routines: Vec::new(),
     };
-    bodies.iter().zip(routines).for_each(|(body, routine)| writer.define_function(body.global(), routine));
+    let placed = bodies.iter().zip(routines).map(|(body, routine)| writer.define_function(body, routine));
+    let (starts, functions): (Vec<_>, Vec<_>) = placed.unzip();
     variables.into_iter().try_for_each(|(global, contents)| writer.define_variable(global, contents))?;
     aliases.iter().for_each(|alias| writer.define_alias(alias));
     writer.list_structors();
     writer.write_unwind_tables();
+    writer.write_debug_information(dwarf::sections(module, &functions)?, &starts);
     writer.finish()
 }
 
@@ -124,15 +127,22 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn define_function(&mut self, global: Global, routine: Routine) {
+    fn define_function<'f>(
+        &mut self,
+        function: &'f Function,
+        mut routine: Routine,
+    ) -> (Position, dwarf::Code<'f>) {
+        let (global, length) = (function.global(), routine.code.bytes.len() as u32);
+        let code = dwarf::Code { function, length, lines: std::mem::take(&mut routine.lines) };
         let (symbol, section) = (self.global(global), self.section_of(global, Content::Code));
-        self.define_routine(symbol, section, routine);
+        (self.define_routine(symbol, section, routine), code)
     }
 
-    fn define_routine(&mut self, symbol: SymbolId, section: SectionId, routine: Routine) {
+    fn define_routine(&mut self, symbol: SymbolId, section: SectionId, routine: Routine) -> Position {
         let start = self.place(section, &routine.code);
         self.object.set_symbol_data(symbol, section, start.offset, routine.code.bytes.len() as u64);
         self.routines.push((start, routine));
+        start
     }
 
     fn define_variable(&mut self, global: Global, contents: Contents) -> Result<(), Error> {

@@ -1,10 +1,12 @@
-//! The sections that the loader and the unwinder read.
+//! The sections that the loader, the unwinder and debuggers read.
 
+use gimli::write::RelocationTarget;
 use object::elf;
 
 use super::{Position, Writer};
 use crate::chunk::{Chunk, Reference, Symbol, is_emitted};
 use crate::data::{Moment, Structor, structors};
+use crate::dwarf;
 use crate::unwind::{Referent, frame_table};
 
 /// The priority of a constructor that states none.
@@ -55,8 +57,29 @@ impl Writer<'_> {
         }
     }
 
+    /// Writes `sections`, which describe the functions at `starts`.
+    pub(super) fn write_debug_information(&mut self, sections: Vec<dwarf::Section>, starts: &[Position]) {
+        let section_for = |this: &mut Self, id: gimli::SectionId| {
+            this.plain_section(id.name().as_bytes(), elf::SHT_PROGBITS, 0)
+        };
+        for dwarf::Section { id, bytes, holes } in sections {
+            let section = section_for(self, id);
+            let start = self.object.append_section_data(section, &bytes, 1);
+            for hole in holes {
+                let (reference, base) = match hole.target {
+                    RelocationTarget::Symbol(function) => (Reference::Pointer, starts[function]),
+                    RelocationTarget::Section(id) => {
+                        (Reference::SectionOffset, Position { section: section_for(self, id), offset: 0 })
+                    }
+                };
+                let to = Position { offset: base.offset.wrapping_add_signed(hole.addend), ..base };
+                self.refer(Position { section, offset: start + hole.offset as u64 }, reference, to);
+            }
+        }
+    }
+
     /// Makes `hole` refer to `to` by way of its section, so that a linker sees when that has been discarded.
-    pub(super) fn refer(&mut self, hole: Position, reference: Reference, to: Position) {
+    fn refer(&mut self, hole: Position, reference: Reference, to: Position) {
         let symbol = self.object.section_symbol(to.section);
         self.relocate(hole, self.unit.target.data_relocation(reference), symbol, to.offset as i64);
     }

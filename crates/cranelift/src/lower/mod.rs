@@ -147,8 +147,10 @@ impl<'a> Lowering<'a> {
         self.unit.target.receive_parameters(self);
         self.open_frame(&blocks)?;
         for block in blocks {
+            self.locate(function.insts(block));
             self.enter(block);
             for inst in function.insts(block) {
+                self.locate([inst]);
                 if let Err(refusal) = self.instruction(inst) {
                     self.refusals.push(refusal);
                     let any = self.zero(function.ty(inst));
@@ -161,6 +163,18 @@ impl<'a> Lowering<'a> {
             }
         }
         Ok(Lowered { handlers: self.finish_handlers()?, symbols: self.finish_imports() })
+    }
+
+    /// Gives the code from here on the first source location that any of `insts` has. Cranelift takes it as a number.
+    fn locate(&mut self, insts: impl IntoIterator<Item = Value>) {
+        if self.function.subprogram.is_some()
+            && let Some(location) =
+                insts.into_iter().find_map(|inst| self.function.notes(inst).location.expand())
+        {
+            // Cranelift keeps differences from a base, and takes -1 for none.
+            self.cursor.func.params.ensure_base_srcloc(ir::SourceLoc::new(0));
+            self.cursor.set_srcloc(ir::SourceLoc::new(location.as_u32()));
+        }
     }
 
     fn instruction(&mut self, inst: Value) -> Result<(), Refusal> {
