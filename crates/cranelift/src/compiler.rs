@@ -151,7 +151,8 @@ fn routine(
         .filter_map(|hole| target.complete(&mut bytes, hole.kind, relocation(target, clif, &lowered, hole)))
         .collect();
     let frame = target.frame_rules(&bytes, &buffer.unwind_info);
-    let located = buffer.get_srclocs_sorted().iter().filter(|range| range.start < range.end);
+    let located =
+        buffer.get_srclocs_sorted().iter().filter(|range| range.start < range.end && !range.loc.is_default());
     let mut lines: Vec<_> =
         located.map(|range| (range.start, Location::from_u32(range.loc.bits()))).collect();
     lines.dedup_by_key(|&mut (_, location)| location);

@@ -105,6 +105,10 @@ fn is_string_honoured(key: &[u8], value: &[u8]) -> bool {
         | b"disable-tail-calls"
         | b"no-builtins"
         | b"no-realign-stack" => true,
+        b"instrument-function-entry"
+        | b"instrument-function-entry-inlined"
+        | b"instrument-function-exit"
+        | b"instrument-function-exit-inlined" => Hook::called(value).is_some(),
         b"probe-stack" => value == b"inline-asm",
         b"stack-probe-size" => number(value).is_some_and(|size| size >= PROBE_INTERVAL),
         // Permissions and preferences.
@@ -188,6 +192,27 @@ const BINDING_METADATA: &[&[u8]] = &[
     b"pcsections",
 ];
 
+/// A function that is called when another is entered or left.
+#[derive(Clone, Copy)]
+pub(crate) struct Hook {
+    pub name: &'static str,
+    /// Whether it is given the other function's address and its return address.
+    pub takes_addresses: bool,
+}
+
+impl Hook {
+    /// The hook of this name. What any other would expect is unknown.
+    pub fn called(name: &[u8]) -> Option<Self> {
+        const KNOWN: [Hook; 4] = [
+            Hook { name: "__cyg_profile_func_enter", takes_addresses: true },
+            Hook { name: "__cyg_profile_func_exit", takes_addresses: true },
+            Hook { name: "__cyg_profile_func_enter_bare", takes_addresses: false },
+            Hook { name: "mcount", takes_addresses: false },
+        ];
+        KNOWN.into_iter().find(|hook| hook.name.as_bytes() == name)
+    }
+}
+
 /// The number that the value of a string attribute spells.
 pub(crate) fn number(value: &[u8]) -> Option<u64> {
     str::from_utf8(value).ok()?.parse().ok()
@@ -203,6 +228,10 @@ pub(crate) fn of_module(module: &Module) -> Vec<Refusal> {
         match &**list {
             b"llvm.linker.options" | b"llvm.dependent-libraries" if !nodes.is_empty() => {
                 refusals.push(Refusal(format!("the list {}", quoted(list))));
+            }
+            // This asks LLVM for gcov's counters, and stays when they have been added.
+            b"llvm.gcov" if module.find_global(b"__llvm_gcov_init").is_none() => {
+                refusals.push(Refusal("coverage for gcov (`llvm.gcov`)".into()));
             }
             b"llvm.module.flags" => refusals.extend(nodes.iter().filter_map(|&node| {
                 let [_, MetadataOperand::String(name), value] = module.metadata.operands(node)? else {
@@ -308,7 +337,8 @@ fn of_passing(module: &Module, target: &dyn Target, signature: SignatureId, refu
     }
 }
 
-fn of_attributes(attributes: &Attributes, refusals: &mut Vec<Refusal>) {
+/// Adds what `attributes` ask for and cannot have.
+pub(crate) fn of_attributes(attributes: &Attributes, refusals: &mut Vec<Refusal>) {
     // Every field is named, so that a new one has to be judged here. Those that are ignored are promises.
     let Attributes {
         flags,

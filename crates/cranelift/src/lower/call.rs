@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::{Lowering, Parts};
-use crate::chunk::{Reference, Symbol, is_bound_locally};
+use crate::chunk::{Reference, Symbol, is_bound_locally, is_emitted};
 use crate::error::{Refusal, refuse};
 
 pub(crate) struct Call {
@@ -333,9 +333,19 @@ impl Lowering<'_> {
         })
     }
 
+    /// Calls the function `name`, which the module may define, with nothing between the two frames.
+    pub(super) fn call_by_name(&mut self, name: &str, arguments: &[(Type, ir::Value)]) {
+        let call = self.library_call(name, Type::VOID, arguments);
+        let own = self.module.find_global(name.as_bytes()).filter(|&it| is_emitted(self.module, it));
+        self.emit_call(Call {
+            callee: own.map_or(call.callee, |it| Callee::Direct(Symbol::Global(it))),
+            ..call
+        });
+    }
+
     /// Ends the block with a call of a routine that does not return.
     pub(super) fn call_for_good(&mut self, name: &str, arguments: &[(Type, ir::Value)]) {
-        self.emit_call(self.library_call(name, Type::VOID, arguments));
+        self.call_by_name(name, arguments);
         self.trap();
     }
 

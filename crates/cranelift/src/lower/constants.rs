@@ -106,7 +106,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn global_address(&mut self, global: Global, offset: i64) -> ir::Value {
+    pub(super) fn global_address(&mut self, global: Global, offset: i64) -> ir::Value {
         let is_shared = self.module.globals[global].thread_local.is_none();
         let reference = if is_shared { Reference::Address } else { Reference::ThreadLocal };
         let start = match self.unit.thread_offset(global) {

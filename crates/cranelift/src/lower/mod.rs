@@ -18,6 +18,8 @@ mod divide;
 mod exceptions;
 mod float;
 mod frame;
+mod homes;
+mod hooks;
 mod integer;
 mod intrinsic;
 mod lanes;
@@ -25,7 +27,6 @@ mod memory;
 mod order;
 mod protector;
 mod reduce;
-mod setjmp;
 pub(crate) mod shape;
 mod shuffle;
 mod support;
@@ -66,7 +67,7 @@ pub(crate) struct Lowering<'a> {
     block: Block,
     blocks: SecondaryMap<Block, PackedOption<ir::Block>>,
     values: values::Values,
-    homes: setjmp::Homes,
+    homes: homes::Homes,
     imports: call::Imports,
     exceptions: exceptions::Exceptions,
     /// What has been refused so far. The translation goes on, to find the rest.
@@ -98,21 +99,22 @@ pub(crate) fn function(
     }
     clif.signature.call_conv = CallConv::SystemV;
     let values = values::Values::new(module, function, search);
+    let (order, mut homes) = (order::Order::new(module, function, search, &loops), homes::Homes::default());
+    if values.has_second_returns {
+        homes.add_across_second_returns(module, function, search);
+    }
+    homes.add_long_lived(function, &order);
     let mut lowering = Lowering {
         module,
         function,
         cursor: FuncCursor::new(clif),
         frame: frame::Frame::default(),
         unit,
-        order: order::Order::new(module, function, search, &loops),
+        order,
         loops,
         block: function.entry(),
         blocks: function.block_table(),
-        homes: if values.has_second_returns {
-            setjmp::Homes::new(module, function, search)
-        } else {
-            Default::default()
-        },
+        homes,
         values,
         imports: call::Imports::default(),
         exceptions: exceptions::Exceptions::default(),
@@ -146,6 +148,7 @@ impl<'a> Lowering<'a> {
         self.check_passing(Some(function.global()), function.signature, params);
         self.unit.target.receive_parameters(self);
         self.open_frame(&blocks)?;
+        self.call_entry_hooks();
         for block in blocks {
             self.locate(function.insts(block));
             self.enter(block);

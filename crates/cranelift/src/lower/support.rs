@@ -30,11 +30,12 @@ pub(super) fn requests(unit: &Unit, function: &Function, order: &BlockOrder) -> 
     requests::of_global(module, function.global(), &mut refusals);
     requests::of_signature(module, unit.target, function.signature, &mut refusals);
     for inst in instructions(function, order) {
-        if let Op::Call { callee, signature, .. } = *function.op(inst)
-            && intrinsic_name(module, function, callee).is_none()
-            && let declared = function.as_global(callee).and_then(|global| module.globals[global].signature())
-            && seen.insert((signature, declared))
-        {
+        let Op::Call { callee, signature, .. } = *function.op(inst) else { continue };
+        let declared = function.as_global(callee).and_then(|global| module.globals[global].signature());
+        // An intrinsic has no convention, and the bundles of an assumption are promises.
+        if intrinsic_name(module, function, callee).is_some() {
+            requests::of_attributes(module.function_attributes(signature), &mut refusals);
+        } else if seen.insert((signature, declared)) {
             requests::of_signature(module, unit.target, signature, &mut refusals);
             declared.into_iter().for_each(|it| requests::of_callee(module, unit.target, it, &mut refusals));
         }

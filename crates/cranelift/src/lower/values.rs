@@ -12,7 +12,7 @@ use midge_ir::{
 use smallvec::smallvec;
 
 use super::shape::{self, Shape};
-use super::{Lowering, Parts, Place, setjmp};
+use super::{Lowering, Parts, Place, homes};
 
 #[derive(Default)]
 pub(super) struct Values {
@@ -70,7 +70,7 @@ impl Values {
                         }
                     }
                     Op::Call { kind, .. } => {
-                        values.has_second_returns |= setjmp::returns_twice(module, function, inst);
+                        values.has_second_returns |= homes::returns_twice(module, function, inst);
                         values.has_tail_calls |= kind == CallKind::MustTail;
                     }
                     _ => {}

@@ -198,3 +198,22 @@ fn a_tail_call_may_swap_the_arguments_that_are_copied() {
     );
     assert_eq!(call(&code(&load(&module), &module, "f")), 9);
 }
+
+#[test]
+fn a_crowd_of_long_lived_values_keeps_its_contents() {
+    let count = 600;
+    let each = |line: &dyn Fn(i64) -> String| (1..=count).map(line).collect::<String>();
+    let definitions = each(&|i| {
+        format!("%v{i} = atomicrmw add ptr @next, i64 1 monotonic\n br label %make{i}\nmake{i}:\n")
+    });
+    let uses = each(&|i| {
+        format!(
+            "%t{i} = mul i64 %v{i}, {i}\n %s{i} = add i64 %s{}, %t{i}\n br label %use{i}\nuse{i}:\n",
+            i - 1
+        )
+    });
+    let module = read(&format!(
+        "@next = global i64 1\ndefine i64 @f() {{\n %s0 = add i64 0, 0\n{definitions}{uses} ret i64 %s{count}\n}}"
+    ));
+    assert_eq!(call(&code(&load(&module), &module, "f")), (1..=count).map(|i| i * i).sum());
+}

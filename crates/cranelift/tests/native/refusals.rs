@@ -9,6 +9,7 @@ fn each_refusal_names_the_feature_and_the_function() {
     let declarations = "declare void @g(ptr)
         declare i64 @llvm.x86.rdtsc()
         declare void @forbidden() \"dontcall-error\"=\"no\"
+        declare void @llvm.trap()
         declare i32 @llvm.sin.i32(i32)
         declare i32 @personality(...)";
     for (body, feature) in [
@@ -18,6 +19,7 @@ fn each_refusal_names_the_feature_and_the_function() {
         ("call void @forbidden()", "a call of a function marked `dontcall-error` (`no`)"),
         (r#"call void %p() [ "kcfi"(i32 1) ]"#, "the operand bundle `kcfi`"),
         (r#"call void %p() "unheard-of""#, "`unheard-of`"),
+        (r#"call void @llvm.trap() "trap-func-name"="stop""#, "`trap-func-name`"),
         ("call inreg i32 %p()", "`inreg`"),
         ("call i32 @llvm.sin.i32(i32 1)", "the intrinsic `llvm.sin.i32`"),
         ("call win64cc void %p()", "the calling convention `win64cc`"),
@@ -79,7 +81,7 @@ fn a_request_that_is_not_honoured_is_refused() {
         ("speculative_load_hardening", "`speculative_load_hardening`"),
         ("alignstack(32)", "`alignstack`"),
         (r#""stackrealign""#, "`stackrealign`"),
-        (r#""instrument-function-entry-inlined"="mcount""#, "`instrument-function-entry-inlined`"),
+        (r#""instrument-function-entry-inlined"="unheard_of""#, "`instrument-function-entry-inlined`"),
         (r#""zero-call-used-regs"="all""#, "`zero-call-used-regs`"),
         (r#""probe-stack"="probe""#, "`probe-stack`"),
         (

@@ -1,26 +1,37 @@
-//! Calls that return twice.
+//! Values that have a *home* in the frame, from which each use loads them, and so are hidden from the register
+//! allocator. There are two reasons for one.
 //!
-//! When `setjmp` returns again, the registers and spill slots hold whatever later code left there. So a value that is
-//! live across such a call has a *home* in the frame, from which each use loads it. The value may be computed again
-//! before the second return, as in a loop, so each call also saves the homes and restores them whenever it returns.
+//! When `setjmp` returns again, the registers and spill slots hold whatever later code left there, so a value that is
+//! live across such a call needs a home. It may be computed again before the second return, as in a loop, so each call
+//! also saves those homes and restores them whenever it returns.
 //!
-//! Time: that of [`Liveness`], plus the values that are live across each such call.
+//! The allocator takes time for each block that each value is live in. Where hundreds are live at once, which no
+//! registers could hold anyway, the long-lived ones get homes.
+//!
+//! Time: O(operands). With `setjmp`, that of [`Liveness`], plus the values that are live across each such call.
 
 use cranelift_codegen::ir::{self, types};
 use midge_analysis::{BlockOrder, CallEffects, Liveness};
-use midge_ir::{Attribute, Function, Module, Op, Value};
+use midge_ir::{Attribute, Block, Function, Module, Op, SecondaryMap, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::order::Order;
 use super::{Lowering, Place, TRUSTED};
 
 /// The room that a home has for each part.
 const PART_SIZE: u32 = 16;
 
+/// How many values must be live in the average block before the long-lived ones get homes.
+const CROWD: usize = 128;
+
+/// The blocks that a long-lived value lasts for.
+const LONG_LIFE: usize = 64;
+
 #[derive(Default)]
 pub(super) struct Homes {
     /// The values that are live across each call that returns twice, in order.
     live_across: FxHashMap<Value, Vec<Value>>,
-    /// Each of those values, with its home and its number of parts once it is defined.
+    /// Each value that needs a home, with that and its number of parts once it is defined.
     places: FxHashMap<Value, Option<(Place, u32)>>,
 }
 
@@ -36,9 +47,9 @@ pub(super) fn returns_twice(module: &Module, function: &Function, inst: Value) -
 }
 
 impl Homes {
-    /// The homes for a function that has a call that returns twice.
-    pub fn new(module: &Module, function: &Function, order: &BlockOrder) -> Self {
-        let (liveness, mut homes) = (Liveness::new(function, order), Self::default());
+    /// Gives a home to each value that is live across a call that returns twice.
+    pub fn add_across_second_returns(&mut self, module: &Module, function: &Function, order: &BlockOrder) {
+        let liveness = Liveness::new(function, order);
         for &block in order.reverse_postorder() {
             if !function.insts(block).any(|inst| returns_twice(module, function, inst)) {
                 continue;
@@ -50,15 +61,49 @@ impl Homes {
                 if returns_twice(module, function, inst) {
                     let mut across: Vec<_> = live.iter().copied().collect();
                     across.sort_unstable();
-                    homes.places.extend(across.iter().map(|&value| (value, None)));
-                    homes.live_across.insert(inst, across);
+                    self.places.extend(across.iter().map(|&value| (value, None)));
+                    self.live_across.insert(inst, across);
                 }
                 function.for_each_operand(inst, |operand| {
                     live.extend(Some(operand).filter(|&it| !function.op(it).is_constant()));
                 });
             }
         }
-        homes
+    }
+
+    /// Gives homes to the long-lived values, if there is a crowd of them. A life is measured from the definition to
+    /// the last use in `order`.
+    pub fn add_long_lived(&mut self, function: &Function, order: &Order) {
+        if order.blocks.len() < 2 * CROWD {
+            return;
+        }
+        let mut lives: SecondaryMap<Value, usize> = function.value_table();
+        let mut note = |value, user: Block| {
+            if !function.op(value).is_constant() {
+                let start = function.block_of(value).map_or(0, |block| order.position(block));
+                lives[value] = lives[value].max(order.position(user).saturating_sub(start) as usize);
+            }
+        };
+        for &block in &order.blocks {
+            for inst in function.insts(block) {
+                match function.op(inst) {
+                    Op::Phi { .. } => {
+                        let sources = function.sources(inst).iter().zip(function.predecessors(block));
+                        sources.for_each(|(&source, from)| note(source, from));
+                    }
+                    _ => function.for_each_operand(inst, |operand| note(operand, block)),
+                }
+            }
+        }
+        // The address of a slot is made afresh at each use.
+        let held = || {
+            lives
+                .iter()
+                .filter(|&(value, &life)| life > 0 && !matches!(function.op(value), Op::Alloca { .. }))
+        };
+        if held().map(|(_, life)| life).sum::<usize>() > CROWD * order.blocks.len() {
+            self.places.extend(held().filter(|&(_, &life)| life > LONG_LIFE).map(|(value, _)| (value, None)));
+        }
     }
 
     /// Whether a use may be given an operand of the value that it asks for, which then lives longer than the IR says.
