@@ -14,6 +14,7 @@ pub const CHECKS: &[(&str, Check)] = &[
     ("linking: unused sections are discarded, unless retained", garbage_collection),
     ("linking: a variadic function can be interposed", interposition),
     ("linking: exceptions pass to and from clang's code", foreign_exceptions),
+    ("linking: the stack unwinds from every instruction", single_steps),
     ("linking: Rust panics", rust_panics),
     ("linking: an overflow trips the stack protector", stack_protector),
 ];
@@ -76,6 +77,14 @@ fn foreign_exceptions(shell: &Shell, midge: &Path) -> Result<()> {
     compile(shell, midge, "cleanups.c", &["-fexceptions"], &[], "part.o")?;
     process::run(cmd!(shell, "clang++-22 -O2 {source} part.o -o program"))?;
     process::run(cmd!(shell, "./program"))
+}
+
+fn single_steps(shell: &Shell, midge: &Path) -> Result<()> {
+    [&[][..], &["-fcf-protection", "-fstack-protector-all"]].into_iter().try_for_each(|flags| {
+        compile(shell, midge, "steps.c", flags, &[], "part.o")?;
+        process::run(cmd!(shell, "clang-22 -Wl,-z,now part.o -o program"))?;
+        process::run(cmd!(shell, "./program"))
+    })
 }
 
 fn rust_panics(shell: &Shell, midge: &Path) -> Result<()> {

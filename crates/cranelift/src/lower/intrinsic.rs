@@ -3,6 +3,7 @@
 //! The verifier knows nothing of their types, so each is recognised by its name and by the types of the call.
 
 use cranelift_codegen::ir::{self, InstBuilder, TrapCode, types};
+use midge_analysis::{Aliases, NullSize, ObjectSizes, SizeBound};
 use midge_ir::{CastOp, Flags, FloatKind, FloatPredicate, Overlap, Signedness, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
@@ -81,6 +82,9 @@ impl Lowering<'_> {
         if is(name, "eh.typeid.for") && result == Type::I32 {
             return Some(smallvec![self.selector_of(*operands.first()?)?]);
         }
+        if is(name, "objectsize") && !shape::is_wide(result) {
+            return Some(smallvec![self.object_size(result, operands)?]);
+        }
         if let Some(reduction) = name.strip_prefix("vector.reduce.") {
             return Some(smallvec![self.reduce(reduction.split('.').next()?, result, operands)?]);
         }
@@ -105,6 +109,23 @@ impl Lowering<'_> {
         self.try_lane_by_lane(result, operands, |this, lanes| {
             Some(this.scalar_intrinsic(name, vector.element, &types, lanes)?[0])
         })
+    }
+
+    /// The optimiser answers these queries, so one is left only if it has not run. A constant bound then has to do.
+    fn object_size(&mut self, result: Type, operands: &[Value]) -> Option<ir::Value> {
+        let (function, width) = (self.function, result.int_width()?);
+        let &[pointer, wants_least, is_null_unknown, ..] = operands else { return None };
+        function.ty(pointer).is_pointer().then_some(())?;
+        let null = if function.as_u64(is_null_unknown)? == 0 { NullSize::Zero } else { NullSize::Unknown };
+        let (bound, unknown) = if function.as_u64(wants_least)? == 0 {
+            (SizeBound::Upper, low_bits(width))
+        } else {
+            (SizeBound::Lower, 0)
+        };
+        let aliases = self.aliases.get_or_insert_with(|| Box::new(Aliases::new(self.module)));
+        let size = ObjectSizes { aliases, null }.bound(function, pointer, bound);
+        let size = size.map(i128::from).filter(|&size| size & low_bits(width) == size);
+        Some(self.int(shape::integer(width), size.unwrap_or(unknown)))
     }
 
     fn intrinsic_effect(&mut self, name: &str, operands: &[Value], types: &[Type]) -> Option<()> {
@@ -160,13 +181,6 @@ impl Lowering<'_> {
             return self.intrinsic_on_float(name, kind, result, types, arguments);
         }
         Some(smallvec![match (stem, result, types) {
-            ("objectsize", _, [Type::POINTER, Type::BOOL, ..]) if result.is_int() => {
-                let wants_least = self.known(arguments[1])? != 0;
-                self.int(
-                    shape::integer(self.width(result)),
-                    if wants_least { 0 } else { low_bits(self.width(result)) },
-                )
-            }
             ("ptrmask", Type::POINTER, [Type::POINTER, Type::I64]) =>
                 self.ins().band(arguments[0], arguments[1]),
             ("load", Type::POINTER, &[Type::POINTER, offset])

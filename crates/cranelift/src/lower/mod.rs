@@ -40,7 +40,7 @@ use std::rc::Rc;
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::{self, InsertBuilder, InstBuilder};
 use cranelift_codegen::isa::CallConv;
-use midge_analysis::{Analyses, Loops};
+use midge_analysis::{Aliases, Analyses, Loops};
 use midge_ir::{Block, CallKind, Function, Module, Op, PackedOption, SecondaryMap, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
@@ -68,6 +68,8 @@ pub(crate) struct Lowering<'a> {
     blocks: SecondaryMap<Block, PackedOption<ir::Block>>,
     values: values::Values,
     homes: homes::Homes,
+    /// It is made when a query first needs it.
+    aliases: Option<Box<Aliases<'a>>>,
     imports: call::Imports,
     exceptions: exceptions::Exceptions,
     /// What has been refused so far. The translation goes on, to find the rest.
@@ -116,6 +118,7 @@ pub(crate) fn function(
         blocks: function.block_table(),
         homes,
         values,
+        aliases: None,
         imports: call::Imports::default(),
         exceptions: exceptions::Exceptions::default(),
         refusals,

@@ -217,3 +217,24 @@ fn a_crowd_of_long_lived_values_keeps_its_contents() {
     ));
     assert_eq!(call(&code(&load(&module), &module, "f")), (1..=count).map(|i| i * i).sum());
 }
+
+#[test]
+fn object_sizes_are_answered_without_the_optimiser() {
+    let query = |pointer: &str, least: bool| {
+        format!("%size = call i64 @llvm.objectsize.i64.p0(ptr {pointer}, i1 {least}, i1 true, i1 false)")
+    };
+    for (pointer, least, expected) in [("%inside", false, 32), ("%far", false, -1), ("%far", true, 0)] {
+        let module = read(&format!(
+            "@unknown = global ptr null
+            define i64 @f() {{
+              %line = alloca [40 x i8]
+              %inside = getelementptr i8, ptr %line, i64 8
+              %far = load volatile ptr, ptr @unknown
+              {}
+              ret i64 %size
+            }}",
+            query(pointer, least)
+        ));
+        assert_eq!(call(&code(&load(&module), &module, "f")), expected);
+    }
+}
