@@ -1,4 +1,4 @@
-// flags: -fPIC
+// flags: -fPIC -fstack-clash-protection -fstack-protector-all
 // shows: R_X86_64_GOTTPOFF\s+loaded
 // shows: R_X86_64_TPOFF32\s+fixed
 // shows: R_X86_64_TLSGD\s+general

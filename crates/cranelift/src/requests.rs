@@ -145,7 +145,12 @@ fn is_string_honoured(key: &[u8], value: &[u8]) -> bool {
     }
 }
 
-fn is_flag_honoured(name: &[u8], value: Option<u64>) -> bool {
+fn is_flag_honoured(name: &[u8], value: &MetadataOperand) -> bool {
+    let (number, text) = match value {
+        MetadataOperand::Constant(constant) => (constant.as_int().and_then(|int| int.to_u64()), &[][..]),
+        MetadataOperand::String(text) => (None, &**text),
+        MetadataOperand::Null | MetadataOperand::Node(_) => (None, &[][..]),
+    };
     match name {
         // The back end acts on these, or always does what they ask.
         b"PIC Level"
@@ -155,8 +160,11 @@ fn is_flag_honoured(name: &[u8], value: Option<u64>) -> bool {
         | b"frame-pointer"
         | b"cf-protection-branch"
         | b"cf-protection-return" => true,
+        b"probe-stack" => is_string_honoured(name, text),
+        b"stack-probe-size" => number >= Some(PROBE_INTERVAL),
+        b"stack-protector-guard" => text == b"tls",
         // LLVM's number for the small model.
-        b"Code Model" => value == Some(1),
+        b"Code Model" => number == Some(1),
         // Permissions and preferences.
         b"RtLibUseGOT"
         | b"direct-access-external-data"
@@ -226,7 +234,9 @@ pub(crate) fn of_module(module: &Module) -> Vec<Refusal> {
     }
     for (list, nodes) in &module.metadata.named {
         match &**list {
-            b"llvm.linker.options" | b"llvm.dependent-libraries" if !nodes.is_empty() => {
+            b"llvm.commandline" | b"llvm.linker.options" | b"llvm.dependent-libraries"
+                if !nodes.is_empty() =>
+            {
                 refusals.push(Refusal(format!("the list {}", quoted(list))));
             }
             // This asks LLVM for gcov's counters, and stays when they have been added.
@@ -236,10 +246,6 @@ pub(crate) fn of_module(module: &Module) -> Vec<Refusal> {
             b"llvm.module.flags" => refusals.extend(nodes.iter().filter_map(|&node| {
                 let [_, MetadataOperand::String(name), value] = module.metadata.operands(node)? else {
                     return None;
-                };
-                let value = match value {
-                    MetadataOperand::Constant(constant) => constant.as_int().and_then(|int| int.to_u64()),
-                    _ => None,
                 };
                 (!is_flag_honoured(name, value)).then(|| Refusal(format!("the module flag {}", quoted(name))))
             })),
