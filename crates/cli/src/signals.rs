@@ -3,8 +3,8 @@
 //! A handler may do almost nothing, so a thread waits for the signal, cleans up, and lets the signal take its course.
 
 use std::io;
-use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
-use std::sync::{Mutex, PoisonError};
+use std::process::Child;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 
 use nix::libc;
@@ -28,8 +28,12 @@ struct Watcher {
 
 static WATCHER: Mutex<Option<Watcher>> = Mutex::new(None);
 
-/// The process group that must end with this process, or zero.
-static DEPENDENT_GROUP: AtomicI32 = AtomicI32::new(0);
+/// The process group that must end with this process.
+static DEPENDENT_GROUP: Mutex<Option<Pid>> = Mutex::new(None);
+
+fn dependent_group() -> MutexGuard<'static, Option<Pid>> {
+    DEPENDENT_GROUP.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// Starts to watch for signals, unless that has been done.
 pub fn watch() -> io::Result<()> {
@@ -43,8 +47,10 @@ pub fn watch() -> io::Result<()> {
     let handle = arrivals.handle();
     let thread = thread::Builder::new().spawn(move || {
         let Some(signal) = arrivals.forever().next() else { return };
-        if let group @ 1.. = DEPENDENT_GROUP.load(SeqCst) {
-            let _ = signal::killpg(Pid::from_raw(group), Signal::SIGKILL);
+        // The lock is held to the end, so that no other group starts.
+        let group = dependent_group();
+        if let Some(group) = *group {
+            let _ = signal::killpg(group, Signal::SIGKILL);
         }
         temporary::remove_all();
         let _ = signal_hook::low_level::emulate_default_handler(signal);
@@ -65,11 +71,19 @@ pub fn stop_watching() {
     let _ = watcher.thread.join();
 }
 
-/// Does `work`, during which a signal also ends the process group that `leader` leads. A terminal's would miss it.
-pub fn with_dependent_group<T>(leader: u32, work: impl FnOnce() -> T) -> T {
-    DEPENDENT_GROUP.store(leader.cast_signed(), SeqCst);
-    let result = work();
-    DEPENDENT_GROUP.store(0, SeqCst);
+/// Has `spawn` start the leader of a process group, and `wait` wait for it. A signal that ends this process meanwhile
+/// ends the group too, which a terminal's would miss.
+pub fn with_dependent_group<T>(
+    spawn: impl FnOnce() -> io::Result<Child>,
+    wait: impl FnOnce(&mut Child) -> io::Result<T>,
+) -> io::Result<T> {
+    // A signal that comes while the child starts must wait until the group is known.
+    let mut group = dependent_group();
+    let mut leader = spawn()?;
+    *group = Some(Pid::from_raw(leader.id().cast_signed()));
+    drop(group);
+    let result = wait(&mut leader);
+    *dependent_group() = None;
     result
 }
 

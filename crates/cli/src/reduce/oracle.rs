@@ -93,11 +93,11 @@ impl Runner {
         let log = self.folder.path().join("printed");
         let attempt = || {
             fs::write(candidate_path(&self.folder), candidate)?;
-            let mut child = self.spawn(File::create(&log)?)?;
+            let spawn = || self.spawn(File::create(&log)?);
             #[cfg(unix)]
-            let ending = crate::signals::with_dependent_group(child.id(), || self.wait(&mut child))?;
+            let ending = crate::signals::with_dependent_group(spawn, |child| self.wait(child))?;
             #[cfg(not(unix))]
-            let ending = self.wait(&mut child)?;
+            let ending = self.wait(&mut spawn()?)?;
             Ok((ending, String::from_utf8_lossy(&fs::read(&log)?).into_owned()))
         };
         attempt().map_err(|error| Failure::io("run", Path::new(&self.words[0]), &error))

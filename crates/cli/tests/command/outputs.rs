@@ -110,7 +110,10 @@ fn nothing_is_replaced_unless_everything_can_be() {
 fn a_signal_leaves_no_temporary_file() {
     let folder = Folder::with(large_module());
     // The first waits for its full pipe to be read, with a file unfinished. The second has a folder, and a child.
-    let commands = ["opt in.ll --remarks-json out", "reduce in.ll -- sh -c 'echo >&3; sleep 600' 3>&1"];
+    let commands = [
+        "opt in.ll --remarks-json out",
+        "reduce in.ll -- sh -c 'echo >&3; sleep 30; echo survived >&3' 3>&1",
+    ];
     for (command, signal) in commands.into_iter().zip([Signal::SIGTERM, Signal::SIGUSR1]) {
         let mut midge = after(&folder, "trap '' HUP", command).stdout(Stdio::piped()).spawn().unwrap();
         let mut printed = BufReader::new(midge.stdout.take().unwrap());
@@ -122,7 +125,7 @@ fn a_signal_leaves_no_temporary_file() {
         assert_eq!(midge.wait().unwrap().signal(), Some(signal as i32));
         assert_eq!(names(&folder), ["in.ll"]);
         // The pipe ends only when the child has gone too.
-        std::io::copy(&mut printed, &mut std::io::sink()).unwrap();
+        assert!(!std::io::read_to_string(printed).unwrap().contains("survived"));
     }
 }
 
