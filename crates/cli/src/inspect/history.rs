@@ -1,6 +1,6 @@
 //! What the chosen functions looked like after each pass, as the data of a report.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use midge_driver::{Observer, PassRun, Visit};
@@ -29,6 +29,8 @@ struct Record {
     identities: Identities,
     steps: Vec<Json>,
     remarks: Vec<Json>,
+    /// The same remarks, by which those that a later pass repeats are left out.
+    known_remarks: HashSet<Json>,
 }
 
 impl History {
@@ -88,7 +90,7 @@ impl Observer for History {
                 record.add_step(visit, pass);
             }
             for remark in remarks.iter().map(|remark| remarks::to_json(visit.module, remark)) {
-                if !record.remarks.contains(&remark) {
+                if record.known_remarks.insert(remark.clone()) {
                     record.remarks.push(remark);
                 }
             }
