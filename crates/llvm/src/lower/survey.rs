@@ -7,9 +7,10 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use midge_ir::{
-    AttachmentsId, ConstantKind, EntityRef, EntitySet, Function, Global, Location, LoopId, Metadata, Module,
-    Node, Op, PackedOption, RecordKind, Type, Value,
+    AttachmentsId, ConstantKind, EntityRef, EntitySet, Function, Global, Location, LocationData, LoopId,
+    Metadata, Module, Node, Op, PackedOption, PrimaryMap, RecordKind, Type, Value,
 };
+use rustc_hash::FxHashMap;
 
 use crate::parallel;
 
@@ -125,6 +126,22 @@ pub struct LocalNodes {
     /// The position in `order` of each location, and then of each loop.
     positions: Vec<u32>,
     location_count: usize,
+    /// For each location, the first that equals it. Passes may make several, which are one node to LLVM.
+    representatives: PrimaryMap<Location, Location>,
+}
+
+fn find_representatives(function: &Function) -> PrimaryMap<Location, Location> {
+    let count = function.locations.len();
+    let mut representatives = PrimaryMap::<Location, Location>::with_capacity(count);
+    let mut known = FxHashMap::with_capacity_and_hasher(count, Default::default());
+    for (location, &data) in &function.locations {
+        let inlined_at = data.inlined_at.map(|call| representatives[call]).into();
+        representatives.push(match data.distinct {
+            true => location,
+            false => *known.entry(LocationData { inlined_at, ..data }).or_insert(location),
+        });
+    }
+    representatives
 }
 
 impl LocalNodes {
@@ -132,7 +149,13 @@ impl LocalNodes {
     pub fn find(function: &Function, mut visit: impl FnMut(Mention)) -> Self {
         let location_count = function.locations.len();
         let positions = vec![UNUSED; location_count + function.loop_hints.len()];
-        let mut nodes = Self { first: 0, order: Vec::new(), positions, location_count };
+        let mut nodes = Self {
+            first: 0,
+            order: Vec::new(),
+            positions,
+            location_count,
+            representatives: find_representatives(function),
+        };
         function.subprogram.into_iter().for_each(|node| visit(Mention::Node(node)));
         for block in function.blocks() {
             for inst in function.insts(block) {
@@ -190,7 +213,7 @@ impl LocalNodes {
         mut next: PackedOption<Location>,
         visit: &mut impl FnMut(Mention),
     ) {
-        while let Some(location) = next.expand()
+        while let Some(location) = next.map(|location| self.representatives[location])
             && self.add(location.index(), LocalNode::Location(location))
         {
             visit(Mention::Node(function.locations[location].scope));
@@ -211,7 +234,7 @@ impl LocalNodes {
 
     #[inline]
     pub fn location(&self, location: Location) -> u32 {
-        self.first + self.positions[location.index()]
+        self.first + self.positions[self.representatives[location].index()]
     }
 
     pub fn loop_id(&self, id: LoopId) -> u32 {
