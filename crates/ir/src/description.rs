@@ -6,7 +6,7 @@
 use crate::Node;
 
 keywords! {
-    /// What a [`Description`] describes.
+    /// What a [`Description`] describes. One of an `Unknown` kind starts with the field `UnknownKind`, which names that.
     DescriptionKind {
         LocalVariable = "DILocalVariable",
         DerivedType = "DIDerivedType",
@@ -38,11 +38,14 @@ keywords! {
         SubrangeType = "DISubrangeType",
         TemplateValueParameter = "DITemplateValueParameter",
         Generic = "GenericDINode",
+        Unknown = "<unknown>",
     }
 }
 
 keywords! {
     /// A field of a [`Description`]. Each means what LLVM's language reference says of it.
+    ///
+    /// A field that LLVM 22 lacks is kept as an `UnknownName` and then an `UnknownValue`.
     // The commonest come first, since a name is looked up from the start.
     Field {
         Name = "name",
@@ -154,6 +157,9 @@ keywords! {
         VirtualIndex = "virtualIndex",
         Virtuality = "virtuality",
         VtableHolder = "vtableHolder",
+        UnknownKind = "<kind>",
+        UnknownName = "<name>",
+        UnknownValue = "<value>",
     }
 }
 
@@ -170,6 +176,8 @@ pub enum FieldValue<'a> {
     Negative(i64),
     /// A string.
     Text(&'a [u8]),
+    /// A name whose meaning is not known, such as a constant of another version of LLVM. It is only written back.
+    Word(&'a [u8]),
 }
 
 impl FieldValue<'_> {
@@ -206,6 +214,7 @@ const SHORT_NUMBER: u8 = 2;
 const LONG_NUMBER: u8 = 3;
 const NEGATIVE: u8 = 4;
 const TEXT: u8 = 5;
+const WORD: u8 = 6;
 
 /// The fields of descriptions that are being put together. One may be started while another is unfinished.
 #[derive(Default)]
@@ -241,9 +250,9 @@ impl FieldStack {
                 put_word(NEGATIVE, number as u32);
                 self.0.extend_from_slice(&number.to_le_bytes()[4..]);
             }
-            FieldValue::Text(text) => {
+            FieldValue::Text(text) | FieldValue::Word(text) => {
                 let length = text.len().min(u32::MAX as usize);
-                put_word(TEXT, length as u32);
+                put_word(if matches!(value, FieldValue::Text(_)) { TEXT } else { WORD }, length as u32);
                 self.0.extend_from_slice(&text[..length]);
             }
         }
@@ -280,6 +289,7 @@ impl Description {
                 NODE => FieldValue::Node(Node::from_u32(word)),
                 SHORT_NUMBER => FieldValue::Number(word.into()),
                 TEXT => FieldValue::Text(rest.split_off(..word as usize)?),
+                WORD => FieldValue::Word(rest.split_off(..word as usize)?),
                 _ => {
                     let high = u32::from_le_bytes(*rest.split_off(..4)?.first_chunk()?);
                     let bits = u64::from(high) << 32 | u64::from(word);
@@ -330,6 +340,7 @@ mod tests {
             FieldValue::Number(u64::MAX - 1),
             FieldValue::Negative(i64::MIN + 1),
             FieldValue::Text(b""),
+            FieldValue::Word(b"DW_TAG_new"),
             FieldValue::Text(b"\0\xff"),
         ];
         let fields: Vec<_> = Field::ALL.iter().copied().zip(values.into_iter().cycle()).collect();

@@ -259,6 +259,7 @@ fn write_description(description: &Description, writer: &mut Writer) {
             FieldValue::Number(number) => writer.put(&2u8).put(&number),
             FieldValue::Negative(number) => writer.put(&3u8).put(&number),
             FieldValue::Text(text) => writer.put(&4u8).text(text),
+            FieldValue::Word(word) => writer.put(&5u8).text(word),
         };
     }
     writer.put(&None::<Field>);
@@ -273,7 +274,8 @@ fn read_description(reader: &mut Reader) -> Option<Description> {
             1 => FieldValue::Node(reader.get()?),
             2 => FieldValue::Number(reader.get()?),
             3 => FieldValue::Negative(reader.get()?),
-            _ => FieldValue::Text(reader.text()?),
+            4 => FieldValue::Text(reader.text()?),
+            _ => FieldValue::Word(reader.text()?),
         };
         fields.push(field, value);
     }

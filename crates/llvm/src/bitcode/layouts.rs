@@ -64,7 +64,7 @@ pub fn kind_of(code: u32) -> Option<DescriptionKind> {
         }
         kinds
     };
-    *KINDS.get(code as usize)?
+    KINDS.get(code as usize)?.filter(|&kind| kind != DescriptionKind::Unknown)
 }
 
 /// The layout of `kind`. An enumerator's value, the ratio of a fixed-point type and the operands of a generic node
@@ -83,6 +83,7 @@ pub const fn layout(kind: DescriptionKind) -> Layout {
     const START_FILE: u64 = 3;
 
     let (code, version, sizes_are_metadata, length, fields): (_, _, _, _, &[_]) = match kind {
+        Of::Unknown => (0, 0, 0, 1, &[]),
         Of::AssignId => (47, 0, 0, 1, &[]),
         Of::BasicType => (15, 0, 2, 9, &[
             (Tag, 1, Unless(BASE_TYPE)), (Name, 2, Text), (Size, 3, SIZE), (Align, 4, NUMBER), (DataSize, 8, NUMBER),

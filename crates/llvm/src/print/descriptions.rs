@@ -10,9 +10,18 @@ use crate::dwarf::{ENCODINGS, Names, Notation, OPERATIONS};
 
 impl Printer<'_> {
     pub fn description(&mut self, description: &Description) -> &mut Self {
-        self.put_if(description.distinct, "distinct ").put("!").put(description.kind.keyword()).put("(");
-        self.list(description.fields(), |printer, (field, value)| {
-            printer.put(field.keyword()).put(": ");
+        let mut fields = description.fields().peekable();
+        let kind = match fields.next_if(|&(field, _)| field == Field::UnknownKind) {
+            Some((_, FieldValue::Word(name))) => name,
+            _ => description.kind.keyword().as_bytes(),
+        };
+        let named = std::iter::from_fn(|| match fields.next()? {
+            (Field::UnknownName, FieldValue::Word(name)) => Some((name, fields.next()?)),
+            entry => Some((entry.0.keyword().as_bytes(), entry)),
+        });
+        self.put_if(description.distinct, "distinct ").put("!").put(kind).put("(");
+        self.list(named, |printer, (name, (field, value))| {
+            printer.put(name).put(": ");
             match value {
                 FieldValue::Null => printer.put("null"),
                 FieldValue::Node(node) if node.is_inline() => {
@@ -22,6 +31,7 @@ impl Printer<'_> {
                 FieldValue::Number(number) => printer.field_number(Notation::of(field), number),
                 FieldValue::Negative(number) => printer.number(number),
                 FieldValue::Text(text) => printer.string(text),
+                FieldValue::Word(word) => printer.put(word),
             }
         })
         .put(")")

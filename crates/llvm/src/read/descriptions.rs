@@ -12,9 +12,13 @@ use crate::limits;
 use crate::spelling::unescape;
 
 impl Parser<'_> {
-    /// The fields of a description, up to the closing parenthesis.
-    pub fn description(&mut self, kind: DescriptionKind, distinct: bool) -> Result<NodeData> {
+    /// The fields of a description of the kind called `name`, up to the closing parenthesis.
+    pub fn description(&mut self, name: &[u8], distinct: bool) -> Result<NodeData> {
         let mark = self.fields.start();
+        let kind = DescriptionKind::from_keyword(name).unwrap_or_else(|| {
+            self.fields.push(Field::UnknownKind, FieldValue::Word(name));
+            DescriptionKind::Unknown
+        });
         let parsed = self.list(b')', Self::field);
         let description = self.fields.finish(mark, kind, distinct);
         parsed.map(|()| NodeData::Description(description))
@@ -22,13 +26,15 @@ impl Parser<'_> {
 
     #[inline]
     fn field(&mut self) -> Result<()> {
-        let (start, name) = (self.at, self.eat_field().unwrap_or_default());
-        let Some(field) = Field::from_keyword(name) else {
+        let field = match self.eat_field() {
+            Some(name) if let Some(field) = Field::from_keyword(name) => field,
             // Locations lose their atoms, so the line table must not rely on them.
-            if name == b"keyInstructions" {
-                return self.word_value(Notation::Truth).map(drop);
+            Some(b"keyInstructions") => return self.truth().map(drop),
+            Some(name @ [_, ..]) => {
+                self.fields.push(Field::UnknownName, FieldValue::Word(name));
+                Field::UnknownValue
             }
-            return Err(self.blame(start, "is not a field of a debug node"));
+            _ => return Err(self.expected("the name of a field")),
         };
         let value = match self.peek() {
             b'"' => {
@@ -45,9 +51,27 @@ impl Parser<'_> {
             b'n' if self.eat_word("null") => FieldValue::Null,
             b'!' | b'%' | b'[' | b'<' | b'{' => FieldValue::Node(self.metadata_argument()?),
             b'a'..=b'z' if self.sees_scalar_type() => FieldValue::Node(self.metadata_argument()?),
-            _ => FieldValue::Number(self.word_value(Notation::of(field))?),
+            _ => {
+                let start = self.cursor;
+                let Ok(number) = self.word_value(Notation::of(field)) else {
+                    self.cursor = start;
+                    return self.unknown_words(field);
+                };
+                FieldValue::Number(number)
+            }
         };
         self.fields.push(field, value);
+        Ok(())
+    }
+
+    /// Gives `field` the words that come next, with `|` between them, since not all of them are known.
+    #[cold]
+    fn unknown_words(&mut self, field: Field) -> Result<()> {
+        let mut words = Vec::new();
+        while words.is_empty() || self.eat(b'|') {
+            words.push(self.known("a value", |word| (!word.is_empty()).then_some(word))?);
+        }
+        self.fields.push(field, FieldValue::Word(&words.join(&b" | "[..])));
         Ok(())
     }
 

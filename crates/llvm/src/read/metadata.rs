@@ -1,8 +1,7 @@
 //! Metadata nodes and attachments.
 
 use midge_ir::{
-    AttachmentKind, AttachmentsId, DescriptionKind, KnownAttachment, LocationData, MetadataOperand, Node,
-    NodeData, Text,
+    AttachmentKind, AttachmentsId, KnownAttachment, LocationData, MetadataOperand, Node, NodeData, Text,
 };
 
 use super::cursor::Result;
@@ -65,15 +64,14 @@ impl<'a> Parser<'a> {
             return self.tuple(distinct);
         }
         let name = self.metadata_name()?;
-        let kind = DescriptionKind::from_keyword(name);
-        if kind.is_none() && !matches!(name, b"DILocation" | b"DIExpression") {
+        if name == b"DIArgList" || !(name.starts_with(b"DI") || name == b"GenericDINode") {
             return Err(self.blame(start, "is not a kind of node that can stand here"));
         }
         self.expect(b'(')?;
-        match kind {
-            Some(kind) => self.description(kind, distinct),
-            None if name == b"DILocation" => self.location_fields(start, distinct),
-            None => self.dwarf_expression(start),
+        match name {
+            b"DILocation" => self.location_fields(start, distinct),
+            b"DIExpression" => self.dwarf_expression(start),
+            _ => self.description(name, distinct),
         }
     }
 

@@ -154,6 +154,8 @@ fn a_rejection_names_its_function() {
 fn what_bitcode_cannot_hold_is_refused_by_name() {
     for (text, name) in [
         ("!n = !{!0} !0 = !DIBasicType(line: 1)", "`line` in a `DIBasicType`"),
+        ("!n = !{!0} !0 = !DIBasicType(colour: 1)", "`colour` in debug information"),
+        ("!n = !{!0} !0 = !DIFuture()", "`DIFuture` in debug information"),
         ("!n = !{!0} !0 = !DIBasicType(name: 1)", "`name` in a `DIBasicType`"),
         ("declare void @f() \"a\\00b\"", "zero byte"),
         ("declare void @f() code_model \"large\"", "`code_model` of `@f`"),

@@ -42,8 +42,8 @@ fn faults_outside_bodies() {
         "!0 = !{!1}",
         "!0 = !{} !0 = !{}",
         "!0 = !DILocation(line: 1)",
-        "!0 = !DIBasicType(colour: 1)",
-        "!0 = !DIBasicType(tag: DW_ATE_signed)",
+        "!0 = !DIBasicType(1)",
+        "!0 = !DIBasicType(tag: )",
         "!0 = !DIExpression(DW_OP_plus_uconst)",
     ];
     expect![[r#"
@@ -103,10 +103,10 @@ fn faults_outside_bodies() {
             1:10: `!0` is defined twice
         !0 = !DILocation(line: 1)
             1:6: this location has no scope
-        !0 = !DIBasicType(colour: 1)
-            1:19: `colour` is not a field of a debug node
-        !0 = !DIBasicType(tag: DW_ATE_signed)
-            1:24: expected a value of this field, found `DW_ATE_signed`
+        !0 = !DIBasicType(1)
+            1:19: expected the name of a field, found `1`
+        !0 = !DIBasicType(tag: )
+            1:24: expected a value, found `)`
         !0 = !DIExpression(DW_OP_plus_uconst)
             1:6: `!DIExpression` is malformed
     "#]]

@@ -119,3 +119,12 @@ fn attributes_and_conventions_keep_their_arguments() {
         assert!(text.ends_with(&format!("declare {printed}\n")), "{text}");
     }
 }
+
+#[test]
+fn debug_nodes_keep_what_is_not_known() {
+    let text = r#"!n = !{!0}
+!0 = !DIFuture(name: "x", shade: !1, isNew: true, flags: DIFlagPublic | DIFlagNew)
+!1 = !DISubroutineType(cc: DW_CC_LLVM_OpenCLKernel, colour: -1, types: null)
+"#;
+    assert!(round_trip(text).ends_with(text), "{}", round_trip(text));
+}

@@ -30,6 +30,9 @@ impl<'a> Piece<'a> {
         }
         let mut has_flags = false;
         for (field, value) in description.fields() {
+            if let FieldValue::Word(word) = value {
+                return self.refuse(format_args!("`{}` in debug information", word.escape_ascii()));
+            }
             has_flags |= field == Field::SubprogramFlags;
             let fits = match layout.fields.iter().find(|entry| entry.0 == field) {
                 Some(&(_, position, form)) => {
