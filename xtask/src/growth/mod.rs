@@ -37,13 +37,12 @@ const MOST_RUNS: usize = 6;
 const PERSONALITY: &str = "personality ptr @__gxx_personality_v0";
 
 /// The shapes on which Cranelift's register allocator is known to take quadratic time, since they have one value with very
-/// many uses, or many values that are live across many blocks. `build` is held only to the limits on memory and output.
+/// many uses. `build` is held only to the limits on memory and output.
 const SLOW_TO_ALLOCATE: &[&str] = &[
     "switch-and-phi",
     "switch-of-constants",
     "switch-falling-through",
-    "exits-of-one-loop",
-    "nested-loops",
+    "state-machine",
     "irreducible-ladder",
     "calls-of-many-functions",
     "chain-of-equalities",

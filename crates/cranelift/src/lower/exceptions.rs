@@ -6,7 +6,7 @@
 
 use cranelift_codegen::cursor::Cursor;
 use cranelift_codegen::ir::{self, BlockArg, InstBuilder, types};
-use midge_ir::{Attribute, Block, Constant, ConstantKind, Global, Op, Type, Value};
+use midge_ir::{Attribute, Block, Constant, ConstantKind, Global, Op, SecondaryMap, Type, Value};
 use smallvec::smallvec;
 
 use super::call::Exit;
@@ -24,6 +24,8 @@ const PLAIN_PERSONALITY: &str = "__gcc_personality_v0";
 #[derive(Default)]
 pub(super) struct Exceptions {
     handlers: Handlers,
+    /// The action of each landing pad that has been met, since many invokes may share one with many clauses.
+    actions: SecondaryMap<Block, Option<u32>>,
     is_any_handled: bool,
     /// The block that frees the function's memory and goes on unwinding, once something leads to it.
     last_cleanup: Option<ir::Block>,
@@ -74,17 +76,26 @@ impl Lowering<'_> {
     /// How the `invoke` that ends the current block is left by an exception.
     pub(super) fn exit_to_landing_pad(&mut self) -> Result<Exit, Refusal> {
         let destination = self.function.outgoing(self.block)[1].block;
-        let mut clauses = self.clauses(self.function.first_non_phi(destination))?;
-        if self.needs_added_cleanup(&clauses) {
-            clauses.push(Clause::Cleanup);
-        }
+        let action = self.action_of(destination)?;
         // The sources of the destination's phis are made in a block of their own, off the usual path.
         let (pad, position) = (self.next_block(), self.cursor.position());
         let payload = self.add_payload(pad);
         self.cursor.goto_bottom(pad);
         self.follow_edge(1, &payload);
         self.cursor.set_position(position);
-        Ok(self.exit_to(pad, clauses))
+        Ok(self.exit_to(pad, action))
+    }
+
+    /// The action that tries the clauses of the landing pad in `block`.
+    fn action_of(&mut self, block: Block) -> Result<u32, Refusal> {
+        if let Some(action) = self.exceptions.actions[block] {
+            return Ok(action);
+        }
+        let mut clauses = self.clauses(self.function.first_non_phi(block))?;
+        if self.needs_added_cleanup(&clauses) {
+            clauses.push(Clause::Cleanup);
+        }
+        Ok(*self.exceptions.actions[block].insert(self.exceptions.handlers.action(clauses)))
     }
 
     /// How a plain call that may throw is left.
@@ -94,12 +105,13 @@ impl Lowering<'_> {
             return Exit::Return;
         }
         let pad = self.last_cleanup();
-        self.exit_to(pad, vec![Clause::Cleanup])
+        let action = self.exceptions.handlers.action(vec![Clause::Cleanup]);
+        self.exit_to(pad, action)
     }
 
-    fn exit_to(&mut self, pad: ir::Block, clauses: Vec<Clause>) -> Exit {
+    fn exit_to(&mut self, pad: ir::Block, action: u32) -> Exit {
         self.exceptions.is_any_handled = true;
-        Exit::Unwind { pad, action: self.exceptions.handlers.action(clauses) }
+        Exit::Unwind { pad, action }
     }
 
     /// Gives `exit` an edge that is never taken, for a call that has become plain instructions.
