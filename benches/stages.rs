@@ -14,6 +14,7 @@ fn main() {
     let module = midge_llvm::read(&text).expect("the input is valid");
     let mut criterion = Criterion::default().sample_size(30).configure_from_args();
     time_text(&mut criterion, &text, &module);
+    time_bitcode(&mut criterion, &module);
     time_passes(&mut criterion, &module);
     criterion.final_summary();
 }
@@ -40,6 +41,19 @@ fn time_text(criterion: &mut Criterion, text: &[u8], module: &Module) {
     group.bench_function("read", |bencher| bencher.iter_with_large_drop(|| midge_llvm::read(text).unwrap()));
     group.bench_function("print", |bencher| {
         bencher.iter(|| midge_llvm::print(module, &mut std::io::sink()).unwrap())
+    });
+}
+
+fn time_bitcode(criterion: &mut Criterion, module: &Module) {
+    let mut bitcode = Vec::new();
+    midge_llvm::write_bitcode(module, &mut bitcode).expect("the input can be written");
+    let mut group = criterion.benchmark_group("bitcode");
+    group.throughput(Throughput::Bytes(bitcode.len() as u64));
+    group.bench_function("read", |bencher| {
+        bencher.iter_with_large_drop(|| midge_llvm::read(&bitcode).unwrap())
+    });
+    group.bench_function("write", |bencher| {
+        bencher.iter(|| midge_llvm::write_bitcode(module, &mut std::io::sink()).unwrap())
     });
 }
 

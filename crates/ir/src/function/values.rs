@@ -118,7 +118,7 @@ impl Function {
     }
 
     /// Makes a value that is in no block yet. Constants come from [`Self::constant`] instead.
-    #[inline]
+    #[inline(always)]
     pub fn create(&mut self, op: Op, ty: Type) -> Value {
         self.check_operands(&op);
         if let Some(free) = self.ids.free.pop() {

@@ -15,6 +15,9 @@ use crate::bitcode::codes::{CAST_OPS, constant, decode_flags, decode_signed};
 use crate::build::{Operator, Result, Term, byte_string, check_type, check_value_type, expression, fault};
 use crate::limits;
 
+/// About how many bits the record of a small integer takes.
+const BITS_PER_CONSTANT: usize = 16;
+
 #[derive(Clone)]
 enum Entry {
     Known(Term, Bulk),
@@ -101,6 +104,7 @@ impl Constants {
     ) -> Result<()> {
         let (mut block, mut waiting, mut ty) = (context.stream.open(extent), Records::default(), Type::I32);
         let before = self.entries.len();
+        self.entries.reserve((block.bits_left() / BITS_PER_CONSTANT).min(1 << 12));
         while let Some(mut record) = block.next_record(operands)? {
             if record.code == constant::SET_TYPE {
                 ty = *record.pick(&context.types, "type")?;

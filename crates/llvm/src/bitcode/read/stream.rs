@@ -10,6 +10,8 @@ use super::record::{Record, Records};
 
 /// The most operands in an abbreviation. Literal ones take no bits, so this bounds how far a record can expand.
 const LONGEST_ABBREVIATION: u64 = 64;
+/// How many bits a load of eight bytes is sure to give from a position within the first.
+const PEEKED: u32 = 57;
 const CHARACTERS: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
 
 /// A position in a run of bits.
@@ -24,7 +26,7 @@ impl<'a> Bits<'a> {
         Self { bytes, at: 0 }
     }
 
-    /// The next 57 bits or more.
+    /// The next [`PEEKED`] bits or more.
     #[inline(always)]
     fn peek(&self) -> u64 {
         let start = self.at / 8;
@@ -65,21 +67,32 @@ impl<'a> Bits<'a> {
     /// A number that is encoded as `scalar` says.
     #[inline(always)]
     fn scalar(&mut self, scalar: &Scalar) -> u64 {
-        let word = self.peek();
-        let ends = (!word << 1 & scalar.chunk_ends) | scalar.fixed_end;
-        if ends == 0 {
+        let (number, length) = scalar.decode(self.peek());
+        if length > PEEKED {
             // A copy is lent, so that the position can stay in a register.
             let mut copy = *self;
-            let number = match scalar.width {
-                CHARACTER => copy.character(),
-                width => copy.variable(width),
-            };
+            let number =
+                if scalar.width == CHARACTER { copy.character() } else { copy.variable(scalar.width) };
             self.at = copy.at;
             return number;
         }
-        self.at += ends.trailing_zeros() as usize;
-        let (bits, [first, second, third]) = (word & (ends ^ (ends - 1)) >> 1, scalar.payloads);
-        scalar.literal | bits & first | bits >> 1 & second | bits >> 2 & third
+        self.at += length as usize;
+        number
+    }
+
+    /// A number for each of `scalars`. Most records fit in the bits that one load gives.
+    #[inline(always)]
+    fn scalars(&mut self, scalars: &[Scalar], numbers: &mut [u64]) {
+        let (mut word, mut left) = (self.peek(), PEEKED);
+        for (number, scalar) in numbers.iter_mut().zip(scalars) {
+            let (decoded, length) = scalar.decode(word);
+            if length <= left {
+                (*number, word, left, self.at) =
+                    (decoded, word >> length, left - length, self.at + length as usize);
+            } else {
+                (*number, word, left) = (self.scalar(scalar), self.peek(), PEEKED);
+            }
+        }
     }
 
     fn align(&mut self) {
@@ -128,7 +141,7 @@ impl Scalar {
     }
 
     const fn variable(width: u32) -> Self {
-        const WIDEST_MASKED: u32 = 57 / 3;
+        const WIDEST_MASKED: u32 = PEEKED / 3;
         if width > WIDEST_MASKED {
             return Self { width, ..Self::CHARACTER };
         }
@@ -136,6 +149,14 @@ impl Scalar {
             (1 << width | 1 << (2 * width) | 1 << (3 * width), (1 << (width - 1)) - 1);
         let payloads = [payload, payload << (width - 1), payload << (2 * (width - 1))];
         Self { chunk_ends, payloads, width, ..Self::CHARACTER }
+    }
+
+    /// The number that `word` starts with, and its length, which is 64 if the masks do not cover it.
+    #[inline(always)]
+    fn decode(&self, word: u64) -> (u64, u32) {
+        let ends = (!word << 1 & self.chunk_ends) | self.fixed_end;
+        let (bits, [first, second, third]) = (word & (ends ^ ends.wrapping_sub(1)) >> 1, self.payloads);
+        (self.literal | bits & first | bits >> 1 & second | bits >> 2 & third, ends.trailing_zeros())
     }
 
     fn takes_no_bits(&self) -> bool {
@@ -258,7 +279,7 @@ impl<'a> Block<'a> {
     }
 
     /// The next record, passing over any blocks.
-    #[inline]
+    #[inline(always)]
     pub fn next_record<'r>(&mut self, operands: &'r mut Vec<u64>) -> Result<Option<Record<'r>>> {
         let (code, at, count) = loop {
             match self.next(operands)? {
@@ -317,9 +338,7 @@ impl<'a> Block<'a> {
             bits.scalar(&abbreviation.code)
         };
         let mut count = abbreviation.operands.len();
-        for (operand, scalar) in room(operands, count).iter_mut().zip(&abbreviation.operands) {
-            *operand = bits.scalar(scalar);
-        }
+        bits.scalars(&abbreviation.operands, room(operands, count));
         match &abbreviation.tail {
             Tail::Nothing => {}
             Tail::Array(element) => count = array(bits, self.end, element, operands, count)?,
@@ -380,11 +399,15 @@ fn array(
     let count = usize::try_from(bits.scalar(&Scalar::DEFAULT))
         .ok()
         .filter(|&count| count <= end.saturating_sub(bits.at))?;
-    let elements = room(operands, before + count)[before..].iter_mut();
+    let elements = &mut room(operands, before + count)[before..];
     if *element == Scalar::CHARACTER {
-        elements.for_each(|operand| *operand = bits.character());
+        for operand in elements {
+            *operand = bits.character();
+        }
     } else {
-        elements.for_each(|operand| *operand = bits.scalar(element));
+        for operand in elements {
+            *operand = bits.scalar(element);
+        }
     }
     Some(before + count)
 }

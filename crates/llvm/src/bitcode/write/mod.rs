@@ -38,7 +38,7 @@ use crate::parallel;
 const PRODUCER: &[u8] = b"LLVM22.1-midge";
 
 /// How many of the printer's batches make one piece. Pieces list their symbols apart, so they should not be too small.
-const BATCHES_PER_PIECE: usize = 4;
+const BATCHES_PER_PIECE: usize = 8;
 
 /// Writes `module` as the bitcode of LLVM 22.
 ///
