@@ -12,16 +12,22 @@ const WRAPPER: &[u8] = b"\xDE\xC0\x17\x0B";
 /// What ELF files, 64-bit Mach-O files, and COFF files for x86-64 and AArch64 start with.
 const OBJECTS: [&[u8]; 4] = [b"\x7FELF", b"\xCF\xFA\xED\xFE", b"\x64\x86", b"\x64\xAA"];
 
+/// What a static library or an rlib starts with.
+const ARCHIVE: &[u8] = b"!<arch>\n";
+
 /// The sections that `-fembed-bitcode`, rustc and `-ffat-lto-objects` put bitcode in.
 const SECTIONS: [&str; 3] = [".llvmbc", "__bitcode", ".llvm.lto"];
 
 /// Whether `bytes` starts as bitcode does, or as a file that may hold some. Anything else is taken for text.
 pub fn is_bitcode(bytes: &[u8]) -> bool {
-    [MAGIC, WRAPPER].iter().chain(&OBJECTS).any(|magic| bytes.starts_with(magic))
+    [MAGIC, WRAPPER, ARCHIVE].iter().chain(&OBJECTS).any(|magic| bytes.starts_with(magic))
 }
 
 /// Where in `file` the stream is, from its magic number on.
 pub fn find_stream(file: &[u8]) -> Result<Range<usize>, String> {
+    if file.starts_with(ARCHIVE) {
+        return Err("this is an archive; take out its members with `ar x`".into());
+    }
     let is_object = OBJECTS.iter().any(|magic| file.starts_with(magic));
     let mut range = if is_object { find_section(file)? } else { 0..file.len() };
     if file[range.clone()].starts_with(WRAPPER) {

@@ -119,6 +119,7 @@ fn what_is_not_one_whole_module_is_refused_with_the_reason() {
     let bytes = assemble("define void @f() { ret void }");
     assert!(fault(&bytes.repeat(2)).contains("several modules"));
     assert!(fault(b"\x7FELF").contains("object file is damaged"));
+    assert!(fault(b"!<arch>\n").contains("archive"));
     for length in 4..bytes.len() {
         let message = fault(&bytes[..length]);
         assert!(message.contains("cut short") || length < 12, "{length}: {message}");

@@ -82,9 +82,14 @@ impl<'a> Globals<'a> {
 
     /// Drafts the declaration of an intrinsic with the function type `ty`. LLVM knows its attributes.
     pub fn declare_intrinsic(&mut self, piece: &mut Piece<'a>, name: &[u8], ty: Type) {
-        const EXTERNAL_DECLARATION: [u64; 8] = [0, 1, 0, 0, 0, 0, 0, 0];
-        self.string(name);
-        self.records.id(piece.ty(ty)).numbers(EXTERNAL_DECLARATION).end(module::FUNCTION);
+        // After the convention and the mark of a declaration, all is zero up to the address space.
+        let (unstated, space) = ([0u8; 13], piece.module.types.layout().program_space);
+        self.string(name)
+            .id(piece.ty(ty))
+            .numbers([0u8, 1])
+            .numbers(unstated)
+            .number(space)
+            .end(module::FUNCTION);
     }
 
     /// Drafts where `text` is in the string table.
