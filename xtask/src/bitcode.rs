@@ -127,8 +127,9 @@ fn canonical(shell: &Shell, module: &str) -> Result<String> {
     process::read(cmd!(shell, "opt-22 -passes=verify,strip-nondebug -S {module}"))
 }
 
-/// The lines of `text`, without the comments that depend on the file's name or on the order of uses.
+/// The lines of `text`, without the comments that depend on the file's name or on the order of uses. Empty lines of assembly
+/// go too, since LLVM keeps them only in bitcode.
 fn code(text: &str) -> impl Iterator<Item = &str> {
-    let lines = text.lines().filter(|line| !line.starts_with("; ModuleID"));
+    let lines = text.lines().filter(|line| !line.starts_with("; ModuleID") && *line != "module asm \"\"");
     lines.map(|line| line.split_once("; preds = ").map_or(line, |parts| parts.0))
 }

@@ -89,7 +89,7 @@ impl BodyPrinter<'_, '_> {
             return;
         }
         let (name, result) = (Name::Text(call.name(printer.module)), call.types[0]);
-        printer.declare(&name, result, &call.params());
+        printer.declare(&name, result, &call.params(), false);
         let text = printer.capture(|printer| printer.ty(result).name(" @", &name).put("("));
         printer.put(&text).builtin_calls.insert(key, text.into());
     }

@@ -110,16 +110,17 @@ impl<'a> Printer<'a> {
             && let Some(signature) = data.signature()
         {
             let function = module.function_type(signature);
-            self.declare(&data.name, function.result, &function.params);
+            self.declare(&data.name, function.result, &function.params, function.variadic);
         }
         self.name("@", &data.name)
     }
 
     /// Notes that the intrinsic `name` is used. LLVM knows its attributes.
-    pub fn declare(&mut self, name: &Name, result: Type, params: &[Type]) {
+    pub fn declare(&mut self, name: &Name, result: Type, params: &[Type], variadic: bool) {
         if !self.declarations.contains_key(name.bytes()) {
             let line = self.capture(|printer| {
-                printer.put("declare ").ty(result).name(" @", name).put("(").types(params).put(")\n")
+                printer.put("declare ").ty(result).name(" @", name).put("(").types(params);
+                printer.ellipsis(variadic, params.len()).put(")\n")
             });
             self.declarations.insert(name.bytes().into(), line);
         }

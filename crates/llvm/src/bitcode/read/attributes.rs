@@ -42,6 +42,8 @@ impl AttributeList {
         let length = self.params.last().map_or(0, |last| last.0 + 1);
         if length > count {
             return Err(record.fault("there are attributes after the last parameter"));
+        } else if module.attributes[self.function].align.is_some() {
+            return Err(record.fault("`align` is no attribute of a function or call"));
         }
         let convention = u16::try_from(convention).ok().filter(|&number| number < 1 << 10);
         Ok(module.signatures.intern(Signature {
@@ -127,7 +129,10 @@ impl Groups<'_> {
     /// Adds the attribute `keyword`, if it takes a number and this one suits it.
     fn number(&self, keyword: &str, number: u64, set: &mut Attributes) -> Option<()> {
         let (high, low) = ((number >> 32) as u32, number as u32);
-        let parts = |bits: u32| PointerParts::from_bits(bits.try_into().ok()?);
+        // The higher bit of the address, and that of the provenance, each imply the lower.
+        let parts = |bits: u32| {
+            PointerParts::from_bits(bits.try_into().ok()?).filter(|_| bits >> 1 & !bits & 0b101 == 0)
+        };
         match keyword {
             "align" => set.align = Some(Align::new(number)?),
             "alignstack" => set.stack_align = Some(Align::new(number)?),

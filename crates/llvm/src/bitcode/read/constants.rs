@@ -73,7 +73,18 @@ impl<'a> Scope<'a> {
 
     /// The same, for a place where no instruction can stand.
     pub fn constant(&self, at: usize, id: u64) -> Result<Constant> {
-        self.term(at, id)?.clone().into_constant(at)
+        refuse_assembly(at, self.term(at, id)?)?.clone().into_constant(at)
+    }
+}
+
+/// Inline assembly is among the constants, but only a call can use it. This checks a use at `at` that is no call.
+#[inline]
+pub fn refuse_assembly(at: usize, term: &Term) -> Result<&Term> {
+    match term {
+        Term::Constant(Constant { kind: ConstantKind::Assembly(_), .. }) => {
+            Err(fault(at, "inline assembly can only be called"))
+        }
+        _ => Ok(term),
     }
 }
 
@@ -224,6 +235,7 @@ impl Resolver<'_> {
             else {
                 return Err(record.invalid("constant"));
             };
+            refuse_assembly(record.at, term)?;
             bulk.include(*part);
             operands.push(term.clone());
         }

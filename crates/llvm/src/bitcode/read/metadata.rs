@@ -10,7 +10,7 @@ use midge_ir::{
 use smallvec::SmallVec;
 
 use super::Context;
-use super::constants::Scope;
+use super::constants::{Scope, refuse_assembly};
 use super::record::{Record, Records};
 use super::stream::{Bits, Extent};
 use crate::bitcode::codes::{EXPRESSION_VERSION, metadata};
@@ -152,7 +152,9 @@ impl<'a> Nodes<'a> {
         Ok(match self.item(at, id)?.0 {
             Item::Text(text) => MetadataOperand::String(self.constants.budget.copy(text)?.into()),
             Item::Value(value, _) => match self.constants.find(value.into())? {
-                Some(term) => MetadataOperand::Constant(term.clone().into_constant(at)?),
+                Some(term) => {
+                    MetadataOperand::Constant(refuse_assembly(at, term)?.clone().into_constant(at)?)
+                }
                 None => return Err(fault(at, "a local value can only be metadata in debug information")),
             },
             _ => MetadataOperand::Node(self.node(at, id)?),

@@ -7,6 +7,7 @@ use midge_ir::{
 use smallvec::SmallVec;
 
 use super::body::Body;
+use super::constants::refuse_assembly;
 use super::metadata::{Item, Role};
 use super::operands::Operand;
 use super::record::Record;
@@ -142,7 +143,7 @@ impl Body<'_> {
 
     fn debug_value(&mut self, operand: Operand) -> Result<DebugOperand> {
         match self.term(operand.id)? {
-            Some(term) => Ok(Builder::debug_constant(term.clone())),
+            Some(term) => Ok(Builder::debug_constant(refuse_assembly(self.builder.at, term)?.clone())),
             None => self.value(operand).map(DebugOperand::Value),
         }
     }
