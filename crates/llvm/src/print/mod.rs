@@ -87,11 +87,13 @@ fn print_module(module: &Module, out: &mut (dyn Write + Send)) -> io::Result<()>
     let batches: Vec<_> = once(Batch::Prelude).chain(globals).collect();
     let declarations = job.write(&batches, out)?;
     let mut text = if declarations.is_empty() { Vec::new() } else { b"\n".to_vec() };
-    text.extend(declarations.into_values().flatten());
+    text.extend(declarations.values().flatten());
     out.write_all(&text)?;
     let batches: Vec<_> =
         once(Batch::NamedLists).chain(contents.node_runs.iter().cloned().map(Batch::Nodes)).collect();
-    job.write(&batches, out).map(drop)
+    // Metadata may name an intrinsic that nothing calls.
+    let mut late = job.write(&batches, out)?.into_iter().filter(|(name, _)| !declarations.contains_key(name));
+    late.try_for_each(|(_, line)| out.write_all(&line))
 }
 
 /// What all batches of one module share.

@@ -163,7 +163,8 @@ impl<'a> Cursor<'a> {
     pub fn sees(&self, keyword: &str) -> bool {
         let end = self.at + keyword.len();
         self.text.get(self.at..end) == Some(keyword.as_bytes())
-            && (self.byte(end) == b' ' || !(is_name_byte(self.byte(end)) || self.byte(end) == b':'))
+            && (self.byte(end) == b' '
+                || !(is_name_byte(self.byte(end)) || matches!(self.byte(end), b':' | b'\\')))
     }
 
     #[inline(always)]

@@ -58,6 +58,12 @@ fn a_comdat_may_have_an_empty_name() {
 }
 
 #[test]
+fn an_intrinsic_that_only_metadata_names_is_declared() {
+    let printed = round_trip("declare void @llvm.assume(i1) !n = !{!0} !0 = !{ptr @llvm.assume}");
+    assert!(printed.ends_with("declare void @llvm.assume(i1)\n"), "{printed}");
+}
+
+#[test]
 fn a_missing_layout_is_the_triple_s() {
     let pointer_bits = |text: &str| read(text).types.layout().pointer(0).bits;
     assert_eq!(pointer_bits("target triple = \"wasm32-unknown-unknown\""), 32);

@@ -17,6 +17,7 @@ use super::outline::Outline;
 use super::record::Record;
 use crate::bitcode::codes::{LINKAGES, module};
 use crate::build::{Result, check_type, check_value_type};
+use crate::builtin::Builtin;
 use crate::spelling::implies_dso_local;
 use crate::target::default_layout;
 
@@ -104,12 +105,15 @@ impl<'a> GlobalRecords<'a> {
         };
         let (sections, collectors) =
             (texts(module::SECTION_NAME).collect(), texts(module::COLLECTOR_NAME).collect());
-        let mut comdats = Vec::new();
+        let (mut comdats, mut comdat_names) = (Vec::new(), FxHashSet::default());
         for mut record in outline.records.iter().filter(|record| record.code == module::COMDAT) {
-            let name = string(outline, context, &mut record)?.into();
+            let name = string(outline, context, &mut record)?;
+            if !comdat_names.insert(name) {
+                return Err(record.fault("a comdat is defined twice"));
+            }
             let selection = record.pick_optional(ComdatSelection::ALL, "way to select a comdat")?;
             let selection = *selection.ok_or_else(|| record.invalid("way to select a comdat"))?;
-            comdats.push(module.comdats.push(ComdatData { name, selection }));
+            comdats.push(module.comdats.push(ComdatData { name: name.into(), selection }));
         }
         let mut decoder =
             Decoder { module, outline, context, sections, collectors, comdats, definitions: Vec::new() };
@@ -243,10 +247,20 @@ impl Decoder<'_> {
         self.storage(record, data)?;
         let (prefix, personality) =
             (self.optional_constant(record)?.map(Box::new), self.optional_constant(record)?);
-        let (dso_local, _address_space) = (record.optional(), record.optional());
+        let (dso_local, address_space) = (record.optional(), record.optional());
         data.dso_local = dso_local != 0;
         self.partition(record, data)?;
         data.clauses.extend(collector.map(Clause::Collector));
+        let is_plain = || {
+            address_space == u64::from(self.module.types.layout().program_space)
+                && !self.module.function_type(signature).variadic
+        };
+        if Builtin::from_name(data.name.bytes()).is_some() && !is_plain() {
+            return Err(record.fault(format!(
+                "the intrinsic `@{}` is variadic, or in the wrong address space",
+                data.name
+            )));
+        }
         self.definitions.extend((is_declaration == 0).then_some(Definition { global, personality }));
         Ok(GlobalKind::Function { signature, defined: is_declaration == 0, prefix, prologue })
     }
