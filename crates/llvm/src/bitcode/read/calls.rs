@@ -4,6 +4,7 @@ use midge_ir::{CallKind, Constant, ConstantKind, Flags, Op, Signature, Signature
 use smallvec::SmallVec;
 
 use super::body::Body;
+use super::constants::refuse_assembly;
 use super::operands::Operand;
 use super::record::Record;
 use crate::bitcode::codes::{body, call, decode_flags};
@@ -122,6 +123,11 @@ impl Body<'_> {
     fn add_bundles(&mut self, plain: SignatureId, operands: &mut impl Extend<Value>) -> Result<SignatureId> {
         let (bundles, bundled): (_, Vec<Operand>) = std::mem::take(&mut self.locals.bundles);
         for operand in bundled {
+            if operand.ty != Type::METADATA
+                && let Some(term) = self.term(operand.id)?
+            {
+                refuse_assembly(self.builder.at, term)?;
+            }
             operands.extend([self.value(operand)?]);
         }
         let signatures = &self.module.signatures;
