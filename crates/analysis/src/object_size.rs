@@ -51,15 +51,16 @@ pub struct SizeQuery {
 
 impl SizeQuery {
     /// `call`, if it is one.
-    #[inline]
+    // Every value of every function is asked about, and nearly all fail the first two tests.
+    #[inline(always)]
     pub fn of(module: &Module, function: &Function, call: Value) -> Option<Self> {
-        let op @ Op::Call { callee, operands, .. } = *function.op(call) else { return None };
+        let &Op::Call { callee, operands, .. } = function.op(call) else { return None };
         let [pointer, least, null_is_unknown, dynamic] = *function.list(operands) else { return None };
         let is_set = |flag| function.as_u64(flag) == Some(1);
         let is_query = intrinsic_name(module, function, callee)?.starts_with(b"objectsize")
             && function.ty(pointer).is_pointer()
             && function.ty(call).is_int()
-            && !op.is_terminator();
+            && !function.op(call).is_terminator();
         is_query.then(|| Self {
             call,
             pointer,

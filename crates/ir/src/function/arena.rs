@@ -148,7 +148,7 @@ impl<K: Generational, V> Arena<K, V> {
             generations.clone_from(&self.generations);
             free.iter().for_each(|key| generations[key.index()] = Generation::UNKNOWN);
         }
-        self.items.keys().map(move |key| stamped(&generations, key))
+        (0..self.items.len()).map(move |index| stamped(&generations, K::new(index)))
     }
 
     #[inline]

@@ -12,7 +12,7 @@ use crate::parallel;
 const BYTES_PER_VALUE: usize = 48;
 const BYTES_PER_LINE: usize = 128;
 /// The bytes of text that a run aims for.
-pub const BATCH_BYTES: usize = 48 << 10;
+const BATCH_BYTES: usize = 48 << 10;
 
 /// The globals and nodes that are written. Nothing here depends on the number of threads but that number.
 pub struct Contents {

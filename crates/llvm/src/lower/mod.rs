@@ -7,7 +7,7 @@ mod records;
 mod survey;
 
 pub use self::builtins::BuiltinCall;
-pub use self::contents::{BATCH_BYTES, Contents, is_dangling, is_declared_on_demand};
+pub use self::contents::{Contents, is_dangling, is_declared_on_demand};
 pub use self::instructions::{PlainAddress, order_incoming, weights};
 pub use self::records::PlainRecord;
 pub use self::survey::{LocalNode, LocalNodes};

@@ -2,7 +2,7 @@
 //!
 //! A survey first numbers the metadata that is in use. After that nothing that one function
 //! prints depends on another: a call's attributes are written in place, and intrinsics are declared at the end.
-//! So batches are formatted in parallel, in waves, and each wave is written while the next is formatted.
+//! So batches are formatted in parallel, and each is written as soon as those before it have been.
 
 mod attributes;
 mod calls;
@@ -10,6 +10,7 @@ mod constants;
 mod descriptions;
 mod function;
 mod globals;
+mod in_order;
 mod instructions;
 mod listing;
 mod metadata;
@@ -24,14 +25,12 @@ use std::ops::Range;
 use midge_ir::{Function, Module, Type};
 
 use self::attributes::Groups;
+use self::in_order::InOrder;
 pub use self::listing::Listing;
 use self::names::Names;
 use self::printer::{Declarations, Printer};
-use crate::lower::{BATCH_BYTES, Contents, LocalNodes};
+use crate::lower::{Contents, LocalNodes};
 use crate::parallel;
-
-/// The batches for each thread in a wave. They bound the memory in use.
-const WAVE_BATCHES: usize = 8;
 
 /// Writes `module` as LLVM 22 text.
 pub fn print(module: &Module, out: &mut (impl Write + Send)) -> io::Result<()> {
@@ -116,34 +115,14 @@ impl Job<'_> {
                 Names::default(),
             )
         };
-        if self.contents.threads == 1 {
-            let (mut printer, mut names) = new_state();
-            for batch in batches {
-                self.format(&mut printer, &mut names, batch);
-                out.write_all(&printer.out)?;
-                printer.out.clear();
-            }
-            return Ok(printer.declarations);
-        }
-        let format = |wave| {
-            parallel::map(self.contents.threads, wave, new_state, |(printer, names), batch| {
-                printer.out.reserve(2 * BATCH_BYTES);
+        let (out, batches) = (InOrder::new(out), Vec::from_iter(batches.iter().enumerate()));
+        let needed =
+            parallel::map(self.contents.threads, &batches, new_state, |(printer, names), &(at, batch)| {
                 self.format(printer, names, batch);
-                (std::mem::take(&mut printer.out), std::mem::take(&mut printer.declarations))
-            })
-        };
-        let (mut declarations, mut ready) = (Declarations::new(), Vec::<(Vec<u8>, Declarations)>::new());
-        for wave in batches.chunks(WAVE_BATCHES * self.contents.threads).chain([&[][..]]) {
-            let write = || {
-                ready.into_iter().try_for_each(|(text, needed)| {
-                    declarations.extend(needed);
-                    out.write_all(&text)
-                })
-            };
-            let (written, formatted) = rayon::join(write, || format(wave));
-            ready = written.map(|()| formatted)?;
-        }
-        Ok(declarations)
+                out.put(at, &mut printer.out);
+                std::mem::take(&mut printer.declarations)
+            });
+        out.finish().map(|()| needed.into_iter().flatten().collect())
     }
 
     fn format(&self, printer: &mut Printer<'_>, names: &mut Names, batch: &Batch) {
