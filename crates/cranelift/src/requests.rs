@@ -18,8 +18,9 @@ fn is_honoured(attribute: Attribute) -> bool {
     use Attribute::*;
     match attribute {
         // The back end acts on these.
-        Cold | NoBuiltin | NoControlFlowCheck | NoExtend | NoRedZone | NoReturn | NoUnwind | ReturnsTwice
-        | SignExtend | StackProtect | StackProtectRequired | StackProtectStrong | ZeroExtend => true,
+        Cold | NoBuiltin | NoControlFlowCheck | NoExtend | NonLazyBind | NoRedZone | NoReturn | NoUnwind
+        | ReturnsTwice | SignExtend | StackProtect | StackProtectRequired | StackProtectStrong
+        | ZeroExtend => true,
         // Promises, which any code may ignore.
         AllocatedAlignment
         | AllocatedPointer
@@ -56,7 +57,6 @@ fn is_honoured(attribute: Attribute) -> bool {
         | NoDuplicate
         | NoInline
         | NoMerge
-        | NonLazyBind
         | NoOutline
         | NoProfile
         | NoSanitizeBounds
@@ -156,6 +156,7 @@ fn is_flag_honoured(name: &[u8], value: &MetadataOperand) -> bool {
         b"PIC Level"
         | b"PIE Level"
         | b"SemanticInterposition"
+        | b"RtLibUseGOT"
         | b"uwtable"
         | b"frame-pointer"
         | b"cf-protection-branch"
@@ -166,11 +167,7 @@ fn is_flag_honoured(name: &[u8], value: &MetadataOperand) -> bool {
         // LLVM's number for the small model.
         b"Code Model" => number == Some(1),
         // Permissions and preferences.
-        b"RtLibUseGOT"
-        | b"direct-access-external-data"
-        | b"SkipRaxSetup"
-        | b"Large Data Threshold"
-        | b"MaxTLSAlign" => true,
+        b"direct-access-external-data" | b"SkipRaxSetup" | b"Large Data Threshold" | b"MaxTLSAlign" => true,
         // For optimisers, linkers' optimisers and debuggers.
         b"wchar_size"
         | b"openmp"

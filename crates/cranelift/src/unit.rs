@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use midge_ir::{Attribute, EntitySet, Global, Module, Op, TlsModel};
 
+use crate::chunk::{Symbol, is_bound_locally};
 use crate::data::Labels;
 use crate::error::Error;
 use crate::target::{self, Target, ThreadOffset};
@@ -25,6 +26,8 @@ pub(crate) struct Unit<'a> {
     pub marks_branch_targets: bool,
     /// Whether the module is part of a program, and not of a shared library.
     is_in_executable: bool,
+    /// Whether `nonlazybind` holds for the routines that the back end calls of its own accord.
+    binds_library_eagerly: bool,
     address_taken: OnceLock<EntitySet<Global>>,
 }
 
@@ -38,6 +41,7 @@ impl<'a> Unit<'a> {
             destination,
             marks_branch_targets: is_set("cf-protection-branch"),
             is_in_executable: is_set("PIE Level"),
+            binds_library_eagerly: is_set("RtLibUseGOT"),
             address_taken: OnceLock::new(),
         })
     }
@@ -54,10 +58,29 @@ impl<'a> Unit<'a> {
         }
     }
 
+    /// Whether a call of `callee` must load its address from the GOT, and not go through the PLT.
+    pub fn avoids_lazy_binding(&self, callee: &Symbol) -> bool {
+        match *callee {
+            _ if self.destination == Destination::Memory => false,
+            Symbol::Global(function) => {
+                self.is_declared_with(function, Attribute::NonLazyBind)
+                    && !is_bound_locally(self.module, function)
+                    // Only a direct call can be given a mark for its second return.
+                    && !(self.marks_branch_targets && self.is_declared_to_return_twice(function))
+            }
+            Symbol::Library(_) => self.binds_library_eagerly,
+            Symbol::Stub(_) | Symbol::Instruction(_) => false,
+        }
+    }
+
     /// Whether the declaration of `function` says that it returns twice.
     pub fn is_declared_to_return_twice(&self, function: Global) -> bool {
+        self.is_declared_with(function, Attribute::ReturnsTwice)
+    }
+
+    fn is_declared_with(&self, function: Global, attribute: Attribute) -> bool {
         let signature = self.module.globals[function].signature();
-        signature.is_some_and(|it| self.module.function_attributes(it).has(Attribute::ReturnsTwice))
+        signature.is_some_and(|it| self.module.function_attributes(it).has(attribute))
     }
 
     /// Whether every call of `function` is a direct one in this module. The first answer takes a scan of the module.

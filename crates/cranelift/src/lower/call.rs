@@ -385,6 +385,9 @@ impl Lowering<'_> {
         };
         let callee = match callee {
             Callee::Indirect(address) => Imported::Address(address),
+            Callee::Direct(symbol) if self.unit.avoids_lazy_binding(&symbol) => {
+                Imported::Address(self.symbol_address(symbol, Reference::CallThrough))
+            }
             Callee::Direct(symbol) => {
                 let name = self.external_name(symbol, Reference::Call);
                 let callee = ir::ExtFuncData { name, signature, colocated: true, patchable: false };
