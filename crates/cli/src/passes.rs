@@ -57,7 +57,7 @@ const LLVM_PASSES: &[(&str, &[&str], &str)] = &[
     ("loop-unroll",               &["O2", "O3"],                   "peel,unroll,unroll-partly"),
     ("loop-unroll-full",          &[],                             "unroll"),
     ("loop-vectorize",            &["no-vectorize-forced-only"],   "vectorize"),
-    ("lower-constant-intrinsics", &[],                             "queries"),
+    ("lower-constant-intrinsics", &[],                             "object-sizes,queries"),
     ("lower-expect",              &[],                             "convert"),
     ("mem2reg",                   &[],                             "promote"),
     ("memcpyopt",                 &[],                             "slots,loads"),

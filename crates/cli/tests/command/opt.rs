@@ -56,6 +56,18 @@ fn llvms_passes_map_to_midges_or_are_refused() {
 }
 
 #[test]
+fn lowering_constant_intrinsics_answers_object_sizes_too() {
+    let folder = Folder::with(
+        "define i64 @f(ptr %p) {
+           %size = call i64 @llvm.objectsize.i64.p0(ptr %p, i1 false, i1 true, i1 false)
+           ret i64 %size
+         }",
+    );
+    let output = folder.midge("opt -passes=lower-constant-intrinsics in.ll").printed();
+    assert!(output.contains("ret i64 -1"), "{output}");
+}
+
+#[test]
 fn output_can_be_disabled() {
     let folder = Folder::with(EXAMPLE);
     assert_eq!(folder.midge("opt -disable-output in.ll").printed(), "");
