@@ -1,10 +1,10 @@
 //! The lexical rules that the reader and the printer share: names, strings and flags.
 
-use midge_ir::{AllocKind, FloatClasses, PointerParts};
-
 use std::borrow::Cow;
 
-use midge_ir::{Flags, GlobalData, InlineAssembly, Linkage, Visibility};
+use midge_ir::{
+    AllocKind, Flags, FloatClasses, GlobalData, InlineAssembly, Linkage, PointerParts, Text, Visibility,
+};
 
 /// What some editors put at the start of a UTF-8 file.
 pub const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
@@ -54,6 +54,12 @@ pub const fn is_name_byte(byte: u8) -> bool {
 #[inline]
 pub fn needs_no_escape(byte: u8) -> bool {
     (byte.wrapping_sub(b' ') < 95) & (byte != b'"') & (byte != b'\\')
+}
+
+/// The inline assembly that has these [flags](assembly_flags).
+pub fn assembly_with(flags: [bool; 4], template: Text, constraints: Text) -> InlineAssembly {
+    let [has_side_effects, aligns_stack, is_intel_dialect, may_unwind] = flags;
+    InlineAssembly { template, constraints, has_side_effects, aligns_stack, is_intel_dialect, may_unwind }
 }
 
 /// The bytes that the inside of one of LLVM's quoted strings stands for.

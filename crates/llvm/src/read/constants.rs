@@ -2,15 +2,15 @@
 
 use midge_ir::eval::aggregate;
 use midge_ir::{
-    BinaryOp, CastOp, Compound, Constant, ConstantKind, ExpressionOp, Flags, FloatPredicate, Global,
-    InlineAssembly, Int, Module, Predicate, Symbol, Type,
+    BinaryOp, CastOp, Compound, Constant, ConstantKind, ExpressionOp, Flags, FloatPredicate, Global, Int,
+    Module, Predicate, Symbol, Type,
 };
 use num_bigint::BigInt;
 
 use super::cursor::{Id, Result};
 use super::parser::Parser;
 use crate::build::{Operator, Term, byte_string, expression};
-use crate::spelling::{ASSEMBLY_FLAGS, FLAGS, unescape};
+use crate::spelling::{ASSEMBLY_FLAGS, FLAGS, assembly_with, unescape};
 use crate::{float, limits};
 
 /// The symbol by which constants refer to the block called `id`.
@@ -268,19 +268,10 @@ impl Parser<'_> {
 
     /// What follows `asm`, as a callee of type `ty`.
     pub fn inline_assembly(&mut self, ty: Type) -> Result<Constant> {
-        let [has_side_effects, aligns_stack, is_intel_dialect, may_unwind] =
-            ASSEMBLY_FLAGS.map(|flag| self.eat_word(flag));
+        let flags = ASSEMBLY_FLAGS.map(|flag| self.eat_word(flag));
         let template = self.string()?;
         self.expect(b',')?;
-        let constraints = self.string()?;
-        let assembly = InlineAssembly {
-            template,
-            constraints,
-            has_side_effects,
-            aligns_stack,
-            is_intel_dialect,
-            may_unwind,
-        };
+        let assembly = assembly_with(flags, template, self.string()?);
         Ok(Constant { ty, kind: ConstantKind::Assembly(assembly.into()) })
     }
 }

@@ -2,8 +2,7 @@
 
 use midge_ir::eval::aggregate;
 use midge_ir::{
-    Compound, Constant, ConstantKind, ExpressionOp, Flags, FloatKind, Global, InlineAssembly, Int, Module,
-    Symbol, Type,
+    Compound, Constant, ConstantKind, ExpressionOp, Flags, FloatKind, Global, Int, Module, Symbol, Type,
 };
 
 use super::Context;
@@ -14,6 +13,7 @@ use super::stream::Extent;
 use crate::bitcode::codes::{CAST_OPS, constant, decode_flags, decode_signed};
 use crate::build::{Operator, Result, Term, byte_string, check_type, check_value_type, expression, fault};
 use crate::limits;
+use crate::spelling::assembly_with;
 
 /// About how many bits the record of a small integer takes.
 const BITS_PER_CONSTANT: usize = 16;
@@ -163,18 +163,9 @@ fn leaf(module: &Module, mut record: Record<'_>, ty: Type) -> Result<Option<Cons
         }
         constant::ASSEMBLY if ty.is_pointer() => {
             let [_function_type, flags, length] = record.several()?;
-            let [has_side_effects, aligns_stack, is_intel_dialect, may_unwind] =
-                [1, 2, 4, 8].map(|bit| flags & bit != 0);
+            let flags = [1, 2, 4, 8].map(|bit| flags & bit != 0);
             let (template, length) = (record.take(length)?.text(), record.next()?);
-            let constraints = record.take(length)?.text();
-            let assembly = InlineAssembly {
-                template,
-                constraints,
-                has_side_effects,
-                aligns_stack,
-                is_intel_dialect,
-                may_unwind,
-            };
+            let assembly = assembly_with(flags, template, record.take(length)?.text());
             Constant { ty, kind: ConstantKind::Assembly(assembly.into()) }
         }
         _ => return Ok(None),
