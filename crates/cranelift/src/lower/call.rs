@@ -301,7 +301,7 @@ impl Lowering<'_> {
             && data.is_declaration()
             && call.exit == Exit::Return
             && matches!(&call.arguments[..], [only] if only.ty == call.result)
-            && own.string("no-builtins").or(own.string(&format!("no-builtin-{}", data.name))).is_none()
+            && own.allows_builtin(data.name.bytes())
     }
 
     /// The library's square root is needed only to set `errno`, when there is no root.
