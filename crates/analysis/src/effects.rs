@@ -95,6 +95,13 @@ pub fn argument_has(
     has(signature) || declared.is_some_and(has)
 }
 
+/// Whether `inst` is a call that may return twice, as one of `setjmp` does.
+#[inline]
+pub fn returns_twice(module: &Module, function: &Function, inst: Value) -> bool {
+    matches!(*function.op(inst), Op::Call { callee, signature, .. }
+        if CallEffects::of(module, function, callee, signature).flags.has(Attribute::ReturnsTwice))
+}
+
 /// Whether `inst` may be deleted if nothing uses its result.
 #[inline]
 pub fn is_removable(module: &Module, function: &Function, inst: Value) -> bool {

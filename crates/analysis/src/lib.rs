@@ -55,6 +55,7 @@ pub use call_graph::CallGraph;
 pub use dominators::Dominators;
 pub use effects::{
     CallEffects, argument_has, intrinsic_name, is_removable, is_speculatable, may_unwind_out, may_write,
+    returns_twice,
 };
 pub use evident::{
     constant_bytes, constant_string, is_non_null, is_well_defined, objects_avoid_null, possible_bits,

@@ -7,10 +7,8 @@
 //!
 //! Time: O(instructions × log), plus the phis. Removes edges and blocks.
 
-use midge_analysis::{CallEffects, Dominators};
-use midge_ir::{
-    Access, Attribute, Block, EntitySet, Function, Module, Op, Query, SecondaryMap, SlotKind, Type, Value,
-};
+use midge_analysis::{Dominators, returns_twice};
+use midge_ir::{Access, Block, EntitySet, Function, Module, Op, Query, SecondaryMap, SlotKind, Type, Value};
 
 use crate::ssa::{Accesses, SsaBuilder};
 use crate::{Changed, Context, edit};
@@ -189,11 +187,6 @@ fn build_flags(
     }
     decide_phis(function, builder.phis());
     flags
-}
-
-fn returns_twice(module: &Module, function: &Function, inst: Value) -> bool {
-    matches!(*function.op(inst), Op::Call { callee, signature, .. }
-        if CallEffects::of(module, function, callee, signature).flags.has(Attribute::ReturnsTwice))
 }
 
 /// As [`build_flags`], with each flag in a volatile slot. No edge leads to the second return of a call such as `setjmp`,

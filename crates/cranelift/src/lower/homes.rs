@@ -11,8 +11,8 @@
 //! Time: O(operands). With `setjmp`, that of [`Liveness`], plus the values that are live across each such call.
 
 use cranelift_codegen::ir::{self, types};
-use midge_analysis::{BlockOrder, CallEffects, Liveness};
-use midge_ir::{Attribute, Block, Function, Module, Op, SecondaryMap, Value};
+use midge_analysis::{BlockOrder, Liveness, returns_twice};
+use midge_ir::{Block, Function, Module, Op, SecondaryMap, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::order::Order;
@@ -39,11 +39,6 @@ pub(super) struct Homes {
 pub(super) struct Saved {
     copy: Place,
     home: Place,
-}
-
-pub(super) fn returns_twice(module: &Module, function: &Function, inst: Value) -> bool {
-    matches!(*function.op(inst), Op::Call { callee, signature, .. }
-        if CallEffects::of(module, function, callee, signature).flags.has(Attribute::ReturnsTwice))
 }
 
 impl Homes {

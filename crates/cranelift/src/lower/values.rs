@@ -5,14 +5,14 @@
 //! Where that would cost a loop a register or a copy, the result is [sealed](Lowering::sealed).
 
 use cranelift_codegen::ir::{self, InstBuilder};
-use midge_analysis::BlockOrder;
+use midge_analysis::{BlockOrder, returns_twice};
 use midge_ir::{
     BinaryOp, CallKind, CastOp, FloatKind, Function, Module, Op, SecondaryMap, Signedness, Type, Value,
 };
 use smallvec::smallvec;
 
 use super::shape::{self, Shape};
-use super::{Lowering, Parts, Place, homes};
+use super::{Lowering, Parts, Place};
 
 #[derive(Default)]
 pub(super) struct Values {
@@ -70,7 +70,7 @@ impl Values {
                         }
                     }
                     Op::Call { kind, .. } => {
-                        values.has_second_returns |= homes::returns_twice(module, function, inst);
+                        values.has_second_returns |= returns_twice(module, function, inst);
                         values.has_tail_calls |= kind == CallKind::MustTail;
                     }
                     _ => {}

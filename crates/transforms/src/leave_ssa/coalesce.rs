@@ -3,8 +3,8 @@
 //! Two values in SSA form are live at once exactly when one is live where the other is defined. Each phi's class is
 //! merged with those of its sources unless that is so of some pair of their members.
 
-use midge_analysis::{CallEffects, Liveness, SpanEnd};
-use midge_ir::{Attribute, Block, Function, Module, Op, SecondaryMap, Value};
+use midge_analysis::{Liveness, SpanEnd, returns_twice};
+use midge_ir::{Block, Function, Module, Op, SecondaryMap, Value};
 use rustc_hash::FxHashMap;
 
 use crate::Context;
@@ -49,10 +49,7 @@ pub(super) fn classes(function: &Function, context: &mut Context) -> Vec<Vec<Val
 
 /// Whether `longjmp` may enter the function by a path that liveness does not see.
 fn may_be_resumed(function: &Function, module: &Module) -> bool {
-    function.values().any(|inst| {
-        matches!(*function.op(inst), Op::Call { callee, signature, .. }
-            if CallEffects::of(module, function, callee, signature).flags.has(Attribute::ReturnsTwice))
-    })
+    function.values().any(|inst| returns_twice(module, function, inst))
 }
 
 /// Whether a value is computed at run time, at a place where it can be written to a register at once.

@@ -1,7 +1,7 @@
 //! Which calls may be able to reach the caller's stack frame.
 
-use midge_analysis::{CallEffects, Capture, Object, for_each_pointer_use};
-use midge_ir::{Attribute, Block, EntitySet, Function, Module, Op, PointeeRole, Value};
+use midge_analysis::{Capture, Object, for_each_pointer_use, returns_twice};
+use midge_ir::{Block, EntitySet, Function, Module, Op, PointeeRole, Value};
 
 use crate::edit::is_traceable_address;
 
@@ -21,9 +21,7 @@ impl<'a> Frame<'a> {
         let mut work: Vec<_> = is_needed.then(|| function.entry()).into_iter().collect();
         let has_slots = function.values().any(|value| frame.is_slot(function, value));
         for inst in function.values() {
-            if let Op::Call { callee, signature, .. } = *function.op(inst)
-                && CallEffects::of(module, function, callee, signature).flags.has(Attribute::ReturnsTwice)
-            {
+            if returns_twice(module, function, inst) {
                 work.push(function.entry());
             } else if has_slots && frame.gives_away(function, inst) {
                 work.extend(function.block_of(inst));
