@@ -101,7 +101,7 @@ enum Suite {
     NativeCsmith(Seeds),
     /// Generated functions, likewise
     NativeGenerated(Seeds),
-    /// Random C signatures, called between midge's code and clang's
+    /// Random signatures in C and in IR, called between midge's code and LLVM's
     NativeSignatures(Seeds),
     /// Random modules from llvm-stress, for which midge must give valid output
     Stress(Seeds),

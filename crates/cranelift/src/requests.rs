@@ -330,10 +330,14 @@ pub(crate) fn features(attributes: &Attributes) -> impl DoubleEndedIterator<Item
     })
 }
 
+pub(crate) fn of_convention(convention: Convention) -> Refusal {
+    Refusal(format!("the calling convention `{convention}`"))
+}
+
 fn of_passing(module: &Module, target: &dyn Target, signature: SignatureId, refusals: &mut Vec<Refusal>) {
     let signature = &module.signatures[signature];
-    if signature.convention != Convention::Fast && !target.is_c(signature.convention) {
-        refusals.push(Refusal(format!("the calling convention `{}`", signature.convention)));
+    if target.convention(signature.convention).is_none() {
+        refusals.push(of_convention(signature.convention));
     }
     for &id in signature.params.iter().chain([&signature.result]) {
         of_attributes(&module.attributes[id], refusals);

@@ -77,10 +77,18 @@ pub(crate) trait Processors {
     fn has_total_store_order(&self) -> bool;
 }
 
-/// The C calling convention.
+/// The registers that a callee must leave as they were.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Preserved {
+    AsInC,
+    /// Others too. Such a function can be called like any other, but Cranelift's own would not keep the promise.
+    More,
+}
+
+/// The C calling convention, as LLVM extends it to all types.
 pub(crate) trait Abi {
-    /// Whether `convention` is another name for it.
-    fn is_c(&self, convention: Convention) -> bool;
+    /// What `convention` preserves, if its arguments and results can be placed.
+    fn convention(&self, convention: Convention) -> Option<Preserved>;
 
     /// Refuses a value of type `ty` that code from other compilers would expect somewhere else.
     fn check_passing(&self, lower: &Lowering, ty: Type) -> Result<(), Refusal>;

@@ -13,11 +13,13 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::{Lowering, Parts};
-use crate::chunk::{Reference, Symbol, is_bound_locally, is_emitted};
+use crate::chunk::{Reference, Symbol, is_emitted};
 use crate::error::{Refusal, refuse};
+use crate::unit::Destination;
 
 pub(crate) struct Call {
     pub callee: Callee,
+    pub convention: Convention,
     pub result: Type,
     pub arguments: SmallVec<[Argument; 4]>,
     /// Whether the callee may be variadic, and compiled by someone else.
@@ -216,13 +218,13 @@ impl Lowering<'_> {
             parts: self.settled_parts(operand),
             passing: Passing::of(module, &signatures, index),
         });
-        let is_own = |global| module.has_exact_definition(global) && is_bound_locally(module, global);
         let call = Call {
             arguments: arguments.collect(),
             callee: global
                 .map_or_else(|| Callee::Indirect(self.get(callee)), |it| Callee::Direct(Symbol::Global(it))),
+            convention: module.signatures[signature].convention,
             result: prototype.result,
-            is_variadic: prototype.variadic && !global.is_some_and(is_own),
+            is_variadic: prototype.variadic && !global.is_some_and(|it| self.unit.has_only_own_callers(it)),
             allows_stub: self.allows_stubs()
                 && !promises.has(Attribute::NoReturn)
                 && !promises.has(Attribute::ReturnsTwice),
@@ -265,7 +267,8 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    /// Refuses the `arguments` and the result of `callee` that another compiler's code could look for elsewhere.
+    /// Refuses the `arguments` and the result of `callee` that another compiler's code could look for elsewhere. The
+    /// JIT's host uses only the C convention.
     pub(super) fn check_passing(
         &mut self,
         callee: Option<Global>,
@@ -274,24 +277,22 @@ impl Lowering<'_> {
     ) {
         let mut types = arguments.chain([self.module.function_type(signature).result]);
         if let Some(refusal) = types.find_map(|ty| self.unit.target.check_passing(self, ty).err())
-            && self.module.signatures[signature].convention != Convention::Fast
+            && !(self.module.signatures[signature].convention == Convention::Fast
+                && self.unit.destination == Destination::Memory)
             && !callee.is_some_and(|callee| self.unit.has_only_own_callers(callee))
         {
             self.refusals.push(refusal);
         }
     }
 
-    /// `value`, extended to a whole register if it is a narrow integer whose attributes ask for that.
-    pub(crate) fn promoted(
-        &mut self,
-        ty: Type,
-        value: ir::Value,
-        extension: Option<Signedness>,
-    ) -> ir::Value {
-        match (ty.int_width(), extension) {
-            (Some(width @ ..32), Some(signedness)) => self.extend(types::I32, value, width, signedness),
-            _ => value,
+    /// `parts`, with the last one extended to 32 bits or to its full size, if an integer's attributes ask for that.
+    pub(crate) fn extended(&mut self, ty: Type, mut parts: Parts, extension: Option<Signedness>) -> Parts {
+        if let (Some(width), Some(signedness)) = (ty.int_width(), extension) {
+            let last = parts.len() - 1;
+            let held = if width < 32 { types::I32 } else { self.type_of(parts[last]) };
+            parts[last] = self.extend(held, parts[last], width - 64 * last as u32, signedness);
         }
+        parts
     }
 
     fn is_square_root(&self, callee: Global, call: &Call) -> bool {
@@ -358,7 +359,15 @@ impl Lowering<'_> {
             passing: Passing::Plain,
         };
         let (callee, arguments) = (Callee::Direct(symbol), arguments.iter().map(plain).collect());
-        Call { callee, result, arguments, is_variadic: false, allows_stub: false, exit: Exit::Return }
+        Call {
+            callee,
+            convention: Convention::C,
+            result,
+            arguments,
+            is_variadic: false,
+            allows_stub: false,
+            exit: Exit::Return,
+        }
     }
 
     /// Makes a call whose arguments and results have been cut into what Cranelift can place.

@@ -72,7 +72,7 @@ impl Lowering<'_> {
     }
 
     /// `value` with all but its low `width` bits cleared.
-    pub(super) fn clean(&mut self, value: ir::Value, width: u32) -> ir::Value {
+    pub(crate) fn clean(&mut self, value: ir::Value, width: u32) -> ir::Value {
         let ty = self.type_of(value);
         if width >= ty.bits() {
             return value;

@@ -13,7 +13,7 @@ impl Lowering<'_> {
     }
 
     /// Lane number `index` of the vector that has these parts.
-    pub(super) fn lane(&mut self, ty: Type, parts: &[ir::Value], index: u32) -> ir::Value {
+    pub(crate) fn lane(&mut self, ty: Type, parts: &[ir::Value], index: u32) -> ir::Value {
         let shape = self.shape(ty);
         if shape == Shape::Members {
             return parts[index as usize];
@@ -55,7 +55,7 @@ impl Lowering<'_> {
     }
 
     /// The vector of type `ty` that has these lanes.
-    pub(super) fn gather(&mut self, ty: Type, lanes: &[ir::Value]) -> Parts {
+    pub(crate) fn gather(&mut self, ty: Type, lanes: &[ir::Value]) -> Parts {
         let mut parts = self.zero(ty);
         lanes.iter().zip(0..).for_each(|(&lane, index)| self.set_lane(ty, &mut parts, index, lane));
         parts

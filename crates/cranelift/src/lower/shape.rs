@@ -9,13 +9,13 @@ use cranelift_codegen::ir::{self, types};
 use midge_ir::{Compound, FloatKind, Type, Types};
 
 /// The bits in a vector register.
-pub(super) const REGISTER_BITS: u32 = 128;
+pub(crate) const REGISTER_BITS: u32 = 128;
 
 /// Its lanes are held as integers, as the scalar is.
-pub(super) const HALF: Type = Type::float(FloatKind::Half);
+pub(crate) const HALF: Type = Type::float(FloatKind::Half);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Shape {
+pub(crate) enum Shape {
     /// One part.
     Scalar(ir::Type),
     /// An integer of more than 128 bits, in 64-bit limbs from the lowest up.
@@ -59,7 +59,7 @@ pub(super) fn container(types: &Types, ty: Type) -> ir::Type {
 }
 
 /// The smallest integer type with room for `width` bits.
-pub(super) fn integer(width: u32) -> ir::Type {
+pub(crate) fn integer(width: u32) -> ir::Type {
     match width {
         ..=8 => types::I8,
         9..=16 => types::I16,
@@ -70,7 +70,7 @@ pub(super) fn integer(width: u32) -> ir::Type {
 }
 
 /// The vector type that fills a register with `lane`s.
-pub(super) fn register_of(lane: ir::Type) -> ir::Type {
+pub(crate) fn register_of(lane: ir::Type) -> ir::Type {
     lane.by(REGISTER_BITS / lane.bits()).expect("a lane divides a register")
 }
 
@@ -98,7 +98,7 @@ pub(crate) fn for_each_part(types: &Types, ty: Type, visit: &mut impl FnMut(Type
     (0..count).for_each(|_| visit(ty, held));
 }
 
-pub(super) fn part_count(types: &Types, ty: Type) -> usize {
+pub(crate) fn part_count(types: &Types, ty: Type) -> usize {
     let mut count = 0;
     for_each_part(types, ty, &mut |_, _| count += 1);
     count

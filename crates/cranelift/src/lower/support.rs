@@ -12,6 +12,7 @@ use rustc_hash::FxHashSet;
 use super::shape;
 use crate::error::{Refusal, quoted, refuse};
 use crate::requests;
+use crate::target::Preserved;
 use crate::unit::Unit;
 
 /// The most members, lanes and limbs that one value may have, at all levels together.
@@ -29,6 +30,12 @@ pub(super) fn requests(unit: &Unit, function: &Function, order: &BlockOrder) -> 
     let (module, mut refusals, mut seen) = (unit.module, Vec::new(), FxHashSet::default());
     requests::of_global(module, function.global(), &mut refusals);
     requests::of_signature(module, unit.target, function.signature, &mut refusals);
+    let convention = module.signatures[function.signature].convention;
+    if unit.target.convention(convention) == Some(Preserved::More)
+        && !unit.has_only_own_callers(function.global())
+    {
+        refusals.push(requests::of_convention(convention));
+    }
     for inst in instructions(function, order) {
         let Op::Call { callee, signature, .. } = *function.op(inst) else { continue };
         let declared = function.as_global(callee).and_then(|global| module.globals[global].signature());

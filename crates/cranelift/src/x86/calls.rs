@@ -8,29 +8,31 @@ use cranelift_codegen::isa::CallConv;
 use midge_ir::{Convention, Type, Value};
 use smallvec::SmallVec;
 
-use super::convention::{
-    Class, FIRST_STACK_ARGUMENT, INTEGER_REGISTERS, Placer, Returned, classes, has_wide_vector,
-};
+use super::convention::{Class, FIRST_STACK_ARGUMENT, INTEGER_REGISTERS, Placer, Results};
 use super::processors::may_have_avx;
 use super::stubs::{self, RESULTS_SIZE, VECTOR_RESULTS};
-use super::{X86, results, variadic};
+use super::{X86, pieces, results, variadic};
 use crate::chunk::{Reference, Symbol};
 use crate::error::{Refusal, refuse};
 use crate::lower::call::{Argument, Call, Callee, Exit, Passing};
 use crate::lower::{Lowering, Parts, Place, TRUSTED};
-use crate::target::Abi;
+use crate::target::{Abi, Preserved};
 
 /// A larger `byval` argument is copied by `memcpy`.
 const LARGEST_INLINE_COPY: u32 = 128;
 
 impl Abi for X86 {
-    fn is_c(&self, convention: Convention) -> bool {
-        matches!(convention, Convention::C | Convention::SystemV)
+    fn convention(&self, convention: Convention) -> Option<Preserved> {
+        match convention {
+            Convention::C | Convention::SystemV | Convention::Fast => Some(Preserved::AsInC),
+            Convention::Cold | Convention::PreserveMost | Convention::PreserveAll => Some(Preserved::More),
+            _ => None,
+        }
     }
 
     fn check_passing(&self, lower: &Lowering, ty: Type) -> Result<(), Refusal> {
         let module = lower.module;
-        if has_wide_vector(&module.types, ty)
+        if pieces::depends_on_avx(&module.types, ty)
             && may_have_avx(module.function_attributes(lower.function.signature))
         {
             return refuse("passing a vector of more than 128 bits in an AVX register");
@@ -41,11 +43,12 @@ impl Abi for X86 {
     fn receive_parameters(&self, lower: &mut Lowering) {
         let (module, function) = (lower.module, lower.function);
         let (prototype, mut placer) = (module.function_type(function.signature), Placer::default());
-        let returned = Returned::of(&module.types, prototype.result);
-        if returned == Returned::ManyVectors || lower.makes_tail_calls() {
+        let convention = module.signatures[function.signature].convention;
+        let results = Results::of(&module.types, prototype.result, convention);
+        if results.as_ref().is_some_and(Results::has_many_vectors) || lower.makes_tail_calls() {
             lower.cursor.func.signature.call_conv = CallConv::Tail;
         }
-        if returned == Returned::Memory {
+        if results.is_none() {
             placer.place(Class::Integer(types::I64));
             let (address, slot) = (parameter(lower, types::I64), lower.slot(8, 8));
             lower.store_part(TRUSTED, address, slot);
@@ -58,10 +61,11 @@ impl Abi for X86 {
                     [stack_argument(lower, placer.reserve(size, align))][..].into()
                 }
                 _ => {
-                    classes(&module.types, ty).into_iter().map(|it| receive(lower, &mut placer, it)).collect()
+                    let pieces = pieces::of(&module.types, ty).into_iter();
+                    let pieces = pieces.map(|piece| receive(lower, &mut placer, piece)).collect();
+                    pieces::join(lower, ty, pieces)
                 }
             };
-            let parts = lower.cleaned(ty, parts);
             lower.define(param, &parts);
         }
         if prototype.variadic {
@@ -75,8 +79,8 @@ impl Abi for X86 {
 
     fn call(&self, lower: &mut Lowering, call: Call) -> Parts {
         let (types, mut outgoing) = (&lower.module.types, Outgoing::default());
-        let (results, returned) = (classes(types, call.result), Returned::of(types, call.result));
-        let room = (returned == Returned::Memory).then(|| match (call.exit, lower.frame.result_address) {
+        let results = Results::of(types, call.result, call.convention);
+        let room = results.is_none().then(|| match (call.exit, lower.frame.result_address) {
             (Exit::Tail, Some(own)) => lower.load_part(TRUSTED, types::I64, own).into(),
             _ => lower.slot_for(call.result),
         });
@@ -90,25 +94,24 @@ impl Abi for X86 {
             let arguments = outgoing.line_up(lower);
             return lower.call_registers(call.callee, CallConv::Tail, &arguments, &[], Exit::Tail);
         }
-        let fits_stub = outgoing.stack.is_empty()
+        if let Some(results @ Results { integers: ..=2, vectors: ..=2, x87: 0, .. }) = &results
+            && outgoing.stack.is_empty()
             && outgoing.placer.integers + 2 <= INTEGER_REGISTERS
-            && returned == Returned::Registers
-            && results.iter().all(|&(class, _)| class != Class::LongDouble);
-        if call.allows_stub && call.exit == Exit::Return && fits_stub && lower.is_detour() {
-            let parts = call_preserving(lower, call.callee, outgoing, &results);
-            return lower.cleaned(call.result, parts);
+            && call.allows_stub
+            && call.exit == Exit::Return
+            && lower.is_detour()
+        {
+            let pieces = call_preserving(lower, call.callee, outgoing, &results.pieces);
+            return pieces::join(lower, call.result, pieces);
         }
         let callee = if call.is_variadic { outgoing.by_way_of_stub(lower, call.callee) } else { call.callee };
         let arguments = outgoing.line_up(lower);
-        if let Some(room) = room {
+        let Some(results) = results else {
             lower.call_registers(callee, CallConv::SystemV, &arguments, &[], call.exit);
-            return lower.load(TRUSTED, call.result, room);
-        }
-        let convention = if returned == Returned::ManyVectors { CallConv::Tail } else { CallConv::SystemV };
-        let registers: SmallVec<[_; 2]> = results.iter().filter_map(|(class, _)| class.register()).collect();
-        let registers = lower.call_registers(callee, convention, &arguments, &registers, call.exit);
-        let parts = results::take(lower, &results, registers);
-        lower.cleaned(call.result, parts)
+            return lower.load(TRUSTED, call.result, room.expect("the result is in memory"));
+        };
+        let pieces = results::call_for(lower, &results, callee, &arguments, call.exit);
+        pieces::join(lower, call.result, pieces)
     }
 
     fn copy_argument_list(&self, lower: &mut Lowering, destination: Place, source: Place) {
@@ -207,10 +210,10 @@ impl Outgoing {
             Passing::Extended(signedness) => Some(signedness),
             Passing::Plain => None,
         };
-        for (&part, (class, held)) in argument.parts.iter().zip(classes(&lower.module.types, argument.ty)) {
-            let part = lower.low_bits_as(class.in_memory(held), part);
-            let part = lower.promoted(argument.ty, part, extension);
-            self.pass(lower, class, part);
+        let parts = lower.extended(argument.ty, argument.parts.clone(), extension);
+        let values = pieces::split(lower, argument.ty, &parts);
+        for (value, (class, _)) in values.into_iter().zip(pieces::of(&lower.module.types, argument.ty)) {
+            self.pass(lower, class, value);
         }
     }
 

@@ -1,13 +1,12 @@
 //! Where the System V convention puts arguments and results.
 //!
-//! A front end has already split C's structs into scalars or marked them `byval`, so this deals only in the parts
-//! of values.
+//! A front end has already split C's structs into scalars or marked them `byval`, so this deals only in the
+//! [pieces](super::pieces) of values.
 
 use cranelift_codegen::ir::{self, types};
-use midge_ir::{FloatKind, Type, Types};
-use smallvec::SmallVec;
+use midge_ir::{Convention, Type, Types};
 
-use crate::lower::shape::{self, for_each_part};
+use super::pieces::{self, Pieces};
 
 pub(super) const INTEGER_REGISTERS: u32 = 6;
 pub(super) const VECTOR_REGISTERS: u32 = 8;
@@ -15,7 +14,7 @@ pub(super) const VECTOR_REGISTERS: u32 = 8;
 /// The distance from the frame pointer to the first argument on the stack.
 pub(super) const FIRST_STACK_ARGUMENT: i64 = 16;
 
-/// How one part of a value travels.
+/// How one piece of a value travels.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Class {
     /// In a general register, or two for 128 bits.
@@ -23,7 +22,7 @@ pub(super) enum Class {
     /// In a vector register, as this type.
     Vector(ir::Type),
     /// On the stack as an argument, and in an x87 register as a result.
-    LongDouble,
+    X87,
 }
 
 impl Class {
@@ -31,11 +30,11 @@ impl Class {
     pub fn register(self) -> Option<ir::Type> {
         match self {
             Self::Integer(ty) | Self::Vector(ty) => Some(ty),
-            Self::LongDouble => None,
+            Self::X87 => None,
         }
     }
 
-    /// The type in which a part of this class that is `held` so is loaded and stored.
+    /// The type in which a piece of this class that is `held` so is loaded and stored.
     pub fn in_memory(self, held: ir::Type) -> ir::Type {
         match self.register() {
             Some(types::F16) => types::I16,
@@ -45,57 +44,45 @@ impl Class {
     }
 }
 
-/// The class of each part of a value of type `ty`, and the type in which the part is held.
-pub(super) fn classes(types: &Types, ty: Type) -> SmallVec<[(Class, ir::Type); 2]> {
-    let mut classes = SmallVec::new();
-    for_each_part(types, ty, &mut |owner, held| {
-        // A vector of one lane travels as that lane.
-        let is_single = types.as_vector(owner).is_some_and(|it| it.lanes == 1 && it.element != Type::BOOL);
-        let (owner, travels) = if is_single { (types.lane(owner), held.lane_type()) } else { (owner, held) };
-        let class = match owner.float_kind() {
-            Some(FloatKind::X87) => Class::LongDouble,
-            Some(FloatKind::Half) => Class::Vector(types::F16),
-            Some(FloatKind::Quad) => Class::Vector(types::F128),
-            _ if travels.is_int() => Class::Integer(travels),
-            _ => Class::Vector(travels),
-        };
-        classes.push((class, held));
-    });
-    classes
+/// Where the pieces of a result are, if there are registers for them all.
+pub(super) struct Results {
+    pub pieces: Pieces,
+    pub integers: u32,
+    pub vectors: u32,
+    pub x87: u32,
 }
 
-/// Whether `ty` is or holds a vector of more than 128 bits.
-pub(super) fn has_wide_vector(types: &Types, ty: Type) -> bool {
-    ty.is_vector() && types.bits(ty) > Some(128)
-        || ty.is_aggregate() && shape::members(types, ty).any(|(member, _)| has_wide_vector(types, member))
-}
-
-/// Where a result is.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Returned {
-    /// In at most two registers of each class.
-    Registers,
-    /// In three or four vector registers, as LLVM returns one long vector without AVX.
-    ManyVectors,
-    /// In room whose address the caller passes.
-    Memory,
-}
-
-impl Returned {
-    pub fn of(types: &Types, ty: Type) -> Self {
-        let mut needed = [0; 3];
-        for (class, _) in classes(types, ty) {
-            match class {
-                Class::Integer(ty) => needed[0] += ty.bytes().div_ceil(8),
-                Class::Vector(_) => needed[1] += 1,
-                Class::LongDouble => needed[2] += 1,
+impl Results {
+    /// The registers of a result of type `ty`, or `None` if it is in room whose address the caller passes.
+    ///
+    /// C needs no more than two registers of each kind. LLVM goes on to a third integer register, to as many vector
+    /// registers as the type of the piece allows, and for `float` and `double` to the x87 stack.
+    pub fn of(types: &Types, ty: Type, convention: Convention) -> Option<Self> {
+        let (mut pieces, [mut integers, mut vectors, mut x87]) = (pieces::of(types, ty), [0; 3]);
+        for (class, _) in &mut pieces {
+            match *class {
+                Class::Integer(ty) => integers += ty.bytes().div_ceil(8),
+                Class::Vector(ty) if vectors < vector_results(ty, convention) => vectors += 1,
+                Class::Vector(types::F32 | types::F64) | Class::X87 => (*class, x87) = (Class::X87, x87 + 1),
+                Class::Vector(_) => return None,
             }
         }
-        match needed {
-            [..=2, ..=2, ..=2] => Self::Registers,
-            [0, ..=4, 0] if ty.is_vector() => Self::ManyVectors,
-            _ => Self::Memory,
-        }
+        (integers <= 3 && x87 <= 2).then_some(Self { pieces, integers, vectors, x87 })
+    }
+
+    /// Whether there are more vectors than Cranelift's own System V convention can return.
+    pub fn has_many_vectors(&self) -> bool {
+        self.vectors > 2
+    }
+}
+
+/// How many vector registers, from the first on, may hold a result of type `ty`.
+fn vector_results(ty: ir::Type, convention: Convention) -> u32 {
+    match ty {
+        _ if ty.is_vector() => 4,
+        types::F16 => 3,
+        types::F32 | types::F64 if convention == Convention::Fast => 3,
+        _ => 2,
     }
 }
 
@@ -108,7 +95,7 @@ pub(crate) struct Placer {
 }
 
 impl Placer {
-    /// Finds a place for the next part: `None` for the next register of its class, or else an offset on the stack.
+    /// Finds a place for the next piece: `None` for the next register of its class, or else an offset on the stack.
     pub(super) fn place(&mut self, class: Class) -> Option<u32> {
         let size = match class {
             Class::Integer(ty) if self.integers + ty.bytes().div_ceil(8) <= INTEGER_REGISTERS => {
@@ -120,7 +107,7 @@ impl Placer {
                 return None;
             }
             Class::Integer(ty) | Class::Vector(ty) => ty.bytes(),
-            Class::LongDouble => 16,
+            Class::X87 => 16,
         };
         Some(self.reserve(size, size))
     }
@@ -128,7 +115,7 @@ impl Placer {
     /// The offset of `size` more bytes on the stack.
     pub(super) fn reserve(&mut self, size: u32, align: u32) -> u32 {
         let offset = self.stack.next_multiple_of(align.max(8));
-        self.stack = offset + size.next_multiple_of(8);
+        self.stack = offset + size.max(1).next_multiple_of(8);
         offset
     }
 }

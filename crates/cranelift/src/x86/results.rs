@@ -2,14 +2,15 @@
 //!
 //! Cranelift's own System V convention cannot make tail calls, and returns at most two vectors. A function that needs
 //! more is compiled in Cranelift's `tail` convention, which has the same registers for arguments and preserves the
-//! same ones. Its second integer result is in `rcx` and its third in `rdx`, so a filler goes between the two of C.
+//! same ones. Its second integer result is in `rcx` and its third in `rdx`, which is the other way round.
 
 use cranelift_codegen::ir::{self, AbiParam, InstBuilder, types};
 use cranelift_codegen::isa::CallConv;
-use midge_ir::{PointeeRole, Signedness, Type, Value};
+use midge_ir::{PointeeRole, Value};
+use smallvec::SmallVec;
 
-use super::convention::{Class, classes};
-use super::stubs;
+use super::convention::{Class, Results};
+use super::{pieces, stubs};
 use crate::chunk::{Stub, Symbol};
 use crate::lower::call::{Callee, Exit, stated_extension};
 use crate::lower::{Lowering, Parts, Place, TRUSTED};
@@ -25,26 +26,29 @@ pub(super) fn give(lower: &mut Lowering, result: Option<Value>) {
             lower.store(TRUSTED, ty, &parts, address.into());
             registers.push(address);
         } else {
-            let attributes = &module.attributes[module.signatures[function.signature].result];
-            registers = in_registers(lower, ty, &parts, stated_extension(attributes));
+            let signature = &module.signatures[function.signature];
+            let results = Results::of(&module.types, ty, signature.convention).expect("it is not in memory");
+            let parts = lower.extended(ty, parts, stated_extension(&module.attributes[signature.result]));
+            let pieces = pieces::split(lower, ty, &parts);
+            registers = in_registers(lower, &results, &pieces);
         }
     } else if let Some(param) = struct_return_parameter(lower) {
         registers.push(lower.get(param));
     }
     if lower.cursor.func.signature.call_conv == CallConv::Tail {
-        registers = with_filler(lower, registers);
+        registers = in_tail_order(lower, registers);
     }
     let returns = registers.iter().map(|&value| AbiParam::new(lower.type_of(value))).collect();
     lower.cursor.func.signature.returns = returns;
     lower.ins().return_(&registers);
 }
 
-fn with_filler(lower: &mut Lowering, registers: Parts) -> Parts {
+fn in_tail_order(lower: &mut Lowering, registers: Parts) -> Parts {
     let (integers, vectors): (Parts, Parts) =
         registers.into_iter().partition(|&it| lower.type_of(it).is_int());
     let mut words: Parts = integers.into_iter().flat_map(|integer| lower.limbs(integer)).collect();
-    if let [_, second] = words[..] {
-        words.push(second);
+    if let [first, second, ..] = words[..] {
+        words = [first, words[words.len() - 1], second][..].into();
     }
     words.into_iter().chain(vectors).collect()
 }
@@ -55,38 +59,55 @@ fn struct_return_parameter(lower: &Lowering) -> Option<Value> {
     params.find(|&(index, _)| matches!(role(index), Some((PointeeRole::StructReturn, _)))).map(|(_, &it)| it)
 }
 
-fn in_registers(lower: &mut Lowering, ty: Type, parts: &[ir::Value], extension: Option<Signedness>) -> Parts {
+fn in_registers(lower: &mut Lowering, results: &Results, pieces: &[ir::Value]) -> Parts {
     let mut registers = Parts::new();
-    // Backwards, since the first `long double` must end on top.
-    for (&part, (class, _)) in parts.iter().zip(classes(&lower.module.types, ty)).rev() {
+    // Backwards, since the first piece on the x87 stack must end on top.
+    for (&piece, &(class, held)) in pieces.iter().zip(&results.pieces).rev() {
         match class {
-            Class::Integer(register) | Class::Vector(register) => {
-                let value = lower.low_bits_as(register, part);
-                registers.insert(0, lower.promoted(ty, value, extension));
-            }
-            Class::LongDouble => {
+            Class::Integer(_) => registers.insert(0, piece),
+            Class::Vector(register) => registers.insert(0, lower.low_bits_as(register, piece)),
+            Class::X87 => {
                 let slot = lower.slot(16, 16);
-                lower.store_part(TRUSTED, part, slot);
-                call_x87(lower, stubs::PUSH, slot);
+                lower.store_part(TRUSTED, piece, slot);
+                call_x87(lower, stubs::push(held.bytes()), slot);
             }
         }
     }
     registers
 }
 
-/// The parts of a result with these `classes`, from the `registers` that a call gave and from the x87 stack.
-pub(super) fn take(lower: &mut Lowering, classes: &[(Class, ir::Type)], registers: Parts) -> Parts {
+/// Makes a call that has these `results`, and gives their pieces.
+pub(super) fn call_for(
+    lower: &mut Lowering,
+    results: &Results,
+    callee: Callee,
+    arguments: &[(AbiParam, ir::Value)],
+    exit: Exit,
+) -> Parts {
+    let mut wanted: SmallVec<[_; 4]> = results.pieces.iter().filter_map(|it| it.0.register()).collect();
+    let mut later_integers = (0..wanted.len()).filter(|&at| wanted[at].is_int()).skip(1);
+    let second = later_integers.next().filter(|_| results.has_many_vectors());
+    let exchanged = second.map(|second| (second, later_integers.next().unwrap_or(wanted.len())));
+    if let Some((second, third)) = exchanged {
+        wanted.resize(wanted.len().max(third + 1), types::I64);
+        wanted.swap(second, third);
+    }
+    let convention = if results.has_many_vectors() { CallConv::Tail } else { CallConv::SystemV };
+    let mut registers = lower.call_registers(callee, convention, arguments, &wanted, exit);
+    if let Some((second, third)) = exchanged {
+        registers.swap(second, third);
+    }
     let mut registers = registers.into_iter();
-    let parts = classes.iter().map(|&(class, held)| {
-        if class == Class::LongDouble {
+    let pieces = results.pieces.iter().map(|&(class, held)| {
+        if class == Class::X87 {
             let slot = lower.slot(16, 16);
-            call_x87(lower, stubs::POP, slot);
+            call_x87(lower, stubs::pop(held.bytes()), slot);
             lower.load_part(TRUSTED, held, slot)
         } else {
-            lower.low_bits_as(held, registers.next().expect("each other part has a register"))
+            lower.low_bits_as(held, registers.next().expect("each other piece has a register"))
         }
     });
-    parts.collect()
+    pieces.collect()
 }
 
 fn call_x87(lower: &mut Lowering, stub: Stub, slot: Place) {

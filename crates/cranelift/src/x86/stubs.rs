@@ -6,11 +6,28 @@ use gimli::write::CallFrameInstruction as Rule;
 use super::encoding::FRAME_SETUP;
 use crate::chunk::{Chunk, FrameRule, Routine, Stub};
 
-/// Pushes the `long double` at its argument onto the x87 stack, where a function returns one: `fld tbyte [rdi]`.
-pub(super) const PUSH: Stub = Stub { name: "push", parameter: 0, make: |_| leaf(&[&[0xdb, 0x2f, RETURN]]) };
+/// Pushes the number of `bytes` at its argument onto the x87 stack, where a function returns a `long double`.
+pub(super) fn push(bytes: u32) -> Stub {
+    // fld [rdi]
+    let make = |bytes| leaf(&[&x87_access(bytes, [0x07, 0x2f]), &[RETURN]]);
+    Stub { name: "push", parameter: bytes, make }
+}
 
-/// Pops a returned `long double` to its argument: `fstp tbyte [rdi]`.
-pub(super) const POP: Stub = Stub { name: "pop", parameter: 0, make: |_| leaf(&[&[0xdb, 0x3f, RETURN]]) };
+/// Pops a returned number to the `bytes` at its argument.
+pub(super) fn pop(bytes: u32) -> Stub {
+    // fstp [rdi]
+    let make = |bytes| leaf(&[&x87_access(bytes, [0x1f, 0x3f]), &[RETURN]]);
+    Stub { name: "pop", parameter: bytes, make }
+}
+
+/// An x87 load or store of `bytes`. Its second byte is one for `float` and `double`, and another for `long double`.
+fn x87_access(bytes: u32, [short, long]: [u8; 2]) -> [u8; 2] {
+    match bytes {
+        4 => [0xd9, short],
+        8 => [0xdd, short],
+        _ => [0xdb, long],
+    }
+}
 
 /// Says that any vector register may hold an argument, and goes on to a variadic function. That function's address
 /// is `offset` bytes into the arguments on the stack.

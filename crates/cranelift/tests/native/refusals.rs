@@ -100,6 +100,33 @@ fn a_request_that_is_not_honoured_is_refused() {
 }
 
 #[test]
+fn a_convention_that_preserves_more_is_refused_only_if_other_code_could_rely_on_it() {
+    let with_callee = |callee: &str| {
+        let text = format!("{callee}\ndefine void @g() {{\n call preserve_mostcc void @f()\n ret void\n}}");
+        object_file(&read(&text), Processor::Portable)
+    };
+    with_callee("declare preserve_mostcc void @f()").unwrap();
+    with_callee("define internal preserve_mostcc void @f() { ret void }").unwrap();
+    let error = with_callee("define preserve_mostcc void @f() { ret void }").unwrap_err();
+    assert_eq!(
+        error.to_string(),
+        "cannot compile @f: the calling convention `preserve_mostcc` is not supported"
+    );
+}
+
+#[test]
+fn a_wide_vector_under_avx_is_refused_on_both_sides_of_a_call() {
+    for text in [
+        "define fastcc void @f(<8 x i32> %x) #0 { ret void }",
+        "define void @f(ptr %p) #0 {\n call fastcc void %p(<32 x i1> zeroinitializer)\n ret void\n}",
+    ] {
+        let module = read(&format!("{text}\nattributes #0 = {{ \"target-features\"=\"+avx2\" }}"));
+        let error = object_file(&module, Processor::Portable).unwrap_err();
+        assert!(error.to_string().contains("in an AVX register"), "{error}");
+    }
+}
+
+#[test]
 fn every_kind_of_obstacle_is_listed_once() {
     let module = read(
         r#"module asm "nop"

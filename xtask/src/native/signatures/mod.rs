@@ -1,7 +1,9 @@
-//! Random C signatures, called from midge's code into clang's and the other way round.
+//! Random signatures in C and in [IR](ir), called from midge's code into LLVM's and the other way round.
 //!
 //! A caller gives every scalar in the arguments a number of its own. The callee checks them and does the same for
 //! the result.
+
+mod ir;
 
 use std::fmt::Write;
 use std::path::Path;
@@ -171,27 +173,38 @@ impl Program {
     }
 }
 
-/// Checks a program for each seed.
+/// Checks a program in each language for each seed.
 pub fn run(midge: &Path, seeds: Seeds) -> Result<()> {
     seeds::run("native-signatures", seeds, |shell, seed| {
         let Program { header, callers, callees, mut random, .. } = Program::new(seed);
         for (side, source) in [("callers", callers), ("callees", callees)] {
             shell.write_file(format!("{side}.c"), format!("{header}{source}"))?;
             process::run(cmd!(shell, "clang-22 {UNOPTIMISED...} {side}.c -o {side}.ll"))?;
-            process::run(cmd!(
-                shell,
-                "llc-22 -O1 -relocation-model=pic -filetype=obj {side}.ll -o {side}.o"
-            ))?;
-            let pipeline = PIPELINES[random.usize(..PIPELINES.len())];
-            process::run(cmd!(shell, "{midge} build -c {pipeline...} {side}.ll -o {side}.midge.o"))?;
         }
-        if link_and_run(shell, ["callers.o", "callees.o"]).is_err() {
-            return Ok(Verdict::Unusable("clang disagrees with itself"));
-        }
-        link_and_run(shell, ["callers.midge.o", "callees.o"]).context("with midge's callers")?;
-        link_and_run(shell, ["callers.o", "callees.midge.o"]).context("with midge's callees")?;
-        Ok(Verdict::Passed)
+        compare(shell, midge, &mut random)
+    })?;
+    seeds::run("native-signatures in IR", seeds, |shell, seed| {
+        let mut random = Rng::with_seed(seed);
+        let [callers, callees] = ir::program(&mut random);
+        shell.write_file("callers.ll", callers)?;
+        shell.write_file("callees.ll", callees)?;
+        compare(shell, midge, &mut random)
     })
+}
+
+/// Compiles each of `callers.ll` and `callees.ll` with midge, and runs it with `llc`'s code for the other.
+fn compare(shell: &Shell, midge: &Path, random: &mut Rng) -> Result<Verdict> {
+    for side in ["callers", "callees"] {
+        process::run(cmd!(shell, "llc-22 -O1 -relocation-model=pic -filetype=obj {side}.ll -o {side}.o"))?;
+        let pipeline = PIPELINES[random.usize(..PIPELINES.len())];
+        process::run(cmd!(shell, "{midge} build -c {pipeline...} {side}.ll -o {side}.midge.o"))?;
+    }
+    if link_and_run(shell, ["callers.o", "callees.o"]).is_err() {
+        return Ok(Verdict::Unusable("LLVM disagrees with itself"));
+    }
+    link_and_run(shell, ["callers.midge.o", "callees.o"]).context("with midge's callers")?;
+    link_and_run(shell, ["callers.o", "callees.midge.o"]).context("with midge's callees")?;
+    Ok(Verdict::Passed)
 }
 
 fn link_and_run(shell: &Shell, objects: [&str; 2]) -> Result<()> {
