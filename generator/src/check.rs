@@ -118,14 +118,23 @@ pub fn check_any_text(text: &[u8]) -> Result<(), Failure> {
     }
 }
 
-/// As [`check_any_text`]. A valid module must also be written as bitcode that is valid, unless it is refused by name.
+/// As [`check_any_text`]. A valid module must also be optimised the same if the bodies that are not needed are left out,
+/// and be written as bitcode that is valid, unless it is refused by name.
 pub fn check_any_bitcode(bytes: &[u8]) -> Result<(), Failure> {
     check_any_text(bytes)?;
+    let Ok(whole) = read_valid(bytes) else { return Ok(()) };
     let mut written = Vec::new();
-    match read_valid(bytes).map(|module| midge_llvm::write_bitcode(&module, &mut written)) {
-        Ok(Ok(())) => read_valid(&written).map(drop).map_err(failure("the written module is not valid")),
-        _ => Ok(()),
+    if midge_llvm::write_bitcode(&whole, &mut written).is_ok() {
+        read_valid(&written).map_err(failure("the written module is not valid"))?;
     }
+    let roots = |module: &Module| Optimizer::new(Options::default()).roots(module);
+    let needed =
+        midge_llvm::read_reachable(bytes, roots, |_, _| Ok(())).map_err(failure("a part is refused"))?;
+    if needed.functions().count() == whole.functions().count() {
+        return Ok(());
+    }
+    let printed = |module| optimise(module, Pipeline::default()).map(|module| midge_llvm::to_string(&module));
+    same_lines(&printed(whole)?, &printed(needed)?).map_err(failure("leaving out bodies changes the result"))
 }
 
 /// Checks that `text`, if it is a valid module, is printed as one that prints the same again.

@@ -78,22 +78,28 @@ impl Input {
 
     /// Reads and verifies the module.
     pub fn read(&self) -> Result<Module, Failure> {
-        let module = self.read_with(|module, function| {
+        self.read_reachable(|module| module.globals.keys().collect())
+    }
+
+    /// The same, but [bodies that are not needed](midge_llvm::read_reachable) may be left out.
+    pub fn read_reachable(&self, roots: impl FnOnce(&Module) -> Vec<Global>) -> Result<Module, Failure> {
+        let module = self.read_with(roots, |module, function| {
             midge_analysis::verify_function(module, function, &mut Analyses::default())
         })?;
         midge_analysis::verify_globals(&module).map_err(|error| self.invalid(&module, &error))?;
         Ok(module)
     }
 
-    /// Reads the module, and calls `verify` on each body while the reader still knows where its text is.
+    /// Reads what is needed of the module, and calls `verify` on each body while the reader still knows where its text is.
     pub fn read_with(
         &self,
+        roots: impl FnOnce(&Module) -> Vec<Global>,
         verify: impl Fn(&Module, &mut Function) -> Result<(), VerifyError> + Sync,
     ) -> Result<Module, Failure> {
         let hook = |module: &Module, function: &mut Function| {
             verify(module, function).map_err(|error| Rejection { value: error.value, message: error.message })
         };
-        midge_llvm::read_with(&self.text, hook).map_err(|error| Failure::Input(self.show(&error)))
+        midge_llvm::read_reachable(&self.text, roots, hook).map_err(|error| Failure::Input(self.show(&error)))
     }
 
     /// Fails unless `module`, which was read from this, is a whole program.

@@ -141,7 +141,8 @@ impl Settings {
         self.coverage || self.remarks.are_any()
     }
 
-    /// Reads `input` and takes it through all the rounds, of which the first may use `cache`.
+    /// Reads `input` and takes it through all the rounds, of which the first may use `cache`. That is
+    /// absent if passes must be seen to run on every function.
     fn run(
         &self,
         observers: &[Arc<dyn Observer>],
@@ -159,9 +160,14 @@ impl Settings {
         let (first, optimizer) = (&rounds[0], optimizer_for(&rounds[0], &Statistics::default()));
         // Otherwise the first passes run on each body as soon as it is parsed.
         let edits_first = self.coverage || self.strip_debug || first.goal() != Goal::Speed;
+        // Counters, remarks and views cover even the functions that nothing calls.
+        let roots = |module: &Module| match self.coverage || cache.is_none() {
+            true => module.globals.keys().collect(),
+            false => optimizer.roots(module),
+        };
         let read = || match edits_first {
-            true => self.read_and_edit(input, first.goal()),
-            false => input.read_with(|module, function| optimizer.prepare(module, function)),
+            true => input.read_reachable(roots).map(|module| self.edit(module, input, first.goal())),
+            false => input.read_with(roots, |module, function| optimizer.prepare(module, function)),
         };
         let mut module = ManuallyDrop::new(step("read", read)?);
         input.release();
@@ -184,9 +190,8 @@ impl Settings {
         Ok((module, statistics, entry))
     }
 
-    /// Reads the whole module, and makes the changes that come before any pass.
-    fn read_and_edit(&self, input: &Input, goal: Goal) -> Result<Module, Failure> {
-        let mut module = input.read()?;
+    /// Makes the changes that come before any pass.
+    fn edit(&self, mut module: Module, input: &Input, goal: Goal) -> Module {
         if self.strip_debug {
             strip_debug::run(&mut module);
         }
@@ -195,7 +200,7 @@ impl Settings {
             failure::note(diagnostic::warning(&message));
         }
         size::favour(&mut module, goal);
-        Ok(module)
+        module
     }
 
     fn backend(&self) -> Backend {

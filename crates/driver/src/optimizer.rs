@@ -5,10 +5,10 @@ use std::sync::Arc;
 use midge_analysis::{VerifyError, verify_function, verify_globals};
 use midge_ir::{Function, Global, Module, SecondaryMap};
 use midge_transforms::inline::InlinePolicy;
-use midge_transforms::{Context, dead_globals, declarations};
+use midge_transforms::{Context, dead_globals, declarations, hooks};
 use rayon::prelude::*;
 
-use crate::census::{Census, Mentions};
+use crate::census::{Census, Keep, Mentions};
 use crate::late::Finished;
 use crate::ledger::Outline;
 use crate::pipeline::Phase;
@@ -64,6 +64,15 @@ impl Optimizer {
         });
         verdicts.into_iter().collect::<Result<(), _>>()?;
         self.finish(module)
+    }
+
+    /// The globals whose bodies the optimiser needs even if nothing [reaches](midge_ir::Reach) them. A reader may leave
+    /// out any other body that neither these nor the module's own roots reach, and the result is the same.
+    pub fn roots(&self, module: &Module) -> Vec<Global> {
+        match self.runner.keep() {
+            Keep::Reachable if !self.defers_read_phase() => hooks::participants(module),
+            _ => module.globals.keys().collect(),
+        }
     }
 
     /// Verifies one body, and takes it through the read phase. A reader calls this on each body that it has just

@@ -36,7 +36,7 @@ mod read;
 mod spelling;
 mod target;
 
-use midge_ir::{Function, Module};
+use midge_ir::{Function, Global, Module};
 
 pub use bitcode::{is_bitcode, write_bitcode};
 pub use error::{ReadError, Rejection};
@@ -57,6 +57,20 @@ pub fn read_with(
     input: &[u8],
     hook: impl Fn(&Module, &mut Function) -> Result<(), Rejection> + Sync,
 ) -> Result<Module, ReadError> {
-    let read = if is_bitcode(input) { bitcode::read } else { read::read };
-    read(input, &hook).map_err(|error| *error)
+    read_reachable(input, |module| module.globals.keys().collect(), hook)
+}
+
+/// As [`read_with`], for a caller that will remove the globals that are not needed.
+///
+/// A body in bitcode is only decoded if it is [reached](midge_ir::Reach) from the module's own roots or from those that
+/// `roots` gives, through the bodies as `hook` leaves them. Any other function still counts as defined, but has no body.
+/// Text is read in full.
+pub fn read_reachable(
+    input: &[u8],
+    roots: impl FnOnce(&Module) -> Vec<Global>,
+    hook: impl Fn(&Module, &mut Function) -> Result<(), Rejection> + Sync,
+) -> Result<Module, ReadError> {
+    let module =
+        if is_bitcode(input) { bitcode::read(input, roots, &hook) } else { read::read(input, &hook) };
+    module.map_err(|error| *error)
 }

@@ -1,5 +1,7 @@
 //! Running numbered jobs on the current pool, with one piece of state for each thread.
 
+use std::collections::VecDeque;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
@@ -36,6 +38,41 @@ pub fn map<'a, Job: Sync, State, Output: Send>(
         outputs[at] = Some(output);
     }
     outputs.into_iter().flatten().collect()
+}
+
+/// The result of `work` on each of the `first` jobs, and on each job that `work` gives beside its result.
+/// The results are in no particular order.
+pub fn explore<Job: Send, State: Default + Send, Output: Send>(
+    threads: usize,
+    first: Vec<Job>,
+    work: impl Fn(&mut State, Job) -> (Output, Vec<Job>) + Sync,
+) -> Vec<Output> {
+    fn spawn<'s, Job: Send + 's>(
+        scope: &rayon::ScopeFifo<'s>,
+        jobs: Vec<Job>,
+        run: &'s (impl Fn(Job) -> Vec<Job> + Sync),
+    ) {
+        jobs.into_iter().for_each(|job| scope.spawn_fifo(move |scope| spawn(scope, run(job), run)));
+    }
+    let shared = Mutex::new((Vec::<Box<State>>::new(), Vec::new()));
+    let lock = || shared.lock().expect("nothing panics while it holds the lock");
+    let run = |job| {
+        let mut state = lock().0.pop().unwrap_or_default();
+        let (output, further) = work(&mut state, job);
+        let (idle_states, outputs) = &mut *lock();
+        idle_states.push(state);
+        outputs.push(output);
+        further
+    };
+    if threads == 1 {
+        let mut queue = VecDeque::from(first);
+        while let Some(job) = queue.pop_front() {
+            queue.extend(run(job));
+        }
+    } else {
+        rayon::scope_fifo(|scope| spawn(scope, first, &run));
+    }
+    std::mem::take(&mut lock().1)
 }
 
 /// The results of two jobs, which run at once if there are `threads` to spare.

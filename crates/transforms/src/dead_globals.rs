@@ -1,10 +1,10 @@
 //! Removal of the functions and variables that nothing can reach.
 //!
-//! The roots are the globals that another module may use. A comdat lives or dies as a whole.
+//! [`Reach`] says which are needed.
 //!
 //! Time: O(globals + references).
 
-use midge_ir::{Comdat, EntitySet, Global, GlobalKind, Module, SecondaryMap};
+use midge_ir::{EntitySet, Global, GlobalKind, Module, Reach};
 
 use crate::Changed;
 
@@ -18,37 +18,11 @@ pub fn run(module: &mut Module) -> Changed {
 
 /// The globals that are needed, given a way to visit those that a function's body mentions.
 pub fn find_live(module: &Module, mentions: impl Fn(Global, &mut dyn FnMut(Global))) -> EntitySet<Global> {
-    let mut members = SecondaryMap::<Comdat, Vec<Global>>::new();
-    let mut work = Vec::new();
-    for (global, data) in &module.globals {
-        if let Some(comdat) = data.comdat {
-            members[comdat].push(global);
-        }
-        if !data.linkage.is_discardable()
-            && !data.is_declaration()
-            && !matches!(data.kind, GlobalKind::Removed)
-        {
-            work.push(global);
-        }
+    let mut reach = Reach::new(module);
+    while let Some(global) = reach.advance(module) {
+        mentions(global, &mut |other| reach.add(other));
     }
-    let mut live = EntitySet::with_capacity(module.globals.len());
-    while let Some(global) = work.pop() {
-        if !live.insert(global) {
-            continue;
-        }
-        let data = &module.globals[global];
-        let mut visit = |other: Global| {
-            if !live.contains(other) {
-                work.push(other);
-            }
-        };
-        mentions(global, &mut visit);
-        data.constants().for_each(|constant| constant.for_each_global(&mut visit));
-        if let Some(comdat) = data.comdat {
-            std::mem::take(&mut members[comdat]).into_iter().for_each(visit);
-        }
-    }
-    live
+    reach.reached().clone()
 }
 
 /// Removes each global that is not `live`, with its body.

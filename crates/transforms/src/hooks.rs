@@ -20,6 +20,21 @@ pub fn are_wanted(module: &Module, function: &Function) -> bool {
     attributes.string(ENTRY).is_some() || attributes.string(EXIT).is_some()
 }
 
+/// The functions that ask for a hook, and the hooks that the module already has. No body shows that those are used.
+pub fn participants(module: &Module) -> Vec<Global> {
+    let mut found = Vec::new();
+    for (global, data) in &module.globals {
+        let Some(signature) = data.signature() else { continue };
+        for name in
+            [ENTRY, EXIT].into_iter().filter_map(|key| module.function_attributes(signature).string(key))
+        {
+            found.push(global);
+            found.extend(module.find_global(name));
+        }
+    }
+    found
+}
+
 /// Runs the pass, which declares the hooks in `module` if need be.
 pub fn run(function: &mut Function, module: &mut Module) {
     let attributes = module.function_attributes(function.signature);

@@ -38,3 +38,22 @@ fn damaged_bitcode_is_refused_with_its_place() {
     fs::write(folder.path("cut.bc"), &fs::read(folder.path("whole.bc")).unwrap()[..100]).unwrap();
     folder.midge("opt cut.bc").assert_fails(1, &["cut.bc: byte ", "cut short"]);
 }
+
+#[test]
+fn bodies_that_are_left_out_make_no_difference() {
+    let folder = Folder::with(
+        r#"define internal void @hook() { call void @outside() ret void }
+        define internal void @dead() "instrument-function-exit"="second" { call void @deader() ret void }
+        define internal void @deader() { call void @outside() ret void }
+        define internal void @unused() { ret void }
+        define void @root() "instrument-function-entry"="hook" { ret void }
+        define void @other() "instrument-function-entry"="first" "instrument-function-exit"="second" { ret void }
+        declare void @outside()"#,
+    );
+    folder.midge("opt in.ll --passes none -o in.bc").printed();
+    for options in ["-O0", "-O2", "-Os", "--passes simplify", "--bisect 9", "--strip-debug"] {
+        let [text, bitcode] =
+            ["in.ll", "in.bc"].map(|input| folder.midge(&format!("opt {input} {options}")).printed());
+        assert_eq!(bitcode, text, "{options}");
+    }
+}

@@ -15,6 +15,8 @@ pub enum Outcome {
     Done(Box<Function>),
     /// It must be read again once these have been declared.
     Needs(Vec<Undeclared>),
+    /// It has not been read, since nothing that has been needs it.
+    Unreached,
 }
 
 impl Builder<'_> {
@@ -40,7 +42,7 @@ pub fn read_bodies<Definition>(
     read: impl Fn(&Module, &[Definition]) -> Vec<Result<Outcome, Box<ReadError>>>,
 ) -> Result<(), Box<ReadError>> {
     let (mut bodies, mut errors) = (Vec::with_capacity(definitions.len()), Vec::new());
-    while !definitions.is_empty() {
+    loop {
         let mut outcomes = read(module, &definitions).into_iter();
         let mut undeclared = BTreeMap::new();
         definitions.retain(|_| match outcomes.next().expect("each body has an outcome") {
@@ -53,11 +55,15 @@ pub fn read_bodies<Definition>(
                     .extend(intrinsics.into_iter().map(|(at, name, signature)| ((at, name), signature)));
                 true
             }
+            Ok(Outcome::Unreached) => true,
             Err(error) => {
                 errors.push(error);
                 false
             }
         });
+        if undeclared.is_empty() {
+            break;
+        }
         for ((_, name), signature) in undeclared {
             if module.find_global(&name).is_none() {
                 module.declare_function(&name, signature);

@@ -5,7 +5,7 @@
 use expect_test::expect_file;
 use midge_ir::eval::aggregate;
 use midge_ir::{GlobalData, GlobalKind, Module, Name};
-use midge_llvm::{Rejection, read, read_with, to_string, write_bitcode};
+use midge_llvm::{Rejection, read, read_reachable, read_with, to_string, write_bitcode};
 
 const SAMPLES: [&str; 7] = [
     include_str!("records.ll"),
@@ -99,6 +99,28 @@ fn the_number_of_threads_does_not_matter() {
     let alone = on_threads(1);
     assert_eq!(alone.0.matches("call i").count(), 6000);
     assert!(on_threads(2) == alone && on_threads(5) == alone);
+}
+
+#[test]
+fn only_the_bodies_that_are_reached_are_decoded() {
+    let bytes = assemble(
+        "$pair = comdat any
+        @table = internal constant ptr @listed
+        define linkonce_odr void @called() comdat($pair) { ret void }
+        define linkonce_odr void @partner() comdat($pair) { ret void }
+        define internal void @listed() { call void @called() ret void }
+        define internal void @dead() { call void @named() call void @dead() ret void }
+        define internal void @named() { ret void }
+        define ptr @root() { ret ptr @table }",
+    );
+    let decoded = |root: &[u8]| {
+        let module =
+            read_reachable(&bytes, |module| Vec::from_iter(module.find_global(root)), |_, _| Ok(())).unwrap();
+        Vec::from_iter(module.functions().map(|body| module.globals[body.global()].name.to_string()))
+            .join(" ")
+    };
+    assert_eq!(decoded(b"root"), "called partner listed root");
+    assert_eq!(decoded(b"named"), "called partner listed named root");
 }
 
 #[test]

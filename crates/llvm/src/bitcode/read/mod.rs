@@ -2,13 +2,14 @@
 //!
 //! Each block states its length, so the [`outline`] finds them all without reading them. The types, attributes,
 //! constants and globals are read next. A function's block starts with constants and metadata of its own, and those
-//! are read in parallel. Then the metadata nodes are made, in parallel, and last the bodies.
+//! are read in parallel. Then the metadata nodes are made, in parallel, and last the bodies that are needed.
 
 mod attributes;
 mod body;
 mod budget;
 mod calls;
 mod constants;
+mod demand;
 mod descriptions;
 mod globals;
 mod instructions;
@@ -27,9 +28,10 @@ use std::ops::Range;
 use midge_ir::{FieldStack, Global, GlobalKind, Module, NodeData, SecondaryMap, SyncScope, Text, Type};
 
 use self::attributes::{AttributeList, Groups};
-use self::body::{Scratch, Start};
+use self::body::Start;
 use self::budget::Budget;
 use self::constants::{Constants, Scope};
+use self::demand::Demand;
 use self::globals::{GlobalRecords, empty_module};
 use self::metadata::{Kind, Nodes, Roots, Table, read_kinds};
 use self::outline::Outline;
@@ -46,8 +48,12 @@ const DENSITY: usize = 4;
 /// How many of the module's nodes one thread makes at a time.
 const NODES_PER_JOB: usize = 2048;
 
-/// Reads the bitcode in `file`, running `hook` on each body.
-pub fn read(file: &[u8], hook: &Hook<'_>) -> std::result::Result<Module, Box<ReadError>> {
+/// Reads the bitcode in `file`, with the bodies that the module's own roots and `roots` reach, running `hook` on each.
+pub fn read(
+    file: &[u8],
+    roots: impl FnOnce(&Module) -> Vec<Global>,
+    hook: &Hook<'_>,
+) -> std::result::Result<Module, Box<ReadError>> {
     let range = find_stream(file).map_err(|message| ReadError { span: 0..0, message })?;
     let locate = |fault: Box<Fault>| {
         let Fault { at, subject, message } = *fault;
@@ -59,7 +65,8 @@ pub fn read(file: &[u8], hook: &Hook<'_>) -> std::result::Result<Module, Box<Rea
     let outline = Outline::new(&mut stream).map_err(locate)?;
     let mut reader = Reader::new(&stream, &outline, range.len()).map_err(locate)?;
     reader.read_starts(&outline).and_then(|()| reader.make_nodes()).map_err(locate)?;
-    reader.read_bodies(hook, locate)
+    let demand = Demand::new(&reader.module, roots(&reader.module));
+    reader.read_bodies(&demand, hook, locate)
 }
 
 /// What the numbers in records stand for, throughout the module.
@@ -227,6 +234,7 @@ impl<'a> Reader<'a> {
 
     fn read_bodies(
         self,
+        demand: &Demand,
         hook: &Hook<'_>,
         locate: impl Fn(Box<Fault>) -> Box<ReadError> + Sync,
     ) -> std::result::Result<Module, Box<ReadError>> {
@@ -237,7 +245,7 @@ impl<'a> Reader<'a> {
             waiting.sort_by_key(|start| Reverse((start.bits() >> 16).checked_ilog2()));
         }
         read_bodies(&mut module, waiting, |module, waiting| {
-            parallel::map(threads, waiting, Scratch::default, |scratch, start| {
+            demand.read(module, threads, waiting, |scratch, start| {
                 body::read(module, &context, scratch, start, hook).map_err(|fault| {
                     let (is_placed, mut error) = (fault.at != 0, locate(fault));
                     if is_placed {
