@@ -52,7 +52,7 @@ Examples:
 #[derive(Parser)]
 #[command(name = "midge", version, after_help = EXAMPLES)]
 enum Command {
-    /// Optimise a module of LLVM IR text
+    /// Optimise a module of LLVM IR, as text or bitcode
     Opt(opt::Arguments),
     /// Compile C as clang does, with midge as the optimiser
     #[cfg(unix)]

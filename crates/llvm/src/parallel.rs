@@ -86,8 +86,13 @@ pub fn join<A: Send, B: Send>(
 
 /// Empties a map in a thread's state for a job of `size`, at a cost that does not depend on earlier jobs.
 pub fn recycle<K, V>(map: &mut FxHashMap<K, V>, size: usize) {
-    if map.capacity() > 4096 + 4 * size {
+    if is_oversized(map.capacity(), size) {
         *map = FxHashMap::default();
     }
     map.clear();
+}
+
+/// Whether emptying a table of this `capacity` would cost too much beside a job of `size`.
+pub fn is_oversized(capacity: usize, size: usize) -> bool {
+    capacity > 4096 + 4 * size
 }

@@ -28,6 +28,11 @@ impl Constants {
 }
 
 impl Function {
+    /// Makes room for `count` more constants.
+    pub fn reserve_constants(&mut self, count: usize) {
+        self.constants.index.reserve(count, |&(hash, _)| spread_hash(hash));
+    }
+
     /// The value for a constant that `op` describes wholly, which is any but [`Op::Constant`].
     #[inline]
     pub fn simple_constant(&mut self, op: Op, ty: Type) -> Value {

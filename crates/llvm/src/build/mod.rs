@@ -12,9 +12,9 @@ mod intrinsics;
 mod module;
 mod notes;
 
+use hashbrown::HashTable;
 use midge_ir::{
-    Block, DebugRecord, Function, Global, Location, LocationData, LoopId, Module, Node, Op, SignatureId,
-    Text, Type, Value,
+    Block, DebugRecord, Function, Global, Location, LoopId, Module, Node, Op, SignatureId, Text, Type, Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -26,7 +26,7 @@ pub use self::intrinsics::CallAttributes;
 pub use self::module::{
     AttachmentCache, check_value_type, integer_field, intern_attributes, old_effects, too_deep,
 };
-use crate::parallel::recycle;
+use crate::parallel::{is_oversized, recycle};
 use crate::type_to_string;
 
 /// Something wrong with the input. Each reader makes a [`ReadError`](crate::ReadError) of it.
@@ -78,7 +78,7 @@ pub struct Tables {
     /// Each instruction so far, and the position of the statement that it came from.
     positions: Vec<(Value, usize)>,
     /// The function's copy of each location that is not distinct.
-    locations: FxHashMap<LocationData, Location>,
+    locations: HashTable<Location>,
     /// Its copy of each node that is distinct or inlined. That is none while the calls around it are being copied.
     location_nodes: FxHashMap<Node, Option<Location>>,
 }
@@ -112,7 +112,10 @@ impl<'a> Builder<'a> {
     pub fn new(module: &'a Module, global: Global, tables: &'a mut Tables, size: usize) -> Self {
         tables.edges.clear();
         tables.positions.clear();
-        recycle(&mut tables.locations, size);
+        if is_oversized(tables.locations.capacity(), size) {
+            tables.locations = HashTable::new();
+        }
+        tables.locations.clear();
         recycle(&mut tables.location_nodes, size);
         let function = Box::new(Function::new(module, global));
         Self {

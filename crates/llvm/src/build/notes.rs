@@ -1,9 +1,13 @@
 //! Source locations, loop hints and debug records, which are copied into the function that uses them.
 
+use std::hash::BuildHasher;
+
+use hashbrown::hash_table::Entry;
 use midge_ir::{
     Block, DebugOperand, DebugRecord, Location, LocationData, LoopHints, LoopId, MetadataOperand, Node,
     NodeData, Value,
 };
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::{Builder, Result, Term, blame, fault};
@@ -18,16 +22,21 @@ impl Builder<'_> {
     }
 
     /// The function's handle for `data`. Equal locations share one, unless they are distinct.
-    #[inline]
+    #[inline(always)]
     fn intern_location(&mut self, data: LocationData) -> Location {
         if data.distinct {
             return self.function.locations.push(data);
         }
-        *self.tables.locations.entry(data).or_insert_with(|| self.function.locations.push(data))
+        let (known, locations) = (&mut self.tables.locations, &mut self.function.locations);
+        let is_same = |&location: &Location| locations[location] == data;
+        match known.entry(hash(&data), is_same, |&location| hash(&locations[location])) {
+            Entry::Occupied(entry) => *entry.get(),
+            Entry::Vacant(entry) => *entry.insert(locations.push(data)).get(),
+        }
     }
 
     /// The function's copy of `data`, which is no node of its own and stands at `at`.
-    #[inline]
+    #[inline(always)]
     pub fn copy_location(&mut self, at: usize, data: &LocationData<Node>) -> Result<Location> {
         let call = data.inlined_at.map(|call| self.location(at, call)).transpose()?;
         Ok(self.intern_location(inlined_at(data, call)))
@@ -124,6 +133,14 @@ impl Builder<'_> {
     pub(super) fn place_records(&mut self, inst: Value) {
         self.records.drain(..).for_each(|record| self.function.push_record(inst, record));
     }
+}
+
+/// Nearly every instruction has a location to look up, so the fields are hashed as two words.
+#[inline(always)]
+fn hash(data: &LocationData) -> u64 {
+    let call = data.inlined_at.expand().map_or(0, Location::as_u32);
+    let pair = |high: u32, low: u32| u64::from(high) << 32 | u64::from(low);
+    FxBuildHasher.hash_one((pair(data.column.into(), data.line), pair(call, data.scope.as_u32())))
 }
 
 /// `data`, with `call` as the call that it was inlined at.

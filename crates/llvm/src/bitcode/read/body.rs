@@ -26,6 +26,9 @@ use crate::parallel::recycle;
 
 /// About how many bits a function's block has for each value, if it has no debug information.
 const BITS_PER_VALUE: usize = 40;
+/// The same if it has, and how many it then has for each location.
+const BITS_PER_LOCATED_VALUE: usize = 96;
+const BITS_PER_LOCATION: usize = 160;
 
 /// What a function's block has before its instructions.
 pub struct Start<'a> {
@@ -132,9 +135,15 @@ pub fn read(
     hook: &Hook<'_>,
 ) -> Result<Outcome> {
     let _span = tracing::trace_span!("task", name = "decode").entered();
-    let size = start.bits() / BITS_PER_VALUE;
+    let has_locations = start.metadata.has_subprogram;
+    let size = start.bits() / if has_locations { BITS_PER_LOCATED_VALUE } else { BITS_PER_VALUE };
     let mut builder = Builder::new(module, start.global, tables, size);
     builder.function.reserve(size + 2, size.min(start.block_count.try_into().unwrap_or(size)));
+    // A body mentions about as many globals as it has constants of its own.
+    builder.function.reserve_constants(2 * start.constants.len() + 2);
+    if has_locations {
+        builder.function.locations.reserve(start.bits() / BITS_PER_LOCATION);
+    }
     builder.function.personality.clone_from(&start.personality);
 
     locals.used.drain(..).for_each(|id| locals.values[id as usize] = None.into());

@@ -94,6 +94,11 @@ impl Constants {
         Self { first, ..Self::default() }
     }
 
+    /// How many there are.
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
     /// The id after the last.
     #[inline]
     pub fn end(&self) -> usize {

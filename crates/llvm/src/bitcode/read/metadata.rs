@@ -4,8 +4,8 @@
 //! block is first only indexed. Once all are, each node knows its handle, and the nodes can be made in parallel.
 
 use midge_ir::{
-    AttachmentKind, AttachmentsId, ConstantKind, DebugExpression, EntityRef, FieldStack, KnownAttachment,
-    LocationData, MetadataOperand, Module, Node, NodeData, Text, Type,
+    AttachmentKind, AttachmentsId, ConstantKind, DebugExpression, DescriptionKind, EntityRef, FieldStack,
+    KnownAttachment, LocationData, MetadataOperand, Module, Node, NodeData, Text, Type,
 };
 use smallvec::SmallVec;
 
@@ -16,6 +16,10 @@ use super::stream::{Bits, Extent};
 use crate::bitcode::codes::{EXPRESSION_VERSION, metadata};
 use crate::bitcode::layouts::kind_of;
 use crate::build::{Result, fault};
+
+/// About how many bits a block has for each id, and for each operand of a node.
+const BITS_PER_ITEM: usize = 80;
+const BITS_PER_OPERAND: usize = 16;
 
 /// What a metadata id stands for.
 #[derive(Clone, Copy)]
@@ -41,11 +45,18 @@ pub struct Table<'a> {
     pub first_node: usize,
     /// The records of lists of arguments, of named lists and of attachments to globals.
     pub others: Records,
+    /// Whether it has a subprogram, as that of a function with debug information usually does.
+    pub has_subprogram: bool,
 }
 
 impl<'a> Table<'a> {
-    pub const EMPTY: &'static Table<'static> =
-        &Table { items: Vec::new(), nodes: Records::EMPTY, first_node: 0, others: Records::EMPTY };
+    pub const EMPTY: &'static Table<'static> = &Table {
+        items: Vec::new(),
+        nodes: Records::EMPTY,
+        first_node: 0,
+        others: Records::EMPTY,
+        has_subprogram: false,
+    };
 
     /// How many ids it has.
     pub fn len(&self) -> usize {
@@ -61,6 +72,9 @@ impl<'a> Table<'a> {
         operands: &mut Vec<u64>,
     ) -> Result<()> {
         let mut block = context.stream.open(extent);
+        let (items, words) = (block.bits_left() / BITS_PER_ITEM, block.bits_left() / BITS_PER_OPERAND);
+        self.items.reserve(items);
+        self.nodes.reserve(items, words);
         while let Some(mut record) = block.next_record(operands)? {
             let item = match record.code {
                 metadata::STRINGS => {
@@ -89,7 +103,8 @@ impl<'a> Table<'a> {
                             .intern_expression(expression.ok_or_else(|| record.invalid("expression"))?),
                     )
                 }
-                _ => {
+                code => {
+                    self.has_subprogram |= kind_of(code) == Some(DescriptionKind::Subprogram);
                     self.nodes.push(record);
                     Item::Listed(self.nodes.len() as u32 - 1)
                 }
@@ -146,7 +161,7 @@ impl<'a> Nodes<'a> {
     }
 
     /// The metadata whose id is one less than `encoded`, or else null.
-    #[inline]
+    #[inline(always)]
     pub fn operand(&self, at: usize, encoded: u64) -> Result<MetadataOperand> {
         let Some(id) = encoded.checked_sub(1) else { return Ok(MetadataOperand::Null) };
         Ok(match self.item(at, id)?.0 {
@@ -162,15 +177,21 @@ impl<'a> Nodes<'a> {
     }
 
     /// The node, string or constant with this id, as a node.
-    #[inline]
+    #[inline(always)]
     pub fn any(&self, at: usize, id: u64) -> Result<Node> {
-        Ok(match self.operand(at, id.saturating_add(1))? {
-            MetadataOperand::Node(node) => node,
-            leaf => self.module.metadata.intern(NodeData::Leaf(Box::new(leaf))),
-        })
+        match self.item(at, id)?.0 {
+            Item::Text(_) | Item::Value(..) => self.leaf(at, id),
+            _ => self.node(at, id),
+        }
+    }
+
+    #[inline(never)]
+    fn leaf(&self, at: usize, id: u64) -> Result<Node> {
+        Ok(self.module.metadata.intern(NodeData::Leaf(Box::new(self.operand(at, id + 1)?))))
     }
 
     /// The node that `record` defines.
+    #[inline(always)]
     pub fn define(&self, mut record: Record<'_>, fields: &mut FieldStack) -> Result<NodeData> {
         match record.code {
             metadata::TUPLE | metadata::DISTINCT_TUPLE => {

@@ -43,14 +43,15 @@ impl Body<'_> {
             self.location = Some(self.builder.copy_location(record.at, &data)?);
         }
         let location = self.location.ok_or_else(|| record.invalid("location"))?;
-        match self.debug_call.take() {
-            Some(call) => self.builder.records.push(call.at(location)),
+        match self.debug_call {
+            Some(_) => self.builder.records.extend(self.debug_call.take().map(|call| call.at(location))),
             None => self.builder.locate(location),
         }
         Ok(())
     }
 
     /// Puts the debug record that `record` defines before the last instruction.
+    #[inline(never)]
     pub fn debug_record(&mut self, mut record: Record<'_>) -> Result<()> {
         let (at, [location, variable]) = (record.at, record.several()?);
         let location = self.builder.location(at, self.nodes.node(at, location)?)?;
@@ -104,12 +105,14 @@ impl Body<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn label(&self, at: usize, label: u64) -> Result<DebugCall> {
         let (variable, operands) = (self.nodes.node(at, label)?, SmallVec::new());
         Ok(DebugCall { kind: RecordKind::Label, variable, expression: None, operands, is_list: false })
     }
 
     /// The record of the value of a variable, from three ids of metadata.
+    #[inline(always)]
     fn variable(&mut self, at: usize, [value, variable, expression]: [u64; 3]) -> Result<DebugCall> {
         let expression = Some(self.nodes.node(at, expression)?);
         let mut call = DebugCall { kind: RecordKind::Value, expression, ..self.label(at, variable)? };
@@ -135,12 +138,14 @@ impl Body<'_> {
     }
 
     /// The value that the metadata `id` wraps. Any other metadata says that the value has gone.
+    #[inline(always)]
     fn debug_operand(&mut self, at: usize, id: u64) -> Result<DebugOperand> {
         let Item::Value(id, ty) = self.nodes.item(at, id)?.0 else { return Ok(DebugOperand::Gone) };
         check_value_type(self.module, at, ty)?;
         self.debug_value(Operand { id, ty })
     }
 
+    #[inline(always)]
     fn debug_value(&mut self, operand: Operand) -> Result<DebugOperand> {
         match self.term(operand.id)? {
             Some(term) => Ok(Builder::debug_constant(refuse_assembly(self.builder.at, term)?.clone())),
@@ -149,6 +154,7 @@ impl Body<'_> {
     }
 
     /// Reads the attachments of the function and of its instructions.
+    #[inline(never)]
     pub fn attachments(&mut self, extent: Extent, operands: &mut Vec<u64>) -> Result<()> {
         let mut block = self.context.stream.open(extent);
         self.locals.lone_attachments.resize(self.context.metadata.len(), None);

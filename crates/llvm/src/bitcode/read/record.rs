@@ -141,6 +141,12 @@ pub struct Records {
 impl Records {
     pub const EMPTY: Self = Self { heads: Vec::new(), operands: Vec::new() };
 
+    /// Makes room for so many more `records` and `operands`.
+    pub fn reserve(&mut self, records: usize, operands: usize) {
+        self.heads.reserve(records);
+        self.operands.reserve(operands);
+    }
+
     #[inline]
     pub fn push(&mut self, record: Record<'_>) {
         self.operands.extend_from_slice(record.operands);

@@ -12,6 +12,8 @@ use super::record::{Record, Records};
 const LONGEST_ABBREVIATION: u64 = 64;
 /// How many bits a load of eight bytes is sure to give from a position within the first.
 const PEEKED: u32 = 57;
+/// How many chunks of a number the masks of a [`Scalar`] cover.
+const MASKED_CHUNKS: u32 = 4;
 const CHARACTERS: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
 
 /// A position in a run of bits.
@@ -67,7 +69,8 @@ impl<'a> Bits<'a> {
     /// A number that is encoded as `scalar` says.
     #[inline(always)]
     fn scalar(&mut self, scalar: &Scalar) -> u64 {
-        let (number, length) = scalar.decode(self.peek());
+        let word = self.peek();
+        let (number, length) = scalar.decode(word, stops(word));
         if length > PEEKED {
             // A copy is lent, so that the position can stay in a register.
             let mut copy = *self;
@@ -84,19 +87,88 @@ impl<'a> Bits<'a> {
     #[inline(always)]
     fn scalars(&mut self, scalars: &[Scalar], numbers: &mut [u64]) {
         let (mut word, mut left) = (self.peek(), PEEKED);
+        let mut ends = stops(word);
         for (number, scalar) in numbers.iter_mut().zip(scalars) {
-            let (decoded, length) = scalar.decode(word);
-            if length <= left {
-                (*number, word, left, self.at) =
-                    (decoded, word >> length, left - length, self.at + length as usize);
-            } else {
-                (*number, word, left) = (self.scalar(scalar), self.peek(), PEEKED);
+            let (mut decoded, mut length) = scalar.decode(word, ends);
+            if length > left {
+                self.at += (PEEKED - left) as usize;
+                (decoded, length) = (self.scalar(scalar), 0);
+                (word, left) = (self.peek(), PEEKED);
+                ends = stops(word);
             }
+            (*number, word, ends, left) = (decoded, word >> length, ends >> length, left - length);
         }
+        self.at += (PEEKED - left) as usize;
     }
 
     fn align(&mut self) {
         self.at = self.at.next_multiple_of(32);
+    }
+}
+
+/// The bits of `word` that follow a zero. A number can only end before one of them.
+#[inline(always)]
+fn stops(word: u64) -> u64 {
+    !word << 1
+}
+
+/// A reader of a record that has no abbreviation.
+///
+/// All its numbers have chunks of one width. So one mask shows where each of those in a word ends, and none has to wait
+/// for the one before.
+struct Unabbreviated<'a> {
+    /// The position of the word.
+    bits: Bits<'a>,
+    word: u64,
+    /// The last bit of each number in the word that is still to be read.
+    lasts: u64,
+    /// Where the next number starts in the word.
+    start: u32,
+}
+
+impl<'a> Unabbreviated<'a> {
+    /// The highest bit of each of the nine chunks in a word.
+    const CONTINUATIONS: u64 = 0o404_040_404_040_404_040;
+
+    #[inline(always)]
+    fn at(bits: Bits<'a>) -> Self {
+        let word = bits.peek();
+        Self { bits, word, lasts: !word & Self::CONTINUATIONS, start: 0 }
+    }
+
+    #[inline(always)]
+    fn position(&self) -> Bits<'a> {
+        Bits { at: self.bits.at + self.start as usize, ..self.bits }
+    }
+
+    #[inline(always)]
+    fn number(&mut self) -> u64 {
+        if self.lasts == 0 {
+            *self = Self::at(self.position());
+        }
+        let Self { word, lasts, start, .. } = *self;
+        let end = lasts.trailing_zeros() + 1;
+        if end - start > MASKED_CHUNKS * Scalar::DEFAULT.width {
+            let mut bits = self.position();
+            let number = bits.variable(Scalar::DEFAULT.width);
+            *self = Self::at(bits);
+            return number;
+        }
+        (self.start, self.lasts) = (end, lasts & (lasts - 1));
+        Scalar::DEFAULT.join((word & (lasts ^ (lasts - 1))) >> start)
+    }
+
+    /// The code of the record at `bits`, and its number of operands, unless they cannot fit before `end`.
+    #[inline(always)]
+    fn read(bits: &mut Bits<'a>, end: usize, operands: &mut Vec<u64>) -> Option<(u64, usize)> {
+        let mut reader = Self::at(*bits);
+        let (code, count) = (reader.number(), reader.number());
+        let count = usize::try_from(count).ok().filter(|&count| count <= end.saturating_sub(bits.at))?;
+        for operand in room(operands, count) {
+            *operand = reader.number();
+        }
+        *bits = reader.position();
+        Some((code, count))
     }
 }
 
@@ -109,7 +181,7 @@ fn last_word(bytes: &[u8], start: usize) -> u64 {
 /// How one number is encoded.
 ///
 /// Which encoding comes next, and how many chunks a number has, cannot be predicted. So these masks let one sequence of
-/// instructions without branches read a literal, a fixed number or up to three chunks.
+/// instructions without branches read a literal, a fixed number or up to four chunks.
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Scalar {
     /// The bit after each of the first chunks.
@@ -117,7 +189,7 @@ struct Scalar {
     /// The bit after a number of fixed width.
     fixed_end: u64,
     /// Where the bits of each of the first chunks are in the number.
-    payloads: [u64; 3],
+    payloads: [u64; MASKED_CHUNKS as usize],
     literal: u64,
     /// The width of a chunk, for the numbers that the masks do not cover, or [`CHARACTER`].
     width: u32,
@@ -128,12 +200,12 @@ const CHARACTER: u32 = 0;
 
 impl Scalar {
     const CHARACTER: Self =
-        Self { chunk_ends: 0, fixed_end: 0, payloads: [0; 3], literal: 0, width: CHARACTER };
+        Self { chunk_ends: 0, fixed_end: 0, payloads: [0; 4], literal: 0, width: CHARACTER };
     /// The encoding of all that has no abbreviation.
     const DEFAULT: Self = Self::variable(6);
 
     const fn fixed(width: u32) -> Self {
-        Self { fixed_end: 1 << width, payloads: [u64::MAX, 0, 0], ..Self::CHARACTER }
+        Self { fixed_end: 1 << width, payloads: [u64::MAX, 0, 0, 0], ..Self::CHARACTER }
     }
 
     const fn literal(literal: u64) -> Self {
@@ -141,22 +213,28 @@ impl Scalar {
     }
 
     const fn variable(width: u32) -> Self {
-        const WIDEST_MASKED: u32 = PEEKED / 3;
+        const WIDEST_MASKED: u32 = PEEKED / MASKED_CHUNKS;
         if width > WIDEST_MASKED {
             return Self { width, ..Self::CHARACTER };
         }
-        let (chunk_ends, payload) =
-            (1 << width | 1 << (2 * width) | 1 << (3 * width), (1 << (width - 1)) - 1);
-        let payloads = [payload, payload << (width - 1), payload << (2 * (width - 1))];
+        let chunk_ends = 1 << width | 1 << (2 * width) | 1 << (3 * width) | 1 << (4 * width);
+        let (payload, step) = ((1 << (width - 1)) - 1, width - 1);
+        let payloads = [payload, payload << step, payload << (2 * step), payload << (3 * step)];
         Self { chunk_ends, payloads, width, ..Self::CHARACTER }
     }
 
     /// The number that `word` starts with, and its length, which is 64 if the masks do not cover it.
     #[inline(always)]
-    fn decode(&self, word: u64) -> (u64, u32) {
-        let ends = (!word << 1 & self.chunk_ends) | self.fixed_end;
-        let (bits, [first, second, third]) = (word & (ends ^ ends.wrapping_sub(1)) >> 1, self.payloads);
-        (self.literal | bits & first | bits >> 1 & second | bits >> 2 & third, ends.trailing_zeros())
+    fn decode(&self, word: u64, stops: u64) -> (u64, u32) {
+        let ends = (stops & self.chunk_ends) | self.fixed_end;
+        (self.literal | self.join(word & (ends ^ ends.wrapping_sub(1)) >> 1), ends.trailing_zeros())
+    }
+
+    /// The number whose chunks are `bits`.
+    #[inline(always)]
+    fn join(&self, bits: u64) -> u64 {
+        let [first, second, third, fourth] = self.payloads;
+        bits & first | bits >> 1 & second | bits >> 2 & third | bits >> 3 & fourth
     }
 
     fn takes_no_bits(&self) -> bool {
@@ -300,8 +378,7 @@ impl<'a> Block<'a> {
             let read = if id >= abbreviation::FIRST_DEFINED {
                 self.abbreviated(&mut bits, (id - abbreviation::FIRST_DEFINED) as usize, operands)
             } else if id == abbreviation::NONE {
-                let code = bits.scalar(&Scalar::DEFAULT);
-                array(&mut bits, self.end, &Scalar::DEFAULT, operands, 0).map(|count| (code, count))
+                Unabbreviated::read(&mut bits, self.end, operands)
             } else {
                 self.bits = bits;
                 match id {
