@@ -12,6 +12,10 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("midge-llvm", &["midge-ir"]),
     ("midge-cranelift", &["midge-ir", "midge-analysis"]),
     ("midge-driver", &["midge-ir", "midge-analysis", "midge-transforms", "midge-interp"]),
+    (
+        "midge-toolchain",
+        &["midge-ir", "midge-analysis", "midge-transforms", "midge-llvm", "midge-cranelift", "midge-driver"],
+    ),
 ];
 
 /// The crates that know nothing of files or threads.

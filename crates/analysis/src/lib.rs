@@ -25,10 +25,12 @@
 
 mod alias;
 mod cache;
+mod call_frequency;
 mod call_graph;
 mod dominators;
 mod effects;
 mod evident;
+mod frequency;
 mod frontiers;
 mod function_effects;
 mod graph;
@@ -51,6 +53,7 @@ mod verify;
 
 pub use alias::{AliasScope, Aliases, Extent, Index, Motion, Object, Objects, Place, PointsTo, is_sanitised};
 pub use cache::Analyses;
+pub use call_frequency::{CallFrequencies, Workload};
 pub use call_graph::CallGraph;
 pub use dominators::Dominators;
 pub use effects::{
@@ -61,6 +64,7 @@ pub use evident::{
     constant_bytes, constant_string, is_non_null, is_well_defined, objects_avoid_null, possible_bits,
     stated_align, stated_range,
 };
+pub use frequency::BlockFrequencies;
 pub use frontiers::{DominanceFrontiers, FrontierSearch, IteratedFrontier};
 pub use function_effects::{FunctionEffects, ParamEffects};
 pub use heap::{HeapAction, HeapCall};

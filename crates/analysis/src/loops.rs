@@ -162,6 +162,11 @@ impl Loops {
         &self.layout[self.loops[id].start as usize..self.loops[id].end as usize]
     }
 
+    /// The reachable blocks with each loop [in one piece](Self::blocks), unless there are no loops.
+    pub(crate) fn layout(&self) -> Option<&[Block]> {
+        (!self.is_empty()).then_some(&self.layout)
+    }
+
     /// The start of each edge from within `id` to its header.
     pub fn latches(&self, function: &Function, id: Loop) -> impl Iterator<Item = Block> {
         function.predecessors(self.header(id)).filter(move |&block| self.contains(id, block))

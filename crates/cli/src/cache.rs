@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use midge_driver::{Cache, Pipeline};
+use midge_driver::Cache;
 use midge_ir::Module;
 
 use crate::temporary::{self, Temporary};
@@ -39,12 +39,11 @@ pub struct Entry {
 }
 
 impl Location {
-    /// What the last run of `pipeline` on some version of `module` left, if there is to be a cache.
-    pub fn open(&self, module: &Module, pipeline: &Pipeline) -> Option<Entry> {
+    /// What the last run of `stage`, a pipeline or a back end, on some version of `module` left, if there is to be a cache.
+    pub fn open(&self, module: &Module, stage: &dyn std::fmt::Debug) -> Option<Entry> {
         let folder = self.cache.as_ref()?;
         let identity = identity().inspect_err(|error| warn(folder, error)).ok()?;
-        let name =
-            xxhash_rust::xxh3::xxh3_128(format!("{:?} {pipeline:?}", module.source_filename).as_bytes());
+        let name = xxhash_rust::xxh3::xxh3_128(format!("{:?} {stage:?}", module.source_filename).as_bytes());
         let path = folder.join(format!("{name:032x}.{EXTENSION}"));
         let cache = Cache::new(identity.as_bytes(), load::read(&path).unwrap_or_default());
         Some(Entry { cache: Arc::new(cache), path, limit: u64::from(self.cache_size) << 20 })

@@ -23,6 +23,11 @@ pub fn warning(message: &str) -> String {
     render(Group::with_title(Level::WARNING.secondary_title(printable(message.as_bytes()))))
 }
 
+/// Advice that follows an error.
+pub fn help(message: &str) -> String {
+    render(Group::with_title(Level::HELP.secondary_title(message)))
+}
+
 /// An error in `text`, which is the file called `name`. Bitcode has no lines to show.
 pub fn located(name: &str, text: &[u8], error: &ReadError) -> String {
     let ReadError { span, message } = error;

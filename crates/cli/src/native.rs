@@ -1,4 +1,4 @@
-//! `midge run` and `midge build`: optimise for Cranelift, and compile.
+//! `midge run` and `midge build`: optimise, and compile.
 
 use std::ffi::{CString, OsString};
 use std::io::Write;
@@ -6,19 +6,20 @@ use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use midge_cranelift::{Error, Jit, ObjectOptions, Processor};
+use midge_cranelift::{Error, Jit, Processor};
 use midge_driver::Backend;
 use midge_interp::Limits;
 use midge_ir::Module;
+use midge_toolchain::backend::{self, Llvm};
 
 use crate::failure::Failure;
 use crate::input::Input;
 use crate::inspect::{Inspection, Views};
-use crate::interpret;
 use crate::output::Outputs;
 use crate::settings::{Optimised, Settings, one_of};
 use crate::temporary::Temporary;
 use crate::timing::step;
+use crate::{diagnostic, interpret};
 
 const RUN_EXAMPLES: &str = "\
 Examples:
@@ -29,7 +30,8 @@ const BUILD_EXAMPLES: &str = "\
 Examples:
   midge build program.ll -o program
   midge build program.ll -o program -- other.o -lz    Link with more
-  midge build -c part.ll -o part.o";
+  midge build -c part.ll -o part.o
+  midge build --backend mixed program.ll -o program   Give the hot functions to LLVM";
 
 /// The command line of `midge run`.
 #[derive(clap::Args)]
@@ -88,6 +90,9 @@ pub fn run(RunArguments { interpret, fuel, program, mut settings }: RunArguments
         return interpret::run(&program, fuel);
     }
     settings.consumer = Backend::Cranelift;
+    if settings.backend() == Backend::Mixed {
+        return Err(Failure::usage("`run` has only Cranelift: for `--backend mixed`, use `midge build`"));
+    }
     settings.check_outputs(&[program[0].as_ref()], None, &[])?;
     let mut outputs = Outputs::default();
     let mut input = ManuallyDrop::new(Input::load(Path::new(&program[0]), settings.jobs)?);
@@ -127,18 +132,18 @@ pub fn build(mut arguments: BuildArguments) -> Result<(), Failure> {
     let inputs: Vec<_> = arguments.linker_arguments.iter().map(Path::new).chain([&**input]).collect();
     settings.check_outputs(&inputs, Some(("-o", output)), &views.outputs())?;
     let mut outputs = Outputs::default();
-    let mut options = ObjectOptions::from(arguments.cpu);
-    (options.function_sections, options.data_sections) =
+    let llvm = Llvm::from_environment();
+    let mut options = backend::Options::new(settings.backend(), &llvm);
+    options.object.processor = arguments.cpu;
+    (options.object.function_sections, options.object.data_sections) =
         (arguments.function_sections, arguments.data_sections);
     let inspection = Inspection::start(views);
     let mut input = ManuallyDrop::new(step("load", || Input::load(input, settings.jobs))?);
-    let result = settings.optimise(&mut input, inspection.observers(), &mut outputs, |module, _| {
-        inspection.check_names()?;
-        Ok(step("compile", || midge_cranelift::object_file(module, options)))
-    });
+    let result = settings.compile(&mut input, inspection.observers(), &mut outputs, &options);
     inspection.print_dumps();
     let Optimised { module, statistics, emitted: object } = result?;
-    let object = object.map_err(|error| explain(error, settings, &mut input, &module))?;
+    inspection.check_names()?;
+    let object = object.map_err(|error| explain_backend(error, settings, &mut input, &module))?;
     if arguments.compile_only {
         outputs.write(output, |out| out.write_all(&object))?;
     } else {
@@ -164,6 +169,25 @@ fn link(arguments: &BuildArguments, object: &[u8], outputs: &mut Outputs) -> Res
     let mut program = std::fs::File::open(&whole).map_err(unreadable)?;
     let permissions = program.metadata().map_err(unreadable)?.permissions();
     outputs.write_with(output, Some(permissions), |out| std::io::copy(&mut program, out).map(drop))
+}
+
+/// The failure for an `error` in compiling `module`, which came from `input`.
+pub fn explain_backend(
+    error: backend::Error,
+    settings: &Settings,
+    input: &mut Input,
+    module: &Module,
+) -> Failure {
+    match error {
+        backend::Error::Cranelift(error) => {
+            let hint = "the back end `mixed` gives LLVM what Cranelift cannot compile";
+            let hint =
+                (settings.backend() == Backend::Cranelift).then(|| Failure::Input(diagnostic::help(hint)));
+            hint.into_iter().fold(explain(error, settings, input, module), Failure::and)
+        }
+        backend::Error::Internal(message) => settings.internal_error(&message, input.restore()),
+        other => Failure::input(format_args!("{}: {other}", input.name)),
+    }
 }
 
 fn explain(error: Error, settings: &Settings, input: &mut Input, module: &Module) -> Failure {

@@ -21,7 +21,7 @@ use crate::settings;
 pub struct Requests {
     /// Say what these passes, or all, did at each place in the source, and what they did not do and why
     #[arg(long, value_name = "PASS,...", num_args = 0..=1, require_equals = true, value_delimiter = ',')]
-    #[arg(value_parser = settings::pass_name)]
+    #[arg(value_parser = source_name)]
     remarks: Option<Vec<String>>,
     /// Write the remarks to this file instead, as JSON lines
     #[arg(long, value_name = "OUT.jsonl")]
@@ -34,6 +34,15 @@ impl Requests {
         self.remarks.is_some() || self.remarks_json.is_some()
     }
 
+    /// Whether those of `pass` are.
+    pub fn include(&self, pass: &str) -> bool {
+        self.are_any()
+            && self
+                .remarks
+                .as_ref()
+                .is_none_or(|names| names.is_empty() || names.iter().any(|name| name == pass))
+    }
+
     /// The file that they go to, if any.
     pub fn output(&self) -> Option<Named<'_>> {
         Some(("--remarks-json", self.remarks_json.as_ref()?))
@@ -44,9 +53,9 @@ impl Requests {
         self.are_any().then(|| Arc::new(RemarkLog::new(self.remarks.clone().unwrap_or_default())))
     }
 
-    /// Prints or writes the remarks in `log`.
-    pub fn show(&self, module: &Module, log: &RemarkLog, outputs: &mut Outputs) -> Result<(), Failure> {
-        let (all, mut seen) = (log.take(), HashSet::new());
+    /// Prints or writes the remarks in `all`.
+    pub fn show(&self, module: &Module, all: &[Remark], outputs: &mut Outputs) -> Result<(), Failure> {
+        let mut seen = HashSet::new();
         // A pass that runs twice misses the same things twice.
         let mut remarks = all.iter().filter(|&remark| remark.outcome == Outcome::Done || seen.insert(remark));
         match &self.remarks_json {
@@ -59,6 +68,11 @@ impl Requests {
             }
         }
     }
+}
+
+/// Accepts the name of something that makes remarks.
+fn source_name(name: &str) -> Result<String, String> {
+    if name == midge_toolchain::backend::REMARKS { Ok(name.into()) } else { settings::pass_name(name) }
 }
 
 /// The file and the source function that `frame` lies in.

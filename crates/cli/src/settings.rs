@@ -9,6 +9,8 @@ use std::sync::Arc;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use midge_driver::{Backend, Error, Observer, Optimizer, Options, Statistics};
 use midge_ir::Module;
+use midge_toolchain::backend::{self, Choice};
+use midge_transforms::remark::Remark;
 use midge_transforms::size::{self, Goal};
 use midge_transforms::{coverage, strip_debug};
 
@@ -23,7 +25,9 @@ use crate::{cache, diagnostic, pool, remarks};
 /// The words for the values of an option. A value's first is its own.
 pub type Words<T> = &'static [(&'static str, T)];
 
-const BACKENDS: Words<Backend> = &[("llvm", Backend::Llvm), ("cranelift", Backend::Cranelift)];
+/// The back ends.
+pub const BACKENDS: Words<Backend> =
+    &[("llvm", Backend::Llvm), ("mixed", Backend::Mixed), ("cranelift", Backend::Cranelift)];
 
 /// Accepts one of `words`, for a type of the libraries, which know nothing of the command line.
 pub fn one_of<T: Copy + Send + Sync>(words: Words<T>) -> impl TypedValueParser<Value = T> {
@@ -49,9 +53,15 @@ pub struct Settings {
     /// Remove debug information first
     #[arg(long, conflicts_with = "coverage")]
     strip_debug: bool,
-    /// The back end to optimise for [default: cranelift for run and build, or else llvm]
-    #[arg(long, value_parser = one_of(BACKENDS), conflicts_with = "passes")]
-    backend: Option<Backend>,
+    /// Who makes the machine code: Cranelift, LLVM, or LLVM for hot functions only [default: cranelift for run and build, or else llvm]
+    #[arg(long, value_parser = one_of(BACKENDS))]
+    pub backend: Option<Backend>,
+    /// With `--backend mixed`, the share of the instructions that LLVM gets for being hot [default: 25]
+    #[arg(long, value_name = "PERCENT", value_parser = clap::value_parser!(u8).range(..=100))]
+    hot_share: Option<u8>,
+    /// With `--backend mixed`, draw each function's back end at random, to look for faults
+    #[arg(long, value_name = "SEED", conflicts_with = "hot_share")]
+    shuffle_backends: Option<u64>,
     /// What the command will give the result to.
     #[arg(skip)]
     pub consumer: Backend,
@@ -116,6 +126,48 @@ impl Settings {
         outputs: &mut Outputs,
         emit: impl FnOnce(&mut Module, &mut Outputs) -> Result<T, Failure>,
     ) -> Result<Optimised<T>, Failure> {
+        self.optimise_and(input, observers, outputs, |module, outputs, _| emit(module, outputs))
+    }
+
+    /// As [`Self::optimise`], and compiles the module to an object file. These settings decide all of `options` but for
+    /// the library, the relocations and the kind of object file.
+    pub fn compile(
+        &self,
+        input: &mut Input,
+        observers: Vec<Arc<dyn Observer>>,
+        outputs: &mut Outputs,
+        options: &backend::Options,
+    ) -> Result<Optimised<Result<Vec<u8>, backend::Error>>, Failure> {
+        self.optimise_and(input, observers, outputs, |module, _, remarks| {
+            let has_pieces = self.backend() != Backend::Cranelift;
+            let entry = has_pieces.then(|| self.cache.open(module, &self.backend())).flatten();
+            let mut options = options.clone();
+            (options.backend, options.level) = (self.backend(), self.level.0);
+            options.choice = self
+                .shuffle_backends
+                .map(Choice::Random)
+                .or(self.hot_share.map(Choice::Hottest))
+                .unwrap_or_default();
+            (options.cache, options.makes_remarks) =
+                (entry.as_ref().map(|it| &*it.cache), self.remarks.include(backend::REMARKS));
+            let compiled = step("compile", || backend::compile(module, &options));
+            entry.into_iter().for_each(cache::Entry::close);
+            Ok(compiled.map(|mut compiled| {
+                compiled.warnings.iter().for_each(|warning| failure::note(diagnostic::warning(warning)));
+                remarks.append(&mut compiled.remarks);
+                compiled.object
+            }))
+        })
+    }
+
+    /// As [`Self::optimise`], for an `emit` that may add remarks.
+    fn optimise_and<T>(
+        &self,
+        input: &mut Input,
+        observers: Vec<Arc<dyn Observer>>,
+        outputs: &mut Outputs,
+        emit: impl FnOnce(&mut Module, &mut Outputs, &mut Vec<Remark>) -> Result<T, Failure>,
+    ) -> Result<Optimised<T>, Failure> {
         let work = || {
             let (log, progress) = (self.remarks.log(), Progress::start_unless(self.no_progress));
             // Those who want to see passes run would see none on a function from the cache.
@@ -125,12 +177,13 @@ impl Settings {
             let (mut module, statistics, entry) =
                 self.run(&observers, input, may_reuse.then_some(&self.cache))?;
             drop(progress);
-            log.map_or(Ok(()), |log| self.remarks.show(&module, &log, outputs))?;
+            let mut remarks = log.map_or(Vec::new(), |log| log.take());
             let emitted = rayon::in_place_scope(|scope| {
                 entry.into_iter().for_each(|entry| scope.spawn(|_| entry.close()));
-                emit(&mut module, outputs)
-            });
-            emitted.map(|emitted| Optimised { module, statistics, emitted })
+                emit(&mut module, outputs, &mut remarks)
+            })?;
+            self.remarks.show(&module, &remarks, outputs)?;
+            Ok(Optimised { module, statistics, emitted })
         };
         catch_unwind(AssertUnwindSafe(work))
             .unwrap_or_else(|_| Err(self.internal_error("a panic outside any pass", input.restore())))
@@ -203,7 +256,8 @@ impl Settings {
         module
     }
 
-    fn backend(&self) -> Backend {
+    /// The back end that is asked for, or else the command's own.
+    pub fn backend(&self) -> Backend {
         self.backend.unwrap_or(self.consumer)
     }
 
@@ -225,6 +279,8 @@ impl Settings {
         };
         let others = [
             self.backend.map(|backend| format!("--backend={}", word_for(BACKENDS, backend))),
+            self.hot_share.map(|percent| format!("--hot-share={percent}")),
+            self.shuffle_backends.map(|seed| format!("--shuffle-backends={seed}")),
             self.verify_each.then(|| "--verify-each".into()),
             self.strip_debug.then(|| "--strip-debug".into()),
             self.coverage.then(|| "--coverage".into()),

@@ -191,8 +191,7 @@ pub(crate) fn stated_align(module: &Module, global: Global) -> Result<Option<u64
     }
 }
 
-/// The name by which a linker knows `global`. A leading 1 only asks that the rest be left as it is.
+/// The name by which a linker knows `global`.
 pub(crate) fn linker_name(module: &Module, global: Global) -> &[u8] {
-    let name = module.globals[global].name.bytes();
-    name.strip_prefix(b"\x01").unwrap_or(name)
+    module.globals[global].name.for_linker()
 }

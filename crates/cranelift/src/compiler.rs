@@ -62,6 +62,11 @@ impl Compiler {
     /// The code of each of `bodies`, unless something is added to `obstacles`.
     pub fn compile(&self, unit: &Unit, bodies: &[&Function], obstacles: &mut Obstacles) -> Vec<Routine> {
         obstacles.extend(requests::of_module(unit.module).into_iter().map(|why| Error::Target(why.0)));
+        self.compile_each(unit, bodies).into_iter().filter_map(|result| obstacles.take(result)).collect()
+    }
+
+    /// The code of each of `bodies`, or why it has none.
+    pub fn compile_each(&self, unit: &Unit, bodies: &[&Function]) -> Vec<Result<Routine, Error>> {
         let compile = |scratch: &mut Scratch, (at, body)| (at, self.guarded(unit, body, scratch));
         let mut work: Vec<_> = bodies.iter().copied().enumerate().collect();
         let mut results: Vec<_> = if let [only] = work[..] {
@@ -73,7 +78,7 @@ impl Compiler {
             work.into_iter().par_bridge().map_init(Scratch::default, compile).collect()
         };
         results.sort_by_key(|&(at, _)| at);
-        results.into_iter().filter_map(|(_, result)| obstacles.take(result)).collect()
+        results.into_iter().map(|(_, result)| result).collect()
     }
 
     fn guarded(&self, unit: &Unit, body: &Function, scratch: &mut Scratch) -> Result<Routine, Error> {

@@ -43,6 +43,15 @@ pub enum Error {
 }
 
 impl Error {
+    /// The features whose lack this reports.
+    pub(crate) fn features(&self) -> Vec<&str> {
+        match self {
+            Self::Unsupported { feature, .. } | Self::Target(feature) => vec![feature],
+            Self::Several(errors) => errors.iter().flat_map(Self::features).collect(),
+            _ => Vec::new(),
+        }
+    }
+
     /// The error for `global`, which needs the features in `refusals`. There is at least one.
     pub(crate) fn refusing(module: &Module, global: Global, refusals: Vec<Refusal>) -> Self {
         let mut obstacles = Obstacles::default();

@@ -48,7 +48,7 @@ mod unit;
 mod unwind;
 mod x86;
 
-pub use elf::{ObjectOptions, object_file};
+pub use elf::{Compiled, ObjectOptions, object_file};
 pub use error::Error;
 pub use jit::{Code, Jit};
 pub use target::Processor;

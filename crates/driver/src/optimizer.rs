@@ -125,6 +125,19 @@ impl Optimizer {
         Ok(self.install(module, results))
     }
 
+    /// Runs the late passes alone on those functions of an optimised `module` that are `wanted`. This is for a
+    /// [lowering](Pipeline::lowering) pipeline, once each function's back end has been chosen.
+    pub fn lower(self, module: &mut Module, wanted: impl Fn(Global) -> bool + Sync) -> Result<(), Error> {
+        edit_bodies(module, |module, bodies| {
+            bodies.par_iter_mut().filter(|body| wanted(body.global())).for_each(|body| {
+                let mut context = self.runner.context(module, None);
+                let mut progress = Progress { is_compact: true, ..Progress::new(body, &context) };
+                self.runner.run(Phase::Late, body, &mut progress, &mut context, |_, _| ());
+            })
+        });
+        Ok(self.runner.ledger.check()?)
+    }
+
     pub(crate) fn into_runner(self) -> Runner {
         self.runner
     }

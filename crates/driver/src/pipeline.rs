@@ -174,6 +174,8 @@ pub enum Backend {
     Llvm,
     /// `midge-cranelift`, which compiles each instruction where it stands.
     Cranelift,
+    /// One or the other for each function. Those that go to Cranelift then need [`Pipeline::lowering`].
+    Mixed,
 }
 
 /// One bit for each of [`PASSES`].
@@ -277,12 +279,16 @@ impl Pipeline {
     /// The standard pipeline of a level, with the passes that `backend` leaves to the optimiser.
     pub fn for_backend(level: Level, backend: Backend) -> Self {
         let mut pipeline = Self::for_level(level);
-        if backend == Backend::Cranelift && level != Level::O0 {
-            let passes =
-                LOWERING.split_whitespace().map(|name| find(name).expect("the list names only passes"));
-            pipeline.phases[Phase::Late as usize].extend(passes);
-        }
+        pipeline.phases[Phase::Late as usize]
+            .append(&mut Self::lowering(level, backend).phases[Phase::Late as usize]);
         pipeline
+    }
+
+    /// Only the passes that `backend` leaves to the optimiser, for [`Optimizer::lower`](crate::Optimizer::lower).
+    pub fn lowering(level: Level, backend: Backend) -> Self {
+        let names = if backend == Backend::Cranelift && level != Level::O0 { LOWERING } else { "" };
+        let passes = names.split_whitespace().map(|name| find(name).expect("the list names only passes"));
+        Self { phases: [Vec::new(), Vec::new(), passes.collect()], ..Self::for_level(level) }
     }
 
     /// The passes that `names` lists between commas, or no passes for `none`. A factor follows its

@@ -76,6 +76,23 @@ pub struct InlineAssembly {
     pub may_unwind: bool,
 }
 
+impl InlineAssembly {
+    /// Whether the template has only white space and comments.
+    pub fn is_blank(&self) -> bool {
+        let mut rest = &*self.template;
+        loop {
+            let (comment, end): (_, &[u8]) = match rest.trim_ascii_start() {
+                [] => return true,
+                [b'/', b'*', comment @ ..] => (comment, b"*/"),
+                [b'#', comment @ ..] | [b'/', b'/', comment @ ..] => (comment, b"\n"),
+                _ => return false,
+            };
+            let length = comment.windows(end.len()).position(|bytes| bytes == end);
+            rest = length.map_or(&[], |length| &comment[length + end.len()..]);
+        }
+    }
+}
+
 /// An operation on constants that is itself a constant.
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub struct Expression {

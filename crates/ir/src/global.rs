@@ -30,6 +30,11 @@ impl Name {
             Self::Number(_) => &[],
         }
     }
+
+    /// The name as a linker knows it. A leading 1 only asks that the rest be left as it is.
+    pub fn for_linker(&self) -> &[u8] {
+        self.bytes().strip_prefix(b"\x01").unwrap_or(self.bytes())
+    }
 }
 
 /// Control characters are escaped, so that a name cannot steer a terminal.

@@ -48,6 +48,7 @@ mod op;
 mod operators;
 mod reach;
 mod source;
+mod structors;
 mod symbols;
 mod types;
 
@@ -75,5 +76,6 @@ pub use op::*;
 pub use operators::*;
 pub use reach::Reach;
 pub use source::*;
+pub use structors::{Moment, Structor};
 pub use symbols::*;
 pub use types::*;

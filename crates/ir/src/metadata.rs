@@ -146,6 +146,12 @@ impl Metadata {
         Node::new(self.listed.len() - 1)
     }
 
+    /// Gives the listed `node` other contents, which must lie in the same local scope, if any.
+    pub fn replace(&mut self, node: Node, data: NodeData) {
+        debug_assert_eq!(self.listed[node.index()].local_scope(), data.local_scope());
+        self.listed[node.index()] = data;
+    }
+
     /// The [inline](Node::is_inline) node that holds `data`, which may not be distinct.
     pub fn intern(&self, data: NodeData) -> Node {
         Node(self.inline.intern(data).0 | Node::INLINE)

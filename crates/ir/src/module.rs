@@ -1,9 +1,10 @@
 //! A module: the globals, and the tables that all functions share.
 
 use crate::{
-    Attributes, AttributesId, Comdat, ComdatData, Compound, Constant, ConstantKind, DataLayout, Function,
-    FunctionType, Global, GlobalData, GlobalKind, Globals, Interner, Linkage, Metadata, MetadataOperand,
-    Name, PrimaryMap, SecondaryMap, Signature, SignatureId, Symbol, SyncScope, Text, Type, Types,
+    AttachmentsId, Attributes, AttributesId, Comdat, ComdatData, Compound, Constant, ConstantKind,
+    DataLayout, Function, FunctionType, Global, GlobalData, GlobalKind, Globals, Interner, Linkage, Metadata,
+    MetadataOperand, Name, PrimaryMap, SecondaryMap, Signature, SignatureId, Symbol, SyncScope, Text, Type,
+    Types,
 };
 
 /// The function bodies of a module.
@@ -119,6 +120,37 @@ impl Module {
             (*signature, *defined) = (body.signature, true);
         }
         self.bodies[global] = Some(body);
+    }
+
+    /// Leaves only a [declaration](Self::declaration_of) of `global`, for another module to define.
+    pub fn undefine(&mut self, global: Global) {
+        (self.globals[global], self.bodies[global]) = (self.declaration_of(global), None);
+    }
+
+    /// What a module that does not define `global` may say of it.
+    pub fn declaration_of(&self, global: Global) -> GlobalData {
+        let data = &self.globals[global];
+        let function =
+            |signature| GlobalKind::Function { signature, defined: false, prefix: None, prologue: None };
+        let variable = |ty, constant| GlobalKind::Variable {
+            ty,
+            initializer: None,
+            constant,
+            externally_initialized: false,
+        };
+        let kind = match data.kind {
+            GlobalKind::Function { signature, defined: true, .. } => function(signature),
+            GlobalKind::Variable { ty, initializer: Some(_), constant, .. } => variable(ty, constant),
+            GlobalKind::Alias { ty, .. } | GlobalKind::IndirectFunction { ty, .. } => {
+                match self.types.as_function(ty) {
+                    Some(_) => function(self.signatures.intern(Signature::plain(ty))),
+                    None => variable(ty, false),
+                }
+            }
+            _ => return data.clone(),
+        };
+        let linkage = Linkage::External;
+        GlobalData { kind, linkage, comdat: None, attachments: AttachmentsId::NONE, ..data.clone() }
     }
 
     /// The body of `global`, if it has one that is not being edited.

@@ -38,8 +38,9 @@ mod target;
 
 use midge_ir::{Function, Global, Module};
 
-pub use bitcode::{is_bitcode, write_bitcode};
+pub use bitcode::{bitcode_of_part, is_bitcode, write_bitcode};
 pub use error::{ReadError, Rejection};
+pub use lower::Part;
 pub use print::{Listing, function_to_string, print, to_string, type_to_string};
 pub use read::locate_global;
 

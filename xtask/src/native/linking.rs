@@ -19,14 +19,14 @@ pub const CHECKS: &[(&str, Check)] = &[
     ("linking: an overflow trips the stack protector", stack_protector),
 ];
 
-const LINKERS: [&str; 2] = ["-fuse-ld=bfd", "-fuse-ld=lld"];
+pub const LINKERS: [&str; 2] = ["-fuse-ld=bfd", "-fuse-ld=lld"];
 
 fn source(name: &str) -> std::path::PathBuf {
     workspace::root().join("tests/native/linking").join(name)
 }
 
 /// Has midge compile the source file `name` to `object`, with `flags` for clang and `options` for midge.
-fn compile(
+pub fn compile(
     shell: &Shell,
     midge: &Path,
     name: &str,
@@ -40,7 +40,7 @@ fn compile(
 }
 
 /// How often `text` is in the file `program`.
-fn occurrences(shell: &Shell, text: &str) -> Result<usize> {
+pub fn occurrences(shell: &Shell, text: &str) -> Result<usize> {
     Ok(String::from_utf8_lossy(&shell.read_binary_file("program")?).matches(text).count())
 }
 

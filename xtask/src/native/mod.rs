@@ -4,6 +4,7 @@
 //! `flags: ...` is for clang. One that says `shows: PATTERN` or `lacks: PATTERN` speaks of what `llvm-objdump` and
 //! `llvm-readelf` print for the object file.
 
+mod backends;
 mod linking;
 pub mod signatures;
 
@@ -46,7 +47,8 @@ pub fn run_cases(midge: &Path, filter: &str) -> Result<()> {
             && process::read_lossy(case).is_ok_and(|text| text.contains("main("))
     };
     let programs = files.iter().filter(is_program).map(|case| (name(case), Case::Program(case)));
-    let others = linking::CHECKS.iter().map(|&(name, check)| (name, Case::Other(check)));
+    let others =
+        linking::CHECKS.iter().chain(backends::CHECKS).map(|&(name, check)| (name, Case::Other(check)));
     checks::run_each(
         "native",
         &programs.chain(others).collect::<Vec<_>>(),
@@ -100,9 +102,15 @@ fn check_case(shell: &Shell, midge: &Path, partner: &Path, case: &Path) -> Resul
             process::run(cmd!(shell, "{midge} build -c --passes none before.ll -o refused.o")).err();
         let message = refusal.context("it was not refused")?.to_string();
         ensure!(message.contains(feature) && message.contains("is not supported"), "{message}");
-        return Ok(());
     }
     let expected = llvm::behaviour(shell, Path::new("before.ll"), "-O0", &[partner.display().to_string()])?;
+    let seed = format!("--shuffle-backends={}", source.len());
+    build_and_run(shell, midge, &["--backend=mixed", &seed], Some(partner))?
+        .must_be(&expected)
+        .context("mixed")?;
+    if REFUSED.iter().any(|(refused, _)| *refused == name(case)) {
+        return Ok(());
+    }
     PIPELINES.into_iter().try_for_each(|pipeline| {
         check_object(shell, midge, pipeline, &source)?;
         let run = cmd!(shell, "{midge} run --jobs 2 {pipeline...} before.ll").env("LD_PRELOAD", partner);
@@ -150,6 +158,10 @@ pub fn run_csmith(midge: &Path, seeds: Seeds) -> Result<()> {
         if random.u8(..5) == 0 {
             build_and_run(shell, midge, &[], None)?.must_be(&expected).context("midge build")?;
         }
+        // Without inlining, more calls cross between the back ends.
+        let (level, draw) = (if random.bool() { "-O0" } else { "-O2" }, format!("--shuffle-backends={seed}"));
+        let mixed = ["--jobs=1", "--backend=mixed", level, &draw];
+        build_and_run(shell, midge, &mixed, None)?.must_be(&expected).with_context(|| mixed.join(" "))?;
         Ok(Verdict::Passed)
     })
 }

@@ -15,10 +15,10 @@ use self::symbols::Symbols;
 use crate::chunk::{Chunk, Reference, Relocation, Routine, Symbol, is_bound_locally, is_emitted};
 use crate::compiler::Compiler;
 use crate::data::{Contents, Encoder, Labels};
-use crate::dwarf;
 use crate::error::{Error, Obstacles, Refusal};
 use crate::target::{Processor, Reach};
 use crate::unit::{Destination, Unit};
+use crate::{dwarf, requests};
 
 /// How to make an object file. A [`Processor`] converts to the default options for it.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
@@ -48,47 +48,110 @@ impl From<Processor> for ObjectOptions {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn object_file(module: &Module, options: impl Into<ObjectOptions>) -> Result<Vec<u8>, Error> {
-    let options = options.into();
-    let bodies: Vec<&Function> =
-        module.functions().filter(|body| is_emitted(module, body.global())).collect();
-    let mut labels = Labels::default();
-    bodies.iter().for_each(|body| labels.add(body));
-    let (unit, encoder) =
-        (Unit::new(module, &labels, Destination::ObjectFile)?, Encoder::new(module, &labels));
+    Compiled::new(module, options, |_| true)?.object_file(module)
+}
 
-    let mut obstacles = Obstacles::default();
-    let routines = Compiler::new(unit.target, options.processor)?.compile(&unit, &bodies, &mut obstacles);
-    let (mut variables, mut aliases) = (Vec::new(), Vec::new());
-    for (global, data) in module.globals.iter() {
-        obstacles.take(check_names(module, global));
-        match &data.kind {
-            _ if !is_emitted(module, global) => {}
-            GlobalKind::Variable { initializer: Some(value), .. } => {
-                variables.extend(obstacles.take(encoder.contents(global, value)).map(|it| (global, it)));
-            }
-            GlobalKind::Alias { .. } | GlobalKind::IndirectFunction { .. } => {
-                aliases.extend(obstacles.take(symbols::Alias::of(&encoder, global)));
-            }
-            _ => {}
+/// The machine code and data of some of a module's globals, for a caller that has another back end for the rest.
+///
+/// ```
+/// use midge_cranelift::{Compiled, Processor};
+///
+/// let mut module = midge_llvm::read(b"
+///     define void @plain() { ret void }
+///     define void @special() { call void asm \"nop\", \"\"() ret void }")?;
+/// let compiled = Compiled::new(&module, Processor::Portable, |_| true)?;
+/// let refused: Vec<_> = compiled.refusals().filter_map(|(global, _)| global).collect();
+/// assert_eq!(refused, [module.find_global(b"special").unwrap()]);
+///
+/// refused.into_iter().for_each(|global| module.undefine(global));
+/// assert!(compiled.object_file(&module)?.starts_with(b"\x7fELF"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Compiled {
+    options: ObjectOptions,
+    labels: Labels,
+    routines: Vec<(Global, Routine)>,
+    variables: Vec<(Global, Contents)>,
+    aliases: Vec<(Global, symbols::Alias)>,
+    /// What stands in the way of each global that is in none of those lists, or of the whole module.
+    errors: Vec<(Option<Global>, Error)>,
+}
+
+impl Compiled {
+    /// Compiles each definition in `module` that `is_wanted`. This fails only for a target that is not served.
+    pub fn new(
+        module: &Module,
+        options: impl Into<ObjectOptions>,
+        is_wanted: impl Fn(Global) -> bool,
+    ) -> Result<Self, Error> {
+        let (options, is_wanted) = (options.into(), |global| is_wanted(global) && is_emitted(module, global));
+        let bodies: Vec<&Function> = module.functions().filter(|body| is_wanted(body.global())).collect();
+        let mut labels = Labels::default();
+        bodies.iter().for_each(|body| labels.add(body));
+        let (unit, encoder) =
+            (Unit::new(module, &labels, Destination::ObjectFile)?, Encoder::new(module, &labels));
+
+        let of_module = requests::of_module(module).into_iter().map(|why| (None, Error::Target(why.0)));
+        let mut errors: Vec<_> = of_module.collect();
+        let results = Compiler::new(unit.target, options.processor)?.compile_each(&unit, &bodies);
+        let (mut routines, mut variables, mut aliases) = (Vec::new(), Vec::new(), Vec::new());
+        for (global, result) in bodies.iter().map(|body| body.global()).zip(results) {
+            errors.extend(result.map(|it| routines.push((global, it))).err().map(|why| (Some(global), why)));
         }
+        for (global, data) in module.globals.iter() {
+            let result = check_names(module, global).and_then(|()| match &data.kind {
+                _ if !is_wanted(global) => Ok(()),
+                GlobalKind::Variable { initializer: Some(value), .. } => {
+                    encoder.contents(global, value).map(|it| variables.push((global, it)))
+                }
+                GlobalKind::Alias { .. } | GlobalKind::IndirectFunction { .. } => {
+                    symbols::Alias::of(&encoder, global).map(|it| aliases.push((global, it)))
+                }
+                _ => Ok(()),
+            });
+            errors.extend(result.err().map(|why| (Some(global), why)));
+        }
+        Ok(Self { options, labels, routines, variables, aliases, errors })
     }
-    obstacles.into_result()?;
 
-    let mut writer = Writer {
-        unit: &unit,
-        object: unit.target.new_object(&unit),
-        sections: Sections::new(module, options, &variables),
-        symbols: Symbols::new(module, &aliases),
-        routines: Vec::new(),
-    };
-    let placed = bodies.iter().zip(routines).map(|(body, routine)| writer.define_function(body, routine));
-    let (starts, functions): (Vec<_>, Vec<_>) = placed.unzip();
-    variables.into_iter().try_for_each(|(global, contents)| writer.define_variable(global, contents))?;
-    aliases.iter().for_each(|alias| writer.define_alias(alias));
-    writer.list_structors();
-    writer.write_unwind_tables();
-    writer.write_debug_information(dwarf::sections(module, &functions)?, &starts);
-    writer.finish()
+    /// Each feature that was refused, with the global that needs it, unless the module as a whole does.
+    pub fn refusals(&self) -> impl Iterator<Item = (Option<Global>, &str)> {
+        self.errors.iter().flat_map(|(global, error)| error.features().into_iter().map(|it| (*global, it)))
+    }
+
+    /// The object file of `module`, in which each global that was refused or not wanted has become a declaration. Others
+    /// may have too.
+    pub fn object_file(self, module: &Module) -> Result<Vec<u8>, Error> {
+        let Self { options, labels, mut routines, mut variables, aliases, errors } = self;
+        let (mut obstacles, remains) = (Obstacles::default(), |global| is_emitted(module, global));
+        for (global, error) in errors {
+            let is_moot = global.is_some_and(|it| !remains(it) && check_names(module, it).is_ok());
+            obstacles.extend((!is_moot).then_some(error));
+        }
+        obstacles.into_result()?;
+        routines.retain(|entry| remains(entry.0));
+        variables.retain(|entry| remains(entry.0));
+        let aliases: Vec<_> = aliases.into_iter().filter(|entry| remains(entry.0)).map(|it| it.1).collect();
+
+        let unit = Unit::new(module, &labels, Destination::ObjectFile)?;
+        let mut writer = Writer {
+            unit: &unit,
+            object: unit.target.new_object(&unit),
+            sections: Sections::new(module, options, &variables),
+            symbols: Symbols::new(module, &aliases),
+            routines: Vec::new(),
+        };
+        let placed = routines.into_iter().map(|(global, routine)| {
+            writer.define_function(module.body(global).expect("it has been compiled"), routine)
+        });
+        let (starts, functions): (Vec<_>, Vec<_>) = placed.unzip();
+        variables.into_iter().try_for_each(|(global, contents)| writer.define_variable(global, contents))?;
+        aliases.iter().for_each(|alias| writer.define_alias(alias));
+        writer.list_structors();
+        writer.write_unwind_tables();
+        writer.write_debug_information(dwarf::sections(module, &functions)?, &starts);
+        writer.finish()
+    }
 }
 
 fn check_names(module: &Module, global: Global) -> Result<(), Error> {

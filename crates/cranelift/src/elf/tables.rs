@@ -1,31 +1,24 @@
 //! The sections that the loader, the unwinder and debuggers read.
 
 use gimli::write::RelocationTarget;
+use midge_ir::{Moment, Structor};
 use object::elf;
 
 use super::{Position, Writer};
 use crate::chunk::{Chunk, Reference, Symbol, is_emitted};
-use crate::data::{Moment, Structor, structors};
 use crate::dwarf;
 use crate::unwind::{Referent, frame_table};
-
-/// The priority of a constructor that states none.
-const USUAL_PRIORITY: u64 = 65535;
 
 impl Writer<'_> {
     pub(super) fn list_structors(&mut self) {
         let module = self.unit.module;
-        for (moment, name, ty) in [
-            (Moment::Start, ".init_array", elf::SHT_INIT_ARRAY),
-            (Moment::Exit, ".fini_array", elf::SHT_FINI_ARRAY),
-        ] {
-            for Structor { priority, function, key } in structors(module, moment) {
+        for (moment, ty) in [(Moment::Start, elf::SHT_INIT_ARRAY), (Moment::Exit, elf::SHT_FINI_ARRAY)] {
+            for Structor { priority, function, key } in module.structors(moment) {
                 // An entry is kept or discarded with the variable that it is for.
                 if key.is_some_and(|key| !is_emitted(module, key)) {
                     continue;
                 }
-                let name =
-                    if priority == USUAL_PRIORITY { name.into() } else { format!("{name}.{priority:05}") };
+                let name = moment.section(priority);
                 let comdat = key.and_then(|key| module.globals[key].comdat);
                 let section = self.section(name.into(), ty, elf::SHF_ALLOC | elf::SHF_WRITE, comdat);
                 self.place(section, &Chunk::pointer_to(Symbol::Global(function)));

@@ -2,10 +2,10 @@
 
 use std::ffi::{CStr, c_char, c_int};
 
+use midge_ir::Moment;
 use midge_ir::{Global, Module, Type};
 
 use super::{Jit, host};
-use crate::data::{Moment, structors};
 use crate::error::{Error, Refusal, quoted};
 
 impl Jit {
@@ -24,7 +24,7 @@ impl Jit {
         };
         let main = module.find_global(b"main").ok_or_else(|| Error::Undefined("main".into()))?;
         let listed =
-            |moment| structors(module, moment).into_iter().map(|entry| code(entry.function)).collect();
+            |moment| module.structors(moment).into_iter().map(|entry| code(entry.function)).collect();
         let (constructors, destructors): (Result<Vec<_>, _>, Result<Vec<_>, _>) =
             (listed(Moment::Start), listed(Moment::Exit));
         let (constructors, destructors, entry) = (constructors?, destructors?, code(main)?);

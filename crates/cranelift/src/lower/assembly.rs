@@ -15,19 +15,6 @@ enum Output {
     Memory(Value),
 }
 
-/// Whether `template` has only white space and comments.
-fn is_blank(mut template: &[u8]) -> bool {
-    loop {
-        let (comment, end): (_, &[u8]) = match template.trim_ascii_start() {
-            [] => return true,
-            [b'/', b'*', rest @ ..] => (rest, b"*/"),
-            [b'#', rest @ ..] | [b'/', b'/', rest @ ..] => (rest, b"\n"),
-            _ => return false,
-        };
-        template = memchr::memmem::find(comment, end).map_or(&[], |at| &comment[at + end.len()..]);
-    }
-}
-
 impl Lowering<'_> {
     /// The result of `assembly`, unless it has instructions or reads a particular register.
     pub(super) fn empty_assembly(
@@ -36,7 +23,7 @@ impl Lowering<'_> {
         result: Type,
         operands: &[Value],
     ) -> Option<Parts> {
-        is_blank(&assembly.template).then_some(())?;
+        assembly.is_blank().then_some(())?;
         let mut members: Vec<_> = match result {
             Type::VOID => Vec::new(),
             _ if result.is_aggregate() => {

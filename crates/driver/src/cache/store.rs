@@ -8,7 +8,7 @@ use std::sync::{Mutex, MutexGuard};
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::{Digest, digest};
+use super::{Digest, combine, digest};
 
 /// The optimised functions of an earlier run on some version of a module, and those of this run.
 ///
@@ -46,6 +46,8 @@ pub(super) enum Shelf {
     Transcripts,
     /// What it made, under the same.
     Results,
+    /// What a back end made, under a digest of what it was given.
+    MachineCode,
 }
 
 /// A shelf and a key.
@@ -94,6 +96,17 @@ impl Cache {
             }
         }
         out.write_all(&checksum.digest128().to_le_bytes())
+    }
+
+    /// The machine code that was [kept](Self::keep_machine_code) for `input`, if any.
+    pub fn machine_code(&self, input: &[u8]) -> Option<&[u8]> {
+        let key = combine(&[self.identity, digest(input)]);
+        self.get(Shelf::MachineCode, key).inspect(|_| self.keep(Shelf::MachineCode, key))
+    }
+
+    /// Keeps the `code` that a back end made for the next run. `input` must hold all that the code depends on.
+    pub fn keep_machine_code(&self, input: &[u8], code: Vec<u8>) {
+        self.put(Shelf::MachineCode, combine(&[self.identity, digest(input)]), code);
     }
 
     /// An item of the earlier run.

@@ -8,4 +8,4 @@ mod write;
 
 pub use self::container::is_bitcode;
 pub use self::read::read;
-pub use self::write::write_bitcode;
+pub use self::write::{bitcode_of_part, write_bitcode};

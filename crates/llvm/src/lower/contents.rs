@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use midge_ir::{Constant, Function, Global, GlobalData, GlobalKind, Module};
+use midge_ir::{Function, Global, GlobalData, GlobalKind};
 
+use super::Selection;
 use super::survey::Survey;
 use crate::builtin::Builtin;
 use crate::parallel;
@@ -26,27 +27,19 @@ pub struct Contents {
 }
 
 impl Contents {
-    pub fn new(module: &Module) -> Self {
-        let is_written =
-            |data: &GlobalData| !matches!(data.kind, GlobalKind::Removed) && !is_declared_on_demand(data);
-        let globals: Vec<Global> =
-            module.globals.keys().filter(|&global| is_written(&module.globals[global])).collect();
-        let values = |at: usize| module.body(globals[at]).map_or(0, Function::value_bound);
+    pub fn new(selection: Selection<'_>) -> Self {
+        let (module, mut globals) = (selection.module, selection.globals());
+        globals.retain(|&global| !is_declared_on_demand(selection.global(global)));
+        let values = |at: usize| selection.body(globals[at]).map_or(0, Function::value_bound);
         let global_runs = runs(globals.len(), |at| BYTES_PER_LINE + values(at) * BYTES_PER_VALUE);
-        let threads = parallel::threads_for(
-            (global_runs.len().max(1) - 1) * BATCH_BYTES + module.metadata.listed_count() * BYTES_PER_LINE,
-        );
-        let survey = Survey::new(module, &globals, &global_runs, threads);
+        let bytes =
+            (global_runs.len().max(1) - 1) * BATCH_BYTES + module.metadata.listed_count() * BYTES_PER_LINE;
+        // Parts are written side by side, each on one thread.
+        let threads = if selection.part.is_some() { 1 } else { parallel::threads_for(bytes) };
+        let survey = Survey::new(selection, &globals, &global_runs, threads);
         let node_runs = runs(survey.numbers.len(), |at| if survey.is_used(at) { BYTES_PER_LINE } else { 1 });
         Self { globals, global_runs, node_runs, survey, threads }
     }
-}
-
-/// Whether `constant` names a global that has been removed.
-pub fn is_dangling(module: &Module, constant: &Constant) -> bool {
-    let mut found = false;
-    constant.for_each_global(|global| found |= matches!(module.globals[global].kind, GlobalKind::Removed));
-    found
 }
 
 /// Whether `data` declares an intrinsic that is declared only if something written calls it.

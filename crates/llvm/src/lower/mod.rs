@@ -3,12 +3,14 @@
 mod builtins;
 mod contents;
 mod instructions;
+mod part;
 mod records;
 mod survey;
 
 pub use self::builtins::BuiltinCall;
-pub use self::contents::{Contents, is_dangling, is_declared_on_demand};
+pub use self::contents::{Contents, is_declared_on_demand};
 pub use self::instructions::{PlainAddress, order_incoming, weights};
+pub use self::part::{Part, Selection};
 pub use self::records::PlainRecord;
 pub use self::survey::{LocalNode, LocalNodes};
 

@@ -8,10 +8,11 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use midge_ir::{
     AttachmentsId, ConstantKind, EntityRef, EntitySet, Function, Global, Location, LocationData, LoopId,
-    Metadata, Module, Node, Op, PackedOption, PrimaryMap, RecordKind, Type, Value,
+    Node, Op, PackedOption, PrimaryMap, RecordKind, Type, Value,
 };
 use rustc_hash::FxHashMap;
 
+use super::Selection;
 use crate::parallel;
 
 const UNUSED: u32 = u32::MAX;
@@ -32,25 +33,25 @@ pub struct Survey {
 
 impl Survey {
     /// Surveys `globals`, giving each of `runs` of them to one thread.
-    pub fn new(module: &Module, globals: &[Global], runs: &[Range<usize>], threads: usize) -> Self {
-        let metadata = &module.metadata;
+    pub fn new(selection: Selection<'_>, globals: &[Global], runs: &[Range<usize>], threads: usize) -> Self {
+        let metadata = &selection.module.metadata;
         let marks: Vec<AtomicBool> = (0..metadata.listed_count()).map(|_| AtomicBool::new(false)).collect();
-        let new_marker = || Marker { metadata, marks: &marks, stack: Vec::new(), sets: EntitySet::new() };
+        let new_marker = || Marker { selection, marks: &marks, stack: Vec::new(), sets: EntitySet::new() };
         // The named lists reach a great deal, so they are a job of their own.
         let jobs: Vec<_> = std::iter::once(None).chain(runs.iter().map(Some)).collect();
         let found = parallel::map(threads, &jobs, new_marker, |marker, job| {
             let _span = tracing::trace_span!("task", name = "number").entered();
             let Some(run) = *job else {
-                metadata
-                    .named
+                selection
+                    .named()
                     .iter()
                     .flat_map(|list| &list.1)
                     .for_each(|&node| marker.mark(Mention::Node(node)));
                 return Vec::new();
             };
             let survey_global = |&global: &Global| {
-                marker.mark(Mention::Set(module.globals[global].attachments));
-                module
+                marker.mark(Mention::Set(selection.global(global).attachments));
+                selection
                     .body(global)
                     .map(|body| LocalNodes::find(body, |mention| marker.mark(mention)))
                     .unwrap_or_default()
@@ -78,7 +79,7 @@ impl Survey {
 
 /// One thread's search. Threads share the marks; two may visit one node, which does no harm.
 struct Marker<'a> {
-    metadata: &'a Metadata,
+    selection: Selection<'a>,
     marks: &'a [AtomicBool],
     stack: Vec<Node>,
     /// The sets of attachments that this thread has been through.
@@ -88,14 +89,14 @@ struct Marker<'a> {
 impl Marker<'_> {
     #[inline]
     fn mark(&mut self, mention: Mention) {
-        let metadata = self.metadata;
+        let (selection, metadata) = (self.selection, &self.selection.module.metadata);
         match mention {
             Mention::Node(node) => self.reach(node),
             Mention::Set(set) if !self.sets.insert(set) => return,
             Mention::Set(set) => metadata.attachments[set].iter().for_each(|entry| self.reach(entry.1)),
         }
         while let Some(node) = self.stack.pop() {
-            metadata.node(node).for_each_node(|node| self.reach(node));
+            selection.node(node).for_each_node(|node| self.reach(node));
         }
     }
 

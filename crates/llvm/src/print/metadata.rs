@@ -6,7 +6,7 @@ use midge_ir::{
 };
 
 use super::printer::Printer;
-use crate::lower::{LocalNode, LocalNodes, is_dangling};
+use crate::lower::{LocalNode, LocalNodes, Selection};
 use crate::spelling::{Spell, is_name_byte};
 
 impl Printer<'_> {
@@ -42,7 +42,7 @@ impl Printer<'_> {
         match operand {
             &MetadataOperand::Node(node) => self.node(node),
             MetadataOperand::String(text) => self.put("!").string(text),
-            MetadataOperand::Constant(constant) if !is_dangling(self.module, constant) => {
+            MetadataOperand::Constant(constant) if !Selection::from(self.module).is_dangling(constant) => {
                 self.typed_constant(constant)
             }
             MetadataOperand::Constant(_) | MetadataOperand::Null => self.put("null"),

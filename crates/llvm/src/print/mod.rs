@@ -79,7 +79,7 @@ enum Batch {
 }
 
 fn print_module(module: &Module, out: &mut (dyn Write + Send)) -> io::Result<()> {
-    let contents = Contents::new(module);
+    let contents = Contents::new(module.into());
     let job = Job { module, contents: &contents, groups: Groups::new(module, &contents.globals) };
 
     let globals = contents.global_runs.iter().cloned().map(Batch::Globals);

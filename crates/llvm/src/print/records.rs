@@ -3,7 +3,7 @@
 use midge_ir::{DebugOperand, DebugRecord, RecordKind};
 
 use super::function::BodyPrinter;
-use crate::lower::{PlainRecord, is_dangling};
+use crate::lower::{PlainRecord, Selection};
 
 impl BodyPrinter<'_, '_> {
     /// `record`, whose location has the number `location`.
@@ -44,7 +44,9 @@ impl BodyPrinter<'_, '_> {
             {
                 self.operand(value)
             }
-            DebugOperand::Constant(constant) if !is_dangling(self.printer.module, constant) => {
+            DebugOperand::Constant(constant)
+                if !Selection::from(self.printer.module).is_dangling(constant) =>
+            {
                 self.printer.typed_constant(constant);
                 self
             }

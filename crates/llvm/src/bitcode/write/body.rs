@@ -122,8 +122,10 @@ impl Body<'_, '_> {
         blocks.resize(function.block_bound(), 0);
         locations.clear();
         loops.clear();
+        let has_names = self.piece.selection.part.is_none();
         let mut name = |code: u32, id: Id, variable: Option<Variable>| {
-            if let Some(name) = variable.map(|variable| function.variable_name(variable))
+            if has_names
+                && let Some(name) = variable.map(|variable| function.variable_name(variable))
                 && (1..=LONGEST_NAME).contains(&name.len())
             {
                 self.drafts.names.id(id).text(name).end(code);

@@ -33,18 +33,18 @@ pub fn encode_alignment(align: Option<Align>) -> u32 {
 impl<'a> Globals<'a> {
     /// Drafts the target and the named metadata, and `globals` in order.
     pub fn new(piece: &mut Piece<'a>, globals: &[Global]) -> Self {
-        let (module, mut this) = (piece.module, Self::default());
+        let (module, selection, mut this) = (piece.module, piece.selection, Self::default());
         module.triple.iter().for_each(|triple| this.preamble.text(triple).end(module::TRIPLE));
         this.preamble.text(module.types.layout().text().as_bytes()).end(module::DATA_LAYOUT);
-        if !module.assembly.is_empty() {
-            module
-                .assembly
+        if !selection.assembly().is_empty() {
+            selection
+                .assembly()
                 .iter()
                 .fold(&mut this.preamble, |draft, line| draft.text(line).text(b"\n"))
                 .end(module::ASSEMBLY);
         }
         module.source_filename.iter().for_each(|name| this.preamble.text(name).end(module::SOURCE_FILENAME));
-        for (name, nodes) in &module.metadata.named {
+        for (name, nodes) in selection.named() {
             this.roots.text(name).end(metadata::NAME);
             nodes
                 .iter()
@@ -52,7 +52,7 @@ impl<'a> Globals<'a> {
                 .end(metadata::NAMED_LIST);
         }
         for &global in globals {
-            let (data, body) = (&module.globals[global], module.body(global));
+            let (data, body) = (selection.global(global), selection.body(global));
             match data.kind {
                 GlobalKind::Function { signature, .. } => {
                     let personality = body

@@ -6,7 +6,6 @@ use smallvec::SmallVec;
 use super::draft::{Draft, Id, Origin, Symbol};
 use super::piece::Piece;
 use crate::bitcode::codes::{EXPRESSION_VERSION, metadata};
-use crate::lower::is_dangling;
 
 impl<'a> Piece<'a> {
     /// The id of `node`. A leaf that names a global which has been removed has none.
@@ -34,7 +33,7 @@ impl<'a> Piece<'a> {
         match operand {
             &MetadataOperand::Node(node) => self.optional_node(node),
             MetadataOperand::String(text) => Some(self.symbols.id(Symbol::Text(text))),
-            MetadataOperand::Constant(constant) if !is_dangling(self.module, constant) => {
+            MetadataOperand::Constant(constant) if !self.selection.is_dangling(constant) => {
                 Some(self.symbols.id(Symbol::Constant(constant.clone())))
             }
             MetadataOperand::Constant(_) | MetadataOperand::Null => None,
@@ -43,7 +42,7 @@ impl<'a> Piece<'a> {
 
     /// Drafts the record of `node`.
     pub fn define_node(&mut self, draft: &mut Draft, node: Node) {
-        match self.module.metadata.node(node) {
+        match self.selection.node(node) {
             NodeData::Tuple { operands, distinct } => {
                 operands.iter().for_each(|operand| _ = draft.optional(self.operand(operand)));
                 draft.end(if *distinct { metadata::DISTINCT_TUPLE } else { metadata::TUPLE });

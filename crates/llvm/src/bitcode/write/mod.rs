@@ -31,7 +31,7 @@ use self::piece::Piece;
 use self::stream::{Bits, TOP_ID_WIDTH};
 use self::tables::Tables;
 use super::codes::{MAGIC, block, module, single, ty};
-use crate::lower::Contents;
+use crate::lower::{Contents, Part, Selection};
 use crate::parallel;
 
 /// What readers are told wrote the file. Some look for a version of LLVM in it.
@@ -46,8 +46,16 @@ const BATCHES_PER_PIECE: usize = 8;
 /// One of the kind [`InvalidInput`](io::ErrorKind::InvalidInput) names something that bitcode cannot hold, such as a field
 /// in the wrong kind of debug node. Nothing has been written then.
 pub fn write_bitcode(module: &Module, out: &mut impl Write) -> io::Result<()> {
-    let bytes = encode(module).map_err(|refusal| io::Error::new(io::ErrorKind::InvalidInput, refusal))?;
-    out.write_all(&bytes)
+    out.write_all(&encode(module.into()).map_err(refused)?)
+}
+
+/// The bitcode of `part` of `module`, as a module of its own. It fails as [`write_bitcode`] does.
+pub fn bitcode_of_part(module: &Module, part: &Part) -> io::Result<Vec<u8>> {
+    encode(Selection { module, part: Some(part) }).map_err(refused)
+}
+
+fn refused(message: String) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidInput, message)
 }
 
 /// The part of the module that one thread drafts, and later encodes.
@@ -64,8 +72,8 @@ enum Drafted {
     Nodes(Draft),
 }
 
-fn encode(module: &Module) -> Result<Vec<u8>, String> {
-    let contents = Contents::new(module);
+fn encode(selection: Selection<'_>) -> Result<Vec<u8>, String> {
+    let contents = Contents::new(selection);
     let (threads, numbers) = (contents.threads, &contents.survey.numbers);
     let joined = |runs: &[Range<usize>]| {
         Vec::from_iter(runs.chunks(BATCHES_PER_PIECE).map(|runs| runs[0].start..runs[runs.len() - 1].end))
@@ -73,13 +81,13 @@ fn encode(module: &Module) -> Result<Vec<u8>, String> {
     let jobs = joined(&contents.node_runs).into_iter().map(Job::Nodes);
     let jobs: Vec<_> = jobs.chain(joined(&contents.global_runs).into_iter().map(Job::Bodies)).collect();
 
-    let mut whole = Piece::new(module, numbers);
+    let mut whole = Piece::new(selection, numbers);
     let (globals, pieces) = parallel::join(
         threads,
         || Globals::new(&mut whole, &contents.globals),
         || {
             parallel::map(threads, &jobs, Numbers::default, |numbers, job| {
-                draft(module, &contents, numbers, job)
+                draft(selection, &contents, numbers, job)
             })
         },
     );
@@ -108,17 +116,17 @@ fn encode(module: &Module) -> Result<Vec<u8>, String> {
 }
 
 fn draft<'a>(
-    module: &'a Module,
+    selection: Selection<'a>,
     contents: &'a Contents,
     numbers: &mut Numbers,
     job: &Job,
 ) -> (Piece<'a>, Drafted) {
     let _span = tracing::trace_span!("task", name = "draft").entered();
-    let mut piece = Piece::new(module, &contents.survey.numbers);
+    let mut piece = Piece::new(selection, &contents.survey.numbers);
     let drafted = match job {
         Job::Bodies(run) => {
             let mut drafts = Box::<Bodies>::default();
-            let bodies = contents.globals[run.clone()].iter().filter_map(|&global| module.body(global));
+            let bodies = contents.globals[run.clone()].iter().filter_map(|&global| selection.body(global));
             drafts.instructions.reserve(bodies.clone().map(Function::value_bound).sum());
             bodies.for_each(|function| body::draft(&mut piece, &mut drafts, numbers, function));
             Drafted::Bodies(drafts, std::mem::take(&mut piece.pool).draft)

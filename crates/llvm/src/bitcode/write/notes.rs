@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::body::Body;
 use super::draft::{Id, Origin, Symbol};
 use crate::bitcode::codes::{body, metadata};
-use crate::lower::{PlainRecord, is_dangling, weights};
+use crate::lower::{PlainRecord, weights};
 
 impl Body<'_, '_> {
     /// Drafts the attachments of the function itself.
@@ -170,7 +170,7 @@ impl Body<'_, '_> {
             {
                 (function.ty(value), self.id(value))
             }
-            DebugOperand::Constant(constant) if !is_dangling(self.piece.module, constant) => {
+            DebugOperand::Constant(constant) if !self.piece.selection.is_dangling(constant) => {
                 (constant.ty, self.piece.constant(constant))
             }
             _ => (Type::POINTER, self.piece.constant(&Constant::poison(Type::POINTER))),

@@ -6,11 +6,12 @@ use smallvec::SmallVec;
 
 use super::constants::Pool;
 use super::draft::{Id, Symbol, Symbols};
-use crate::lower::is_declared_on_demand;
+use crate::lower::{Selection, is_declared_on_demand};
 
 /// A run of bodies, a run of nodes, or the rest of the module.
 pub struct Piece<'a> {
     pub module: &'a Module,
+    pub selection: Selection<'a>,
     /// The number of each listed node among those that are written.
     pub node_numbers: &'a [u32],
     pub symbols: Symbols<'a>,
@@ -24,9 +25,9 @@ pub struct Piece<'a> {
 }
 
 impl<'a> Piece<'a> {
-    pub fn new(module: &'a Module, node_numbers: &'a [u32]) -> Self {
+    pub fn new(selection: Selection<'a>, node_numbers: &'a [u32]) -> Self {
         let (symbols, pool, globals, sets, refusal) = Default::default();
-        Self { module, node_numbers, symbols, pool, globals, sets, refusal }
+        Self { module: selection.module, selection, node_numbers, symbols, pool, globals, sets, refusal }
     }
 
     /// Notes that `what` cannot be written. Drafting goes on, but nothing will come of it.

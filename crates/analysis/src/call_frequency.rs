@@ -1,0 +1,140 @@
+//! Call frequencies: how often each function of a module runs, from [block frequencies](BlockFrequencies) carried down the
+//! call graph.
+//!
+//! An indirect call goes, in equal shares, to each function of its type whose address is taken. Calls that close a cycle
+//! are not followed, and their callees count as recursive instead.
+//!
+//! Time: O(globals + instructions).
+
+use midge_ir::{EntityRef, EntitySet, Function, Global, Module, Op, Type};
+use rustc_hash::FxHashMap;
+
+use crate::{Analyses, BlockFrequencies, CallGraph};
+
+/// How often a recursive function runs for each call from outside its cycle.
+const RECURSION: f32 = 4.0;
+
+/// What one call of a function does.
+#[derive(Clone, Debug)]
+pub struct Workload {
+    /// The function.
+    pub function: Global,
+    /// How many instructions it has.
+    pub size: u32,
+    /// How many it executes, without those of its callees.
+    pub executed: f32,
+    calls: Vec<(Callee, f32)>,
+    /// The globals that it mentions other than as callees.
+    addresses: Vec<Global>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Callee {
+    Direct(Global),
+    /// Any function of this type.
+    Indirect(Type),
+}
+
+impl Workload {
+    /// Estimates that of `function`.
+    pub fn new(module: &Module, function: &Function, analyses: &mut Analyses) -> Self {
+        let frequencies = BlockFrequencies::new(function, analyses);
+        let (mut size, mut executed, mut calls, mut addresses) = (0, 0.0, Vec::new(), Vec::new());
+        for block in function.blocks() {
+            for inst in function.insts(block) {
+                (size, executed) = (size + 1, executed + frequencies.of(block));
+                let mut note = |operand| addresses.extend(function.as_global(operand));
+                let Op::Call { callee, operands, signature, .. } = *function.op(inst) else {
+                    function.for_each_operand(inst, note);
+                    continue;
+                };
+                function.list(operands).iter().copied().for_each(&mut note);
+                let indirect = Callee::Indirect(module.signatures[signature].ty);
+                calls.push((
+                    function.as_global(callee).map_or(indirect, Callee::Direct),
+                    frequencies.of(block),
+                ));
+            }
+        }
+        Self { function: function.global(), size, executed, calls, addresses }
+    }
+}
+
+/// How often each function is called, if each that another module can reach is called once from there.
+///
+/// Guesses multiply along a chain of calls, and so do their errors. The figures are damped for that, and serve to rank
+/// functions, not to count their calls.
+#[derive(Clone, Debug)]
+pub struct CallFrequencies(Vec<f32>);
+
+impl CallFrequencies {
+    /// Carries `workloads`, one for each body of `module`, down the call graph.
+    pub fn new(module: &Module, workloads: &[Workload]) -> Self {
+        let mut addressed = EntitySet::new();
+        addressed.extend(workloads.iter().flat_map(|workload| &workload.addresses).copied());
+        for constant in module.globals.values().flat_map(|data| data.constants()) {
+            constant.for_each_global(|global| _ = addressed.insert(global));
+        }
+
+        // Each type of indirect call is one more node of the graph, which calls all the functions that it may reach.
+        let mut calls = vec![Vec::new(); module.globals.len()];
+        let mut types = FxHashMap::default();
+        let mut node_for = |ty, calls: &mut Vec<Vec<(Global, f32)>>| {
+            *types.entry(ty).or_insert_with(|| {
+                calls.push(Vec::new());
+                Global::new(calls.len() - 1)
+            })
+        };
+        let mut frequencies = vec![0.0; module.globals.len()];
+        for Workload { function, calls: own, .. } in workloads {
+            for &(callee, frequency) in own {
+                let callee = match callee {
+                    Callee::Direct(global) => global,
+                    Callee::Indirect(ty) => node_for(ty, &mut calls),
+                };
+                calls[function.index()].push((callee, frequency));
+            }
+            let data = &module.globals[*function];
+            if let Some(signature) = data.signature().filter(|_| addressed.contains(*function)) {
+                let node = node_for(module.signatures[signature].ty, &mut calls);
+                calls[node.index()].push((*function, 1.0));
+            }
+            frequencies[function.index()] =
+                (!data.linkage.is_local() || addressed.contains(*function)).into();
+        }
+        for targets in &mut calls[module.globals.len()..] {
+            let share = 1.0 / targets.len() as f32;
+            targets.iter_mut().for_each(|target| target.1 = share);
+        }
+        frequencies.resize(calls.len(), 0.0);
+        propagate(&calls, &mut frequencies);
+        Self(frequencies)
+    }
+
+    /// The frequency of calls to `function`.
+    pub fn of(&self, function: Global) -> f32 {
+        self.0[function.index()]
+    }
+}
+
+/// Adds to the frequency of each function that of the `calls` to it, callers first.
+fn propagate(calls: &[Vec<(Global, f32)>], frequencies: &mut [f32]) {
+    let callees: Vec<Vec<Global>> = calls.iter().map(|own| own.iter().map(|call| call.0).collect()).collect();
+    let graph = CallGraph::from_callees(calls.len(), |caller| &callees[caller.index()]);
+    let mut done = EntitySet::new();
+    for &caller in graph.bottom_up().iter().rev() {
+        if graph.callers(caller).iter().any(|&other| !done.contains(other)) {
+            frequencies[caller.index()] *= RECURSION;
+        }
+        done.insert(caller);
+        let own = damped(frequencies[caller.index()]);
+        for &(callee, frequency) in calls[caller.index()].iter().filter(|call| !done.contains(call.0)) {
+            frequencies[callee.index()] += own * frequency;
+        }
+    }
+}
+
+/// What a caller with this frequency passes on. Square roots give the same bits on every machine, as `powf` may not.
+fn damped(frequency: f32) -> f32 {
+    if frequency > 1.0 { frequency.sqrt() } else { frequency }
+}

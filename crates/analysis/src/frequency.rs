@@ -1,0 +1,161 @@
+//! Block frequencies: how often each block runs, for one call of its function (Wu and Larus, 1994).
+//!
+//! A branch's probabilities come from its weights, or else from two guesses: exceptions are rare, and loops repeat.
+//! One walk sends each block's share along its edges. Within a loop the header has a share of 1, so the share that does
+//! not come back to it tells how often the loop repeats. All that enters a loop also leaves it.
+//!
+//! Time: O(blocks + edges).
+
+use midge_ir::{Block, EntitySet, Function, Op, SecondaryMap};
+
+use crate::{Analyses, Loop, Loops};
+
+/// The guessed weights of an edge to a throw or a failure, of one that leaves a loop, and of any other.
+const EXCEPTIONAL: f32 = 1.0 / 2048.0;
+const LEAVING: f32 = 1.0 / 15.0;
+const USUAL: f32 = 1.0;
+
+/// The most rounds that a loop is believed to run.
+const MOST_ROUNDS: f32 = 4096.0;
+
+/// Loops that are nested deeper count as running once. This bounds the work, and keeps the numbers finite.
+const DEEPEST: u32 = 8;
+
+/// How often each block of a function runs, if the entry runs once.
+///
+/// ```
+/// use midge_analysis::{Analyses, BlockFrequencies};
+///
+/// let module = midge_llvm::read(br#"
+///     define void @wait(i1 %again) {
+///     entry:
+///       br label %loop
+///     loop:
+///       br i1 %again, label %loop, label %done, !prof !{!"branch_weights", i32 3, i32 1}
+///     done:
+///       ret void
+///     }"#)?;
+/// let function = module.functions().next().unwrap();
+/// let frequencies = BlockFrequencies::new(function, &mut Analyses::default());
+/// assert!(function.blocks().map(|block| frequencies.of(block)).eq([1.0, 4.0, 1.0]));
+/// # Ok::<(), midge_llvm::ReadError>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct BlockFrequencies(SecondaryMap<Block, f32>);
+
+impl BlockFrequencies {
+    /// Estimates the frequencies in `function`.
+    pub fn new(function: &Function, analyses: &mut Analyses) -> Self {
+        let (order, loops) = (analyses.order(function), analyses.loops(function));
+        let blocks = loops.layout().unwrap_or(order.reverse_postorder());
+        let mut walk = Walk {
+            function,
+            loops: &loops,
+            throwing: order.throw_blocks(function),
+            shares: function.block_table(),
+            owners: function.block_table(),
+            factors: SecondaryMap::with_default(1.0),
+            open: Vec::new(),
+        };
+        walk.shares[function.entry()] = 1.0;
+        blocks.iter().for_each(|&block| walk.visit(block));
+        walk.close_loops_without(function.entry());
+
+        let Walk { mut shares, owners, mut factors, .. } = walk;
+        for id in loops.outermost_first() {
+            factors[id] *= loops.parent(id).map_or(1.0, |parent| factors[parent]);
+        }
+        blocks.iter().for_each(|&block| shares[block] *= owners[block].map_or(1.0, |id| factors[id]));
+        Self(shares)
+    }
+
+    /// The frequency of `block`, which is zero if it is unreachable.
+    #[inline]
+    pub fn of(&self, block: Block) -> f32 {
+        self.0[block]
+    }
+}
+
+struct Walk<'a> {
+    function: &'a Function,
+    loops: &'a Loops,
+    throwing: EntitySet<Block>,
+    /// How often each block runs for one round of its owner, which is the innermost loop that counts.
+    shares: SecondaryMap<Block, f32>,
+    owners: SecondaryMap<Block, Option<Loop>>,
+    /// How often each loop's header runs for one round of the loop around it.
+    factors: SecondaryMap<Loop, f32>,
+    /// The loops around the block in hand, the innermost last.
+    open: Vec<OpenLoop>,
+}
+
+struct OpenLoop {
+    id: Loop,
+    /// The share that entered it.
+    entering: f32,
+    /// Where each edge out of it leads, and how often it is taken in one round.
+    exits: Vec<(Block, f32)>,
+}
+
+impl Walk<'_> {
+    fn visit(&mut self, block: Block) {
+        self.close_loops_without(block);
+        if let Some(id) = self.loops.innermost(block)
+            && self.loops.header(id) == block
+            && self.loops.depth(block) <= DEEPEST
+        {
+            let entering = std::mem::replace(&mut self.shares[block], 1.0);
+            self.open.push(OpenLoop { id, entering, exits: Vec::new() });
+        }
+        self.owners[block] = self.open.last().map(|open| open.id);
+
+        let edges = self.function.outgoing(block);
+        let is_weighed = edges.iter().any(|edge| edge.weight != 0);
+        let weight = |this: &Self, edge: &midge_ir::Successor| match is_weighed {
+            true => edge.weight as f32,
+            false => this.guessed_weight(edge.block),
+        };
+        let unit = self.shares[block] / edges.iter().map(|edge| weight(self, edge)).sum::<f32>();
+        edges.iter().for_each(|edge| self.send(edge.block, unit * weight(self, edge)));
+    }
+
+    fn guessed_weight(&self, to: Block) -> f32 {
+        let first = self
+            .function
+            .insts(to)
+            .map(|inst| self.function.op(inst))
+            .find(|op| !matches!(op, Op::Phi { .. }));
+        if self.throwing.contains(to) || matches!(first, Some(Op::LandingPad { .. })) {
+            EXCEPTIONAL
+        } else if self.open.last().is_some_and(|open| !self.loops.contains(open.id, to)) {
+            LEAVING
+        } else {
+            USUAL
+        }
+    }
+
+    /// Adds `share` to the block `to`, or keeps it until the loop that it leaves has been seen whole.
+    fn send(&mut self, to: Block, share: f32) {
+        match self.open.last_mut() {
+            Some(open) if !self.loops.contains(open.id, to) => open.exits.push((to, share)),
+            Some(open) if self.loops.header(open.id) == to => {}
+            _ => {
+                // An edge into the side of an irreducible loop counts as one to its header.
+                let depth = self.loops.depth(to).min(DEEPEST) as usize;
+                let around = std::iter::successors(self.loops.innermost(to), |&id| self.loops.parent(id));
+                let entered = around.take(depth.saturating_sub(self.open.len())).last();
+                self.shares[entered.map_or(to, |id| self.loops.header(id))] += share;
+            }
+        }
+    }
+
+    fn close_loops_without(&mut self, block: Block) {
+        while let Some(open) = self.open.pop_if(|open| !self.loops.contains(open.id, block)) {
+            let leaving: f32 = open.exits.iter().map(|exit| exit.1).sum();
+            self.factors[open.id] = open.entering / leaving.max(1.0 / MOST_ROUNDS);
+            for (to, share) in open.exits.into_iter().filter(|exit| exit.1 > 0.0) {
+                self.send(to, open.entering * share / leaving);
+            }
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! From an optimised module to one object file, by Cranelift, by LLVM's back end or by both.
+//!
+//! LLVM only selects instructions and allocates registers. It works on one thread, so the module is cut into pieces:
+//!
+//! 1. Local symbols become hidden ones, which any piece can name.
+//! 2. The definitions that must share an object file are put in clusters.
+//! 3. Under [`Backend::Mixed`], the hottest clusters are chosen for LLVM. Cranelift tries the others, and those that it
+//!    refuses go to LLVM too.
+//! 4. Runs of LLVM's clusters are written as bitcode and compiled, on all the threads of the current rayon pool.
+//! 5. The objects are merged, and the local symbols become local again.
+//!
+//! No step depends on time or on the number of threads, so neither do the bytes.
+
+mod choice;
+mod clusters;
+mod debug;
+mod llvm;
+mod locals;
+mod merge;
+mod pieces;
+mod structors;
+
+use midge_cranelift::{ObjectOptions, Processor};
+use midge_driver::{Backend, Cache, Level, Optimizer, Pipeline};
+use midge_ir::{Global, Module};
+use midge_transforms::remark::Remark;
+
+use self::choice::{Assignment, Reason};
+pub use self::choice::{Choice, REMARKS};
+use self::clusters::Clusters;
+pub use self::llvm::{Llvm, Relocation};
+use self::locals::Locals;
+use self::merge::Input;
+use self::pieces::{Cutter, Role};
+
+/// How to make machine code.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Options<'a> {
+    /// Who makes it. The module should have been [optimised for](Pipeline::for_backend) the same.
+    pub backend: Backend,
+    /// LLVM's library.
+    pub llvm: &'a Llvm,
+    /// The level at which the module was optimised.
+    pub level: Level,
+    /// The processors, and which sections to make.
+    pub object: ObjectOptions,
+    /// How LLVM's code finds addresses. Cranelift's is always position-independent.
+    pub relocation: Relocation,
+    /// Which functions LLVM gets under [`Backend::Mixed`], besides those that only it can compile.
+    pub choice: Choice,
+    /// Where LLVM's code for each piece is kept between runs.
+    pub cache: Option<&'a Cache>,
+    /// Whether to say which back end each function went to under [`Backend::Mixed`], and why.
+    pub makes_remarks: bool,
+}
+
+impl<'a> Options<'a> {
+    /// The defaults for `backend`.
+    pub fn new(backend: Backend, llvm: &'a Llvm) -> Self {
+        Self {
+            backend,
+            llvm,
+            level: Level::default(),
+            object: Processor::Portable.into(),
+            relocation: Relocation::default(),
+            choice: Choice::default(),
+            cache: None,
+            makes_remarks: false,
+        }
+    }
+}
+
+/// What [`compile`] makes.
+#[derive(Default)]
+#[non_exhaustive]
+pub struct Compiled {
+    /// The bytes of a relocatable ELF file.
+    pub object: Vec<u8>,
+    /// LLVM's warnings.
+    pub warnings: Vec<String>,
+    /// The remarks, if they were asked for.
+    pub remarks: Vec<Remark>,
+}
+
+/// Why there is no object file.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// Cranelift has refused something, or failed.
+    #[error(transparent)]
+    Cranelift(#[from] midge_cranelift::Error),
+    /// LLVM's library is missing, or of another version. The message says what to do.
+    #[error("{0}")]
+    Library(String),
+    /// LLVM has reported errors, such as in inline assembly, or cannot be given the module.
+    #[error("{0}")]
+    Llvm(String),
+    /// A bug in midge.
+    #[error("{0}")]
+    Internal(String),
+}
+
+/// Compiles `module`. Unless Cranelift does it alone, what is left of the module serves only to name its globals and to
+/// place remarks.
+pub fn compile(module: &mut Module, options: &Options) -> Result<Compiled, Error> {
+    if options.backend == Backend::Cranelift {
+        return Ok(Compiled {
+            object: midge_cranelift::object_file(module, options.object)?,
+            ..Compiled::default()
+        });
+    }
+    structors::lower(module);
+    let locals = Locals::expose(module);
+    let clusters = Clusters::new(module);
+    let cutter = Cutter::new(module, &clusters, &locals, options)?;
+    let mut compiled = Compiled::default();
+    let objects = match options.backend {
+        Backend::Mixed => compile_mixed(module, &clusters, cutter, options, &mut compiled.remarks)?,
+        _ => cutter.compile(module, clusters.all(), Role::Main)?,
+    };
+    compiled.object =
+        tracing::trace_span!("pass", name = "merge").in_scope(|| merge::merge(&objects, &locals))?;
+    compiled.warnings = objects.into_iter().flat_map(|object| object.warnings).collect();
+    Ok(compiled)
+}
+
+fn compile_mixed(
+    module: &mut Module,
+    clusters: &Clusters,
+    cutter: Cutter,
+    options: &Options,
+    remarks: &mut Vec<Remark>,
+) -> Result<Vec<Input>, Error> {
+    let mut assignment = Assignment::new(module, clusters, options.choice);
+    let is_for_cranelift = |global: Global| clusters.of(global).is_none_or(|it| !assignment.is_for_llvm(it));
+    let pipeline = Pipeline::lowering(options.level, Backend::Cranelift);
+    let lowering = Optimizer::new(midge_driver::Options { pipeline, ..Default::default() });
+    lowering.lower(module, is_for_cranelift).map_err(|error| Error::Internal(error.to_string()))?;
+
+    // The assembly is in one of LLVM's pieces.
+    module.assembly.clear();
+    let (objects, own) = rayon::join(
+        || cutter.compile(module, assignment.for_llvm(), Role::Other),
+        || midge_cranelift::Compiled::new(module, options.object, is_for_cranelift),
+    );
+    let (mut objects, own) = (objects?, own?);
+    let (mut refused, mut role) = (Vec::new(), Role::Other);
+    for (global, feature) in own.refusals() {
+        let concerned = match global {
+            Some(global) => Vec::from_iter(clusters.of(global)),
+            None if std::mem::replace(&mut role, Role::Main) == Role::Main => continue,
+            None => clusters.all().collect(),
+        };
+        let reason = || Reason::Needs(global, feature.into());
+        refused.extend(concerned.into_iter().filter(|&cluster| assignment.give_to_llvm(cluster, reason())));
+    }
+    refused.sort_unstable();
+    objects.append(&mut cutter.compile(module, refused.into_iter(), role)?);
+
+    if options.makes_remarks {
+        *remarks = assignment.remarks(module, clusters);
+    }
+    if role == Role::Other {
+        assignment
+            .for_llvm()
+            .flat_map(|cluster| &clusters[cluster].members)
+            .for_each(|&it| module.undefine(it));
+        cutter.units.trim_to_definitions(module);
+        objects.insert(0, Input::from(own.object_file(module)?));
+    }
+    Ok(objects)
+}
