@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use midge_ir::{Attribute, EntitySet, Global, Module, Op, TlsModel};
+use midge_ir::{Attribute, EntitySet, Global, Linkage, Module, Op, TlsModel, Visibility};
 
 use crate::chunk::{Symbol, is_bound_locally};
 use crate::data::Labels;
@@ -26,6 +26,8 @@ pub(crate) struct Unit<'a> {
     pub marks_branch_targets: bool,
     /// Whether the module is part of a program, and not of a shared library.
     is_in_executable: bool,
+    /// Whether it is said to be part of a shared library. A module without flags is neither.
+    is_in_shared_library: bool,
     /// Whether `nonlazybind` holds for the routines that the back end calls of its own accord.
     binds_library_eagerly: bool,
     address_taken: OnceLock<EntitySet<Global>>,
@@ -41,6 +43,7 @@ impl<'a> Unit<'a> {
             destination,
             marks_branch_targets: is_set("cf-protection-branch"),
             is_in_executable: is_set("PIE Level"),
+            is_in_shared_library: is_set("PIC Level") && !is_set("PIE Level"),
             binds_library_eagerly: is_set("RtLibUseGOT"),
             address_taken: OnceLock::new(),
         })
@@ -55,6 +58,17 @@ impl<'a> Unit<'a> {
             TlsModel::GeneralDynamic | TlsModel::LocalDynamic => {
                 self.is_in_executable.then_some(ThreadOffset::Loaded)
             }
+        }
+    }
+
+    /// Whether a linker lets code find `global` by its distance. A shared library's exported symbols are found through the
+    /// loader even if they are `dso_local`, and a hidden one is in the same library even if another file defines it.
+    pub fn is_near(&self, global: Global) -> bool {
+        let data = &self.module.globals[global];
+        match data.visibility {
+            Visibility::Hidden => data.linkage != Linkage::ExternWeak,
+            Visibility::Default if !data.linkage.is_local() && self.is_in_shared_library => false,
+            _ => is_bound_locally(self.module, global),
         }
     }
 

@@ -92,13 +92,13 @@ fn remarks(shell: &Shell, midge: &Path) -> Result<()> {
     shell.write_file("module.ll", THREE_KINDS)?;
     let command = cmd!(shell, "{midge} build -c --backend=mixed --remarks=backend module.ll -o part.o");
     let said = String::from_utf8(process::output(command, process::TOOL_LIMIT)?.stderr)?;
-    [
+    let remarks = [
         "`hot` goes to LLVM: it is hot",
         "`cold` goes to Cranelift: it is not hot",
         "`special` goes to LLVM: it is tied to assembly",
-    ]
-    .into_iter()
-    .try_for_each(|remark| Ok(ensure!(said.contains(remark), "no remark says {remark:?}: {said}")))
+    ];
+    ensure!(remarks.iter().all(|remark| said.contains(remark)), "it said: {said}");
+    Ok(())
 }
 
 fn cache(shell: &Shell, midge: &Path) -> Result<()> {

@@ -105,6 +105,7 @@ fn check_case(shell: &Shell, midge: &Path, partner: &Path, case: &Path) -> Resul
     }
     let expected = llvm::behaviour(shell, Path::new("before.ll"), "-O0", &[partner.display().to_string()])?;
     let seed = format!("--shuffle-backends={}", source.len());
+    build_and_run(shell, midge, &["--backend=llvm"], Some(partner))?.must_be(&expected).context("llvm")?;
     build_and_run(shell, midge, &["--backend=mixed", &seed], Some(partner))?
         .must_be(&expected)
         .context("mixed")?;

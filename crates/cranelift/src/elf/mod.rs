@@ -12,7 +12,7 @@ use object::{RelocationFlags, elf};
 
 use self::sections::{Content, Sections};
 use self::symbols::Symbols;
-use crate::chunk::{Chunk, Reference, Relocation, Routine, Symbol, is_bound_locally, is_emitted};
+use crate::chunk::{Chunk, Reference, Relocation, Routine, Symbol, is_emitted};
 use crate::compiler::Compiler;
 use crate::data::{Contents, Encoder, Labels};
 use crate::error::{Error, Obstacles, Refusal};
@@ -257,7 +257,7 @@ impl Writer<'_> {
     fn reach(&self, symbol: &Symbol) -> Reach {
         let is_near = match *symbol {
             Symbol::Global(global) => {
-                is_bound_locally(self.unit.module, global) && !self.symbols.is_chosen_when_loaded(global)
+                self.unit.is_near(global) && !self.symbols.is_chosen_when_loaded(global)
             }
             Symbol::Library(_) => false,
             Symbol::Stub(_) | Symbol::Instruction(_) => true,

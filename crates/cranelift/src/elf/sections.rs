@@ -150,8 +150,11 @@ impl Writer<'_> {
             comdat.filter(|&comdat| self.unit.module.comdats[comdat].selection == ComdatSelection::Any);
         let Sections { known, groups, .. } = &mut self.sections;
         *known.entry((name, flags, group)).or_insert_with_key(|(name, ..)| {
-            let kind =
-                if ty == elf::SHT_NOBITS { SectionKind::UninitializedData } else { SectionKind::Elf(ty) };
+            let kind = match ty {
+                elf::SHT_NOBITS => SectionKind::UninitializedData,
+                _ if flags & elf::SHF_STRINGS != 0 => SectionKind::OtherString,
+                _ => SectionKind::Elf(ty),
+            };
             let section = self.object.add_section(Vec::new(), name.clone(), kind);
             let sh_flags = (flags | group.map_or(0, |_| elf::SHF_GROUP)).into();
             self.object.section_mut(section).flags = SectionFlags::Elf { sh_flags };

@@ -53,7 +53,9 @@ impl Writer<'_> {
     /// Writes `sections`, which describe the functions at `starts`.
     pub(super) fn write_debug_information(&mut self, sections: Vec<dwarf::Section>, starts: &[Position]) {
         let section_for = |this: &mut Self, id: gimli::SectionId| {
-            this.plain_section(id.name().as_bytes(), elf::SHT_PROGBITS, 0)
+            let has_strings = matches!(id, gimli::SectionId::DebugStr | gimli::SectionId::DebugLineStr);
+            let flags = if has_strings { elf::SHF_MERGE | elf::SHF_STRINGS } else { 0 };
+            this.plain_section(id.name().as_bytes(), elf::SHT_PROGBITS, flags)
         };
         for dwarf::Section { id, bytes, holes } in sections {
             let section = section_for(self, id);

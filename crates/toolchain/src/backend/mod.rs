@@ -23,7 +23,10 @@ mod structors;
 use midge_cranelift::{ObjectOptions, Processor};
 use midge_driver::{Backend, Cache, Level, Optimizer, Pipeline};
 use midge_ir::{Global, Module};
+use midge_transforms::Context;
+use midge_transforms::lower::second_returns;
 use midge_transforms::remark::Remark;
+use rayon::prelude::*;
 
 use self::choice::{Assignment, Reason};
 pub use self::choice::{Choice, REMARKS};
@@ -111,6 +114,7 @@ pub fn compile(module: &mut Module, options: &Options) -> Result<Compiled, Error
         });
     }
     structors::lower(module);
+    protect_second_returns(module);
     let locals = Locals::expose(module);
     let clusters = Clusters::new(module);
     let cutter = Cutter::new(module, &clusters, &locals, options)?;
@@ -123,6 +127,12 @@ pub fn compile(module: &mut Module, options: &Options) -> Result<Compiled, Error
         tracing::trace_span!("pass", name = "merge").in_scope(|| merge::merge(&objects, &locals))?;
     compiled.warnings = objects.into_iter().flat_map(|object| object.warnings).collect();
     Ok(compiled)
+}
+
+fn protect_second_returns(module: &mut Module) {
+    let mut bodies: Vec<_> = module.bodies.values_mut().filter_map(Option::take).collect();
+    bodies.par_iter_mut().for_each(|body| _ = second_returns::run(body, &mut Context::new(module)));
+    bodies.into_iter().for_each(|body| module.define(body));
 }
 
 fn compile_mixed(

@@ -1,4 +1,6 @@
-//! The last passes for a back end that compiles each instruction where it stands. LLVM's does this work itself.
+//! The last passes for a back end. Cranelift needs `strides` and `schedule`, which LLVM's does itself, and LLVM's needs
+//! `second_returns`.
 
 pub mod schedule;
+pub mod second_returns;
 pub mod strides;

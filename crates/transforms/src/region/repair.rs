@@ -29,13 +29,18 @@ impl Repair {
         self.twins.extend(results.map(|inst| (inst, copy.value(inst))));
     }
 
+    /// Notes that `version`, which starts a block, stands for `original` from there on.
+    pub fn note_version(&mut self, original: Value, version: Value) {
+        self.twins.push((original, version));
+    }
+
     /// Gives each use the definition that reaches it, removes what has become unreachable, and sweeps.
     pub fn finish(mut self, function: &mut Function, context: &mut Context) {
         let (module, analyses) = (context.module, &mut context.analyses);
         let mut is_copied = function.value_table::<bool>();
         self.twins.iter().for_each(|&(original, _)| is_copied[original] = true);
         let uses =
-            find_uses(function, |value, block| is_copied[value] && function.block_of(value) != Some(block));
+            find_uses(function, |value, block| is_copied[value] && home(function, value) != Some(block));
         let mut phis = Vec::new();
         if !uses.is_empty() {
             self.twins.sort_by_key(|&(original, _)| original);
@@ -66,7 +71,7 @@ impl Repair {
                 twins.iter().take_while(|&&(original, _)| original == value).map(|&(_, twin)| twin);
             definitions.clear();
             definitions.extend(versions.chain([value]).filter_map(|version| {
-                Some((function.block_of(version).filter(|&block| is_reachable(block))?, version))
+                Some((home(function, version).filter(|&block| is_reachable(block))?, version))
             }));
             // The value is dead where its definitions' common dominator starts, so no phi is needed above that.
             let top =
@@ -90,6 +95,11 @@ impl Repair {
         }
         builder.phis().to_vec()
     }
+}
+
+/// The block that defines `value`. For a parameter it is the entry.
+fn home(function: &Function, value: Value) -> Option<Block> {
+    if let Op::Param(_) = function.op(value) { Some(function.entry()) } else { function.block_of(value) }
 }
 
 /// Whether a value of type `ty` that is stored and loaded again is sure to be the same, with poison in no other lanes.

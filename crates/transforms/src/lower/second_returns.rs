@@ -1,0 +1,64 @@
+//! Keeping values in memory across calls that return twice, for LLVM's back end.
+//!
+//! C promises that a variable which is not changed between `setjmp` and `longjmp` keeps its value. LLVM's register
+//! allocator may give it the place of another, such as the counter that it was copied from. So each value that is live across
+//! the call is stored before it and loaded after it, both times as volatile.
+//!
+//! Time: that of [`Liveness`], plus the values that are live across each such call. Preserves nothing.
+
+use midge_analysis::{Liveness, returns_twice};
+use midge_ir::{Access, Block, Function, Op, SlotKind, Type, Value};
+
+use crate::region::Repair;
+use crate::{Changed, Context, edit};
+
+/// Runs the pass.
+pub fn run(function: &mut Function, context: &mut Context) -> Changed {
+    let module = context.module;
+    let calls: Vec<Value> =
+        function.all_insts().filter(|&inst| returns_twice(module, function, inst)).collect();
+    if calls.is_empty() {
+        return Changed::No;
+    }
+    let continuations: Vec<Block> = calls.iter().map(|&call| split_after(function, call)).collect();
+    let liveness = Liveness::new(function, &context.analyses.order(function));
+    let mut repair = Repair::default();
+    for (call, continuation) in calls.into_iter().zip(continuations) {
+        for &value in liveness.live_in(continuation) {
+            let ty = function.ty(value);
+            if value == call || is_fixed_slot(function, value) || module.types.size(ty).is_none() {
+                continue;
+            }
+            let (align, count) = (module.types.align(ty), function.int(Type::I32, 1));
+            let slot = Op::Alloca { element: ty, count, align, kind: SlotKind::Plain };
+            let address = function.create(slot, Type::pointer(module.types.layout().stack_space));
+            function.prepend(function.entry(), address);
+            let access = Access { volatile: true, ..Access::plain(align) };
+            function.insert_op(call, Op::Store { address, value, access }, Type::VOID);
+            let reloaded = function.create(Op::Load { address, access }, ty);
+            function.prepend(continuation, reloaded);
+            repair.note_version(value, reloaded);
+        }
+    }
+    repair.finish(function, context);
+    edit::compact(function, &mut context.analyses);
+    Changed::Yes
+}
+
+/// Makes a block that starts where `call` returns to.
+fn split_after(function: &mut Function, call: Value) -> Block {
+    let block = function.block_of(call).expect("the call is in a block");
+    let Some(next) = function.next_inst(call) else { return function.split_edge(block, 0) };
+    let later = std::iter::successors(Some(next), |&inst| function.next_inst(inst));
+    let slots: Vec<Value> = later.filter(|&inst| is_fixed_slot(function, inst)).collect();
+    let rest = function.split_block(next);
+    let jump = function.append_jump(block, rest);
+    // A slot is only part of the fixed frame while it is in the entry.
+    slots.into_iter().for_each(|slot| function.move_before(jump, slot));
+    rest
+}
+
+fn is_fixed_slot(function: &Function, value: Value) -> bool {
+    matches!(*function.op(value), Op::Alloca { count, .. } if function.op(count).is_constant())
+        && function.block_of(value) == Some(function.entry())
+}
