@@ -126,7 +126,10 @@ impl Settings {
         outputs: &mut Outputs,
         emit: impl FnOnce(&mut Module, &mut Outputs) -> Result<T, Failure>,
     ) -> Result<Optimised<T>, Failure> {
-        self.optimise_and(input, observers, outputs, |module, outputs, _| emit(module, outputs))
+        self.optimise_and(input, observers, outputs, |module, outputs, remarks| {
+            self.remarks.show(module, &remarks, outputs)?;
+            emit(module, outputs)
+        })
     }
 
     /// As [`Self::optimise`], and compiles the module to an object file. These settings decide all of `options` but for
@@ -138,7 +141,7 @@ impl Settings {
         outputs: &mut Outputs,
         options: &backend::Options,
     ) -> Result<Optimised<Result<Vec<u8>, backend::Error>>, Failure> {
-        self.optimise_and(input, observers, outputs, |module, _, remarks| {
+        self.optimise_and(input, observers, outputs, |module, outputs, mut remarks| {
             let has_pieces = self.backend() != Backend::Cranelift;
             let entry = has_pieces.then(|| self.cache.open(module, &self.backend())).flatten();
             let mut options = options.clone();
@@ -152,21 +155,22 @@ impl Settings {
                 (entry.as_ref().map(|it| &*it.cache), self.remarks.include(backend::REMARKS));
             let compiled = step("compile", || backend::compile(module, &options));
             entry.into_iter().for_each(cache::Entry::close);
-            Ok(compiled.map(|mut compiled| {
+            let object = compiled.map(|mut compiled| {
                 compiled.warnings.iter().for_each(|warning| failure::note(diagnostic::warning(warning)));
                 remarks.append(&mut compiled.remarks);
                 compiled.object
-            }))
+            });
+            self.remarks.show(module, &remarks, outputs).map(|()| object)
         })
     }
 
-    /// As [`Self::optimise`], for an `emit` that may add remarks.
+    /// As [`Self::optimise`], for an `emit` that shows the remarks.
     fn optimise_and<T>(
         &self,
         input: &mut Input,
         observers: Vec<Arc<dyn Observer>>,
         outputs: &mut Outputs,
-        emit: impl FnOnce(&mut Module, &mut Outputs, &mut Vec<Remark>) -> Result<T, Failure>,
+        emit: impl FnOnce(&mut Module, &mut Outputs, Vec<Remark>) -> Result<T, Failure>,
     ) -> Result<Optimised<T>, Failure> {
         let work = || {
             let (log, progress) = (self.remarks.log(), Progress::start_unless(self.no_progress));
@@ -177,12 +181,11 @@ impl Settings {
             let (mut module, statistics, entry) =
                 self.run(&observers, input, may_reuse.then_some(&self.cache))?;
             drop(progress);
-            let mut remarks = log.map_or(Vec::new(), |log| log.take());
+            let remarks = log.map_or(Vec::new(), |log| log.take());
             let emitted = rayon::in_place_scope(|scope| {
                 entry.into_iter().for_each(|entry| scope.spawn(|_| entry.close()));
-                emit(&mut module, outputs, &mut remarks)
+                emit(&mut module, outputs, remarks)
             })?;
-            self.remarks.show(&module, &remarks, outputs)?;
             Ok(Optimised { module, statistics, emitted })
         };
         catch_unwind(AssertUnwindSafe(work))
