@@ -61,9 +61,9 @@ fn time_bitcode(criterion: &mut Criterion, module: &Module) {
 fn time_passes(criterion: &mut Criterion, raw: &Module) {
     let levels =
         [("O1", Level::O1), ("O2", Level::O2)].map(|(name, level)| (name, Pipeline::for_level(level)));
-    time_pipelines(criterion, "raw", raw, [alone("promote")].into_iter().chain(levels));
+    time_pipelines(criterion, "raw", raw, [alone("mem2reg")].into_iter().chain(levels));
     let mut promoted = raw.clone();
-    optimise(&mut promoted, alone("promote").1);
+    optimise(&mut promoted, alone("mem2reg").1);
     time_pipelines(criterion, "promoted", &promoted, PASSES.iter().map(|pass| alone(pass.name)));
 }
 

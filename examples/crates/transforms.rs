@@ -1,13 +1,13 @@
 //! `midge-transforms`: calls single passes on one function, with no driver, and then leaves SSA form.
 
 use midge_transforms::leave_ssa::Plan;
-use midge_transforms::{Context, dce, promote, simplify};
+use midge_transforms::{Context, dce, mem2reg, simplify};
 
 fn main() -> anyhow::Result<()> {
     let mut module = midge_llvm::read(include_bytes!("../squares.ll"))?;
     for mut function in module.bodies.values_mut().filter_map(Option::take).collect::<Vec<_>>() {
         let mut context = Context::new(&module);
-        for pass in [promote::run, simplify::run, dce::run] {
+        for pass in [mem2reg::run, simplify::run, dce::run] {
             pass(&mut function, &mut context);
         }
         let plan = Plan::new(&mut function, &mut context);

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use midge_analysis::verify_module;
-use midge_driver::{Optimizer, Options, PASSES, Pipeline};
+use midge_driver::{Optimizer, Options, PASSES, Pass, Pipeline};
 use midge_interp::{Coverage, Limits, RefinementOptions, module_refines};
 use midge_ir::Module;
 
@@ -51,9 +51,13 @@ impl Case {
         let allowed = if choices.percent(30) { allowed } else { allowed - Features::DEBUG_INFO };
         let (features, inputs) = (allowed.subset(&mut choices) | required, choices.bits() as u64);
         let passes = choices.percent(40).then(|| {
-            let names = (0..=choices.below(10)).map(|_| match PASSES[choices.below(PASSES.len())].name {
-                name @ ("peel-before" | "peel-after") => format!("{name}={}", choices.below(5)),
-                name => name.to_owned(),
+            let names = (0..=choices.below(10)).map(|_| {
+                let Pass { name, options, .. } = &PASSES[choices.below(PASSES.len())];
+                match options.get(choices.below(options.len() + 1)) {
+                    Some(&(end @ ("first" | "last"), _)) => format!("{name}<{end}={}>", choices.below(5)),
+                    Some((option, _)) => format!("{name}<{option}>"),
+                    None => name.to_string(),
+                }
             });
             names.collect::<Vec<_>>().join(",")
         });

@@ -80,6 +80,39 @@ fn core_crates_know_nothing_of_files_or_threads() {
     }
 }
 
+/// Each source file of a pass, with the module of that pass. A pass is a file or folder in one of the groups.
+fn files_of_passes() -> Vec<(String, PathBuf, String)> {
+    let pass_of = |path: &PathBuf| {
+        let mut parts =
+            path.iter().skip_while(|&part| part != "transforms").skip(2).map(|part| part.to_str().unwrap());
+        let (group, entry) = (parts.next()?, parts.next()?.trim_end_matches(".rs"));
+        (group != "utils" && !["mod", "common"].contains(&entry)).then(|| entry.to_owned())
+    };
+    let sources = files("crates/transforms/src/**/*.rs").into_iter();
+    sources.map(|(path, text)| (pass_of(&path).unwrap_or_default(), path, text)).collect()
+}
+
+#[test]
+fn no_pass_and_no_utility_imports_a_pass() {
+    let sources = files_of_passes();
+    let passes: Vec<&str> = sources.iter().map(|source| &*source.0).filter(|pass| !pass.is_empty()).collect();
+    assert!(passes.contains(&"sroa") && passes.contains(&"licm"), "the passes have moved: {passes:?}");
+    // `Context` holds what some passes exchange with the driver, and the roots of the groups only list their passes.
+    let is_checked = |(pass, path, _): &&(String, PathBuf, String)| {
+        !pass.is_empty() || path.iter().any(|part| part == "utils" || part == "common")
+    };
+    for (own, path, text) in sources.iter().filter(is_checked) {
+        let code: String = text.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
+        for after in code.split("crate::").skip(1).chain(code.split("super::").skip(1)) {
+            let is_separator = |c: char| !c.is_alphanumeric() && c != '_';
+            let is_in_path = |c: char| !is_separator(c) || ":{}, ".contains(c);
+            let mut names = after.split(|c| !is_in_path(c)).next().unwrap_or_default().split(is_separator);
+            let other = names.find(|name| name != own && passes.contains(name));
+            assert!(other.is_none(), "{} imports the pass {other:?}", path.display());
+        }
+    }
+}
+
 #[test]
 fn every_module_opens_with_its_documentation() {
     let sources = ["crates/*/src/**/*.rs", "xtask/src/**/*.rs"].into_iter().flat_map(files);

@@ -29,6 +29,13 @@ impl Analyses {
         Rc::clone(self.order.get_or_insert_with(|| Rc::new(BlockOrder::new(function))))
     }
 
+    /// Whether the control-flow graph has a reachable cycle.
+    pub fn has_cycle(&mut self, function: &Function) -> bool {
+        // Every cycle has an edge to a block whose id is no higher, so most functions need no search.
+        let goes_back = |block| function.successors(block).any(|to| to <= block);
+        function.block_ids().any(goes_back) && !self.order(function).retreating_edges().is_empty()
+    }
+
     /// The dominator tree.
     pub fn dominators(&mut self, function: &Function) -> Rc<Dominators> {
         let order = self.order(function);

@@ -23,61 +23,49 @@
 //! assert_eq!(analyses.loops(&function).depth(body), 1);
 //! ```
 
-mod alias;
 mod cache;
-mod call_frequency;
-mod call_graph;
-mod dominators;
-mod effects;
-mod evident;
-mod frequency;
-mod frontiers;
-mod function_effects;
-mod graph;
+mod cfg;
 mod groups;
-mod heap;
 mod induction;
-mod inequalities;
-mod liveness;
-mod loops;
-mod object_size;
-mod order;
-mod pointer_uses;
-mod post_dominators;
-mod relations;
+mod ipo;
+mod memory;
+pub mod prover;
 mod target;
-mod timeline;
-pub mod transfer;
-mod uses;
+mod values;
 mod verify;
 
-pub use alias::{AliasScope, Aliases, Extent, Index, Motion, Object, Objects, Place, PointsTo, is_sanitised};
 pub use cache::Analyses;
-pub use call_frequency::{CallFrequencies, Workload};
-pub use call_graph::CallGraph;
-pub use dominators::Dominators;
-pub use effects::{
+pub use cfg::dominators::Dominators;
+pub use cfg::failure::{gives_up, guards_failure, is_failure};
+pub use cfg::frequency::BlockFrequencies;
+pub use cfg::frontiers::{DominanceFrontiers, FrontierSearch, IteratedFrontier};
+pub use cfg::loops::{Loop, Loops};
+pub use cfg::order::BlockOrder;
+pub use cfg::post_dominators::PostDominators;
+pub use cfg::timeline::{Time, Timeline};
+pub use induction::{Condition, ExitTest, Induction, Linear, Recurrence, Term, TripCount};
+pub use ipo::call_frequency::{CallFrequencies, Workload};
+pub use ipo::call_graph::CallGraph;
+pub use ipo::function_effects::{FunctionEffects, ParamEffects};
+pub use memory::alias::{
+    AliasScope, Aliases, Extent, Index, Motion, Object, Objects, Place, PointsTo, is_sanitised,
+};
+pub use memory::effects::{
     CallEffects, argument_has, intrinsic_name, is_removable, is_speculatable, may_unwind_out, may_write,
     returns_twice,
 };
-pub use evident::{
+pub use memory::heap::{HeapAction, HeapCall};
+pub use memory::object_size::{Derivation, NullSize, ObjectSizes, SizeBound, SizeQuery};
+pub use memory::pointer_uses::{Capture, PointerUse, for_each_pointer_use};
+pub use memory::slots::{fixed_slot_size, is_in_slot, is_traceable_address};
+pub use prover::inequalities::{Inequalities, Scope, Sum, Unknown};
+pub use target::{Passed, TargetFeatures};
+pub use values::evident::{
     constant_bytes, constant_string, is_non_null, is_well_defined, objects_avoid_null, possible_bits,
     stated_align, stated_range,
 };
-pub use frequency::BlockFrequencies;
-pub use frontiers::{DominanceFrontiers, FrontierSearch, IteratedFrontier};
-pub use function_effects::{FunctionEffects, ParamEffects};
-pub use heap::{HeapAction, HeapCall};
-pub use induction::{Condition, ExitTest, Induction, Linear, Recurrence, Term, TripCount};
-pub use inequalities::{Inequalities, Scope, Sum, Unknown};
-pub use liveness::{Liveness, Span, SpanEnd};
-pub use loops::{Loop, Loops};
-pub use object_size::{Derivation, NullSize, ObjectSizes, SizeBound, SizeQuery};
-pub use order::BlockOrder;
-pub use pointer_uses::{Capture, PointerUse, for_each_pointer_use};
-pub use post_dominators::PostDominators;
-pub use relations::Relations;
-pub use target::{Passed, TargetFeatures};
-pub use timeline::{Time, Timeline};
-pub use uses::Uses;
+pub use values::liveness::{Liveness, Span, SpanEnd};
+pub use values::relations::Relations;
+pub use values::transfer;
+pub use values::uses::Uses;
 pub use verify::{VerifyError, verify_function, verify_globals, verify_module};

@@ -18,7 +18,7 @@ Examples:
   midge opt a.bc -o b.bc                      The same, from bitcode to bitcode
   midge opt a.ll -o b.ll --remarks=inline     Say what was inlined, and why the rest was not
   midge opt a.ll -o b.ll --report a.html      Show each pass's work on a page
-  midge opt a.ll --passes promote,simplify    Run two passes, and print the result
+  midge opt a.ll --passes mem2reg,simplify    Run two passes, and print the result
   midge opt -S -passes='default<Os>' a.ll     Take the place of LLVM's opt, whose options may have one dash";
 
 /// The command line of `midge opt`.

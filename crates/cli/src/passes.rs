@@ -23,51 +23,38 @@ pub const PRESETS: Words<Preset> = &[
     ("z", (Level::O2, Goal::Smallest)),
 ];
 
-/// LLVM's passes that midge has under other names: the name, the parameters that describe what midge does anyway, and
-/// midge's passes. `adce`, `always-inline`, `dce`, `inline` and `sink` have the same name in both.
+/// LLVM's passes whose job is part of that of one of midge's, or is shared among several.
 #[rustfmt::skip]
-const LLVM_PASSES: &[(&str, &[&str], &str)] = &[
-    ("aggressive-instcombine",    &[],                             "idioms"),
-    ("argpromotion",              &[],                             "survey,signatures"),
-    ("constmerge",                &[],                             "merge-constants"),
-    ("constraint-elimination",    &[],                             "prove"),
-    ("correlated-propagation",    &[],                             "prove"),
-    ("deadargelim",               &[],                             "signatures"),
-    ("dse",                       &[],                             "stores"),
-    ("early-cse",                 &["memssa"],                     "simplify"),
-    ("function-attrs",            &[],                             "effects"),
-    ("globaldce",                 &[],                             "dead-globals"),
-    ("globalopt",                 &[],                             "globals"),
-    ("gvn",                       &[],                             "loads,twins,simplify"),
-    ("gvn-hoist",                 &[],                             "merge-arms"),
-    ("gvn-sink",                  &[],                             "merge-arms"),
-    ("indvars",                   &[],                             "counters"),
-    ("inferattrs",                &[],                             "declarations"),
-    ("instcombine",               &["no-verify-fixpoint"],         "simplify,idioms,dce"),
-    ("instsimplify",              &[],                             "simplify"),
-    ("ipsccp",                    &[],                             "simplify,survey,signatures"),
-    ("irce",                      &[],                             "split-loops"),
-    ("jump-threading",            &[],                             "thread"),
-    ("licm",                      &["allowspeculation"],           "hoist"),
-    ("loop-bound-split",          &[],                             "split-loops"),
-    ("loop-deletion",             &[],                             "delete-loops"),
-    ("loop-idiom",                &[],                             "loop-idioms"),
-    ("loop-load-elim",            &[],                             "carry"),
-    ("loop-rotate",               &["header-duplication"],         "rotate"),
-    ("loop-unroll",               &["O2", "O3"],                   "peel,unroll,unroll-partly"),
-    ("loop-unroll-full",          &[],                             "unroll"),
-    ("loop-vectorize",            &["no-vectorize-forced-only"],   "vectorize"),
-    ("lower-constant-intrinsics", &[],                             "object-sizes,queries"),
-    ("lower-expect",              &[],                             "convert"),
-    ("mem2reg",                   &[],                             "promote"),
-    ("memcpyopt",                 &[],                             "slots,loads"),
-    ("newgvn",                    &[],                             "loads,twins,simplify"),
-    ("sccp",                      &[],                             "simplify,prove"),
-    ("simple-loop-unswitch",      &["trivial", "nontrivial"],      "unswitch"),
-    ("simplifycfg",               &[],                             "tidy,switches,speculate,tidy"),
-    ("slp-vectorizer",            &[],                             "pack"),
-    ("sroa",                      &["modify-cfg"],                 "scalarize"),
-    ("tailcallelim",              &[],                             "recursion,tail-calls"),
+const LLVM_PASSES: &[(&str, &str)] = &[
+    ("always-inline",          "inline<always>"),
+    ("argpromotion",           "prove<contracts>,signatures"),
+    ("constraint-elimination", "prove"),
+    ("correlated-propagation", "prove"),
+    ("deadargelim",            "signatures"),
+    ("early-cse",              "simplify"),
+    ("gvn",                    "load-pre,phi-gvn,simplify"),
+    ("gvn-hoist",              "tail-merge<arms>"),
+    ("gvn-sink",               "tail-merge<arms>"),
+    ("instcombine",            "simplify,aggressive-instcombine,dce"),
+    ("instsimplify",           "simplify"),
+    ("ipsccp",                 "simplify,prove<contracts>,signatures"),
+    ("loop-bound-split",       "irce"),
+    ("loop-unroll-full",       "loop-unroll<full>"),
+    ("memcpyopt",              "stack-coalescing,load-pre"),
+    ("newgvn",                 "load-pre,phi-gvn,simplify"),
+    ("sccp",                   "simplify,prove"),
+];
+
+/// The parameters of LLVM's passes that describe what midge does anyway.
+const IMPLIED_PARAMETERS: &[(&str, &[&str])] = &[
+    ("early-cse", &["memssa"]),
+    ("instcombine", &["no-verify-fixpoint"]),
+    ("licm", &["allowspeculation"]),
+    ("loop-rotate", &["header-duplication"]),
+    ("loop-unroll", &["O2", "O3"]),
+    ("loop-vectorize", &["no-vectorize-forced-only"]),
+    ("simple-loop-unswitch", &["trivial", "nontrivial"]),
+    ("sroa", &["modify-cfg"]),
 ];
 
 /// What LLVM puts around passes to say what they run on. Each pass of midge's knows that itself.
@@ -132,7 +119,7 @@ impl Request {
                     preset.ok_or("`default` takes one of <O0>, <O1>, <O2>, <O3>, <Os> and <Oz>")?;
                 self.rounds.push(Round::Preset(preset));
             }
-            _ => match (own_names(name, parameters)?, self.rounds.last_mut()) {
+            _ => match (own_names(entry, name, parameters)?, self.rounds.last_mut()) {
                 (names, Some(Round::List(earlier))) => *earlier = format!("{earlier},{names}"),
                 (names, _) => self.rounds.push(Round::List(names.into())),
             },
@@ -159,19 +146,16 @@ fn entries(text: &str) -> Result<Vec<&str>, String> {
     if depth == 0 { Ok(entries) } else { Err("a `(` has no `)`".into()) }
 }
 
-/// midge's passes for the pass called `name`, with LLVM's `parameters` between semicolons.
-fn own_names<'a>(name: &'a str, parameters: &str) -> Result<&'a str, String> {
-    let (honoured, names) = match LLVM_PASSES.iter().find(|entry| entry.0 == name) {
-        Some(&(_, honoured, names)) => (honoured, names),
-        None => (&[][..], name),
-    };
-    if let Err(error) = Pipeline::parse(names) {
-        let has_bad_factor = PASSES.iter().any(|pass| name.split('=').next() == Some(pass.name));
-        return Err(if has_bad_factor { error.to_string() } else { lacks(name) });
-    }
-    match parameters.split_terminator(';').find(|parameter| !honoured.contains(parameter)) {
-        Some(parameter) => Err(format!("midge's `{name}` has no parameter `{}`", parameter.escape_debug())),
-        None => Ok(names),
+/// midge's passes for `entry`, which is the pass called `name` with `parameters` between semicolons.
+fn own_names<'a>(entry: &'a str, name: &'a str, parameters: &str) -> Result<&'a str, String> {
+    let implied = IMPLIED_PARAMETERS.iter().find(|row| row.0 == name).map_or(&[][..], |row| row.1);
+    let other = parameters.split_terminator(';').find(|parameter| !implied.contains(parameter));
+    match (LLVM_PASSES.iter().find(|row| row.0 == name), other) {
+        (Some(&(_, names)), None) => Ok(names),
+        (Some(_), Some(other)) => Err(format!("midge's `{name}` has no option `{}`", other.escape_debug())),
+        _ if name != "none" && PASSES.iter().all(|pass| pass.name != name) => Err(lacks(name)),
+        (None, None) => Ok(name),
+        (None, Some(_)) => Pipeline::parse(entry).map(|_| entry).map_err(|error| error.to_string()),
     }
 }
 
@@ -184,8 +168,14 @@ fn lacks(name: &str) -> String {
 
 /// Runs `midge passes`.
 pub fn list() -> Result<(), Failure> {
-    let own = PASSES.iter().map(|pass| (pass.name, pass.summary.to_owned()));
-    let llvm = LLVM_PASSES.iter().map(|&(name, _, names)| (name, format!("LLVM's name for {names}")));
+    let own = PASSES.iter().flat_map(|pass| {
+        let options = pass
+            .options
+            .iter()
+            .map(|&(word, summary)| (format!("{}<{word}>", pass.name), summary.to_owned()));
+        [(pass.name.to_owned(), pass.summary.to_owned())].into_iter().chain(options)
+    });
+    let llvm = LLVM_PASSES.iter().map(|&(name, names)| (name.to_owned(), format!("LLVM's name for {names}")));
     let rows: Vec<_> = own.chain(llvm).collect();
     let width = rows.iter().map(|row| row.0.len()).max().unwrap_or(0);
     output::write(Path::new("-"), |out| {
@@ -199,11 +189,12 @@ mod tests {
 
     #[test]
     fn a_list_in_llvms_syntax_becomes_rounds() {
-        let text = "function(sroa<modify-cfg>,loop-mssa(licm)), peel-before=2,default<Os>,verify,globaldce";
+        let text =
+            "function(sroa<modify-cfg>,loop-mssa(licm)), loop-peel<first=2>,default<Os>,verify,globaldce";
         let Request { rounds, verifies, .. } = Request::parse(text).unwrap();
         let list = |names: &str| Round::List(names.into());
         let small = Round::Preset((Level::O2, Goal::Small));
-        assert_eq!(rounds, [list("scalarize,hoist,peel-before=2"), small, list("dead-globals")]);
+        assert_eq!(rounds, [list("sroa,licm,loop-peel<first=2>"), small, list("globaldce")]);
         assert!(verifies);
     }
 
@@ -213,9 +204,9 @@ mod tests {
             ("sroa,mergefunc", "no pass called `mergefunc`, and no equivalent"),
             ("lto<O2>", "no pass called `lto`"),
             ("repeat<2>(dce)", "no pass called `repeat<2>`"),
-            ("sroa<preserve-cfg>", "`sroa` has no parameter `preserve-cfg`"),
+            ("sroa<preserve-cfg>", "`sroa` has no option `preserve-cfg`"),
             ("default<O4>", "`default` takes"),
-            ("dce=2", "takes no factor"),
+            ("gvn<pre>", "`gvn` has no option `pre`"),
             ("function(dce", "has no `)`"),
             ("dce)", "has no `(`"),
         ] {

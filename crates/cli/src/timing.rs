@@ -175,15 +175,15 @@ impl fmt::Display for Timings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let totals = self.totals();
         let all = milliseconds(totals.passes.values().map(|(time, _)| time).sum());
-        writeln!(f, "{:20} {:>10} {:>7} {:>8}", "pass", "thread ms", "share", "runs")?;
+        writeln!(f, "{:26} {:>10} {:>7} {:>8}", "pass", "thread ms", "share", "runs")?;
         for (name, &(time, runs)) in totals.slowest_first() {
             let time = milliseconds(time);
-            writeln!(f, "{name:20} {time:10.2} {:6.1}% {runs:8}", 100.0 * time / all)?;
+            writeln!(f, "{name:26} {time:10.2} {:6.1}% {runs:8}", 100.0 * time / all)?;
         }
-        writeln!(f, "{:20} {all:10.2}\n\n{:20} {:>10}", "all passes", "step", "wall ms")?;
+        writeln!(f, "{:26} {all:10.2}\n\n{:26} {:>10}", "all passes", "step", "wall ms")?;
         for (name, time) in &totals.steps {
-            writeln!(f, "{name:20} {:10.2}", milliseconds(*time))?;
+            writeln!(f, "{name:26} {:10.2}", milliseconds(*time))?;
         }
-        write!(f, "{:20} {:10.2}", "all steps", milliseconds(totals.steps.iter().map(|(_, time)| time).sum()))
+        write!(f, "{:26} {:10.2}", "all steps", milliseconds(totals.steps.iter().map(|(_, time)| time).sum()))
     }
 }

@@ -1,7 +1,7 @@
 //! The serial step between phases: which functions are still needed, and how often each is called.
 
 use midge_ir::{Attribute, EntitySet, Function, Global, Module, Op, SecondaryMap};
-use midge_transforms::dead_globals;
+use midge_transforms::globaldce;
 
 /// The globals that one compacted body refers to.
 #[derive(Clone, Default)]
@@ -83,7 +83,7 @@ impl Census {
                 all.insert(global);
                 all
             }),
-            Keep::Reachable => dead_globals::find_live(module, |global, visit| {
+            Keep::Reachable => globaldce::find_live(module, |global, visit| {
                 mentions(global).into_iter().flat_map(Mentions::all).for_each(visit)
             }),
         };

@@ -4,21 +4,25 @@ use std::sync::Mutex;
 
 use midge_ir::{Comdat, EntityRef, EntitySet, Global, GlobalData, Module, SecondaryMap};
 use midge_transforms::inline::Summary;
-use midge_transforms::{Context, hooks};
+use midge_transforms::{Context, ee_instrument, inferattrs};
 
 use crate::cache::{Task, Tasks};
 use crate::census::{Census, Keep, Mentions};
 use crate::ledger::Outline;
-use crate::pipeline::{ModulePass, Phase};
+use crate::module_passes::{LiveFunction, ModulePasses};
+use crate::pipeline::{Phase, Place, steps};
 use crate::published::{Board, Earlier, Published, View};
 use crate::runner::Runner;
 use crate::schedule::Schedule;
-use crate::whole::{Interlude, Member};
 
 /// Takes the bodies out of `module`, and gives the results that are still mentioned, each under its global's index.
 pub(crate) fn run(runner: &mut Runner, module: &mut Module) -> Vec<Option<Published>> {
     let mut outlined: Vec<_> = runner.ledger.take_outlines().collect();
-    if runner.options.pipeline.find_step(ModulePass::CallHooks).is_some() {
+    // These change declarations, and may add some, so they come before the globals are counted.
+    if runner.options.pipeline.has(steps::INFERATTRS) && runner.may_run_another() {
+        inferattrs::run(module);
+    }
+    if runner.options.pipeline.has(steps::EE_INSTRUMENT) {
         call_hooks(module, &mut outlined);
     }
     let count = module.globals.len();
@@ -28,11 +32,11 @@ pub(crate) fn run(runner: &mut Runner, module: &mut Module) -> Vec<Option<Publis
 
     let census =
         Census::take(module, runner.keep(), |global| Some(&outlines[global.index()].as_ref()?.mentions));
-    let members = bodies.iter_mut().zip(&mut outlines).filter_map(|(body, outline)| {
+    let functions = bodies.iter_mut().zip(&mut outlines).filter_map(|(body, outline)| {
         let (body, Outline { progress, mentions }) = (body.as_deref_mut()?, outline.as_mut()?);
-        census.live.contains(body.global()).then_some(Member { body, progress, mentions })
+        census.live.contains(body.global()).then_some(LiveFunction { body, progress, mentions })
     });
-    Interlude { runner, module, members: members.collect() }.before_early(&census);
+    ModulePasses { runner, module, functions: functions.collect() }.run(Place::BeforeEarly, &census);
 
     let (runner, bodies) = (&*runner, bodies.into_iter().map(Mutex::new).collect::<Vec<_>>());
     let mentions = |global: Global| outlines[global.index()].as_ref().map(|outline| &outline.mentions);
@@ -58,8 +62,16 @@ pub(crate) fn run(runner: &mut Runner, module: &mut Module) -> Vec<Option<Publis
             revision: None,
         };
         let (summary, stamp) = tasks.run(task, Summary::new)?;
-        let (granted, mentions) = (context.contracts.granted, Mentions::of(&body, module));
-        Some(Published { earlier: view.share(&mentions), body, summary, mentions, progress, granted, stamp })
+        let (satisfied, mentions) = (context.contracts.satisfied, Mentions::of(&body, module));
+        Some(Published {
+            earlier: view.share(&mentions),
+            body,
+            summary,
+            mentions,
+            progress,
+            satisfied,
+            stamp,
+        })
     };
     let task = |global| {
         let _span = tracing::trace_span!("task", name = "early", ?global, after = ?schedule.awaited(global))
@@ -73,14 +85,15 @@ pub(crate) fn run(runner: &mut Runner, module: &mut Module) -> Vec<Option<Publis
     board.into_results()
 }
 
-/// Makes the functions that ask for entry and exit hooks call them. That may declare the hooks, so it comes first.
+/// Makes the functions that ask for entry and exit hooks call them.
 fn call_hooks(module: &mut Module, outlines: &mut [(Global, Outline)]) {
-    let wants_hooks = |global| module.body(global).is_some_and(|body| hooks::are_wanted(module, body));
+    let wants_hooks =
+        |global| module.body(global).is_some_and(|body| ee_instrument::are_wanted(module, body));
     let mut wanting: Vec<_> = outlines.iter_mut().filter(|(global, _)| wants_hooks(*global)).collect();
     wanting.sort_by_key(|(global, _)| *global);
     for (global, outline) in wanting {
         let mut body = module.bodies[*global].take().expect("an outline is of a body");
-        hooks::run(&mut body, module);
+        ee_instrument::run(&mut body, module);
         outline.progress.disturb();
         outline.progress.compact(&mut body);
         outline.mentions = Mentions::of(&body, module);

@@ -2,23 +2,24 @@
 
 use std::cmp::Reverse;
 
+use midge_analysis::prover::Relation;
 use midge_ir::{Attribute, EntityRef, Function, Global, Module};
-use midge_transforms::Context;
-use midge_transforms::inline::{LARGEST_LATE_CALLEE, Summary};
-use midge_transforms::prove::Relation;
-use midge_transforms::whole::Decisions;
+use midge_transforms::{Context, Decisions, LARGEST_LATE_CALLEE};
+
+use midge_transforms::inline::Summary;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::cache::{Task, Tasks};
 use crate::census::{Census, Mentions};
-use crate::pipeline::Phase;
+use crate::module_passes::{LiveFunction, ModulePasses};
+use crate::pipeline::{Phase, Place};
+use crate::progress::Progress;
 use crate::published::{Published, View};
-use crate::runner::{Progress, Runner};
+use crate::runner::Runner;
 use crate::transcript::Revision;
-use crate::whole::{Interlude, Member};
 
-/// For each function that has wishes, those that every call to it grants.
+/// For each function that has preconditions, those that every call to it grants.
 type Given = FxHashMap<Global, Vec<Relation>>;
 
 struct Survivor {
@@ -45,13 +46,16 @@ pub(crate) fn run(
 ) -> Vec<Finished> {
     let census =
         Census::take(module, runner.keep(), |global| Some(&early[global.index()].as_ref()?.mentions));
-    let mut given = granted_by_all(&early, &census);
+    let mut given = satisfied_by_all(&early, &census);
     let rounds = reshape(runner, module, &census, &mut early, &mut given);
     let mut results = optimise_survivors(runner, module, &census, early, &given, &rounds);
     results.sort_unstable_by_key(|result| result.body.global());
-    let members =
-        results.iter_mut().map(|Finished { body, progress, mentions }| Member { body, progress, mentions });
-    Interlude { runner, module, members: members.collect() }.after_late();
+    let functions = results.iter_mut().map(|Finished { body, progress, mentions }| LiveFunction {
+        body,
+        progress,
+        mentions,
+    });
+    ModulePasses { runner, module, functions: functions.collect() }.run(Place::AfterLate, &census);
     results
 }
 
@@ -62,12 +66,15 @@ fn reshape(
     census: &Census,
     early: &mut [Option<Published>],
     given: &mut Given,
-) -> [Decisions; 2] {
+) -> Vec<Decisions> {
     let live = early.iter_mut().flatten().filter(|result| census.live.contains(result.body.global()));
-    let members = live.map(|Published { body, progress, mentions, .. }| Member { body, progress, mentions });
-    let [of_variables, of_functions] =
-        Interlude { runner, module, members: members.collect() }.before_late(census);
-    let reshaped = |global| of_functions.interface(global).filter(|interface| interface.changes_values());
+    let functions =
+        live.map(|Published { body, progress, mentions, .. }| LiveFunction { body, progress, mentions });
+    let rounds =
+        ModulePasses { runner, module, functions: functions.collect() }.run(Place::BeforeLate, census);
+    let reshaped = |global| {
+        rounds.iter().find_map(|round| round.interface(global)).filter(|interface| interface.changes_values())
+    };
     for (interface, relations) in
         given.iter_mut().filter_map(|(&global, given)| Some((reshaped(global)?, given)))
     {
@@ -85,7 +92,7 @@ fn reshape(
         progress.compact(body);
         *summary = Summary::new(body, &mut context);
     });
-    [of_variables, of_functions]
+    rounds
 }
 
 fn optimise_survivors(
@@ -151,28 +158,35 @@ fn survivor(
     })
 }
 
-fn granted_by_all(results: &[Option<Published>], census: &Census) -> Given {
+fn satisfied_by_all(results: &[Option<Published>], census: &Census) -> Given {
     let live = || results.iter().flatten().filter(|result| census.live.contains(result.body.global()));
-    let wishful = live().filter(|result| {
-        !result.summary.contract.wishes.is_empty() && census.knows_all_calls(result.body.global())
+    let candidates = live().filter(|result| {
+        !result.summary.contract.preconditions.is_empty() && census.knows_all_calls(result.body.global())
     });
-    let mut granted: FxHashMap<Global, u8> = wishful.map(|result| (result.body.global(), u8::MAX)).collect();
-    if !granted.is_empty() {
+    let mut satisfied: FxHashMap<Global, u8> =
+        candidates.map(|result| (result.body.global(), u8::MAX)).collect();
+    if !satisfied.is_empty() {
         for (caller, callee) in
             live().flat_map(|caller| caller.mentions.calls.iter().map(move |callee| (caller, callee)))
         {
-            granted
+            satisfied
                 .entry(*callee)
-                .and_modify(|bits| *bits &= caller.granted.get(callee).copied().unwrap_or(0));
+                .and_modify(|bits| *bits &= caller.satisfied.get(callee).copied().unwrap_or(0));
         }
     }
-    let wishes = |global: Global| {
-        results[global.index()].iter().flat_map(|result| &result.summary.contract.wishes).enumerate()
+    let preconditions = |global: Global| {
+        results[global.index()].iter().flat_map(|result| &result.summary.contract.preconditions).enumerate()
     };
-    granted
+    satisfied
         .into_iter()
         .map(|(global, bits)| {
-            (global, wishes(global).filter(|(at, _)| bits >> at & 1 == 1).map(|(_, &wish)| wish).collect())
+            (
+                global,
+                preconditions(global)
+                    .filter(|(at, _)| bits >> at & 1 == 1)
+                    .map(|(_, &precondition)| precondition)
+                    .collect(),
+            )
         })
         .collect()
 }

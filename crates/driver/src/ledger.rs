@@ -6,7 +6,7 @@ use midge_ir::Global;
 
 use crate::census::Mentions;
 use crate::per_thread::PerThread;
-use crate::runner::Progress;
+use crate::progress::Progress;
 use crate::{InternalError, Statistics};
 
 /// The entries of all threads.

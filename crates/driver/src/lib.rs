@@ -29,30 +29,30 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod added;
 mod cache;
 mod census;
 mod early;
 mod error;
 mod late;
 mod ledger;
+mod module_passes;
 mod observer;
 mod optimizer;
 mod per_thread;
 mod pipeline;
+mod progress;
 mod published;
 mod runner;
 mod schedule;
 mod statistics;
 mod transcript;
-mod whole;
+
 mod worlds;
 
-pub use added::Position;
 pub use cache::Cache;
 pub use error::{Error, InternalError};
 pub use observer::{Journal, Observer, PassRun, RemarkLog, Visit};
 pub use optimizer::{Optimizer, Options};
-pub use pipeline::{Backend, Level, PASSES, Pass, Phase, Pipeline, UnknownPass};
+pub use pipeline::{Backend, Level, PASSES, Pass, Phase, Pipeline, Position, UnknownPass};
 pub use statistics::Statistics;
 pub use worlds::{Update, Version, World, Worlds};

@@ -5,14 +5,15 @@ use std::sync::Arc;
 use midge_analysis::{VerifyError, verify_function, verify_globals};
 use midge_ir::{Function, Global, Module, SecondaryMap};
 use midge_transforms::inline::InlinePolicy;
-use midge_transforms::{Context, dead_globals, declarations, hooks};
+use midge_transforms::{Context, ee_instrument, globaldce};
 use rayon::prelude::*;
 
 use crate::census::{Census, Keep, Mentions};
 use crate::late::Finished;
 use crate::ledger::Outline;
-use crate::pipeline::Phase;
-use crate::runner::{Progress, Runner};
+use crate::pipeline::{Declared, Phase};
+use crate::progress::Progress;
+use crate::runner::Runner;
 use crate::{Cache, Error, Observer, Pipeline, Statistics, early, late};
 
 /// How to optimise.
@@ -70,7 +71,7 @@ impl Optimizer {
     /// out any other body that neither these nor the module's own roots reach, and the result is the same.
     pub fn roots(&self, module: &Module) -> Vec<Global> {
         match self.runner.keep() {
-            Keep::Reachable if !self.defers_read_phase() => hooks::participants(module),
+            Keep::Reachable if !self.defers_read_phase() => ee_instrument::participants(module),
             _ => module.globals.keys().collect(),
         }
     }
@@ -97,6 +98,8 @@ impl Optimizer {
         let read = self.runner.ledger.statistics();
         assert_eq!(read.functions_read, module.functions().count() as u64, "each body is prepared once");
         verify_globals(module)?;
+        // A reader may have added declarations since the first body was prepared.
+        self.runner.declared = Declared::by(module).into();
         if self.runner.options.pipeline.is_empty() {
             return Ok(Statistics {
                 functions_left: read.functions_read,
@@ -115,9 +118,6 @@ impl Optimizer {
             });
         }
         self.runner.ledger.check()?;
-        if self.runner.options.pipeline.describes_library() && self.runner.may_run_another() {
-            declarations::run(module);
-        }
         let published = early::run(&mut self.runner, module);
         self.runner.ledger.check()?;
         let results = late::run(&mut self.runner, module, published);
@@ -166,7 +166,7 @@ impl Optimizer {
             module.define(body);
         }
         let live = Census::take(module, self.runner.keep(), |global| Some(&mentions[global])).live;
-        dead_globals::remove_all_but(module, &live);
+        globaldce::remove_all_but(module, &live);
         let sizes = || module.functions().map(|function| mentions[function.global()].size as u64);
         Statistics {
             functions_left: sizes().count() as u64,

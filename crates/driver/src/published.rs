@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use crate::cache::Stamp;
 use crate::census::{Census, Mentions};
 use crate::ledger::Ledger;
-use crate::runner::Progress;
+use crate::progress::Progress;
 use crate::transcript::{Revised, Revision};
 
 /// A function that has been through the early phase. It never changes again.
@@ -22,8 +22,8 @@ pub(crate) struct Published {
     pub summary: Summary,
     pub mentions: Mentions,
     pub progress: Progress,
-    /// For each callee with wishes, those that this function's calls grant.
-    pub granted: FxHashMap<Global, u8>,
+    /// For each callee with preconditions, those that this function's calls grant.
+    pub satisfied: FxHashMap<Global, u8>,
     pub earlier: Earlier,
     pub stamp: Stamp,
 }

@@ -1,6 +1,7 @@
 //! Counts of what the optimiser did.
 
 use midge_ir::ValueStatistics;
+use midge_transforms::Changed;
 use midge_transforms::prove::Tally;
 
 use crate::PASSES;
@@ -75,6 +76,12 @@ impl Statistics {
     pub fn follow_with(&mut self, later: &Self) {
         self.add(&Self { functions_read: 0, instructions_read: 0, ..later.clone() });
         (self.functions_left, self.instructions_left) = (later.functions_left, later.instructions_left);
+    }
+
+    /// Adds a run of the pass at position `pass` in [`PASSES`].
+    pub(crate) fn count_run(&mut self, pass: usize, changed: Changed) {
+        self.runs[pass].0 += 1;
+        self.runs[pass].1 += u64::from(changed == Changed::Yes);
     }
 
     /// Adds a function of `size` instructions that has just been read.

@@ -52,7 +52,7 @@ fn an_empty_block_stays_between_many_edges_and_many_phis() {
     let ways = lines(N, |i| format!("w{i}: call void @use(i32 {i}) br label %empty"));
     let start = "define void @f(i32 %x, i1 %c) { entry: br i1 %c, label %fork, label %join fork: ";
     check_entries(
-        "tidy",
+        "simplifycfg",
         &[start, &fork(), &ways, "empty: br label %join join: ", &phis("empty", "entry"), &uses()].concat(),
     );
 }
@@ -63,7 +63,7 @@ fn variables_beyond_the_budget_stay_in_memory() {
     let ways = lines(N, |i| format!("w{i}: store i32 %x, ptr %s{i} br label %join"));
     let loads = lines(N, |i| format!("%v{i} = load i32, ptr %s{i}"));
     let text = ["define void @f(i32 %x) { ", &slots, &fork(), &ways, "join: ", &loads, &uses()].concat();
-    assert!((1..N).contains(&check_entries("promote,promote,promote", &text).matches("alloca").count()));
+    assert!((1..N).contains(&check_entries("mem2reg,mem2reg,mem2reg", &text).matches("alloca").count()));
 }
 
 #[test]
@@ -77,7 +77,7 @@ fn short_lived_variables_are_promoted_however_long_their_frontiers() {
         )
     });
     let text = format!("define void @f(i32 %x, i1 %c) {{ {slots} {} {ways} w{N}: ret void }}", fork());
-    let output = check_entries("promote", &text);
+    let output = check_entries("mem2reg", &text);
     assert_eq!(["alloca", "phi"].map(|word| output.matches(word).count()), [0, N]);
 }
 
@@ -95,7 +95,7 @@ fn threaded_values_beyond_the_budget_go_through_memory() {
         )
     });
     let text = format!("define void @f(i32 %x, i1 %c, i1 %d) {{ br label %b0 {tests} b{}: {}", N / 5, uses());
-    assert!(check_entries("thread", &text).contains("alloca"));
+    assert!(check_entries("jump-threading", &text).contains("alloca"));
 }
 
 #[test]
@@ -112,7 +112,7 @@ fn a_forced_callee_of_many_calls_gets_a_pad_of_its_own() {
         phis("first", "second"),
         uses()
     );
-    assert!(!check_entries("always-inline", &text).contains("@callee"));
+    assert!(!check_entries("inline<always>", &text).contains("@callee"));
 }
 
 #[test]

@@ -201,11 +201,12 @@ fn the_query_says_why_a_loop_cannot_be_peeled() {
 fn a_bad_factor_is_explained() {
     let error = |list| midge_driver::Pipeline::parse(list).unwrap_err().to_string();
     assert_eq!(
-        error("dce,peel-after=-1"),
-        "the factor of `peel-after` must be from 0 to 4294967295, not `-1`"
+        error("dce,loop-peel<last=-1>"),
+        "the count in `loop-peel<last=N>` must be from 0 to 4294967295, not `-1`"
     );
-    assert_eq!(error("dce=2"), "`dce` takes no factor");
-    assert_eq!(error("pare=2"), "there is no pass called `pare`");
+    assert_eq!(error("loop-peel<middle>"), "`loop-peel` has no option `middle`, only `first`, `last`");
+    assert_eq!(error("dce<last=2>"), "`dce` has no option `last=2`");
+    assert_eq!(error("pare<last=2>"), "there is no pass called `pare`");
 }
 
 /// A program that prints a digest of what a 3-bit loop does with every offset, bound, stride and trip count.
@@ -275,7 +276,7 @@ fn a_split_loop_does_the_same_wherever_its_counter_wraps() {
     let check = |predicate, step, otherwise| {
         let module = comparing_program(predicate, step, otherwise);
         assert_eq!(
-            output(&edited(&module, loops::split::run)),
+            output(&edited(&module, loops::irce::run)),
             output(&module),
             "{predicate} {step} {otherwise}"
         );

@@ -79,7 +79,7 @@ fn the_pieces_of_a_slot_are_fragments_even_if_never_read() {
         "value(i64 %y, !10, ()",
         "value(i64 %y, !12, (fragment, 64, 64)",
     ];
-    let mut found = records("scalarize", function);
+    let mut found = records("sroa", function);
     found.sort();
     assert_eq!(found, expected);
 }
@@ -92,7 +92,7 @@ fn a_variable_behind_a_promoted_pointer_stays_in_memory() {
           store ptr %p, ptr %slot
           ret void
         }";
-    assert_eq!(records("promote", function), ["value(ptr %p, !10, (plus_uconst, 8, deref)"]);
+    assert_eq!(records("mem2reg", function), ["value(ptr %p, !10, (plus_uconst, 8, deref)"]);
 }
 
 #[test]
@@ -110,7 +110,7 @@ fn an_assignment_that_loses_its_block_leaves_no_stale_value() {
           call void @use(i64 1)
           ret void
         }";
-    assert_eq!(records("tidy", function), ["value(i64 1, !10, ()", "value(ptr poison, !10, ()"]);
+    assert_eq!(records("simplifycfg", function), ["value(i64 1, !10, ()", "value(ptr poison, !10, ()"]);
     assert_eq!(records("simplify", &function.replace("br i1 %c", "br i1 false")), ["value(i64 1, !10, ()"]);
 }
 

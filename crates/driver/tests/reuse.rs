@@ -51,7 +51,7 @@ fn a_context_does_not_give_one_function_the_contract_of_another() {
     .unwrap();
     let has_range = |name| {
         let (mut context, mut function) = (Context::new(&module), body(&module, name));
-        prove::survey(&mut body(&module, "small"), &mut context);
+        prove::infer_contracts(&mut body(&module, "small"), &mut context);
         edit::compact(&mut function, &mut context.analyses);
         Summary::new(&function, &mut context).contract.result.is_some()
     };
@@ -90,9 +90,9 @@ fn a_listed_pass_runs_again_whenever_the_function_has_changed() {
         let options = Options { pipeline: Pipeline::parse(names).unwrap(), ..Options::default() };
         Optimizer::new(options).optimize(&mut midge_llvm::read(JUMP).unwrap()).unwrap().runs[simplify].0
     };
-    assert_eq!(runs("simplify,tidy,simplify"), 2);
+    assert_eq!(runs("simplify,simplifycfg,simplify"), 2);
     assert_eq!(runs("simplify,simplify,simplify"), 2);
-    assert_eq!(runs("simplify,simplify,tidy,simplify"), 3);
+    assert_eq!(runs("simplify,simplify,simplifycfg,simplify"), 3);
 }
 
 #[test]

@@ -16,7 +16,7 @@ fn acts(pass: &str, text: &str) -> [bool; 3] {
             Options { pipeline: Pipeline::parse(pass).unwrap(), verify_each: true, ..Options::default() };
         let statistics = Optimizer::new(options).with_observer(log.clone()).optimize(&mut module).unwrap();
         match pass {
-            "rotate" | "thread" => statistics.runs.iter().any(|&(_, changes)| changes > 0),
+            "loop-rotate" | "jump-threading" => statistics.runs.iter().any(|&(_, changes)| changes > 0),
             // The others also report a change when they only give a loop its form, or a call its attributes.
             _ => log.take().iter().any(|remark| remark.outcome == Outcome::Done),
         }
@@ -62,8 +62,8 @@ fn rotation_copies_ever_shorter_headers() {
             stores(count)
         )
     };
-    assert_eq!(acts("rotate", &module(1)), [true, true, false]);
-    assert_eq!(acts("rotate", &module(8)), [true, false, false]);
+    assert_eq!(acts("loop-rotate", &module(1)), [true, true, false]);
+    assert_eq!(acts("loop-rotate", &module(8)), [true, false, false]);
 }
 
 #[test]
@@ -83,17 +83,17 @@ fn threading_copies_only_the_shortest_tests() {
             stores(count)
         )
     };
-    assert_eq!(acts("thread", &module(2)), [true, true, true]);
-    assert_eq!(acts("thread", &module(3)), [true, false, false]);
+    assert_eq!(acts("jump-threading", &module(2)), [true, true, true]);
+    assert_eq!(acts("jump-threading", &module(3)), [true, false, false]);
 }
 
 #[test]
 fn loops_are_not_copied() {
     for (pass, text) in [
-        ("peel", include_str!("passes/peel/settling.ll")),
-        ("split-loops", include_str!("passes/split-loops/checks.ll")),
-        ("unswitch", include_str!("passes/unswitch/two-versions.ll")),
-        ("vectorize", include_str!("passes/vectorize/overlap.ll")),
+        ("loop-peel", include_str!("passes/loop-peel/settling.ll")),
+        ("irce", include_str!("passes/irce/checks.ll")),
+        ("simple-loop-unswitch", include_str!("passes/simple-loop-unswitch/two-versions.ll")),
+        ("loop-vectorize", include_str!("passes/loop-vectorize/overlap.ll")),
     ] {
         assert_eq!(acts(pass, text), [true, false, false], "{pass}");
     }

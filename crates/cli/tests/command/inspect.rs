@@ -117,8 +117,8 @@ fn each_graph_has_its_edges() {
 #[test]
 fn a_function_is_printed_after_a_pass_that_changes_it() {
     let folder = Folder::with(EXAMPLE);
-    let dumps = folder.midge("opt in.ll --print-after scalarize --function square").stderr;
-    assert!(dumps.starts_with("; after scalarize, in the read phase\ndefine"), "{dumps}");
+    let dumps = folder.midge("opt in.ll --print-after sroa --function square").stderr;
+    assert!(dumps.starts_with("; after sroa, in the read phase\ndefine"), "{dumps}");
     assert!(dumps.matches("define").count() == 1 && !dumps.contains("alloca"), "{dumps}");
     folder.midge("opt in.ll --print-after all --function cube").assert_fails(1, &["`cube`"]);
 }

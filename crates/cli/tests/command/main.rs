@@ -12,6 +12,7 @@ mod native;
 mod opt;
 #[cfg(unix)]
 mod outputs;
+mod pipeline;
 #[cfg(unix)]
 mod reduce;
 mod run;

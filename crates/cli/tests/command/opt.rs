@@ -48,7 +48,7 @@ fn the_options_of_llvms_opt_are_accepted() {
 fn llvms_passes_map_to_midges_or_are_refused() {
     let folder = Folder::with(EXAMPLE);
     let output = |options| folder.midge(&format!("opt {options} in.ll")).printed();
-    assert_eq!(output("-passes=function(mem2reg,instsimplify)"), output("--passes promote,simplify"));
+    assert_eq!(output("-passes=function(mem2reg,instsimplify)"), output("--passes mem2reg,simplify"));
     let twice = output("-passes=mem2reg,default<O1>,instcombine -stats");
     assert!(!twice.contains("@square(") && twice.contains("i32 144"), "{twice}");
     folder.midge("opt -passes=sroa,mergefunc in.ll").assert_fails(2, &["`mergefunc`", "LLVM"]);
@@ -159,8 +159,7 @@ fn bisecting_runs_from_nothing_to_everything() {
 fn reports_go_to_standard_error() {
     let folder = Folder::with(EXAMPLE);
     let (timed, counted) = (folder.midge("opt in.ll --time-passes"), folder.midge("opt in.ll --stats"));
-    let passes = folder.midge("passes").printed();
-    for name in [passes.split(' ').next().unwrap(), "read", "print"] {
+    for name in ["sroa", "read", "print"] {
         assert!(timed.stderr.contains(&format!("\n{name} ")), "no {name} in:\n{}", timed.stderr);
     }
     let count = |line: &str| line.split_whitespace().next().unwrap().parse::<u64>().unwrap();

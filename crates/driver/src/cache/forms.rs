@@ -1,8 +1,8 @@
 //! How each of the IR's plain types, and each fact that crosses a call or concerns the whole module, is written.
 
+use midge_analysis::prover::{Contract, Operand, Relation, When};
 use midge_ir::*;
-use midge_transforms::prove::{Contract, Relation, Term, When};
-use midge_transforms::whole::{Decision, Interface, Passing, Piece};
+use midge_transforms::{Decision, Interface, Passing, Piece};
 use num_bigint::BigInt;
 
 use super::catalogue::Thing;
@@ -19,7 +19,7 @@ structs! {
     Captures { result, other }
     ComdatData { name, selection }
     Constant { ty, kind }
-    Contract { result, promises, wishes }
+    Contract { result, postconditions, preconditions }
     DebugRecord { kind, variable, expression, operands, is_list, location }
     Expression { op, operands }
     FunctionType { result, params, variadic }
@@ -85,7 +85,7 @@ enums! {
     Signedness { Signed, Unsigned }
     SlotKind { Plain, Arguments, SwiftError }
     TargetType { Tile, Extension { name, types, numbers } }
-    Term { Param(index), Result }
+    Operand { Param(index), Result }
     When { Always, Zero, NonZero }
 }
 

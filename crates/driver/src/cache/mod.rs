@@ -17,17 +17,18 @@ mod forms;
 mod store;
 
 use midge_analysis::Analyses;
+use midge_analysis::prover::Contract;
 use midge_ir::{Function, Global, Module};
 use midge_transforms::Context;
-use midge_transforms::prove::Contract;
-use midge_transforms::whole::Decisions;
+use midge_transforms::Decisions;
 use rayon::prelude::*;
 
 pub use store::Cache;
 
 use crate::pipeline::Phase;
+use crate::progress::Progress;
 use crate::published::{Published, View};
-use crate::runner::{Progress, Runner};
+use crate::runner::Runner;
 use crate::transcript::{Recorder, Revision, Transcript};
 use catalogue::{Catalogue, Thing};
 use codec::{Reader, Writer};
@@ -90,7 +91,7 @@ impl<'a> Tasks<'a> {
                 "{} {phase:?} {:?} {:?}",
                 env!("CARGO_PKG_VERSION"),
                 runner.options,
-                runner.has_queries.get()
+                runner.declared.get()
             );
             writer
                 .put(&cache.identity)
@@ -115,7 +116,7 @@ impl<'a> Tasks<'a> {
                 writer.put(&catalogue.digest(thing));
             }
             for decisions in rounds {
-                writer.put(&decisions.premises(stamp.things.iter().filter_map(Thing::as_global)).0);
+                writer.put(&decisions.for_function(stamp.things.iter().filter_map(Thing::as_global)).0);
             }
             stamp.revision = digest(&writer.finish());
         });
@@ -177,10 +178,11 @@ impl Session<'_> {
             self.cache.get(Shelf::Results, key).filter(|_| transcript.replay(&task.view.rehearsal()))?;
         let mut reader = Reader::new(&self.catalogue, bytes)?;
         let (body, progress) = reader.get()?;
-        let (own, granted): (Contract, Vec<(Global, u8)>) = reader.get()?;
+        let (own, satisfied): (Contract, Vec<(Global, u8)>) = reader.get()?;
 
         (*task.body, *task.progress, task.context.analyses) = (body, progress, Analyses::default());
-        (task.context.contracts.own, task.context.contracts.granted) = (own, granted.into_iter().collect());
+        (task.context.contracts.own, task.context.contracts.satisfied) =
+            (own, satisfied.into_iter().collect());
         transcript.replay(task.view);
         [Shelf::Transcripts, Shelf::Results].into_iter().for_each(|shelf| self.cache.keep(shelf, key));
         Some(Stamp { revision: digest(bytes), things: reader.table })
@@ -188,9 +190,9 @@ impl Session<'_> {
 
     fn keep(&self, key: Digest, transcript: &Transcript, task: &Task) -> Stamp {
         let (mut writer, contracts) = (Writer::new(&self.catalogue), &task.context.contracts);
-        let mut granted: Vec<(Global, u8)> = contracts.granted.clone().into_iter().collect();
-        granted.sort_unstable();
-        let things = writer.put(task.body).put(task.progress).put(&contracts.own).put(&granted).things();
+        let mut satisfied: Vec<(Global, u8)> = contracts.satisfied.clone().into_iter().collect();
+        satisfied.sort_unstable();
+        let things = writer.put(task.body).put(task.progress).put(&contracts.own).put(&satisfied).things();
         let bytes = writer.finish();
         let stamp = Stamp { revision: digest(&bytes), things };
         if writer.is_faithful {

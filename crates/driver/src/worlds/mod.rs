@@ -19,13 +19,13 @@ use std::sync::{Arc, OnceLock};
 
 use midge_analysis::{Analyses, VerifyError, verify_function};
 use midge_ir::{EntityRef, Function, Global, LibraryFunction, Module};
-use midge_transforms::hooks;
+use midge_transforms::ee_instrument;
 use rustc_hash::FxHashMap;
 
 pub use update::Update;
 
 use crate::Optimizer;
-use crate::pipeline::ModulePass;
+use crate::pipeline::{Declared, steps};
 use crate::runner::Runner;
 use crate::transcript::Revision;
 use graph::{Graph, State};
@@ -101,7 +101,7 @@ impl Worlds {
     pub fn new(optimizer: Optimizer) -> Self {
         let mut runner = optimizer.into_runner();
         // A later definition may be the first to ask.
-        runner.has_queries = OnceLock::from(true);
+        runner.declared = OnceLock::from(Declared::ALL);
         Self {
             runner,
             graph: Graph::default(),
@@ -131,7 +131,7 @@ impl Worlds {
             return Err(VerifyError { global, value: None, message });
         }
         if self.wants_hooks(module, &body) {
-            hooks::run(&mut body, module);
+            ee_instrument::run(&mut body, module);
         }
         // Passes read declarations without asking anyone, so all that may have seen an old one starts afresh.
         let data = &module.globals[global];
@@ -169,17 +169,16 @@ impl Worlds {
 
     /// Whether `body` has yet to get calls to hooks, which may have to be declared in the module.
     fn wants_hooks(&self, module: &Module, body: &Function) -> bool {
-        hooks::are_wanted(module, body)
-            && self.runner.options.pipeline.find_step(ModulePass::CallHooks).is_some()
+        ee_instrument::are_wanted(module, body) && self.runner.options.pipeline.has(steps::EE_INSTRUMENT)
     }
 
-    /// Runs the pass `hooks` on the bodies that have been added to `module` directly.
+    /// Runs the pass `ee-instrument` on the bodies that have been added to `module` directly.
     fn call_hooks_in_new_bodies(&self, module: &mut Module) -> Result<(), VerifyError> {
         for global in (self.graph.adopted..module.globals.len()).map(Global::new) {
             if let Some(mut body) = module.body(global).filter(|body| self.wants_hooks(module, body)).cloned()
             {
                 verify_function(module, &body, &mut Analyses::default())?;
-                hooks::run(&mut body, module);
+                ee_instrument::run(&mut body, module);
                 module.define(body);
             }
         }
@@ -199,7 +198,7 @@ impl Worlds {
                     return Err(VerifyError { global, value: None, message });
                 }
             }
-            if self.runner.options.pipeline.describes_library()
+            if self.runner.options.pipeline.has(steps::INFERATTRS)
                 && LibraryFunction::declared_by(module, global).is_some()
             {
                 module.assumed_library.push(global);

@@ -5,7 +5,7 @@ use midge_transforms::inline::{Callee, Callees, Summary};
 
 use super::Version;
 use super::graph::{Graph, State};
-use crate::runner::Progress;
+use crate::progress::Progress;
 use crate::transcript::{Revised, Revision, Transcript};
 
 /// A result, and the answers that it was made from.

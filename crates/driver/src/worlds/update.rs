@@ -5,15 +5,15 @@ use std::sync::Arc;
 use midge_analysis::verify_globals;
 use midge_ir::{Attribute, Function, Global, Module, Op};
 use midge_transforms::inline::{Callees, Summary};
-use midge_transforms::{Changed, declarations};
+use midge_transforms::{Changed, inferattrs};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::graph::State;
 use super::record::{Early, Late, Record};
 use super::{Version, World, Worlds};
-use crate::pipeline::Phase;
-use crate::runner::Progress;
+use crate::pipeline::{Phase, steps};
+use crate::progress::Progress;
 use crate::transcript::Recorder;
 use crate::{Error, InternalError};
 
@@ -174,11 +174,11 @@ impl Worlds {
         }))
     }
 
-    /// Runs the pass `declarations` on the calls in `body`, since an update cannot change the module.
+    /// Runs the pass `inferattrs` on the calls in `body`, since an update cannot change the module.
     fn describe_library_calls(&self, module: &Module, body: &mut Function, progress: &mut Progress) {
-        if self.runner.options.pipeline.describes_library()
+        if self.runner.options.pipeline.has(steps::INFERATTRS)
             && !progress.is_exempt
-            && declarations::run_on_calls(body, module) == Changed::Yes
+            && inferattrs::run_on_calls(body, module) == Changed::Yes
         {
             progress.disturb();
         }

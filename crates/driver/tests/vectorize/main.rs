@@ -56,10 +56,10 @@ fn check_all(pass: &str, write: fn(u64) -> String) {
 
 #[test]
 fn random_loops_are_refined() {
-    check_all("vectorize", loops::module);
+    check_all("loop-vectorize", loops::module);
 }
 
 #[test]
 fn random_straight_code_is_refined() {
-    check_all("pack", lanes::module);
+    check_all("slp-vectorizer", lanes::module);
 }

@@ -24,8 +24,8 @@ use midge_cranelift::{ObjectOptions, Processor};
 use midge_driver::{Backend, Cache, Level, Optimizer, Pipeline};
 use midge_ir::{Global, Module};
 use midge_transforms::Context;
-use midge_transforms::lower::second_returns;
 use midge_transforms::remark::Remark;
+use midge_transforms::second_returns;
 use rayon::prelude::*;
 
 use self::choice::{Assignment, Reason};

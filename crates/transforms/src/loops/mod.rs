@@ -7,26 +7,19 @@
 //! 3. It edits, with an [`Expander`] and [`RegionCopy`](crate::region::RegionCopy). The analyses are then out of date,
 //!    but editing a closed loop and its preheader leaves the [`Shape`] and the plan of any disjoint loop right.
 
-mod body;
-pub mod carry;
-mod close;
-pub mod counters;
-mod crossing;
-pub mod delete;
-mod expand;
-mod form;
-mod hints;
-pub mod hoist;
-pub mod idioms;
+mod common;
+pub mod deletion;
+pub mod idiom;
+pub mod indvars;
+pub mod irce;
+pub mod licm;
+pub mod load_elim;
 pub mod peel;
-mod promote;
-pub mod repeat;
+pub mod reduce;
 pub mod rotate;
-pub mod split;
-mod stretch;
 pub mod unroll;
 pub mod unswitch;
 
-pub use expand::Expander;
-pub use form::{Exit, Form, FormCache, Shape, with_form};
-pub use hints::{Hints, Transformation};
+pub use common::expand::Expander;
+pub use common::form::{Exit, Form, FormCache, Shape, with_form};
+pub use common::hints::{Hints, Transformation};

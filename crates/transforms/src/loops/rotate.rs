@@ -13,11 +13,11 @@
 use midge_analysis::is_speculatable;
 use midge_ir::{Block, Function, Module, Op, Predicate};
 
-use super::form::is_failure;
 use super::{Exit, Form, Shape, with_form};
+use crate::loops::common::form::is_failing_exit;
 use crate::region::{self, RegionCopy, Repair};
 use crate::size::Goal;
-use crate::{Changed, Context, edit, tidy};
+use crate::{Changed, Context, edit};
 
 /// The largest header that is copied.
 const LARGEST_HEADER: usize = 16;
@@ -43,7 +43,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
         if !rotated.is_empty() {
             repair.finish(function, context);
             for block in rotated.iter().flat_map(|shape| [shape.preheader, shape.latch]) {
-                tidy::absorb_successor(function, block);
+                edit::absorb_successor(function, block);
             }
         }
         // Every edit changes the graph, which counts by itself.
@@ -60,7 +60,7 @@ enum Plan {
 
 fn plan(module: &Module, function: &Function, form: &Form, shape: &Shape) -> Option<Plan> {
     let last_test = last_test(function, form, shape);
-    let leaves = |exit: &Exit| !is_failure(function, exit.to);
+    let leaves = |exit: &Exit| !is_failing_exit(function, exit.to);
     let tests_last = shape.exits.iter().any(|exit| exit.from == last_test && leaves(exit));
     match shape.exits.first() {
         Some(&exit) if !tests_last && leaves(&exit) && is_movable(module, function, shape, exit) => {

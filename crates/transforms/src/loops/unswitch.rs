@@ -2,22 +2,21 @@
 //!
 //! What one outcome can reach of the loop is copied, and the original keeps the other outcome. If the copied outcome
 //! leaves the loop, the copy is only the start of one iteration; and if that has no effect, it all but vanishes and
-//! the move is free. Any other copy must fit a budget. With a check gone, more can be [hoisted](super::hoist), which
-//! may make the next check invariant, so the two take turns.
+//! the move is free. Any other copy must fit a budget. With a check gone, more can be [hoisted](super::licm), which
+//! may make the next check invariant, so the pipeline runs the two in turn.
 //!
-//! Time: O(instructions) for each of a few rounds.
+//! Time: O(instructions).
 
 use midge_analysis::is_well_defined;
-use midge_ir::{Block, EntitySet, Function, Module, Op, Type, Value};
+use midge_ir::{Block, Function, Module, Op, Type, Value};
 use smallvec::SmallVec;
 
-use super::body::{Body, is_silent};
-use super::{Form, Hints, Shape, Transformation, hoist, with_form};
+use super::{Form, Hints, Shape, Transformation, with_form};
+use crate::loops::common::effects::{LoopEffects, is_silent};
 use crate::region::{self, RegionCopy};
 use crate::size::Goal;
 use crate::{Changed, Context, edit};
 
-const ROUNDS: usize = 3;
 /// How many branches of a loop are considered, and how many exits may move out of it in one round.
 const MOST_BRANCHES: usize = 6;
 /// The most blocks that are copied, and the most that a copy without effects may cost before it is cleaned up.
@@ -28,26 +27,16 @@ const GROWTH: usize = 16;
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
-    let mut changed = Changed::No;
-    for _ in 0..ROUNDS {
-        let mut headers = EntitySet::<Block>::new();
-        changed |= with_form(function, context, |function, context, form| {
-            let planner = |shape| Planner { module: context.module, form, shape };
-            let closed = form.close(function, |function, shape| {
-                Planner { module: context.module, form, shape }.plan(function).is_some()
-            });
-            for shape in form.innermost_among(closed) {
-                unswitch(function, context, planner(shape));
-                headers.insert(shape.header);
-            }
-            Changed::No
-        });
-        if headers.is_empty() {
-            break;
+    with_form(function, context, |function, context, form| {
+        let module = context.module;
+        let closed =
+            form.close(function, |function, shape| Planner { module, form, shape }.plan(function).is_some());
+        context.exposed.invariants |= !closed.is_empty();
+        for shape in form.innermost_among(closed) {
+            unswitch(function, context, Planner { module, form, shape });
         }
-        changed |= hoist::run_around(function, context, |block| headers.contains(block));
-    }
-    changed
+        Changed::No
+    })
 }
 
 type Blocks = SmallVec<[Block; MOST_BLOCKS]>;
@@ -153,7 +142,8 @@ fn unswitch(function: &mut Function, context: &Context, planner: Planner) {
             (function.terminator(preheader), [0, 1].map(|way| function.outgoing(plan.block)[way]));
         // The loop might never have branched on a condition that is poison.
         let is_safe = is_well_defined(module, function, plan.condition)
-            || Body::of(module, function, planner.form, shape).is_certain(function.terminator(plan.block));
+            || LoopEffects::of(module, function, planner.form, shape)
+                .is_certain(function.terminator(plan.block));
         let condition = if is_safe {
             plan.condition
         } else {

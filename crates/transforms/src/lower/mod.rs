@@ -1,6 +1,7 @@
-//! The last passes for a back end. Cranelift needs `strides` and `schedule`, which LLVM's does itself, and LLVM's needs
-//! `second_returns`.
+//! The passes that replace a front end's hints and questions by ordinary code, or fit the code to a back end.
 
+pub mod lower_checks;
+pub mod lower_constant_intrinsics;
+pub mod lower_expect;
 pub mod schedule;
 pub mod second_returns;
-pub mod strides;

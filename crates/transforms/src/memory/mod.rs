@@ -1,10 +1,5 @@
-//! The passes that remove traffic to memory which [scalar replacement](crate::scalarize) has had to leave.
+//! The passes that remove the loads, stores and copies which [scalar replacement](crate::sroa) has had to leave.
 
-pub mod allocations;
-mod contents;
-pub mod loads;
-pub mod slots;
-pub mod stores;
-mod trail;
-
-pub(crate) use contents::is_in_slot;
+pub mod dse;
+pub mod load_pre;
+pub mod stack_coalescing;

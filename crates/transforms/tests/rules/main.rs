@@ -1,6 +1,6 @@
 //! Checks every algebraic rule against the meaning of the operations that it rewrites.
 //!
-//! There is one test for each place in `src/rules` where a rule ends, so a new rule has a test at once. It draws
+//! There is one test for each place in `src/utils/rules` where a rule ends, so a new rule has a test at once. It draws
 //! terms until the real rewriter applies that rule, and fails if it never does. It then varies those terms to
 //! find the rule's other *shapes*: the smallest terms that it applies to, whatever their flags and constants.
 //! Each shape is tried with all flags and constants, and each rewrite on all inputs, undef and poison included.

@@ -69,7 +69,7 @@ impl Function<'_> {
 
 /// All the rules.
 pub fn find() -> Vec<Site> {
-    let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src/rules")).unwrap();
+    let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src/utils/rules")).unwrap();
     let read =
         |entry: std::fs::DirEntry| (entry.file_name().into_string(), std::fs::read_to_string(entry.path()));
     let files = folder.map(|entry| read(entry.unwrap()));

@@ -1,4 +1,4 @@
-; passes: inline,dead-globals
+; passes: inline,globaldce
 ; The callee writes to its own copy, and its tail call may now see the caller's stack.
 declare void @show(ptr)
 define internal void @callee(ptr byval(i64) align 8 %copy, ptr %other) {

@@ -1,4 +1,4 @@
-; passes: inline,exact-sizes
+; passes: inline,lower-constant-intrinsics<exact-sizes>
 ; A callee that is too large otherwise is inlined where that lets its fortified call be checked.
 declare i64 @llvm.objectsize.i64.p0(ptr, i1, i1, i1) nounwind willreturn memory(none)
 declare ptr @__memset_chk(ptr, i32, i64, i64)

@@ -1,4 +1,4 @@
-; passes: inline,dead-globals
+; passes: inline,globaldce
 ; Each copy is inlined at a call location of its own.
 define internal i32 @square(i32 %x) !dbg !3 {
   %r = mul i32 %x, %x, !dbg !DILocation(line: 2, scope: !3)

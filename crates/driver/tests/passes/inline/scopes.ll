@@ -1,4 +1,4 @@
-; passes: inline,dead-globals
+; passes: inline,globaldce
 define internal void @add_to_all(ptr noalias %to, ptr noalias %amount) alwaysinline {
 entry:
   br label %loop

@@ -1,4 +1,4 @@
-; passes: inline,dead-globals
+; passes: inline,globaldce
 ; The callee's call now unwinds to the caller's pad, its own pad takes on the caller's clause, and its resume
 ; becomes a jump to the handler.
 declare void @risky()

@@ -1,4 +1,4 @@
-; passes: prove,simplify,tidy,dce
+; passes: prove,simplify,simplifycfg,dce
 ; The upper end only falls from the length, and the midpoint is below it.
 declare void @out_of_bounds() noreturn
 declare i1 @goes_right(i64)

@@ -1,4 +1,4 @@
-; passes: inline,globals,signatures
+; passes: inline,globalopt,signatures
 ; The store goes once inlining has shown where it leads, and the new call takes its id. It must not be adapted again.
 @idle = internal global i32 0
 declare void @use(i32)

@@ -1,4 +1,4 @@
-; passes: switches,tidy
+; passes: switches,simplifycfg
 ; The cases straddle zero. One phi is linear in them, and the other fits in a word.
 define i32 @linear_and_packed(i8 %x) {
   switch i8 %x, label %done [ i8 -1, label %a  i8 0, label %b  i8 1, label %c ]

@@ -1,4 +1,4 @@
-; passes: switches,tidy
+; passes: switches,simplifycfg
 declare void @use(i32)
 ; The second test of 1 can never hold, and the phi tells the two ways to %done apart.
 define i32 @chain(i32 %x) {

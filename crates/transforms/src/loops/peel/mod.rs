@@ -39,9 +39,9 @@ mod policy;
 use midge_analysis::TripCount;
 use midge_ir::{BinaryOp, Block, Facts, Function, Module, Op, Predicate, Signedness, Type};
 
-use super::close::MOST_EXITS;
-use super::stretch::Stretch;
 use super::{Expander, Form, Hints, Shape, Transformation, with_form};
+use crate::loops::common::lcssa::MOST_EXITS;
+use crate::loops::common::prefix::Prefix;
 use crate::region::{self, Obstacle};
 use crate::{Changed, Context};
 pub use policy::run;
@@ -197,15 +197,15 @@ impl Peeling {
     }
 
     fn apply(&self, function: &mut Function, module: &Module, shape: &Shape, factor: u32) {
-        let stretch = match *self {
+        let prefix = match *self {
             _ if factor == 0 => None,
-            Self::First => Some(Stretch::first(function, factor)),
+            Self::First => Some(Prefix::first(function, factor)),
             Self::Last { from, ref count } => {
                 all_but(function, module, shape, from, count, factor - u32::from(from == shape.latch))
             }
         };
-        if let Some(stretch) = stretch {
-            stretch.split_off(function, module, &mut shape.clone());
+        if let Some(prefix) = prefix {
+            prefix.split_off(function, module, &mut shape.clone());
         }
     }
 }
@@ -218,7 +218,7 @@ fn all_but(
     from: Block,
     count: &TripCount,
     spared: u32,
-) -> Option<Stretch> {
+) -> Option<Prefix> {
     // A count cannot reach a number that its type cannot hold.
     if i128::from(spared) >= Facts::limits(count.ty.int_width()?, Signedness::Unsigned).1 {
         return None;
@@ -230,7 +230,7 @@ fn all_but(
     let trips = expander.trip_count(count);
     let [spared, back] =
         [spared.into(), -1 - i128::from(spared)].map(|number| expander.constant(number, count.ty));
-    Some(Stretch {
+    Some(Prefix {
         is_entered: expander.emit(Op::compare(Predicate::Ugt, trips, spared), Type::BOOL),
         last: expander.binary(BinaryOp::Add, trips, back),
         ends_loop: None,

@@ -10,10 +10,10 @@ use midge_analysis::{Induction, Linear, TripCount};
 use midge_ir::{Block, EntityRef, Function, Module, Op, Signedness, Value};
 
 use super::all_but;
-use crate::loops::crossing::{Crossing, conditions};
-use crate::loops::stretch::{Stretch, settle};
+use crate::loops::common::counter_test::{CounterTest, conditions};
+use crate::loops::common::prefix::{Prefix, settle};
 use crate::loops::{Form, Hints, Shape, Transformation, with_form};
-use crate::{Changed, Context, edit, region, ssa};
+use crate::{Changed, Context, edit, region, ssa_builder};
 
 /// The most iterations that are peeled from the start.
 const MOST_PEELED: usize = 3;
@@ -38,7 +38,7 @@ enum Plan {
     /// After so many iterations, some phis are invariant, and these comparisons have these outcomes.
     First { iterations: usize, settled: Vec<(Value, bool)> },
     /// The counter of each of these meets its bound in the last iteration.
-    Last { count: TripCount, crossings: Vec<Crossing> },
+    Last { count: TripCount, counter_tests: Vec<CounterTest> },
 }
 
 impl Plan {
@@ -47,10 +47,10 @@ impl Plan {
             return None;
         }
         let candidate = Candidate { function, shape, induction: form.induction(module, function, shape) };
-        let crossings = conditions(module, &candidate.induction, function, shape);
+        let counter_tests = conditions(module, &candidate.induction, function, shape);
         let mut phis =
             function.phis(shape.header).filter_map(|phi| candidate.phi_settles_after(phi)).peekable();
-        if crossings.is_empty() && phis.peek().is_none() {
+        if counter_tests.is_empty() && phis.peek().is_none() {
             return None;
         }
         let affordable =
@@ -60,15 +60,18 @@ impl Plan {
         {
             return None;
         }
-        let settling =
-            crossings.iter().filter_map(|crossing| Some((candidate.settles_after(crossing)?, crossing)));
+        let settling = counter_tests
+            .iter()
+            .filter_map(|counter_test| Some((candidate.settles_after(counter_test)?, counter_test)));
         let (delays, settled): (Vec<_>, Vec<_>) = settling
             .filter(|&(delay, _)| delay <= affordable)
-            .map(|(delay, crossing)| (delay, (crossing.compare, crossing.outcome(Ordering::Greater))))
+            .map(|(delay, counter_test)| {
+                (delay, (counter_test.compare, counter_test.outcome(Ordering::Greater)))
+            })
             .unzip();
         match phis.filter(|&delay| delay <= affordable).chain(delays).max() {
             Some(iterations) => Some(Self::First { iterations, settled }),
-            None => candidate.plan_last(crossings),
+            None => candidate.plan_last(counter_tests),
         }
     }
 
@@ -85,24 +88,26 @@ impl Plan {
             Self::First { iterations, settled } => {
                 let first_copy = function.block_bound();
                 for _ in 0..*iterations {
-                    Stretch::first(function, 1).split_off(function, module, &mut shape);
+                    Prefix::first(function, 1).split_off(function, module, &mut shape);
                 }
                 settle(function, settled.iter().copied());
                 // The loop passes that follow should see where the counters now start, and what is now invariant.
                 let blocks = (first_copy..function.block_bound()).map(Block::new).chain([shape.header]);
                 let phis = blocks.flat_map(|block| function.phis(block)).collect();
-                ssa::remove_trivial_phis(function, phis);
+                ssa_builder::remove_trivial_phis(function, phis);
                 shape.blocks.iter().for_each(|&block| follow_constant(function, block));
             }
-            Self::Last { count, crossings } => {
+            Self::Last { count, counter_tests } => {
                 let outcomes = |progress| {
-                    crossings.iter().map(move |crossing| (crossing.compare, crossing.outcome(progress)))
+                    counter_tests
+                        .iter()
+                        .map(move |counter_test| (counter_test.compare, counter_test.outcome(progress)))
                 };
-                let Some(mut stretch) = all_but(function, module, &shape, shape.latch, count, 0) else {
+                let Some(mut prefix) = all_but(function, module, &shape, shape.latch, count, 0) else {
                     return;
                 };
-                stretch.outcomes.extend(outcomes(Ordering::Less));
-                stretch.split_off(function, module, &mut shape);
+                prefix.outcomes.extend(outcomes(Ordering::Less));
+                prefix.split_off(function, module, &mut shape);
                 settle(function, outcomes(Ordering::Equal));
                 edit::keep_only_edge(function, shape.latch, 1 - shape.back_edge(function));
                 function.set_loop_id(shape.latch, None);
@@ -139,58 +144,59 @@ impl Candidate<'_> {
     }
 
     /// After how many iterations a comparison has the outcome that it then keeps.
-    fn settles_after(&self, crossing: &Crossing) -> Option<usize> {
-        let (gap, speed) = (crossing.gap(self.function)?.as_constant()?, crossing.speed()?.abs());
-        let lasting = crossing.outcome(Ordering::Greater);
+    fn settles_after(&self, counter_test: &CounterTest) -> Option<usize> {
+        let (gap, speed) = (counter_test.gap(self.function)?.as_constant()?, counter_test.speed()?.abs());
+        let lasting = counter_test.outcome(Ordering::Greater);
         if !(0..=speed * MOST_PEELED as i128).contains(&gap) {
             return None;
         }
         let last_to_differ =
-            (0..=MOST_PEELED).rfind(|&at| crossing.outcome((at as i128 * speed).cmp(&gap)) != lasting)?;
-        let never_returns = self.meets_once(crossing) || self.exact_gap(crossing) == Some(gap.into());
+            (0..=MOST_PEELED).rfind(|&at| counter_test.outcome((at as i128 * speed).cmp(&gap)) != lasting)?;
+        let never_returns = self.meets_once(counter_test) || self.exact_gap(counter_test) == Some(gap.into());
         never_returns.then_some(last_to_differ + 1)
     }
 
     /// Whether this is an equality, and the loop ends before the counter can come round to its bound again.
-    fn meets_once(&self, crossing: &Crossing) -> bool {
+    fn meets_once(&self, counter_test: &CounterTest) -> bool {
         let mut counts =
             self.shape.exits.iter().filter_map(|exit| self.induction.trip_count(self.function, exit.from));
-        crossing.predicate.is_equality()
-            && matches!(crossing.speed(), Some(1 | -1))
-            && counts.any(|count| count.ty.int_width() <= crossing.ty.int_width())
+        counter_test.predicate.is_equality()
+            && matches!(counter_test.speed(), Some(1 | -1))
+            && counts.any(|count| count.ty.int_width() <= counter_test.ty.int_width())
     }
 
     /// How far the counter has to go, if neither it nor the bound can wrap.
-    fn exact_gap(&self, crossing: &Crossing) -> Option<Linear> {
-        let speed = crossing.speed()?;
+    fn exact_gap(&self, counter_test: &CounterTest) -> Option<Linear> {
+        let speed = counter_test.speed()?;
         let gap = |signedness| {
             let [counter, bound] =
-                crossing.operands.map(|operand| self.induction.exact(self.function, operand, signedness));
+                counter_test.operands.map(|operand| self.induction.exact(self.function, operand, signedness));
             let (counter, bound) = (counter?, bound?);
             (counter.step.clone().minus(&bound.step)? == speed.into())
                 .then(|| bound.lead_over(self.function, &counter)?.times(speed.signum()))?
         };
-        match crossing.predicate.is_equality() {
+        match counter_test.predicate.is_equality() {
             true => gap(Signedness::Unsigned).or_else(|| gap(Signedness::Signed)),
-            false => gap(crossing.predicate.signedness()),
+            false => gap(counter_test.predicate.signedness()),
         }
     }
 
-    fn plan_last(&self, mut crossings: Vec<Crossing>) -> Option<Plan> {
+    fn plan_last(&self, mut counter_tests: Vec<CounterTest>) -> Option<Plan> {
         // A loop with other exits is for range splitting, which needs the last iteration to stay a loop.
         let ([exit], function) = (&self.shape.exits[..], self.function) else { return None };
         let count =
             self.induction.trip_count(function, exit.from).filter(|_| exit.from == self.shape.latch)?;
         let is_plain = count.guard.is_none() && count.stride == 1 && count.extra == 0;
-        crossings.retain(|crossing| {
+        counter_tests.retain(|counter_test| {
             let is_ahead = |gap: Linear| self.induction.is_non_negative_on_entry(function, &gap);
             is_plain
-                && crossing.ty == count.ty
-                && matches!(crossing.speed(), Some(1 | -1))
-                && crossing.gap(function).as_ref() == Some(&count.distance)
-                && (crossing.predicate.is_equality() || self.exact_gap(crossing).is_some_and(is_ahead))
-                && crossing.outcome(Ordering::Less) != crossing.outcome(Ordering::Equal)
+                && counter_test.ty == count.ty
+                && matches!(counter_test.speed(), Some(1 | -1))
+                && counter_test.gap(function).as_ref() == Some(&count.distance)
+                && (counter_test.predicate.is_equality()
+                    || self.exact_gap(counter_test).is_some_and(is_ahead))
+                && counter_test.outcome(Ordering::Less) != counter_test.outcome(Ordering::Equal)
         });
-        (!crossings.is_empty()).then_some(Plan::Last { count, crossings })
+        (!counter_tests.is_empty()).then_some(Plan::Last { count, counter_tests })
     }
 }

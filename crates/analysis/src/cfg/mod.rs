@@ -1,0 +1,11 @@
+//! Analyses of the control-flow graph.
+
+pub mod dominators;
+pub mod failure;
+pub mod frequency;
+pub mod frontiers;
+pub mod graph;
+pub mod loops;
+pub mod order;
+pub mod post_dominators;
+pub mod timeline;

@@ -1,0 +1,5 @@
+//! Interprocedural analyses.
+
+pub mod call_frequency;
+pub mod call_graph;
+pub mod function_effects;

@@ -1,0 +1,32 @@
+//! Stack slots, and the addresses within them.
+
+use midge_ir::{Function, Module, Op, SlotKind, Value};
+
+use crate::Object;
+
+/// Whether `address` is known to point into a stack slot.
+#[inline]
+pub fn is_in_slot(function: &Function, address: Value) -> bool {
+    matches!(Object::of(function, address), Object::Value(slot) if matches!(function.op(slot), Op::Alloca { .. }))
+}
+
+/// The size in bytes of `inst`, if it is an ordinary stack slot that is allocated once, on entry.
+#[inline]
+pub fn fixed_slot_size(function: &Function, module: &Module, inst: Value) -> Option<u64> {
+    match *function.op(inst) {
+        Op::Alloca { element, count, kind: SlotKind::Plain, .. }
+            if function.block_of(inst) == Some(function.entry()) =>
+        {
+            module.types.size(element)?.checked_mul(function.as_u64(count)?)
+        }
+        _ => None,
+    }
+}
+
+/// Whether `inst` is address arithmetic that can be followed back to its object, and so hides no use of that.
+#[inline]
+pub fn is_traceable_address(function: &Function, inst: Value) -> bool {
+    matches!(function.op(inst), Op::Address { .. })
+        && function.ty(inst).is_pointer()
+        && Object::of(function, inst) != Object::Unknown
+}

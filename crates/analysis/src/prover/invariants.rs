@@ -1,0 +1,208 @@
+//! Assuming a loop's [candidates](super::candidates) at its header, and checking them on each edge that leads there.
+
+use crate::{Sum, Unknown};
+use midge_ir::{Block, CastOp, Facts, Flags, Op, Predicate, Signedness, Value};
+
+use super::candidates::{Candidate, Evolution};
+use super::conditions::Comparison;
+use super::knowledge::both;
+use super::origins::is_push;
+use super::{Contradiction, Solver, Trust};
+
+/// A header with more instructions than this is not searched for its test.
+const LONGEST_HEADER: usize = 32;
+
+impl Solver<'_> {
+    /// Assumes what is believed of the loop whose header is `block`.
+    pub(super) fn assume_invariants(&mut self, block: Block) -> Result<(), Contradiction> {
+        let function = self.function;
+        // What the only way into a loop shows is true all through it.
+        let mut entries =
+            function.incoming(block).iter().filter(|edge| !self.dominators.dominates(block, edge.block));
+        if let (Some(entry), None) = (entries.next(), entries.next()) {
+            self.assume_edge(entry.block, entry.index as usize)?;
+        }
+        let Some(header) = self.candidates.headers.get(&block) else { return Ok(()) };
+        let (evolutions, candidates) = (header.evolutions.clone(), header.candidates.clone());
+        if !candidates.is_empty() {
+            // The first trip has tested the starts.
+            let start_of = |value| evolutions.iter().find(|evolution| evolution.phi == value)?.start;
+            self.vouch_for_test(block, |value| {
+                start_of(value).filter(|&start| !function.op(start).is_constant())
+            });
+        }
+        evolutions.into_iter().for_each(|evolution| self.assume_evolution(evolution));
+        for &candidate in &candidates {
+            if let Candidate::Counter(phi, signedness) = candidate {
+                self.knowledge.edit(phi).is_exact[signedness as usize] = true;
+                self.facts(phi)
+                    .into_iter()
+                    .for_each(|facts| self.assume_bounds(phi, facts, signedness, Trust::ProofsOnly));
+            }
+        }
+        if !candidates.is_empty() {
+            self.vouch_for_test(block, Some);
+        }
+        candidates.into_iter().try_for_each(|candidate| match candidate {
+            Candidate::Order(order) => self.assume(order, Trust::ProofsOnly, order.lhs),
+            Candidate::BoundedSum { used, left, whole } => {
+                self.spare(used, left, whole).into_iter().for_each(|spare| self.graph.assume(spare, used));
+                Ok(())
+            }
+            Candidate::Counter(..) => Ok(()),
+        })
+    }
+
+    /// `whole - used - left`.
+    fn spare(&mut self, used: Value, left: Value, whole: Value) -> Option<Sum> {
+        let [used, left, whole] =
+            [used, left, whole].map(|value| self.linear(value, Signedness::Unsigned, Trust::ProofsOnly));
+        whole?.minus(&used?.plus(&left?)?)
+    }
+
+    /// Assumes what follows from how a phi moves, without any guess: its low bits, and by the flags of its steps,
+    /// the side of its start that it stays on.
+    fn assume_evolution(&mut self, evolution: Evolution) {
+        let Some((start, believed)) =
+            evolution.start.and_then(|start| self.facts(start).zip(self.believed(start)))
+        else {
+            return;
+        };
+        let (known, residue) = start.congruence();
+        let Some(steady) =
+            Facts::any(start.width()).with_congruence(known.min(evolution.steady_bits), residue)
+        else {
+            return;
+        };
+        self.knowledge.set_range(evolution.phi, steady, Some(evolution.phi));
+
+        let is_signed = self.function.ty(evolution.phi).is_int() && evolution.flags.contains(Flags::NSW);
+        let sides = [
+            (Predicate::Uge, evolution.flags.contains(Flags::NUW)),
+            (Predicate::Sge, is_signed && !evolution.falls),
+            (Predicate::Sle, is_signed && !evolution.rises),
+        ];
+        let ranges = sides.into_iter().filter(|&(_, holds)| holds).map(|(side, _)| believed.satisfying(side));
+        if let Some(range) = ranges.reduce(both).flatten() {
+            self.knowledge.set_range_unless_poison(evolution.phi, range);
+        }
+    }
+
+    /// The values that `header` compares and branches on, before any extension, each with the order in which it is
+    /// read, if nothing can stop it from getting there. Neither is then poison.
+    fn certain_test(&self, header: Block) -> Option<[(Value, Signedness); 2]> {
+        let function = self.function;
+        let Op::Branch { condition } = *function.op(function.terminator(header)) else { return None };
+        let Op::Compare { predicate, lhs, rhs, .. } = *function.op(condition) else { return None };
+        let runs_on = |(count, inst): (usize, Value)| {
+            count < LONGEST_HEADER && !matches!(function.op(inst), Op::Call { .. })
+        };
+        let unextended = |side| match *function.op(side) {
+            Op::Cast { op: op @ (CastOp::SExt | CastOp::ZExt), value, .. }
+                if function.block_of(side) == Some(header) =>
+            {
+                (value, if op == CastOp::SExt { Signedness::Signed } else { Signedness::Unsigned })
+            }
+            _ => (side, predicate.signedness()),
+        };
+        function.insts(header).enumerate().all(runs_on).then(|| [lhs, rhs].map(unextended))
+    }
+
+    /// Believes the flags of what `header` is certain to test, as `arriving` renames it.
+    fn vouch_for_test(&mut self, header: Block, arriving: impl Fn(Value) -> Option<Value>) {
+        for (value, signedness) in self.certain_test(header).into_iter().flatten() {
+            if (self.function.op(value).is_phi() || self.function.block_of(value) != Some(header))
+                && let Some(value) = arriving(value)
+                && let Some(facts) = self.believed(value)
+            {
+                if !self.function.op(value).is_constant() {
+                    self.knowledge.set_range(value, facts, self.reason);
+                }
+                self.assume_bounds(value, facts, signedness, Trust::Flags);
+            }
+        }
+    }
+
+    /// The start and step of the counter `phi`, and its loop's number of trips.
+    pub(super) fn counter(&mut self, phi: Value) -> Option<(Value, i128, Unknown)> {
+        let block = self.function.block_of(phi)?;
+        let header = self.candidates.headers.get(&block)?;
+        let evolution = header.evolutions.iter().find(|evolution| evolution.phi == phi)?;
+        let (start, step) = (evolution.start?, evolution.step?);
+        let trips = header.trips.unwrap_or_else(|| self.new_unknown(None, (0, 1 << 65)));
+        self.candidates.headers.get_mut(&block)?.trips = Some(trips);
+        Some((start, step, trips))
+    }
+
+    /// Drops the candidates that edge number `index` out of `from` does not uphold. Says whether none of them had been assumed.
+    pub(super) fn check_edge(&mut self, from: Block, index: usize) -> bool {
+        let (function, edge) = (self.function, self.function.outgoing(from)[index]);
+        let Some(header) = self.candidates.headers.get(&edge.block).filter(|header| !header.is_settled)
+        else {
+            return true;
+        };
+        let mut candidates = header.candidates.clone();
+        let (before, is_back) = (candidates.len(), self.dominators.dominates(edge.block, from));
+        let arriving = |value| match function.block_of(value) == Some(edge.block) {
+            true => function.sources(value).get(edge.index as usize).copied().unwrap_or(value),
+            false => value,
+        };
+        self.supposing(|this| {
+            if candidates.is_empty() || this.assume_edge(from, index).is_err() {
+                return;
+            }
+            this.vouch_for_test(edge.block, |value| Some(arriving(value)));
+            this.thoroughly(|this| {
+                candidates.retain(|candidate| match *candidate {
+                    Candidate::Order(order) => this.upholds(
+                        Comparison { lhs: arriving(order.lhs), rhs: arriving(order.rhs), ..order },
+                        Trust::ProofsOnly,
+                    ),
+                    Candidate::BoundedSum { used, left, whole } => this
+                        .spare(arriving(used), arriving(left), whole)
+                        .is_some_and(|spare| this.proves(spare)),
+                    Candidate::Counter(phi, signedness) => {
+                        let is_length =
+                            || signedness == Signedness::Unsigned && is_push(function, arriving(phi), phi);
+                        !is_back || is_length() || this.stays_a_counter(edge.block, phi, signedness)
+                    }
+                })
+            });
+        });
+        let upheld = !is_back || candidates.len() == before;
+        self.candidates.headers.entry(edge.block).or_default().candidates = candidates;
+        upheld
+    }
+
+    /// Whether the next step of the counter `phi` does not wrap.
+    fn stays_a_counter(&mut self, header: Block, phi: Value, signedness: Signedness) -> bool {
+        let is_tested =
+            self.certain_test(header).is_some_and(|sides| sides.iter().any(|&(side, _)| side == phi));
+        // The next trip will branch on it, so a step that promises not to wrap has not.
+        let is_promised = |evolution: &Evolution| {
+            let is_one_way = !evolution.falls || !evolution.rises && signedness == Signedness::Signed;
+            evolution.phi == phi && is_one_way && evolution.flags.contains(Flags::no_wrap(signedness))
+        };
+        is_tested
+            && self.function.ty(phi).is_int()
+            && self.candidates.headers[&header].evolutions.iter().any(is_promised)
+            || self.steps_exactly(phi, signedness)
+    }
+
+    /// Whether one more step of the counter `phi` stays within its type, here at the end of a trip.
+    fn steps_exactly(&mut self, phi: Value, signedness: Signedness) -> bool {
+        let (Some((_, step, _)), Some(facts)) = (self.counter(phi), self.facts(phi)) else { return false };
+        let ((floor, ceiling), (least, greatest)) =
+            (Facts::limits(facts.width(), signedness), facts.bounds(signedness));
+        if floor <= least + step && greatest + step <= ceiling {
+            return true;
+        }
+        let next = self.linear(phi, signedness, Trust::ProofsOnly).map(|now| now.offset(step));
+        let room = if step < 0 {
+            next.map(|next| next.offset(-floor))
+        } else {
+            next.and_then(|next| next.times(-1)).map(|less| less.offset(ceiling))
+        };
+        room.is_some_and(|room| self.proves(room))
+    }
+}

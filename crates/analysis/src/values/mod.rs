@@ -1,0 +1,7 @@
+//! Analyses of SSA values: their uses, their liveness, and what they can be.
+
+pub mod evident;
+pub mod liveness;
+pub mod relations;
+pub mod transfer;
+pub mod uses;

@@ -1,0 +1,281 @@
+//! Speculation: replaces short conditionals by straight-line code.
+//!
+//! Where both ways from a branch meet again at once, and the arms are cheap and harmless, both are run and the
+//! phis become selects. Where an arm only makes a second test that shares a destination with the first, as in
+//! `a && b`, the two tests become one.
+//!
+//! ```text
+//!   branch ─ arm ─ join        branch ─ test ─ elsewhere
+//!      └─── (arm) ──┘             └──────┴──── shared
+//! ```
+//!
+//! Selects hide from jump threading what it needs to see, so this runs late. Only [minima and maxima](run_on_min_max),
+//! which threading would take apart, are flattened before it.
+//!
+//! Time: O(blocks), since only bounded arms and joins are examined.
+
+use midge_analysis::{Aliases, Object, is_speculatable};
+use midge_ir::{BinaryOp, Block, CastOp, Function, Intrinsic, Module, Op, Successor, Type, Value};
+
+use crate::rules::Rewriter;
+use crate::{Changed, Context, edit, speculative_loads};
+
+/// How many instructions may be run in vain to save a branch, and how many selects may take its place.
+const CONDITIONAL_BUDGET: u32 = 4;
+const SELECT_BUDGET: u32 = 3;
+/// How many instructions, the test among them, may be run in vain to join two tests.
+const TEST_BUDGET: u32 = 2;
+/// An arm with more instructions than this is left alone, and so is a join with more phis than that.
+const LONGEST_ARM: usize = 8;
+const MOST_PHIS: usize = 24;
+/// A branch that goes one way this many times more often is predictable, and cheaper than a select.
+const PREDICTABLE: u64 = 100;
+
+/// Runs the pass.
+pub fn run(function: &mut Function, context: &mut Context) -> Changed {
+    let (aliases, start) = (&Aliases::new(context.module), function.graph_version().clone());
+    let order = context.analyses.order(function);
+    // Inner conditionals come first, so that outer ones find their arms already flat.
+    for &block in order.reverse_postorder().iter().rev() {
+        let joins =
+            |function: &mut Function| (0..2).find_map(|side| join_tests(function, aliases, block, side));
+        if flatten_if_cheap(function, aliases, block).is_none() && joins(function).is_some() {
+            flatten_if_cheap(function, aliases, block);
+        }
+    }
+    function.sweep();
+    Changed::when(*function.graph_version() != start)
+}
+
+fn flatten_if_cheap(function: &mut Function, aliases: &Aliases, block: Block) -> Option<()> {
+    let condition = doubtful_condition(function, block)?;
+    let conditional =
+        Conditional::below(function, aliases, block).filter(|found| found.is_cheap(function))?;
+    conditional.flatten(function, aliases.module(), condition);
+    Some(())
+}
+
+/// Flattens only the conditionals that pick one of the two things that they compare.
+pub fn run_on_min_max(function: &mut Function, context: &mut Context) -> Changed {
+    let (aliases, start) = (&Aliases::new(context.module), function.graph_version().clone());
+    for block in function.block_ids() {
+        if let Some(condition) = doubtful_condition(function, block)
+            && let Some(sides) = ordered_by(function, condition)
+            && let Some(conditional) = Conditional::below(function, aliases, block)
+            && conditional.picks_between(function, sides.map(|side| function.resolve(side)))
+        {
+            conditional.flatten(function, aliases.module(), condition);
+        }
+    }
+    function.sweep();
+    Changed::when(*function.graph_version() != start)
+}
+
+/// The two values that `condition` may put in order.
+fn ordered_by(function: &Function, condition: Value) -> Option<[Value; 2]> {
+    match *function.op(condition) {
+        Op::Compare { predicate, lhs, rhs, .. } if !predicate.is_equality() => Some([lhs, rhs]),
+        Op::FloatCompare { lhs, rhs, .. } => Some([lhs, rhs]),
+        _ => None,
+    }
+}
+
+/// The condition of the branch that ends `block`, unless that is predictable.
+fn doubtful_condition(function: &Function, block: Block) -> Option<Value> {
+    let Op::Branch { condition } = *function.op(function.last_inst(block)?) else { return None };
+    (!is_predictable(function.outgoing(block))).then(|| function.resolve(condition))
+}
+
+fn is_predictable(edges: &[Successor]) -> bool {
+    let (a, b) = (u64::from(edges[0].weight), u64::from(edges[1].weight));
+    a.max(b) > PREDICTABLE * a.min(b)
+}
+
+/// The cost of running the body of `arm` in its one predecessor, if that is harmless.
+fn cost_to_hoist(function: &Function, aliases: &Aliases, arm: Block) -> Option<u32> {
+    let &[entrance] = function.incoming(arm) else { return None };
+    if function.label(arm).is_some() || function.insts(arm).nth(LONGEST_ARM).is_some() {
+        return None;
+    }
+    // What a load in the arm promises of its result holds only there.
+    let is_harmless = |load, address| {
+        !matches!(Object::of(function, address), Object::Value(base) if function.block_of(base) == Some(arm))
+            && speculative_loads::is_harmless(
+                function,
+                aliases,
+                load,
+                address,
+                function.terminator(entrance.block),
+            )
+    };
+    let cost = |inst: Value| match *function.op(inst) {
+        ref op if op.is_terminator() => Some(0),
+        Op::Assume { .. } => Some(0),
+        Op::Load { address, .. } => is_harmless(inst, function.resolve(address)).then_some(1),
+        _ if !is_speculatable(function, inst) => None,
+        Op::Cast { op: CastOp::Trunc | CastOp::PtrToInt | CastOp::IntToPtr, .. }
+        | Op::ExtractValue { .. } => Some(0),
+        Op::Binary { op, .. } if op.is_division() || matches!(op, BinaryOp::FDiv | BinaryOp::FRem) => None,
+        Op::Intrinsic { intrinsic, .. } if intrinsic > Intrinsic::Abs && intrinsic != Intrinsic::FAbs => {
+            Some(3)
+        }
+        _ => Some(1),
+    };
+    function.insts(arm).map(cost).sum()
+}
+
+/// Moves the body of `arm` to just before `anchor`. What held only inside the arm is forgotten.
+fn hoist(function: &mut Function, arm: Block, anchor: Value) {
+    function.edit_insts(arm, |function, inst| match *function.op(inst) {
+        Op::Assume { .. } => function.remove(inst),
+        op if !op.is_terminator() => {
+            function.move_before(anchor, inst);
+            edit::change_op(function, inst, op);
+            function.notes_mut(inst).location = function.notes(anchor).location;
+            function.set_facts(inst, None);
+        }
+        _ => {}
+    });
+}
+
+/// The phis of `join` whose sources at two positions differ, unless there are too many phis to look at.
+fn differing_phis(
+    function: &Function,
+    join: Block,
+    a: Successor,
+    b: Successor,
+) -> Option<impl Iterator<Item = Value>> {
+    let differs = move |&phi: &Value| source(function, phi, a) != source(function, phi, b);
+    function.phis(join).nth(MOST_PHIS).is_none().then(|| function.phis(join).filter(differs))
+}
+
+fn source(function: &Function, phi: Value, edge: Successor) -> Value {
+    function.resolve(function.sources(phi)[edge.index as usize])
+}
+
+/// A diamond or triangle whose arms are harmless.
+struct Conditional {
+    head: Block,
+    /// The edges by which its two ways enter the join.
+    on_true: Successor,
+    on_false: Successor,
+    /// What its arms cost to run.
+    cost: u32,
+}
+
+impl Conditional {
+    /// The one that starts with the branch at the end of `head`.
+    fn below(function: &Function, aliases: &Aliases, head: Block) -> Option<Self> {
+        let edges = [function.outgoing(head)[0], function.outgoing(head)[1]];
+        let onward = |edge: Successor| {
+            let jumps =
+                matches!(function.op(function.terminator(edge.block)), Op::Jump) && edge.block != head;
+            (jumps && function.incoming(edge.block).len() == 1).then(|| function.outgoing(edge.block)[0])
+        };
+        let [first, second] = edges.map(onward);
+        let (on_true, on_false) =
+            [(first, second), (first, Some(edges[1])), (Some(edges[0]), second)].into_iter().find_map(
+                |(first, second)| first.zip(second).filter(|(first, second)| first.block == second.block),
+            )?;
+        let arms = edges.into_iter().filter(|edge| edge.block != on_true.block);
+        let cost = arms.map(|arm| cost_to_hoist(function, aliases, arm.block)).sum::<Option<u32>>()?;
+        Some(Self { head, on_true, on_false, cost })
+    }
+
+    fn choices(&self, function: &Function) -> Option<impl Iterator<Item = Value>> {
+        differing_phis(function, self.on_true.block, self.on_true, self.on_false)
+    }
+
+    fn is_cheap(&self, function: &Function) -> bool {
+        let select_cost =
+            |phi: Value| if function.ty(phi).is_aggregate() || function.ty(phi).is_float() { 3 } else { 1 };
+        self.cost <= CONDITIONAL_BUDGET
+            && self.choices(function).is_some_and(|phis| phis.map(select_cost).sum::<u32>() <= SELECT_BUDGET)
+    }
+
+    /// Whether it does nothing but choose one of the `operands`, or one of the addresses that they are loaded from.
+    fn picks_between(&self, function: &Function, operands: [Value; 2]) -> bool {
+        let addresses = operands.map(|operand| match *function.op(operand) {
+            Op::Load { address, .. } => function.resolve(address),
+            _ => operand,
+        });
+        let Some(mut phis) = self.choices(function).filter(|_| self.cost == 0) else { return false };
+        phis.next().is_some_and(|phi| {
+            let [a, b] = [self.on_true, self.on_false].map(|edge| source(function, phi, edge));
+            [operands, addresses].into_iter().any(|pair| pair == [a, b] || pair == [b, a])
+                && phis.next().is_none()
+        })
+    }
+
+    fn flatten(self, function: &mut Function, module: &Module, condition: Value) {
+        let Self { head, on_true, on_false, .. } = self;
+        let (branch, join) = (function.terminator(head), on_true.block);
+        let arms = [0, 1].map(|side| Some(function.outgoing(head)[side].block).filter(|&arm| arm != join));
+        arms.into_iter().flatten().for_each(|arm| hoist(function, arm, branch));
+        function.resolve_operands(condition);
+        function.add_edge(head, join);
+        function.edit_phis(join, |function, phi| {
+            let (if_true, if_false) = (source(function, phi, on_true), source(function, phi, on_false));
+            let (select, ty) = (Op::select(condition, if_true, if_false), function.ty(phi));
+            let value = Rewriter::new(function, module, branch).emit(select, ty);
+            function.push_source(phi, value);
+        });
+        edit::keep_only_edge(function, head, 2);
+        // Two back edges may belong to different loops with one header, so only the hints that both have stay.
+        let [first, second] = arms.map(|arm| function.loop_id(arm.unwrap_or(head)));
+        function.set_loop_id(head, first.filter(|_| first == second));
+        arms.into_iter().flatten().for_each(|arm| function.remove_block(arm));
+        // The whole may now be the arm of an outer conditional.
+        if function.insts(join).nth(LONGEST_ARM).is_none() {
+            edit::absorb_successor(function, head);
+        }
+    }
+}
+
+/// Joins the test that ends `block` with one on its edge number `side`, if both can lead to the other edge's block.
+fn join_tests(function: &mut Function, aliases: &Aliases, block: Block, side: usize) -> Option<()> {
+    let condition = doubtful_condition(function, block)?;
+    let (test, shared) = (function.outgoing(block)[side].block, function.outgoing(block)[1 - side]);
+    let Op::Branch { condition: mut second } = *function.op(function.terminator(test)) else { return None };
+    let shared_side = function.successors(test).position(|to| to == shared.block)?;
+    let onward = function.outgoing(test)[1 - shared_side];
+    let alike = differing_phis(function, shared.block, shared, function.outgoing(test)[shared_side])?
+        .next()
+        .is_none();
+    if !alike
+        || test == block
+        || onward.block == shared.block
+        || cost_to_hoist(function, aliases, test)? > TEST_BUDGET
+    {
+        return None;
+    }
+    if function.loop_id(test).is_some()
+        || is_predictable(function.outgoing(test))
+        || function.phis(onward.block).nth(MOST_PHIS).is_some()
+    {
+        return None;
+    }
+
+    let branch = function.terminator(block);
+    hoist(function, test, branch);
+    if shared_side != 1 - side {
+        let not = Op::binary(BinaryOp::Xor, second, function.bool(true));
+        second = function.insert_op(branch, not, Type::BOOL);
+    }
+    // A select, unlike `and` and `or`, ignores poison in the test that would not have been made.
+    let settled = function.bool(side == 1);
+    let both = if side == 0 {
+        Op::select(condition, second, settled)
+    } else {
+        Op::select(condition, settled, second)
+    };
+    let condition = function.insert_op(branch, both, Type::BOOL);
+    edit::change_op(function, branch, Op::Branch { condition });
+    // The back edge that `test` brings along has no hints, and may be that of another loop.
+    function.set_loop_id(block, None);
+    function.redirect_edge(block, side, onward.block);
+    edit::copy_phi_sources(function, onward.block, onward.index as usize, |_, source| source);
+    (0..2).for_each(|index| function.set_weight(block, index, 0));
+    function.remove_block(test);
+    Some(())
+}

@@ -1,0 +1,143 @@
+//! What a value is when control enters a block by one edge.
+//!
+//! The edge decides the block's phis, and the last few tests before it may decide a comparison.
+
+use midge_analysis::{Relations, gives_up, is_failure, transfer};
+use midge_ir::{Block, CastOp, Facts, Function, Int, Op, Predecessor, Predicate, Value, eval};
+
+/// How many operations may lie between a phi and the condition that it decides.
+const DEPTH: u32 = 4;
+/// How many blocks before the edge have their tests looked at.
+const LONGEST_WAY: usize = 3;
+/// A switch with more cases than this teaches its default nothing.
+const MOST_CASES: usize = 16;
+
+/// The incoming edge number `at` of `block`.
+pub(super) struct Edge<'a> {
+    pub function: &'a Function,
+    pub is_non_null: &'a dyn Fn(Value) -> bool,
+    pub block: Block,
+    pub at: usize,
+}
+
+impl Edge<'_> {
+    /// The constant that `value` is in the block, when control comes by this edge.
+    pub fn evaluate(&self, value: Value) -> Option<Int> {
+        self.evaluate_within(value, DEPTH)
+    }
+
+    /// What `value` stands for, if it is a phi of the block.
+    fn translate(&self, value: Value) -> Value {
+        let is_phi_here =
+            self.function.op(value).is_phi() && self.function.block_of(value) == Some(self.block);
+        if is_phi_here { self.function.sources(value)[self.at] } else { value }
+    }
+
+    fn evaluate_within(&self, value: Value, depth: u32) -> Option<Int> {
+        let function = self.function;
+        let value = self.translate(value);
+        if function.block_of(value) != Some(self.block) {
+            return function.as_int(value).or_else(|| self.tested(value));
+        }
+        let operand = |operand| self.evaluate_within(operand, depth.checked_sub(1)?);
+        match *function.op(value) {
+            Op::Compare { predicate, flags, lhs, rhs } => {
+                let by_constants =
+                    || eval::int_compare(predicate, flags, &operand(lhs)?, &operand(rhs)?).ok();
+                let by_tests = || self.compare(predicate, self.translate(lhs), self.translate(rhs));
+                by_constants().or_else(by_tests).map(Int::from_bool)
+            }
+            Op::Binary { op, flags, lhs, rhs } if !op.is_float() => {
+                eval::int_binary(op, flags, &operand(lhs)?, &operand(rhs)?).ok()
+            }
+            Op::Cast { op: op @ (CastOp::Trunc | CastOp::ZExt | CastOp::SExt), flags, value: from } => {
+                eval::int_cast(op, flags, &operand(from)?, function.ty(value).int_width()?).ok()
+            }
+            Op::Select { condition, if_true, if_false, .. } => {
+                operand(if operand(condition)?.is_one() { if_true } else { if_false })
+            }
+            _ => None,
+        }
+    }
+
+    /// The terminators that control has just passed, the last first, each with the edge that it took.
+    fn way(&self) -> impl Iterator<Item = (Op, usize)> {
+        let function = self.function;
+        let before = |edge: &Predecessor| match *function.incoming(edge.block) {
+            [only] => Some(only),
+            _ => None,
+        };
+        // A check whose failure rejoins the code is left whole for the prover, which would have more ways to follow.
+        let rejoins = |to| is_failure(function, to) && !gives_up(function, to);
+        let is_check =
+            function.outgoing(self.block).len() == 2 && function.successors(self.block).any(rejoins);
+        let edges = std::iter::successors(Some(function.incoming(self.block)[self.at]), before);
+        edges
+            .take(if is_check { 0 } else { LONGEST_WAY })
+            .map(|edge| (*function.op(function.terminator(edge.block)), edge.index as usize))
+    }
+
+    /// The constant that the tests on the way show `value`, which was computed before the block, to be.
+    fn tested(&self, value: Value) -> Option<Int> {
+        let function = self.function;
+        let directly = self.way().find_map(|(terminator, edge)| match terminator {
+            Op::Branch { condition } if condition == value => Some(Int::from_bool(edge == 0)),
+            Op::Switch { value: subject, cases } if subject == value => {
+                function.as_int(function.list(cases)[edge.checked_sub(1)?])
+            }
+            _ => None,
+        });
+        directly.or_else(|| match *function.op(value) {
+            Op::Compare { predicate, lhs, rhs, .. } => self.compare(predicate, lhs, rhs).map(Int::from_bool),
+            _ => None,
+        })
+    }
+
+    /// The outcome of a comparison of two values as they are on the way.
+    fn compare(&self, predicate: Predicate, lhs: Value, rhs: Value) -> Option<bool> {
+        let function = self.function;
+        // A value of the block itself is new, and the way knows only that of an earlier round.
+        [lhs, rhs].iter().all(|&side| function.block_of(side) != Some(self.block)).then_some(())?;
+        if predicate.is_equality() && *function.op(rhs) == Op::Zero && (lhs == rhs || (self.is_non_null)(lhs))
+        {
+            return Some((lhs == rhs) == (predicate == Predicate::Eq));
+        }
+        let constant = |value| {
+            Some(Facts::exactly(
+                function.ty(value).int_width().filter(|&width| width <= 64)?,
+                function.as_u64(value)?,
+            ))
+        };
+        let by_range = |range: Option<Facts>| transfer::compare(predicate, range?, constant(rhs)?);
+        let by_test = |(terminator, edge): (Op, usize)| match terminator {
+            Op::Branch { condition } => {
+                let Op::Compare { predicate: test, lhs: a, rhs: b, .. } = *function.op(condition) else {
+                    return None;
+                };
+                let test = if edge == 0 { test } else { test.negated() };
+                match (a, b) {
+                    pair if pair == (lhs, rhs) => Relations::of(test).decide(predicate),
+                    pair if pair == (rhs, lhs) => Relations::of(test.swapped()).decide(predicate),
+                    _ if a == lhs => by_range(constant(b)?.satisfying(test)),
+                    _ => None,
+                }
+            }
+            Op::Switch { value, cases } if value == lhs => {
+                match (edge.checked_sub(1), function.list(cases)) {
+                    (Some(case), cases) => by_range(constant(cases[case])),
+                    (None, cases) if cases.len() <= MOST_CASES && cases.contains(&rhs) => {
+                        Relations::of(Predicate::Ne).decide(predicate)
+                    }
+                    _ => None,
+                }
+            }
+            _ => None,
+        };
+        // No deeper look is safe while threading: a phi that has lost edges no longer shows all that its users may get.
+        self.way().find_map(by_test).or_else(|| {
+            let Op::Cast { op: CastOp::ZExt, value: narrow, .. } = *function.op(lhs) else { return None };
+            let width = constant(rhs)?.width();
+            by_range(Some(Facts::range(width, 0, Facts::any(function.ty(narrow).int_width()?).mask())))
+        })
+    }
+}

@@ -1,0 +1,261 @@
+//! Jump threading: takes an edge past a test whose outcome that edge decides.
+//!
+//! A short block that branches on a phi of constants, or on what was tested just before, is copied for the edges that
+//! bring each outcome, and the copy jumps straight to that outcome's destination. This is what dissolves the
+//! `Option`s, flags and error codes that inlined functions return. A block that only branches on a phi of comparisons
+//! is copied too, so that each is branched on where it is made. An edge that makes an assumption false is removed.
+//!
+//! Time: O(instructions), plus one [repair](Repair) of SSA form. Loop headers are left alone, so loops stay reducible.
+
+mod edge;
+
+use midge_analysis::{BlockOrder, is_failure, is_non_null};
+use midge_ir::{Block, CallKind, CastOp, EntitySet, Function, Int, Module, Op, Value};
+
+use self::edge::Edge;
+use crate::region::{RegionCopy, Repair};
+use crate::size::Goal;
+use crate::{Changed, Context, edit, ssa_builder};
+
+/// How many instructions that cost something may be copied for each outcome.
+const COPY_BUDGET: usize = 6;
+/// The same in a function that cares for size. The jump and the test that go make up for so many.
+const SMALL_COPY_BUDGET: usize = 2;
+/// How many instructions of any kind a block may have.
+const LONGEST: usize = 48;
+/// How many comparisons may each get a copy of the branch on them.
+const MOST_COMPARISONS: usize = 8;
+
+/// Runs the pass.
+pub fn run(function: &mut Function, context: &mut Context) -> Changed {
+    let mut changed = cut_impossible_edges(function, context);
+    changed |= thread_tests(function, context);
+    changed
+}
+
+/// Removes the edges that lead straight to an assumption that they make false, as `None` does to `unwrap_unchecked`.
+fn cut_impossible_edges(function: &mut Function, context: &mut Context) -> Changed {
+    let mut impossible = Vec::new();
+    for block in function.blocks().filter(|&block| function.has_phis(block)) {
+        for inst in function.insts(block).take(LONGEST) {
+            match *function.op(inst) {
+                Op::Assume { condition } => {
+                    let edges = function.incoming(block).iter().enumerate().filter(|&(at, edge)| {
+                        let truth = Edge { function, is_non_null: &|_| false, block, at }.evaluate(condition);
+                        truth.is_some_and(|truth| truth.is_zero()) && can_redirect(function, edge.block)
+                    });
+                    impossible.extend(edges.map(|(_, &edge)| (edge, block)));
+                }
+                Op::Phi { .. } | Op::Lifetime { .. } => {}
+                Op::Load { access, .. } | Op::Store { access, .. } if access.is_plain() => {}
+                ref op if op.is_pure() => {}
+                _ => break,
+            }
+        }
+    }
+    if impossible.is_empty() {
+        return Changed::No;
+    }
+    let (order, start) = (context.analyses.order(function), function.graph_version().clone());
+    for (edge, block) in impossible {
+        // Along a back edge, a phi's source belongs to the round before. And two assumptions may condemn one edge.
+        if order.position(edge.block) < order.position(block)
+            && function.outgoing(edge.block)[edge.index as usize].block == block
+        {
+            let dead_end = function.split_edge(edge.block, edge.index as usize);
+            edit::cut_block_at(function, function.terminator(dead_end));
+        }
+    }
+    edit::prune_unreachable(function, &mut context.analyses);
+    Changed::when(*function.graph_version() != start)
+}
+
+fn thread_tests(function: &mut Function, context: &mut Context) -> Changed {
+    let module = context.module;
+    if !function.blocks().any(|block| is_short_test(function, module, block)) {
+        return Changed::No;
+    }
+    let order = context.analyses.order(function);
+    let tests = find_tests(function, module, &order);
+    if tests.is_empty() {
+        return Changed::No;
+    }
+    let mut threader = Threader {
+        module,
+        order: &order,
+        non_null: non_null_sources(function, module, &tests),
+        repair: Repair::default(),
+    };
+    let start = function.graph_version().clone();
+    tests.iter().for_each(|&test| threader.thread(function, test));
+    let changed = Changed::when(*function.graph_version() != start);
+    threader.repair.finish(function, context);
+    changed
+}
+
+fn decider(function: &Function, block: Block) -> Option<Value> {
+    match *function.op(function.last_inst(block)?) {
+        Op::Branch { condition: value } | Op::Switch { value, .. } => Some(value),
+        _ => None,
+    }
+}
+
+/// Whether `block` is a join that ends in a test, and is cheap to copy.
+fn is_short_test(function: &Function, module: &Module, block: Block) -> bool {
+    let cost = |inst| match *function.op(inst) {
+        Op::Phi { .. } | Op::Lifetime { .. } | Op::Assume { .. } | Op::ExtractValue { .. } => Some(0),
+        Op::Branch { .. } | Op::Switch { .. } => Some(0),
+        Op::Cast { op: CastOp::Trunc | CastOp::ZExt | CastOp::PtrToInt | CastOp::IntToPtr, .. } => Some(0),
+        Op::Load { .. } | Op::Store { .. } => Some(1),
+        Op::Copy { .. } => Some(2),
+        ref op => op.is_pure().then_some(1),
+    };
+    let budget = || if Goal::of(module, function) == Goal::Speed { COPY_BUDGET } else { SMALL_COPY_BUDGET };
+    let tests_own_values = |decider| function.has_phis(block) && function.block_of(decider) == Some(block);
+    // Where a failed check rejoins, a copy would save nothing and give the prover more ways to follow.
+    let follows_check = || function.predecessors(block).any(|from| is_failure(function, from));
+    function.incoming(block).len() > 1
+        && decider(function, block).is_some_and(|decider| tests_own_values(decider) || !follows_check())
+        && function.label(block).is_none()
+        && function.insts(block).nth(LONGEST).is_none()
+        && function.insts(block).map(cost).sum::<Option<usize>>().is_some_and(|cost| cost <= budget())
+}
+
+/// The blocks worth threading, each after those that lead to it.
+fn find_tests(function: &Function, module: &Module, order: &BlockOrder) -> Vec<Block> {
+    let (mut tests, mut chosen) = (Vec::new(), EntitySet::<Block>::new());
+    for &block in order.reverse_postorder().iter().filter(|&&block| is_short_test(function, module, block)) {
+        if function.predecessors(block).any(|from| order.position(from) >= order.position(block)) {
+            continue;
+        }
+        // The copies of an earlier test may bring constants that the test itself does not.
+        let promising = |(at, from): (usize, Block)| {
+            chosen.contains(from)
+                || brings_comparison(function, block, at)
+                || outcome(function, block, at, &|pointer| is_non_null(module, function, pointer, |_| false))
+                    .is_some()
+        };
+        if function.predecessors(block).enumerate().any(promising) {
+            chosen.insert(block);
+            tests.push(block);
+        }
+    }
+    tests
+}
+
+/// What the test that ends `block` looks at, if its incoming edge number `at` decides that.
+fn outcome(function: &Function, block: Block, at: usize, is_non_null: &dyn Fn(Value) -> bool) -> Option<Int> {
+    can_redirect(function, function.incoming(block)[at].block).then_some(())?;
+    Edge { function, is_non_null, block, at }.evaluate(decider(function, block)?)
+}
+
+/// Whether `block` does nothing but branch on a phi, for which its predecessor number `at` has just made a comparison.
+fn brings_comparison(function: &Function, block: Block, at: usize) -> bool {
+    let (from, end) = (function.incoming(block)[at].block, function.terminator(block));
+    let Op::Branch { condition } = *function.op(end) else { return false };
+    let is_comparison = |&source: &Value| {
+        matches!(function.op(source), Op::Compare { .. } | Op::FloatCompare { .. })
+            && function.block_of(source) == Some(from)
+    };
+    function.block_of(condition) == Some(block)
+        && function.first_non_phi(block) == end
+        && (2..=MOST_COMPARISONS).contains(&function.incoming(block).len())
+        && *function.op(function.terminator(from)) == Op::Jump
+        && function.sources(condition).get(at).is_some_and(is_comparison)
+}
+
+/// Whether the edges out of `block` may be led elsewhere.
+fn can_redirect(function: &Function, block: Block) -> bool {
+    matches!(
+        function.op(function.terminator(block)),
+        Op::Jump | Op::Branch { .. } | Op::Switch { .. } | Op::Call { kind: CallKind::Invoke, .. }
+    )
+}
+
+/// The pointers that the `tests` receive or compare and that are not null.
+///
+/// This is settled first, since a phi that has lost edges to its copies no longer shows all that its users may get.
+fn non_null_sources(function: &Function, module: &Module, tests: &[Block]) -> EntitySet<Value> {
+    let mut non_null = EntitySet::new();
+    let receives = |&inst: &Value| matches!(function.op(inst), Op::Phi { .. } | Op::Compare { .. });
+    for inst in tests.iter().flat_map(|&test| function.insts(test)).filter(receives) {
+        function.for_each_operand(inst, |operand| {
+            if function.ty(operand).is_pointer() && is_non_null(module, function, operand, |_| false) {
+                non_null.insert(operand);
+            }
+        });
+    }
+    non_null
+}
+
+struct Threader<'a> {
+    module: &'a Module,
+    /// The order of the blocks before any was copied.
+    order: &'a BlockOrder,
+    non_null: EntitySet<Value>,
+    repair: Repair,
+}
+
+impl Threader<'_> {
+    /// Sends each edge that decides `test` to a copy of it that has only that outcome.
+    fn thread(&mut self, function: &mut Function, test: Block) {
+        let cases: rustc_hash::FxHashMap<Value, usize> = match *function.op(function.terminator(test)) {
+            Op::Switch { cases, .. } => function.list(cases).iter().copied().zip(1..).collect(),
+            _ => [(function.bool(false), 1)].into_iter().collect(),
+        };
+        let mut copies: Vec<Option<RegionCopy>> = function.outgoing(test).iter().map(|_| None).collect();
+        for at in (0..function.incoming(test).len()).rev() {
+            let Some(decided) = outcome(function, test, at, &|pointer| self.non_null.contains(pointer))
+            else {
+                continue;
+            };
+            let way = cases.get(&function.constant(decided)).copied().unwrap_or(0);
+            let copy = copies[way]
+                .get_or_insert_with(|| RegionCopy::deciding(function, self.module, &[test], |_| Some(way)));
+            let edge = function.incoming(test)[at];
+            copy.enter(function, edge.block, edge.index as usize);
+        }
+        for copy in copies.iter().flatten() {
+            self.repair.note(function, copy);
+            self.pass_on_knowledge(function, test, copy);
+            // The copy of a latch that only leaves its loop must not take the loop's hints along.
+            if !self.order.is_retreating(test, function.outgoing(copy.block(test))[0].block) {
+                function.set_loop_id(copy.block(test), None);
+            }
+        }
+        for at in (0..function.incoming(test).len()).rev() {
+            if brings_comparison(function, test, at) {
+                let (from, copy) = (
+                    function.incoming(test)[at].block,
+                    RegionCopy::deciding(function, self.module, &[test], |_| None),
+                );
+                copy.enter(function, from, 0);
+                self.repair.note(function, &copy);
+            }
+        }
+    }
+
+    /// Later tests may be decided by what is constant, or not null, in a `copy` of `test`.
+    fn pass_on_knowledge(&mut self, function: &mut Function, test: Block, copy: &RegionCopy) {
+        for inst in function.insts(test).filter(|&inst| function.ty(inst).is_pointer()) {
+            let sources = function.sources(copy.value(inst));
+            if self.non_null.contains(inst)
+                || !sources.is_empty() && sources.iter().all(|&source| self.non_null.contains(source))
+            {
+                self.non_null.insert(copy.value(inst));
+            }
+        }
+        let block = copy.block(test);
+        let edge = function.outgoing(block)[0];
+        if function.phis(edge.block).nth(LONGEST).is_none() {
+            function.edit_phis(edge.block, |function, phi| {
+                let source = function.sources(phi)[edge.index as usize];
+                if function.block_of(source) == Some(block)
+                    && let Some(only) = ssa_builder::sole_source(function, source)
+                {
+                    function.sources_mut(phi)[edge.index as usize] = only;
+                }
+            });
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! Hoisting and sinking of what the arms of a conditional have in common.
+//!
+//! An instruction that both ways from a branch start with moves above the branch. One that all the ways into a
+//! join end with moves into the join, with a phi if one operand differs. Arms that this empties become selects.
+//!
+//! Time: O(instructions), since only the first few of an arm are compared. Preserves the control-flow graph.
+
+use midge_analysis::{Object, Place, argument_has, intrinsic_name, is_speculatable};
+use midge_ir::{Attribute, Block, Function, Module, Op, SecondaryMap, Type, Value};
+use smallvec::SmallVec;
+
+use super::{may_be_shared, operands, shape, unify};
+use crate::{Changed, Context};
+
+/// How many instructions that stay may be passed in each arm, in search of some to hoist.
+const WINDOW: usize = 4;
+/// The most ways into a join, and the most phis in it, for sinking to be tried.
+const MOST_ARMS: usize = 16;
+const MOST_PHIS: usize = 16;
+
+type Arms = SmallVec<[Value; 4]>;
+
+/// Hoists and sinks what the arms of each conditional have in common.
+pub fn merge_arms(function: &mut Function, context: &mut Context) -> Changed {
+    if function.block_bound() < 3 {
+        return Changed::No;
+    }
+    let (module, order) = (context.module, context.analyses.order(function));
+    for &block in order.reverse_postorder() {
+        // What a loop shares with its exit is better left in its body, where the loop passes expect it.
+        let is_header = || function.predecessors(block).any(|from| order.is_retreating(from, block));
+        if matches!(function.op(function.terminator(block)), Op::Branch { .. }) && !is_header() {
+            hoist(function, module, block);
+        }
+    }
+    let mut sinker = Sinker { module, uses: None };
+    for &join in order.reverse_postorder() {
+        let is_arm = |from| {
+            matches!(function.op(function.terminator(from)), Op::Jump) && !order.is_retreating(from, join)
+        };
+        if (2..=MOST_ARMS).contains(&function.incoming(join).len()) && function.predecessors(join).all(is_arm)
+        {
+            while sinker.sink_last(function, join).is_some() {}
+        }
+    }
+    let changed = Changed::when(function.needs_sweep());
+    function.sweep();
+    changed
+}
+
+/// What an instruction would have to move past, to come first in its arm.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Obstacle {
+    Nothing,
+    Reads,
+    Effects,
+}
+
+impl Obstacle {
+    fn of(function: &Function, inst: Value) -> Self {
+        match *function.op(inst) {
+            _ if is_speculatable(function, inst) => Self::Nothing,
+            Op::Load { access, .. } if access.is_plain() => Self::Reads,
+            _ => Self::Effects,
+        }
+    }
+
+    fn lets_pass(self, function: &Function, inst: Value) -> bool {
+        matches!(
+            (self, Self::of(function, inst)),
+            (Self::Nothing, _) | (_, Self::Nothing) | (Self::Reads, Self::Reads)
+        )
+    }
+}
+
+/// The first few instructions of `arm` that could come first in it, if their operands allowed.
+fn leaders(function: &Function, arm: Block) -> Arms {
+    let (mut leaders, mut obstacle) = (Arms::new(), Obstacle::Nothing);
+    for inst in function.insts(arm).take(WINDOW).filter(|&inst| !function.op(inst).is_terminator()) {
+        if obstacle.lets_pass(function, inst) {
+            leaders.push(inst);
+        }
+        obstacle = obstacle.max(Obstacle::of(function, inst));
+    }
+    leaders
+}
+
+fn hoist(function: &mut Function, module: &Module, block: Block) {
+    let arms = [0, 1].map(|side| function.outgoing(block)[side].block);
+    if arms.iter().any(|&arm| function.incoming(arm).len() != 1 || function.has_phis(arm)) {
+        return;
+    }
+    loop {
+        let [first, second] = arms.map(|arm| leaders(function, arm));
+        // Operands that both arms can use are defined above them.
+        let are_twins = |&(a, b): &(Value, Value)| {
+            std::mem::discriminant(function.op(a)) == std::mem::discriminant(function.op(b))
+                && shape(function, a) == shape(function, b)
+                && operands(function, a) == operands(function, b)
+                && may_be_shared(function, module, a)
+        };
+        let mut pairs = first.iter().flat_map(|&a| second.iter().map(move |&b| (a, b)));
+        let Some((kept, other)) = pairs.find(are_twins) else { return };
+        unify(function, module, kept, other);
+        function.move_before(function.terminator(block), kept);
+        function.replace(other, kept);
+    }
+}
+
+struct Sinker<'a> {
+    module: &'a Module,
+    /// For each instruction, at least its number of uses. They are counted when first wanted.
+    uses: Option<SecondaryMap<Value, u32>>,
+}
+
+impl Sinker<'_> {
+    /// Moves the last instruction of each way into `join` there, if they are alike.
+    fn sink_last(&mut self, function: &mut Function, join: Block) -> Option<()> {
+        let last = |from| function.previous_inst(function.terminator(from));
+        let insts: Arms = function.predecessors(join).map(last).collect::<Option<_>>()?;
+        let (kept, own) = (insts[0], shape(function, insts[0]));
+        let are_alike = insts[1..].iter().all(|&other| shape(function, other) == own);
+        if !are_alike || !may_be_shared(function, self.module, kept) || function.op(kept).is_pad() {
+            return None;
+        }
+        let varying = self.varying_operand(function, &insts)?;
+        function.phis(join).nth(MOST_PHIS).is_none().then_some(())?;
+        let gathers = |&phi: &Value| {
+            function.sources(phi).iter().map(|&source| function.resolve(source)).eq(insts.iter().copied())
+        };
+        let result = function.phis(join).find(gathers);
+        if function.ty(kept) != Type::VOID {
+            let uses = self.uses.get_or_insert_with(|| count_uses(function));
+            insts.iter().all(|&inst| uses[inst] == u32::from(result.is_some())).then_some(())?;
+            uses[kept] = result.map_or(0, |phi| uses[phi]);
+        }
+
+        if let Some((position, sources)) = varying {
+            let phi = function.create_phi(join, function.ty(sources[0]));
+            sources.iter().for_each(|&source| function.push_source(phi, source));
+            self.uses.iter_mut().for_each(|uses| uses[phi] = 1);
+            let mut positions = 0..;
+            function.map_operands(kept, |_, old| if positions.next() == Some(position) { phi } else { old });
+        }
+        function.move_before(function.first_non_phi(join), kept);
+        function.move_records(function.next_inst(kept)?, kept);
+        for &other in &insts[1..] {
+            unify(function, self.module, kept, other);
+            function.remove(other);
+        }
+        result.into_iter().for_each(|phi| function.replace(phi, kept));
+        Some(())
+    }
+
+    /// The position and values of the operand in which `insts` differ, if any. There is no answer if a phi
+    /// cannot make up for their differences, or would cost more than it saves.
+    fn varying_operand(&self, function: &Function, insts: &[Value]) -> Option<Option<(usize, Arms)>> {
+        let rows: SmallVec<[_; 4]> = insts.iter().map(|&inst| operands(function, inst)).collect();
+        rows.iter().all(|row| row.len() == rows[0].len()).then_some(())?;
+        let mut differing = (0..rows[0].len()).filter(|&at| rows.iter().any(|row| row[at] != rows[0][at]));
+        let Some(position) = differing.next() else { return Some(None) };
+        let sources: Arms = rows.iter().map(|row| row[position]).collect();
+        let ty = function.ty(sources[0]);
+        let is_constant = |&source: &Value| function.op(source).is_constant();
+        // A slot that a phi may point to is lost to alias analysis, and a constant is often an immediate.
+        let is_slot = |&source: &Value| matches!(function.op(source), Op::Alloca { .. });
+        let may_vary = match *function.op(insts[0]) {
+            Op::Store { .. } => position == 1,
+            // A choice between two fields, as in a search of a tree, can then do without a branch.
+            Op::Load { .. } => matches!(sources[..], [a, b] if are_fields_of_one(function, a, b)),
+            Op::Call { callee, .. } => {
+                position > 0 && intrinsic_name(self.module, function, callee).is_none()
+            }
+            Op::Binary { .. } | Op::Cast { .. } | Op::Address { .. } => !sources.iter().any(is_constant),
+            _ => false,
+        };
+        let fits_a_phi = ty.is_scalar() && sources.iter().all(|&source| function.ty(source) == ty);
+        let is_ordinary =
+            !sources.iter().any(is_slot) && !is_swift_error(function, self.module, insts[0], position);
+        (may_vary && fits_a_phi && is_ordinary && differing.next().is_none())
+            .then_some(Some((position, sources)))
+    }
+}
+
+/// Whether two addresses are at constant offsets from one pointer that a load or a phi gives.
+fn are_fields_of_one(function: &Function, a: Value, b: Value) -> bool {
+    let [a, b] = [a, b].map(|address| Place::of(function, address));
+    let is_node = |start| matches!(function.op(start), Op::Load { .. } | Op::Phi { .. });
+    (a.start, a.index) == (b.start, b.index) && matches!(a.start, Object::Value(start) if is_node(start))
+}
+
+/// Whether operand number `position` of `inst` is an argument that may not come from a phi.
+fn is_swift_error(function: &Function, module: &Module, inst: Value, position: usize) -> bool {
+    let has = |index| argument_has(module, function, inst, index, Attribute::SwiftError);
+    position.checked_sub(1).is_some_and(has)
+}
+
+fn count_uses(function: &Function) -> SecondaryMap<Value, u32> {
+    let mut uses = function.value_table::<u32>();
+    for inst in function.values().filter(|&value| function.block_of(value).is_some()) {
+        function.for_each_operand(inst, |operand| uses[function.resolve(operand)] += 1);
+    }
+    uses
+}

@@ -1,0 +1,195 @@
+//! Inlining.
+//!
+//! Callees are finished before their callers, so each call is weighed against a [`Summary`] in constant time.
+//! The callee is copied through the [algebraic rules](crate::rules), so code that the arguments make dead is
+//! never copied. Calls that come in with a copy are looked at in turn, since they may have become direct.
+//! A call that stays learns what its callee was found never to do.
+//!
+//! In a chain of functions that each inline the last, the same code would be copied at every link. So a large body goes
+//! through only so many. Then an ordinary call stays, and an `alwaysinline` one is left to the function that ends the
+//! chain, which expands the rest from the top down.
+//!
+//! Time: O(instructions + instructions copied). Growth is capped, except for `alwaysinline`, which is a duty.
+
+mod annotate;
+mod attributes;
+mod copy;
+mod cost;
+mod estimate;
+mod legality;
+mod locations;
+mod memo;
+mod nesting;
+mod remarks;
+mod scopes;
+mod site;
+mod summary;
+mod unwind;
+
+use std::collections::VecDeque;
+
+use midge_analysis::CallEffects;
+use midge_ir::{Attribute, Bounds, Function, Global, Op, Value};
+use rustc_hash::FxHashMap;
+
+pub use cost::{CallSite, CostModel, InlinePolicy};
+use nesting::Nesting;
+use remarks::Fate;
+pub use summary::Summary;
+
+pub use crate::{Callee, Callees};
+use crate::{Changed, Context, bounds_marks, edit};
+
+/// A function may always grow by this many instructions, and beyond that by [`GROWTH_FACTOR`] times its size.
+const GROWTH_ALLOWANCE: usize = 10_000;
+const GROWTH_FACTOR: usize = 8;
+/// Once the copies of one callee have added this many values to a function, it gets no more. Few of so many calls
+/// can be hot, as in a generated switch that makes one in each case.
+const CALLEE_ALLOWANCE: usize = 4_000;
+/// How many copies deep an ordinary call may lie and still be inlined.
+const DEEPEST: usize = 32;
+/// A body of more than [`LARGE`] instructions is copied through a chain of at most this many callers.
+const LONGEST_CHAIN: u32 = 16;
+const LARGE: usize = 100;
+
+/// Runs the pass.
+pub fn run(function: &mut Function, context: &mut Context) -> Changed {
+    inline_calls(function, context, Scope::Profitable)
+}
+
+/// Inlines only the calls that are marked `alwaysinline`.
+pub fn run_required(function: &mut Function, context: &mut Context) -> Changed {
+    inline_calls(function, context, Scope::Required)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Scope {
+    Required,
+    Profitable,
+}
+
+/// A call to look at.
+#[derive(Clone, Copy)]
+struct Candidate {
+    call: Value,
+    /// Whether it lies in a block that leads only to a throw.
+    is_cold: bool,
+    is_in_loop: bool,
+    /// How many copies it lies in.
+    depth: usize,
+    /// What the call that this copy replaced said of bounds checks.
+    outer: Bounds,
+}
+
+fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) -> Changed {
+    let (module, Some(callees)) = (context.module, context.callees) else { return Changed::No };
+    let mut queue = find_calls(function, context, callees);
+    let mut room = GROWTH_ALLOWANCE + GROWTH_FACTOR * function.value_bound();
+    let mut growth = FxHashMap::<Global, usize>::default();
+    let mut nesting = Nesting::default();
+    // One call in such a function stands for as many as the function has callers.
+    let will_be_copied = module.function_attributes(function.signature).has(Attribute::AlwaysInline);
+    let mut inliner = site::Inliner::new(module);
+    let (mut changed, version) = (Changed::No, function.graph_version().clone());
+
+    while let Some(Candidate { call, is_cold, is_in_loop, depth, outer }) = queue.pop_front() {
+        nesting.leave_to(depth);
+        function.resolve_operands(call);
+        bounds_marks::inherit(function, module, call, outer);
+        let Op::Call { callee: target, signature, .. } = *function.op(call) else { continue };
+        if let Some((global, callee)) =
+            function.as_global(target).and_then(|global| Some((global, callees.get(global)?)))
+        {
+            let is_fresh = global != function.global() && !nesting.contains(global);
+            let is_large = callee.summary.size > LARGE;
+            let ends_chain = is_large && callee.body.inlining_depth >= LONGEST_CHAIN;
+            let has_one_call = callee.has_one_call && depth == 0 && !will_be_copied;
+            let callee = Callee { has_one_call, ..callee };
+            let site = CallSite { module, caller: function, call, callee, is_cold, is_in_loop };
+            let size = callee.summary.size + callee.summary.landing_pads * unwind::clauses(function, call);
+            let has_room = size <= room
+                && !ends_chain
+                && depth <= DEEPEST
+                && growth.get(&global).is_none_or(|&added| added < CALLEE_ALLOWANCE);
+            let demand = site.demand();
+            if demand == Some(true) && ends_chain && context.may_defer_inlining {
+                continue;
+            }
+            let verdict = match demand {
+                _ if !is_fresh => false,
+                Some(demanded) => demanded,
+                None => scope == Scope::Profitable && has_room && context.policy.should_inline(&site),
+            };
+            let is_inlined = verdict && site.obstacle().is_none();
+            if context.remarks.are_wanted() && (verdict || scope == Scope::Profitable) {
+                let fate = match () {
+                    _ if is_inlined => Fate::Inlined,
+                    _ if verdict => Fate::Impossible,
+                    _ if !is_fresh => Fate::Recursive,
+                    _ if !has_room => Fate::Crowded,
+                    _ => Fate::Refused,
+                };
+                remarks::make(context, &site, fate);
+            }
+            if is_inlined {
+                let runs_once = scope == Scope::Profitable && depth == 0 && !is_in_loop && !is_cold;
+                room = room.saturating_sub(size);
+                if is_large {
+                    function.inlining_depth = function.inlining_depth.max(callee.body.inlining_depth + 1);
+                }
+                nesting.enter(global);
+                callees.inlined(global);
+                let (depth, outer) = (depth + 1, Bounds::of(module, signature));
+                let before = function.value_bound();
+                for (call, leads_to_throw) in inliner.inline(function, call, callee).rev() {
+                    queue.push_front(Candidate {
+                        call,
+                        is_cold: is_cold || leads_to_throw,
+                        is_in_loop,
+                        depth,
+                        outer,
+                    });
+                }
+                *growth.entry(global).or_default() += function.value_bound() - before;
+                if runs_once {
+                    inliner.mark_scopes(function, callee);
+                }
+                changed = Changed::Yes;
+                continue;
+            }
+            if scope == Scope::Profitable {
+                changed |= annotate::annotate(function, module, callees, call, callee);
+            }
+        }
+        if let (Scope::Profitable, &Op::Call { callee, signature, .. }) = (scope, function.op(call)) {
+            let effects = CallEffects::of(module, function, callee, signature);
+            changed |= edit::remove_impossible_exits(function, module, call, effects);
+        }
+    }
+    if *function.graph_version() != version {
+        edit::prune_unreachable(function, &mut context.analyses);
+    }
+    function.sweep();
+    changed
+}
+
+fn find_calls(function: &Function, context: &mut Context, callees: &dyn Callees) -> VecDeque<Candidate> {
+    let is_call = |&inst: &Value| matches!(function.op(inst), Op::Call { .. });
+    let is_known = |inst| matches!(*function.op(inst), Op::Call { callee, .. } if function.as_global(callee).is_some_and(|global| callees.get(global).is_some()));
+    if !function.values().any(is_known) {
+        return VecDeque::new();
+    }
+    let order = context.analyses.order(function);
+    let throwing = summary::throw_blocks(function, &order);
+    let in_block = |(block, cycle): (_, Option<_>)| {
+        let is_cold = throwing.contains(block);
+        function.insts(block).filter(is_call).map(move |call| Candidate {
+            call,
+            is_cold,
+            is_in_loop: cycle.is_some(),
+            depth: 0,
+            outer: Bounds::Inherited,
+        })
+    };
+    order.with_cycles(function).flat_map(in_block).collect()
+}

@@ -1,0 +1,9 @@
+//! What the loop passes share.
+
+pub mod counter_test;
+pub mod effects;
+pub mod expand;
+pub mod form;
+pub mod hints;
+pub mod lcssa;
+pub mod prefix;

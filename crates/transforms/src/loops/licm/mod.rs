@@ -1,0 +1,213 @@
+//! Invariant code motion: what gives the same result in every iteration moves to the preheader.
+//!
+//! Arithmetic moves from anywhere in the loop. A load moves if nothing in the loop may write there, and if it is sure to
+//! run or cannot fault. What the loop does write at a fixed address is then promoted to a value.
+//! Inner loops come first, so an instruction moves as far out as it can.
+//!
+//! Time: O(instructions); questions about aliasing have a budget for each loop. Only adds the blocks of the form.
+
+mod promote;
+
+use midge_analysis::{AliasScope, Aliases, CallEffects, Extent, is_speculatable};
+use midge_ir::{
+    Access, Align, AttachmentKind, Attribute, CallKind, Function, KnownAttachment, MemoryEffects, Module, Op,
+    Type, Value,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Form, Hints, Shape, Transformation, with_form};
+use crate::loops::common::effects::LoopEffects;
+use crate::ssa_builder::SsaBuilder;
+use crate::{Changed, Context};
+
+/// How many questions about aliasing a loop may ask for each of its accesses.
+const QUESTIONS_PER_ACCESS: usize = 24;
+
+/// Runs the pass.
+pub fn run(function: &mut Function, context: &mut Context) -> Changed {
+    with_form(function, context, |function, context, form| {
+        let (module, mut changed) = (context.module, Changed::No);
+        let (aliases, mut builder) = (Aliases::new(module), SsaBuilder::new(&form.dominators));
+        let speculated = &mut FxHashSet::default();
+        for shape in &form.shapes {
+            if Hints::of(module, function, shape.latch).allow(Transformation::Hoist) {
+                let body = LoopEffects::of(module, function, form, shape);
+                let questions = QUESTIONS_PER_ACCESS * body.accesses.len();
+                let mut hoister =
+                    Hoister { module, aliases: &aliases, form, shape, body, questions, speculated };
+                changed |= hoister.hoist_invariants(function);
+                if hoister.promote(function, &mut builder, &context.remarks) == Changed::Yes {
+                    hoister.hoist_invariants(function);
+                    changed = Changed::Yes;
+                }
+            }
+        }
+        builder.finish(function);
+        speculated.iter().for_each(|&load| forget_tags(function, module, load));
+        changed
+    })
+}
+
+/// Drops the type tag and the scopes of `load`, since they hold only if the program would have run it.
+fn forget_tags(function: &mut Function, module: &Module, load: Value) {
+    use KnownAttachment::{AliasScope, NoAlias, Tbaa};
+    let is_kept = |kind, _| !matches!(kind, AttachmentKind::Known(Tbaa | AliasScope | NoAlias));
+    function.notes_mut(load).attachments = module.metadata.filter(function.notes(load).attachments, is_kept);
+}
+
+/// Moves code out of one loop.
+struct Hoister<'a> {
+    module: &'a Module,
+    aliases: &'a Aliases<'a>,
+    form: &'a Form,
+    shape: &'a Shape,
+    body: LoopEffects,
+    /// How many more questions about aliasing may be asked.
+    questions: usize,
+    /// The loads that now run where the program might not have made them. Their tags hold whenever their results are
+    /// used, which is enough to move them out of further loops, so they keep those until the pass ends.
+    speculated: &'a mut FxHashSet<Value>,
+}
+
+impl Hoister<'_> {
+    fn hoist_invariants(&mut self, function: &mut Function) -> Changed {
+        let (form, shape) = (self.form, self.shape);
+        let mut hoisted = FxHashMap::<_, Value>::default();
+        // In a sprawling loop, moving what only some iterations run would cost more in registers than it saves.
+        let is_worthwhile = |&&block: &_| {
+            form.loops.innermost(block) == Some(shape.id)
+                && (!shape.is_sprawling() || form.dominators.dominates(block, shape.latch))
+        };
+        for &block in shape.blocks.iter().filter(is_worthwhile) {
+            function.edit_insts(block, |function, inst| {
+                if self.prepare(function, inst).is_none() {
+                    return;
+                }
+                // Equal addresses must become one value, for promotion to see that they are.
+                function.resolve_operands(inst);
+                match *hoisted
+                    .entry((*function.op(inst), function.ty(inst), function.notes(inst).attachments))
+                    .or_insert(inst)
+                {
+                    twin if twin != inst => function.replace(inst, twin),
+                    _ => self.move_out(function, inst),
+                }
+            });
+        }
+        Changed::when(!hoisted.is_empty())
+    }
+
+    /// Makes `inst` fit to run in the preheader, if it can be.
+    #[inline]
+    fn prepare(&mut self, function: &mut Function, inst: Value) -> Option<()> {
+        let op = *function.op(inst);
+        if !(op.is_pure() || matches!(op, Op::Load { .. } | Op::Call { .. })) {
+            return None;
+        }
+        let mut is_invariant = true;
+        function.for_each_operand(inst, |operand| is_invariant &= self.is_invariant(function, operand));
+        is_invariant.then_some(())?;
+        match op {
+            Op::Load { address, access } if access.is_plain() => {
+                self.prepare_load(function, inst, address, access)
+            }
+            Op::Call { kind: CallKind::Plain | CallKind::Tail, callee, signature, .. } => {
+                let effects = CallEffects::of(self.module, function, callee, signature);
+                let sees_no_change = effects.memory == MemoryEffects::NONE || !self.has_any_write(function);
+                let has_value = !matches!(function.ty(inst), Type::VOID | Type::TOKEN);
+                let is_movable =
+                    has_value && effects.is_unobservable() && !effects.flags.has(Attribute::Convergent);
+                (is_movable && self.body.is_certain(inst) && sees_no_change).then_some(())
+            }
+            _ => (op.is_pure() && (is_speculatable(function, inst) || self.body.is_certain(inst)))
+                .then_some(()),
+        }
+    }
+
+    /// Whether the loop may write anything, even memory that the module cannot address.
+    fn has_any_write(&self, function: &Function) -> bool {
+        const MOST_ACCESSES: usize = 64;
+        let writes = |&inst: &Value| {
+            matches!(*function.op(inst), Op::Call { callee, signature, .. }
+                if CallEffects::of(self.module, function, callee, signature).memory.writes())
+        };
+        !self.body.writers.is_empty()
+            || self.body.accesses.len() > MOST_ACCESSES
+            || self.body.accesses.iter().any(writes)
+    }
+
+    fn prepare_load(
+        &mut self,
+        function: &mut Function,
+        load: Value,
+        address: Value,
+        access: Access,
+    ) -> Option<()> {
+        use KnownAttachment::{Align, Dereferenceable, InvariantLoad, NoUndef, NonNull, Range};
+        let (metadata, attachments) = (&self.module.metadata, function.notes(load).attachments);
+        let is_certain = self.body.is_certain(load);
+        let align =
+            if is_certain { access.align } else { self.safe_align(function, address, function.ty(load))? };
+        if !is_certain || metadata.attached(attachments, InvariantLoad).is_none() {
+            let extent = Extent::of_access(self.module, function, load)?;
+            let aliases = self.aliases;
+            self.rule_out_writers(|writer| aliases.may_clobber(function, writer, &extent))?;
+        }
+        function.set_op(load, Op::Load { address, access: Access::plain(align.min(access.align)) });
+        if !is_certain {
+            self.speculated.insert(load);
+        }
+        // A load that might not have run keeps only the promises that at worst make it poison.
+        function.notes_mut(load).attachments = metadata.filter(attachments, |kind, _| match kind {
+            AttachmentKind::Known(Range | NonNull | Align) => true,
+            AttachmentKind::Known(NoUndef | Dereferenceable | InvariantLoad) => is_certain,
+            _ => self.tells_apart(function, load, kind),
+        });
+        Some(())
+    }
+
+    /// Whether `kind` is a type tag of the access `inst`, or a scope that holds throughout the function.
+    fn tells_apart(&self, function: &Function, inst: Value, kind: AttachmentKind) -> bool {
+        match kind {
+            AttachmentKind::Known(kind @ (KnownAttachment::AliasScope | KnownAttachment::NoAlias)) => {
+                AliasScope::listed(&self.module.metadata, function.notes(inst).attachments, kind)
+                    .next()
+                    .is_some()
+            }
+            _ => kind == AttachmentKind::Known(KnownAttachment::Tbaa),
+        }
+    }
+
+    /// Succeeds if the budget suffices to show that no writer `interferes`. One that does is asked first next time.
+    fn rule_out_writers(&mut self, interferes: impl Fn(Value) -> bool) -> Option<()> {
+        for at in 0..self.body.writers.len() {
+            self.questions = self.questions.checked_sub(1)?;
+            if interferes(self.body.writers[at]) {
+                self.body.writers[..=at].rotate_right(1);
+                return None;
+            }
+        }
+        Some(())
+    }
+
+    /// The alignment with which a `ty` can be loaded from `address` in the preheader even if the program would not, if there is one.
+    fn safe_align(&self, function: &Function, address: Value, ty: Type) -> Option<Align> {
+        let anchor = function.terminator(self.shape.preheader);
+        self.aliases.dereferenceable_align(function, address, self.module.types.store_size(ty)?, anchor)
+    }
+
+    #[inline]
+    fn is_invariant(&self, function: &Function, value: Value) -> bool {
+        !self.form.defines(function, self.shape, function.resolve(value))
+    }
+
+    fn move_out(&self, function: &mut Function, inst: Value) {
+        let anchor = function.terminator(self.shape.preheader);
+        function.move_before(anchor, inst);
+        function.set_facts(inst, None);
+        // Its own line would make a debugger jump into the loop and back. A call must keep one.
+        if !matches!(function.op(inst), Op::Call { .. }) {
+            function.notes_mut(inst).location = function.notes(anchor).location;
+        }
+    }
+}

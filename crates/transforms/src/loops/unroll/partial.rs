@@ -1,0 +1,123 @@
+//! Partial unrolling, for trip counts that are known only when the loop starts.
+//!
+//! A new loop holds several copies of the body, and tests its own counter once for all of them. It runs as long as
+//! the latch is sure to go round again. The original loop then runs the rest, which is at least one iteration. The
+//! copies keep any other exits.
+//!
+//! Unless a hint asks, this is only for tiny loops. A processor hides the cost of counting behind any larger body.
+//!
+//! Time: O(instructions), since the size of the new loop is limited.
+
+use midge_analysis::TripCount;
+use midge_ir::{BinaryOp, Block, Function, Module, Op, Predecessor, Predicate, Signedness, Type};
+
+use crate::loops::{Expander, Form, Hints, Shape, Transformation, with_form};
+use crate::region::{self, RegionCopy};
+use crate::{Changed, Context, edit};
+
+/// The number of copies, unless a hint gives it.
+const USUAL_FACTOR: u64 = 4;
+/// Without a hint, the most instructions in all the copies.
+const UNASKED_BUDGET: usize = 36;
+/// In a function with more candidates than this, few can be hot, and only hints count.
+const MOST_UNASKED: usize = 128;
+/// The most instructions that a hint may ask for.
+const MOST_INSTRUCTIONS: u64 = 4096;
+
+/// Unrolls in part the innermost loops that are tiny, or whose hints ask for it.
+pub fn run_partial(function: &mut Function, context: &mut Context) -> Changed {
+    let candidates =
+        function.block_ids().filter_map(|block| factor_for(function, context.module, block)).count();
+    if candidates == 0 {
+        return Changed::No;
+    }
+    with_form(function, context, |function, context, form| {
+        let module = context.module;
+        // Closing a loop renames the values that later loops take from it, so the plans that count come afterwards.
+        let closed = form.close(function, |function, shape| {
+            (candidates <= MOST_UNASKED || asked_factor(&Hints::of(module, function, shape.latch)).is_some())
+                && plan(function, module, form, shape).is_some()
+        });
+        let plans: Vec<_> = closed
+            .into_iter()
+            .filter_map(|shape| Some((shape, plan(function, module, form, shape)?)))
+            .collect();
+        for (shape, (count, factor)) in &plans {
+            context
+                .remarks
+                .done(function, shape.header, || format!("unrolled: {factor} iterations at a time"));
+            unroll(function, module, shape, count, *factor);
+        }
+        Changed::when(!plans.is_empty())
+    })
+}
+
+/// The number of copies that `hints` ask for.
+fn asked_factor(hints: &Hints) -> Option<u64> {
+    hints.get("unroll.count").or(hints.says("unroll.enable").then_some(USUAL_FACTOR))
+}
+
+/// The number of copies that a loop should get, if `latch` closes one.
+fn factor_for(function: &Function, module: &Module, latch: Block) -> Option<u64> {
+    let is_whole_loop = function.successors(latch).any(|to| to == latch);
+    (is_whole_loop || function.loop_id(latch).is_some()).then_some(())?;
+    let hints = Hints::of(module, function, latch);
+    if let asked @ Some(_) = asked_factor(&hints) {
+        return asked.filter(|_| hints.allow(Transformation::RuntimeUnroll));
+    }
+    let is_call = |inst| matches!(function.op(inst), Op::Call { .. } | Op::Copy { .. } | Op::Fill { .. });
+    (is_whole_loop && hints.allow_growth(function, Transformation::RuntimeUnroll)).then_some(())?;
+    let size =
+        region::size(module, function, &[latch]).ok().filter(|_| !function.insts(latch).any(is_call))?;
+    [USUAL_FACTOR, 2].into_iter().find(|&factor| factor as usize * size <= UNASKED_BUDGET)
+}
+
+/// The latch's trip count, and the number of copies.
+fn plan(function: &Function, module: &Module, form: &Form, shape: &Shape) -> Option<(TripCount, u64)> {
+    let factor = factor_for(function, module, shape.latch).filter(|_| shape.is_innermost())?;
+    region::size(module, function, &shape.blocks).ok()?;
+    let factor = factor.min(MOST_INSTRUCTIONS / shape.insts(function).count() as u64);
+    let count = form.induction(module, function, shape).trip_count(function, shape.latch)?;
+    (factor > 1 && count.as_constant().is_none_or(|count| count >= factor)).then_some((count, factor))
+}
+
+fn unroll(function: &mut Function, module: &Module, shape: &Shape, count: &TripCount, factor: u64) {
+    Hints::set(module, function, shape.latch, "unroll.disable", None);
+    let anchor = function.terminator(shape.preheader);
+    let mut expander = Expander::new(function, module, anchor).freezing();
+    let [zero, minus_one, divisor] =
+        [0, -1, factor.into()].map(|number| expander.constant(number, Type::I64));
+    let count = expander.trip_count(count);
+    let count = expander.resize(count, Signedness::Unsigned, Type::I64);
+    let rounds = expander.binary(BinaryOp::UDiv, count, divisor);
+    let is_entered = expander.emit(Op::compare(Predicate::Uge, count, divisor), Type::BOOL);
+
+    let back_edge = shape.back_edge(function);
+    let way = |block| (block == shape.latch).then_some(back_edge);
+    let copies: Vec<_> =
+        (0..factor).map(|_| RegionCopy::deciding(function, module, &shape.blocks, way)).collect();
+    // Each copy leads to the next, and the last to the original.
+    let (first, last) = (copies[0].block(shape.header), copies[copies.len() - 1].block(shape.latch));
+    let (mut to, mut links) = (shape.header, Vec::new());
+    for copy in copies.iter().rev() {
+        let latch = copy.block(shape.latch);
+        links.push((to, edit::phi_sources(function, latch, 0)));
+        function.redirect_edge(latch, 0, to);
+        if latch != last {
+            function.set_loop_id(latch, None);
+        }
+        to = copy.block(shape.header);
+    }
+    links.iter().for_each(|(to, sources)| edit::push_phi_sources(function, *to, sources));
+
+    let starts = edit::phi_sources(function, shape.preheader, 0);
+    edit::branch_off(function, shape.preheader, is_entered, first, &starts);
+    let (for_now, jump) = (function.bool(true), function.terminator(last));
+    edit::branch_off(function, last, for_now, first, &links[0].1);
+    let left = function.create_phi(first, Type::I64);
+    let next = function.insert_op(jump, Op::binary(BinaryOp::Add, left, minus_one), Type::I64);
+    [rounds, next].into_iter().for_each(|source| function.push_source(left, source));
+    let condition = function.insert_op(jump, Op::compare(Predicate::Ne, next, zero), Type::BOOL);
+    function.set_op(jump, Op::Branch { condition });
+    edit::merge_edges(function, &[shape.preheader, last].map(|block| Predecessor { block, index: 1 }));
+}

@@ -1,0 +1,31 @@
+//! Lowering of `llvm.objectsize` and `llvm.is.constant`, whose answers may improve for as long as calls are inlined.
+//!
+//! Time: O(instructions). Preserves the control-flow graph.
+
+mod object_size;
+
+use midge_ir::{Function, Intrinsic, Op};
+
+pub use object_size::{lower_exact_sizes, lower_sizes};
+
+use crate::{Changed, Context};
+
+/// Runs the pass.
+pub fn run(function: &mut Function, context: &mut Context) -> Changed {
+    lower_sizes(function, context) | lower_is_constant(function, context)
+}
+
+/// Answers `llvm.is.constant`, so that the code which waited for a constant goes.
+pub fn lower_is_constant(function: &mut Function, _: &mut Context) -> Changed {
+    for inst in function.values() {
+        if let Op::Intrinsic { intrinsic: Intrinsic::IsConstant, arguments: [value, ..], .. } =
+            *function.op(inst)
+        {
+            let answer = function.bool(function.as_int(function.resolve(value)).is_some());
+            function.replace(inst, answer);
+        }
+    }
+    let changed = Changed::when(function.needs_sweep());
+    function.sweep();
+    changed
+}
