@@ -26,6 +26,9 @@ pub struct Requests {
     /// Write the remarks to this file instead, as JSON lines
     #[arg(long, value_name = "OUT.jsonl")]
     remarks_json: Option<PathBuf>,
+    /// Whether they have been shown already, by an earlier run on the same module.
+    #[arg(skip)]
+    pub are_withheld: bool,
 }
 
 impl Requests {
@@ -59,6 +62,7 @@ impl Requests {
         // A pass that runs twice misses the same things twice.
         let mut remarks = all.iter().filter(|&remark| remark.outcome == Outcome::Done || seen.insert(remark));
         match &self.remarks_json {
+            _ if self.are_withheld => Ok(()),
             Some(path) => outputs.write(path, |out| {
                 remarks.try_for_each(|remark| writeln!(out, "{}", to_json(module, remark)))
             }),

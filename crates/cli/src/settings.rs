@@ -82,8 +82,9 @@ pub struct Settings {
     coverage: bool,
     #[command(flatten)]
     cache: cache::Location,
+    /// Which remarks to show.
     #[command(flatten)]
-    remarks: remarks::Requests,
+    pub remarks: remarks::Requests,
     /// Show no progress bar during a long run
     #[arg(long)]
     no_progress: bool,
@@ -141,6 +142,23 @@ impl Settings {
         outputs: &mut Outputs,
         options: &backend::Options,
     ) -> Result<Optimised<Result<Vec<u8>, backend::Error>>, Failure> {
+        let Optimised { module, statistics, emitted } =
+            self.compile_quietly(input, observers, outputs, options)?;
+        let emitted = emitted.map(|compiled| {
+            compiled.warnings.iter().for_each(|warning| failure::note(diagnostic::warning(warning)));
+            compiled.object
+        });
+        Ok(Optimised { module, statistics, emitted })
+    }
+
+    /// As [`Self::compile`], but the back end's warnings are left to the caller.
+    pub fn compile_quietly(
+        &self,
+        input: &mut Input,
+        observers: Vec<Arc<dyn Observer>>,
+        outputs: &mut Outputs,
+        options: &backend::Options,
+    ) -> Result<Optimised<Result<backend::Compiled, backend::Error>>, Failure> {
         self.optimise_and(input, observers, outputs, |module, outputs, mut remarks| {
             let has_pieces = self.backend() != Backend::Cranelift;
             let entry = has_pieces.then(|| self.cache.open(module, &self.backend())).flatten();
@@ -153,14 +171,10 @@ impl Settings {
                 .unwrap_or_default();
             (options.cache, options.makes_remarks) =
                 (entry.as_ref().map(|it| &*it.cache), self.remarks.include(backend::REMARKS));
-            let compiled = step("compile", || backend::compile(module, &options));
+            let mut compiled = step("compile", || backend::compile(module, &options));
             entry.into_iter().for_each(cache::Entry::close);
-            let object = compiled.map(|mut compiled| {
-                compiled.warnings.iter().for_each(|warning| failure::note(diagnostic::warning(warning)));
-                remarks.append(&mut compiled.remarks);
-                compiled.object
-            });
-            self.remarks.show(module, &remarks, outputs).map(|()| object)
+            compiled.iter_mut().for_each(|compiled| remarks.append(&mut compiled.remarks));
+            self.remarks.show(module, &remarks, outputs).map(|()| compiled)
         })
     }
 

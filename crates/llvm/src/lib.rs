@@ -38,7 +38,7 @@ mod target;
 
 use midge_ir::{Function, Global, Module};
 
-pub use bitcode::{bitcode_of_part, is_bitcode, write_bitcode};
+pub use bitcode::{bitcode_of_part, is_bitcode, is_for_thin_lto, write_bitcode};
 pub use error::{ReadError, Rejection};
 pub use lower::Part;
 pub use print::{Listing, function_to_string, print, to_string, type_to_string};

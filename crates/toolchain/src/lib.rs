@@ -1,7 +1,8 @@
 //! What it takes for midge to work beside other tools.
 //!
 //! [`backend`] turns an optimised module into one object file, with Cranelift, with LLVM's back end or with both. Nothing
-//! here needs LLVM in order to be built: its library is loaded when a function is first sent to it.
+//! here needs LLVM in order to be built: its library is loaded when a function is first sent to it. On Unix, `cc` stands in
+//! for clang in a build.
 //!
 //! ```
 //! use midge_driver::Backend;
@@ -16,3 +17,5 @@
 //! ```
 
 pub mod backend;
+#[cfg(unix)]
+pub mod cc;

@@ -52,5 +52,5 @@ pub use memory::*;
 pub use scalar::*;
 pub use ssa::*;
 use utils::{bounds_marks, budget, dead_code, library, reshape, slot_variables, speculative_loads};
-pub use utils::{edit, promote, region, remark, rules, size, ssa_builder};
+pub use utils::{edit, opt_out, promote, region, remark, rules, size, ssa_builder};
 pub use vectorize::*;

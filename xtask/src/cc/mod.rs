@@ -4,6 +4,8 @@ mod diagnostics;
 mod instrumentation;
 #[cfg(unix)]
 mod launchers;
+mod lto;
+mod routes;
 
 use std::path::Path;
 
@@ -25,7 +27,13 @@ const CHECKS: &[(&str, Check)] = &[
     ("colours", diagnostics::a_terminal_gets_colours),
     ("time-trace", diagnostics::a_time_trace_has_every_step),
     ("remarks", diagnostics::remarks_cover_every_source_and_overwrite_none),
-    ("lto", link_time_optimisation_is_declined_aloud),
+    ("one-start", routes::clang_starts_once_for_a_source),
+    ("back-ends", routes::each_back_end_makes_a_program_and_is_named),
+    ("code-options", routes::options_reach_the_back_end),
+    ("opt-outs", routes::optimisations_can_be_turned_off),
+    ("lto", lto::the_whole_program_is_optimised),
+    ("lto-libraries", lto::archives_libraries_and_machine_code_take_part),
+    ("lto-others", lto::what_midge_cannot_do_is_left_to_lld),
     ("coroutine", coroutines_and_exceptions_work),
     ("jobserver", make_gets_its_tokens_back),
     #[cfg(unix)]
@@ -81,6 +89,16 @@ fn all_but_the_code_is_as_from_clang(shell: &Shell, midge: &Path) -> Result<()> 
         let theirs = process::output(cmd!(shell, "clang-22 {words...}"), TOOL_LIMIT)?;
         ensure!(own == theirs, "`{line}` gives {own:?}, where clang gives {theirs:?}");
     }
+    for (options, file) in [("-MD", "main.d"), ("-MMD -o a$.b.o", "a$.b.d"), ("-MD -MF list -MT t", "list")] {
+        let list = |compiler: &[&std::ffi::OsStr]| {
+            let words = options.split(' ');
+            shell.remove_path(file)?;
+            process::run(cmd!(shell, "env {compiler...} -c main.c {words...}"))?;
+            anyhow::Ok(shell.read_file(file)?)
+        };
+        let (own, theirs) = (list(&[midge.as_ref(), "cc".as_ref()])?, list(&["clang-22".as_ref()])?);
+        ensure!(own == theirs, "`{options}` lists {own}, where clang lists {theirs}");
+    }
     Ok(())
 }
 
@@ -120,18 +138,13 @@ fn a_sanitizer_finds_an_overflow(shell: &Shell, midge: &Path) -> Result<()> {
     Ok(())
 }
 
-fn link_time_optimisation_is_declined_aloud(shell: &Shell, midge: &Path) -> Result<()> {
-    write_program(shell)?;
-    let said = complaints(cmd!(shell, "{midge} cc -O2 -flto=thin -c twice.c"))?;
-    ensure!(said.contains("`-flto` is ignored"), "{said}");
-    ensure!(shell.read_binary_file("twice.o")?.starts_with(b"\x7fELF"), "the object is not machine code");
-    Ok(())
-}
-
 fn coroutines_and_exceptions_work(shell: &Shell, midge: &Path) -> Result<()> {
     let source = checks::source("coroutine.cpp");
-    process::run(cmd!(shell, "{midge} c++ -std=c++20 -O2 -g {source} -o program"))?;
-    must_print(shell, "program", "0 1 2 thrown\n")
+    for option in ["-g", "-flto"] {
+        process::run(cmd!(shell, "{midge} c++ -std=c++20 -O2 {option} {source} -o program"))?;
+        must_print(shell, "program", "0 1 2 thrown\n")?;
+    }
+    Ok(())
 }
 
 fn make_gets_its_tokens_back(shell: &Shell, midge: &Path) -> Result<()> {

@@ -1,45 +1,43 @@
-//! `midge cc` and `midge c++`: stand-ins for the compiler in a build.
-//!
-//! midge does not interpret the command line. It asks clang for its [`plan`], and carries that out with each job that
-//! makes code [split in three](compile): clang parses, midge optimises, and LLVM's back end makes the code. A plan
-//! with no such job, as for linking or preprocessing, is left to clang altogether.
+//! `midge cc` and `midge c++`: stand-ins for the compiler in a build. [`midge_toolchain::cc`] drives clang, and this
+//! module gives it the optimiser's settings, threads, files and messages.
 
-mod compile;
-mod instrumentation;
-mod job;
-mod plan;
-mod replay;
 mod threads;
-mod trace;
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
+use std::io::Write;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
-use std::process::Command;
+use std::path::{Path, PathBuf};
 
 use clap::Parser;
+use midge_driver::Backend;
+use midge_toolchain::backend::{self, Compiled};
+pub use midge_toolchain::cc::Driver;
+use midge_toolchain::cc::{self, Error, Outcome, Request, Unit};
+use midge_transforms::size::Goal;
 
-use self::compile::Compiler;
-use self::job::Job;
-use self::plan::Plan;
 use self::threads::Budget;
-use crate::diagnostic;
 use crate::failure::{self, Failure};
-use crate::output::Outputs;
-use crate::settings::Settings;
+use crate::input::Input;
+use crate::output::{self, Outputs};
+use crate::settings::{BACKENDS, Optimised, Settings};
 use crate::temporary::Temporary;
+use crate::{diagnostic, native, pool};
 
 /// What starts the options that are midge's own.
 const OWN_PREFIX: &str = "--midge-";
 
+/// The variable that chooses the back end, unless an option does.
+const BACKEND_VARIABLE: &str = "MIDGE_BACKEND";
+
 const EXAMPLES: &str = "\
 The arguments are clang's. Those of `midge opt` are written --midge-OPTION[=VALUE].
+--midge-backend=llvm|mixed|cranelift, or MIDGE_BACKEND, chooses who makes the machine code.
 MIDGE_CLANG names the clang to use, which is clang-22 by default.
 
 Examples:
   midge cc -O2 main.c util.c -o program
   midge cc -O2 --midge-remarks=inline -c main.c
-  make CC=\"midge cc\"
+  make CC=\"midge cc\" MIDGE_BACKEND=mixed
   CC=\"midge cc\" CXX=\"midge c++\" cmake -B build";
 
 /// The command line of `midge cc` and `midge c++`.
@@ -59,88 +57,24 @@ struct Own {
     settings: Settings,
 }
 
-/// Which of clang's two drivers to stand in for.
-#[derive(Clone, Copy)]
-pub enum Driver {
-    /// `clang`.
-    C,
-    /// `clang++`.
-    Cxx,
-}
-
-/// clang, with the user's arguments.
-struct Clang {
-    driver: Driver,
-    words: Vec<OsString>,
-}
-
-impl Clang {
-    /// The command, with `first` ahead of the user's arguments.
-    fn command(&self, first: &[&str]) -> Command {
-        let mut command = Command::new(std::env::var_os("MIDGE_CLANG").unwrap_or("clang-22".into()));
-        command.args(matches!(self.driver, Driver::Cxx).then_some("--driver-mode=g++"));
-        command.args(first).args(&self.words);
-        command
-    }
-
-    fn is_given(&self, word: &str) -> bool {
-        self.words.iter().any(|given| given == word)
-    }
-
-    /// Becomes clang, and so returns only if that fails.
-    fn take_over(&self) -> Failure {
-        let mut command = self.command(&[]);
-        let error = command.exec();
-        cannot_run(command.get_program(), &error)
-    }
-}
-
-fn cannot_run(program: &OsStr, error: &std::io::Error) -> Failure {
-    let message = format!("cannot run {}: {error}", program.display());
-    Failure::Input(diagnostic::plain(&message, &["midge needs clang 22 here, which MIDGE_CLANG may name"]))
-}
-
 /// Runs the command, and returns the exit code.
 pub fn run(arguments: Arguments, driver: Driver) -> Result<i32, Failure> {
     let budget = Budget::inherit();
-    let (settings, words) = separate(arguments.words);
-    let mut clang = Clang { driver, words };
-    if settings.needs_lines() {
-        // Any `-g` of the user's comes later, and wins.
-        let lines = ["--start-no-unused-arguments", "-gline-tables-only", "--end-no-unused-arguments"];
-        clang.words.splice(..0, lines.map(Into::into));
+    let (mut settings, words) = separate(arguments.words);
+    if settings.backend.is_none() {
+        settings.backend = backend_from_environment()?;
     }
-    let scratch = Temporary::folder()?;
-    let Some(plan) = plan_without_lto(&mut clang, scratch.path())? else {
-        drop(scratch);
-        return Err(clang.take_over());
-    };
-    check_outputs(&plan, &settings)?;
-    plan.announce(clang.is_given("-v"));
-    if clang.words.iter().any(|word| word.as_encoded_bytes().starts_with(b"-MJ")) {
-        // The driver itself writes the compilation database, but not while it only plans.
-        let _ = clang.command(&["-fdriver-only"]).output();
+    let request = Request { driver, words, backend: settings.backend, needs_lines: settings.needs_lines() };
+    let mut host = Host { settings, budget, scratch: None, outputs: Outputs::default() };
+    match cc::run(request, &mut host) {
+        Outcome::Ended(0) => host.outputs.commit().map(|()| 0),
+        Outcome::Ended(code) => Ok(code),
+        Outcome::LeftTo(mut command) => {
+            drop(host);
+            let error = command.exec();
+            Ok(report(Error::NoClang { program: command.get_program().into(), error }))
+        }
     }
-    let mut compiler = Compiler { settings, budget, scratch: scratch.path(), outputs: Outputs::default() };
-    let code = carry_out(&plan, &mut compiler)?;
-    if code == 0 {
-        compiler.outputs.commit()?;
-    }
-    Ok(code)
-}
-
-/// Refuses an output of midge's own that is also a file of some job.
-fn check_outputs(plan: &Plan, settings: &Settings) -> Result<(), Failure> {
-    if settings.outputs().is_empty() {
-        return Ok(());
-    }
-    let jobs = plan.jobs.iter();
-    for (option, path) in jobs.clone().flat_map(Job::outputs) {
-        settings.check_outputs(&[], Some((option, path.as_ref())), &[])?;
-    }
-    let words = jobs.flat_map(|job| &job.0).filter(|&word| word != "-");
-    let files: Vec<_> = words.map(Path::new).filter(|path| path.is_file()).collect();
-    settings.check_outputs(&files, None, &[])
 }
 
 /// Takes midge's own options out of `words`.
@@ -152,42 +86,118 @@ fn separate(words: Vec<OsString>) -> (Settings, Vec<OsString>) {
     (Own::parse_from(own.chain(["--no-progress".into()])).settings, others)
 }
 
-/// The plan, if it has work for midge. With link-time optimisation, LLVM would do that work again and its own way.
-fn plan_without_lto(clang: &mut Clang, scratch: &Path) -> Result<Option<Plan>, Failure> {
-    let plan = Plan::ask(clang, scratch)?.filter(|plan| plan.makes_code() && !clang.is_given("-###"));
-    if !plan.as_ref().is_some_and(Plan::prepares_lto) {
-        return Ok(plan);
-    }
-    failure::note(diagnostic::warning("midge has no link-time optimisation, so `-flto` is ignored"));
-    let end = clang.words.iter().position(|word| word == "--").unwrap_or(clang.words.len());
-    clang.words.insert(end, "-fno-lto".into());
-    Plan::ask(clang, scratch)
+fn backend_from_environment() -> Result<Option<Backend>, Failure> {
+    let Some(name) = std::env::var_os(BACKEND_VARIABLE).filter(|name| !name.is_empty()) else {
+        return Ok(None);
+    };
+    let unknown = || {
+        let names = Vec::from_iter(BACKENDS.iter().map(|entry| entry.0)).join(", ");
+        Failure::usage(format_args!("{BACKEND_VARIABLE} is `{}`, but must be one of {names}", name.display()))
+    };
+    BACKENDS.iter().find(|entry| name == entry.0).map(|entry| Some(entry.1)).ok_or_else(unknown)
 }
 
-/// Runs the jobs as clang does: all but those that need what a failed one should have made.
-fn carry_out(plan: &Plan, compiler: &mut Compiler) -> Result<i32, Failure> {
-    let (mut missing, mut first_code) = (Vec::new(), 0);
-    for job in &plan.jobs {
-        if missing.iter().any(|&file| job.mentions(file)) {
-            missing.extend(job.output());
-            continue;
-        }
-        let code = match job.makes_code() {
-            true => compiler.compile(job).unwrap_or_else(Failure::report),
-            false => job.run()?,
-        };
-        if code != 0 {
-            first_code = if first_code == 0 { code } else { first_code };
-            missing.extend(job.output());
-            job.output().into_iter().for_each(remove_stale);
-        }
+fn report(error: Error) -> i32 {
+    const ADVICE: &str = "midge needs clang 22 here, which MIDGE_CLANG may name";
+    match error {
+        Error::Reported(code) => code,
+        Error::NoClang { .. } => Failure::Input(diagnostic::plain(&error.to_string(), &[ADVICE])).report(),
+        Error::Other(message) => Failure::input(message).report(),
     }
-    Ok(first_code)
 }
 
-/// Removes an earlier result, which would pass for that of the job that has failed.
-fn remove_stale(output: &OsStr) {
-    if output != "-" && std::fs::symlink_metadata(output).is_ok_and(|metadata| metadata.is_file()) {
-        let _ = std::fs::remove_file(output);
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        Self::Reported(failure.report())
+    }
+}
+
+/// What all the sources of one command share.
+struct Host {
+    /// How to optimise, but for the level, which each unit states.
+    settings: Settings,
+    budget: Budget,
+    scratch: Option<Temporary>,
+    /// The files that midge's own options ask for.
+    outputs: Outputs,
+}
+
+impl Host {
+    /// Has `work` optimise `unit`, on as many threads as the build can spare.
+    fn work_on<T: Send>(
+        &mut self,
+        Unit { name, bitcode, level, is_repeat }: Unit,
+        work: impl FnOnce(&Settings, &mut Input, &mut Outputs) -> Result<T, Failure> + Send,
+    ) -> cc::Result<T> {
+        let Self { settings, budget, outputs, .. } = self;
+        (settings.level, settings.remarks.are_withheld) = ((level, Goal::Speed), is_repeat);
+        let share = budget.claim(pool::threads_for(settings.jobs, bitcode.len()));
+        let (pool, mut input) =
+            (pool::start(share.threads(), |pool| pool.build())?, Input::made(name, bitcode));
+        Ok(pool.install(|| work(settings, &mut input, outputs))?)
+    }
+
+    /// Frees the module, since a command may have many sources. The last is not waited for.
+    fn finish<T>(optimised: Optimised<T>) -> T {
+        let Optimised { module, emitted, .. } = optimised;
+        rayon::spawn(|| drop(std::mem::ManuallyDrop::into_inner(module)));
+        emitted
+    }
+}
+
+impl cc::Host for Host {
+    fn optimise(&mut self, unit: Unit) -> cc::Result<Vec<u8>> {
+        self.work_on(unit, |settings, input, outputs| {
+            let name = PathBuf::from(&input.name);
+            let optimised = settings.optimise(input, Vec::new(), outputs, |module, _| {
+                backend::identify(module);
+                let mut bitcode = Vec::new();
+                let written = midge_llvm::write_bitcode(module, &mut bitcode);
+                written.map(|()| bitcode).map_err(|error| Failure::io("write", &name, &error))
+            });
+            optimised.map(Self::finish)
+        })
+    }
+
+    fn compile(
+        &mut self,
+        unit: Unit,
+        options: &backend::Options,
+    ) -> cc::Result<Result<Compiled, backend::Error>> {
+        self.work_on(unit, |settings, input, outputs| {
+            let optimised = settings.compile_quietly(input, Vec::new(), outputs, options)?;
+            match optimised.emitted {
+                Ok(_) | Err(backend::Error::Llvm(_) | backend::Error::Library(_)) => {
+                    Ok(Self::finish(optimised))
+                }
+                Err(error) => Err(native::explain_backend(error, settings, input, &optimised.module)),
+            }
+        })
+    }
+
+    fn scratch(&mut self) -> cc::Result<PathBuf> {
+        let folder = self.scratch.take().map_or_else(Temporary::folder, Ok)?;
+        Ok(self.scratch.insert(folder).path().into())
+    }
+
+    fn write(&mut self, path: &Path, bytes: &[u8]) -> cc::Result<()> {
+        Ok(output::write(path, |out| out.write_all(bytes))?)
+    }
+
+    fn check_outputs(&self, inputs: &[&Path], outputs: &[(&str, &Path)]) -> cc::Result<()> {
+        if self.settings.outputs().is_empty() {
+            return Ok(());
+        }
+        outputs.iter().try_for_each(|&output| self.settings.check_outputs(&[], Some(output), &[]))?;
+        let files: Vec<_> = inputs.iter().copied().filter(|path| path.is_file()).collect();
+        Ok(self.settings.check_outputs(&files, None, &[])?)
+    }
+
+    fn warn(&self, message: &str) {
+        failure::note(diagnostic::warning(message));
+    }
+
+    fn report(&self, error: Error) -> i32 {
+        report(error)
     }
 }

@@ -6,7 +6,7 @@ mod sections;
 mod symbols;
 mod tables;
 
-use midge_ir::{Function, Global, GlobalKind, Linkage, Module};
+use midge_ir::{Function, Global, GlobalKind, Linkage, MetadataOperand, Module};
 use object::write::{self, Object, SectionId, SymbolId, SymbolSection};
 use object::{RelocationFlags, elf};
 
@@ -148,6 +148,7 @@ impl Compiled {
         variables.into_iter().try_for_each(|(global, contents)| writer.define_variable(global, contents))?;
         aliases.iter().for_each(|alias| writer.define_alias(alias));
         writer.list_structors();
+        writer.name_makers(module);
         writer.write_unwind_tables();
         writer.write_debug_information(dwarf::sections(module, &functions)?, &starts);
         writer.finish()
@@ -263,6 +264,22 @@ impl Writer<'_> {
             Symbol::Stub(_) | Symbol::Instruction(_) => true,
         };
         if is_near { Reach::Near } else { Reach::Far }
+    }
+
+    /// Writes the names in `llvm.ident` to the section `.comment`.
+    fn name_makers(&mut self, module: &Module) {
+        let lists = module.metadata.named.iter().filter(|(name, _)| **name == *b"llvm.ident");
+        let mut text = Vec::new();
+        for &node in lists.flat_map(|(_, nodes)| nodes) {
+            if let Some([MetadataOperand::String(name)]) = module.metadata.operands(node) {
+                text.extend(name.iter().chain(&[0]));
+            }
+        }
+        if !text.is_empty() {
+            let section =
+                self.object.add_section(Vec::new(), b".comment".into(), object::SectionKind::OtherString);
+            self.object.set_section_data(section, text, 1);
+        }
     }
 
     fn finish(mut self) -> Result<Vec<u8>, Error> {

@@ -30,6 +30,7 @@ pub mod block {
     pub const METADATA: u32 = 15;
     pub const ATTACHMENTS: u32 = 16;
     pub const TYPES: u32 = 17;
+    pub const THIN_SUMMARY: u32 = 20;
     pub const BUNDLE_TAGS: u32 = 21;
     pub const ATTACHMENT_KINDS: u32 = 22;
     pub const STRING_TABLE: u32 = 23;

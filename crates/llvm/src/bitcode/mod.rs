@@ -7,5 +7,5 @@ mod read;
 mod write;
 
 pub use self::container::is_bitcode;
-pub use self::read::read;
+pub use self::read::{is_for_thin_lto, read};
 pub use self::write::{bitcode_of_part, write_bitcode};

@@ -5,7 +5,7 @@
 //! compiles well.
 
 use midge_analysis::{Analyses, CallFrequencies, TargetFeatures, Workload};
-use midge_ir::{Function, Global, Module, SecondaryMap};
+use midge_ir::{Function, Global, GlobalData, GlobalKind, Module, Op, SecondaryMap};
 use midge_transforms::remark::{Remark, Remarks, source_name};
 use rayon::prelude::*;
 
@@ -150,6 +150,25 @@ impl Assignment {
         }
         remarks.finish()
     }
+}
+
+/// Whether nothing is lost if Cranelift compiles `module`. Each instruction runs at most once, none needs more than the
+/// first x86-64 processors had, and there is no variable for a debugger to show.
+pub fn is_trivial(module: &Module) -> bool {
+    let is_trivial = |body: &Function| {
+        let is_basic = |inst| !body.ty(inst).is_vector() && !matches!(body.op(inst), Op::Intrinsic { .. });
+        module.globals[body.global()].name.bytes() == b"main"
+            && !body.has_records()
+            && body.values().all(is_basic)
+            && Analyses::default().loops(body).is_empty()
+    };
+    let is_described = |data: &GlobalData| {
+        matches!(data.kind, GlobalKind::Variable { .. })
+            && !module.metadata.attachments[data.attachments].is_empty()
+    };
+    module.triple_has("x86_64")
+        && module.functions().all(is_trivial)
+        && !module.globals.values().any(is_described)
 }
 
 /// Whether `body` has vectors that its target holds in one register, and Cranelift would split.

@@ -106,7 +106,7 @@ impl Machine {
             effort: match options.level {
                 Level::O0 => 0,
                 Level::O1 => 1,
-                Level::O2 => 2,
+                Level::O2 => 2 + c_int::from(options.is_aggressive),
             },
             relocation: options.relocation,
             // The interface counts two defaults before the models that the flag counts.

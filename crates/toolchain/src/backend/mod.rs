@@ -17,6 +17,7 @@ mod debug;
 mod llvm;
 mod locals;
 mod merge;
+mod notices;
 mod pieces;
 mod structors;
 
@@ -34,6 +35,7 @@ use self::clusters::Clusters;
 pub use self::llvm::{Llvm, Relocation};
 use self::locals::Locals;
 use self::merge::Input;
+pub use self::notices::identify;
 use self::pieces::{Cutter, Role};
 
 /// How to make machine code.
@@ -46,6 +48,11 @@ pub struct Options<'a> {
     pub llvm: &'a Llvm,
     /// The level at which the module was optimised.
     pub level: Level,
+    /// Whether LLVM is to try its hardest, as for clang's `-O3`.
+    pub is_aggressive: bool,
+    /// Whether [`Backend::Llvm`] means [`Backend::Mixed`] for a trivial module: one whose only function, if any, is a `main`
+    /// without loops. Loading LLVM's library would take far longer than that will ever run.
+    pub spares_llvm: bool,
     /// The processors, and which sections to make.
     pub object: ObjectOptions,
     /// How LLVM's code finds addresses. Cranelift's is always position-independent.
@@ -65,6 +72,8 @@ impl<'a> Options<'a> {
             backend,
             llvm,
             level: Level::default(),
+            is_aggressive: false,
+            spares_llvm: false,
             object: Processor::Portable.into(),
             relocation: Relocation::default(),
             choice: Choice::default(),
@@ -107,8 +116,11 @@ pub enum Error {
 /// Compiles `module`. Unless Cranelift does it alone, what is left of the module serves only to name its globals and to
 /// place remarks.
 pub fn compile(module: &mut Module, options: &Options) -> Result<Compiled, Error> {
+    identify(module);
+    let is_mixed = options.backend == Backend::Mixed || options.spares_llvm && choice::is_trivial(module);
     if options.backend == Backend::Cranelift {
         return Ok(Compiled {
+            warnings: notices::warn_of_calls(module, |_| true),
             object: midge_cranelift::object_file(module, options.object)?,
             ..Compiled::default()
         });
@@ -119,13 +131,13 @@ pub fn compile(module: &mut Module, options: &Options) -> Result<Compiled, Error
     let clusters = Clusters::new(module);
     let cutter = Cutter::new(module, &clusters, &locals, options)?;
     let mut compiled = Compiled::default();
-    let objects = match options.backend {
-        Backend::Mixed => compile_mixed(module, &clusters, cutter, options, &mut compiled.remarks)?,
-        _ => cutter.compile(module, clusters.all(), Role::Main)?,
+    let objects = match is_mixed {
+        true => compile_mixed(module, &clusters, cutter, options, &mut compiled)?,
+        false => cutter.compile(module, clusters.all(), Role::Main)?,
     };
     compiled.object =
         tracing::trace_span!("pass", name = "merge").in_scope(|| merge::merge(&objects, &locals))?;
-    compiled.warnings = objects.into_iter().flat_map(|object| object.warnings).collect();
+    compiled.warnings.extend(objects.into_iter().flat_map(|object| object.warnings));
     Ok(compiled)
 }
 
@@ -140,7 +152,7 @@ fn compile_mixed(
     clusters: &Clusters,
     cutter: Cutter,
     options: &Options,
-    remarks: &mut Vec<Remark>,
+    compiled: &mut Compiled,
 ) -> Result<Vec<Input>, Error> {
     let mut assignment = Assignment::new(module, clusters, options.choice);
     let is_for_cranelift = |global: Global| clusters.of(global).is_none_or(|it| !assignment.is_for_llvm(it));
@@ -168,8 +180,11 @@ fn compile_mixed(
     refused.sort_unstable();
     objects.append(&mut cutter.compile(module, refused.into_iter(), role)?);
 
+    compiled.warnings = notices::warn_of_calls(module, |global| {
+        clusters.of(global).is_some_and(|it| !assignment.is_for_llvm(it))
+    });
     if options.makes_remarks {
-        *remarks = assignment.remarks(module, clusters);
+        compiled.remarks = assignment.remarks(module, clusters);
     }
     if role == Role::Other {
         assignment

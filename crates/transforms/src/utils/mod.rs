@@ -5,6 +5,7 @@ pub(crate) mod budget;
 pub(crate) mod dead_code;
 pub mod edit;
 pub(crate) mod library;
+pub mod opt_out;
 pub mod promote;
 pub mod region;
 pub mod remark;

@@ -69,6 +69,12 @@ pub fn read(
     reader.read_bodies(&demand, hook, locate)
 }
 
+/// Whether `file` is bitcode with a summary for ThinLTO, which a linker keeps apart from other modules.
+pub fn is_for_thin_lto(file: &[u8]) -> bool {
+    let outline = find_stream(file).ok().and_then(|range| Outline::new(&mut Stream::new(&file[range])).ok());
+    outline.is_some_and(|outline| outline.blocks(block::THIN_SUMMARY).next().is_some())
+}
+
 /// What the numbers in records stand for, throughout the module.
 pub struct Context<'a> {
     stream: &'a Stream<'a>,

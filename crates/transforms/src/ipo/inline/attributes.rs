@@ -59,7 +59,7 @@ fn string_rule(key: &[u8]) -> Rule {
         | b"no-signed-zeros-fp-math" | b"no-trapping-math" | b"unsafe-fp-math" => Rule::Shared,
 
         b"frame-pointer" | b"no-jump-tables" | b"probe-stack" | b"profile-sample-accurate" | b"stack-probe-size"
-        | b"stackrealign" => Rule::Inherited,
+        | b"midge.no-slp-vectorize" | b"midge.no-unroll" | b"midge.no-vectorize" | b"stackrealign" => Rule::Inherited,
 
         b"aarch64_new_za" | b"aarch64_new_zt0" | b"aarch64_pstate_sm_body" | b"cmse_nonsecure_entry"
         | b"instrument-function-entry" | b"instrument-function-exit" | b"interrupt" | b"thunk" => Rule::Blocks,

@@ -1,7 +1,10 @@
 //! Reading and writing the `llvm.loop` hints of a loop, which sit on its latch.
 
-use midge_ir::{Attribute, Block, Constant, Function, Int, MetadataOperand, Module, Node, NodeData};
+use midge_ir::{
+    Attribute, Block, Constant, Function, Int, MetadataOperand, Module, Node, NodeData, SignatureId,
+};
 
+use crate::opt_out::OptOut;
 use crate::size::Goal;
 use smallvec::SmallVec;
 
@@ -24,6 +27,8 @@ pub enum Transformation {
 #[derive(Clone)]
 pub struct Hints<'a> {
     module: &'a Module,
+    /// That of the loop's function.
+    signature: SignatureId,
     properties: SmallVec<[Node; 2]>,
 }
 
@@ -31,7 +36,7 @@ impl<'a> Hints<'a> {
     /// The hints of the loop whose back edge leaves `latch`.
     pub fn of(module: &'a Module, function: &Function, latch: Block) -> Self {
         let properties = function.loop_id(latch).map(|id| function.loop_hints[id].properties.clone());
-        Self { module, properties: properties.unwrap_or_default() }
+        Self { module, signature: function.signature, properties: properties.unwrap_or_default() }
     }
 
     /// The number that the hint called `name` gives. One without a number gives 1.
@@ -51,16 +56,18 @@ impl<'a> Hints<'a> {
         self.get(name).is_some_and(|number| number != 0)
     }
 
-    /// Whether the hints leave `transformation` open.
+    /// Whether the hints, and the attributes of the function, leave `transformation` open.
     pub fn allow(&self, transformation: Transformation) -> bool {
-        let unless_unforced =
-            |forcing: &[&str]| !self.says("disable_nonforced") || forcing.iter().any(|name| self.says(name));
+        let is_forced = |forcing: &[&str]| forcing.iter().any(|name| self.says(name));
+        let unless_unforced = |opt_out: OptOut, forcing: &[&str]| {
+            !self.says("disable_nonforced") && !opt_out.is_stated(self.module, self.signature)
+                || is_forced(forcing)
+        };
         match transformation {
-            _ if self.properties.is_empty() => true,
             Transformation::Unroll => {
                 !self.says("unroll.disable")
                     && self.get("unroll.count") != Some(1)
-                    && unless_unforced(&["unroll.enable", "unroll.full", "unroll.count"])
+                    && unless_unforced(OptOut::Unrolling, &["unroll.enable", "unroll.full", "unroll.count"])
             }
             Transformation::RuntimeUnroll => {
                 self.allow(Transformation::Unroll) && !self.says("unroll.runtime.disable")
@@ -69,9 +76,11 @@ impl<'a> Hints<'a> {
                 !self.says("isvectorized")
                     && self.get("vectorize.enable") != Some(0)
                     && self.get("vectorize.width") != Some(1)
-                    && unless_unforced(&["vectorize.enable"])
+                    && unless_unforced(OptOut::LoopVectorization, &["vectorize.enable"])
             }
-            Transformation::Version => !self.says("unswitch.nontrivial.disable") && unless_unforced(&[]),
+            Transformation::Version => {
+                !self.says("unswitch.nontrivial.disable") && !self.says("disable_nonforced")
+            }
             Transformation::Hoist => self.get_in(b"llvm.licm.", "disable").is_none(),
         }
     }

@@ -25,6 +25,7 @@ mod sums;
 
 use midge_ir::Function;
 
+use crate::opt_out::OptOut;
 use crate::vectorize::common::target::Target;
 use crate::{Changed, Context, dead_code};
 use choice::Choice;
@@ -35,6 +36,9 @@ use runs::Run;
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     let module = context.module;
+    if OptOut::Packing.is_stated(module, function.signature) {
+        return Changed::No;
+    }
     let (runs, sums) = (runs::find(module, function), sums::find(function));
     let Some(target) = runs.first().or(sums.first()).and_then(|_| Target::of(module, function)) else {
         return Changed::No;

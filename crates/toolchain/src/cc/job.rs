@@ -1,11 +1,11 @@
 //! One command of clang's plan, and the ways to derive another from it.
 
 use std::ffi::{OsStr, OsString};
-use std::io;
-use std::process::{Command, ExitStatus};
+use std::path::Path;
+use std::process::{Command, Stdio};
 
-use crate::diagnostic;
-use crate::failure::{self, Failure};
+use super::clang::{Ending, Messages, input_from};
+use super::{Error, Result};
 
 /// The actions of `clang -cc1` that go through LLVM's optimiser.
 const CODE_ACTIONS: [&str; 4] = ["-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc"];
@@ -45,6 +45,16 @@ impl Job {
             && !self.mentions(NO_PASSES.as_ref())
             && self.action_position().is_some()
             && self.source_position().is_some()
+    }
+
+    /// Whether what it makes is IR.
+    pub fn emits_ir(&self) -> bool {
+        self.mentions("-emit-llvm".as_ref()) || self.mentions("-emit-llvm-bc".as_ref())
+    }
+
+    /// Whether it is a link with link-time optimisation.
+    pub fn links_with_lto(&self) -> bool {
+        self.has_prefix("-plugin-opt=") || Path::new(&self.0[0]).ends_with("ld.lld")
     }
 
     fn action_position(&self) -> Option<usize> {
@@ -143,30 +153,20 @@ impl Job {
         self.without(FRONT_END_FILES).without(ADDITIONS).with(["-Wno-unknown-warning-option"])
     }
 
-    /// The command that runs it.
-    pub fn command(&self) -> Command {
+    /// Runs it, with the file `input`, if any, as its standard input. From a pipe, the back end would take half a module
+    /// for a whole one if midge were killed.
+    pub fn run(&self, input: Option<&Path>, messages: Messages) -> Result<Ending> {
+        self.run_with([input_from(input)?, Stdio::inherit(), messages.stream()])
+    }
+
+    /// Runs it, and keeps all that it prints and says.
+    pub fn capture(&self) -> Result<Ending> {
+        self.run_with([Stdio::inherit(), Stdio::piped(), Stdio::piped()])
+    }
+
+    fn run_with(&self, [stdin, stdout, stderr]: [Stdio; 3]) -> Result<Ending> {
         let mut command = Command::new(&self.0[0]);
-        command.args(&self.0[1..]);
-        command
-    }
-
-    /// Runs it, and gives its exit code.
-    pub fn run(&self) -> Result<i32, Failure> {
-        let status = self.command().status().map_err(|error| self.cannot_run(&error))?;
-        Ok(self.exit_code(status))
-    }
-
-    /// The failure for a run of it that did not start.
-    pub fn cannot_run(&self, error: &io::Error) -> Failure {
-        Failure::io("run", self.0[0].as_ref(), error)
-    }
-
-    /// The exit code for a run of it that ended so.
-    pub fn exit_code(&self, status: ExitStatus) -> i32 {
-        // A program that chose to fail has said why.
-        status.code().unwrap_or_else(|| {
-            failure::note(diagnostic::plain(&format!("{} ended with {status}", self.0[0].display()), &[]));
-            1
-        })
+        let output = command.args(&self.0[1..]).stdin(stdin).stdout(stdout).stderr(stderr).output();
+        Ending::of(&command, output.map_err(|error| Error::io("run", &self.0[0], &error))?)
     }
 }

@@ -5,13 +5,14 @@
 //! that is not on it costs one more run of clang, and so none can be dropped for being unknown.
 
 use super::job::Job;
-use crate::failure::Failure;
+use super::options::is_listed;
+use super::{Error, Result};
 
 /// The options of `clang -cc1` that the front end and the back end honour by themselves, or that only steer LLVM's
 /// optimiser. One that ends in `*` stands for all that start so.
 const NEED_NO_PASS: &str = "
     -cc1 -D* -H -I* -M* -O* -R* -S -U* -W* -o -v -w -x -g* -i* -std=* -stdlib=* -pedantic* -pthread -pic-* -triple
-    -target-* -tune-cpu -emit-* -debug-* -debugger-* -dwarf-* -split-dwarf-* -compress-debug-sections* --compress-debug*
+    -target-* -tune-cpu -emit-* -debug-* -debugger-* -default-function-attr -dwarf-* -split-dwarf-* -compress-debug-sections* --compress-debug*
     -dependency-* -sys-header-deps -module-file-deps -serialize-diagnostic-file -header-include-* -main-file-name
     -resource-dir -dumpdir -disable-* -discard-value-names -clear-ast-before-backend -no* -undef -static-define
     -source-date-epoch -record-command-line -relaxed-aliasing -complex-range=* -vectorize-* -stack-* -opt-record-*
@@ -29,7 +30,7 @@ const NEED_NO_PASS: &str = "
     -fdeclspec -fdefine-target-os-macros -fdenormal-fp-math* -fdeprecated-macro -fdiagnostics-* -fdirect-access-*
     -fdollars-in-identifiers -fdwarf2-cfi-asm -femulated-tls -ferror-limit -fexceptions -ffast-math -ffile-reproducible
     -ffinite-* -ffloat16-* -fbfloat16-* -fforce-dwarf-frame -ffp-* -ffreestanding -ffunction-sections -fgnu*
-    -fhalf-no-semantic-interposition -fimplicit-module* -finline-* -flax-vector-conversions=* -fmacro-* -fmath-errno
+    -fhalf-no-semantic-interposition -fimplicit-module* -finline-* -flax-vector-conversions=* -flto* -fmacro-* -fmath-errno
     -fmax-type-align=* -fmerge-all-constants -fmessage-length=* -fmodule* -fms-compatibility* -fms-extensions
     -fopenmp* -fpack-struct=* -fpatchable-function-entry* -fpch-* -fprebuilt-* -freciprocal-math -frounding-math
     -fsemantic-interposition -fshort-enums -fsigned-wchar -fsized-deallocation -fskip-odr-check-in-gmf -fstack-*
@@ -49,29 +50,28 @@ const REFUSED: [(&str, &str); 4] = [
 ];
 
 /// Fails if `job` has an option that midge cannot honour.
-pub fn check(job: &Job) -> Result<(), Failure> {
+pub fn check(job: &Job) -> Result<()> {
     match REFUSED.iter().find(|(option, _)| job.has_prefix(option)) {
-        Some((_, name)) => Err(Failure::input(format_args!(
+        Some((_, name)) => Err(Error::Other(format!(
             "midge cannot honour `{name}`, which works only inside LLVM's optimiser"
         ))),
         None => Ok(()),
     }
 }
 
-/// Whether LLVM's `-O0` pipeline must run on `ir`, which the front end has made for `job`.
-pub fn needs_passes(job: &Job, ir: &[u8]) -> bool {
-    const INTRINSIC: &[u8] = b"@llvm.";
-    let mut names = memchr::memmem::find_iter(ir, INTRINSIC).map(|at| &ir[at + INTRINSIC.len()..]);
+/// Whether LLVM's `-O0` pipeline must run on `bitcode`, which the front end has made for `job`.
+pub fn needs_passes(job: &Job, bitcode: &[u8]) -> bool {
+    let may_need_pass = |word: &str| word.starts_with('-') && word != "-" && !is_listed(NEED_NO_PASS, word);
     // A feature that is turned off, such as `-sse`, looks like an option.
     let Job(words) = job.clone().without(&["-target-feature"]);
-    words.iter().any(|word| may_need_pass(&word.to_string_lossy()))
-        || names.any(|name| LOWERED_BY_PASSES.iter().any(|start| name.starts_with(start.as_bytes())))
+    words.iter().any(|word| may_need_pass(&word.to_string_lossy())) || is_lowered_by_passes(bitcode)
 }
 
-fn may_need_pass(word: &str) -> bool {
-    let fits =
-        |pattern: &str| pattern.strip_suffix('*').map_or(word == pattern, |start| word.starts_with(start));
-    word.starts_with('-') && word != "-" && !NEED_NO_PASS.split_ascii_whitespace().any(fits)
+/// Whether `bitcode` may declare an intrinsic that only passes lower. Its table of names has them as plain bytes.
+pub fn is_lowered_by_passes(bitcode: &[u8]) -> bool {
+    const INTRINSIC: &[u8] = b"llvm.";
+    let mut names = memchr::memmem::find_iter(bitcode, INTRINSIC).map(|at| &bitcode[at + INTRINSIC.len()..]);
+    names.any(|name| LOWERED_BY_PASSES.iter().any(|start| name.starts_with(start.as_bytes())))
 }
 
 #[cfg(test)]

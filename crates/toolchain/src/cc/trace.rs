@@ -8,8 +8,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use serde_json::{Value, json};
 
 use super::job::Job;
-use crate::failure::Failure;
-use crate::output;
+use super::{Error, Host, Result};
 
 const OPTION: &str = "-ftime-trace=";
 
@@ -49,7 +48,7 @@ impl Trace {
     }
 
     /// Adds the later steps to the front end's trace.
-    pub fn finish(&self) -> Result<(), Failure> {
+    pub fn finish(&self, host: &mut dyn Host) -> Result<()> {
         let Some(path) = self.path.as_ref().filter(|path| path.is_file()) else { return Ok(()) };
         let mut whole = read(path)?;
         let (origin, mut added) = (start_of(&whole), Vec::new());
@@ -73,13 +72,13 @@ impl Trace {
         if let Some(events) = whole["traceEvents"].as_array_mut() {
             events.extend(added);
         }
-        output::write(path, |out| Ok(serde_json::to_writer(out, &whole)?))
+        host.write(path, whole.to_string().as_bytes())
     }
 }
 
-fn read(path: &Path) -> Result<Value, Failure> {
+fn read(path: &Path) -> Result<Value> {
     let parse = || -> io::Result<Value> { Ok(serde_json::from_slice(&std::fs::read(path)?)?) };
-    parse().map_err(|error| Failure::io("read", path, &error))
+    parse().map_err(|error| Error::io("read", path, &error))
 }
 
 fn start_of(trace: &Value) -> u64 {

@@ -12,9 +12,9 @@ use std::process::{Command, Stdio};
 
 use nix::sys::termios;
 
+use super::Result;
+use super::clang::{Clang, cannot_run};
 use super::job::Job;
-use super::{Clang, cannot_run};
-use crate::failure::Failure;
 
 /// The jobs for one command line.
 pub struct Plan {
@@ -28,10 +28,10 @@ pub struct Plan {
 
 impl Plan {
     /// Asks for the plan, with its temporary files in `scratch`. There is none if clang finds fault with the arguments.
-    pub fn ask(clang: &Clang, scratch: &Path) -> Result<Option<Self>, Failure> {
+    pub fn ask(clang: &Clang, scratch: &Path) -> Result<Option<Self>> {
         let mut command = clang.command(&["-###"]);
         let transcript = transcribe(command.env("TMPDIR", scratch));
-        Ok(transcript.map_err(|error| cannot_run(command.get_program(), &error))?.map(Self::parse))
+        Ok(transcript.map_err(|error| cannot_run(&command, error))?.map(Self::parse))
     }
 
     fn parse(transcript: Vec<u8>) -> Self {
@@ -55,11 +55,6 @@ impl Plan {
     /// Whether any job makes code.
     pub fn makes_code(&self) -> bool {
         self.jobs.iter().any(|job| job.makes_code())
-    }
-
-    /// Whether any job leaves its code for the linker to optimise.
-    pub fn prepares_lto(&self) -> bool {
-        self.jobs.iter().any(|job| job.makes_code() && job.has_prefix("-flto"))
     }
 
     /// Says what clang would have before it started.
@@ -124,6 +119,6 @@ mod tests {
         assert_eq!(compile.source().as_encoded_bytes(), b"\xff.c");
         assert_eq!(*link, Job(vec!["ld".into(), "".into()]));
         assert_eq!(plan.warnings, b"clang: warning: -lm: 'linker' input unused\n");
-        assert!(plan.makes_code() && !plan.prepares_lto() && !link.makes_code());
+        assert!(plan.makes_code() && !link.makes_code());
     }
 }
