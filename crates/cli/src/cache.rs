@@ -39,6 +39,11 @@ pub struct Entry {
 }
 
 impl Location {
+    /// Uses `folder`, unless another has been named.
+    pub fn default_to(&mut self, folder: Option<&Path>) {
+        self.cache = self.cache.take().or(folder.map(PathBuf::from));
+    }
+
     /// What the last run of `stage`, a pipeline or a back end, on some version of `module` left, if there is to be a cache.
     pub fn open(&self, module: &Module, stage: &dyn std::fmt::Debug) -> Option<Entry> {
         let folder = self.cache.as_ref()?;
@@ -52,7 +57,7 @@ impl Location {
 
 /// What tells this build of midge from any other, even of the same version. Some package managers give all files
 /// one date, but then each build has a path of its own.
-fn identity() -> io::Result<String> {
+pub fn identity() -> io::Result<String> {
     let path = std::env::current_exe()?;
     let program = fs::metadata(&path)?;
     Ok(format!("{} {:?} {path:?}", program.len(), program.modified()?))

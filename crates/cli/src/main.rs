@@ -4,6 +4,8 @@
 
 mod cache;
 #[cfg(unix)]
+mod cargo;
+#[cfg(unix)]
 mod cc;
 mod choice;
 mod costs;
@@ -26,6 +28,8 @@ mod settings;
 #[cfg(unix)]
 mod signals;
 mod temporary;
+#[cfg(unix)]
+mod threads;
 mod timing;
 
 use std::ffi::OsString;
@@ -42,6 +46,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const EXAMPLES: &str = "\
 Examples:
+  cargo midge build --release
   midge opt program.ll -o optimised.ll
   midge cc -O2 program.c -o program
   make CC=\"midge cc\"
@@ -54,6 +59,9 @@ Examples:
 enum Command {
     /// Optimise a module of LLVM IR, as text or bitcode
     Opt(opt::Arguments),
+    /// Run Cargo, with midge as the optimiser. `cargo midge` does the same
+    #[cfg(unix)]
+    Cargo(cargo::Arguments),
     /// Compile C as clang does, with midge as the optimiser
     #[cfg(unix)]
     Cc(cc::Arguments),
@@ -82,7 +90,18 @@ enum Command {
 }
 
 fn main() {
-    let result = match Command::parse_from(command_line()) {
+    std::process::exit(run(command_line()).unwrap_or_else(Failure::report));
+}
+
+/// Returns the exit code.
+fn run(words: Vec<OsString>) -> Result<i32, Failure> {
+    #[cfg(unix)]
+    if let Some(result) = cargo::serve_build(&words, <Command as clap::Subcommand>::has_subcommand) {
+        return result;
+    }
+    match Command::parse_from(words) {
+        #[cfg(unix)]
+        Command::Cargo(arguments) => cargo::run(arguments),
         Command::Opt(arguments) => opt::run(&arguments).map(|()| 0),
         #[cfg(unix)]
         Command::Cc(arguments) => cc::run(arguments, cc::Driver::C),
@@ -95,8 +114,7 @@ fn main() {
         Command::Run(arguments) => native::run(arguments),
         Command::Build(arguments) => native::build(arguments).map(|()| 0),
         Command::Reduce(arguments) => reduce::run(&arguments).map(|()| 0),
-    };
-    std::process::exit(result.unwrap_or_else(Failure::report));
+    }
 }
 
 /// The process's arguments. Under the name `midge-cc` or `midge-c++`, for tools that want a compiler to be one word,

@@ -79,9 +79,9 @@ pub struct Settings {
     bisect: Option<u64>,
     /// Count how often each source line runs. The program appends the counts to lcov.info, or to $MIDGE_COVERAGE
     #[arg(long)]
-    coverage: bool,
+    pub coverage: bool,
     #[command(flatten)]
-    cache: cache::Location,
+    pub cache: cache::Location,
     /// Which remarks to show.
     #[command(flatten)]
     pub remarks: remarks::Requests,

@@ -51,4 +51,4 @@ mod x86;
 pub use elf::{Compiled, ObjectOptions, object_file};
 pub use error::Error;
 pub use jit::{Code, Jit};
-pub use target::Processor;
+pub use target::{Processor, serves};

@@ -33,16 +33,25 @@ pub(crate) trait Target: Processors + Abi + Instructions + Encoding + Linking + 
 /// The target that `module` was written for.
 pub(crate) fn of(module: &Module) -> Result<&'static dyn Target, Error> {
     let (triple, layout) = (module.triple.as_deref().unwrap_or_default(), module.types.layout());
-    let parts = || triple.split(|&byte| byte == b'-');
-    let is_named = |target: &&&dyn Target| {
-        parts().next() == Some(target.name().as_bytes()) && parts().any(|part| part == b"linux")
-    };
-    let target = if triple.is_empty() { TARGETS.first() } else { TARGETS.iter().find(is_named) };
+    let target = if triple.is_empty() { TARGETS.first().copied() } else { named(triple) };
     let target = target.ok_or_else(|| Error::Target(format!("the target {}", quoted(triple))))?;
     if layout.endian != Endian::Little || (layout.pointer(0).bits, layout.pointer(0).index_bits) != (64, 64) {
         return Err(Error::Target(format!("the data layout {}", quoted(layout.text().as_bytes()))));
     }
-    Ok(*target)
+    Ok(target)
+}
+
+fn named(triple: &[u8]) -> Option<&'static dyn Target> {
+    let parts = || triple.split(|&byte| byte == b'-');
+    let is_named = |target: &&dyn Target| {
+        parts().next() == Some(target.name().as_bytes()) && parts().any(|part| part == b"linux")
+    };
+    TARGETS.iter().copied().find(is_named)
+}
+
+/// Whether this back end makes code for the architecture and the system that `triple` names.
+pub fn serves(triple: &str) -> bool {
+    named(triple.as_bytes()).is_some()
 }
 
 /// The target that this process runs on.

@@ -18,4 +18,6 @@
 
 pub mod backend;
 #[cfg(unix)]
+pub mod cargo;
+#[cfg(unix)]
 pub mod cc;

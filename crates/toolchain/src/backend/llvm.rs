@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code, reason = "these are calls of C functions")]
 
-use std::ffi::{CStr, CString, OsString, c_char, c_int, c_uint, c_void};
+use std::ffi::{CStr, CString, OsStr, OsString, c_char, c_int, c_uint, c_void};
 use std::ptr::null_mut;
 use std::sync::OnceLock;
 
@@ -12,8 +12,8 @@ use midge_ir::Module;
 
 use super::{Error, Options};
 
-/// The version whose bitcode midge writes.
-const VERSION: c_uint = 22;
+/// The version of LLVM whose bitcode midge writes, and whose library it therefore needs.
+pub const VERSION: c_uint = 22;
 
 /// The variable that names the library, and the name that distributions give it.
 const VARIABLE: &str = "MIDGE_LIBLLVM";
@@ -21,6 +21,12 @@ const USUAL_NAME: &str = "libLLVM.so.22.1";
 
 /// The architectures that are served, each as a triple starts and as LLVM's functions name it.
 const TARGETS: [(&str, &str); 2] = [("x86_64", "X86"), ("aarch64", "AArch64")];
+
+/// Whether the target `triple` has one of those architectures, and 64-bit ELF files as Linux has.
+pub fn serves(triple: &str) -> bool {
+    let parts: Vec<&str> = triple.split('-').collect();
+    TARGETS.iter().any(|(name, _)| parts[0] == *name) && parts.contains(&"linux") && !triple.ends_with("32")
+}
 
 /// LLVM's shared library, which is loaded when it is first needed.
 pub struct Llvm {
@@ -42,6 +48,11 @@ impl Llvm {
     /// The library that `MIDGE_LIBLLVM` names, or else the one at `path`.
     pub fn from_environment_or(path: impl Into<OsString>) -> Self {
         Self::new(std::env::var_os(VARIABLE).unwrap_or_else(|| path.into()))
+    }
+
+    /// Where it is, or its name.
+    pub fn path(&self) -> &OsStr {
+        &self.path
     }
 
     /// Loads it now, for a caller that has time to spare or wants to fail early.
@@ -86,11 +97,7 @@ impl Machine {
     pub fn new(module: &Module, options: &Options) -> Result<Self, Error> {
         let host = format!("{}-unknown-linux-gnu", std::env::consts::ARCH);
         let triple = module.triple.as_deref().filter(|triple| !triple.is_empty()).unwrap_or(host.as_bytes());
-        let is_served = TARGETS
-            .iter()
-            .any(|(name, _)| triple.split(|&byte| byte == b'-').next() == Some(name.as_bytes()))
-            && (module.triple_has("linux") || triple == host.as_bytes())
-            && module.types.layout().pointer(0).bits == 64;
+        let is_served = serves(&String::from_utf8_lossy(triple));
         let refusal = || {
             Error::Llvm(format!(
                 "cannot compile the module: the target `{}` is not supported",

@@ -32,10 +32,11 @@ use rayon::prelude::*;
 use self::choice::{Assignment, Reason};
 pub use self::choice::{Choice, REMARKS};
 use self::clusters::Clusters;
-pub use self::llvm::{Llvm, Relocation};
+pub use self::llvm::{Llvm, Relocation, VERSION as LLVM_VERSION};
 use self::locals::Locals;
 use self::merge::Input;
 pub use self::notices::identify;
+pub use self::merge::with_bitcode;
 use self::pieces::{Cutter, Role};
 
 /// How to make machine code.
@@ -111,6 +112,11 @@ pub enum Error {
     /// A bug in midge.
     #[error("{0}")]
     Internal(String),
+}
+
+/// Whether `backend` makes code for the target `triple`.
+pub fn serves(backend: Backend, triple: &str) -> bool {
+    llvm::serves(triple) && (backend == Backend::Llvm || midge_cranelift::serves(triple))
 }
 
 /// Compiles `module`. Unless Cranelift does it alone, what is left of the module serves only to name its globals and to

@@ -45,12 +45,31 @@ impl From<Vec<u8>> for Input {
 
 /// The one object file that `inputs` come to. There is at least one.
 pub fn merge(inputs: &[Input], locals: &Locals) -> Result<Vec<u8>, Error> {
-    let internal = |error: &dyn std::error::Error| Error::Internal(format!("merging object files: {error}"));
     let mut merged = Merged::default();
-    inputs.iter().try_for_each(|input| merged.add(input)).map_err(|error| internal(&error))?;
+    inputs.iter().try_for_each(|input| merged.add(input)).map_err(internal)?;
     merged.restore(locals);
     merged.keep_common_properties(inputs.len());
-    write::write(&merged).map_err(|error| internal(&error))
+    write::write(&merged).map_err(internal)
+}
+
+/// `object` with `bitcode` in the section where link-time optimisation looks for it, and which linkers leave out.
+pub fn with_bitcode(object: Vec<u8>, bitcode: &[u8]) -> Result<Vec<u8>, Error> {
+    let (input, mut merged) = (Input::from(object), Merged::default());
+    merged.add(&input).map_err(internal)?;
+    merged.sections.push(Section {
+        name: b".llvmbc",
+        ty: elf::SHT_PROGBITS,
+        flags: elf::SHF_EXCLUDE.into(),
+        align: 4,
+        size: bitcode.len() as u64,
+        chunks: vec![(0, bitcode)],
+        ..Section::default()
+    });
+    write::write(&merged).map_err(internal)
+}
+
+fn internal(error: impl std::error::Error) -> Error {
+    Error::Internal(format!("merging object files: {error}"))
 }
 
 #[derive(Default)]

@@ -31,6 +31,13 @@ impl Budget {
         }
     }
 
+    /// Passes the jobserver on to the program that `command` starts.
+    pub fn share_with(&self, command: &mut std::process::Command) {
+        if let Self::Shared(client) = self {
+            client.configure(command);
+        }
+    }
+
     /// As many of the `wanted` threads as can be had without waiting, and at least one.
     pub fn claim(&self, wanted: usize) -> Share {
         match self {

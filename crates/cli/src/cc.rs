@@ -1,8 +1,6 @@
 //! `midge cc` and `midge c++`: stand-ins for the compiler in a build. [`midge_toolchain::cc`] drives clang, and this
 //! module gives it the optimiser's settings, threads, files and messages.
 
-mod threads;
-
 use std::ffi::OsString;
 use std::io::Write;
 use std::os::unix::process::CommandExt;
@@ -15,7 +13,7 @@ pub use midge_toolchain::cc::Driver;
 use midge_toolchain::cc::{self, Error, Outcome, Request, Unit};
 use midge_transforms::size::Goal;
 
-use self::threads::Budget;
+use crate::threads::Budget;
 use crate::failure::{self, Failure};
 use crate::input::Input;
 use crate::output::{self, Outputs};
