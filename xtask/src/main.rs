@@ -5,6 +5,7 @@
 mod behaviour;
 mod bench;
 mod bitcode;
+mod cargo;
 mod cc;
 mod checks;
 mod corpus;
@@ -78,6 +79,11 @@ enum Suite {
     Bitcode(bitcode::Options),
     /// Random modules from llvm-stress, likewise
     BitcodeStress(Seeds),
+    /// `midge cargo`, on a workspace with each kind of crate
+    Cargo {
+        /// Run only the checks whose names contain this
+        filter: Option<String>,
+    },
     /// `midge cc` and `midge c++`, on what builds ask of a compiler
     Cc {
         /// Run only the checks whose names contain this
@@ -148,6 +154,9 @@ fn run(Arguments { task, midge, jobs }: Arguments) -> Result<()> {
         Suite::Bitcode(options) => bitcode::run(&prepare(&[tools::LLVM], Profile::Checked)?, &options),
         Suite::BitcodeStress(seeds) => {
             bitcode::run_stress(&prepare(&[tools::LLVM], Profile::Checked)?, seeds)
+        }
+        Suite::Cargo { filter } => {
+            cargo::run(&prepare(&[tools::LLVM], Profile::Checked)?, &filter.unwrap_or_default())
         }
         Suite::Cc { filter } => {
             cc::run(&prepare(&[tools::LLVM, tools::CC], Profile::Checked)?, &filter.unwrap_or_default())

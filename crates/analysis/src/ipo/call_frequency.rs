@@ -1,18 +1,29 @@
 //! Call frequencies: how often each function of a module runs, from [block frequencies](BlockFrequencies) carried down the
 //! call graph.
 //!
+//! The figures serve to rank functions, not to count their calls. A branch's probability is a guess, and the errors multiply
+//! along a chain of tests, while the nesting of loops is known. So a block is weighed by the square root of its frequency,
+//! and by a factor for each loop around it. Nothing in a `cold` function counts.
+//!
 //! An indirect call goes, in equal shares, to each function of its type whose address is taken. Calls that close a cycle
 //! are not followed, and their callees count as recursive instead.
 //!
 //! Time: O(globals + instructions).
 
-use midge_ir::{EntityRef, EntitySet, Function, Global, Module, Op, Type};
+use midge_ir::{Attribute, EntityRef, EntitySet, Function, Global, Module, Op, Type};
 use rustc_hash::FxHashMap;
 
 use crate::{Analyses, BlockFrequencies, CallGraph};
 
 /// How often a recursive function runs for each call from outside its cycle.
-const RECURSION: f32 = 4.0;
+const RECURSION: f64 = 32.0;
+
+/// The factor for each loop around a block, and the most loops that count.
+const NESTING: u32 = 4;
+const DEEPEST: u32 = 8;
+
+/// No frequency is higher, so that sums and products of them stay finite.
+const HIGHEST: f64 = 1e200;
 
 /// What one call of a function does.
 #[derive(Clone, Debug)]
@@ -22,8 +33,8 @@ pub struct Workload {
     /// How many instructions it has.
     pub size: u32,
     /// How many it executes, without those of its callees.
-    pub executed: f32,
-    calls: Vec<(Callee, f32)>,
+    pub executed: f64,
+    calls: Vec<(Callee, f64)>,
     /// The globals that it mentions other than as callees.
     addresses: Vec<Global>,
 }
@@ -38,11 +49,15 @@ enum Callee {
 impl Workload {
     /// Estimates that of `function`.
     pub fn new(module: &Module, function: &Function, analyses: &mut Analyses) -> Self {
-        let frequencies = BlockFrequencies::new(function, analyses);
+        let (frequencies, loops) = (BlockFrequencies::new(function, analyses), analyses.loops(function));
         let (mut size, mut executed, mut calls, mut addresses) = (0, 0.0, Vec::new(), Vec::new());
+        let is_cold = module.function_attributes(function.signature).has(Attribute::Cold);
         for block in function.blocks() {
+            let weight = f64::from(!is_cold)
+                * f64::from(frequencies.of(block).sqrt())
+                * f64::from(NESTING.pow(loops.depth(block).min(DEEPEST)));
             for inst in function.insts(block) {
-                (size, executed) = (size + 1, executed + frequencies.of(block));
+                (size, executed) = (size + 1, executed + weight);
                 let mut note = |operand| addresses.extend(function.as_global(operand));
                 let Op::Call { callee, operands, signature, .. } = *function.op(inst) else {
                     function.for_each_operand(inst, note);
@@ -50,10 +65,7 @@ impl Workload {
                 };
                 function.list(operands).iter().copied().for_each(&mut note);
                 let indirect = Callee::Indirect(module.signatures[signature].ty);
-                calls.push((
-                    function.as_global(callee).map_or(indirect, Callee::Direct),
-                    frequencies.of(block),
-                ));
+                calls.push((function.as_global(callee).map_or(indirect, Callee::Direct), weight));
             }
         }
         Self { function: function.global(), size, executed, calls, addresses }
@@ -61,11 +73,8 @@ impl Workload {
 }
 
 /// How often each function is called, if each that another module can reach is called once from there.
-///
-/// Guesses multiply along a chain of calls, and so do their errors. The figures are damped for that, and serve to rank
-/// functions, not to count their calls.
 #[derive(Clone, Debug)]
-pub struct CallFrequencies(Vec<f32>);
+pub struct CallFrequencies(Vec<f64>);
 
 impl CallFrequencies {
     /// Carries `workloads`, one for each body of `module`, down the call graph.
@@ -79,7 +88,7 @@ impl CallFrequencies {
         // Each type of indirect call is one more node of the graph, which calls all the functions that it may reach.
         let mut calls = vec![Vec::new(); module.globals.len()];
         let mut types = FxHashMap::default();
-        let mut node_for = |ty, calls: &mut Vec<Vec<(Global, f32)>>| {
+        let mut node_for = |ty, calls: &mut Vec<Vec<(Global, f64)>>| {
             *types.entry(ty).or_insert_with(|| {
                 calls.push(Vec::new());
                 Global::new(calls.len() - 1)
@@ -103,7 +112,7 @@ impl CallFrequencies {
                 (!data.linkage.is_local() || addressed.contains(*function)).into();
         }
         for targets in &mut calls[module.globals.len()..] {
-            let share = 1.0 / targets.len() as f32;
+            let share = 1.0 / targets.len() as f64;
             targets.iter_mut().for_each(|target| target.1 = share);
         }
         frequencies.resize(calls.len(), 0.0);
@@ -112,13 +121,13 @@ impl CallFrequencies {
     }
 
     /// The frequency of calls to `function`.
-    pub fn of(&self, function: Global) -> f32 {
+    pub fn of(&self, function: Global) -> f64 {
         self.0[function.index()]
     }
 }
 
 /// Adds to the frequency of each function that of the `calls` to it, callers first.
-fn propagate(calls: &[Vec<(Global, f32)>], frequencies: &mut [f32]) {
+fn propagate(calls: &[Vec<(Global, f64)>], frequencies: &mut [f64]) {
     let callees: Vec<Vec<Global>> = calls.iter().map(|own| own.iter().map(|call| call.0).collect()).collect();
     let graph = CallGraph::from_callees(calls.len(), |caller| &callees[caller.index()]);
     let mut done = EntitySet::new();
@@ -127,14 +136,9 @@ fn propagate(calls: &[Vec<(Global, f32)>], frequencies: &mut [f32]) {
             frequencies[caller.index()] *= RECURSION;
         }
         done.insert(caller);
-        let own = damped(frequencies[caller.index()]);
+        let own = frequencies[caller.index()].min(HIGHEST);
         for &(callee, frequency) in calls[caller.index()].iter().filter(|call| !done.contains(call.0)) {
             frequencies[callee.index()] += own * frequency;
         }
     }
-}
-
-/// What a caller with this frequency passes on. Square roots give the same bits on every machine, as `powf` may not.
-fn damped(frequency: f32) -> f32 {
-    if frequency > 1.0 { frequency.sqrt() } else { frequency }
 }

@@ -15,10 +15,10 @@ use super::clusters::{ClusterId, Clusters};
 pub const REMARKS: &str = "backend";
 
 /// A function is not hot unless each of its instructions is thought to run this often, in the mean.
-const LEAST_HEAT: f32 = 2.0;
+const LEAST_RUNS: f64 = 2.0;
 
-/// LLVM may get this many hot instructions, however small the module.
-const LEAST_BUDGET: usize = 1000;
+/// A smaller module's share is taken of this many instructions, since most of a small kernel is hot.
+const LEAST_SIZE: usize = 4000;
 
 /// How functions are chosen for LLVM.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -47,14 +47,14 @@ pub enum Reason {
 /// For each cluster that goes to LLVM, the reason.
 pub struct Assignment {
     reasons: Vec<Option<Reason>>,
-    /// How often each function's instructions run, in the mean.
-    heats: SecondaryMap<Global, f32>,
+    /// The place of each hot function among those, from 1 for the hottest.
+    ranks: SecondaryMap<Global, Option<usize>>,
 }
 
 impl Assignment {
     pub fn new(module: &Module, clusters: &Clusters, choice: Choice) -> Self {
         let _span = tracing::trace_span!("pass", name = REMARKS).entered();
-        let mut this = Self { reasons: vec![None; clusters.all().len()], heats: SecondaryMap::new() };
+        let mut this = Self { reasons: vec![None; clusters.all().len()], ranks: SecondaryMap::new() };
         let bodies: Vec<&Function> =
             module.functions().filter(|it| clusters.of(it.global()).is_some()).collect();
         let cluster_of = |function| clusters.of(function).expect("the function is a definition");
@@ -76,8 +76,9 @@ impl Assignment {
                     .for_each(|cluster| _ = this.give_to_llvm(cluster, Reason::Drawn));
             }
             Choice::Hottest(percent) => {
-                let mut budget = (clusters.total_size().max(4 * LEAST_BUDGET) * usize::from(percent)) / 100;
-                for function in this.rank(module, &bodies) {
+                let mut budget = (clusters.total_size().max(LEAST_SIZE) * usize::from(percent)) / 100;
+                for (function, rank) in hottest_first(module, &bodies).into_iter().zip(1..) {
+                    this.ranks[function] = Some(rank);
                     if budget > 0 && this.give_to_llvm(cluster_of(function), Reason::Hot(function)) {
                         budget = budget.saturating_sub(clusters[cluster_of(function)].size);
                     }
@@ -85,20 +86,6 @@ impl Assignment {
             }
         }
         this
-    }
-
-    /// The hot functions among `bodies`, the hottest first.
-    fn rank(&mut self, module: &Module, bodies: &[&Function]) -> Vec<Global> {
-        let workloads: Vec<_> =
-            bodies.par_iter().map(|body| Workload::new(module, body, &mut Analyses::default())).collect();
-        let calls = CallFrequencies::new(module, &workloads);
-        for &Workload { function, size, executed, .. } in &workloads {
-            self.heats[function] = calls.of(function) * executed / size as f32;
-        }
-        let mut hot: Vec<_> =
-            workloads.iter().map(|it| it.function).filter(|&it| self.heats[it] >= LEAST_HEAT).collect();
-        hot.sort_by(|&a, &b| self.heats[b].total_cmp(&self.heats[a]));
-        hot
     }
 
     /// Says whether `cluster` was Cranelift's until now.
@@ -122,33 +109,33 @@ impl Assignment {
         remarks.listen_to(REMARKS);
         for body in module.functions() {
             let Some(cluster) = clusters.of(body.global()) else { continue };
-            let (name, heat) = (source_name(module, body), self.heats[body.global()]);
+            let (name, rank) = (source_name(module, body), |global| self.ranks[global].unwrap_or_default());
             let subject = |global: Global| match global == body.global() {
                 true => "it".into(),
                 false => format!("it must stay with `{}`, which", module.globals[global].name),
             };
             let why = match &self.reasons[cluster.0] {
                 &Some(Reason::Hot(hot)) => {
-                    format!("{} is hot, with a heat of {:.0}", subject(hot), self.heats[hot])
+                    format!("{} is hot, with rank {}", subject(hot), rank(hot))
                 }
                 Some(Reason::Drawn) => "it was drawn at random".into(),
                 Some(Reason::Needs(Some(global), feature)) => format!("{} needs {feature}", subject(*global)),
                 Some(Reason::Needs(None, feature)) => format!("it is tied to {feature}"),
                 None => {
-                    let why = if heat < LEAST_HEAT {
-                        "it is not hot"
-                    } else {
-                        "hotter ones have spent LLVM's share"
+                    let why = match self.ranks[body.global()] {
+                        Some(rank) => format!("it has rank {rank}, and hotter ones have spent LLVM's share"),
+                        None => "it is not hot".into(),
                     };
-                    remarks.missed(body, body.entry(), || {
-                        format!("`{name}` goes to Cranelift: {why}, at a heat of {heat:.1}")
-                    });
+                    remarks.missed(body, body.entry(), || format!("`{name}` goes to Cranelift: {why}"));
                     continue;
                 }
             };
             remarks.done(body, body.entry(), || format!("`{name}` goes to LLVM: {why}"));
         }
-        remarks.finish()
+        let mut remarks = remarks.finish();
+        // The entry may start with inlined code, but a remark is about the function itself.
+        remarks.iter_mut().for_each(|remark| remark.frames = remark.frames.pop().into_iter().collect());
+        remarks
     }
 }
 
@@ -169,6 +156,21 @@ pub fn is_trivial(module: &Module) -> bool {
     module.triple_has("x86_64")
         && module.functions().all(is_trivial)
         && !module.globals.values().any(is_described)
+}
+
+/// The hot functions among `bodies`.
+fn hottest_first(module: &Module, bodies: &[&Function]) -> Vec<Global> {
+    let workloads: Vec<_> =
+        bodies.par_iter().map(|body| Workload::new(module, body, &mut Analyses::default())).collect();
+    let calls = CallFrequencies::new(module, &workloads);
+    let heat = |&Workload { function, size, executed, .. }| {
+        let (total, size) = (calls.of(function) * executed, f64::from(size));
+        // The estimates undervalue the hot part of a large function, so size counts for less than it costs.
+        (total >= LEAST_RUNS * size).then(|| (total / size.sqrt(), function))
+    };
+    let mut hot: Vec<(f64, Global)> = workloads.iter().filter_map(heat).collect();
+    hot.sort_by(|a, b| b.0.total_cmp(&a.0));
+    hot.into_iter().map(|(_, function)| function).collect()
 }
 
 /// Whether `body` has vectors that its target holds in one register, and Cranelift would split.

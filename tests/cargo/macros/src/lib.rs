@@ -1,0 +1,4 @@
+#[proc_macro]
+pub fn ten(_: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    "10".parse().unwrap()
+}
