@@ -11,13 +11,13 @@ use midge_driver::{Backend, Level};
 use midge_toolchain::backend;
 use midge_toolchain::cargo::{self, Build, Context, Rustc};
 
-use crate::threads::{Budget, Share};
 use crate::failure::Failure;
 use crate::input::Input;
 use crate::output::Outputs;
 use crate::pool::{self, Workers};
 use crate::settings::{Optimised, Settings};
 use crate::temporary::Temporary;
+use crate::threads::{Budget, Share};
 use crate::{cache, native};
 
 const USAGE: &str = "\

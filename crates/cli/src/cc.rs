@@ -13,12 +13,12 @@ pub use midge_toolchain::cc::Driver;
 use midge_toolchain::cc::{self, Error, Outcome, Request, Unit};
 use midge_transforms::size::Goal;
 
-use crate::threads::Budget;
 use crate::failure::{self, Failure};
 use crate::input::Input;
 use crate::output::{self, Outputs};
 use crate::settings::{BACKENDS, Optimised, Settings};
 use crate::temporary::Temporary;
+use crate::threads::Budget;
 use crate::{diagnostic, native, pool};
 
 /// What starts the options that are midge's own.

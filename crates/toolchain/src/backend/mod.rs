@@ -35,8 +35,8 @@ use self::clusters::Clusters;
 pub use self::llvm::{Llvm, Relocation, VERSION as LLVM_VERSION};
 use self::locals::Locals;
 use self::merge::Input;
-pub use self::notices::identify;
 pub use self::merge::with_bitcode;
+pub use self::notices::identify;
 use self::pieces::{Cutter, Role};
 
 /// How to make machine code.
