@@ -26,6 +26,7 @@ impl Chunk {
 #[derive(Default)]
 pub(crate) struct Routine {
     pub code: Chunk,
+    pub constants: Constants,
     pub frame: Vec<FrameRule>,
     /// Its personality function and the table that this reads, if exceptions stop here.
     pub handlers: Option<(Symbol, Chunk)>,
@@ -41,19 +42,17 @@ impl Routine {
         let personality = self.handlers.iter().map(|(symbol, _)| (symbol, Reference::IndirectDistance));
         holes.map(|hole| (&hole.symbol, hole.reference)).chain(personality)
     }
+}
 
-    /// Puts `prefix`, which leaves the frame alone, before the code that makes `calls`.
-    pub fn prepend(&mut self, prefix: &[u8], calls: &mut [CallSite]) {
-        let shift = prefix.len() as u32;
-        self.code.bytes.splice(..0, prefix.iter().copied());
-        self.code.relocations.iter_mut().for_each(|hole| hole.offset += prefix.len());
-        self.frame.iter_mut().for_each(|(offset, _)| *offset += shift);
-        self.lines.iter_mut().for_each(|(offset, _)| *offset += shift);
-        for call in calls {
-            call.return_address += shift;
-            call.handler.iter_mut().for_each(|handler| handler.landing_pad += shift);
-        }
-    }
+/// The numbers and jump tables that a routine reads, which are placed apart from its code.
+#[derive(Default)]
+pub(crate) struct Constants {
+    pub bytes: Vec<u8>,
+    pub align: u64,
+    /// Each 32-bit distance in the code: its offset, and the offset in `bytes` that it leads to.
+    pub uses: Vec<(usize, i64)>,
+    /// Each one in `bytes`: its offset, and the offset in the code that it leads to.
+    pub entries: Vec<(usize, i64)>,
 }
 
 /// A change in how to find the caller's registers, after the offset in the code from which it holds.
@@ -122,6 +121,8 @@ pub(crate) struct Relocation {
 pub(crate) enum Reference {
     /// An instruction calls it.
     Call,
+    /// An instruction calls the address that the loader has put in a table.
+    CallFromTable,
     /// An instruction computes its address, but only for a stub to call it.
     CallThrough,
     /// An instruction computes its address.
@@ -144,7 +145,7 @@ pub(crate) enum Reference {
 
 impl Reference {
     pub fn is_call(self) -> bool {
-        matches!(self, Self::Call | Self::CallThrough)
+        matches!(self, Self::Call | Self::CallFromTable | Self::CallThrough)
     }
 
     /// Whether the hole's contents depend on where the program is loaded.

@@ -15,15 +15,19 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{
     CodegenError, CompiledCode, FinalizedMachExceptionHandler, FinalizedMachReloc, FinalizedRelocTarget,
 };
-use midge_ir::{Function, Location, Module};
+use midge_ir::{Attribute, Function, Location, Module};
 use rayon::prelude::*;
 
-use crate::chunk::{CallSite, Chunk, Handler, Reference, Relocation, Routine, Symbol, stated_align};
+use crate::chunk::{CallSite, Handler, Reference, Relocation, Routine, Symbol, stated_align};
 use crate::error::{Error, Obstacles, Refusal};
+use crate::lower::call::Mention;
 use crate::lower::{self, Lowered};
 use crate::requests;
-use crate::target::{Processor, Target};
+use crate::target::{Emitted, Finished, Hole, Processor, Target};
 use crate::unit::Unit;
+
+/// What a function is aligned to, unless its size matters more than its speed.
+const FUNCTION_ALIGN: u64 = 16;
 
 /// A compiler for one kind of processor.
 pub(crate) struct Compiler {
@@ -112,8 +116,12 @@ impl Compiler {
             other => internal(module, body, other),
         })?;
         let stated = stated_align(module, body.global())?.unwrap_or(1);
-        let align = stated.max(isa.function_alignment().preferred.into());
-        Ok(routine(unit, body, clif, lowered, &code.apply_params(&clif.params), align))
+        let mut routine = routine(unit, body, clif, lowered, &code.apply_params(&clif.params));
+        let attributes = module.function_attributes(body.signature);
+        let is_packed =
+            [Attribute::Cold, Attribute::OptimizeSize, Attribute::MinSize].map(|it| attributes.has(it));
+        routine.code.align = if is_packed.contains(&true) { stated } else { stated.max(FUNCTION_ALIGN) };
+        Ok(routine)
     }
 }
 
@@ -147,21 +155,8 @@ fn routine(
     clif: &ir::Function,
     lowered: Lowered,
     code: &CompiledCode,
-    align: u64,
 ) -> Routine {
     let (target, buffer) = (unit.target, &code.buffer);
-    let mut bytes = buffer.data().to_vec();
-    let holes = buffer.relocs().iter();
-    let relocations = holes
-        .filter_map(|hole| target.complete(&mut bytes, hole.kind, relocation(target, clif, &lowered, hole)))
-        .collect();
-    let frame = target.frame_rules(&bytes, &buffer.unwind_info);
-    let located =
-        buffer.get_srclocs_sorted().iter().filter(|range| range.start < range.end && !range.loc.is_default());
-    let mut lines: Vec<_> =
-        located.map(|range| (range.start, Location::from_u32(range.loc.bits()))).collect();
-    lines.dedup_by_key(|&mut (_, location)| location);
-    let mut routine = Routine { code: Chunk { bytes, align, relocations }, frame, lines, handlers: None };
     let calls = buffer.call_sites().map(|call| CallSite {
         return_address: call.ret_addr,
         handler: match *call.exception_handlers {
@@ -171,27 +166,37 @@ fn routine(
             _ => None,
         },
     });
-    let mut calls: Vec<_> = calls.collect();
-    target.finish(unit, body, clif, &mut routine, &mut calls);
+    let holes = buffer.relocs().iter().map(|it| hole(target, clif, &lowered, it)).collect();
+    let emitted = Emitted { clif, code, holes, calls: calls.collect(), last_slot: lowered.last_slot };
+    let Finished { mut routine, calls, offsets } = target.finish(unit, body, emitted);
+
+    let located = buffer.get_srclocs_sorted().iter().filter(|range| !range.loc.is_default());
+    let lines = located.filter_map(|range| {
+        let start = offsets.moved(range.start);
+        (start < offsets.moved(range.end)).then(|| (start, Location::from_u32(range.loc.bits())))
+    });
+    routine.lines = lines.collect();
+    routine.lines.dedup_by_key(|&mut (_, location)| location);
     let length = routine.code.bytes.len();
     routine.handlers = lowered.handlers.map(|(personality, it)| (personality, it.table(&calls, length)));
     routine
 }
 
-fn relocation(
+fn hole<'a>(
     target: &dyn Target,
-    clif: &ir::Function,
+    clif: &'a ir::Function,
     lowered: &Lowered,
     hole: &FinalizedMachReloc,
-) -> Relocation {
-    let (symbol, reference) = match &hole.target {
+) -> Hole<'a> {
+    let Mention { symbol, reference, signature, is_variadic } = match &hole.target {
         &FinalizedRelocTarget::ExternalName(ExternalName::User(name)) => {
-            lowered.symbols[clif.params.user_named_funcs()[name].index as usize].clone()
+            lowered.mentions[clif.params.user_named_funcs()[name].index as usize].clone()
         }
         FinalizedRelocTarget::ExternalName(ExternalName::LibCall(call)) => {
-            (Symbol::Library(target.library_name(*call).into()), Reference::Call)
+            Mention::plain(Symbol::Library(target.library_name(*call).into()), Reference::Call)
         }
         other => unreachable!("nothing makes a reference to {other:?}"),
     };
-    Relocation { offset: hole.offset as usize, reference, symbol, addend: hole.addend }
+    let relocation = Relocation { offset: hole.offset as usize, reference, symbol, addend: hole.addend };
+    Hole { relocation, signature: signature.map(|it| &clif.dfg.signatures[it]), is_variadic }
 }

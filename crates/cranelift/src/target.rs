@@ -1,14 +1,13 @@
 //! What the rest of the crate asks of an architecture. Each one is a module that implements these traits.
 
-use cranelift_codegen::binemit::Reloc;
+use cranelift_codegen::CompiledCode;
 use cranelift_codegen::ir::{self, LibCall};
-use cranelift_codegen::isa::unwind::UnwindInst;
 use cranelift_codegen::isa::{OwnedTargetIsa, TargetIsa};
 use gimli::write::CommonInformationEntry;
 use midge_ir::{Convention, Endian, Function, Global, Module, Type, Value};
 use object::write::Object;
 
-use crate::chunk::{CallSite, FrameRule, Reference, Relocation, Routine, Stub};
+use crate::chunk::{CallSite, Reference, Relocation, Routine, Stub};
 use crate::error::{Error, Refusal, quoted};
 use crate::lower::call::Call;
 use crate::lower::{Lowering, Parts, Place};
@@ -150,24 +149,48 @@ pub(crate) trait Encoding {
     /// The name of a routine that Cranelift calls of its own accord.
     fn library_name(&self, call: LibCall) -> &'static str;
 
-    /// Readies the instruction for which Cranelift left `hole`, and gives the hole that remains, if any does.
-    fn complete(&self, code: &mut [u8], kind: Reloc, hole: Relocation) -> Option<Relocation>;
-
     /// How to unwind from the first instruction of any routine.
     fn entry_rules(&self) -> CommonInformationEntry;
 
-    /// How that changes along `code`, whose prologue does `steps`.
-    fn frame_rules(&self, code: &[u8], steps: &[(u32, UnwindInst)]) -> Vec<FrameRule>;
+    /// The final form of the code that has been `emitted` for `function`.
+    fn finish(&self, unit: &Unit, function: &Function, emitted: Emitted) -> Finished;
+}
 
-    /// Does what remains to be done to `routine`, which was compiled from `function` by way of `clif`, and makes `calls`.
-    fn finish(
-        &self,
-        unit: &Unit,
-        function: &Function,
-        clif: &ir::Function,
-        routine: &mut Routine,
-        calls: &mut [CallSite],
-    );
+/// What Cranelift has made of a function.
+pub(crate) struct Emitted<'a> {
+    pub clif: &'a ir::Function,
+    pub code: &'a CompiledCode,
+    /// The holes in the code, in order.
+    pub holes: Vec<Hole<'a>>,
+    pub calls: Vec<CallSite>,
+    /// An empty slot, after which come the register allocator's.
+    pub last_slot: ir::StackSlot,
+}
+
+/// A place where emitted code mentions a symbol.
+pub(crate) struct Hole<'a> {
+    pub relocation: Relocation,
+    /// The signature with which it is called, if the lowering made the call.
+    pub signature: Option<&'a ir::Signature>,
+    pub is_variadic: bool,
+}
+
+/// A function's code, without its handlers and debug information.
+pub(crate) struct Finished {
+    pub routine: Routine,
+    pub calls: Vec<CallSite>,
+    /// This is empty for a function that has no debug information.
+    pub offsets: Offsets,
+}
+
+/// The offset at which each instruction was emitted and the one that it ends up at, in order, and then those of the end.
+pub(crate) struct Offsets(pub Vec<(u32, u32)>);
+
+impl Offsets {
+    /// Where the code that was emitted from `offset` on now starts.
+    pub fn moved(&self, offset: u32) -> u32 {
+        self.0[self.0.partition_point(|&(old, _)| old < offset)].1
+    }
 }
 
 /// How far from the code a symbol may end up.

@@ -12,7 +12,7 @@ use object::{RelocationFlags, elf};
 
 use self::sections::{Content, Sections};
 use self::symbols::Symbols;
-use crate::chunk::{Chunk, Reference, Relocation, Routine, Symbol, is_emitted};
+use crate::chunk::{Chunk, Constants, Reference, Relocation, Routine, Symbol, is_emitted};
 use crate::compiler::Compiler;
 use crate::data::{Contents, Encoder, Labels};
 use crate::error::{Error, Obstacles, Refusal};
@@ -181,6 +181,12 @@ struct Position {
     offset: u64,
 }
 
+impl Position {
+    fn plus(self, offset: i64) -> Self {
+        Self { offset: self.offset.wrapping_add_signed(offset), ..self }
+    }
+}
+
 struct Writer<'a> {
     unit: &'a Unit<'a>,
     object: Object<'static>,
@@ -199,7 +205,23 @@ impl Writer<'_> {
         let (global, length) = (function.global(), routine.code.bytes.len() as u32);
         let code = dwarf::Code { function, length, lines: std::mem::take(&mut routine.lines) };
         let (symbol, section) = (self.global(global), self.section_of(global, Content::Code));
-        (self.define_routine(symbol, section, routine), code)
+        let constants = std::mem::take(&mut routine.constants);
+        let start = self.define_routine(symbol, section, routine);
+        if !constants.bytes.is_empty() {
+            self.define_constants(global, &constants, start);
+        }
+        (start, code)
+    }
+
+    fn define_constants(&mut self, function: Global, constants: &Constants, code: Position) {
+        let section = self.section_for_constants_of(function);
+        let offset = self.object.append_section_data(section, &constants.bytes, constants.align);
+        let data = Position { section, offset };
+        for (distances, from, to) in [(&constants.uses, code, data), (&constants.entries, data, code)] {
+            for &(offset, addend) in distances {
+                self.refer(from.plus(offset as i64), Reference::Distance, to.plus(addend));
+            }
+        }
     }
 
     fn define_routine(&mut self, symbol: SymbolId, section: SectionId, routine: Routine) -> Position {

@@ -130,6 +130,17 @@ impl Writer<'_> {
         self.section(name, ty, content.flags() | retain, data.comdat)
     }
 
+    /// A function's jump tables refer to its code, so they must be discarded whenever that is.
+    pub(super) fn section_for_constants_of(&mut self, function: Global) -> SectionId {
+        let (module, content) = (self.unit.module, Content::Constant);
+        let data = &module.globals[function];
+        if !self.sections.options.function_sections && data.comdat.is_none() && data.section.is_none() {
+            return self.usual_section(content);
+        }
+        let name = [content.usual_name(), b".", &symbol_name(module, function)].concat();
+        self.section(name, elf::SHT_PROGBITS, content.flags(), data.comdat)
+    }
+
     pub(super) fn usual_section(&mut self, content: Content) -> SectionId {
         self.plain_section(content.usual_name(), type_of(content.usual_name()), content.flags())
     }

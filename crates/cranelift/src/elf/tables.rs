@@ -67,14 +67,14 @@ impl Writer<'_> {
                         (Reference::SectionOffset, Position { section: section_for(self, id), offset: 0 })
                     }
                 };
-                let to = Position { offset: base.offset.wrapping_add_signed(hole.addend), ..base };
+                let to = base.plus(hole.addend);
                 self.refer(Position { section, offset: start + hole.offset as u64 }, reference, to);
             }
         }
     }
 
     /// Makes `hole` refer to `to` by way of its section, so that a linker sees when that has been discarded.
-    fn refer(&mut self, hole: Position, reference: Reference, to: Position) {
+    pub(super) fn refer(&mut self, hole: Position, reference: Reference, to: Position) {
         let symbol = self.object.section_symbol(to.section);
         self.relocate(hole, self.unit.target.data_relocation(reference), symbol, to.offset as i64);
     }

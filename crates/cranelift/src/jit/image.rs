@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Code;
 use super::host::FrameRegistry;
 use super::statics::Keeper;
-use crate::chunk::{Chunk, Reference, Relocation, Routine, Symbol};
+use crate::chunk::{Chunk, Constants, Reference, Relocation, Routine, Symbol};
 use crate::error::Error;
 use crate::target::Target;
 use crate::unwind::{Referent, frame_table};
@@ -72,6 +72,10 @@ impl Image {
         let mut linker =
             Linker { target, bytes, starts: &starts, places: places.collect(), callees: Vec::new(), resolve };
         routines.iter().zip(&starts).try_for_each(|(routine, &start)| linker.fill(&routine.code, start))?;
+        routines
+            .iter()
+            .zip(&starts)
+            .for_each(|(routine, &start)| linker.add_constants(&routine.constants, start));
         let frames = linker.add_frames(&routines)?;
 
         let (memory, base) =
@@ -107,6 +111,17 @@ impl<'a> Linker<'a> {
             );
         }
         Ok(())
+    }
+
+    /// Adds the `constants` of the routine that is at `code`.
+    fn add_constants(&mut self, constants: &Constants, code: usize) {
+        let data = append(&mut self.bytes, &constants.bytes, constants.align);
+        for (distances, from, to) in [(&constants.uses, code, data), (&constants.entries, data, code)] {
+            for &(offset, addend) in distances {
+                let place = to.wrapping_add_signed(addend as isize);
+                self.target.point_at(&mut self.bytes, from + offset, Reference::Distance, place);
+            }
+        }
     }
 
     fn place_of(&mut self, symbol: &'a Symbol, reference: Reference) -> Result<usize, Error> {

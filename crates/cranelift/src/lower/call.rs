@@ -22,7 +22,6 @@ pub(crate) struct Call {
     pub convention: Convention,
     pub result: Type,
     pub arguments: SmallVec<[Argument; 4]>,
-    /// Whether the callee may be variadic, and compiled by someone else.
     pub is_variadic: bool,
     /// Whether a stub with a frame of its own may stand between the callee and its caller.
     pub allows_stub: bool,
@@ -42,6 +41,8 @@ pub(crate) enum Exit {
 
 pub(crate) enum Callee {
     Direct(Symbol),
+    /// A direct call, before which the target says how variable arguments are passed.
+    Variadic(Symbol),
     Indirect(ir::Value),
 }
 
@@ -96,11 +97,28 @@ pub(crate) fn stated_extension(attributes: &Attributes) -> Option<Signedness> {
     }
 }
 
+/// What one of Cranelift's external names stands for.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Mention {
+    pub symbol: Symbol,
+    pub reference: Reference,
+    /// The signature with which it is called, if it is.
+    pub signature: Option<ir::SigRef>,
+    pub is_variadic: bool,
+}
+
+impl Mention {
+    pub fn plain(symbol: Symbol, reference: Reference) -> Self {
+        Self { symbol, reference, signature: None, is_variadic: false }
+    }
+}
+
 /// What has been declared in Cranelift's function, so that nothing is declared twice.
 #[derive(Default)]
 pub(super) struct Imports {
-    symbols: Vec<(Symbol, Reference)>,
-    names: FxHashMap<(Symbol, Reference), ir::UserExternalNameRef>,
+    mentions: Vec<Mention>,
+    functions: FxHashMap<Mention, ir::FuncRef>,
+    addresses: FxHashMap<Mention, ir::GlobalValue>,
     signatures: FxHashMap<ir::Signature, ir::SigRef>,
     /// The signatures of the tail calls, whose results are the function's own.
     tail_signatures: Vec<ir::SigRef>,
@@ -108,12 +126,12 @@ pub(super) struct Imports {
 
 impl Lowering<'_> {
     /// What the external names stand for, once the whole body has been translated.
-    pub(super) fn finish_imports(&mut self) -> Vec<(Symbol, Reference)> {
+    pub(super) fn finish_imports(&mut self) -> Vec<Mention> {
         let clif = &mut *self.cursor.func;
         for &signature in &self.imports.tail_signatures {
             clif.dfg.signatures[signature].returns = clif.signature.returns.clone();
         }
-        std::mem::take(&mut self.imports.symbols)
+        std::mem::take(&mut self.imports.mentions)
     }
 
     /// Whether the function has a call that must reuse its frame.
@@ -224,7 +242,7 @@ impl Lowering<'_> {
                 .map_or_else(|| Callee::Indirect(self.get(callee)), |it| Callee::Direct(Symbol::Global(it))),
             convention: module.signatures[signature].convention,
             result: prototype.result,
-            is_variadic: prototype.variadic && !global.is_some_and(|it| self.unit.has_only_own_callers(it)),
+            is_variadic: prototype.variadic,
             allows_stub: self.allows_stubs()
                 && !promises.has(Attribute::NoReturn)
                 && !promises.has(Attribute::ReturnsTwice),
@@ -252,7 +270,7 @@ impl Lowering<'_> {
     fn check_branch_targets(&self, call: &Call, promises: AttributeFlags) -> Result<(), Refusal> {
         let direct = match call.callee {
             _ if !self.unit.marks_branch_targets => return Ok(()),
-            Callee::Direct(Symbol::Global(global)) if !call.is_variadic => Some(global),
+            Callee::Direct(Symbol::Global(global)) => Some(global),
             _ => None,
         };
         let is_known = direct.is_some_and(|global| self.unit.is_declared_to_return_twice(global));
@@ -394,14 +412,8 @@ impl Lowering<'_> {
         };
         let callee = match callee {
             Callee::Indirect(address) => Imported::Address(address),
-            Callee::Direct(symbol) if self.unit.avoids_lazy_binding(&symbol) => {
-                Imported::Address(self.symbol_address(symbol, Reference::CallThrough))
-            }
-            Callee::Direct(symbol) => {
-                let name = self.external_name(symbol, Reference::Call);
-                let callee = ir::ExtFuncData { name, signature, colocated: true, patchable: false };
-                Imported::Function(self.cursor.func.import_function(callee))
-            }
+            Callee::Direct(symbol) => Imported::Function(self.import_function(symbol, signature, false)),
+            Callee::Variadic(symbol) => Imported::Function(self.import_function(symbol, signature, true)),
         };
         let call = match (exit, callee) {
             (Exit::Return, Imported::Function(callee)) => self.ins().call(callee, &values),
@@ -434,11 +446,14 @@ impl Lowering<'_> {
 
     /// Every symbol is addressed as if it were near. Whoever places the code mends that for those that are not.
     pub(crate) fn symbol_address(&mut self, symbol: Symbol, reference: Reference) -> ir::Value {
-        // An address that is far away takes the longest instruction, which leaves room for another in its place.
-        let colocated = !matches!(symbol, Symbol::Instruction(_));
-        let (name, tls) = (self.external_name(symbol, reference), reference == Reference::ThreadLocal);
-        let symbol = ir::GlobalValueData::Symbol { name, offset: 0.into(), colocated, tls };
-        let symbol = self.cursor.func.create_global_value(symbol);
+        // The target tells the placeholder for an instruction by its form, which is that of an address far away.
+        let (colocated, tls) =
+            (!matches!(symbol, Symbol::Instruction(_)), reference == Reference::ThreadLocal);
+        let (Imports { mentions, addresses, .. }, clif) = (&mut self.imports, &mut *self.cursor.func);
+        let symbol = *addresses.entry(Mention::plain(symbol, reference)).or_insert_with_key(|mention| {
+            let name = external_name(clif, mentions, mention);
+            clif.create_global_value(ir::GlobalValueData::Symbol { name, offset: 0.into(), colocated, tls })
+        });
         if tls {
             self.ins().tls_value(types::I64, symbol)
         } else {
@@ -446,13 +461,21 @@ impl Lowering<'_> {
         }
     }
 
-    fn external_name(&mut self, symbol: Symbol, reference: Reference) -> ExternalName {
-        let Imports { symbols, names, .. } = &mut self.imports;
-        ExternalName::User(*names.entry((symbol, reference)).or_insert_with_key(|key| {
-            symbols.push(key.clone());
-            self.cursor
-                .func
-                .declare_imported_user_function(ir::UserExternalName::new(0, symbols.len() as u32 - 1))
-        }))
+    fn import_function(&mut self, symbol: Symbol, signature: ir::SigRef, is_variadic: bool) -> ir::FuncRef {
+        let reference =
+            if self.unit.avoids_lazy_binding(&symbol) { Reference::CallFromTable } else { Reference::Call };
+        let (Imports { mentions, functions, .. }, clif) = (&mut self.imports, &mut *self.cursor.func);
+        let mention = Mention { symbol, reference, signature: Some(signature), is_variadic };
+        *functions.entry(mention).or_insert_with_key(|mention| {
+            let name = external_name(clif, mentions, mention);
+            clif.import_function(ir::ExtFuncData { name, signature, colocated: true, patchable: false })
+        })
     }
+}
+
+fn external_name(clif: &mut ir::Function, mentions: &mut Vec<Mention>, mention: &Mention) -> ExternalName {
+    mentions.push(mention.clone());
+    ExternalName::User(
+        clif.declare_imported_user_function(ir::UserExternalName::new(0, mentions.len() as u32 - 1)),
+    )
 }

@@ -210,6 +210,7 @@ impl Lowering<'_> {
         self.jump_through_table(number, &table, any);
     }
 
+    /// `index` must be within `table`. Cranelift wants a `default` all the same, which the target removes.
     pub(super) fn jump_through_table(&mut self, index: ir::Value, table: &[ir::Block], default: ir::Block) {
         let is_forbidden = self.module.function_attributes(self.function.signature).string("no-jump-tables");
         // Cranelift's jump through a table is an indirect branch, to blocks that are not marked as targets of one.

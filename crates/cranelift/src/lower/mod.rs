@@ -46,7 +46,7 @@ use smallvec::{SmallVec, smallvec};
 
 pub(crate) use self::memory::{Place, TRUSTED};
 use self::shape::Shape;
-use crate::chunk::{Reference, Symbol};
+use crate::chunk::Symbol;
 use crate::error::{Refusal, refuse};
 use crate::unit::Unit;
 use crate::unwind::Handlers;
@@ -79,7 +79,9 @@ pub(crate) struct Lowering<'a> {
 /// What goes with a translated function.
 pub(crate) struct Lowered {
     /// What its external names stand for.
-    pub symbols: Vec<(Symbol, Reference)>,
+    pub mentions: Vec<call::Mention>,
+    /// An empty slot that comes after all the others.
+    pub last_slot: ir::StackSlot,
     /// Its personality function and what that must know, if exceptions stop here.
     pub handlers: Option<(Symbol, Handlers)>,
 }
@@ -168,7 +170,9 @@ impl<'a> Lowering<'a> {
                 }
             }
         }
-        Ok(Lowered { handlers: self.finish_handlers()?, symbols: self.finish_imports() })
+        let (handlers, mentions) = (self.finish_handlers()?, self.finish_imports());
+        let empty = ir::StackSlotData::new(ir::StackSlotKind::ExplicitSlot, 0, 0);
+        Ok(Lowered { handlers, mentions, last_slot: self.cursor.func.create_sized_stack_slot(empty) })
     }
 
     /// Gives the code from here on the first source location that any of `insts` has. Cranelift takes it as a number.

@@ -5,7 +5,7 @@
 use cranelift_codegen::cursor::Cursor;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self, InstBuilder, types};
-use midge_ir::{Signedness, Value};
+use midge_ir::{Op, Signedness, Value};
 
 use super::{Lowering, shape};
 
@@ -28,14 +28,18 @@ struct Range {
 struct Search {
     value: ir::Value,
     default: ir::Block,
+    /// Whether some case is sure to have it.
+    is_exhaustive: bool,
 }
 
 impl Lowering<'_> {
     pub(super) fn switch(&mut self, value: Value, cases: &[Value]) {
         let (targets, width) = (self.edge_targets(), self.width(self.function.ty(value)));
         let (held, value) = (shape::integer(width.max(32)), self.get(value));
-        let search =
-            Search { value: self.extend(held, value, width, Signedness::Unsigned), default: targets[0] };
+        let otherwise = self.function.first_non_phi(self.function.outgoing(self.block)[0].block);
+        let is_exhaustive = *self.function.op(otherwise) == Op::Unreachable;
+        let value = self.extend(held, value, width, Signedness::Unsigned);
+        let search = Search { value, default: targets[0], is_exhaustive };
         let mut ranges = Vec::with_capacity(cases.len());
         for (&case, &target) in
             cases.iter().zip(&targets[1..]).filter(|&(_, &target)| target != search.default)
@@ -69,7 +73,10 @@ impl Lowering<'_> {
             Range { low: next - run.len() as i128, high: next - 1, target: run[0] }
         });
         let ranges: Vec<_> = ranges.filter(|range| range.target != default).collect();
-        self.search(Search { value: index, default }, &ranges.chunks(1).collect::<Vec<_>>());
+        self.search(
+            Search { value: index, default, is_exhaustive: false },
+            &ranges.chunks(1).collect::<Vec<_>>(),
+        );
     }
 
     /// Each of `leaves` is a single range, or enough of them for a table.
@@ -113,7 +120,7 @@ impl Lowering<'_> {
         if low == 0 { value } else { self.ins().iadd(value, step) }
     }
 
-    fn look_up(&mut self, Search { value, default }: Search, ranges: &[Range]) {
+    fn look_up(&mut self, Search { value, default, is_exhaustive }: Search, ranges: &[Range]) {
         let (first, last) = (ranges[0], ranges[ranges.len() - 1]);
         // A few more entries save a subtraction.
         let start = if (0..WIDEST_GAP).contains(&first.low) { 0 } else { first.low };
@@ -126,14 +133,18 @@ impl Lowering<'_> {
         let fits_masks = table.len() <= 64 && ranges.iter().all(is_among_two);
 
         let index = self.above(value, start);
-        if fits_masks || self.type_of(index) != types::I32 {
+        if !is_exhaustive {
             let is_beyond =
                 self.ins().icmp_imm_u(IntCC::UnsignedGreaterThanOrEqual, index, table.len() as i64);
             self.leave_if(is_beyond, default);
         }
         let index = self.resize(types::I32, index);
         if !fits_masks {
-            return self.jump_through_table(index, &table, default);
+            return self.jump_through_table(
+                index,
+                &table,
+                if is_exhaustive { default } else { first.target },
+            );
         }
         for target in [first.target].into_iter().chain(other) {
             let mask = table.iter().rev().fold(0, |mask, &entry| mask << 1 | i128::from(entry == target));

@@ -104,7 +104,11 @@ impl Abi for X86 {
             let pieces = call_preserving(lower, call.callee, outgoing, &results.pieces);
             return pieces::join(lower, call.result, pieces);
         }
-        let callee = if call.is_variadic { outgoing.by_way_of_stub(lower, call.callee) } else { call.callee };
+        let callee = match call.callee {
+            Callee::Direct(symbol) if call.is_variadic => Callee::Variadic(symbol),
+            Callee::Indirect(address) if call.is_variadic => outgoing.by_way_of_stub(lower, address),
+            other => other,
+        };
         let arguments = outgoing.line_up(lower);
         let Some(results) = results else {
             lower.call_registers(callee, CallConv::SystemV, &arguments, &[], call.exit);
@@ -177,7 +181,9 @@ fn call_preserving(
 
 fn callee_address(lower: &mut Lowering, callee: Callee) -> ir::Value {
     match callee {
-        Callee::Direct(symbol) => lower.symbol_address(symbol, Reference::CallThrough),
+        Callee::Direct(symbol) | Callee::Variadic(symbol) => {
+            lower.symbol_address(symbol, Reference::CallThrough)
+        }
         Callee::Indirect(address) => address,
     }
 }
@@ -198,8 +204,8 @@ fn copied_size(param: AbiParam) -> Option<u32> {
 }
 
 impl Outgoing {
-    fn by_way_of_stub(&mut self, lower: &mut Lowering, callee: Callee) -> Callee {
-        let (target, offset) = (callee_address(lower, callee), self.placer.reserve(8, 8));
+    fn by_way_of_stub(&mut self, lower: &mut Lowering, target: ir::Value) -> Callee {
+        let offset = self.placer.reserve(8, 8);
         self.push(lower, offset, AbiParam::new(types::I64), target);
         Callee::Direct(Symbol::Stub(stubs::variadic(offset)))
     }

@@ -1,4 +1,4 @@
-//! Single instructions that Cranelift lacks. It emits a call or a constant, which is then overwritten.
+//! Single instructions that Cranelift lacks. It emits a call or a constant, which is then replaced.
 
 use cranelift_codegen::ir::{self, AbiParam, InstBuilder};
 use cranelift_codegen::isa::CallConv;
@@ -40,7 +40,7 @@ impl Instructions for X86 {
     }
 }
 
-/// Emits an `instruction` of at most five bytes that changes no register.
+/// Emits an `instruction`, or none, that changes no register.
 pub(super) fn emit(lower: &mut Lowering, instruction: &'static [u8], arguments: &[(AbiParam, ir::Value)]) {
     let callee = Callee::Direct(Symbol::Instruction(instruction));
     lower.call_registers(callee, CallConv::PreserveAll, arguments, &[], Exit::Return);

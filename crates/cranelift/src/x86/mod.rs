@@ -6,6 +6,7 @@ mod convention;
 mod encoding;
 mod instructions;
 mod intrinsics;
+mod machine;
 mod pieces;
 mod processors;
 mod relocations;

@@ -49,6 +49,7 @@ impl Linking for X86 {
     fn elf_relocation(&self, bytes: &mut [u8], hole: &Relocation, reach: Reach) -> (u32, i64) {
         let ty = match (hole.reference, reach) {
             (Reference::Call, _) => elf::R_X86_64_PLT32,
+            (Reference::CallFromTable, _) => elf::R_X86_64_GOTPCRELX,
             (Reference::Address | Reference::CallThrough, Reach::Near) => elf::R_X86_64_PC32,
             (Reference::Address | Reference::CallThrough, Reach::Far) => {
                 load_instead(bytes, hole.offset);

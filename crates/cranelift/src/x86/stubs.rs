@@ -3,7 +3,7 @@
 use gimli::X86_64;
 use gimli::write::CallFrameInstruction as Rule;
 
-use super::encoding::FRAME_SETUP;
+use super::machine::FRAME_SETUP;
 use crate::chunk::{Chunk, FrameRule, Routine, Stub};
 
 /// Pushes the number of `bytes` at its argument onto the x87 stack, where a function returns a `long double`.
@@ -29,8 +29,8 @@ fn x87_access(bytes: u32, [short, long]: [u8; 2]) -> [u8; 2] {
     }
 }
 
-/// Says that any vector register may hold an argument, and goes on to a variadic function. That function's address
-/// is `offset` bytes into the arguments on the stack.
+/// Says that any vector register may hold an argument, and goes on to a variadic function that is called indirectly.
+/// Its address is `offset` bytes into the arguments on the stack.
 pub(super) fn variadic(offset: u32) -> Stub {
     // mov al, 8; jmp [rsp + 8 + offset]
     let make = |offset: u32| leaf(&[&[0xb0, 0x08, 0xff, 0xa4, 0x24], &(8 + offset).to_le_bytes()]);
