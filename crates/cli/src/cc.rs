@@ -55,7 +55,7 @@ struct Own {
     settings: Settings,
 }
 
-/// Runs the command, and returns the exit code.
+/// Runs the command, and ends the process or returns the exit code.
 pub fn run(arguments: Arguments, driver: Driver) -> Result<i32, Failure> {
     let budget = Budget::inherit();
     let (mut settings, words) = separate(arguments.words);
@@ -64,15 +64,18 @@ pub fn run(arguments: Arguments, driver: Driver) -> Result<i32, Failure> {
     }
     let request = Request { driver, words, backend: settings.backend, needs_lines: settings.needs_lines() };
     let mut host = Host { settings, budget, scratch: None, outputs: Outputs::default() };
-    match cc::run(request, &mut host) {
-        Outcome::Ended(0) => host.outputs.commit().map(|()| 0),
-        Outcome::Ended(code) => Ok(code),
+    let code = match cc::run(request, &mut host) {
+        Outcome::Ended(0) => std::mem::take(&mut host.outputs).commit().map(|()| 0)?,
+        Outcome::Ended(code) => code,
         Outcome::LeftTo(mut command) => {
             drop(host);
             let error = command.exec();
-            Ok(report(Error::NoClang { program: command.get_program().into(), error }))
+            return Ok(report(Error::NoClang { program: command.get_program().into(), error }));
         }
-    }
+    };
+    drop(host);
+    // An ordinary exit would run the destructors of LLVM's library, which takes 1% of the time of a small source.
+    signal_hook::low_level::exit(code)
 }
 
 /// Takes midge's own options out of `words`.

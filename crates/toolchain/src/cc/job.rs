@@ -149,7 +149,9 @@ impl Job {
     pub fn reading_ir(mut self, input: impl Into<OsString>) -> Self {
         let position = self.source_position().expect("the job makes code");
         self.0.splice(position - 1..=position, ["ir".into(), input.into()]);
-        self.0.retain(|word| word != "-v");
+        // RISC-V has a feature called `v`.
+        let mut is_feature = false;
+        self.0.retain(|word| std::mem::replace(&mut is_feature, word == "-target-feature") || word != "-v");
         self.without(FRONT_END_FILES).without(ADDITIONS).with(["-Wno-unknown-warning-option"])
     }
 
@@ -168,5 +170,19 @@ impl Job {
         let mut command = Command::new(&self.0[0]);
         let output = command.args(&self.0[1..]).stdin(stdin).stdout(stdout).stderr(stderr).output();
         Ending::of(&command, output.map_err(|error| Error::io("run", &self.0[0], &error))?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_later_step_is_quiet_and_keeps_its_features() {
+        let job = |line: &str| Job(line.split(' ').map(Into::into).collect());
+        assert_eq!(
+            job("clang -v -target-feature -v -dependency-file a.d -x c a.c").reading_ir("-"),
+            job("clang -target-feature -v -x ir - -Wno-unknown-warning-option")
+        );
     }
 }

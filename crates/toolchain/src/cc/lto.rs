@@ -41,16 +41,15 @@ impl Session<'_> {
     /// Makes `clang` link with lld, which alone can hand over the merged module.
     pub(super) fn choose_lld(&self, clang: &mut Clang) {
         let chosen = self.arguments.last("--ld-path=*").or(self.arguments.last("-fuse-ld=*"));
-        match chosen {
-            Some(option) if option.rsplit(['/', '=']).next().is_some_and(|name| name.contains("lld")) => {}
-            Some(option) => self.host.warn(&format!("`-flto` needs lld, so `{option}` is ignored")),
-            None => {}
+        if let Some(option) = chosen {
+            if option.rsplit(['/', '=']).next().is_some_and(|name| name.contains("lld")) {
+                return;
+            }
+            self.host.warn(&format!("`-flto` needs lld, so `{option}` is ignored"));
         }
-        clang.words.retain(|word| {
-            !word.as_bytes().starts_with(b"--ld-path=") || word.to_string_lossy().contains("lld")
-        });
-        if chosen.is_none_or(|option| !option.starts_with("-fuse-ld=") || !option.contains("lld")) {
-            clang.add("-fuse-ld=lld");
+        clang.add("-fuse-ld=lld");
+        if self.arguments.has("--ld-path=*") {
+            clang.add("--ld-path=ld.lld");
         }
     }
 

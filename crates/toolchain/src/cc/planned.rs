@@ -2,6 +2,7 @@
 //! [split in three](super::split).
 
 use std::path::Path;
+use std::process::Child;
 
 use super::clang::{Clang, Ending, Messages, cannot_run};
 use super::job::Job;
@@ -80,8 +81,8 @@ impl Session<'_> {
             return self.run_as_planned(clang, "this link", Attempt::None);
         }
         let mut command = clang.command(&[]);
-        let status = command.status().map_err(|error| cannot_run(&command, error))?;
-        let output = std::process::Output { status, stdout: Vec::new(), stderr: Vec::new() };
+        let output =
+            command.spawn().and_then(Child::wait_with_output).map_err(|error| cannot_run(&command, error))?;
         Ok(Outcome::Ended(Ending::of(&command, output)?.code))
     }
 
