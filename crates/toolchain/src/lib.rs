@@ -21,3 +21,9 @@ pub mod backend;
 pub mod cargo;
 #[cfg(unix)]
 pub mod cc;
+
+/// Whether `bytes` is bitcode itself, and not an object file with bitcode in a section, as those of Rust's standard library are.
+#[cfg(unix)]
+fn is_plain_bitcode(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"BC\xC0\xDE")
+}

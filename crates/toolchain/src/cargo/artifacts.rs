@@ -10,6 +10,7 @@ use ar_archive_writer::{ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember, wr
 use object::read::archive::ArchiveFile;
 
 use super::{Error, Translate};
+use crate::is_plain_bitcode;
 
 /// How rustc ends the names of the files that its code generator makes.
 const SUFFIX: &[u8] = b".rcgu.o";
@@ -41,11 +42,6 @@ pub fn translate_archive<E: From<Error>>(path: &Path, translate: &mut Translate<
         });
     }
     Ok(replace(path, |file| write_archive_to_stream(file, &members, ArchiveKind::Gnu, false, None))?)
-}
-
-/// The standard library's object files also have bitcode, in a section.
-fn is_plain_bitcode(bytes: &[u8]) -> bool {
-    bytes.starts_with(b"BC\xc0\xde")
 }
 
 fn replace(

@@ -10,10 +10,11 @@
 
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
-use std::io::{Read, Write};
+use std::io::{Cursor, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use ar_archive_writer::{ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember, write_archive_to_stream};
 use midge_driver::Level;
 use object::read::archive::ArchiveFile;
 
@@ -22,6 +23,7 @@ use super::job::Job;
 use super::options::is_listed;
 use super::{Error, Result, Session, Unit, load};
 use crate::backend::Relocation;
+use crate::is_plain_bitcode;
 
 /// The linker's options that keep LLVM's optimiser out of a link.
 const NO_OPTIMISER: [&str; 2] = ["--lto-O0", "--disable-verify"];
@@ -33,9 +35,6 @@ const FOR_BACK_END: &str = "-plugin-opt* --plugin-opt* -mllvm* --mllvm* --lto-*"
 const DISPENSABLE: &str = "
     -plugin-opt=O* -plugin-opt=jobs=* -plugin-opt=mcpu=* -plugin-opt=-data-sections* -plugin-opt=-function-sections*
     -plugin-opt=-debugger-tune=gdb --lto-O* --lto-partitions*";
-
-/// What bitcode starts with.
-const BITCODE: &[u8] = b"BC\xC0\xDE";
 
 impl Session<'_> {
     /// Makes `clang` link with lld, which alone can hand over the merged module.
@@ -148,7 +147,7 @@ impl Inputs {
         for path in trace.split(|&byte| byte == b'\n').filter_map(file_in).collect::<BTreeSet<_>>() {
             let mut magic = [0; 4];
             _ = std::fs::File::open(&path).and_then(|mut file| file.read_exact(&mut magic));
-            if magic == BITCODE {
+            if is_plain_bitcode(&magic) {
                 inputs.note(&load(&path)?, || path.display().to_string());
                 inputs.remapped.push((path, None));
             } else if magic.starts_with(b"!<") {
@@ -175,30 +174,23 @@ impl Inputs {
                 true => load(&path.with_file_name(name))?.into(),
                 false => std::borrow::Cow::from(member.data(&*bytes).map_err(damaged)?),
             };
-            if contents.starts_with(BITCODE) {
+            if is_plain_bitcode(&contents) {
                 has_bitcode = true;
                 self.note(&contents, || format!("{}({})", path.display(), name.display()));
             } else {
-                others.push((OsString::from(name), contents));
+                others.push(NewArchiveMember::new(
+                    contents,
+                    &DEFAULT_OBJECT_READER,
+                    name.display().to_string(),
+                ));
             }
         }
         if has_bitcode {
-            let members = others.iter().map(|(name, contents)| (name.as_bytes(), &**contents));
-            let rest = (!others.is_empty()).then(|| archive(members));
-            self.remapped.push((path, rest));
+            let mut rest = Cursor::new(Vec::new());
+            write_archive_to_stream(&mut rest, &others, ArchiveKind::Gnu, false, None)
+                .map_err(|error| Error::io("copy", &path, &error))?;
+            self.remapped.push((path, (!others.is_empty()).then(|| rest.into_inner())));
         }
         Ok(())
     }
-}
-
-/// An archive of `members`, each after its name, in the BSD format. It has no index, which lld does not use.
-fn archive<'a>(members: impl Iterator<Item = (&'a [u8], &'a [u8])>) -> Vec<u8> {
-    let mut bytes = b"!<arch>\n".to_vec();
-    for (name, contents) in members {
-        let name = [name, &[0; 2][..name.len() % 2]].concat();
-        let size = name.len() + contents.len();
-        let _ = writeln!(bytes, "#1/{:<13}{:<12}{:<6}{:<6}{:<8}{size:<10}`", name.len(), 0, 0, 0, 644);
-        bytes.extend([&name, contents, &b"\n"[..size % 2]].concat());
-    }
-    bytes
 }
