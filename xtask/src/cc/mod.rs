@@ -82,7 +82,8 @@ fn all_but_the_code_is_as_from_clang(shell: &Shell, midge: &Path) -> Result<()> 
     write_program(shell)?;
     let probes =
         ["--version", "-dumpmachine", "-E main.c", "-MM main.c", "-c absent.c", "-c main.c -fno-such-flag"];
-    let compiles = ["-O2 -c main.c -MMD -MP -MF -", "-O2 -c main.c -lm -Wextra -Wno-such-warning"];
+    let compiles =
+        ["-O2 -c main.c -MMD -MP -MF -", "-O2 -c main.c -lm -Wextra -Wno-such-warning -MD -MF list"];
     for line in probes.into_iter().chain(compiles) {
         let words: &Vec<_> = &line.split(' ').collect();
         let own = process::output(cmd!(shell, "{midge} cc {words...}"), TOOL_LIMIT)?;

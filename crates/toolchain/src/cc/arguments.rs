@@ -221,13 +221,13 @@ pub fn level_of(option: &str) -> Option<Level> {
     })
 }
 
-/// Whether `source` is no pipe. Standard input can be copied, but needs to be told its language.
+/// Whether `source` exists and is no pipe. Standard input can be copied, but needs to be told its language.
 fn can_be_read_again(source: &OsStr, has_language: bool) -> bool {
     use std::os::unix::fs::FileTypeExt;
     if source == "-" {
         has_language
     } else {
-        !std::fs::metadata(source).is_ok_and(|it| it.file_type().is_fifo())
+        std::fs::metadata(source).is_ok_and(|it| !it.file_type().is_fifo())
     }
 }
 
@@ -246,14 +246,27 @@ mod tests {
         {
             assert_eq!(parse(line).route(), Route::Clang, "{line}");
         }
-        for line in ["-O2 -g -fno-plt -MD -c a.c -oa.o", "a.cc b.S -Xlinker -E", "-xc - -Wp,-DA -include b.m"]
-        {
+        for line in [
+            "-O2 -g -fno-plt -MD -c -x c /dev/null -oa.o",
+            "b.S -Xlinker -E -xc++ - -x none c.o",
+            "-xc - -Wp,-DA -include b.m",
+        ] {
             assert_eq!(parse(line).route(), Route::Direct, "{line}");
         }
-        for obstacle in
-            ["-S", "-fno-integrated-as", "-Wp,-MD,a", "-gsplit-dwarf", "-Xclang -E", "b.ll", "@absent"]
-        {
-            assert_eq!(parse(&format!("-c a.c {obstacle}")).route(), Route::Planned(format!("`{obstacle}`")));
+        for obstacle in [
+            "-S",
+            "-fno-integrated-as",
+            "-Wp,-MD,a",
+            "-gsplit-dwarf",
+            "-Xclang -E",
+            "b.ll",
+            "absent.c",
+            "@absent",
+        ] {
+            assert_eq!(
+                parse(&format!("-c -xc - -xnone {obstacle}")).route(),
+                Route::Planned(format!("`{obstacle}`"))
+            );
         }
         assert_eq!(parse("-fno-lto -flto=thin a.o").route(), Route::Link);
     }
