@@ -37,7 +37,7 @@ mod verify;
 pub use cache::Analyses;
 pub use cfg::dominators::Dominators;
 pub use cfg::failure::{gives_up, guards_failure, is_failure};
-pub use cfg::frequency::BlockFrequencies;
+pub use cfg::frequency::{BlockFrequencies, cold_blocks, is_unlikely};
 pub use cfg::frontiers::{DominanceFrontiers, FrontierSearch, IteratedFrontier};
 pub use cfg::loops::{Loop, Loops};
 pub use cfg::order::BlockOrder;
@@ -59,10 +59,12 @@ pub use memory::object_size::{Derivation, NullSize, ObjectSizes, SizeBound, Size
 pub use memory::pointer_uses::{Capture, PointerUse, for_each_pointer_use};
 pub use memory::slots::{fixed_slot_size, is_in_slot, is_traceable_address};
 pub use prover::inequalities::{Inequalities, Scope, Sum, Unknown};
-pub use target::{Passed, TargetFeatures};
+pub use target::cost::{instruction_size, is_free};
+pub use target::features::{Passed, TargetFeatures};
+pub use values::conditions::{Comparison, Connective};
 pub use values::evident::{
-    constant_bytes, constant_string, is_non_null, is_well_defined, objects_avoid_null, possible_bits,
-    stated_align, stated_range,
+    constant_bytes, constant_facts, constant_string, is_non_null, is_well_defined, objects_avoid_null,
+    possible_bits, stated_align, stated_range,
 };
 pub use values::liveness::{Liveness, Span, SpanEnd};
 pub use values::relations::Relations;

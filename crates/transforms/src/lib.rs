@@ -51,6 +51,6 @@ pub use lower::*;
 pub use memory::*;
 pub use scalar::*;
 pub use ssa::*;
-use utils::{bounds_marks, budget, dead_code, library, reshape, slot_variables, speculative_loads};
+use utils::{bounds_marks, budget, dead_code, expand, library, reshape, slot_variables, speculative_loads};
 pub use utils::{edit, opt_out, promote, region, remark, rules, size, ssa_builder};
 pub use vectorize::*;

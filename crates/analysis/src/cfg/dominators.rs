@@ -169,6 +169,12 @@ impl Dominators {
         &self.order
     }
 
+    /// `block` and its dominators, the nearest first.
+    #[inline]
+    pub fn ancestors(&self, block: Block) -> impl Iterator<Item = Block> {
+        std::iter::successors(Some(block), |&block| self.parent(block))
+    }
+
     /// Whether each retreating edge leads to a dominator of its source.
     #[inline]
     pub(crate) fn is_reducible(&self) -> bool {

@@ -3,12 +3,13 @@
 //! A branch's probabilities come from its weights, or else from two guesses: exceptions are rare, and loops repeat.
 //! One walk sends each block's share along its edges. Within a loop the header has a share of 1, so the share that does
 //! not come back to it tells how often the loop repeats. All that enters a loop also leaves it.
+//! A pass that needs only to tell hot from cold asks [`is_unlikely`] of an edge, or for the [`cold_blocks`].
 //!
 //! Time: O(blocks + edges).
 
-use midge_ir::{Block, EntitySet, Function, Op, SecondaryMap};
+use midge_ir::{Block, EntitySet, Function, Op, Predecessor, SecondaryMap};
 
-use crate::{Analyses, Loop, Loops};
+use crate::{Analyses, BlockOrder, Loop, Loops};
 
 /// The guessed weights of an edge to a throw or a failure, of one that leaves a loop, and of any other.
 const EXCEPTIONAL: f32 = 1.0 / 2048.0;
@@ -20,6 +21,38 @@ const MOST_ROUNDS: f32 = 4096.0;
 
 /// Loops that are nested deeper count as running once. This bounds the work, and keeps the numbers finite.
 const DEEPEST: u32 = 8;
+
+/// An edge is unlikely if the other way from its branch is taken this many times as often.
+const UNLIKELY: u64 = 32;
+
+/// Whether edge number `index` out of `from` is one of two, and their weights say that it is seldom taken.
+#[inline]
+pub fn is_unlikely(function: &Function, from: Block, index: usize) -> bool {
+    let edges = function.outgoing(from);
+    edges.len() == 2 && u64::from(edges[index].weight) * UNLIKELY < edges[1 - index].weight.into()
+}
+
+/// The blocks on error paths: those that lead only to a throw, and those that only exceptions and unlikely edges lead to.
+pub fn cold_blocks(function: &Function, order: &BlockOrder) -> EntitySet<Block> {
+    let mut cold = order.throw_blocks(function);
+    // If the function does nothing else, this is no error path.
+    if cold.contains(function.entry()) {
+        cold.clear();
+    }
+    let mut cycles = function.block_table::<Option<Block>>();
+    for (block, cycle) in order.with_cycles(function).skip(1) {
+        cycles[block] = cycle;
+        // A loop's exit is unlikely in each round, but is taken in the end.
+        let is_rare = |&Predecessor { block: from, index }: &Predecessor| {
+            cold.contains(from) || is_unlikely(function, from, index as usize) && cycles[from] == cycle
+        };
+        if function.op(function.first_non_phi(block)).is_pad() || function.incoming(block).iter().all(is_rare)
+        {
+            cold.insert(block);
+        }
+    }
+    cold
+}
 
 /// How often each block of a function runs, if the entry runs once.
 ///

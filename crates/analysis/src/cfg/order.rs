@@ -143,6 +143,13 @@ impl BlockOrder {
         self.position(from).zip(self.position(to)).is_some_and(|(from, to)| to <= from)
     }
 
+    /// Whether a retreating edge leads to `block`, as one does to the header of each loop.
+    #[inline]
+    pub fn is_header(&self, function: &Function, block: Block) -> bool {
+        !self.retreating.is_empty()
+            && function.predecessors(block).any(|from| self.is_retreating(from, block))
+    }
+
     /// The start and end of each retreating edge, in the order of their ends.
     #[inline]
     pub(crate) fn retreating_edges(&self) -> &[(Block, Block)] {

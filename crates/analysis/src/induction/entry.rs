@@ -1,8 +1,9 @@
 //! What the branches just above a loop say of the values that it starts with.
 
-use midge_ir::{Function, Op, Predicate, Signedness, Value};
+use midge_ir::{Function, Predicate, Value};
 
 use super::{Induction, Linear};
+use crate::Comparison;
 
 /// How many dominators of the header are searched for conditions.
 const NEAREST: usize = 12;
@@ -14,15 +15,16 @@ impl Induction<'_> {
         if goal.as_constant().is_some() || is_evident(goal) {
             return is_evident(goal);
         }
-        let mut slacks = self.conditions_on_entry(function).filter_map(|(predicate, lhs, rhs)| {
-            let is_zero = function.as_u64(rhs) == Some(0);
-            self.slack(
-                function,
-                if predicate == Predicate::Ne && is_zero { Predicate::Ugt } else { predicate },
-                lhs,
-                rhs,
-            )
-        });
+        let mut slacks =
+            self.conditions_on_entry(function).filter_map(|Comparison { lhs, predicate, rhs }| {
+                let is_zero = function.as_u64(rhs) == Some(0);
+                self.slack(
+                    function,
+                    if predicate == Predicate::Ne && is_zero { Predicate::Ugt } else { predicate },
+                    lhs,
+                    rhs,
+                )
+            });
         slacks.any(|slack| goal.clone().minus(&slack).is_some_and(|rest| is_evident(&rest)))
     }
 
@@ -43,7 +45,9 @@ impl Induction<'_> {
         if sum.as_constant().is_some() {
             return Some(sum);
         }
-        for (_, value, pin) in self.conditions_on_entry(function).filter(|test| test.0 == Predicate::Eq) {
+        for Comparison { lhs: value, rhs: pin, .. } in
+            self.conditions_on_entry(function).filter(|test| test.predicate == Predicate::Eq)
+        {
             let term = sum.terms().iter().copied().find(|(term, _)| term.value == value);
             let number = function
                 .as_int(pin)
@@ -56,19 +60,15 @@ impl Induction<'_> {
         Some(sum)
     }
 
-    fn conditions_on_entry(&self, function: &Function) -> impl Iterator<Item = (Predicate, Value, Value)> {
-        let above = std::iter::successors(Some(self.header()), |&block| self.dominators.parent(block));
-        above.take(NEAREST).filter_map(|block| {
-            let edge = match *function.incoming(block) {
-                [edge] => edge,
-                ref edges if block == self.header() => edges[1 - self.back_edge],
-                _ => return None,
-            };
-            let Op::Branch { condition } = *function.op(function.terminator(edge.block)) else { return None };
-            let Op::Compare { predicate, lhs, rhs, .. } = *function.op(function.resolve(condition)) else {
-                return None;
-            };
-            Some((if edge.index == 0 { predicate } else { predicate.negated() }, lhs, rhs))
+    fn conditions_on_entry(&self, function: &Function) -> impl Iterator<Item = Comparison> {
+        self.dominators.ancestors(self.header()).take(NEAREST).filter_map(|block| {
+            match *function.incoming(block) {
+                [edge] => Comparison::on_edge(function, edge),
+                ref edges if block == self.header() => {
+                    Comparison::on_edge(function, edges[1 - self.back_edge])
+                }
+                _ => None,
+            }
         })
     }
 
@@ -80,13 +80,10 @@ impl Induction<'_> {
         lhs: Value,
         rhs: Value,
     ) -> Option<Linear> {
-        let (low, high, gap) = match predicate.with_signedness(Signedness::Unsigned) {
-            Predicate::Ult => (lhs, rhs, 1),
-            Predicate::Ule => (lhs, rhs, 0),
-            Predicate::Ugt => (rhs, lhs, 1),
-            Predicate::Uge => (rhs, lhs, 0),
-            _ => return None,
-        };
+        if predicate.is_equality() {
+            return None;
+        }
+        let (low, gap, high) = Comparison { lhs, predicate, rhs }.as_order();
         let exact = |value| self.exact(function, value, predicate.signedness());
         exact(high)?.lead_over(function, &exact(low)?)?.offset(-gap)
     }

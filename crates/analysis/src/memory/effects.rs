@@ -43,6 +43,13 @@ impl CallEffects {
         effects
     }
 
+    /// The effects of `inst`, if it is a call.
+    #[inline]
+    pub fn of_inst(module: &Module, function: &Function, inst: Value) -> Option<Self> {
+        let Op::Call { callee, signature, .. } = *function.op(inst) else { return None };
+        Some(Self::of(module, function, callee, signature))
+    }
+
     /// Whether the call may unwind.
     #[inline]
     pub fn may_throw(self) -> bool {
@@ -98,8 +105,8 @@ pub fn argument_has(
 /// Whether `inst` is a call that may return twice, as one of `setjmp` does.
 #[inline]
 pub fn returns_twice(module: &Module, function: &Function, inst: Value) -> bool {
-    matches!(*function.op(inst), Op::Call { callee, signature, .. }
-        if CallEffects::of(module, function, callee, signature).flags.has(Attribute::ReturnsTwice))
+    CallEffects::of_inst(module, function, inst)
+        .is_some_and(|effects| effects.flags.has(Attribute::ReturnsTwice))
 }
 
 /// Whether `inst` may be deleted if nothing uses its result.

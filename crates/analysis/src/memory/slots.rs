@@ -4,10 +4,21 @@ use midge_ir::{Function, Module, Op, SlotKind, Value};
 
 use crate::Object;
 
+impl Object {
+    /// The `alloca`, if this is a stack slot.
+    #[inline]
+    pub fn as_slot(self, function: &Function) -> Option<Value> {
+        match self {
+            Self::Value(slot) if matches!(function.op(slot), Op::Alloca { .. }) => Some(slot),
+            _ => None,
+        }
+    }
+}
+
 /// Whether `address` is known to point into a stack slot.
 #[inline]
 pub fn is_in_slot(function: &Function, address: Value) -> bool {
-    matches!(Object::of(function, address), Object::Value(slot) if matches!(function.op(slot), Op::Alloca { .. }))
+    Object::of(function, address).as_slot(function).is_some()
 }
 
 /// The size in bytes of `inst`, if it is an ordinary stack slot that is allocated once, on entry.

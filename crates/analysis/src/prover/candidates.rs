@@ -11,9 +11,9 @@ use midge_ir::{BinaryOp, Block, CastOp, Flags, Function, Intrinsic, Module, Op, 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::conditions::Comparison;
 use super::ranges::width_of;
 use super::relevance::{deserves_effort, is_small};
+use crate::Comparison;
 use crate::guards_failure;
 
 /// The most candidates for one header, and the most of its phis that are guessed about.
@@ -104,13 +104,10 @@ impl Candidates {
         for inst in dominators.preorder().iter().flat_map(|&block| function.insts(block)) {
             match *function.op(inst) {
                 Op::Compare { predicate, lhs, rhs, .. } => {
-                    candidates.note_check(function, dominators, inst, Comparison { lhs, predicate, rhs });
-                    candidates.note_check(
-                        function,
-                        dominators,
-                        inst,
-                        Comparison { lhs: rhs, predicate: predicate.swapped(), rhs: lhs },
-                    );
+                    let check = Comparison { lhs, predicate, rhs };
+                    [check, check.swapped()]
+                        .into_iter()
+                        .for_each(|check| candidates.note_check(function, dominators, inst, check));
                 }
                 Op::Intrinsic { intrinsic, arguments: [lhs, ..], .. }
                     if let Some((_, signedness)) = intrinsic.overflowing() =>

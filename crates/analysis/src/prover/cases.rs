@@ -8,10 +8,10 @@ use midge_ir::Signedness::{Signed, Unsigned};
 use midge_ir::{Block, Facts, Intrinsic, Op, Predecessor, Predicate, Type, Value};
 use smallvec::SmallVec;
 
-use super::conditions::Comparison;
-use super::relevance::{junction, subjects_of};
+use super::relevance::subjects_of;
 use super::{Contradiction, Solver, Trust};
 use crate::is_failure;
+use crate::{Comparison, Connective};
 
 /// How deeply proofs may nest, each within a case or a side condition of another.
 const DEEPEST: u32 = 3;
@@ -140,7 +140,7 @@ impl Solver<'_> {
             Op::Switch { value, .. } => subjects.contains(&value),
             _ => false,
         };
-        let join = self.ancestors(self.block).take(LONGEST_PATH).find(|&join| {
+        let join = self.dominators.ancestors(self.block).take(LONGEST_PATH).find(|&join| {
             let edges = function.incoming(join);
             let tests_on_the_way = |edge: &Predecessor| self.way_to(join, edge.block).any(is_telling);
             edges.len() > 1
@@ -168,11 +168,15 @@ impl Solver<'_> {
 
     /// The outcome of `condition`, from those of the comparisons that it is made of.
     fn decide_parts(&mut self, condition: Value, depth: u32) -> Option<bool> {
-        let Some((dominant, parts)) = junction(self.function, condition).filter(|_| depth > 0) else {
+        let Some((connective, parts)) = Connective::of(self.function, condition).filter(|_| depth > 0) else {
             return self.outcome(condition);
         };
         let [first, second] = parts.map(|part| self.decide_parts(part, depth - 1));
-        if first == Some(dominant) || second == Some(dominant) { Some(dominant) } else { first.and(second) }
+        if [first, second].contains(&Some(connective.absorbing())) {
+            Some(connective.absorbing())
+        } else {
+            first.and(second)
+        }
     }
 
     /// Assumes that control came into `join` by edge number `case`, and binds the `wanted` phis and those in use.
@@ -201,9 +205,8 @@ impl Solver<'_> {
             return Ok(());
         }
         self.refine(condition, Facts::exactly(1, holds.into()), Trust::ProofsOnly)?;
-        let Op::Compare { predicate, lhs, rhs, .. } = *self.function.op(condition) else { return Ok(()) };
-        let comparison = Comparison { lhs, predicate, rhs };
-        self.assume(if holds { comparison } else { comparison.negated() }, Trust::ProofsOnly, condition)
+        Comparison::of(self.function, condition, holds)
+            .map_or(Ok(()), |comparison| self.assume(comparison, Trust::ProofsOnly, condition))
     }
 
     /// Assumes that control came into `join` by its edge number `index`.
@@ -229,15 +232,10 @@ impl Solver<'_> {
         })
     }
 
-    /// `block` and its dominators, the nearest first.
-    fn ancestors(&self, block: Block) -> impl Iterator<Item = Block> {
-        std::iter::successors(Some(block), |&block| self.dominators.parent(block))
-    }
-
     /// The blocks that control has passed since the dominator of `join` if it comes `from` there, the last first.
     fn way_to(&self, join: Block, from: Block) -> impl Iterator<Item = Block> {
         let top = self.dominators.parent(join);
-        self.ancestors(from).take_while(move |&block| Some(block) != top).take(LONGEST_PATH)
+        self.dominators.ancestors(from).take_while(move |&block| Some(block) != top).take(LONGEST_PATH)
     }
 
     /// Assumes that `value` is `source`.

@@ -5,7 +5,7 @@ use midge_ir::BinaryOp::{self, *};
 use midge_ir::Signedness::{self, Signed, Unsigned};
 use midge_ir::{Align, Block, CastOp, Facts, Flags, Intrinsic, Op, Predicate, Value};
 
-use super::conditions::Comparison;
+use crate::Comparison;
 
 use super::relevance::deserves_effort;
 use super::{Solver, Trust};
@@ -218,9 +218,7 @@ impl Solver<'_> {
     fn reload(&self, load: Value, address: Value) -> Option<Conclusion> {
         (self.knowledge.equalities > 0).then_some(())?;
         let (function, leader) = (self.function, self.leader(address));
-        let earlier =
-            std::iter::successors(function.previous_inst(load), |&inst| function.previous_inst(inst))
-                .take(NEARBY);
+        let earlier = function.insts_before(load).take(NEARBY);
         let is_twin = |&inst: &Value| {
             matches!(*function.op(inst), Op::Load { address, .. } if self.leader(address) == leader)
                 && (function.ty(inst), function.notes(inst).attachments)

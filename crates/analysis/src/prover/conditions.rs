@@ -1,6 +1,6 @@
 //! Assuming and deciding comparisons, and the conditions that are made of them.
 
-use crate::{Sum, transfer};
+use crate::{Comparison, Sum, transfer};
 use midge_ir::Signedness::{Signed, Unsigned};
 use midge_ir::{BinaryOp, Block, CallKind, Facts, Op, Predicate, Signedness, Value};
 
@@ -10,30 +10,6 @@ use super::{Contradiction, Solver, Trust, When};
 const RECENT: usize = 16;
 /// A switch with more cases than this teaches its default nothing.
 const MOST_CASES: usize = 32;
-
-/// `lhs predicate rhs`.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub(super) struct Comparison {
-    pub lhs: Value,
-    pub predicate: Predicate,
-    pub rhs: Value,
-}
-
-impl Comparison {
-    pub fn negated(self) -> Self {
-        Self { predicate: self.predicate.negated(), ..self }
-    }
-
-    /// An order as `low + gap ≤ high`.
-    fn as_order(self) -> (Value, i128, Value) {
-        match self.predicate.with_signedness(Unsigned) {
-            Predicate::Ult => (self.lhs, 1, self.rhs),
-            Predicate::Ugt => (self.rhs, 1, self.lhs),
-            Predicate::Uge => (self.rhs, 0, self.lhs),
-            _ => (self.lhs, 0, self.rhs),
-        }
-    }
-}
 
 impl Solver<'_> {
     /// Assumes what taking edge number `index` out of `from` shows.

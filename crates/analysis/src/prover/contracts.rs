@@ -8,8 +8,8 @@ use crate::{is_well_defined, stated_range};
 use midge_ir::{Block, Facts, Function, Global, Module, Op, PointeeRole, Predicate, SignatureId, Value};
 use rustc_hash::FxHashMap;
 
-use super::conditions::Comparison;
 use super::{Contradiction, Solver, Trust};
+use crate::Comparison;
 
 /// The most relations of each kind in a contract.
 const MOST_RELATIONS: usize = 8;

@@ -4,10 +4,10 @@ use crate::{Sum, Unknown};
 use midge_ir::{Block, CastOp, Facts, Flags, Op, Predicate, Signedness, Value};
 
 use super::candidates::{Candidate, Evolution};
-use super::conditions::Comparison;
 use super::knowledge::both;
 use super::origins::is_push;
 use super::{Contradiction, Solver, Trust};
+use crate::Comparison;
 
 /// A header with more instructions than this is not searched for its test.
 const LONGEST_HEADER: usize = 32;

@@ -11,8 +11,8 @@
 //! budget of steps that is proportional to the function's size.
 //!
 //! ```
-//! use midge_analysis::Analyses;
 //! use midge_analysis::prover::Prover;
+//! use midge_analysis::{Analyses, Comparison};
 //! use midge_ir::{Predicate, Signedness};
 //!
 //! let module = midge_llvm::read(b"
@@ -29,9 +29,9 @@
 //! let function = module.functions().next().unwrap();
 //! let (&[i, n], body) = (function.params(), function.outgoing(function.entry())[0].block) else { panic!() };
 //! let (prover, analyses) = (Prover::new(&module, function), &mut Analyses::default());
-//!
-//! assert_eq!(prover.decide(analyses, body, (i, Predicate::Ule, n)), Some(true));
-//! assert_eq!(prover.decide(analyses, function.entry(), (i, Predicate::Ule, n)), None);
+//! let in_range = Comparison { lhs: i, predicate: Predicate::Ule, rhs: n };
+//! assert_eq!(prover.decide(analyses, body, in_range), Some(true));
+//! assert_eq!(prover.decide(analyses, function.entry(), in_range), None);
 //! assert_eq!(prover.facts(analyses, body, n).unwrap().bounds(Signedness::Unsigned), (1, 9));
 //! # Ok::<(), midge_llvm::ReadError>(())
 //! ```
@@ -54,10 +54,9 @@ mod relevance;
 mod solver;
 mod walk;
 
-use midge_ir::{Block, Facts, Function, Global, Module, Predicate, SignatureId, Value};
+use midge_ir::{Block, Facts, Function, Global, Module, SignatureId, Value};
 
 pub use conclusions::Conclusion;
-use conditions::Comparison;
 pub use contracts::{CalleeContracts, Contract, Operand, Relation, Satisfied, When};
 use explain::Explanations;
 pub use explain::{Explanation, Verdict};
@@ -65,9 +64,9 @@ pub use findings::{Findings, Inequality};
 use relevance::Relevance;
 use solver::{Contradiction, Goal, Solver, Trust};
 
-use crate::Analyses;
 #[cfg(doc)]
 use crate::Inequalities;
+use crate::{Analyses, Comparison};
 
 /// Answers questions about one function, which must be swept and have no unreachable blocks. Each method walks the
 /// whole function, so many questions are better asked in one [`Self::for_each_block`].
@@ -108,12 +107,7 @@ impl<'a> Prover<'a> {
     }
 
     /// [The outcome of a comparison](Point::decide) at the end of `block`. There is no answer for an unreachable block.
-    pub fn decide(
-        self,
-        analyses: &mut Analyses,
-        block: Block,
-        comparison: (Value, Predicate, Value),
-    ) -> Option<bool> {
+    pub fn decide(self, analyses: &mut Analyses, block: Block, comparison: Comparison) -> Option<bool> {
         self.ask(analyses, block, |mut point| point.decide(comparison))
     }
 
@@ -185,7 +179,7 @@ impl Point<'_, '_> {
     }
 
     /// The outcome of comparing two values of one type, if it can be shown.
-    pub fn decide(&mut self, (lhs, predicate, rhs): (Value, Predicate, Value)) -> Option<bool> {
-        self.0.thoroughly(|solver| solver.decide(Comparison { lhs, predicate, rhs }, Trust::Flags))
+    pub fn decide(&mut self, comparison: Comparison) -> Option<bool> {
+        self.0.thoroughly(|solver| solver.decide(comparison, Trust::Flags))
     }
 }

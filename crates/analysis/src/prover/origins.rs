@@ -94,7 +94,7 @@ pub(super) fn is_push(function: &Function, inst: Value, index: Value) -> bool {
     {
         return false;
     }
-    let earlier = std::iter::successors(function.previous_inst(inst), |&inst| function.previous_inst(inst));
+    let earlier = function.insts_before(inst);
     let is_element = |address| {
         matches!(*function.op(address), Op::Address { flags, index: own, .. }
             if own.expand() == Some(index) && flags.contains(Flags::NO_WRAP))

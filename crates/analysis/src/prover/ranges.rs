@@ -174,8 +174,7 @@ impl Solver<'_> {
     #[inline]
     pub(super) fn is_small_join(&self, block: Block) -> bool {
         let order = self.dominators.order();
-        self.function.incoming(block).len() <= MOST_EDGES
-            && self.function.predecessors(block).all(|from| !order.is_retreating(from, block))
+        self.function.incoming(block).len() <= MOST_EDGES && !order.is_header(self.function, block)
     }
 
     /// Assumes that `value` is among `facts`.

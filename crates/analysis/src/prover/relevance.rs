@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::Prover;
 use super::origins::Table;
-use crate::guards_failure;
+use crate::{Connective, guards_failure};
 
 /// How many steps of arithmetic with constants are looked through to find what a test is about.
 const DEPTH: usize = 6;
@@ -109,27 +109,10 @@ pub(super) fn is_small(function: &Function) -> bool {
     function.value_bound() <= SMALL
 }
 
-/// If `condition` is a conjunction or disjunction: the outcome that either part can give it alone, and the parts.
-pub(super) fn junction(function: &Function, condition: Value) -> Option<(bool, [Value; 2])> {
-    match *function.op(condition) {
-        Op::Binary { op: op @ (BinaryOp::And | BinaryOp::Or), lhs, rhs, .. } => {
-            Some((op == BinaryOp::Or, [lhs, rhs]))
-        }
-        Op::Select { condition, if_true, if_false, .. } => {
-            match (function.as_u64(if_true), function.as_u64(if_false)) {
-                (_, Some(0)) => Some((false, [condition, if_true])),
-                (Some(1), _) => Some((true, [condition, if_false])),
-                _ => None,
-            }
-        }
-        _ => None,
-    }
-}
-
 /// The values that `condition` is about.
 pub(super) fn subjects_of(function: &Function, condition: Value) -> SmallVec<[Value; 4]> {
     let mut subjects = SmallVec::new();
-    let parts = junction(function, condition);
+    let parts = Connective::of(function, condition);
     for &part in parts.as_ref().map_or(&[condition][..], |(_, parts)| parts) {
         match *function.op(part) {
             Op::Compare { lhs, rhs, .. } => {

@@ -1,11 +1,12 @@
 //! The walk of the dominator tree, and the rounds in which a nest of loops has its candidates checked.
 
-use midge_ir::{Block, CallKind, Facts, Flags, Op, Predecessor, Value};
+use midge_ir::{Block, CallKind, Facts, Flags, Op, Value};
 use smallvec::SmallVec;
 
 use super::conclusions::Conclusion;
 use super::knowledge::Scope;
 use super::{Contradiction, Goal, Solver, Trust, When};
+use crate::Comparison;
 
 /// Dropping one guess may refute another. After this many rounds, all that are left are dropped.
 const ROUNDS: usize = 5;
@@ -145,14 +146,9 @@ impl Solver<'_> {
     /// If every edge into `join` compares one value with a constant, assumes that one of those comparisons holds.
     fn assume_common_range(&mut self, join: Block) -> Result<(), Contradiction> {
         let function = self.function;
-        let range_on = |edge: &Predecessor| {
-            let Op::Branch { condition } = *function.op(function.terminator(edge.block)) else { return None };
-            let Op::Compare { predicate, lhs, rhs, .. } = *function.op(condition) else { return None };
-            let bound = Facts::exactly(
-                function.ty(rhs).int_width().filter(|&width| width <= 64)?,
-                function.as_u64(rhs)?,
-            );
-            Some((lhs, bound.satisfying(if edge.index == 0 { predicate } else { predicate.negated() })?))
+        let range_on = |&edge| {
+            Comparison::on_edge(function, edge)
+                .and_then(|test| Some((test.lhs, test.range_of_lhs(function)?)))
         };
         let unite = |a: Option<(Value, Facts)>, b: Option<(Value, Facts)>| {
             a.zip(b).filter(|(a, b)| a.0 == b.0).map(|(a, b)| (a.0, a.1.union(b.1)))

@@ -4,12 +4,12 @@
 //! is evident of a phi that has no sources, since it is still being built.
 
 use midge_ir::{
-    Align, Attribute, Attributes, BinaryOp, CastOp, ConstantKind, Flags, Function, GlobalKind, Int,
+    Align, Attribute, Attributes, BinaryOp, CastOp, ConstantKind, Facts, Flags, Function, GlobalKind, Int,
     Intrinsic, KnownAttachment, Linkage, MetadataOperand, Module, Op, Signedness, Type, Value,
 };
 use smallvec::SmallVec;
 
-/// The attributes that describe `value`: those of a parameter, or of a call's result.
+///  The attributes that describe `value`: those of a parameter, or of a call's result.
 pub(crate) fn attributes<'a>(
     module: &'a Module,
     function: &Function,
@@ -217,4 +217,13 @@ fn bits_within(module: &Module, function: &Function, value: Value, depth: u32) -
         },
         _ => all,
     }
+}
+
+/// The one number that `value` can be, if it is an integer constant of at most 64 bits.
+#[inline]
+pub fn constant_facts(function: &Function, value: Value) -> Option<Facts> {
+    Some(Facts::exactly(
+        function.ty(value).int_width().filter(|&width| width <= 64)?,
+        function.as_u64(value)?,
+    ))
 }

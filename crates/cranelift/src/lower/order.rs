@@ -6,11 +6,8 @@
 //!
 //! Time: O(blocks + edges).
 
-use midge_analysis::{BlockOrder, CallEffects, Loop, Loops};
+use midge_analysis::{BlockOrder, CallEffects, Loop, Loops, is_unlikely};
 use midge_ir::{Attribute, Block, EntitySet, Function, Module, Op, SecondaryMap};
-
-/// An edge is unlikely if its siblings together are taken this many times as often.
-const UNLIKELY: u64 = 32;
 
 pub(super) struct Order {
     /// The reachable blocks. Each comes after those that dominate it.
@@ -28,11 +25,8 @@ impl Order {
             Self { blocks, cold, unlikely: function.block_table(), positions: function.block_table() };
         for (&block, position) in order.blocks.iter().zip(0..) {
             order.positions[block] = position;
-            if let [first, second] = function.outgoing(block) {
-                let is_rare = |own: u32, other: u32| u8::from(u64::from(own) * UNLIKELY < u64::from(other));
-                order.unlikely[block] =
-                    is_rare(first.weight, second.weight) | is_rare(second.weight, first.weight) << 1;
-            }
+            order.unlikely[block] =
+                u8::from(is_unlikely(function, block, 0)) | u8::from(is_unlikely(function, block, 1)) << 1;
         }
         order.find_cold(module, function, search);
         order

@@ -57,6 +57,18 @@ impl Function {
         self.place(inst).previous.expand()
     }
 
+    /// The instructions before `inst` in its block, the nearest first.
+    #[inline]
+    pub fn insts_before(&self, inst: Value) -> impl Iterator<Item = Value> {
+        std::iter::successors(self.previous_inst(inst), |&inst| self.previous_inst(inst))
+    }
+
+    /// `inst` and the instructions after it in its block.
+    #[inline]
+    pub fn insts_from(&self, inst: Value) -> impl Iterator<Item = Value> + Clone {
+        std::iter::successors(Some(inst), |&inst| self.next_inst(inst))
+    }
+
     /// The instructions of `block`.
     #[inline]
     pub fn insts(&self, block: Block) -> Insts<'_> {

@@ -14,7 +14,7 @@
 //!
 //! Time: O(blocks), since only bounded arms and joins are examined.
 
-use midge_analysis::{Aliases, Object, is_speculatable};
+use midge_analysis::{Aliases, Object, is_speculatable, is_unlikely};
 use midge_ir::{BinaryOp, Block, CastOp, Function, Intrinsic, Module, Op, Successor, Type, Value};
 
 use crate::rules::Rewriter;
@@ -28,8 +28,6 @@ const TEST_BUDGET: u32 = 2;
 /// An arm with more instructions than this is left alone, and so is a join with more phis than that.
 const LONGEST_ARM: usize = 8;
 const MOST_PHIS: usize = 24;
-/// A branch that goes one way this many times more often is predictable, and cheaper than a select.
-const PREDICTABLE: u64 = 100;
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
@@ -83,12 +81,12 @@ fn ordered_by(function: &Function, condition: Value) -> Option<[Value; 2]> {
 /// The condition of the branch that ends `block`, unless that is predictable.
 fn doubtful_condition(function: &Function, block: Block) -> Option<Value> {
     let Op::Branch { condition } = *function.op(function.last_inst(block)?) else { return None };
-    (!is_predictable(function.outgoing(block))).then(|| function.resolve(condition))
+    (!is_predictable(function, block)).then(|| function.resolve(condition))
 }
 
-fn is_predictable(edges: &[Successor]) -> bool {
-    let (a, b) = (u64::from(edges[0].weight), u64::from(edges[1].weight));
-    a.max(b) > PREDICTABLE * a.min(b)
+/// Whether the branch that ends `block` nearly always goes one way, and so is cheaper than a select.
+fn is_predictable(function: &Function, block: Block) -> bool {
+    (0..2).any(|index| is_unlikely(function, block, index))
 }
 
 /// The cost of running the body of `arm` in its one predecessor, if that is harmless.
@@ -250,7 +248,7 @@ fn join_tests(function: &mut Function, aliases: &Aliases, block: Block, side: us
         return None;
     }
     if function.loop_id(test).is_some()
-        || is_predictable(function.outgoing(test))
+        || is_predictable(function, test)
         || function.phis(onward.block).nth(MOST_PHIS).is_some()
     {
         return None;

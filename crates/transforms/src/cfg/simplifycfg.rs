@@ -82,8 +82,7 @@ impl Cleaner<'_> {
     /// Makes the edges into blocks that only jump to `join` lead straight there.
     fn bypass_forwarders(&mut self, function: &mut Function, join: Block) {
         // If the ways into a join all come from above, none dominates it. A phi on one has no users but its phis.
-        let is_fork_end = function.incoming(join).len() > 1
-            && function.predecessors(join).all(|from| !self.order.is_retreating(from, join));
+        let is_fork_end = function.incoming(join).len() > 1 && !self.order.is_header(function, join);
         let is_forwarder = |function: &Function, block| is_forwarder(function, block, join, is_fork_end);
         if !function.predecessors(join).any(|from| is_forwarder(function, from)) {
             return;

@@ -9,7 +9,7 @@
 use midge_analysis::{Induction, Recurrence, TripCount};
 use midge_ir::{Block, EntitySet, Function, Module, Value};
 
-use super::{Expander, Hints, Shape, with_form};
+use super::{Hints, Shape, with_form};
 use crate::loops::common::effects::is_silent;
 use crate::{Changed, Context, edit};
 
@@ -88,12 +88,11 @@ impl Plan {
     }
 
     fn skip_loop(self, function: &mut Function, module: &Module, shape: &Shape) {
-        let anchor = function.terminator(shape.preheader);
         let steps = self.outcomes.iter().filter_map(|outcome| match outcome {
             Outcome::Invariant(_) => None,
             Outcome::Counter(counter) => Some(&counter.step),
         });
-        let mut expander = Expander::new(function, module, anchor).freezing_for(steps);
+        let mut expander = shape.in_preheader(function, module).freezing_for(steps);
         let last = expander.trip_count(&self.count);
         let value = |outcome: &Outcome| match outcome {
             Outcome::Invariant(value) => *value,

@@ -89,7 +89,7 @@ impl Counters<'_> {
 
         let Op::Branch { condition } = *function.op(function.terminator(latch)) else { return None };
         let predicate = if self.shape.back_edge(function) == 0 { Predicate::Ne } else { Predicate::Eq };
-        let mut expander = self.in_preheader(function);
+        let mut expander = self.shape.in_preheader(function, self.module);
         let beyond = expander.constant(beyond, count.ty);
         let end = expander.binary(BinaryOp::Add, test.rhs, beyond);
         edit::change_op(function, function.resolve(condition), Op::compare(predicate, test.lhs, end));
@@ -175,7 +175,7 @@ impl Counters<'_> {
             Flags::NSW
         };
 
-        let mut expander = self.in_preheader(function);
+        let mut expander = self.shape.in_preheader(function, self.module);
         let (start, step) =
             (expander.resize(start, signedness, Type::I64), expander.linear(&recurrence.step, Type::I64));
         let wide = function.create_phi(self.shape.header, Type::I64);
@@ -184,16 +184,8 @@ impl Counters<'_> {
             Op::Binary { op: BinaryOp::Add, flags, lhs: wide, rhs: step },
             Type::I64,
         );
-        for at in 0..2 {
-            let is_back_edge = function.incoming(self.shape.header)[at].block == self.shape.latch;
-            function.push_source(wide, if is_back_edge { wide_next } else { start });
-        }
+        self.shape.set_sources(function, wide, start, wide_next);
         Some(Widened { narrow, narrow_next, signedness, recurrence, wide, wide_next })
-    }
-
-    fn in_preheader<'a>(&'a self, function: &'a mut Function) -> Expander<'a> {
-        let anchor = function.terminator(self.shape.preheader);
-        Expander::new(function, self.module, anchor)
     }
 
     fn replace_extension(
@@ -210,7 +202,7 @@ impl Counters<'_> {
             return function.replace(cast, counter.wide_next);
         }
         // The factor may come from another counter's step.
-        let mut expander = self.in_preheader(function).freezing_for([&factor]);
+        let mut expander = self.shape.in_preheader(function, self.module).freezing_for([&factor]);
         let [factor, rest] = [factor, rest].map(|sum| expander.linear(&sum, Type::I64));
         let mut expander = Expander::new(function, self.module, cast);
         let scaled = expander.binary(BinaryOp::Mul, counter.wide, factor);
@@ -239,7 +231,11 @@ impl Counters<'_> {
                 if self.induction.is_invariant(function, bound)
                     && (counter.signedness == Signed || predicate.signedness() == Unsigned)
                 {
-                    let bound = self.in_preheader(function).resize(bound, counter.signedness, Type::I64);
+                    let bound = self.shape.in_preheader(function, self.module).resize(
+                        bound,
+                        counter.signedness,
+                        Type::I64,
+                    );
                     edit::change_op(function, inst, Op::compare(predicate, own, bound));
                 }
             });

@@ -96,9 +96,6 @@ fn apply(function: &mut Function, module: &Module, &Carry { shape, load, ref add
     let address = Expander::new(function, module, anchor).start(address);
     let first = function.insert_op(anchor, Op::Load { address, access }, ty);
     let phi = function.create_phi(shape.header, ty);
-    for at in 0..2 {
-        let is_entry = function.incoming(shape.header)[at].block == shape.preheader;
-        function.push_source(phi, if is_entry { first } else { stored });
-    }
+    shape.set_sources(function, phi, first, stored);
     function.replace(load, phi);
 }

@@ -20,6 +20,6 @@ pub mod rotate;
 pub mod unroll;
 pub mod unswitch;
 
-pub use common::expand::Expander;
+pub use crate::utils::expand::Expander;
 pub use common::form::{Exit, Form, FormCache, Shape, with_form};
 pub use common::hints::{Hints, Transformation};

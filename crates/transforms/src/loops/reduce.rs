@@ -141,7 +141,7 @@ impl Strides<'_> {
         // An address that did not depend on the counter must not become poison if that wraps.
         let (_, next) = self.induction.start_and_next(function, counter.phi);
         function.set_op(next, function.op(next).with_flags(Flags::empty()));
-        let mut expander = self.in_preheader(function);
+        let mut expander = self.shape.in_preheader(function, self.module);
         let (first, lead) = (expander.start(recurrence), -counter.start * i128::from(scale));
         let lead = expander.constant(lead, self.module.types.index_type(Type::POINTER));
         expander.emit(advance(first, lead), Type::POINTER)
@@ -149,23 +149,14 @@ impl Strides<'_> {
 
     /// A new phi that follows `recurrence`.
     fn add_pointer(&self, function: &mut Function, recurrence: &Recurrence) -> Value {
-        let mut expander = self.in_preheader(function);
+        let mut expander = self.shape.in_preheader(function, self.module);
         let start = expander.start(recurrence);
         let step = expander.linear(&recurrence.step, self.module.types.index_type(Type::POINTER));
-        let (Shape { header, latch, .. }, phi) =
-            (self.shape, function.create_phi(self.shape.header, Type::POINTER));
-        let anchor = function.terminator(*latch);
+        let (phi, anchor) =
+            (function.create_phi(self.shape.header, Type::POINTER), function.terminator(self.shape.latch));
         let next = Expander::new(function, self.module, anchor).emit(advance(phi, step), Type::POINTER);
-        for at in 0..2 {
-            let is_back_edge = function.incoming(*header)[at].block == *latch;
-            function.push_source(phi, if is_back_edge { next } else { start });
-        }
+        self.shape.set_sources(function, phi, start, next);
         phi
-    }
-
-    fn in_preheader<'a>(&'a self, function: &'a mut Function) -> Expander<'a> {
-        let anchor = function.terminator(self.shape.preheader);
-        Expander::new(function, self.module, anchor)
     }
 }
 

@@ -7,7 +7,7 @@
 //! Time: that of [`Liveness`], plus the values that are live across each such call. Preserves nothing.
 
 use midge_analysis::{Liveness, returns_twice};
-use midge_ir::{Access, Block, Function, Op, SlotKind, Type, Value};
+use midge_ir::{Access, Block, Function, Op, Type, Value};
 
 use crate::region::Repair;
 use crate::{Changed, Context, edit};
@@ -29,11 +29,8 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
             if value == call || is_fixed_slot(function, value) || module.types.size(ty).is_none() {
                 continue;
             }
-            let (align, count) = (module.types.align(ty), function.int(Type::I32, 1));
-            let slot = Op::Alloca { element: ty, count, align, kind: SlotKind::Plain };
-            let address = function.create(slot, Type::pointer(module.types.layout().stack_space));
-            function.prepend(function.entry(), address);
-            let access = Access { volatile: true, ..Access::plain(align) };
+            let access = Access { volatile: true, ..Access::plain(module.types.align(ty)) };
+            let address = edit::create_slot(function, module, ty, access.align);
             function.insert_op(call, Op::Store { address, value, access }, Type::VOID);
             let reloaded = function.create(Op::Load { address, access }, ty);
             function.prepend(continuation, reloaded);
@@ -49,7 +46,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
 fn split_after(function: &mut Function, call: Value) -> Block {
     let block = function.block_of(call).expect("the call is in a block");
     let Some(next) = function.next_inst(call) else { return function.split_edge(block, 0) };
-    let later = std::iter::successors(Some(next), |&inst| function.next_inst(inst));
+    let later = function.insts_from(next);
     let slots: Vec<Value> = later.filter(|&inst| is_fixed_slot(function, inst)).collect();
     let rest = function.split_block(next);
     let jump = function.append_jump(block, rest);

@@ -7,10 +7,11 @@
 //! Time: O(instructions + operands + edges).
 
 use midge_analysis::{BlockOrder, PostDominators};
-use midge_ir::{Attribute, Block, EntitySet, Function, MetadataOperand, Module, Op, SecondaryMap, Value};
+use midge_ir::{Block, EntitySet, Function, Module, Op, SecondaryMap, Value};
 use smallvec::SmallVec;
 
 use crate::dead_code::{self, Marks};
+use crate::loops::Hints;
 use crate::{Changed, Context, edit};
 
 /// How many blocks in a row an edge may control. A branch that controls more is kept, which bounds the cost.
@@ -89,18 +90,9 @@ fn find_controllers(
 
 /// Marks the back edges of the loops that are allowed to run for ever. Every cycle has a retreating edge.
 fn mark_endless_loops(function: &Function, module: &Module, order: &BlockOrder, marks: &mut Marks) {
-    let attributes = module.function_attributes(function.signature);
-    if attributes.has(Attribute::MustProgress) || attributes.has(Attribute::WillReturn) {
-        return;
-    }
-    let says_progress = |&node: &_| matches!(module.metadata.operands(node), Some([MetadataOperand::String(name)]) if **name == *b"llvm.loop.mustprogress");
     for &block in order.reverse_postorder() {
-        let retreats = function.successors(block).any(|to| order.position(to) <= order.position(block));
-        if retreats
-            && !function
-                .loop_id(block)
-                .is_some_and(|id| function.loop_hints[id].properties.iter().any(says_progress))
-        {
+        let retreats = function.successors(block).any(|to| order.is_retreating(block, to));
+        if retreats && !Hints::of(module, function, block).must_progress(function) {
             marks.mark(function.terminator(block));
         }
     }

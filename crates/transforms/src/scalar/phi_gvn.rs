@@ -25,8 +25,8 @@ const ROUNDS: usize = 10;
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     let order = context.analyses.order(function);
     let joins = order.reverse_postorder().iter().copied().filter(|&block| function.has_phis(block));
-    let is_header = |block| function.predecessors(block).any(|from| order.is_retreating(from, block));
-    if !joins.clone().any(is_header) {
+
+    if !joins.clone().any(|block| order.is_header(function, block)) {
         return Changed::No;
     }
     let joins: Vec<Block> = joins.collect();
@@ -45,9 +45,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
             function.replace(phi, leader);
         });
     }
-    let changed = Changed::when(function.needs_sweep());
-    function.sweep();
-    changed
+    edit::sweep(function)
 }
 
 struct Numbering<'a> {

@@ -138,8 +138,5 @@ fn written_slot(function: &Function, inst: Value) -> Option<Value> {
         Op::Lifetime { slot, .. } => slot,
         _ => return None,
     };
-    match Object::of(function, address) {
-        Object::Value(slot) if matches!(function.op(slot), Op::Alloca { .. }) => Some(slot),
-        _ => None,
-    }
+    Object::of(function, address).as_slot(function)
 }

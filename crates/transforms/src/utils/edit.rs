@@ -2,8 +2,8 @@
 
 use midge_analysis::{Analyses, CallEffects};
 use midge_ir::{
-    AttachmentKind, AttachmentsId, Attribute, Block, CallKind, Function, KnownAttachment, LocationData,
-    Module, Op, Predecessor, Type, Value,
+    Align, AttachmentKind, AttachmentsId, Attribute, Block, CallKind, Function, KnownAttachment,
+    LocationData, Module, Op, Predecessor, SlotKind, Type, Value,
 };
 
 use smallvec::SmallVec;
@@ -70,12 +70,20 @@ pub fn keep_common_promises(function: &mut Function, module: &Module, twin: Valu
     }
 }
 
+/// Removes the metadata of these `kinds` from `inst`.
+pub(crate) fn drop_metadata(
+    function: &mut Function,
+    module: &Module,
+    inst: Value,
+    kinds: &[KnownAttachment],
+) {
+    let is_kept = |kind, _| !matches!(kind, AttachmentKind::Known(kind) if kinds.contains(&kind));
+    function.notes_mut(inst).attachments = module.metadata.filter(function.notes(inst).attachments, is_kept);
+}
+
 /// Takes `inst` out of its alias scopes, which speak of a single run of the code around it.
 pub(crate) fn forget_scopes(function: &mut Function, module: &Module, inst: Value) {
-    let is_kept = |kind, _| {
-        !matches!(kind, AttachmentKind::Known(KnownAttachment::AliasScope | KnownAttachment::NoAlias))
-    };
-    function.notes_mut(inst).attachments = module.metadata.filter(function.notes(inst).attachments, is_kept);
+    drop_metadata(function, module, inst, &[KnownAttachment::AliasScope, KnownAttachment::NoAlias]);
 }
 
 /// Turns the terminator of `block`, which has no result, into a jump along its edge number `index`.
@@ -323,4 +331,28 @@ pub(crate) fn absorb_successor(function: &mut Function, block: Block) -> bool {
     function.move_successors(next, block);
     function.remove_block(next);
     true
+}
+
+/// Sweeps `function`, and says whether anything had been removed or replaced.
+pub fn sweep(function: &mut Function) -> Changed {
+    let changed = Changed::when(function.needs_sweep());
+    function.sweep();
+    changed
+}
+
+/// Adds a stack slot for one `element` to the entry block, and gives its address.
+pub fn create_slot(function: &mut Function, module: &Module, element: Type, align: Align) -> Value {
+    let slot = Op::Alloca { element, count: function.int(Type::I32, 1), align, kind: SlotKind::Plain };
+    let address = function.create(slot, Type::pointer(module.types.layout().stack_space));
+    function.prepend(function.entry(), address);
+    address
+}
+
+/// Turns the branch that ends `block` into a jump, if its condition has become a constant.
+pub(crate) fn fold_branch(function: &mut Function, block: Block) {
+    if let Some(&branch @ Op::Branch { condition }) = function.last_inst(block).map(|last| function.op(last))
+        && let Some(taken) = edge_taken(function, &branch, function.resolve(condition))
+    {
+        keep_only_edge(function, block, taken);
+    }
 }

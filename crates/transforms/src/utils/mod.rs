@@ -4,6 +4,7 @@ pub(crate) mod bounds_marks;
 pub(crate) mod budget;
 pub(crate) mod dead_code;
 pub mod edit;
+pub(crate) mod expand;
 pub(crate) mod library;
 pub mod opt_out;
 pub mod promote;

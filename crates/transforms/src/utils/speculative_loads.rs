@@ -44,7 +44,7 @@ pub(crate) fn is_harmless(
             || matches!(function.op(inst), Op::Lifetime { .. })
             || !may_write(module, function, inst)
     };
-    let earlier = std::iter::successors(function.previous_inst(anchor), |&inst| function.previous_inst(inst));
+    let earlier = function.insts_before(anchor);
     access.is_plain()
         && (aliases.dereferenceable_align(function, address, size, anchor) >= Some(access.align)
             || earlier.take(LOOKBACK).take_while(frees_nothing).any(covers))

@@ -2,10 +2,10 @@
 //!
 //! Time: O(instructions + operands).
 
-use midge_ir::{Attribute, EntityRef, Function, Module, Op, Touch, Value};
+use midge_ir::{EntityRef, Function, Module, Op, Touch, Value};
 
 use super::{Object, PointsTo};
-use crate::{BlockOrder, CallEffects, Capture, Time, Timeline, for_each_pointer_use};
+use crate::{BlockOrder, Capture, Time, Timeline, for_each_pointer_use, returns_twice};
 
 /// When each object escapes.
 pub(super) struct Escapes {
@@ -43,10 +43,7 @@ impl Escapes {
                 }
                 _ if function.block_of(inst).is_none() || points_to.follows(function, inst) => continue,
                 // Control comes back here from places that the graph does not show.
-                Op::Call { callee, signature, .. } => {
-                    CallEffects::of(module, function, callee, signature).flags.has(Attribute::ReturnsTwice)
-                }
-                _ => false,
+                _ => returns_twice(module, function, inst),
             };
             let (now, mut is_lost) = (timeline.earliest(inst), is_opaque);
             for_each_pointer_use(module, function, inst, |used| {

@@ -2,7 +2,7 @@
 //!
 //! The edge decides the block's phis, and the last few tests before it may decide a comparison.
 
-use midge_analysis::{Relations, gives_up, is_failure, transfer};
+use midge_analysis::{Comparison, Relations, constant_facts, gives_up, is_failure, transfer};
 use midge_ir::{Block, CastOp, Facts, Function, Int, Op, Predecessor, Predicate, Value, eval};
 
 /// How many operations may lie between a phi and the condition that it decides.
@@ -102,26 +102,17 @@ impl Edge<'_> {
         {
             return Some((lhs == rhs) == (predicate == Predicate::Eq));
         }
-        let constant = |value| {
-            Some(Facts::exactly(
-                function.ty(value).int_width().filter(|&width| width <= 64)?,
-                function.as_u64(value)?,
-            ))
-        };
+        let constant = |value| constant_facts(function, value);
         let by_range = |range: Option<Facts>| transfer::compare(predicate, range?, constant(rhs)?);
         let by_test = |(terminator, edge): (Op, usize)| match terminator {
-            Op::Branch { condition } => {
-                let Op::Compare { predicate: test, lhs: a, rhs: b, .. } = *function.op(condition) else {
-                    return None;
-                };
-                let test = if edge == 0 { test } else { test.negated() };
-                match (a, b) {
-                    pair if pair == (lhs, rhs) => Relations::of(test).decide(predicate),
-                    pair if pair == (rhs, lhs) => Relations::of(test.swapped()).decide(predicate),
-                    _ if a == lhs => by_range(constant(b)?.satisfying(test)),
-                    _ => None,
+            Op::Branch { condition } => match Comparison::of(function, condition, edge == 0)? {
+                test if (test.lhs, test.rhs) == (lhs, rhs) => Relations::of(test.predicate).decide(predicate),
+                test if (test.rhs, test.lhs) == (lhs, rhs) => {
+                    Relations::of(test.predicate.swapped()).decide(predicate)
                 }
-            }
+                test if test.lhs == lhs => by_range(test.range_of_lhs(function)),
+                _ => None,
+            },
             Op::Switch { value, cases } if value == lhs => {
                 match (edge.checked_sub(1), function.list(cases)) {
                     (Some(case), cases) => by_range(constant(cases[case])),

@@ -125,7 +125,7 @@ fn is_short_test(function: &Function, module: &Module, block: Block) -> bool {
 fn find_tests(function: &Function, module: &Module, order: &BlockOrder) -> Vec<Block> {
     let (mut tests, mut chosen) = (Vec::new(), EntitySet::<Block>::new());
     for &block in order.reverse_postorder().iter().filter(|&&block| is_short_test(function, module, block)) {
-        if function.predecessors(block).any(|from| order.position(from) >= order.position(block)) {
+        if order.is_header(function, block) {
             continue;
         }
         // The copies of an earlier test may bring constants that the test itself does not.

@@ -5,8 +5,8 @@
 //!     │             │            │   │
 //! ```
 
-use midge_analysis::is_well_defined;
-use midge_ir::{BinaryOp, Block, Function, Module, Op, Predicate, Type, Value};
+use midge_analysis::{Comparison, Connective, is_well_defined};
+use midge_ir::{Block, Function, Module, Op, Predicate, Type, Value};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -55,33 +55,21 @@ impl Test {
 
     /// Adds the cases in `condition`, which must be `x == a || ...` or, if the first edge is the default, `x != a && ...`.
     fn gather(&mut self, function: &Function, condition: Value) -> Option<()> {
-        let (equality, connective, settled) = if self.default == 1 {
-            (Predicate::Eq, BinaryOp::Or, 1)
-        } else {
-            (Predicate::Ne, BinaryOp::And, 0)
-        };
-        let is_settled = |value| function.as_u64(value) == Some(settled);
-        let operands = match *function.op(condition) {
-            _ if self.parts.len() == LARGEST_CONDITION => return None,
-            Op::Compare { predicate, lhs, rhs, .. }
-                if predicate == equality && function.as_u64(rhs).is_some() =>
-            {
-                (self.cases.is_empty() || self.subject == lhs).then_some(())?;
-                self.subject = lhs;
-                self.cases.push((rhs, 1 - self.default));
-                None
-            }
-            Op::Binary { op, lhs, rhs, .. } if op == connective => Some([lhs, rhs]),
-            Op::Select { condition, if_true, if_false, .. } if settled == 1 && is_settled(if_true) => {
-                Some([condition, if_false])
-            }
-            Op::Select { condition, if_true, if_false, .. } if settled == 0 && is_settled(if_false) => {
-                Some([condition, if_true])
-            }
-            _ => return None,
-        };
+        let in_case = self.default == 1;
+        if self.parts.len() == LARGEST_CONDITION {
+            return None;
+        }
         self.parts.push(condition);
-        operands.into_iter().flatten().try_for_each(|operand| self.gather(function, operand))
+        let Some(Comparison { lhs, predicate, rhs }) = Comparison::of(function, condition, in_case) else {
+            return Connective::implied_parts(function, condition, !in_case)?
+                .into_iter()
+                .try_for_each(|part| self.gather(function, part));
+        };
+        let is_case = predicate == Predicate::Eq && function.as_u64(rhs).is_some();
+        (is_case && (self.cases.is_empty() || self.subject == lhs)).then(|| {
+            self.subject = lhs;
+            self.cases.push((rhs, 1 - self.default));
+        })
     }
 
     /// The test that the default leads to, if nothing else leads there and it does nothing else.

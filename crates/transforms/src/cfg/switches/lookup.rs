@@ -5,12 +5,12 @@
 //!      └─ default                        └─ default
 //! ```
 
+use midge_ir::Signedness::Unsigned;
 use midge_ir::{
-    BinaryOp, Block, CastOp, Constant, ConstantKind, Function, Module, Op, Predicate, Successor, Type, Value,
-    eval,
+    BinaryOp, Block, Constant, ConstantKind, Function, Module, Op, Predicate, Successor, Type, Value, eval,
 };
 
-use crate::rules::Rewriter;
+use crate::expand::Expander;
 use crate::{Context, edit};
 
 /// With fewer cases than this, comparisons are as quick.
@@ -83,12 +83,15 @@ pub(super) fn replace(function: &mut Function, context: &Context, block: Block, 
     let (lookup, ty) = (function.create_block(), function.ty(value));
     let end = function.append_jump(lookup, join);
     function.notes_mut(end).location = function.notes(switch).location;
-    let mut before = Emitter { function, module, anchor: switch };
-    let index = before.with_constant(BinaryOp::Add, value, least.wrapping_neg());
-    let mut emitter = Emitter { anchor: end, ..before };
+    let index = Expander::new(function, module, switch).with_constant(
+        BinaryOp::Add,
+        value,
+        least.wrapping_neg().into(),
+    );
     for (phi, formula) in formulas {
-        let source = emitter.compute(formula, index, count, emitter.function.ty(phi));
-        emitter.function.push_source(phi, source);
+        let ty = function.ty(phi);
+        let source = formula.emit(function, module, end, (index, count), ty);
+        function.push_source(phi, source);
     }
     edit::keep_only_edge(function, block, 0);
     function.add_edge(block, lookup);
@@ -182,51 +185,36 @@ fn is_fixed_on_loading(module: &Module, constant: &Constant) -> bool {
     }
 }
 
-struct Emitter<'a> {
-    function: &'a mut Function,
-    module: &'a Module,
-    anchor: Value,
-}
-
-impl Emitter<'_> {
-    fn emit(&mut self, op: Op, ty: Type) -> Value {
-        Rewriter::new(self.function, self.module, self.anchor).emit(op, ty)
-    }
-
-    fn with_constant(&mut self, op: BinaryOp, lhs: Value, rhs: u64) -> Value {
-        let ty = self.function.ty(lhs);
-        let rhs = self.function.int(ty, rhs as i64);
-        self.emit(Op::binary(op, lhs, rhs), ty)
-    }
-
-    fn resize(&mut self, value: Value, ty: Type) -> Value {
-        match self.function.ty(value).int_width().cmp(&ty.int_width()) {
-            std::cmp::Ordering::Less => self.emit(Op::cast(CastOp::ZExt, value), ty),
-            std::cmp::Ordering::Equal => value,
-            std::cmp::Ordering::Greater => self.emit(Op::cast(CastOp::Trunc, value), ty),
-        }
-    }
-
-    /// The value of `formula`, of type `ty`, for an `index` below `count`.
-    fn compute(&mut self, formula: Formula, index: Value, count: u64, ty: Type) -> Value {
-        match formula {
-            Formula::Same(value) => value,
-            Formula::Linear { step, first } => {
-                let index = self.resize(index, ty);
-                let product = self.with_constant(BinaryOp::Mul, index, step);
-                self.with_constant(BinaryOp::Add, product, first)
+impl Formula {
+    /// Computes its value before `anchor`, as a `ty`, for an `index` below `count`.
+    fn emit(
+        self,
+        function: &mut Function,
+        module: &Module,
+        anchor: Value,
+        (index, count): (Value, u64),
+        ty: Type,
+    ) -> Value {
+        let mut expander = Expander::new(function, module, anchor);
+        match self {
+            Self::Same(value) => value,
+            Self::Linear { step, first } => {
+                let index = expander.resize(index, Unsigned, ty);
+                let product = expander.with_constant(BinaryOp::Mul, index, step.into());
+                expander.with_constant(BinaryOp::Add, product, first.into())
             }
-            Formula::Packed { word, field } => {
+            Self::Packed { word, field } => {
                 let wide = if count * u64::from(field) <= 32 { Type::I32 } else { Type::I64 };
-                let (index, word) = (self.resize(index, wide), self.function.int(wide, word as i64));
-                let shift = self.with_constant(BinaryOp::Mul, index, field.into());
-                let shifted = self.emit(Op::binary(BinaryOp::LShr, word, shift), wide);
-                let bits = self.with_constant(BinaryOp::And, shifted, (1 << field) - 1);
-                self.resize(bits, ty)
+                let (index, word) =
+                    (expander.resize(index, Unsigned, wide), expander.constant(word.into(), wide));
+                let shift = expander.with_constant(BinaryOp::Mul, index, field.into());
+                let shifted = expander.binary(BinaryOp::LShr, word, shift);
+                let bits = expander.with_constant(BinaryOp::And, shifted, (1 << field) - 1);
+                expander.resize(bits, Unsigned, ty)
             }
-            Formula::Table(entries) => {
-                let index = self.resize(index, self.module.types.index_type(Type::POINTER));
-                super::Table::look_up(self.function, self.anchor, entries, index, count, ty)
+            Self::Table(entries) => {
+                let index = expander.resize(index, Unsigned, module.types.index_type(Type::POINTER));
+                super::Table::look_up(function, anchor, entries, index, count, ty)
             }
         }
     }

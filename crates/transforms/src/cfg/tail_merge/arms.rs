@@ -10,7 +10,7 @@ use midge_ir::{Attribute, Block, Function, Module, Op, SecondaryMap, Type, Value
 use smallvec::SmallVec;
 
 use super::{may_be_shared, operands, shape, unify};
-use crate::{Changed, Context};
+use crate::{Changed, Context, edit};
 
 /// How many instructions that stay may be passed in each arm, in search of some to hoist.
 const WINDOW: usize = 4;
@@ -28,8 +28,10 @@ pub fn merge_arms(function: &mut Function, context: &mut Context) -> Changed {
     let (module, order) = (context.module, context.analyses.order(function));
     for &block in order.reverse_postorder() {
         // What a loop shares with its exit is better left in its body, where the loop passes expect it.
-        let is_header = || function.predecessors(block).any(|from| order.is_retreating(from, block));
-        if matches!(function.op(function.terminator(block)), Op::Branch { .. }) && !is_header() {
+
+        if matches!(function.op(function.terminator(block)), Op::Branch { .. })
+            && !order.is_header(function, block)
+        {
             hoist(function, module, block);
         }
     }
@@ -43,9 +45,7 @@ pub fn merge_arms(function: &mut Function, context: &mut Context) -> Changed {
             while sinker.sink_last(function, join).is_some() {}
         }
     }
-    let changed = Changed::when(function.needs_sweep());
-    function.sweep();
-    changed
+    edit::sweep(function)
 }
 
 /// What an instruction would have to move past, to come first in its arm.

@@ -4,7 +4,7 @@
 //! edge reaches needs no phis.
 
 use midge_analysis::fixed_slot_size;
-use midge_analysis::intrinsic_name;
+
 use midge_ir::{
     AttachmentKind, Block, CallKind, DebugOperand, DebugRecord, EntityRef, Function, KnownAttachment,
     Location, LoopHints, LoopId, Module, Notes, Op, PackedOption, RecordKind, SecondaryMap, Type, Value,
@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use super::Callee;
 use super::locations::Locations;
 use crate::rules::{Rewrite, Rewriter};
-use crate::{budget, edit};
+use crate::{budget, edit, region};
 
 /// What one copy leaves for its call site to connect, and the tables that are reused from copy to copy.
 #[derive(Default)]
@@ -215,12 +215,7 @@ impl Copier<'_> {
             Op::Lifetime { slot, .. } => self.copy.marked_slots.push(*slot),
             Op::Assume { condition } if self.caller.as_u64(*condition) == Some(1) => return None,
             // The callee's alias scopes speak of one run of it, and are not copied.
-            Op::Call { callee, .. }
-                if intrinsic_name(self.module, self.caller, *callee)
-                    == Some(b"experimental.noalias.scope.decl") =>
-            {
-                return None;
-            }
+            Op::Call { .. } if region::declares_scopes(self.module, self.body, inst) => return None,
             Op::Call { kind: kind @ (CallKind::Tail | CallKind::MustTail), .. }
                 if self.tail_calls != CallKind::MustTail =>
             {

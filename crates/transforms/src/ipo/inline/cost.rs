@@ -1,8 +1,8 @@
 //! Which calls are worth inlining.
 
-use midge_analysis::is_in_slot;
 use midge_analysis::{Aliases, CallEffects, NullSize, ObjectSizes, intrinsic_name};
-use midge_ir::{Attribute, Block, CastOp, EntitySet, Fortified, Function, Module, Op, Value};
+use midge_analysis::{is_free, is_in_slot};
+use midge_ir::{Attribute, Block, EntitySet, Fortified, Function, Module, Op, Value};
 
 use super::Callee;
 use crate::size::Goal;
@@ -109,20 +109,8 @@ impl CostModel {
             |block: Block| u32::from(function.successors(block).any(|to| to <= block)) * self.backward_branch;
         let looping = || function.block_of(inst).map_or(0, backward);
         match *function.op(inst) {
-            Op::Address { scale: 0, .. }
-            | Op::ExtractValue { .. }
-            | Op::InsertValue { .. }
-            | Op::Phi { .. } => 0,
-            Op::Cast {
-                op: CastOp::Trunc | CastOp::PtrToInt | CastOp::IntToPtr | CastOp::Bitcast, ..
-            }
-            | Op::Freeze { .. } => 0,
-            Op::Alloca { .. }
-            | Op::Lifetime { .. }
-            | Op::Assume { .. }
-            | Op::Return { .. }
-            | Op::Unreachable => 0,
             Op::Jump => looping(),
+            ref op if is_free(op) => 0,
             Op::Branch { .. } => self.instruction.saturating_add(looping()),
             Op::Switch { cases, .. } => {
                 self.instruction.saturating_mul(cases.len() as u32 + 1).saturating_add(looping())

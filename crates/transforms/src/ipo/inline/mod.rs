@@ -28,7 +28,7 @@ mod unwind;
 
 use std::collections::VecDeque;
 
-use midge_analysis::CallEffects;
+use midge_analysis::{CallEffects, cold_blocks};
 use midge_ir::{Attribute, Bounds, Function, Global, Op, Value};
 use rustc_hash::FxHashMap;
 
@@ -180,7 +180,7 @@ fn find_calls(function: &Function, context: &mut Context, callees: &dyn Callees)
         return VecDeque::new();
     }
     let order = context.analyses.order(function);
-    let throwing = summary::throw_blocks(function, &order);
+    let throwing = cold_blocks(function, &order);
     let in_block = |(block, cycle): (_, Option<_>)| {
         let is_cold = throwing.contains(block);
         function.insts(block).filter(is_call).map(move |call| Candidate {

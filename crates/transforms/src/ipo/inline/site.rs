@@ -124,9 +124,9 @@ fn copy_by_value_arguments(
         let Some((PointeeRole::ByValue, element)) = declared.pointee.or(passed.pointee) else { continue };
         let (pointer, size) = (caller.ty(*argument), module.types.store_size(element).unwrap_or(0));
         let align = module.types.align(element).max(declared.align.unwrap_or_default());
-        let count = caller.int(Type::I32, 1);
-        let slot = caller.create(Op::Alloca { element, count, align, kind: SlotKind::Plain }, pointer);
-        caller.prepend(caller.entry(), slot);
+        let slot = edit::create_slot(caller, module, element, align);
+        // The slot stands for the argument, whose address space need not be the stack's.
+        caller.set_type(slot, pointer);
         caller.insert_op(call, Op::Lifetime { marker: LifetimeMarker::Start, slot }, Type::VOID);
         let (length, source_align) = (caller.int(module.types.index_type(pointer), size as i64), Align::BYTE);
         let copy = Op::Copy {
@@ -149,7 +149,7 @@ fn open_gap(caller: &mut Function, call: Value) -> Value {
     let entry = caller.entry();
     let head = if caller.block_of(call) == Some(entry) {
         // Fixed slots stay fixed only in the entry block.
-        let later: SmallVec<[Value; 8]> = std::iter::successors(Some(call), |&inst| caller.next_inst(inst))
+        let later: SmallVec<[Value; 8]> = caller.insts_from(call)
             .filter(|&inst| matches!(*caller.op(inst), Op::Alloca { count, kind: SlotKind::Plain, .. } if caller.op(count).is_constant()))
             .collect();
         later.into_iter().for_each(|slot| caller.move_before(call, slot));

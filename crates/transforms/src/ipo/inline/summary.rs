@@ -2,10 +2,10 @@
 
 use midge_analysis::fixed_slot_size;
 use midge_analysis::prover::Contract;
-use midge_analysis::{Analyses, BlockOrder, CallEffects, Object, Passed, SizeQuery, intrinsic_name};
+use midge_analysis::{Analyses, CallEffects, Object, Passed, SizeQuery, cold_blocks, intrinsic_name};
 use midge_ir::{
-    Attribute, AttributesId, Block, CallKind, Clause, EntitySet, Function, Module, Op, PointeeRole,
-    Predecessor, SlotKind, Successor, Value,
+    Attribute, AttributesId, Block, CallKind, Clause, EntitySet, Function, Module, Op, PointeeRole, SlotKind,
+    Value,
 };
 use smallvec::SmallVec;
 
@@ -20,9 +20,6 @@ use crate::Context;
 /// The intrinsics that refer to the frame of the function that calls them.
 const FRAME_INTRINSICS: [&str; 6] =
     ["va_start", "localescape", "icall.branch.funnel", "coro.", "experimental.deoptimize", "gcroot"];
-
-/// An edge is unlikely if the other is taken this many times more often.
-const UNLIKELY: u64 = 50;
 
 /// The most blocks in a loop that is checked for a second entry block by block.
 const SHORT_LOOP: u32 = 16;
@@ -67,7 +64,7 @@ impl Summary {
         let is_irreducible = is_irreducible(function, &mut context.analyses);
         let throw_blocks = match function.block_bound() {
             1 => EntitySet::new(),
-            _ => throw_blocks(function, &context.analyses.order(function)),
+            _ => cold_blocks(function, &context.analyses.order(function)),
         };
         let mut summary = Self {
             size: 0,
@@ -192,32 +189,4 @@ fn is_irreducible(function: &Function, analyses: &mut Analyses) -> bool {
                 .all(|other| to <= other && other <= from);
         !is_closed && !analyses.dominators(function).dominates(to, from)
     })
-}
-
-/// The blocks on error paths: those that lead only to a throw, and those that only exceptions and unlikely edges lead to.
-pub(super) fn throw_blocks(function: &Function, order: &BlockOrder) -> EntitySet<Block> {
-    let mut throwing = order.throw_blocks(function);
-    // If the function does nothing else, this is no error path.
-    if throwing.contains(function.entry()) {
-        throwing.clear();
-    }
-    let mut cycles = function.block_table::<Option<Block>>();
-    for (block, cycle) in order.with_cycles(function).skip(1) {
-        cycles[block] = cycle;
-        let is_rare = |edge: &Predecessor| {
-            let edges = function.outgoing(edge.block);
-            let is_unlikely = |[a, b]: &[Successor; 2]| {
-                let (own, other) = if edge.index == 0 { (a, b) } else { (b, a) };
-                u64::from(own.weight) * UNLIKELY < other.weight.into()
-            };
-            // A loop's exit is unlikely in each round, but is taken in the end.
-            throwing.contains(edge.block)
-                || edges.as_array().is_some_and(is_unlikely) && cycles[edge.block] == cycle
-        };
-        if function.op(function.first_non_phi(block)).is_pad() || function.incoming(block).iter().all(is_rare)
-        {
-            throwing.insert(block);
-        }
-    }
-    throwing
 }

@@ -56,8 +56,7 @@ impl TailCall {
             Op::Jump => returned_beyond(function, block)?,
             _ => return None,
         };
-        let earlier =
-            std::iter::successors(function.previous_inst(end), |&inst| function.previous_inst(inst));
+        let earlier = function.insts_before(end);
         let is_idle =
             |inst| is_speculatable(function, inst) || matches!(function.op(inst), Op::Lifetime { .. });
         let call = earlier.take(LONGEST_EPILOGUE).find(|&inst| !is_idle(inst))?;

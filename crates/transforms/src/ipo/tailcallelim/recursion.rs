@@ -52,12 +52,11 @@ impl Site {
         let is_to_self = function.as_global(callee) == Some(function.global());
         (is_to_self && (site.ty, &site.convention) == (own.ty, &own.convention)).then_some(())?;
         // Whatever else follows the call must be able to do without it.
-        let mut users = std::iter::successors(function.next_inst(call), |&inst| function.next_inst(inst))
-            .filter(|&inst| {
-                let mut uses_call = false;
-                function.for_each_operand(inst, |operand| uses_call |= operand == call);
-                uses_call
-            });
+        let mut users = function.insts_from(call).skip(1).filter(|&inst| {
+            let mut uses_call = false;
+            function.for_each_operand(inst, |operand| uses_call |= operand == call);
+            uses_call
+        });
         let Some(result) = result.filter(|&result| result != call) else {
             return Some(Self { call, pending: None });
         };

@@ -2,8 +2,8 @@
 
 use std::cmp::Ordering;
 
-use midge_analysis::{Induction, Linear};
-use midge_ir::{BinaryOp, Function, Module, Op, Predicate, Type, Value};
+use midge_analysis::{Connective, Induction, Linear};
+use midge_ir::{Function, Module, Op, Predicate, Type, Value};
 use smallvec::SmallVec;
 
 use crate::loops::Shape;
@@ -73,13 +73,7 @@ pub(crate) fn conditions(
     for exit in &shape.exits {
         if let Op::Branch { condition } = *function.op(function.terminator(exit.from)) {
             deciders.push(condition);
-            match *function.op(condition) {
-                Op::Binary { op: BinaryOp::And | BinaryOp::Or, lhs, rhs, .. } => deciders.extend([lhs, rhs]),
-                Op::Select { condition, if_true, if_false, .. } => {
-                    deciders.extend([condition, if_true, if_false])
-                }
-                _ => {}
-            }
+            deciders.extend(Connective::of(function, condition).into_iter().flat_map(|(_, parts)| parts));
         }
     }
     // The latch's test may also choose something, as when the last iteration is special.

@@ -13,6 +13,7 @@ use midge_analysis::{Analyses, Dominators, Induction, Loop, Loops, gives_up};
 use midge_ir::{Block, CallKind, EntitySet, Function, Module, Op, Predecessor, SecondaryMap, Value, Version};
 use smallvec::SmallVec;
 
+use crate::expand::Expander;
 use crate::{Changed, Context, edit, ssa_builder};
 
 /// How many levels of loops a shape may have within it.
@@ -72,6 +73,19 @@ impl Shape {
             .successors(self.latch)
             .position(|to| to == self.header)
             .expect("the latch leads to the header")
+    }
+
+    /// Gives a new `phi` of the header its sources: `first` from the preheader, and `next` from the latch.
+    pub fn set_sources(&self, function: &mut Function, phi: Value, first: Value, next: Value) {
+        let is_entry_first = function.incoming(self.header)[0].block == self.preheader;
+        let sources = if is_entry_first { [first, next] } else { [next, first] };
+        sources.into_iter().for_each(|source| function.push_source(phi, source));
+    }
+
+    /// An expander whose instructions go at the end of the preheader.
+    pub fn in_preheader<'a>(&self, function: &'a mut Function, module: &'a Module) -> Expander<'a> {
+        let anchor = function.terminator(self.preheader);
+        Expander::new(function, module, anchor)
     }
 
     /// Its instructions.

@@ -2,7 +2,7 @@
 
 pub mod counter_test;
 pub mod effects;
-pub mod expand;
+
 pub mod form;
 pub mod hints;
 pub mod lcssa;

@@ -19,8 +19,7 @@ pub(super) fn prefixes(function: &mut Function, module: &Module, shape: &Shape, 
     let types = plan.prefixes.iter().flatten().map(|assumption| assumption.counter_test.ty);
     let types = types.chain(plan.count.as_ref().map(|count| count.ty));
     let ty = types.max_by_key(|ty| ty.int_width()).expect("a plan assumes something");
-    let anchor = function.terminator(shape.preheader);
-    let mut expander = Expander::new(function, module, anchor).freezing();
+    let mut expander = shape.in_preheader(function, module).freezing();
     let trips = plan.count.as_ref().map(|count| {
         let trips = expander.trip_count(count);
         expander.resize(trips, Signedness::Unsigned, ty)
@@ -120,7 +119,7 @@ impl Window<'_, '_> {
         let done = self.expander.resize(self.done, Signedness::Unsigned, ty);
         let progress = self.expander.binary(BinaryOp::Mul, done, step);
         let lowest = self.expander.binary(BinaryOp::Add, start, progress);
-        let highest = self.plus(lowest, test.spread);
+        let highest = self.expander.with_constant(BinaryOp::Add, lowest, test.spread);
         self.require(predicate, highest, bound);
         if test.spread > 0 {
             let spread = self.expander.constant(test.spread, ty);
@@ -151,7 +150,7 @@ impl Window<'_, '_> {
     /// The number of the last iteration that the tests so far allow.
     fn last(&mut self) -> Value {
         if let Some(length) = self.length.take() {
-            let last = self.plus(length, -1);
+            let last = self.expander.with_constant(BinaryOp::Add, length, -1);
             self.last = Some(self.least(self.last, last));
         }
         self.last.expect("a plan has a count or a counter")
@@ -172,7 +171,7 @@ impl Window<'_, '_> {
     /// The greatest distance that `room` allows.
     fn furthest(&mut self, room: Room) -> Value {
         match room {
-            Room::Below(distance) => self.plus(distance, -1),
+            Room::Below(distance) => self.expander.with_constant(BinaryOp::Add, distance, -1),
             Room::UpTo(distance) => distance,
         }
     }
@@ -212,13 +211,8 @@ impl Window<'_, '_> {
     }
 
     fn iterations_done_afterwards(&mut self, last: Value) -> Value {
-        let length = self.plus(last, 1);
+        let length = self.expander.with_constant(BinaryOp::Add, last, 1);
         let total = self.expander.binary(BinaryOp::Add, self.done, length);
         self.expander.emit(Op::select(self.is_entered, total, self.done), self.expander.function.ty(last))
-    }
-
-    fn plus(&mut self, value: Value, amount: i128) -> Value {
-        let amount = self.expander.constant(amount, self.expander.function.ty(value));
-        self.expander.binary(BinaryOp::Add, value, amount)
     }
 }

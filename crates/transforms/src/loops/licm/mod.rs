@@ -18,7 +18,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Form, Hints, Shape, Transformation, with_form};
 use crate::loops::common::effects::LoopEffects;
 use crate::ssa_builder::SsaBuilder;
-use crate::{Changed, Context};
+use crate::{Changed, Context, edit};
 
 /// How many questions about aliasing a loop may ask for each of its accesses.
 const QUESTIONS_PER_ACCESS: usize = 24;
@@ -43,16 +43,11 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
             }
         }
         builder.finish(function);
-        speculated.iter().for_each(|&load| forget_tags(function, module, load));
+        // A type tag or a scope holds only if the program would have made the load.
+        let tags = [KnownAttachment::Tbaa, KnownAttachment::AliasScope, KnownAttachment::NoAlias];
+        speculated.iter().for_each(|&load| edit::drop_metadata(function, module, load, &tags));
         changed
     })
-}
-
-/// Drops the type tag and the scopes of `load`, since they hold only if the program would have run it.
-fn forget_tags(function: &mut Function, module: &Module, load: Value) {
-    use KnownAttachment::{AliasScope, NoAlias, Tbaa};
-    let is_kept = |kind, _| !matches!(kind, AttachmentKind::Known(Tbaa | AliasScope | NoAlias));
-    function.notes_mut(load).attachments = module.metadata.filter(function.notes(load).attachments, is_kept);
 }
 
 /// Moves code out of one loop.
@@ -128,8 +123,7 @@ impl Hoister<'_> {
     fn has_any_write(&self, function: &Function) -> bool {
         const MOST_ACCESSES: usize = 64;
         let writes = |&inst: &Value| {
-            matches!(*function.op(inst), Op::Call { callee, signature, .. }
-                if CallEffects::of(self.module, function, callee, signature).memory.writes())
+            CallEffects::of_inst(self.module, function, inst).is_some_and(|effects| effects.memory.writes())
         };
         !self.body.writers.is_empty()
             || self.body.accesses.len() > MOST_ACCESSES

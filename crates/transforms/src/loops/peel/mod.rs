@@ -39,7 +39,7 @@ mod policy;
 use midge_analysis::TripCount;
 use midge_ir::{BinaryOp, Block, Facts, Function, Module, Op, Predicate, Signedness, Type};
 
-use super::{Expander, Form, Hints, Shape, Transformation, with_form};
+use super::{Form, Hints, Shape, Transformation, with_form};
 use crate::loops::common::lcssa::MOST_EXITS;
 use crate::loops::common::prefix::Prefix;
 use crate::region::{self, Obstacle};
@@ -225,8 +225,7 @@ fn all_but(
     }
     let Op::Branch { condition } = *function.op(function.terminator(from)) else { return None };
     let stays = shape.exits.iter().any(|exit| exit.from == from && exit.index == 1);
-    let anchor = function.terminator(shape.preheader);
-    let mut expander = Expander::new(function, module, anchor).freezing();
+    let mut expander = shape.in_preheader(function, module).freezing();
     let trips = expander.trip_count(count);
     let [spared, back] =
         [spared.into(), -1 - i128::from(spared)].map(|number| expander.constant(number, count.ty));

@@ -7,7 +7,7 @@
 use std::cmp::Ordering;
 
 use midge_analysis::{Induction, Linear, TripCount};
-use midge_ir::{Block, EntityRef, Function, Module, Op, Signedness, Value};
+use midge_ir::{Block, EntityRef, Function, Module, Signedness, Value};
 
 use super::all_but;
 use crate::loops::common::counter_test::{CounterTest, conditions};
@@ -95,7 +95,7 @@ impl Plan {
                 let blocks = (first_copy..function.block_bound()).map(Block::new).chain([shape.header]);
                 let phis = blocks.flat_map(|block| function.phis(block)).collect();
                 ssa_builder::remove_trivial_phis(function, phis);
-                shape.blocks.iter().for_each(|&block| follow_constant(function, block));
+                shape.blocks.iter().for_each(|&block| edit::fold_branch(function, block));
             }
             Self::Last { count, counter_tests } => {
                 let outcomes = |progress| {
@@ -113,15 +113,6 @@ impl Plan {
                 function.set_loop_id(shape.latch, None);
             }
         }
-    }
-}
-
-/// Turns the branch that ends `block` into a jump, if its condition has become a constant.
-fn follow_constant(function: &mut Function, block: Block) {
-    if let branch @ Op::Branch { condition } = *function.op(function.terminator(block))
-        && let Some(way) = edit::edge_taken(function, &branch, function.resolve(condition))
-    {
-        edit::keep_only_edge(function, block, way);
     }
 }
 

@@ -8,8 +8,8 @@
 
 use std::cell::OnceCell;
 
-use midge_analysis::Object;
 use midge_analysis::fixed_slot_size;
+use midge_analysis::{Object, instruction_size};
 use midge_ir::{Block, Function, Module, Op, Value};
 use rustc_hash::FxHashSet;
 
@@ -189,7 +189,7 @@ impl Estimate {
             if folds {
                 estimate.folded.insert(inst);
             } else {
-                estimate.size += region::cost(function, inst) as u64;
+                estimate.size += instruction_size(function, inst) as u64;
             }
         }
         estimate
@@ -213,8 +213,10 @@ fn passed_objects(function: &Function) -> FxHashSet<Object> {
         Op::Call { operands, .. } => function.list(operands),
         _ => &[],
     });
-    let is_slot = |object: &Object| matches!(*object, Object::Value(slot) if matches!(function.op(slot), Op::Alloca { .. }));
-    arguments.map(|&argument| Object::of(function, argument)).filter(is_slot).collect()
+    arguments
+        .map(|&argument| Object::of(function, argument))
+        .filter(|object| object.as_slot(function).is_some())
+        .collect()
 }
 
 fn is_table(module: &Module, function: &Function, address: Value) -> bool {

@@ -11,7 +11,7 @@
 use midge_analysis::TripCount;
 use midge_ir::{BinaryOp, Block, Function, Module, Op, Predecessor, Predicate, Signedness, Type};
 
-use crate::loops::{Expander, Form, Hints, Shape, Transformation, with_form};
+use crate::loops::{Form, Hints, Shape, Transformation, with_form};
 use crate::region::{self, RegionCopy};
 use crate::{Changed, Context, edit};
 
@@ -33,15 +33,11 @@ pub fn run_partial(function: &mut Function, context: &mut Context) -> Changed {
     }
     with_form(function, context, |function, context, form| {
         let module = context.module;
-        // Closing a loop renames the values that later loops take from it, so the plans that count come afterwards.
-        let closed = form.close(function, |function, shape| {
-            (candidates <= MOST_UNASKED || asked_factor(&Hints::of(module, function, shape.latch)).is_some())
-                && plan(function, module, form, shape).is_some()
+        let plans = form.close_planned(function, |function, shape| {
+            let is_wanted = candidates <= MOST_UNASKED
+                || asked_factor(&Hints::of(module, function, shape.latch)).is_some();
+            if is_wanted { plan(function, module, form, shape) } else { None }
         });
-        let plans: Vec<_> = closed
-            .into_iter()
-            .filter_map(|shape| Some((shape, plan(function, module, form, shape)?)))
-            .collect();
         for (shape, (count, factor)) in &plans {
             context
                 .remarks
@@ -83,8 +79,7 @@ fn plan(function: &Function, module: &Module, form: &Form, shape: &Shape) -> Opt
 
 fn unroll(function: &mut Function, module: &Module, shape: &Shape, count: &TripCount, factor: u64) {
     Hints::set(module, function, shape.latch, "unroll.disable", None);
-    let anchor = function.terminator(shape.preheader);
-    let mut expander = Expander::new(function, module, anchor).freezing();
+    let mut expander = shape.in_preheader(function, module).freezing();
     let [zero, minus_one, divisor] =
         [0, -1, factor.into()].map(|number| expander.constant(number, Type::I64));
     let count = expander.trip_count(count);

@@ -8,7 +8,7 @@
 //! Time: O(instructions × log), plus the phis. Removes edges and blocks.
 
 use midge_analysis::{Dominators, returns_twice};
-use midge_ir::{Access, Block, EntitySet, Function, Module, Op, Query, SecondaryMap, SlotKind, Type, Value};
+use midge_ir::{Access, Block, EntitySet, Function, Module, Op, Query, SecondaryMap, Type, Value};
 
 use crate::ssa_builder::{Accesses, SsaBuilder};
 use crate::{Changed, Context, edit};
@@ -61,14 +61,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
             function.replace(query, yes);
         }
     }
-    for block in function.block_ids() {
-        if let Some(&branch @ Op::Branch { condition }) =
-            function.last_inst(block).map(|last| function.op(last))
-            && let Some(taken) = edit::edge_taken(function, &branch, function.resolve(condition))
-        {
-            edit::keep_only_edge(function, block, taken);
-        }
-    }
+    function.block_ids().for_each(|block| edit::fold_branch(function, block));
     edit::prune_unreachable(function, &mut context.analyses);
     Changed::Yes
 }
@@ -201,10 +194,7 @@ fn keep_flags_in_memory<'a>(
     for (slot, history) in
         histories.into_iter().filter(|(_, history)| history.iter().any(|entry| entry.1 == Event::Read))
     {
-        let count = function.int(Type::I32, 1);
-        let address = function
-            .create(Op::Alloca { element: Type::BOOL, count, align, kind: SlotKind::Plain }, Type::POINTER);
-        function.prepend(function.entry(), address);
+        let address = edit::create_slot(function, module, Type::BOOL, align);
         for &(inst, event) in history {
             if event == Event::Read {
                 flags.push((slot, inst, function.insert_op(inst, Op::Load { address, access }, Type::BOOL)));

@@ -8,7 +8,7 @@ use midge_ir::{Function, Intrinsic, Op};
 
 pub use object_size::{lower_exact_sizes, lower_sizes};
 
-use crate::{Changed, Context};
+use crate::{Changed, Context, edit};
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
@@ -25,7 +25,5 @@ pub fn lower_is_constant(function: &mut Function, _: &mut Context) -> Changed {
             function.replace(inst, answer);
         }
     }
-    let changed = Changed::when(function.needs_sweep());
-    function.sweep();
-    changed
+    edit::sweep(function)
 }

@@ -11,7 +11,7 @@ use midge_analysis::{Aliases, Derivation, ObjectSizes, SizeBound, SizeQuery};
 use midge_ir::{BinaryOp, Fortified, Function, Int, Module, Op, Predicate, Signedness, Type, Value};
 use rustc_hash::FxHashMap;
 
-use crate::loops::Expander;
+use crate::expand::Expander;
 use crate::{Changed, Context, library};
 
 /// Answers the calls whose answer is exact.

@@ -11,7 +11,7 @@ mod allocations;
 use midge_analysis::{Aliases, CallEffects, Extent, HeapAction, HeapCall, Object, may_unwind_out};
 use midge_ir::{Attribute, Block, Function, Module, Op, Region, SecondaryMap, Touch, Value};
 
-use crate::{Changed, Context};
+use crate::{Changed, Context, edit};
 
 /// How many extents are remembered.
 const MOST_EXTENTS: usize = 4;
@@ -45,9 +45,7 @@ fn remove_dead_stores(function: &mut Function, context: &mut Context) -> Changed
         list_of[block] = lists.len()..lists.len() + dead.len();
         lists.append(&mut dead);
     }
-    let changed = Changed::when(function.needs_sweep());
-    function.sweep();
-    changed
+    edit::sweep(function)
 }
 
 fn dead_at_end(
@@ -106,8 +104,7 @@ fn visit(function: &mut Function, module: &Module, aliases: &Aliases, inst: Valu
 
 /// Whether `inst` is a call that may end in `longjmp`, which `nounwind` does not rule out.
 fn may_jump_out(module: &Module, function: &Function, inst: Value) -> bool {
-    let Op::Call { callee, signature, .. } = *function.op(inst) else { return false };
-    let effects = CallEffects::of(module, function, callee, signature);
+    let Some(effects) = CallEffects::of_inst(module, function, inst) else { return false };
     !effects.flags.has(Attribute::WillReturn) && effects.memory.on(Region::Other).contains(Touch::READ)
 }
 

@@ -50,10 +50,7 @@ fn run_on(function: &mut Function, context: &mut Context, reach: Reach) -> Chang
         return Changed::No;
     }
     let order = context.analyses.order(function);
-    let is_wanted = |&(block, cycle): &(Block, Option<Block>)| {
-        reach == Reach::Everywhere
-            || cycle.is_some() && function.predecessors(block).any(|from| order.is_retreating(from, block))
-    };
+    let is_wanted = |&(block, _): &(Block, _)| reach == Reach::Everywhere || order.is_header(function, block);
     let blocks: Vec<_> = order.with_cycles(function).filter(is_wanted).collect();
     if blocks.is_empty() {
         return Changed::No;
@@ -101,9 +98,7 @@ fn run_on(function: &mut Function, context: &mut Context, reach: Reach) -> Chang
             }
         }
     }
-    changed |= Changed::when(function.needs_sweep());
-    function.sweep();
-    changed
+    changed | edit::sweep(function)
 }
 
 /// What one place holds at the end of one block.
@@ -113,6 +108,16 @@ struct Node {
     /// None if it is what the predecessors bring.
     contents: Option<Contents>,
     value: Option<Value>,
+}
+
+/// What a part of a block says about some bytes.
+enum Lookup {
+    /// It shows what they are.
+    Found(Contents),
+    /// It leaves them as they were before it.
+    Transparent,
+    /// It may change them in an unknown way, or the budget has run out.
+    Unknown,
 }
 
 struct Search<'a> {
@@ -146,12 +151,15 @@ impl Search<'_> {
         let mut passed = SmallVec::<[_; 4]>::new();
         let (mut is_certain, mut is_in_case) = (true, false);
         loop {
-            if let Some(contents) = self.look(function, block, range.clone(), &extent, ty)? {
-                let value = self.materialise(function, contents, load, load);
-                function.replace(load, value);
-                return Some(());
+            match self.look(function, block, range.clone(), &extent, ty) {
+                Lookup::Found(contents) => {
+                    let value = self.materialise(function, contents, load, load);
+                    function.replace(load, value);
+                    return Some(());
+                }
+                Lookup::Unknown => return None,
+                Lookup::Transparent => passed.push(range),
             }
-            passed.push(range);
             let &[edge] = function.incoming(block) else { break };
             (translate(function, block, 0, &extent)?.place == extent.place).then_some(())?;
             is_certain &= function.outgoing(edge.block).len() == 1;
@@ -194,7 +202,7 @@ impl Search<'_> {
         Some(())
     }
 
-    /// What `range` of `block` shows of `extent`: none if that is lost, and nothing if it leaves it alone.
+    /// What the accesses at `range` in `block` show of `extent`.
     fn look(
         &mut self,
         function: &Function,
@@ -202,28 +210,26 @@ impl Search<'_> {
         range: std::ops::Range<u32>,
         extent: &Extent,
         ty: Type,
-    ) -> Option<Option<Contents>> {
-        self.index.budget = self.index.budget.checked_sub(1)?;
+    ) -> Lookup {
+        let Some(budget) = self.index.budget.checked_sub(1) else { return Lookup::Unknown };
+        self.index.budget = budget;
         match self.index.search(function, range, extent, |load| function.ty(load) == ty) {
-            Finding::Witness { position, offset } => Contents::shown_by(
-                self.index.module,
-                function,
-                self.index.inst(position),
-                position,
-                offset,
-                ty,
-            )
-            .map(Some),
-            Finding::Clobbered => None,
-            Finding::Nothing => match extent.object {
-                Object::Value(slot)
-                    if function.block_of(slot) == Some(block)
-                        && matches!(function.op(slot), Op::Alloca { .. }) =>
-                {
-                    Some(Some(Contents::Constant(Constant::undef(ty))))
-                }
-                _ => (block != function.entry()).then_some(None),
-            },
+            Finding::Witness { position, offset } => {
+                let witness = self.index.inst(position);
+                Contents::shown_by(self.index.module, function, witness, position, offset, ty)
+                    .map_or(Lookup::Unknown, Lookup::Found)
+            }
+            Finding::Clobbered => Lookup::Unknown,
+            Finding::Nothing
+                if extent
+                    .object
+                    .as_slot(function)
+                    .is_some_and(|slot| function.block_of(slot) == Some(block)) =>
+            {
+                Lookup::Found(Contents::Constant(Constant::undef(ty)))
+            }
+            Finding::Nothing if block == function.entry() => Lookup::Unknown,
+            Finding::Nothing => Lookup::Transparent,
         }
     }
 
@@ -244,15 +250,17 @@ impl Search<'_> {
         let mut next = self.nodes.len();
         self.reach(block, extent)?;
         while let Some(&Node { block, extent, .. }) = self.nodes.get(next) {
-            self.nodes[next].contents = self.look(function, block, self.index.range(block), &extent, ty)?;
-            if self.nodes[next].contents.is_none() && block == join.0 {
-                (extent.place == join.1.place).then_some(())?;
-            } else if self.nodes[next].contents.is_none() {
-                self.index.budget =
-                    self.index.budget.checked_sub(function.incoming(block).len() as u32 / 2)?;
-                for (at, from) in function.predecessors(block).enumerate() {
-                    self.reach(from, translate(function, block, at, &extent)?)?;
+            match self.look(function, block, self.index.range(block), &extent, ty) {
+                Lookup::Found(contents) => self.nodes[next].contents = Some(contents),
+                Lookup::Transparent if block != join.0 => {
+                    self.index.budget =
+                        self.index.budget.checked_sub(function.incoming(block).len() as u32 / 2)?;
+                    for (at, from) in function.predecessors(block).enumerate() {
+                        self.reach(from, translate(function, block, at, &extent)?)?;
+                    }
                 }
+                Lookup::Transparent if extent.place == join.1.place => {}
+                Lookup::Transparent | Lookup::Unknown => return None,
             }
             next += 1;
         }

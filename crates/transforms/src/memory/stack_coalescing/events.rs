@@ -1,7 +1,9 @@
 //! The objects that only this function can reach at first, and everything that happens to each.
 
 use midge_analysis::fixed_slot_size;
-use midge_analysis::{CallEffects, Capture, PointerUse, Time, Timeline, for_each_pointer_use, stated_align};
+use midge_analysis::{
+    Capture, PointerUse, Time, Timeline, for_each_pointer_use, returns_twice, stated_align,
+};
 use midge_ir::{
     Align, Attribute, Block, Function, GlobalKind, LifetimeMarker, Module, Op, PointeeRole, SecondaryMap,
     Touch, Value,
@@ -147,13 +149,7 @@ impl ObjectUses {
                 };
                 match *function.op(inst) {
                     Op::Return { .. } => return_slot.into_iter().for_each(|id| uses.push(id, event)),
-                    Op::Call { callee, signature, .. }
-                        if CallEffects::of(module, function, callee, signature)
-                            .flags
-                            .has(Attribute::ReturnsTwice) =>
-                    {
-                        return None;
-                    }
+                    Op::Call { .. } if returns_twice(module, function, inst) => return None,
                     _ => {}
                 }
                 uses.visit(function, module, event);

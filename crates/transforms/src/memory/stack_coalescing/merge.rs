@@ -1,11 +1,12 @@
 //! Moving one slot, the *guest*, into a stretch of another object.
 
 use midge_analysis::Time;
-use midge_ir::{AttachmentKind, Flags, Function, KnownAttachment, LifetimeMarker, Module, Op, Value};
+use midge_ir::{Flags, Function, KnownAttachment, LifetimeMarker, Module, Op, Value};
 
 use super::events::{Action, Event, MemoryObject, ObjectId, ObjectUses, marker};
 use super::liveness::{ALL, Cells, INSIDE, Liveness, Step, Window};
 use super::undef::UndefFills;
+use crate::edit;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Side {
@@ -136,11 +137,8 @@ impl Plan {
             || guest.events.iter().any(|event| matches!(function.op(event.inst), Op::Call { .. }));
         let window = Window::new(self.offset, guest.size);
         let shared = host.events.iter().filter(|event| is_lent && window.touched(event) != 0);
-        let is_kept =
-            |kind, _| !matches!(kind, AttachmentKind::Known(AliasScope | NoAlias | Tbaa | TbaaStruct));
         for event in guest.events.iter().chain(shared) {
-            let attachments = &mut function.notes_mut(event.inst).attachments;
-            *attachments = module.metadata.filter(*attachments, is_kept);
+            edit::drop_metadata(function, module, event.inst, &[AliasScope, NoAlias, Tbaa, TbaaStruct]);
         }
     }
 
@@ -182,7 +180,7 @@ impl Plan {
         if self.offset == 0 {
             function.replace(slot, base);
         } else {
-            crate::edit::change_op(
+            edit::change_op(
                 function,
                 slot,
                 Op::offset(base, self.offset as i32, Flags::IN_BOUNDS | Flags::NO_WRAP),

@@ -15,7 +15,7 @@ mod undef;
 use midge_analysis::{Time, Timeline};
 use midge_ir::{Function, Op};
 
-use crate::{Changed, Context};
+use crate::{Changed, Context, edit};
 use events::{Action, MemoryObject, ObjectUses};
 use liveness::{Liveness, Step, Window};
 
@@ -33,9 +33,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
         merge::across(function, context.module, &mut uses, &mut liveness, copy);
     }
     uses.objects.iter().for_each(|object| remove_dead_writes(function, object, &mut liveness));
-    let changed = Changed::when(function.needs_sweep());
-    function.sweep();
-    changed
+    edit::sweep(function)
 }
 
 fn remove_dead_writes(function: &mut Function, object: &MemoryObject, liveness: &mut Liveness) {

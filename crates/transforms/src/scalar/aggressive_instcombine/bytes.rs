@@ -143,8 +143,7 @@ fn last_of_undisturbed(
     bytes: &[(Value, u8)],
 ) -> Option<Value> {
     let (mut missing, mut last) = (bytes.len(), None);
-    for earlier in std::iter::successors(Some(inst), |&inst| function.previous_inst(inst)).take(FURTHEST_LOAD)
-    {
+    for earlier in function.insts_before(inst).take(FURTHEST_LOAD) {
         match bytes.iter().filter(|byte| byte.0 == earlier).count() {
             0 if last.is_some() && may_write(module, function, earlier) => break,
             0 => {}

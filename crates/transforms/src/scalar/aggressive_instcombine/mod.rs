@@ -11,11 +11,11 @@ mod choices;
 mod ranges;
 mod shifts;
 
-use midge_ir::BinaryOp::{Add, And, Or, Xor};
+use midge_analysis::Connective;
+use midge_ir::BinaryOp::{Add, Or, Xor};
 use midge_ir::{CastOp, Function, Module, Op, Value};
 
 use crate::{Changed, Context, edit};
-use ranges::Connective;
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
@@ -41,19 +41,9 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
 /// What `inst` is better written as. A `bitcast` stands for its operand.
 #[inline]
 fn recognise(function: &mut Function, module: &Module, inst: Value) -> Option<Op> {
-    let is = |value, truth: bool| function.as_u64(value) == Some(truth.into());
     match (*function.op(inst), function.ty(inst).int_width()?) {
-        (Op::Binary { op: And, lhs, rhs, .. }, 1) => {
-            ranges::joined(function, inst, Connective::And, [lhs, rhs])
-        }
-        (Op::Binary { op: Or, lhs, rhs, .. }, 1) => {
-            ranges::joined(function, inst, Connective::Or, [lhs, rhs])
-        }
-        (Op::Select { condition, if_true, if_false, .. }, 1) if is(if_false, false) => {
-            ranges::joined(function, inst, Connective::And, [condition, if_true])
-        }
-        (Op::Select { condition, if_true, if_false, .. }, 1) if is(if_true, true) => {
-            ranges::joined(function, inst, Connective::Or, [condition, if_false])
+        (_, 1) if let Some((connective, parts)) = Connective::of(function, inst) => {
+            ranges::joined(function, inst, connective, parts)
         }
         (Op::Select { condition, if_true, if_false, .. }, _) => {
             choices::recognise(function, condition, if_true, if_false)

@@ -1,20 +1,13 @@
 //! Two comparisons of one value with constants that are one test of a range, as in `'a' <= c && c <= 'z'`.
 
-use midge_ir::Predicate::{self, *};
-use midge_ir::{BinaryOp, Function, Op, Signedness, Type, Value};
+use midge_analysis::{Comparison, Connective};
+use midge_ir::{BinaryOp, Function, Op, Predicate, Type, Value};
 
 /// The `count` numbers from `first` on, which may wrap round. They are neither none nor all.
 #[derive(Clone, Copy)]
 struct Run {
     first: u128,
     count: u128,
-}
-
-/// How two truths are joined.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Connective {
-    And,
-    Or,
 }
 
 /// The one comparison that `inst`, which joins the truths `a` and `b`, is. This may insert an addition.
@@ -25,7 +18,7 @@ pub(super) fn joined(
     [a, b]: [Value; 2],
 ) -> Option<Op> {
     // A conjunction fails where either part does.
-    let holds = connective == Connective::Or;
+    let holds = connective.absorbing();
     let ((value, one), (same, other)) = (run_where(function, a, holds)?, run_where(function, b, holds)?);
     let (ty, total) = (function.ty(value), total(function.ty(value))?);
     (value == same).then_some(())?;
@@ -34,7 +27,7 @@ pub(super) fn joined(
     let run = if holds { union } else { union.complement(total) };
     let [shift, count] = [total - run.first, run.count].map(|number| function.int(ty, number as i64));
     let distance = function.insert_op(inst, Op::binary(BinaryOp::Add, value, shift), ty);
-    Some(Op::compare(Ult, distance, count))
+    Some(Op::compare(Predicate::Ult, distance, count))
 }
 
 /// How many numbers `ty` has.
@@ -44,9 +37,10 @@ fn total(ty: Type) -> Option<u128> {
 
 /// The value that `condition` tests, and the numbers for which the condition is `truth`.
 fn run_where(function: &Function, condition: Value, truth: bool) -> Option<(Value, Run)> {
-    let Op::Compare { predicate, lhs, rhs, .. } = *function.op(condition) else { return None };
-    let (bound, total) = (function.as_u64(rhs)?.into(), total(function.ty(lhs))?);
-    let run = Run::satisfying(if truth { predicate } else { predicate.negated() }, bound, total)?;
+    let test @ Comparison { lhs, .. } = Comparison::of(function, condition, truth)?;
+    let ((first, span), total) =
+        (test.range_of_lhs(function).filter(|range| !range.is_any())?.stretch(), total(function.ty(lhs))?);
+    let run = Run { first: first.into(), count: u128::from(span) + 1 };
     Some(match *function.op(lhs) {
         Op::Binary { op: BinaryOp::Add, lhs, rhs, .. } if let Some(added) = function.as_u64(rhs) => {
             (lhs, Run { first: (run.first + total - u128::from(added)) % total, ..run })
@@ -56,20 +50,6 @@ fn run_where(function: &Function, condition: Value, truth: bool) -> Option<(Valu
 }
 
 impl Run {
-    fn satisfying(predicate: Predicate, bound: u128, total: u128) -> Option<Self> {
-        let least = if predicate.signedness() == Signedness::Signed { total / 2 } else { 0 };
-        let below = (bound + total - least) % total;
-        let (first, count) = match predicate {
-            Eq => (bound, 1),
-            Ne => (bound + 1, total - 1),
-            Ult | Slt => (least, below),
-            Ule | Sle => (least, below + 1),
-            Ugt | Sgt => (bound + 1, total - below - 1),
-            Uge | Sge => (bound, total - below),
-        };
-        (0 < count && count < total).then_some(Self { first: first % total, count })
-    }
-
     fn complement(self, total: u128) -> Self {
         Self { first: (self.first + self.count) % total, count: total - self.count }
     }

@@ -91,12 +91,7 @@ fn carry_out(function: &mut Function, conclusion: Conclusion) {
         }
         Conclusion::Undefined(_) => {}
         Conclusion::Unreachable(block) => {
-            let first = function.first_non_phi(block);
-            if let Some(start) =
-                if function.op(first).is_pad() { function.next_inst(first) } else { Some(first) }
-            {
-                edit::cut_block_at(function, start);
-            }
+            edit::cut_block_at(function, edit::first_free_place(function, block))
         }
     }
 }

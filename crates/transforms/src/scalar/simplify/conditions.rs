@@ -1,6 +1,6 @@
 //! What dominating branches and assumptions say: which conditions hold, and which pointers are not null.
 
-use midge_analysis::is_non_null;
+use midge_analysis::{Comparison, Connective, is_non_null};
 use midge_ir::{BinaryOp, Block, Function, Op, Predicate, SecondaryMap, Type, Value};
 
 use super::Simplifier;
@@ -19,35 +19,21 @@ impl Simplifier<'_> {
 
     fn learn_within(&mut self, function: &Function, condition: Value, holds: bool, depth: u32) {
         self.record(function, condition, holds);
-        let is = |value, truth: bool| function.as_u64(value) == Some(truth.into());
-        let parts = match *function.op(condition) {
-            Op::Compare { predicate, lhs, rhs, .. } => {
-                let (predicate, here) = (if holds { predicate } else { predicate.negated() }, self.block);
-                self.pairs
-                    .assume((lhs, predicate, rhs), here, |block| self.dominators.dominates(block, here));
-                let excludes_zero = match (predicate, *function.op(rhs)) {
-                    (Predicate::Ne, Op::Zero) => true,
-                    (Predicate::Eq, Op::Int(number)) => number.get() != 0,
-                    _ => false,
-                };
-                if excludes_zero {
-                    self.record(function, lhs, true);
-                }
-                return;
+        if let Some(comparison) = Comparison::of(function, condition, holds) {
+            self.pairs.assume(comparison, self.block, |block| self.dominators.dominates(block, self.block));
+            let excludes_zero = match (comparison.predicate, *function.op(comparison.rhs)) {
+                (Predicate::Ne, Op::Zero) => true,
+                (Predicate::Eq, Op::Int(number)) => number.get() != 0,
+                _ => false,
+            };
+            if excludes_zero {
+                self.record(function, comparison.lhs, true);
             }
-            _ if depth == 0 => return,
-            Op::Binary { op, lhs, rhs, .. } if op == if holds { BinaryOp::And } else { BinaryOp::Or } => {
-                [lhs, rhs]
-            }
-            Op::Select { condition, if_true, if_false, .. } if holds && is(if_false, false) => {
-                [condition, if_true]
-            }
-            Op::Select { condition, if_true, if_false, .. } if !holds && is(if_true, true) => {
-                [condition, if_false]
-            }
-            _ => return,
-        };
-        parts.into_iter().for_each(|part| self.learn_within(function, part, holds, depth - 1));
+        } else if depth > 0
+            && let Some(parts) = Connective::implied_parts(function, condition, holds)
+        {
+            parts.into_iter().for_each(|part| self.learn_within(function, part, holds, depth - 1));
+        }
     }
 
     fn record(&mut self, function: &Function, value: Value, holds: bool) {
@@ -109,7 +95,8 @@ impl Simplifier<'_> {
         {
             return Some(predicate == Predicate::Ne);
         }
-        self.pairs.decide((lhs, predicate, rhs), |block| self.dominators.dominates(block, self.block))
+        self.pairs
+            .decide(Comparison { lhs, predicate, rhs }, |block| self.dominators.dominates(block, self.block))
     }
 
     /// Whether `pointer` is known not to be null at the end of `block`, or in the current block, so far.

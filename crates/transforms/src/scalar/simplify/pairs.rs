@@ -1,6 +1,6 @@
 //! How the pairs of values that dominating branches have compared stand to each other.
 
-use midge_analysis::Relations;
+use midge_analysis::{Comparison, Relations};
 use midge_ir::{Block, Predicate, Value};
 use rustc_hash::FxHashMap;
 
@@ -21,19 +21,14 @@ pub(super) struct Pairs {
 }
 
 /// `lhs predicate rhs`, with the lower id on the left.
-fn ordered(lhs: Value, predicate: Predicate, rhs: Value) -> ((Value, Value), Predicate) {
+fn ordered(Comparison { lhs, predicate, rhs }: Comparison) -> ((Value, Value), Predicate) {
     if lhs < rhs { ((lhs, rhs), predicate) } else { ((rhs, lhs), predicate.swapped()) }
 }
 
 impl Pairs {
     /// Notes that the comparison holds wherever `block`, the current one, dominates.
-    pub fn assume(
-        &mut self,
-        (lhs, predicate, rhs): (Value, Predicate, Value),
-        block: Block,
-        is_in_force: impl Fn(Block) -> bool,
-    ) {
-        let (pair, predicate) = ordered(lhs, predicate, rhs);
+    pub fn assume(&mut self, comparison: Comparison, block: Block, is_in_force: impl Fn(Block) -> bool) {
+        let (pair, predicate) = ordered(comparison);
         let latest = self.latest.entry(pair).or_default();
         let known = innermost(&self.entries, latest, is_in_force);
         let outer = latest.replace(self.entries.len() as u32);
@@ -41,12 +36,8 @@ impl Pairs {
     }
 
     /// The outcome of the comparison, if the entries that are in force decide it.
-    pub fn decide(
-        &mut self,
-        (lhs, predicate, rhs): (Value, Predicate, Value),
-        is_in_force: impl Fn(Block) -> bool,
-    ) -> Option<bool> {
-        let (pair, predicate) = ordered(lhs, predicate, rhs);
+    pub fn decide(&mut self, comparison: Comparison, is_in_force: impl Fn(Block) -> bool) -> Option<bool> {
+        let (pair, predicate) = ordered(comparison);
         innermost(&self.entries, self.latest.get_mut(&pair)?, is_in_force).decide(predicate)
     }
 }

@@ -77,8 +77,8 @@ impl Simplifier<'_> {
             _ => false,
         };
         let is_harmless = |(&source, from)| {
-            let above = std::iter::successors(Some(from), |&block| self.dominators.parent(block));
-            [start, flag].contains(&function.resolve(source)) || above.take(NEAREST).any(follows_change)
+            [start, flag].contains(&function.resolve(source))
+                || self.dominators.ancestors(from).take(NEAREST).any(follows_change)
         };
         function.sources(next).iter().zip(function.predecessors(join)).all(is_harmless).then_some(start)
     }

@@ -8,8 +8,8 @@
 
 mod repair;
 
-use midge_analysis::{CallEffects, intrinsic_name};
-use midge_ir::{Attribute, Block, CallKind, CastOp, DebugOperand, Function, LoopId, Module, Op, Type, Value};
+use midge_analysis::{CallEffects, instruction_size, intrinsic_name};
+use midge_ir::{Attribute, Block, CallKind, DebugOperand, Function, LoopId, Module, Op, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -57,7 +57,7 @@ pub fn size(module: &Module, function: &Function, blocks: &[Block]) -> Result<us
         }
         for inst in function.insts(block) {
             obstacle(module, function, inst).map_or(Ok(()), Err)?;
-            total += cost(function, inst);
+            total += instruction_size(function, inst);
         }
     }
     Ok(total)
@@ -79,19 +79,6 @@ fn obstacle(module: &Module, function: &Function, inst: Value) -> Option<Obstacl
 /// Whether the users of `inst` would accept a phi in its place.
 pub(crate) fn fits_a_phi(function: &Function, inst: Value) -> bool {
     function.ty(inst) != Type::TOKEN && !matches!(function.op(inst), Op::Alloca { .. } | Op::Funclet { .. })
-}
-
-/// About how many machine instructions `inst` becomes.
-pub(crate) fn cost(function: &Function, inst: Value) -> usize {
-    match *function.op(inst) {
-        Op::Phi { .. } | Op::Jump | Op::Unreachable | Op::Freeze { .. } | Op::ExtractValue { .. } => 0,
-        Op::Lifetime { .. } | Op::Assume { .. } | Op::Address { scale: 0, .. } => 0,
-        Op::Cast { op: CastOp::Trunc | CastOp::PtrToInt | CastOp::IntToPtr | CastOp::Bitcast, .. } => 0,
-        Op::Call { operands, .. } => 2 + operands.len(),
-        Op::Copy { .. } | Op::Fill { .. } => 4,
-        Op::Switch { cases, .. } => 1 + cases.len(),
-        _ => 1,
-    }
 }
 
 /// A copy of some blocks, and what each of their values and blocks has become.

@@ -4,9 +4,7 @@
 //! used outside its block. A value whose phis would break the function's budget goes through a stack slot instead.
 
 use midge_analysis::Dominators;
-use midge_ir::{
-    Access, Block, DebugOperand, Function, Module, Op, RecordId, SecondaryMap, SlotKind, Type, Value,
-};
+use midge_ir::{Access, Block, DebugOperand, Function, Module, Op, RecordId, SecondaryMap, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::RegionCopy;
@@ -119,11 +117,8 @@ fn pass_through_memory<'a>(
     definitions: &[(Block, Value)],
     sites: impl Iterator<Item = &'a Use>,
 ) {
-    let (align, count) = (module.types.align(ty), function.int(Type::I32, 1));
-    let pointer = Type::pointer(module.types.layout().stack_space);
-    let address = function.create(Op::Alloca { element: ty, count, align, kind: SlotKind::Plain }, pointer);
-    function.prepend(function.entry(), address);
-    let access = Access::plain(align);
+    let access = Access::plain(module.types.align(ty));
+    let address = edit::create_slot(function, module, ty, access.align);
     for &(block, value) in definitions {
         function.insert_op(function.terminator(block), Op::Store { address, value, access }, Type::VOID);
     }

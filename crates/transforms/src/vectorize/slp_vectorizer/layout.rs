@@ -72,7 +72,7 @@ impl<'a> Layout<'a> {
 
     /// The instructions from `first` to just before `last`, which is in the same block, unless there are too many.
     fn between(&self, first: Value, last: Value) -> Option<impl Iterator<Item = Value> + Clone> {
-        let following = std::iter::successors(Some(first), |&inst| self.function.next_inst(inst));
+        let following = self.function.insts_from(first);
         let count = self.position(last) - self.position(first);
         (count <= FURTHEST).then(|| following.take(count as usize))
     }

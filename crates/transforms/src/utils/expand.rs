@@ -46,6 +46,12 @@ impl<'a> Expander<'a> {
         self.emit(Op::binary(op, lhs, rhs), self.function.ty(lhs))
     }
 
+    /// The same with a constant on the right, which is wrapped to the type of `lhs`.
+    pub fn with_constant(&mut self, op: BinaryOp, lhs: Value, rhs: i128) -> Value {
+        let rhs = self.constant(rhs, self.function.ty(lhs));
+        self.binary(op, lhs, rhs)
+    }
+
     /// `number`, wrapped to the integer type `ty`.
     pub fn constant(&mut self, number: i128, ty: Type) -> Value {
         match ty.int_width() {
