@@ -11,15 +11,15 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::cache::{Task, Tasks};
-use crate::census::{Census, Mentions};
 use crate::module_passes::{LiveFunction, ModulePasses};
 use crate::pipeline::{Phase, Place};
 use crate::progress::Progress;
-use crate::published::{Published, View};
+use crate::results::{EarlyResult, View};
 use crate::runner::Runner;
 use crate::transcript::Revision;
+use crate::use_counts::{Mentions, UseCounts};
 
-/// For each function that has preconditions, those that every call to it grants.
+/// For each function that has preconditions, those that every call to it satisfies.
 type Given = FxHashMap<Global, Vec<Relation>>;
 
 struct Survivor {
@@ -42,20 +42,20 @@ pub(crate) struct Finished {
 pub(crate) fn run(
     runner: &mut Runner,
     module: &mut Module,
-    mut early: Vec<Option<Published>>,
+    mut early: Vec<Option<EarlyResult>>,
 ) -> Vec<Finished> {
-    let census =
-        Census::take(module, runner.keep(), |global| Some(&early[global.index()].as_ref()?.mentions));
-    let mut given = satisfied_by_all(&early, &census);
-    let rounds = reshape(runner, module, &census, &mut early, &mut given);
-    let mut results = optimise_survivors(runner, module, &census, early, &given, &rounds);
+    let use_counts =
+        UseCounts::new(module, runner.keep(), |global| Some(&early[global.index()].as_ref()?.mentions));
+    let mut given = satisfied_by_all(&early, &use_counts);
+    let rounds = reshape(runner, module, &use_counts, &mut early, &mut given);
+    let mut results = optimise_survivors(runner, module, &use_counts, early, &given, &rounds);
     results.sort_unstable_by_key(|result| result.body.global());
     let functions = results.iter_mut().map(|Finished { body, progress, mentions }| LiveFunction {
         body,
         progress,
         mentions,
     });
-    ModulePasses { runner, module, functions: functions.collect() }.run(Place::AfterLate, &census);
+    ModulePasses { runner, module, functions: functions.collect() }.run(Place::AfterLate, &use_counts);
     results
 }
 
@@ -63,15 +63,15 @@ pub(crate) fn run(
 fn reshape(
     runner: &mut Runner,
     module: &mut Module,
-    census: &Census,
-    early: &mut [Option<Published>],
+    use_counts: &UseCounts,
+    early: &mut [Option<EarlyResult>],
     given: &mut Given,
 ) -> Vec<Decisions> {
-    let live = early.iter_mut().flatten().filter(|result| census.live.contains(result.body.global()));
+    let live = early.iter_mut().flatten().filter(|result| use_counts.live.contains(result.body.global()));
     let functions =
-        live.map(|Published { body, progress, mentions, .. }| LiveFunction { body, progress, mentions });
+        live.map(|EarlyResult { body, progress, mentions, .. }| LiveFunction { body, progress, mentions });
     let rounds =
-        ModulePasses { runner, module, functions: functions.collect() }.run(Place::BeforeLate, census);
+        ModulePasses { runner, module, functions: functions.collect() }.run(Place::BeforeLate, use_counts);
     let reshaped = |global| {
         rounds.iter().find_map(|round| round.interface(global)).filter(|interface| interface.changes_values())
     };
@@ -85,7 +85,7 @@ fn reshape(
         .flatten()
         .filter_map(|result| Some((reshaped(result.body.global())?, result)))
         .collect();
-    stale.into_par_iter().for_each(|(interface, Published { body, summary, progress, .. })| {
+    stale.into_par_iter().for_each(|(interface, EarlyResult { body, summary, progress, .. })| {
         let _span = tracing::trace_span!("task", name = "summarise").entered();
         let mut context = runner.context(module, None);
         context.contracts.own = interface.contract(&summary.contract);
@@ -98,8 +98,8 @@ fn reshape(
 fn optimise_survivors(
     runner: &Runner,
     module: &Module,
-    census: &Census,
-    mut early: Vec<Option<Published>>,
+    use_counts: &UseCounts,
+    mut early: Vec<Option<EarlyResult>>,
     given: &Given,
     rounds: &[Decisions],
 ) -> Vec<Finished> {
@@ -107,16 +107,16 @@ fn optimise_survivors(
     // What was worked out on demand depends on which tasks ran, and may not be what the bodies now give.
     early.iter_mut().flatten().for_each(|result| result.summary.forget_memos());
     tasks.revise(&mut early, rounds);
-    let slots = module.globals.keys().zip(&mut early).filter(|&(global, _)| census.live.contains(global));
+    let slots = module.globals.keys().zip(&mut early).filter(|&(global, _)| use_counts.live.contains(global));
     let mut survivors: Vec<Survivor> =
-        slots.filter_map(|(global, slot)| survivor(module, census, global, slot)).collect();
+        slots.filter_map(|(global, slot)| survivor(module, use_counts, global, slot)).collect();
     // The largest go first, so that no thread is left with a long tail.
     survivors.sort_by_key(|survivor| Reverse(survivor.size));
 
     let task = |Survivor { global, mut progress, body, revision, .. }| {
         let _span = tracing::trace_span!("task", name = "late").entered();
         let mut body = body.or_else(|| Some(early[global.index()].as_ref()?.body.clone()))?;
-        let view = View::of_finished(census, &early, &runner.ledger);
+        let view = View::of_finished(use_counts, &early, &runner.log);
         let mut context = Context { may_add_globals: true, ..runner.context(module, Some(&view)) };
         context.contracts.given = given.get(&global).cloned().unwrap_or_default();
         let task = Task {
@@ -139,15 +139,15 @@ fn optimise_survivors(
 
 fn survivor(
     module: &Module,
-    census: &Census,
+    use_counts: &UseCounts,
     global: Global,
-    slot: &mut Option<Published>,
+    slot: &mut Option<EarlyResult>,
 ) -> Option<Survivor> {
-    let Published { body, summary, progress, stamp, .. } = slot.as_ref()?;
-    let (size, progress, revision) = (summary.size, *progress, stamp.revision);
+    let EarlyResult { body, summary, progress, fingerprint, .. } = slot.as_ref()?;
+    let (size, progress, revision) = (summary.size, *progress, fingerprint.revision);
     let may_be_inlined = size <= LARGEST_LATE_CALLEE
-        || census.has_one_call(global)
-        || census.has_forced_call(global)
+        || use_counts.has_one_call(global)
+        || use_counts.has_forced_call(global)
         || module.function_attributes(body.signature).has(Attribute::AlwaysInline);
     Some(Survivor {
         global,
@@ -158,10 +158,10 @@ fn survivor(
     })
 }
 
-fn satisfied_by_all(results: &[Option<Published>], census: &Census) -> Given {
-    let live = || results.iter().flatten().filter(|result| census.live.contains(result.body.global()));
+fn satisfied_by_all(results: &[Option<EarlyResult>], use_counts: &UseCounts) -> Given {
+    let live = || results.iter().flatten().filter(|result| use_counts.live.contains(result.body.global()));
     let candidates = live().filter(|result| {
-        !result.summary.contract.preconditions.is_empty() && census.knows_all_calls(result.body.global())
+        !result.summary.contract.preconditions.is_empty() && use_counts.knows_all_calls(result.body.global())
     });
     let mut satisfied: FxHashMap<Global, u8> =
         candidates.map(|result| (result.body.global(), u8::MAX)).collect();

@@ -30,22 +30,22 @@
 //! ```
 
 mod cache;
-mod census;
 mod early;
 mod error;
 mod late;
-mod ledger;
 mod module_passes;
 mod observer;
 mod optimizer;
 mod per_thread;
 mod pipeline;
 mod progress;
-mod published;
+mod results;
 mod runner;
 mod schedule;
 mod statistics;
+mod task_log;
 mod transcript;
+mod use_counts;
 
 mod worlds;
 

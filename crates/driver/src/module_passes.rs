@@ -13,10 +13,10 @@ use midge_transforms::{Changed, Decisions, NewGlobals, constmerge, dce};
 use rayon::prelude::*;
 
 use crate::InternalError;
-use crate::census::{Census, Mentions};
 use crate::pipeline::{ModulePass, PASSES, Place, VariantId};
 use crate::progress::Progress;
 use crate::runner::Runner;
+use crate::use_counts::{Mentions, UseCounts};
 
 /// A function that is still needed.
 pub(crate) struct LiveFunction<'a> {
@@ -47,13 +47,13 @@ pub(crate) struct ModulePasses<'a> {
 impl ModulePasses<'_> {
     /// Runs the passes that stand at `place`, and gives their decisions. Those before the late phase leave the
     /// functions uncompacted and their mentions out of date.
-    pub fn run(mut self, place: Place, census: &Census) -> Vec<Decisions> {
+    pub fn run(mut self, place: Place, use_counts: &UseCounts) -> Vec<Decisions> {
         let mut rounds = Vec::new();
         for (variant, pass) in self.runner.options.pipeline.module_passes(place) {
-            let decide: fn(&mut Self, &Census) -> Decisions = match pass {
-                ModulePass::ConstMerge => |this, census| constmerge::run(this.module, &census.live),
+            let decide: fn(&mut Self, &UseCounts) -> Decisions = match pass {
+                ModulePass::ConstMerge => |this, use_counts| constmerge::run(this.module, &use_counts.live),
                 ModulePass::GlobalOpt if place == Place::BeforeEarly => Self::settle_variables,
-                ModulePass::GlobalOpt => |this, census| this.settle_globals(&census.live),
+                ModulePass::GlobalOpt => |this, use_counts| this.settle_globals(&use_counts.live),
                 ModulePass::Signatures => Self::change_signatures,
                 ModulePass::StoreTables => {
                     self.run_checked(variant, Self::store_tables);
@@ -63,11 +63,12 @@ impl ModulePasses<'_> {
                     self.run_checked(variant, Self::substitute_calls);
                     continue;
                 }
-                // The first two run before there is a census. The last is the census itself, which leaves dead globals out.
+                // The first two run before the uses are counted. The last is that count itself, which leaves dead
+                // globals out.
                 ModulePass::InferAttrs | ModulePass::EeInstrument | ModulePass::GlobalDce => continue,
             };
             self.run_checked(variant, |this| {
-                let decisions = rounds.push_mut(decide(this, census));
+                let decisions = rounds.push_mut(decide(this, use_counts));
                 this.apply(decisions, if place == Place::BeforeEarly { refresh } else { |_, _| {} })
             });
         }
@@ -75,9 +76,9 @@ impl ModulePasses<'_> {
     }
 
     /// Looks only at the variables that may turn out to be constants, which the early phase can then fold.
-    fn settle_variables(&mut self, census: &Census) -> Decisions {
+    fn settle_variables(&mut self, use_counts: &UseCounts) -> Decisions {
         self.settle_globals(
-            &self.select(census, |module, global| Accesses::can_settle(&module.globals[global])),
+            &self.select(use_counts, |module, global| Accesses::can_settle(&module.globals[global])),
         )
     }
 
@@ -87,9 +88,9 @@ impl ModulePasses<'_> {
         globalopt::run(self.module, surveyed, &accesses)
     }
 
-    fn change_signatures(&mut self, census: &Census) -> Decisions {
-        let candidates = self.select(census, |module, global| {
-            census.knows_all_calls(global)
+    fn change_signatures(&mut self, use_counts: &UseCounts) -> Decisions {
+        let candidates = self.select(use_counts, |module, global| {
+            use_counts.knows_all_calls(global)
                 && module.globals[global].signature().is_some_and(|own| CallUses::can_reshape(module, own))
         });
         let survey = |body: &Function| CallUses::of(body, self.module, &candidates);
@@ -116,9 +117,9 @@ impl ModulePasses<'_> {
     }
 
     /// The live globals that are `wanted`.
-    fn select(&self, census: &Census, wanted: impl Fn(&Module, Global) -> bool) -> EntitySet<Global> {
+    fn select(&self, use_counts: &UseCounts, wanted: impl Fn(&Module, Global) -> bool) -> EntitySet<Global> {
         let mut selected = EntitySet::with_capacity(self.module.globals.len());
-        selected.extend(census.live.iter().filter(|&global| wanted(self.module, global)));
+        selected.extend(use_counts.live.iter().filter(|&global| wanted(self.module, global)));
         selected
     }
 
@@ -194,7 +195,7 @@ impl ModulePasses<'_> {
         let changed =
             tracing::trace_span!("pass", name = PASSES[variant.get().pass].name).in_scope(|| work(self));
         let outcome = self.check(before);
-        let mut entries = self.runner.ledger.entries();
+        let mut entries = self.runner.log.entries();
         entries.statistics.count_run(variant.get().pass, changed);
         if let Err((global, message)) = outcome {
             let function = self.module.globals[global].name.to_string();

@@ -8,12 +8,12 @@ use midge_transforms::inline::InlinePolicy;
 use midge_transforms::{Context, ee_instrument, globaldce};
 use rayon::prelude::*;
 
-use crate::census::{Census, Keep, Mentions};
 use crate::late::Finished;
-use crate::ledger::Outline;
 use crate::pipeline::{Declared, Phase};
 use crate::progress::Progress;
 use crate::runner::Runner;
+use crate::task_log::ReadResult;
+use crate::use_counts::{Keep, Mentions, UseCounts};
 use crate::{Cache, Error, Observer, Pipeline, Statistics, early, late};
 
 /// How to optimise.
@@ -83,7 +83,7 @@ impl Optimizer {
         tracing::trace_span!("pass", name = "verify")
             .in_scope(|| verify_function(module, function, &mut context.analyses))?;
         let size = function.instructions().count();
-        self.runner.ledger.entries().statistics.count_input(size, function.statistics());
+        self.runner.log.entries().statistics.count_input(size, function.statistics());
         if !self.runner.options.pipeline.is_empty() && !self.defers_read_phase() {
             self.read_phase(function, &mut context);
         }
@@ -95,7 +95,7 @@ impl Optimizer {
     /// # Panics
     /// Unless each of its bodies has been [prepared](Self::prepare), once.
     pub fn finish(mut self, module: &mut Module) -> Result<Statistics, Error> {
-        let read = self.runner.ledger.statistics();
+        let read = self.runner.log.statistics();
         assert_eq!(read.functions_read, module.functions().count() as u64, "each body is prepared once");
         verify_globals(module)?;
         // A reader may have added declarations since the first body was prepared.
@@ -117,11 +117,11 @@ impl Optimizer {
                     .for_each(|body| self.read_phase(body, &mut self.runner.context(module, None)))
             });
         }
-        self.runner.ledger.check()?;
+        self.runner.log.check()?;
         let published = early::run(&mut self.runner, module);
-        self.runner.ledger.check()?;
+        self.runner.log.check()?;
         let results = late::run(&mut self.runner, module, published);
-        self.runner.ledger.check()?;
+        self.runner.log.check()?;
         Ok(self.install(module, results))
     }
 
@@ -135,7 +135,7 @@ impl Optimizer {
                 self.runner.run(Phase::Late, body, &mut progress, &mut context, |_, _| ());
             })
         });
-        Ok(self.runner.ledger.check()?)
+        Ok(self.runner.log.check()?)
     }
 
     pub(crate) fn into_runner(self) -> Runner {
@@ -154,7 +154,11 @@ impl Optimizer {
                 Mentions::of(body, context.module)
             })
         {
-            self.runner.ledger.entries().outlines.push((function.global(), Outline { progress, mentions }));
+            self.runner
+                .log
+                .entries()
+                .read_results
+                .push((function.global(), ReadResult { progress, mentions }));
         }
     }
 
@@ -165,13 +169,13 @@ impl Optimizer {
             mentions[body.global()] = own;
             module.define(body);
         }
-        let live = Census::take(module, self.runner.keep(), |global| Some(&mentions[global])).live;
+        let live = UseCounts::new(module, self.runner.keep(), |global| Some(&mentions[global])).live;
         globaldce::remove_all_but(module, &live);
         let sizes = || module.functions().map(|function| mentions[function.global()].size as u64);
         Statistics {
             functions_left: sizes().count() as u64,
             instructions_left: sizes().sum(),
-            ..self.runner.ledger.statistics()
+            ..self.runner.log.statistics()
         }
     }
 }

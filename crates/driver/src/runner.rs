@@ -10,17 +10,17 @@ use midge_ir::{Bodies, Function, Module};
 use midge_transforms::inline::{CostModel, InlinePolicy};
 use midge_transforms::{Callees, Changed, Context, Exposed, edit, inline};
 
-use crate::census::Keep;
-use crate::ledger::Ledger;
 use crate::pipeline::{Action, Anchor, Conditions, Declared, PASSES, Phase, Step, VariantId, steps};
 use crate::progress::Progress;
+use crate::task_log::TaskLog;
+use crate::use_counts::Keep;
 use crate::{Cache, InternalError, Observer, Options, PassRun, Statistics, Visit};
 
 /// What all tasks share.
 pub(crate) struct Runner {
     pub options: Options,
     pub policy: Box<dyn InlinePolicy + Send>,
-    pub ledger: Ledger,
+    pub log: TaskLog,
     pub cache: Option<Arc<Cache>>,
     pub observers: Vec<Arc<dyn Observer>>,
     /// The passes run so far, if the options limit their number.
@@ -36,7 +36,7 @@ impl Runner {
         Self {
             options,
             policy: Box::new(CostModel::DEFAULT),
-            ledger: Ledger::default(),
+            log: TaskLog::default(),
             cache: None,
             observers: Vec::new(),
             runs: AtomicU64::new(0),
@@ -55,7 +55,7 @@ impl Runner {
     }
 
     /// Runs the passes of `phase` on `function`, compacts it, and gives what `finish` makes of it. If that fails,
-    /// the error is in the ledger.
+    /// the error is in the log.
     pub fn run<T>(
         &self,
         phase: Phase,
@@ -85,7 +85,7 @@ impl Runner {
         });
         run.statistics.proved = run.context.proved;
         run.statistics.count_values(before, run.function.statistics());
-        let mut entries = self.ledger.entries();
+        let mut entries = self.log.entries();
         entries.statistics.add(&run.statistics);
         let error = |message| InternalError { function: name.to_string(), pass: run.current, message };
         outcome.map_err(|message| entries.errors.push((global, error(message)))).ok()

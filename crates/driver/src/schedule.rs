@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use midge_analysis::CallGraph;
 use midge_ir::{EntityRef, Global, SecondaryMap};
 
-use crate::census::Mentions;
+use crate::use_counts::Mentions;
 
 /// The work that any function costs, in instructions.
 const OVERHEAD: u64 = 20;
@@ -19,8 +19,8 @@ const OVERHEAD: u64 = 20;
 pub(crate) struct Schedule {
     /// The functions, each after those that it waits for.
     pub order: Vec<Global>,
-    /// Each function's stretch of `edges`, which lists those that it waits for.
-    stretches: SecondaryMap<Global, (u32, u32)>,
+    /// Each function's range in `edges`, which lists those that it waits for.
+    ranges: SecondaryMap<Global, (u32, u32)>,
     edges: Vec<Global>,
     /// The length of the longest chain of work that starts with each function.
     urgency: SecondaryMap<Global, u64>,
@@ -34,7 +34,7 @@ impl Schedule {
         });
         let mut schedule = Self {
             order: Vec::new(),
-            stretches: SecondaryMap::with_capacity(global_count),
+            ranges: SecondaryMap::with_capacity(global_count),
             edges: Vec::new(),
             urgency: SecondaryMap::with_capacity(global_count),
         };
@@ -50,7 +50,7 @@ impl Schedule {
                     schedule.edges.push(other);
                 }
             }
-            schedule.stretches[global] = (start, schedule.edges.len() as u32);
+            schedule.ranges[global] = (start, schedule.edges.len() as u32);
             schedule.order.push(global);
             last_waiter[global] = Some(global);
         }
@@ -59,7 +59,7 @@ impl Schedule {
                 + OVERHEAD
                 + mentions(global).map_or(0, |mentions| mentions.size as u64);
             schedule.urgency[global] = urgency;
-            let (start, end) = schedule.stretches[global];
+            let (start, end) = schedule.ranges[global];
             for &other in &schedule.edges[start as usize..end as usize] {
                 schedule.urgency[other] = schedule.urgency[other].max(urgency);
             }
@@ -69,7 +69,7 @@ impl Schedule {
 
     /// The functions that are finished before `global` starts.
     pub fn awaited(&self, global: Global) -> &[Global] {
-        let (start, end) = self.stretches[global];
+        let (start, end) = self.ranges[global];
         &self.edges[start as usize..end as usize]
     }
 

@@ -49,19 +49,19 @@ impl BlockOrder {
         Self::search(function)
     }
 
-    /// Each block, with the first of the stretch that it lies in, if any. A *stretch* of the order is one that
-    /// retreating edges span, so every cycle lies within one.
+    /// Each block, with the first block of the cyclic region that it lies in, if any. A *cyclic region* is a part of
+    /// the order that retreating edges span, so every cycle lies within one. This is quicker to find than the loops.
     pub fn with_cycles(&self, function: &Function) -> impl Iterator<Item = (Block, Option<Block>)> {
-        let mut stretch: Option<(Block, u32)> = None;
+        let mut region: Option<(Block, u32)> = None;
         self.reverse_postorder().iter().zip(0..).map(move |(&block, position)| {
-            stretch = stretch.filter(|&(_, end)| position <= end);
+            region = region.filter(|&(_, end)| position <= end);
             if !self.retreating.is_empty()
                 && let Some(last) = function.predecessors(block).filter_map(|from| self.position(from)).max()
                 && last >= position
             {
-                stretch = Some(stretch.map_or((block, last), |(first, end)| (first, end.max(last))));
+                region = Some(region.map_or((block, last), |(first, end)| (first, end.max(last))));
             }
-            (block, stretch.map(|(first, _)| first))
+            (block, region.map(|(first, _)| first))
         })
     }
 

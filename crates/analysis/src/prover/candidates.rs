@@ -1,7 +1,7 @@
-//! Guessing the invariants of loops, from how their phis move and from what they are compared with.
+//! Candidate invariants for loops, proposed from how their phis change and from what they are compared with.
 //!
-//! A phi that moves by a constant may be a *counter*: its start plus its step times the number of trips, if it
-//! never wraps. Any phi may stay on one side of its start, of a sibling, or of what a check compares it with.
+//! A phi that changes by a constant may be a *counter*: its start plus its step times the number of trips, if it never
+//! wraps. Any phi may stay on one side of its start, of another phi of its header, or of what a check compares it with.
 
 use std::rc::Rc;
 
@@ -16,19 +16,19 @@ use super::relevance::{deserves_effort, is_small};
 use crate::Comparison;
 use crate::guards_failure;
 
-/// The most candidates for one header, and the most of its phis that are guessed about.
+/// The most candidates for one header, and the most of its phis that get any.
 const MOST_CANDIDATES: usize = 24;
 const MOST_PHIS: usize = 8;
 /// How many values are looked at, to find how a phi moves or which phis a check depends on.
 const SEARCH: usize = 16;
 
-/// How a phi moves round its loop.
+/// How a phi changes from one iteration to the next.
 #[derive(Clone, Copy)]
 pub(super) struct Evolution {
     pub phi: Value,
     /// Its value on entry, if all entries agree.
     pub start: Option<Value>,
-    /// If they do not, one of theirs that is defined wherever the loop is entered.
+    /// If the entries disagree, one of their values that is available on all of them.
     likely_start: Option<Value>,
     /// What each trip adds, if that is a constant.
     pub step: Option<i128>,
@@ -39,9 +39,9 @@ pub(super) struct Evolution {
     pub falls: bool,
     /// The flags that all its steps have.
     pub flags: Flags,
-    /// The orders in which checks compare it.
+    /// Whether some check compares it, for each signedness.
     is_compared: [bool; 2],
-    /// Whether anything but the loop's own test does.
+    /// Whether a check other than the loop's own test compares it.
     is_checked: bool,
 }
 
@@ -55,7 +55,7 @@ pub(super) enum Candidate {
     BoundedSum { used: Value, left: Value, whole: Value },
 }
 
-/// What is believed of one loop.
+/// The phis of one loop, and its candidate invariants.
 #[derive(Default)]
 pub(super) struct Header {
     pub evolutions: SmallVec<[Evolution; 2]>,
@@ -134,7 +134,7 @@ impl Candidates {
                 Op::Cast { value: lhs, .. }
                     if function.ty(inst) == Type::BOOL && function.op(lhs).is_phi() =>
                 {
-                    // A flag is tested, which may never have changed.
+                    // A flag that is tested may never have left the constant that it starts as.
                     if let Some(&rhs) =
                         function.sources(lhs).iter().find(|&&source| function.op(source).is_constant())
                     {
@@ -168,7 +168,7 @@ impl Candidates {
         candidates
     }
 
-    /// Candidates that each phi that the left side of `check` is made from stays within its right side.
+    /// Proposes that each phi which the left side of `check` is computed from stays within its right side.
     fn note_check(&mut self, function: &Function, dominators: &Dominators, inst: Value, check: Comparison) {
         for phi in phis_behind(function, check.lhs) {
             let Some((block, header)) =
@@ -346,7 +346,7 @@ impl Evolution {
             is_checked: false,
         };
 
-        // Each value on a way back from the next trip's phi to this one's, and what is added after it.
+        // The values on the paths back from the latch to the phi, each with the sum of the steps that follow it.
         let around =
             sources().filter(|&(_, from)| dominators.dominates(header, from)).map(|(source, _)| (source, 0));
         let mut ways: SmallVec<[(Value, i128); SEARCH]> = around.take(SEARCH + 1).collect();

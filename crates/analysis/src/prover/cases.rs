@@ -1,7 +1,7 @@
 //! Proof by cases: what the graph cannot show outright may hold for each thing that a phi or select can be.
 //!
-//! A case of a phi assumes the conditions on the way from its block's dominator to that edge. They speak of
-//! values that cannot have been computed again since, or else the phi would have been too.
+//! A case of a phi assumes the conditions on the path from its block's dominator to that edge. Their operands cannot
+//! have been computed again since, or else the phi would have been too.
 
 use crate::Sum;
 use midge_ir::Signedness::{Signed, Unsigned};
@@ -27,8 +27,9 @@ impl Solver<'_> {
     /// Whether `goal` can be shown to be at least zero.
     pub(super) fn proves(&mut self, goal: Sum) -> bool {
         let (least, greatest) = self.graph.bounds(&goal);
-        // A goal that its bounds rule out may yet follow, within a case or a failure that is impossible.
-        if least >= 0 || greatest < 0 && self.nesting == 0 && !self.doubts_block() || !self.spend(1) {
+        // Where the assumptions are contradictory, even a goal that its bounds rule out follows. That is worth a search
+        // only within a case, or in a failure block.
+        if least >= 0 || greatest < 0 && self.nesting == 0 && !self.is_in_failure_block() || !self.spend(1) {
             return least >= 0;
         }
         let proved = self.graph.proves(goal);
@@ -54,7 +55,7 @@ impl Solver<'_> {
     }
 
     /// Whether it is worth trying to show that the current block, being a failure, is never reached.
-    pub(super) fn doubts_block(&self) -> bool {
+    pub(super) fn is_in_failure_block(&self) -> bool {
         self.is_thorough && is_failure(self.function, self.block)
     }
 
@@ -74,7 +75,7 @@ impl Solver<'_> {
         let count = if self.function.op(value).is_phi() { self.function.sources(value).len() } else { 2 };
         (0..count).all(|case| {
             self.spend(16)
-                && self.supposing(|this| {
+                && self.in_scope(|this| {
                     this.knowledge.edit(value).is_split = true;
                     this.assume_case(value, case).is_err()
                         || this.proves(goal)
@@ -83,9 +84,10 @@ impl Solver<'_> {
         })
     }
 
-    /// Within a failure, tries the cases of a phi's source. If both are pinned to one number, no edge leads a search there.
+    /// In a failure block, also tries the cases of the source of `phi`. A search would not find that source if it and
+    /// the phi were both known constants, since no edge of the graph then joins them.
     fn splits_source(&mut self, phi: Value, case: usize, goal: Sum) -> bool {
-        if self.nesting >= DEEPEST || !self.function.op(phi).is_phi() || !self.doubts_block() {
+        if self.nesting >= DEEPEST || !self.function.op(phi).is_phi() || !self.is_in_failure_block() {
             return false;
         }
         let source = self.function.sources(phi)[case];
@@ -133,7 +135,7 @@ impl Solver<'_> {
     /// The outcome of `condition`, if it is the same for each way into a nearby join that tested what it tests.
     pub(super) fn decide_by_arrivals(&mut self, condition: Value) -> Option<bool> {
         let (function, subjects) = (self.function, subjects_of(self.function, condition));
-        let is_telling = |block| match *function.op(function.terminator(block)) {
+        let is_informative = |block| match *function.op(function.terminator(block)) {
             Op::Branch { condition } => {
                 subjects_of(function, condition).iter().any(|other| subjects.contains(other))
             }
@@ -142,20 +144,20 @@ impl Solver<'_> {
         };
         let join = self.dominators.ancestors(self.block).take(LONGEST_PATH).find(|&join| {
             let edges = function.incoming(join);
-            let tests_on_the_way = |edge: &Predecessor| self.way_to(join, edge.block).any(is_telling);
+            let tests_on_the_way = |edge: &Predecessor| self.way_to(join, edge.block).any(is_informative);
             edges.len() > 1
                 && self.is_small_join(join)
                 && (edges.iter().any(tests_on_the_way)
                     || function.phis(join).take(MOST_PHIS).any(|phi| {
                         subjects.contains(&phi)
                             || self.knowledge.has(phi, |known| known.narrowed_by.is_some())
-                    }) && self.dominators.parent(join).is_some_and(is_telling))
+                    }) && self.dominators.parent(join).is_some_and(is_informative))
         })?;
         let mut outcome = None;
         self.nesting += 1;
         let agree = (0..function.incoming(join).len()).all(|case| {
             self.spend(16)
-                && self.supposing(|this| {
+                && self.in_scope(|this| {
                     this.assume_way_in(join, case, &subjects).is_err()
                         || this
                             .decide_parts(condition, DEEPEST)

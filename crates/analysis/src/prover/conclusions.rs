@@ -1,4 +1,4 @@
-//! What the prover makes of each instruction, where it stands.
+//! What the prover concludes about each instruction, from what is known where it stands.
 
 use crate::{may_write, transfer};
 use midge_ir::BinaryOp::{self, *};
@@ -41,7 +41,7 @@ pub enum Conclusion {
 impl Solver<'_> {
     /// Notes whatever can be decided about `inst`.
     #[inline]
-    pub(super) fn judge(&mut self, inst: Value) {
+    pub(super) fn examine(&mut self, inst: Value) {
         let op = *self.function.op(inst);
         let is_worth_cases = matches!(op, Op::Compare { .. } | Op::ExtractValue { .. } | Op::Branch { .. })
             && deserves_effort(self.function, inst);
@@ -72,7 +72,7 @@ impl Solver<'_> {
     fn verdict(&mut self, inst: Value, op: Op) -> Option<Conclusion> {
         let function = self.function;
         match op {
-            // An assumption is worth more as it is than decided.
+            // Folding the condition of an assumption would lose the fact that it states.
             Op::Compare { .. }
                 if function
                     .next_inst(inst)
@@ -82,9 +82,9 @@ impl Solver<'_> {
             }
             Op::Compare { .. } => self.outcome(inst).map(|holds| Conclusion::Constant(inst, holds.into())),
             Op::Branch { condition } if function.op(condition).is_instruction() => {
-                let is_judged = function.block_of(condition) == function.block_of(inst);
-                let mut outcome = if is_judged { None } else { self.outcome(condition) };
-                if outcome.is_none() && self.is_thorough && !self.is_foregone(condition) {
+                let is_examined = function.block_of(condition) == function.block_of(inst);
+                let mut outcome = if is_examined { None } else { self.outcome(condition) };
+                if outcome.is_none() && self.is_thorough && !self.needs_no_cases(condition) {
                     outcome = self.decide_by_arrivals(condition);
                 }
                 outcome.map(|holds| Conclusion::Branch(inst, holds))
@@ -136,7 +136,7 @@ impl Solver<'_> {
     }
 
     /// Whether `condition` has been decided already, or never can be.
-    fn is_foregone(&self, condition: Value) -> bool {
+    fn needs_no_cases(&self, condition: Value) -> bool {
         self.relevance.isolated.contains(condition)
             || self.knowledge.has(condition, |known| known.range(Trust::Flags).is_some())
     }
@@ -149,7 +149,7 @@ impl Solver<'_> {
         lhs: Value,
         rhs: Value,
     ) -> Option<Conclusion> {
-        // Without something learnt of an operand, the simplifier has seen as much.
+        // Unless the walk has learnt something of an operand, the simplifier has already done all that can be done.
         let is_informed =
             op.is_division() || [lhs, rhs].iter().any(|&operand| self.knowledge.get(operand).is_some());
         let (left, right) = is_informed.then(|| self.believed(lhs).zip(self.believed(rhs)))??;
@@ -170,7 +170,7 @@ impl Solver<'_> {
             }
             AShr if left.is_non_negative() => binary(LShr, flags),
             And if left.zeros() | right.ones() == left.mask() => Some(Conclusion::Value(inst, lhs)),
-            URem if self.upholds(Comparison { lhs, predicate: Predicate::Ult, rhs }, Trust::Flags) => {
+            URem if self.proves_order(Comparison { lhs, predicate: Predicate::Ult, rhs }, Trust::Flags) => {
                 Some(Conclusion::Value(inst, lhs))
             }
             _ => None,
@@ -206,12 +206,12 @@ impl Solver<'_> {
         };
         let (winner, _) = [(lhs, rhs), (rhs, lhs)]
             .into_iter()
-            .find(|&(lhs, rhs)| self.upholds(Comparison { lhs, predicate, rhs }, Trust::Flags))?;
+            .find(|&(lhs, rhs)| self.proves_order(Comparison { lhs, predicate, rhs }, Trust::Flags))?;
         Some(Conclusion::Value(inst, winner))
     }
 
     fn cannot_wrap(&mut self, op: BinaryOp, signedness: Signedness, lhs: Value, rhs: Value) -> bool {
-        self.supposing(|this| this.exact_arithmetic(op, signedness, lhs, rhs))
+        self.in_scope(|this| this.exact_arithmetic(op, signedness, lhs, rhs))
     }
 
     /// A load gives what a load through an equal pointer just did. The pointers themselves may differ in provenance.
@@ -236,7 +236,7 @@ impl Solver<'_> {
         (known > stated).then_some(Conclusion::Align(inst, known))
     }
 
-    /// Notes that `inst` had better use another value for its integer `operand`, if there is one.
+    /// Concludes that `inst` can use a constant or a leader for its integer `operand`, if there is one.
     fn substitute(&mut self, inst: Value, operand: Value) {
         let Some(known) = self.knowledge.get(operand).filter(|_| self.function.ty(operand).is_int()) else {
             return;

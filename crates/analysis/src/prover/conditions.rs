@@ -6,9 +6,9 @@ use midge_ir::{BinaryOp, Block, CallKind, Facts, Op, Predicate, Signedness, Valu
 
 use super::{Contradiction, Solver, Trust, When};
 
-/// How many of the latest inequations are remembered when an order is assumed or an equality asked about.
+/// How many of the latest facts of the form `a ≠ b` are searched.
 const RECENT: usize = 16;
-/// A switch with more cases than this teaches its default nothing.
+/// The default of a switch with more cases than this gets no facts from them.
 const MOST_CASES: usize = 32;
 
 impl Solver<'_> {
@@ -130,7 +130,7 @@ impl Solver<'_> {
         }
     }
 
-    /// `high - low`.
+    /// The difference `high − low`, as a sum.
     fn room(&mut self, low: Value, high: Value, signedness: Signedness, trust: Trust) -> Option<Sum> {
         let low = self.linear(low, signedness, trust)?;
         self.linear(high, signedness, trust)?.minus(&low)
@@ -169,7 +169,8 @@ impl Solver<'_> {
         }
     }
 
-    /// A range sees to a constant, unless the value is made from others.
+    /// Assumes `lhs ≠ rhs` for a constant `rhs`. The range of `lhs` has that already, but if `lhs` is a sum, the
+    /// inequality graph can pass it on to the terms.
     fn assume_unequal_to_constant(
         &mut self,
         Comparison { lhs, rhs, .. }: Comparison,
@@ -217,7 +218,7 @@ impl Solver<'_> {
         {
             return None;
         }
-        self.supposing(|this| match predicate {
+        self.in_scope(|this| match predicate {
             Predicate::Eq | Predicate::Ne => this.orders_of(lhs, rhs).iter().find_map(|&signedness| {
                 let equal = this.decide_equality(lhs, rhs, signedness, trust)?;
                 Some(equal == (predicate == Predicate::Eq))
@@ -253,15 +254,15 @@ impl Solver<'_> {
     }
 
     /// Whether `comparison`, which is an order, can be shown to hold.
-    pub(super) fn upholds(&mut self, comparison: Comparison, trust: Trust) -> bool {
+    pub(super) fn proves_order(&mut self, comparison: Comparison, trust: Trust) -> bool {
         let Comparison { lhs, predicate, rhs } = comparison;
         let by_range = self
             .facts_under(lhs, trust)
             .zip(self.facts_under(rhs, trust))
             .and_then(|(left, right)| transfer::compare(predicate, left, right));
-        by_range.filter(|&holds| holds || !self.doubts_block()).unwrap_or_else(|| {
+        by_range.filter(|&holds| holds || !self.is_in_failure_block()).unwrap_or_else(|| {
             let (low, gap, high) = comparison.as_order();
-            self.supposing(|this| {
+            self.in_scope(|this| {
                 this.room(low, high, predicate.signedness(), trust)
                     .is_some_and(|room| this.proves(room.offset(-gap)))
             })

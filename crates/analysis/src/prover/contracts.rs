@@ -34,7 +34,7 @@ pub struct Relation {
     pub rhs: Operand,
 }
 
-/// The returns that a promise speaks of.
+/// The returns that a postcondition speaks of.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum When {
     /// All of them.
@@ -45,14 +45,14 @@ pub enum When {
     NonZero,
 }
 
-/// What a function promises its callers, and what it would like them to postcondition.
+/// The postconditions of a function, and the preconditions that it would gain from.
 #[derive(Clone, PartialEq, Debug, Default)]
 pub struct Contract {
     /// What its result may be.
     pub result: Option<Facts>,
     /// What holds once it has returned.
     pub postconditions: Vec<(When, Relation)>,
-    /// What would decide its own checks.
+    /// What would decide its own checks, if it held on entry.
     pub preconditions: Vec<Relation>,
 }
 
@@ -76,7 +76,7 @@ impl Contract {
     /// What might be in the contract of `function`, before any return has been looked at.
     pub fn draft(function: &Function, module: &Module) -> Self {
         let mut draft = Self::default();
-        // Such a parameter is another address than its argument.
+        // A `byval` parameter points to a copy, and so differs from its argument.
         let is_copied = |index: u32| {
             matches!(
                 module.param_attributes(function.signature, index as usize).pointee,
@@ -147,7 +147,7 @@ impl<'a> Solver<'a> {
         Some((global, contract, if agrees { self.function.list(operands) } else { &[] }))
     }
 
-    /// Assumes what the callee of `call` promises of the returns that `when` speaks of.
+    /// Assumes the postconditions of the callee of `call`, for the returns that `when` speaks of.
     pub(super) fn assume_postconditions(&mut self, call: Value, when: When) -> Result<(), Contradiction> {
         let Some((_, contract, arguments @ [_, ..])) = self.contract_of(call) else { return Ok(()) };
         if let (When::Always, Some(result)) = (when, contract.result) {
@@ -165,16 +165,16 @@ impl<'a> Solver<'a> {
         })
     }
 
-    /// Assumes what every caller has granted.
+    /// Assumes the preconditions that every caller satisfies.
     pub(super) fn assume_given(&mut self, given: &[Relation]) {
         let params = self.function.params();
         for relation in given {
-            // Wishes that contradict each other are all granted only if there are no calls.
+            // Contradictory preconditions are satisfied by all calls only if there are no calls.
             let _ = self.assume(relation.between(params, params[0]), Trust::ProofsOnly, params[0]);
         }
     }
 
-    /// Notes which of its callee's preconditions `call` grants.
+    /// Notes which of its callee's preconditions `call` satisfies.
     pub(super) fn check_preconditions(&mut self, call: Value) {
         let Some((callee, contract, arguments)) =
             self.contract_of(call).filter(|found| !found.1.preconditions.is_empty())
@@ -185,8 +185,9 @@ impl<'a> Solver<'a> {
         for (bit, precondition) in (0..u8::BITS).map(|at| 1 << at).zip(&contract.preconditions) {
             if satisfied & bit != 0
                 && (arguments.is_empty()
-                    || !self
-                        .thoroughly(|this| this.upholds(precondition.between(arguments, call), Trust::Flags)))
+                    || !self.thoroughly(|this| {
+                        this.proves_order(precondition.between(arguments, call), Trust::Flags)
+                    }))
             {
                 satisfied &= !bit;
             }
@@ -194,7 +195,7 @@ impl<'a> Solver<'a> {
         self.satisfied.insert(callee, satisfied);
     }
 
-    /// Grants nothing to a function whose address is used, since it may be called from anywhere.
+    /// Satisfies no precondition of a function whose address is used, since that may be called from anywhere.
     pub(super) fn withdraw_from_escaping(&mut self) {
         let (function, satisfied) = (self.function, &mut self.satisfied);
         if satisfied.is_empty() {
@@ -220,7 +221,7 @@ impl<'a> Solver<'a> {
             result.filter(|&value| function.op(value).is_phi() && function.block_of(value) == Some(block));
         match phi.filter(|_| self.is_small_join(block)) {
             Some(phi) => (0..).zip(function.sources(phi)).for_each(|(index, &source)| {
-                self.supposing(|this| {
+                self.in_scope(|this| {
                     if this.assume_arrival(block, index).is_ok() {
                         this.check_result(Some(source));
                     }
@@ -237,11 +238,14 @@ impl<'a> Solver<'a> {
         let (mut postconditions, params) =
             (std::mem::take(&mut self.contract.postconditions), self.function.params());
         postconditions.retain(|&(when, relation)| {
-            self.supposing(|this| {
+            self.in_scope(|this| {
                 let is_other_case = result.is_some_and(|result| this.assume_result(result, when).is_err());
                 is_other_case
                     || this.thoroughly(|this| {
-                        this.upholds(relation.between(params, result.unwrap_or(params[0])), Trust::ProofsOnly)
+                        this.proves_order(
+                            relation.between(params, result.unwrap_or(params[0])),
+                            Trust::ProofsOnly,
+                        )
                     })
             })
         });

@@ -57,7 +57,7 @@ impl Solver<'_> {
         }
     }
 
-    /// Closes the explanation of `inst`, which has just been judged.
+    /// Closes the explanation of `inst`, which has just been examined.
     #[cold]
     pub(super) fn conclude(&mut self, inst: Value, outcome: Option<bool>) {
         if let Some(mut explanations) = self.explanations.take() {

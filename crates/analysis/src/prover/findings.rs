@@ -28,7 +28,7 @@ pub struct Inequality {
 }
 
 impl Solver<'_> {
-    /// Adds to `findings` what is known now that `inst` has been judged to have `outcome`.
+    /// Adds to `findings` what is known now that `inst` has been examined to have `outcome`.
     pub(super) fn note_findings(&self, inst: Value, outcome: Option<bool>, findings: &mut Findings) {
         let decided = outcome.filter(|_| self.function.ty(inst) == Type::BOOL);
         let facts = decided.map(|holds| Facts::exactly(1, holds.into())).or_else(|| self.believed(inst));

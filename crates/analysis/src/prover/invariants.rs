@@ -1,11 +1,12 @@
-//! Assuming a loop's [candidates](super::candidates) at its header, and checking them on each edge that leads there.
+//! Assuming a loop's [candidate invariants](super::candidates) at its header, and checking them on each edge that leads
+//! there.
 
 use crate::{Sum, Unknown};
 use midge_ir::{Block, CastOp, Facts, Flags, Op, Predicate, Signedness, Value};
 
 use super::candidates::{Candidate, Evolution};
 use super::knowledge::both;
-use super::origins::is_push;
+use super::origins::is_length_increment;
 use super::{Contradiction, Solver, Trust};
 use crate::Comparison;
 
@@ -13,7 +14,7 @@ use crate::Comparison;
 const LONGEST_HEADER: usize = 32;
 
 impl Solver<'_> {
-    /// Assumes what is believed of the loop whose header is `block`.
+    /// Assumes the remaining candidate invariants of the loop whose header is `block`.
     pub(super) fn assume_invariants(&mut self, block: Block) -> Result<(), Contradiction> {
         let function = self.function;
         // What the only way into a loop shows is true all through it.
@@ -25,9 +26,9 @@ impl Solver<'_> {
         let Some(header) = self.candidates.headers.get(&block) else { return Ok(()) };
         let (evolutions, candidates) = (header.evolutions.clone(), header.candidates.clone());
         if !candidates.is_empty() {
-            // The first trip has tested the starts.
+            // The first iteration has branched on the phis' initial values, so those are not poison.
             let start_of = |value| evolutions.iter().find(|evolution| evolution.phi == value)?.start;
-            self.vouch_for_test(block, |value| {
+            self.trust_tested_values(block, |value| {
                 start_of(value).filter(|&start| !function.op(start).is_constant())
             });
         }
@@ -41,7 +42,7 @@ impl Solver<'_> {
             }
         }
         if !candidates.is_empty() {
-            self.vouch_for_test(block, Some);
+            self.trust_tested_values(block, Some);
         }
         candidates.into_iter().try_for_each(|candidate| match candidate {
             Candidate::Order(order) => self.assume(order, Trust::ProofsOnly, order.lhs),
@@ -60,8 +61,8 @@ impl Solver<'_> {
         whole?.minus(&used?.plus(&left?)?)
     }
 
-    /// Assumes what follows from how a phi moves, without any guess: its low bits, and by the flags of its steps,
-    /// the side of its start that it stays on.
+    /// Assumes what needs no proof by induction: the low bits that a phi's steps leave alone, and by the flags of those
+    /// steps, the side of its start that it stays on.
     fn assume_evolution(&mut self, evolution: Evolution) {
         let Some((start, believed)) =
             evolution.start.and_then(|start| self.facts(start).zip(self.believed(start)))
@@ -108,8 +109,9 @@ impl Solver<'_> {
         function.insts(header).enumerate().all(runs_on).then(|| [lhs, rhs].map(unextended))
     }
 
-    /// Believes the flags of what `header` is certain to test, as `arriving` renames it.
-    fn vouch_for_test(&mut self, header: Block, arriving: impl Fn(Value) -> Option<Value>) {
+    /// Assumes the ranges that the flags give to the operands of the test in `header`, since branching on poison is
+    /// undefined. `arriving` maps a phi to its value on the edge in hand.
+    fn trust_tested_values(&mut self, header: Block, arriving: impl Fn(Value) -> Option<Value>) {
         for (value, signedness) in self.certain_test(header).into_iter().flatten() {
             if (self.function.op(value).is_phi() || self.function.block_of(value) != Some(header))
                 && let Some(value) = arriving(value)
@@ -147,14 +149,14 @@ impl Solver<'_> {
             true => function.sources(value).get(edge.index as usize).copied().unwrap_or(value),
             false => value,
         };
-        self.supposing(|this| {
+        self.in_scope(|this| {
             if candidates.is_empty() || this.assume_edge(from, index).is_err() {
                 return;
             }
-            this.vouch_for_test(edge.block, |value| Some(arriving(value)));
+            this.trust_tested_values(edge.block, |value| Some(arriving(value)));
             this.thoroughly(|this| {
                 candidates.retain(|candidate| match *candidate {
-                    Candidate::Order(order) => this.upholds(
+                    Candidate::Order(order) => this.proves_order(
                         Comparison { lhs: arriving(order.lhs), rhs: arriving(order.rhs), ..order },
                         Trust::ProofsOnly,
                     ),
@@ -162,8 +164,10 @@ impl Solver<'_> {
                         .spare(arriving(used), arriving(left), whole)
                         .is_some_and(|spare| this.proves(spare)),
                     Candidate::Counter(phi, signedness) => {
-                        let is_length =
-                            || signedness == Signedness::Unsigned && is_push(function, arriving(phi), phi);
+                        let is_length = || {
+                            signedness == Signedness::Unsigned
+                                && is_length_increment(function, arriving(phi), phi)
+                        };
                         !is_back || is_length() || this.stays_a_counter(edge.block, phi, signedness)
                     }
                 })

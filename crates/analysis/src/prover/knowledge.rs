@@ -13,7 +13,7 @@ const CACHED: usize = 32;
 #[derive(Clone, Copy, Default)]
 pub(super) struct Known {
     pub facts: Option<Facts>,
-    /// Narrower ones that rely on flags, and so hold only unless it is poison.
+    /// A narrower range that relies on flags, and so holds only if the value is not poison.
     pub unless_poison: Option<Facts>,
     /// The condition or phi that narrowed them last.
     pub narrowed_by: PackedOption<Value>,
@@ -57,7 +57,7 @@ pub(super) struct Knowledge {
     pub unequal: Vec<(Value, Value)>,
     /// The pairs in which a test has found the first to be at most the second.
     pub at_most: Vec<(Value, Value, Signedness)>,
-    /// The values that have been found equal to another or to a constant.
+    /// How many values have been found equal to another or to a constant.
     pub equalities: u32,
 }
 
@@ -161,7 +161,7 @@ impl Solver<'_> {
 
     /// Does `work`, and forgets what it assumed.
     #[inline]
-    pub(super) fn supposing<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+    pub(super) fn in_scope<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let scope = self.enter();
         let result = work(self);
         self.leave(scope);

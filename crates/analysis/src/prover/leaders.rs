@@ -1,4 +1,4 @@
-//! Which of several equal values the others give way to.
+//! Classes of equal values. The *leader* of a class is the value that replaces the others.
 //!
 //! Values are equal if a test says so, or if they lie on a cycle of `≤`, as in `x ≤ z ≤ y = x`.
 

@@ -10,7 +10,7 @@ use midge_ir::Signedness::{self, Signed, Unsigned};
 use midge_ir::{CastOp, Facts, Flags, Function, Intrinsic, Op, SecondaryMap, Value};
 use rustc_hash::FxHashMap;
 
-use super::origins::is_push;
+use super::origins::is_length_increment;
 use super::{Solver, Trust};
 
 /// How many operations deep a value is expanded.
@@ -65,8 +65,8 @@ impl Reading {
         self.with(if self.signedness == Signed { Unsigned } else { Signed })
     }
 
-    /// The same without belief in flags, as what is put in the graph for good must be.
-    fn wary(self) -> Self {
+    /// The same without trusting flags, which a fact needs if it is to stay in the graph.
+    fn without_flags(self) -> Self {
         Self { trust: Trust::ProofsOnly, ..self }
     }
 
@@ -96,7 +96,7 @@ impl Solver<'_> {
     }
 
     /// Tells the graph that the range of `value` has narrowed from `old` to `new`.
-    pub(super) fn tell_graph(&mut self, value: Value, old: Facts, new: Facts, trust: Trust) {
+    pub(super) fn narrow_in_graph(&mut self, value: Value, old: Facts, new: Facts, trust: Trust) {
         let is_made_from_others = match *self.function.op(value) {
             Op::Binary { op: And, lhs, rhs, .. } => self
                 .function
@@ -108,9 +108,9 @@ impl Solver<'_> {
             _ => false,
         };
         for signedness in [Unsigned, Signed] {
-            let is_telling = old.bounds(signedness) != new.bounds(signedness)
+            let is_informative = old.bounds(signedness) != new.bounds(signedness)
                 && (signedness == Unsigned || !new.is_non_negative());
-            if is_made_from_others && is_telling || self.unknowns.reading(value, signedness).is_some() {
+            if is_made_from_others && is_informative || self.unknowns.reading(value, signedness).is_some() {
                 self.assume_bounds(value, new, signedness, trust);
             }
         }
@@ -144,7 +144,8 @@ impl Solver<'_> {
             Some(sum) => sum,
             None => self.atom(value, facts, reading.signedness, deeper),
         };
-        // What was said of the value while it could not be expanded, or might be negative, still counts.
+        // The graph may have edges for the value from before it could be expanded, or from when it might be negative.
+        // An equality keeps those in force.
         for signedness in [Unsigned, Signed]
             .into_iter()
             .filter(|&signedness| signedness == reading.signedness || facts.is_non_negative())
@@ -241,7 +242,7 @@ impl Solver<'_> {
                 if self.knowledge.has(value, |known| known.is_exact[reading.signedness as usize]) =>
             {
                 let (start, step, trips) = self.counter(value)?;
-                self.read(start, reading.wary())?.plus(&Sum::from(trips).times(step)?)
+                self.read(start, reading.without_flags())?.plus(&Sum::from(trips).times(step)?)
             }
             _ => None,
         }
@@ -277,7 +278,7 @@ impl Solver<'_> {
         let (sum, bounds) = self.unbounded(op, lhs, rhs, reading)?;
         if reading.signedness == Unsigned
             && self.candidates.loops.is_some()
-            && is_push(self.function, value, lhs)
+            && is_length_increment(self.function, value, lhs)
         {
             return Some(sum);
         }
@@ -428,7 +429,12 @@ impl Solver<'_> {
         let (least, greatest) = facts.bounds(signedness);
         self.graph.narrow(unknown, least, greatest);
         if let Some(reading) = reading {
-            self.compare_with_operands(value, unknown.into(), facts, reading.with(signedness).wary());
+            self.compare_with_operands(
+                value,
+                unknown.into(),
+                facts,
+                reading.with(signedness).without_flags(),
+            );
         }
         unknown.into()
     }

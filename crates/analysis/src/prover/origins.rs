@@ -89,7 +89,7 @@ impl<'a> Table<'a> {
 
 /// Whether `inst` adds one to `index`, which has just led to an element and so is not negative. That is what keeps the
 /// length of a vector from wrapping when an element is pushed.
-pub(super) fn is_push(function: &Function, inst: Value, index: Value) -> bool {
+pub(super) fn is_length_increment(function: &Function, inst: Value, index: Value) -> bool {
     if !matches!(*function.op(inst), Op::Binary { op: BinaryOp::Add, lhs, rhs, .. } if lhs == index && function.as_u64(rhs) == Some(1))
     {
         return false;

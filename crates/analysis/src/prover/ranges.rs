@@ -189,7 +189,8 @@ impl Solver<'_> {
         trust: Trust,
         depth: u32,
     ) -> Result<(), Contradiction> {
-        // A comparison that its operands decide will contradict them soon enough.
+        // The range of a comparison is not worked out here, since any contradiction will show when its operands are
+        // refined.
         let old = if matches!(self.function.op(value), Op::Compare { .. }) {
             self.facts_within(value, trust, 0)
         } else {
@@ -203,7 +204,7 @@ impl Solver<'_> {
         self.knowledge.set_range(value, new, self.reason);
         self.knowledge.equalities +=
             u32::from(new.as_constant().is_some() && new.width() > 1 && self.function.ty(value).is_int());
-        self.tell_graph(value, old, new, trust);
+        self.narrow_in_graph(value, old, new, trust);
         if trust == Trust::ProofsOnly || depth == 0 {
             return Ok(());
         }
@@ -230,9 +231,9 @@ impl Solver<'_> {
             Op::Binary { op, lhs, rhs, .. } => {
                 let orders = [(lhs, rhs), (rhs, lhs)];
                 for &(operand, other) in &orders[..1 + usize::from(op.is_commutative())] {
-                    let is_telling = matches!(op, BinaryOp::And | BinaryOp::Or | BinaryOp::Xor)
+                    let is_informative = matches!(op, BinaryOp::And | BinaryOp::Or | BinaryOp::Xor)
                         || self.function.op(other).is_constant();
-                    if is_telling
+                    if is_informative
                         && !self.function.op(operand).is_constant()
                         && let Some(other) = self.facts_within(other, Trust::Flags, 2)
                     {

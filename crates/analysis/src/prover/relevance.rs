@@ -1,4 +1,4 @@
-//! Which tests are worth the prover's time.
+//! Which comparisons are relevant to the prover.
 //!
 //! Most comparisons in real code test something freshly loaded against a constant, and nothing else looks at that
 //! value. They can neither be decided nor help to decide anything, so the walk passes them by.
@@ -18,7 +18,7 @@ const DEPTH: usize = 6;
 const SMALL: usize = 100;
 
 pub(super) struct Relevance {
-    /// The comparisons that are alone in looking at their value.
+    /// The comparisons of a value that nothing else compares or computes with, which the walk skips.
     pub isolated: EntitySet<Value>,
     /// The pointers that are compared with null, for which it is worth noting that they were accessed.
     pub tested_for_null: EntitySet<Value>,
@@ -97,9 +97,9 @@ impl Relevance {
     }
 }
 
-/// Whether `test` deserves candidates about loops and proofs by cases, which cost far more than the rest. A test that
-/// guards a panic, an abort or a fixed report is expected never to fail, and so is the kind that can be proved.
-/// Others get that effort only in a function so small that it is cheap.
+/// Whether `test` deserves loop invariants and proofs by cases, which cost far more than the rest. A test that guards a
+/// failure is expected always to pass, and so is the kind that can be proved. Others get that effort only in a function
+/// so small that it is cheap.
 pub(super) fn deserves_effort(function: &Function, test: Value) -> bool {
     let Some(block) = function.block_of(test) else { return false };
     is_small(function) || guards_failure(function, block)

@@ -8,7 +8,7 @@ use super::knowledge::Scope;
 use super::{Contradiction, Goal, Solver, Trust, When};
 use crate::Comparison;
 
-/// Dropping one guess may refute another. After this many rounds, all that are left are dropped.
+/// Dropping one candidate may refute another. After this many rounds, all that are left are dropped.
 const ROUNDS: usize = 5;
 /// A block with more edges from one switch than this learns nothing from them.
 const MOST_SHARED_CASES: usize = 16;
@@ -32,7 +32,7 @@ impl Solver<'_> {
         self.walk_from(self.function.entry(), Purpose::Decide, at_end);
     }
 
-    /// Visits what `root` dominates. Says whether every guess that was assumed was also upheld.
+    /// Visits what `root` dominates. Says whether every candidate that was assumed was also upheld.
     fn walk_from(&mut self, root: Block, purpose: Purpose, at_end: &mut dyn FnMut(&mut Self)) -> bool {
         let (dominators, loops) = (self.dominators.clone(), self.candidates.loops.clone());
         let is_outside = |block| match (purpose, &loops) {
@@ -80,12 +80,12 @@ impl Solver<'_> {
             entry.inspect_err(|_| self.conclusions.push(Conclusion::Unreachable(block)))?;
             for inst in function.insts(block) {
                 match (self.goal, *function.op(inst)) {
-                    (Goal::Conclusions, _) => self.judge(inst),
+                    (Goal::Conclusions, _) => self.examine(inst),
                     (Goal::Contract, Op::Call { .. }) => self.check_preconditions(inst),
                     (Goal::Contract, Op::Return { value }) => self.check_return(block, value.expand()),
                     _ => {}
                 }
-                // A callee's promises speak of after it returns, so if they cannot be true, it does not.
+                // A callee's postconditions hold once it has returned, so if they are contradictory, it never returns.
                 let never = function
                     .next_inst(inst)
                     .filter(|_| matches!(function.op(inst), Op::Call { .. }))
@@ -105,7 +105,7 @@ impl Solver<'_> {
         Ok(())
     }
 
-    /// Walks the loop at `header` until every guess that is left in it has been upheld.
+    /// Walks the loop at `header` until every candidate that is left in it has been upheld.
     fn settle(&mut self, header: Block) {
         let is_sound = (0..ROUNDS)
             .any(|_| self.spend(1) && self.walk_from(header, Purpose::Verify(header), &mut |_| {}));

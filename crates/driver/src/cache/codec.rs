@@ -1,6 +1,6 @@
 //! Values as bytes that mean the same in any module.
 //!
-//! A handle of the module is written as a position in a table of [digests](super::catalogue), which starts the bytes.
+//! A handle of the module is written as a position in a table of [digests](super::digests), which starts the bytes.
 //! So the same bytes serve to recognise a value, by their own digest, and to make it again.
 
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Digest;
-use super::catalogue::{Catalogue, Thing};
+use super::digests::{Digests, Handle};
 
 pub(crate) trait Codec: Sized {
     fn write(&self, writer: &mut Writer);
@@ -20,24 +20,24 @@ pub(crate) trait Codec: Sized {
 }
 
 pub(crate) struct Writer<'a> {
-    pub catalogue: &'a Catalogue<'a>,
+    pub digests: &'a Digests<'a>,
     pub bytes: Vec<u8>,
-    table: Vec<(Thing, Digest)>,
-    positions: FxHashMap<Thing, u64>,
-    /// While the catalogue is being made: the globals and listed nodes that are mentioned, which have no digests yet.
-    pub edges: Option<Vec<Thing>>,
+    table: Vec<(Handle, Digest)>,
+    positions: FxHashMap<Handle, u64>,
+    /// While the digests are being made: the globals and listed nodes that are mentioned, which have no digests yet.
+    pub edges: Option<Vec<Handle>>,
     /// Whether reading will give back all that was written.
     pub is_faithful: bool,
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(catalogue: &'a Catalogue<'a>) -> Self {
+    pub fn new(digests: &'a Digests<'a>) -> Self {
         let (bytes, table, positions) = Default::default();
-        Self { catalogue, bytes, table, positions, edges: None, is_faithful: true }
+        Self { digests, bytes, table, positions, edges: None, is_faithful: true }
     }
 
     pub fn module(&self) -> &'a Module {
-        self.catalogue.module
+        self.digests.module
     }
 
     #[inline]
@@ -71,17 +71,17 @@ impl<'a> Writer<'a> {
         self
     }
 
-    pub fn thing(&mut self, thing: Thing) {
+    pub fn handle(&mut self, handle: Handle) {
         match &mut self.edges {
-            Some(edges) if thing.is_listed() => {
-                edges.push(thing);
+            Some(edges) if handle.is_listed() => {
+                edges.push(handle);
                 // No definition starts with this.
                 self.bytes.push(u8::MAX);
             }
-            Some(_) if thing.may_mention_listed() => thing.define(self),
+            Some(_) if handle.may_mention_listed() => handle.define(self),
             _ => {
-                let position = *self.positions.entry(thing).or_insert_with(|| {
-                    self.table.push((thing, self.catalogue.digest(thing)));
+                let position = *self.positions.entry(handle).or_insert_with(|| {
+                    self.table.push((handle, self.digests.digest(handle)));
                     self.table.len() as u64 - 1
                 });
                 self.number(position);
@@ -89,9 +89,9 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// The things that have been mentioned, in the order of the table.
-    pub fn things(&self) -> Vec<Thing> {
-        self.table.iter().map(|&(thing, _)| thing).collect()
+    /// The handles that have been mentioned, in the order of the table.
+    pub fn handles(&self) -> Vec<Handle> {
+        self.table.iter().map(|&(handle, _)| handle).collect()
     }
 
     /// Takes all that has been written, after its table.
@@ -107,18 +107,18 @@ impl<'a> Writer<'a> {
 
 pub(crate) struct Reader<'a> {
     pub module: &'a Module,
-    pub table: Vec<Thing>,
+    pub table: Vec<Handle>,
     rest: &'a [u8],
 }
 
 impl<'a> Reader<'a> {
     /// A reader of what [`Writer::finish`] gave.
-    pub fn new(catalogue: &Catalogue<'a>, bytes: &'a [u8]) -> Option<Self> {
+    pub fn new(digests: &Digests<'a>, bytes: &'a [u8]) -> Option<Self> {
         let (count, rest) = bytes.split_first_chunk()?;
         let (table, rest) =
             rest.split_at_checked(u32::from_le_bytes(*count) as usize * size_of::<Digest>())?;
-        let table = table.as_chunks().0.iter().map(|&digest| catalogue.find(Digest::from_le_bytes(digest)));
-        Some(Self { module: catalogue.module, table: table.collect::<Option<_>>()?, rest })
+        let table = table.as_chunks().0.iter().map(|&digest| digests.find(Digest::from_le_bytes(digest)));
+        Some(Self { module: digests.module, table: table.collect::<Option<_>>()?, rest })
     }
 
     #[inline]
@@ -158,7 +158,7 @@ impl<'a> Reader<'a> {
         self.rest.split_off(..length)
     }
 
-    pub fn thing(&mut self) -> Option<Thing> {
+    pub fn handle(&mut self) -> Option<Handle> {
         let position = self.number()? as usize;
         self.table.get(position).copied()
     }

@@ -5,8 +5,8 @@ use midge_ir::*;
 use midge_transforms::{Decision, Interface, Passing, Piece};
 use num_bigint::BigInt;
 
-use super::catalogue::Thing;
 use super::codec::{Reader, Writer};
+use super::digests::Handle;
 use crate::transcript::{Event, Transcript};
 
 structs! {
@@ -139,16 +139,16 @@ macro_rules! local_handles {
 
 local_handles!(Block, Location, LoopId, Value, Variable);
 
-macro_rules! things {
+macro_rules! handles {
     ($($ty:ty => $variant:ident),*) => {$(
-        codec!(for $ty, |&handle, writer| writer.thing(Thing::$variant(handle)), |reader| match reader.thing()? {
-            Thing::$variant(handle) => Some(handle),
+        codec!(for $ty, |&handle, writer| writer.handle(Handle::$variant(handle)), |reader| match reader.handle()? {
+            Handle::$variant(handle) => Some(handle),
             _ => None,
         });
     )*};
 }
 
-things!(AttachmentsId => Attachments, AttributesId => Attributes, Global => Global, Node => Node, SignatureId => Signature);
+handles!(AttachmentsId => Attachments, AttributesId => Attributes, Global => Global, Node => Node, SignatureId => Signature);
 
 // A body writes its constants whole, and each list after its operation.
 codec!(for Word, |_, _| (), |_| None);
@@ -221,7 +221,7 @@ fn write_type(ty: Type, writer: &mut Writer) {
     };
     writer.put(&(which << 3 | kind));
     if kind == 4 {
-        writer.thing(Thing::Type(ty));
+        writer.handle(Handle::Type(ty));
     }
 }
 
@@ -233,7 +233,7 @@ fn read_type(reader: &mut Reader) -> Option<Type> {
         (1, space) => Some(Type::pointer(space)),
         (2, format) => FloatKind::ALL.get(format as usize).copied().map(Type::float),
         (3, position) => SPECIAL_TYPES.get(position as usize).copied(),
-        _ if let Thing::Type(ty) = reader.thing()? => Some(ty),
+        _ if let Handle::Type(ty) = reader.handle()? => Some(ty),
         _ => None,
     }
 }

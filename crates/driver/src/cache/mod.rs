@@ -12,7 +12,7 @@
 mod codec;
 
 mod body;
-mod catalogue;
+mod digests;
 mod forms;
 mod store;
 
@@ -27,12 +27,12 @@ pub use store::Cache;
 
 use crate::pipeline::Phase;
 use crate::progress::Progress;
-use crate::published::{Published, View};
+use crate::results::{EarlyResult, View};
 use crate::runner::Runner;
 use crate::transcript::{Recorder, Revision, Transcript};
-use catalogue::{Catalogue, Thing};
 use codec::{Reader, Writer};
-use store::Shelf;
+use digests::{Digests, Handle};
+use store::Section;
 
 /// A hash that is long enough never to be shared by accident.
 type Digest = u128;
@@ -56,17 +56,17 @@ pub(crate) struct Tasks<'a> {
 
 struct Session<'a> {
     cache: &'a Cache,
-    catalogue: Catalogue<'a>,
+    digests: Digests<'a>,
     /// A digest of all that the tasks have in common.
     setting: Digest,
 }
 
-/// What a cache knows a result by. Without a cache it is empty.
+/// What identifies a result to the cache. Without a cache it is empty.
 #[derive(Default)]
-pub(crate) struct Stamp {
+pub(crate) struct Fingerprint {
     pub revision: Revision,
     /// The handles that the result mentions.
-    things: Vec<Thing>,
+    handles: Vec<Handle>,
 }
 
 /// A function as a task changes it.
@@ -84,9 +84,9 @@ impl<'a> Tasks<'a> {
         // These options are there to see passes run.
         let is_watched = runner.options.validate || runner.options.bisect.is_some();
         let session = runner.cache.as_deref().filter(|_| !is_watched).map(|cache| {
-            let catalogue =
-                tracing::trace_span!("pass", name = "cache").in_scope(|| Catalogue::new(module, cache));
-            let mut writer = Writer::new(&catalogue);
+            let digests =
+                tracing::trace_span!("pass", name = "cache").in_scope(|| Digests::new(module, cache));
+            let mut writer = Writer::new(&digests);
             let options = format!(
                 "{} {phase:?} {:?} {:?}",
                 env!("CARGO_PKG_VERSION"),
@@ -99,52 +99,53 @@ impl<'a> Tasks<'a> {
                 .text(module.types.layout().text().as_bytes());
             let flags = module.metadata.named.iter().find(|(name, _)| **name == *b"llvm.module.flags");
             let setting = digest(&writer.put(&module.triple).put_all(flags).finish());
-            Session { cache, catalogue, setting }
+            Session { cache, digests, setting }
         });
         Self { runner, phase, session }
     }
 
     /// Gives each early result a revision that also covers the `rounds` of decisions that have been applied to it, and
-    /// what they have made of the things that it mentions.
-    pub fn revise(&self, results: &mut [Option<Published>], rounds: &[Decisions]) {
-        let Some(Session { catalogue, .. }) = &self.session else { return };
-        results.par_iter_mut().flatten().for_each(|Published { stamp, .. }| {
+    /// what they have made of the handles that it mentions.
+    pub fn revise(&self, results: &mut [Option<EarlyResult>], rounds: &[Decisions]) {
+        let Some(Session { digests, .. }) = &self.session else { return };
+        results.par_iter_mut().flatten().for_each(|EarlyResult { fingerprint, .. }| {
             let _span = tracing::trace_span!("pass", name = "cache").entered();
-            let mut writer = Writer::new(catalogue);
-            writer.put(&stamp.revision);
-            for &thing in stamp.things.iter().filter(|thing| thing.may_mention_listed()) {
-                writer.put(&catalogue.digest(thing));
+            let mut writer = Writer::new(digests);
+            writer.put(&fingerprint.revision);
+            for &handle in fingerprint.handles.iter().filter(|handle| handle.may_mention_listed()) {
+                writer.put(&digests.digest(handle));
             }
             for decisions in rounds {
-                writer.put(&decisions.for_function(stamp.things.iter().filter_map(Thing::as_global)).0);
+                writer
+                    .put(&decisions.for_function(fingerprint.handles.iter().filter_map(Handle::as_global)).0);
             }
-            stamp.revision = digest(&writer.finish());
+            fingerprint.revision = digest(&writer.finish());
         });
     }
 
-    /// As [`Runner::run`], and gives the result's stamp too.
+    /// As [`Runner::run`], and gives the result's fingerprint too.
     pub fn run<T>(
         &self,
         mut task: Task,
         finish: impl FnOnce(&Function, &mut Context) -> T,
-    ) -> Option<(T, Stamp)> {
+    ) -> Option<(T, Fingerprint)> {
         let Some(session) = &self.session else {
             let result = self.runner.run(self.phase, task.body, task.progress, task.context, finish)?;
-            return Some((result, Stamp::default()));
+            return Some((result, Fingerprint::default()));
         };
         let span = || tracing::trace_span!("pass", name = "cache");
         let key = span().in_scope(|| session.key(&task));
-        let stamp = match span().in_scope(|| session.reuse(key, &mut task)) {
-            Some(stamp) => {
-                self.runner.ledger.entries().statistics.results_reused += 1;
-                stamp
+        let fingerprint = match span().in_scope(|| session.reuse(key, &mut task)) {
+            Some(fingerprint) => {
+                self.runner.log.entries().statistics.results_reused += 1;
+                fingerprint
             }
             None => {
                 let transcript = self.record(&mut task)?;
                 span().in_scope(|| session.keep(key, &transcript, &task))
             }
         };
-        Some((finish(task.body, task.context), stamp))
+        Some((finish(task.body, task.context), fingerprint))
     }
 
     /// Runs the passes, and notes what they ask.
@@ -161,7 +162,7 @@ impl<'a> Tasks<'a> {
 
 impl Session<'_> {
     fn key(&self, task: &Task) -> Digest {
-        let mut writer = Writer::new(&self.catalogue);
+        let mut writer = Writer::new(&self.digests);
         writer.put(&self.setting).put(task.progress).put(&task.context.contracts.given).put(&task.revision);
         writer.put(&task.context.may_defer_inlining);
         if task.revision.is_none() {
@@ -171,12 +172,12 @@ impl Session<'_> {
     }
 
     /// Does to `task` what the passes did in an earlier run, if they would do so again.
-    fn reuse(&self, key: Digest, task: &mut Task) -> Option<Stamp> {
+    fn reuse(&self, key: Digest, task: &mut Task) -> Option<Fingerprint> {
         let transcript: Transcript =
-            Reader::new(&self.catalogue, self.cache.get(Shelf::Transcripts, key)?)?.get()?;
+            Reader::new(&self.digests, self.cache.get(Section::Transcripts, key)?)?.get()?;
         let bytes =
-            self.cache.get(Shelf::Results, key).filter(|_| transcript.replay(&task.view.rehearsal()))?;
-        let mut reader = Reader::new(&self.catalogue, bytes)?;
+            self.cache.get(Section::Results, key).filter(|_| transcript.replay(&task.view.dry_run()))?;
+        let mut reader = Reader::new(&self.digests, bytes)?;
         let (body, progress) = reader.get()?;
         let (own, satisfied): (Contract, Vec<(Global, u8)>) = reader.get()?;
 
@@ -184,21 +185,23 @@ impl Session<'_> {
         (task.context.contracts.own, task.context.contracts.satisfied) =
             (own, satisfied.into_iter().collect());
         transcript.replay(task.view);
-        [Shelf::Transcripts, Shelf::Results].into_iter().for_each(|shelf| self.cache.keep(shelf, key));
-        Some(Stamp { revision: digest(bytes), things: reader.table })
+        [Section::Transcripts, Section::Results]
+            .into_iter()
+            .for_each(|section| self.cache.keep(section, key));
+        Some(Fingerprint { revision: digest(bytes), handles: reader.table })
     }
 
-    fn keep(&self, key: Digest, transcript: &Transcript, task: &Task) -> Stamp {
-        let (mut writer, contracts) = (Writer::new(&self.catalogue), &task.context.contracts);
+    fn keep(&self, key: Digest, transcript: &Transcript, task: &Task) -> Fingerprint {
+        let (mut writer, contracts) = (Writer::new(&self.digests), &task.context.contracts);
         let mut satisfied: Vec<(Global, u8)> = contracts.satisfied.clone().into_iter().collect();
         satisfied.sort_unstable();
-        let things = writer.put(task.body).put(task.progress).put(&contracts.own).put(&satisfied).things();
+        let handles = writer.put(task.body).put(task.progress).put(&contracts.own).put(&satisfied).handles();
         let bytes = writer.finish();
-        let stamp = Stamp { revision: digest(&bytes), things };
+        let fingerprint = Fingerprint { revision: digest(&bytes), handles };
         if writer.is_faithful {
-            self.cache.put(Shelf::Results, key, bytes);
-            self.cache.put(Shelf::Transcripts, key, writer.put(transcript).finish());
+            self.cache.put(Section::Results, key, bytes);
+            self.cache.put(Section::Transcripts, key, writer.put(transcript).finish());
         }
-        stamp
+        fingerprint
     }
 }

@@ -1,4 +1,4 @@
-//! The bytes that one run leaves for the next: items that each have a shelf and a key, and a checksum.
+//! The bytes that one run leaves for the next: items that each have a section and a key, and a checksum.
 
 use std::io::{self, Write};
 use std::ops::{Deref, Range};
@@ -39,8 +39,8 @@ pub struct Cache {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Shelf {
-    /// What each interned thing is, under its digest.
+pub(super) enum Section {
+    /// What each interned handle is, under its digest.
     Definitions,
     /// What a task asked, under a digest of what it started from.
     Transcripts,
@@ -50,7 +50,7 @@ pub(super) enum Shelf {
     MachineCode,
 }
 
-/// A shelf and a key.
+/// A section and a key.
 type Label = (u8, Digest);
 
 /// An item of the earlier run.
@@ -89,8 +89,9 @@ impl Cache {
         let mut items: Vec<_> =
             made.iter().map(|(label, bytes)| (label, 0, &bytes[..])).chain(kept).collect();
         items.sort_unstable_by_key(|&(label, ..)| label);
-        for (&(shelf, key), age, bytes) in items {
-            for part in [&[shelf, age][..], &key.to_le_bytes(), &(bytes.len() as u64).to_le_bytes(), bytes] {
+        for (&(section, key), age, bytes) in items {
+            for part in [&[section, age][..], &key.to_le_bytes(), &(bytes.len() as u64).to_le_bytes(), bytes]
+            {
                 checksum.update(part);
                 out.write_all(part)?;
             }
@@ -101,29 +102,29 @@ impl Cache {
     /// The machine code that was [kept](Self::keep_machine_code) for `input`, if any.
     pub fn machine_code(&self, input: &[u8]) -> Option<&[u8]> {
         let key = combine(&[self.identity, digest(input)]);
-        self.get(Shelf::MachineCode, key).inspect(|_| self.keep(Shelf::MachineCode, key))
+        self.get(Section::MachineCode, key).inspect(|_| self.keep(Section::MachineCode, key))
     }
 
     /// Keeps the `code` that a back end made for the next run. `input` must hold all that the code depends on.
     pub fn keep_machine_code(&self, input: &[u8], code: Vec<u8>) {
-        self.put(Shelf::MachineCode, combine(&[self.identity, digest(input)]), code);
+        self.put(Section::MachineCode, combine(&[self.identity, digest(input)]), code);
     }
 
     /// An item of the earlier run.
-    pub(super) fn get(&self, shelf: Shelf, key: Digest) -> Option<&[u8]> {
-        Some(&self.earlier[self.index.get(&(shelf as u8, key))?.bytes.clone()])
+    pub(super) fn get(&self, section: Section, key: Digest) -> Option<&[u8]> {
+        Some(&self.earlier[self.index.get(&(section as u8, key))?.bytes.clone()])
     }
 
     /// Keeps an item of the earlier run for the next.
-    pub(super) fn keep(&self, shelf: Shelf, key: Digest) {
-        self.index[&(shelf as u8, key)].age.store(0, Relaxed);
+    pub(super) fn keep(&self, section: Section, key: Digest) {
+        self.index[&(section as u8, key)].age.store(0, Relaxed);
     }
 
-    pub(super) fn put(&self, shelf: Shelf, key: Digest, bytes: Vec<u8>) {
-        if self.get(shelf, key) == Some(&bytes) {
-            self.keep(shelf, key);
+    pub(super) fn put(&self, section: Section, key: Digest, bytes: Vec<u8>) {
+        if self.get(section, key) == Some(&bytes) {
+            self.keep(section, key);
         } else {
-            self.made().insert((shelf as u8, key), bytes);
+            self.made().insert((section as u8, key), bytes);
         }
     }
 
@@ -137,12 +138,15 @@ fn index(saved: &[u8]) -> Option<FxHashMap<Label, Item>> {
     let (items, checksum) = saved.split_last_chunk()?;
     (digest(items) == Digest::from_le_bytes(*checksum)).then_some(())?;
     let (mut index, mut rest) = (FxHashMap::default(), items);
-    while let Some((&[shelf, age], after)) = rest.split_first_chunk() {
+    while let Some((&[section, age], after)) = rest.split_first_chunk() {
         let (key, after) = after.split_first_chunk()?;
         let (length, after) = after.split_first_chunk()?;
         rest = after.get(u64::from_le_bytes(*length) as usize..)?;
         let bytes = items.len() - after.len()..items.len() - rest.len();
-        index.insert((shelf, Digest::from_le_bytes(*key)), Item { bytes, age: age.saturating_add(1).into() });
+        index.insert(
+            (section, Digest::from_le_bytes(*key)),
+            Item { bytes, age: age.saturating_add(1).into() },
+        );
     }
     Some(index)
 }

@@ -101,7 +101,7 @@ impl Worlds {
             wave.iter().copied().filter(is_outdated).filter_map(|global| module.body(global)).collect();
         let records: Vec<_> =
             outdated.par_iter().filter_map(|source| self.run_early(module, source)).collect();
-        self.runner.ledger.check()?;
+        self.runner.log.check()?;
         for mut record in records {
             let global = record.result.body.global();
             let node = &mut self.graph.nodes[global];
@@ -148,7 +148,7 @@ impl Worlds {
         });
         let records: Vec<_> =
             outdated.par_iter().filter_map(|&global| self.run_late(module, global)).collect();
-        self.runner.ledger.check()?;
+        self.runner.log.check()?;
         let kept: Vec<_> =
             kept.into_iter().filter_map(|global| self.graph.nodes[global].late.clone()).collect();
         records.into_iter().chain(kept).for_each(|record| self.publish(record));

@@ -34,6 +34,23 @@ use crate::{
 };
 
 /// The body of a function.
+///
+/// # Replacing values
+///
+/// There are no use lists, so [`replace`](Self::replace) does not touch the users of the old value. It takes the
+/// instruction out of its block and leaves a *forwarding*, [`Op::Forward`], in its record. Until the next sweep an operand
+/// may therefore name a forwarding, and code that looks at operands calls [`resolve`](Self::resolve) first.
+///
+/// [`sweep`](Self::sweep) points every operand past the forwardings, in one scan, and frees the ids of all that was
+/// replaced or [removed](Self::remove). New values then reuse those ids, so a table that is indexed by values does not
+/// outlast a sweep. A pass sweeps once, at its end. [`compact`](Self::compact) also closes the holes among the ids.
+///
+/// # Edges and phis
+///
+/// Edges belong to blocks, and a terminator names none: [`Op::Branch`] takes its block's first edge if the condition
+/// holds, and else the second. Each end of an edge knows its position at the other end. The [sources](Self::sources) of a
+/// phi are in the order of its block's [incoming](Self::incoming) edges. Removing an edge removes its sources too, but
+/// after [adding](Self::add_edge) one, the caller must [push](Self::push_source) a source to each phi.
 #[derive(Clone)]
 pub struct Function {
     global: Global,

@@ -1,4 +1,4 @@
-//! Speculation: replaces short conditionals by straight-line code.
+//! If-conversion (Allen et al., 1983): replaces short conditionals by straight-line code with selects.
 //!
 //! Where both ways from a branch meet again at once, and the arms are cheap and harmless, both are run and the
 //! phis become selects. Where an arm only makes a second test that shares a destination with the first, as in

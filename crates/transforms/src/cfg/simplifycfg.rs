@@ -1,4 +1,4 @@
-//! Clean-up of the control-flow graph.
+//! Simplification of the control-flow graph.
 //!
 //! Joins blocks that always run together, takes edges past blocks that only jump on, and weakens terminators
 //! with edges that lead nowhere different: to the same place, to undefined behaviour, or to a landing pad that
@@ -81,7 +81,8 @@ impl Cleaner<'_> {
 
     /// Makes the edges into blocks that only jump to `join` lead straight there.
     fn bypass_forwarders(&mut self, function: &mut Function, join: Block) {
-        // If the ways into a join all come from above, none dominates it. A phi on one has no users but its phis.
+        // A forwarder does not dominate a join that has other predecessors and no back edge, so only the phis of the
+        // join can use its phis.
         let is_fork_end = function.incoming(join).len() > 1 && !self.order.is_header(function, join);
         let is_forwarder = |function: &Function, block| is_forwarder(function, block, join, is_fork_end);
         if !function.predecessors(join).any(|from| is_forwarder(function, from)) {

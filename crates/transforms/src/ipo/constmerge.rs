@@ -1,4 +1,4 @@
-//! Merging of equal constants whose addresses mean nothing.
+//! Constant merging: keeps one of the equal constants whose addresses mean nothing.
 //!
 //! A constant is compared after those that it mentions, so two records that point to equal strings are merged too.
 

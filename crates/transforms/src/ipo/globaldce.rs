@@ -1,4 +1,4 @@
-//! Removal of the functions and variables that nothing can reach.
+//! Global dead code elimination: removes the functions and variables that nothing can reach.
 //!
 //! [`Reach`] says which are needed.
 //!

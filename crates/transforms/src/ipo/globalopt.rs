@@ -1,4 +1,4 @@
-//! What is done with each global's address, and what follows if that is little.
+//! Optimisation of global variables, by how their addresses are used.
 //!
 //! A local variable that is never given a new value is a constant. One that is never read need not be written,
 //! except with a pointer, which keeps its object reachable for a leak checker. A global whose address is neither compared nor given away need not have one of its own.

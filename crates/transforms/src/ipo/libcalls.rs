@@ -1,4 +1,4 @@
-//! Library calls for which a simpler function will do: little of their result is needed, or their check cannot fail.
+//! Library call simplification: calls a simpler function where little of the result is needed, or a check cannot fail.
 
 use midge_analysis::Uses;
 use midge_ir::{

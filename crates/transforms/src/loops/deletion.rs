@@ -1,4 +1,4 @@
-//! Deletion of loops without effect.
+//! Loop deletion, with replacement of final values.
 //!
 //! A loop that only computes values, and has a trip count, is sure to end. If each value that leaves it follows a
 //! recurrence, that is computed from the trip count and the loop goes. Otherwise it is marked as making progress, so that
@@ -10,7 +10,7 @@ use midge_analysis::{Induction, Recurrence, TripCount};
 use midge_ir::{Block, EntitySet, Function, Module, Value};
 
 use super::{Hints, Shape, with_form};
-use crate::loops::common::effects::is_silent;
+use crate::loops::common::effects::has_no_effect;
 use crate::{Changed, Context, edit};
 
 /// Runs the pass.
@@ -27,7 +27,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
                 };
                 counted.contains(block) || !function.successors(block).any(is_inner_header)
             };
-            let is_counted = shape.insts(function).all(|inst| is_silent(module, function, inst))
+            let is_counted = shape.insts(function).all(|inst| has_no_effect(module, function, inst))
                 && shape.blocks.iter().all(ends)
                 && shape.exits.iter().any(|exit| induction.trip_count(function, exit.from).is_some());
             if is_counted {

@@ -1,4 +1,4 @@
-//! Loops that fill or copy memory become `memset`, `memcpy` or `memmove`.
+//! Loop idiom recognition: loops that fill or copy memory become `memset`, `memcpy` or `memmove`.
 //!
 //! A store qualifies if each iteration makes it once, next to the last, and nothing else in the loop touches the object
 //! that it writes. The emptied loop is left for [deletion](super::deletion).

@@ -1,4 +1,5 @@
-//! Counters: merges equal ones, widens narrow ones that index memory, and makes exit tests equalities.
+//! Induction variable simplification (indvars): merges equal counters, widens narrow ones that index memory, and makes
+//! exit tests equalities.
 //!
 //! All three serve the back end. With a counter as wide as an address no extension is left in the loop, and with an
 //! equality it can count down to zero, or test a pointer and drop the counter.

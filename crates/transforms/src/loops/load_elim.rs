@@ -1,4 +1,5 @@
-//! Carrying a stored value to the next iteration, which would load it again.
+//! Loop-carried load elimination, or predictive commoning (Callahan, Carr and Kennedy, 1990): keeps in a phi what one
+//! iteration stores and the next would load again.
 //!
 //! ```text
 //! for i in 1..n { a[i] = a[i − 1] + b[i] }   ⇒   t = a[0]; for i in 1..n { t += b[i]; a[i] = t }
@@ -61,7 +62,7 @@ fn find<'a>(
         let is_sure = function.block_of(store).is_some_and(|block| induction.runs_once_an_iteration(block));
         let candidate = |&load: &Value| match *function.op(load) {
             Op::Load { address, access } if access.is_plain() && function.ty(load) == function.ty(stored) => {
-                body.is_certain(load).then_some((load, address))
+                body.is_guaranteed(load).then_some((load, address))
             }
             _ => None,
         };

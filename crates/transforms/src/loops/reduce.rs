@@ -1,4 +1,5 @@
-//! Strength reduction: makes each address that moves through a loop in equal strides free to compute.
+//! Loop strength reduction (LSR; Allen, Cocke and Kennedy, 1981): makes each address that moves through a loop in equal
+//! strides free to compute.
 //!
 //! A processor adds a base, an index times 1, 2, 4 or 8, and a constant as part of an access. Addresses that need
 //! more are grouped by all but their constants. Where the stride is such a multiple of a counter's step, the group

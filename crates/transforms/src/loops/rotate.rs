@@ -1,4 +1,4 @@
-//! Rotation: turns a loop that tests first into a guard and a loop that tests last.
+//! Loop rotation, or loop inversion: turns a loop that tests first into a guard and a loop that tests last.
 //!
 //! The header is copied in front as the guard, and the original moves to the bottom. Each iteration then takes one
 //! branch instead of two, and the body is sure to run once the loop is entered, so that its loads can be hoisted.
@@ -88,7 +88,8 @@ fn last_test(function: &Function, form: &Form, shape: &Shape) -> Block {
         Op::Address { .. } => is_speculatable(function, inst),
         ref op => *op == Op::Jump,
     };
-    // Where the header's test is another one, rotating serves better than running a step in vain.
+    // A step may run in vain on the last iteration only if the loop has no other test, since rotating serves better if
+    // it has.
     let most_steps = usize::from(before.block == shape.header);
     let is_foldable = function.insts(shape.latch).nth(most_steps + 1).is_none()
         && function.insts(shape.latch).all(is_step)

@@ -1,4 +1,4 @@
-//! Unswitching: a branch on an invariant condition moves in front of its loop.
+//! Loop unswitching (Allen and Cocke, 1972): a branch on an invariant condition moves in front of its loop.
 //!
 //! What one outcome can reach of the loop is copied, and the original keeps the other outcome. If the copied outcome
 //! leaves the loop, the copy is only the start of one iteration; and if that has no effect, it all but vanishes and
@@ -12,7 +12,7 @@ use midge_ir::{Block, Function, Module, Op, Type, Value};
 use smallvec::SmallVec;
 
 use super::{Form, Hints, Shape, Transformation, with_form};
-use crate::loops::common::effects::{LoopEffects, is_silent};
+use crate::loops::common::effects::{LoopEffects, has_no_effect};
 use crate::region::{self, RegionCopy};
 use crate::size::Goal;
 use crate::{Changed, Context, edit};
@@ -68,7 +68,7 @@ fn condition_of(function: &Function, block: Block) -> Option<Value> {
 
 impl Planner<'_> {
     fn plan(&self, function: &Function) -> Option<Plan> {
-        (!self.shape.is_sprawling()).then_some(())?;
+        (!self.shape.is_huge()).then_some(())?;
         let invariant = |&block: &Block| {
             let condition = condition_of(function, block)?;
             let is_open =
@@ -111,7 +111,7 @@ impl Planner<'_> {
         !self.contains(function.outgoing(plan.block)[plan.way].block)
             && plan.copied.iter().all(|&block| {
                 (block == plan.block || function.outgoing(block).len() == 1)
-                    && function.insts(block).all(|inst| is_silent(self.module, function, inst))
+                    && function.insts(block).all(|inst| has_no_effect(self.module, function, inst))
             })
     }
 
@@ -143,7 +143,7 @@ fn unswitch(function: &mut Function, context: &Context, planner: Planner) {
         // The loop might never have branched on a condition that is poison.
         let is_safe = is_well_defined(module, function, plan.condition)
             || LoopEffects::of(module, function, planner.form, shape)
-                .is_certain(function.terminator(plan.block));
+                .is_guaranteed(function.terminator(plan.block));
         let condition = if is_safe {
             plan.condition
         } else {

@@ -1,4 +1,4 @@
-//! Conversion: makes what a front end only hints at part of the control-flow graph.
+//! Lowering of hints: makes what a front end only hints at part of the control-flow graph.
 //!
 //! A block ends after a call that cannot return, an invoke that cannot throw becomes a call, and
 //! `llvm.expect` becomes weights on the branch that it feeds. So does a call to a `cold` function, on the branches

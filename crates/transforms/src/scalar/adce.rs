@@ -1,4 +1,4 @@
-//! Aggressive dead code elimination, by control dependence.
+//! Aggressive dead code elimination (ADCE), by control dependence (Cytron et al., 1991).
 //!
 //! Unlike [plain elimination](crate::dce), this presumes that branches are dead too. A branch is needed only
 //! if it decides whether something that is needed runs. Any other becomes a jump to where its arms meet, so

@@ -1,4 +1,4 @@
-//! Dead code elimination.
+//! Dead code elimination (DCE).
 //!
 //! Marks what effects and terminators depend on, then deletes the rest, so dead cycles of phis go too.
 //! A write to a stack slot, or a marker of its lifetime, is needed only if the slot is. Checked arithmetic of which only

@@ -1,4 +1,5 @@
-//! Phis that differ only in name, because they feed each other around a loop.
+//! Optimistic global value numbering of phis (Simpson's RPO algorithm, 1996). It merges the phis that are equal only
+//! because they feed each other around a loop.
 //!
 //! ```text
 //!   a = phi(x, c)    b = phi(x, d)        c = phi(a, y)    d = phi(b, y)

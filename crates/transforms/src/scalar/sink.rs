@@ -1,4 +1,4 @@
-//! Sinking: moves an instruction down to the one block that uses it.
+//! Code sinking: moves an instruction down to the one block that uses it.
 //!
 //! The other ways from a branch then no longer pay for it, and the back end, which selects instructions a block
 //! at a time, sees it beside its users. Blocks and instructions are visited last to first, so whole expressions move.

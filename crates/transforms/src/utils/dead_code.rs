@@ -22,7 +22,7 @@ pub(crate) struct Marks {
     work: Vec<Value>,
     /// From each slot, a chain of the instructions that are needed once it is. Empty if there are none at all.
     dependants: Vec<PackedOption<Value>>,
-    /// The needed halves of checked operations, each with what computes it alone.
+    /// The needed results and overflow flags of checked arithmetic, each with the operation that computes it alone.
     halves: Vec<(Value, Op)>,
     /// For each of those operations, which half was needed first.
     first_half: FxHashMap<Value, u32>,

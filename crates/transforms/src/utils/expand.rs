@@ -1,4 +1,5 @@
-//! Turning what the [induction analysis](midge_analysis::Induction) finds into instructions.
+//! Making simplified instructions, above all for what the [induction analysis](midge_analysis::Induction) finds, as
+//! LLVM's `SCEVExpander` does.
 //!
 //! The instructions carry no flags, so they can run anywhere that their terms are defined, and are poison only if a
 //! term is.

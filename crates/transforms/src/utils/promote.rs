@@ -1,4 +1,4 @@
-//! Promotion of stack slots to SSA values.
+//! Promotion of stack slots to SSA values, which is the algorithm of [`mem2reg`](crate::mem2reg).
 //!
 //! A slot qualifies if it is only loaded and stored, whole and as one type. One walk gathers each slot's
 //! accesses; a load that follows a store in its block takes that value, and the [SSA builder](crate::ssa_builder)

@@ -9,7 +9,7 @@ use midge_ir::{Block, CastOp, Facts, Function, Int, Op, Predecessor, Predicate, 
 const DEPTH: u32 = 4;
 /// How many blocks before the edge have their tests looked at.
 const LONGEST_WAY: usize = 3;
-/// A switch with more cases than this teaches its default nothing.
+/// The default of a switch with more cases than this gets no facts from them.
 const MOST_CASES: usize = 16;
 
 /// The incoming edge number `at` of `block`.
@@ -67,7 +67,8 @@ impl Edge<'_> {
             [only] => Some(only),
             _ => None,
         };
-        // A check whose failure rejoins the code is left whole for the prover, which would have more ways to follow.
+        // Threading past a check whose failure rejoins the code would duplicate paths, and the prover would then have
+        // more cases to consider.
         let rejoins = |to| is_failure(function, to) && !gives_up(function, to);
         let is_check =
             function.outgoing(self.block).len() == 2 && function.successors(self.block).any(rejoins);

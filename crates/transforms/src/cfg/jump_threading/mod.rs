@@ -1,4 +1,4 @@
-//! Jump threading: takes an edge past a test whose outcome that edge decides.
+//! Jump threading (Mueller and Whalley, 1995): takes an edge past a test whose outcome that edge decides.
 //!
 //! A short block that branches on a phi of constants, or on what was tested just before, is copied for the edges that
 //! bring each outcome, and the copy jumps straight to that outcome's destination. This is what dissolves the
@@ -58,7 +58,8 @@ fn cut_impossible_edges(function: &mut Function, context: &mut Context) -> Chang
     }
     let (order, start) = (context.analyses.order(function), function.graph_version().clone());
     for (edge, block) in impossible {
-        // Along a back edge, a phi's source belongs to the round before. And two assumptions may condemn one edge.
+        // A back edge is left alone, since a phi's source there belongs to the previous iteration. An edge is listed
+        // twice if two assumptions rule it out.
         if order.position(edge.block) < order.position(block)
             && function.outgoing(edge.block)[edge.index as usize].block == block
         {

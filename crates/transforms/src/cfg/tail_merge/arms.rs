@@ -152,8 +152,8 @@ impl Sinker<'_> {
         Some(())
     }
 
-    /// The position and values of the operand in which `insts` differ, if any. There is no answer if a phi
-    /// cannot make up for their differences, or would cost more than it saves.
+    /// The position and values of the operand in which `insts` differ, or `Some(None)` if they do not differ. `None`
+    /// means that a phi cannot make up for their differences, or would cost more than it saves.
     fn varying_operand(&self, function: &Function, insts: &[Value]) -> Option<Option<(usize, Arms)>> {
         let rows: SmallVec<[_; 4]> = insts.iter().map(|&inst| operands(function, inst)).collect();
         rows.iter().all(|row| row.len() == rows[0].len()).then_some(())?;

@@ -1,4 +1,4 @@
-//! Passes that keep one copy of code that stands in several places.
+//! Tail merging, or cross-jumping, and code hoisting: keeps one copy of code that stands on several paths.
 //!
 //! [`merge_blocks`] merges whole blocks. [`merge_arms`] moves what the arms of a conditional have in common to before the
 //! branch or to after the join.

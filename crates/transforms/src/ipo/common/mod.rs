@@ -27,7 +27,7 @@ pub use new_globals::NewGlobals;
 use crate::Changed;
 
 /// What has been decided about the globals of a module. Each method that adds to it also changes the module, whose
-/// bodies are then out of date until their [for_function](Self::for_function) have been applied.
+/// bodies are then out of date until their [decisions](Self::for_function) have been applied.
 #[derive(Default)]
 pub struct Decisions(pub(super) SecondaryMap<Global, Option<Decision>>);
 
@@ -52,7 +52,7 @@ impl Decisions {
         self.0.is_empty()
     }
 
-    /// The for_function of a function. `globals` are itself and those that it mentions.
+    /// The decisions that concern one function. `globals` are itself and those that it mentions.
     pub fn for_function(&self, globals: impl Iterator<Item = Global>) -> FunctionDecisions {
         let mut decided: Vec<_> = globals.filter(|&global| self.0[global].is_some()).collect();
         decided.sort_unstable();

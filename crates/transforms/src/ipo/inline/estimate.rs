@@ -14,7 +14,7 @@ use super::{CallSite, CostModel};
 /// No larger callee is examined.
 const LARGEST: usize = 300;
 
-/// What each parameter of a function would give if its argument were known.
+/// How a function uses each parameter, as far as that says what a known argument would save.
 pub(super) type ParamUses = SmallVec<[ParamUse; 6]>;
 
 #[derive(Clone, Copy, Debug)]

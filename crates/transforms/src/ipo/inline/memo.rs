@@ -18,7 +18,7 @@ impl<T> Default for Memo<T> {
     }
 }
 
-/// A memo adds nothing, so it makes no two owners differ.
+/// A memo follows from the rest of its owner, so comparisons ignore it.
 impl<T> PartialEq for Memo<T> {
     fn eq(&self, _: &Self) -> bool {
         true

@@ -9,7 +9,7 @@
 //! through only so many. Then an ordinary call stays, and an `alwaysinline` one is left to the function that ends the
 //! chain, which expands the rest from the top down.
 //!
-//! Time: O(instructions + instructions copied). Growth is capped, except for `alwaysinline`, which is a duty.
+//! Time: O(instructions + instructions copied). Growth is capped, except for `alwaysinline`, which must be honoured.
 
 mod annotate;
 mod attributes;
@@ -87,7 +87,7 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
     let mut room = GROWTH_ALLOWANCE + GROWTH_FACTOR * function.value_bound();
     let mut growth = FxHashMap::<Global, usize>::default();
     let mut nesting = Nesting::default();
-    // One call in such a function stands for as many as the function has callers.
+    // A callee does not count as called once if the function that calls it will be copied into all its own callers.
     let will_be_copied = module.function_attributes(function.signature).has(Attribute::AlwaysInline);
     let mut inliner = site::Inliner::new(module);
     let (mut changed, version) = (Changed::No, function.graph_version().clone());

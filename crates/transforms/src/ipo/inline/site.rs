@@ -63,10 +63,11 @@ impl<'a> Inliner<'a> {
             && callee.summary.returns
             && !callee.summary.grows_stack;
         let anchor = if is_straight { call } else { open_gap(caller, call) };
-        // The gap moves the caller's own slots up, and they must not be freed with the callee's.
+        // The stack is saved after the gap is opened, since that moves the caller's own slots up, and they must not be
+        // freed with the callee's.
         let stack = Type::pointer(module.types.layout().stack_space);
         let saved_stack = callee.summary.grows_stack.then(|| caller.insert_op(anchor, Op::StackSave, stack));
-        // This only keeps the place where the copy starts, until it is known which slots come alive there.
+        // A placeholder marks the start of the copy, until it is known which slots need a lifetime marker there.
         let start = caller.insert_op(anchor, Op::StackSave, Type::VOID);
         caller.move_records(call, start);
         let keeps_marks = matches!(kind, CallKind::Tail | CallKind::MustTail) && slots.is_empty();

@@ -1,7 +1,8 @@
-//! Choosing new interfaces for the functions whose calls are all known.
+//! Interprocedural constant propagation, dead argument elimination and argument promotion, for the functions whose
+//! calls are all known.
 //!
-//! Constants flow from arguments to parameters, and need flows the other way, each along the same few edges. Both
-//! start from the hopeful answer, so that a value which only goes round a recursion is found constant or dead.
+//! Constants flow from arguments to parameters, and liveness flows the other way, along the same few edges. Both
+//! analyses are optimistic, so a value that only goes round a recursion is found to be constant or dead.
 
 mod uses;
 
@@ -57,7 +58,7 @@ struct Ports<'a> {
     states: Vec<State<'a>>,
 }
 
-/// Gives new interfaces to the `candidates`, from the `uses` of all bodies.
+/// Gives new interfaces to the `candidates`, from the `uses` in all bodies.
 pub fn run(module: &mut Module, candidates: &EntitySet<Global>, uses: &[CallUses]) -> Decisions {
     let mut decisions = Decisions::default();
     let mut free = candidates.clone();

@@ -1,4 +1,4 @@
-//! The survey of what one body passes to the functions whose calls are all known, and does with its own parameters.
+//! What one body passes to the functions whose calls are all known, and how it uses its own parameters.
 
 use midge_analysis::{Passed, TargetFeatures, is_sanitised, is_speculatable, may_write};
 use midge_ir::{

@@ -1,4 +1,4 @@
-//! Tail calls: those that are the last thing that a function does.
+//! Tail call elimination. A tail call is the last thing that a function does.
 //!
 //! [`mark`] tells the back end which of them cannot touch the caller's frame, so that it may jump to the callee.
 //! [`remove_recursion`] turns those that a function makes to itself into a loop.

@@ -62,7 +62,7 @@ impl CounterTest {
     }
 }
 
-/// The counter_tests in a loop that choose something within an iteration, and not only whether there is another.
+/// The tests of counters in a loop that choose something within an iteration, and not only whether there is another.
 pub(crate) fn conditions(
     module: &Module,
     induction: &Induction,

@@ -1,4 +1,4 @@
-//! The canonical form of loops: one way in, one back edge, and exits of their own.
+//! The canonical form of loops, as LLVM's `loop-simplify` makes it: a preheader, one back edge, and dedicated exits.
 //!
 //! Making it only adds blocks, which [`tidy`](crate::simplifycfg) takes away again. It is kept until the control-flow graph
 //! changes, so a pass that follows another finds it ready.
@@ -58,7 +58,7 @@ impl Shape {
     }
 
     /// Whether it has so many blocks, as an interpreter's has, that a small saving in one iteration would not show.
-    pub(crate) fn is_sprawling(&self) -> bool {
+    pub(crate) fn is_huge(&self) -> bool {
         self.blocks.len() > 48
     }
 

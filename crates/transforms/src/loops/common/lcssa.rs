@@ -1,5 +1,5 @@
-//! Loop-closed form: a loop's values are used beyond it only by phis on its exits, so a copy of the loop has only
-//! those phis to feed.
+//! Loop-closed SSA form (LCSSA): a loop's values are used beyond it only by phis on its exits, so a copy of the loop
+//! has only those phis to feed.
 //!
 //! Time: one scan of the function, plus the [SSA builder](crate::ssa_builder) for each value that leaves a loop.
 

@@ -1,4 +1,5 @@
-//! Running a prefix of a loop's iterations in a copy, which peeling and range splitting are both made of.
+//! Running a *prefix* of a loop's remaining iterations in a copy. Peeling and range check elimination are both made of
+//! this.
 //!
 //! ```text
 //! if is_entered:

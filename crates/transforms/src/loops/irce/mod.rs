@@ -1,4 +1,5 @@
-//! Range splitting: running most of a loop in a copy that has no bounds checks and no conditions on the counter.
+//! Inductive range check elimination (IRCE), a kind of index-set splitting: runs most of a loop in a copy that has no
+//! bounds checks and no conditions on the counter.
 //!
 //! Before the loop, each comparison of a counter with a bound says for how many iterations it will keep its outcome.
 //! A copy runs as many as the least of these, without the comparisons. The original loop then runs whatever is left,

@@ -252,7 +252,7 @@ impl Planner<'_> {
         turning
     }
 
-    /// Whether the bound seems to be about where the loop ends.
+    /// Whether the counter seems to meet its bound near the last iteration.
     fn turns_late(&self, counter_test: &CounterTest, count: &TripCount) -> bool {
         let Some((gap, speed)) = counter_test.gap(self.function).zip(counter_test.speed()) else {
             return false;

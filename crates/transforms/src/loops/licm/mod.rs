@@ -1,10 +1,10 @@
-//! Invariant code motion: what gives the same result in every iteration moves to the preheader.
+//! Loop-invariant code motion (LICM): what gives the same result in every iteration moves to the preheader.
 //!
 //! Arithmetic moves from anywhere in the loop. A load moves if nothing in the loop may write there, and if it is sure to
 //! run or cannot fault. What the loop does write at a fixed address is then promoted to a value.
 //! Inner loops come first, so an instruction moves as far out as it can.
 //!
-//! Time: O(instructions); questions about aliasing have a budget for each loop. Only adds the blocks of the form.
+//! Time: O(instructions); queries_left about aliasing have a budget for each loop. Only adds the blocks of the form.
 
 mod promote;
 
@@ -20,8 +20,8 @@ use crate::loops::common::effects::LoopEffects;
 use crate::ssa_builder::SsaBuilder;
 use crate::{Changed, Context, edit};
 
-/// How many questions about aliasing a loop may ask for each of its accesses.
-const QUESTIONS_PER_ACCESS: usize = 24;
+/// How many queries_left about aliasing a loop may ask for each of its accesses.
+const QUERIES_PER_ACCESS: usize = 24;
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
@@ -32,9 +32,9 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
         for shape in &form.shapes {
             if Hints::of(module, function, shape.latch).allow(Transformation::Hoist) {
                 let body = LoopEffects::of(module, function, form, shape);
-                let questions = QUESTIONS_PER_ACCESS * body.accesses.len();
+                let queries_left = QUERIES_PER_ACCESS * body.accesses.len();
                 let mut hoister =
-                    Hoister { module, aliases: &aliases, form, shape, body, questions, speculated };
+                    Hoister { module, aliases: &aliases, form, shape, body, queries_left, speculated };
                 changed |= hoister.hoist_invariants(function);
                 if hoister.promote(function, &mut builder, &context.remarks) == Changed::Yes {
                     hoister.hoist_invariants(function);
@@ -57,8 +57,8 @@ struct Hoister<'a> {
     form: &'a Form,
     shape: &'a Shape,
     body: LoopEffects,
-    /// How many more questions about aliasing may be asked.
-    questions: usize,
+    /// How many more queries_left about aliasing may be asked.
+    queries_left: usize,
     /// The loads that now run where the program might not have made them. Their tags hold whenever their results are
     /// used, which is enough to move them out of further loops, so they keep those until the pass ends.
     speculated: &'a mut FxHashSet<Value>,
@@ -68,10 +68,10 @@ impl Hoister<'_> {
     fn hoist_invariants(&mut self, function: &mut Function) -> Changed {
         let (form, shape) = (self.form, self.shape);
         let mut hoisted = FxHashMap::<_, Value>::default();
-        // In a sprawling loop, moving what only some iterations run would cost more in registers than it saves.
+        // In a huge loop, moving what only some iterations run would cost more in registers than it saves.
         let is_worthwhile = |&&block: &_| {
             form.loops.innermost(block) == Some(shape.id)
-                && (!shape.is_sprawling() || form.dominators.dominates(block, shape.latch))
+                && (!shape.is_huge() || form.dominators.dominates(block, shape.latch))
         };
         for &block in shape.blocks.iter().filter(is_worthwhile) {
             function.edit_insts(block, |function, inst| {
@@ -112,9 +112,9 @@ impl Hoister<'_> {
                 let has_value = !matches!(function.ty(inst), Type::VOID | Type::TOKEN);
                 let is_movable =
                     has_value && effects.is_unobservable() && !effects.flags.has(Attribute::Convergent);
-                (is_movable && self.body.is_certain(inst) && sees_no_change).then_some(())
+                (is_movable && self.body.is_guaranteed(inst) && sees_no_change).then_some(())
             }
-            _ => (op.is_pure() && (is_speculatable(function, inst) || self.body.is_certain(inst)))
+            _ => (op.is_pure() && (is_speculatable(function, inst) || self.body.is_guaranteed(inst)))
                 .then_some(()),
         }
     }
@@ -139,29 +139,29 @@ impl Hoister<'_> {
     ) -> Option<()> {
         use KnownAttachment::{Align, Dereferenceable, InvariantLoad, NoUndef, NonNull, Range};
         let (metadata, attachments) = (&self.module.metadata, function.notes(load).attachments);
-        let is_certain = self.body.is_certain(load);
+        let is_guaranteed = self.body.is_guaranteed(load);
         let align =
-            if is_certain { access.align } else { self.safe_align(function, address, function.ty(load))? };
-        if !is_certain || metadata.attached(attachments, InvariantLoad).is_none() {
+            if is_guaranteed { access.align } else { self.safe_align(function, address, function.ty(load))? };
+        if !is_guaranteed || metadata.attached(attachments, InvariantLoad).is_none() {
             let extent = Extent::of_access(self.module, function, load)?;
             let aliases = self.aliases;
             self.rule_out_writers(|writer| aliases.may_clobber(function, writer, &extent))?;
         }
         function.set_op(load, Op::Load { address, access: Access::plain(align.min(access.align)) });
-        if !is_certain {
+        if !is_guaranteed {
             self.speculated.insert(load);
         }
         // A load that might not have run keeps only the promises that at worst make it poison.
         function.notes_mut(load).attachments = metadata.filter(attachments, |kind, _| match kind {
             AttachmentKind::Known(Range | NonNull | Align) => true,
-            AttachmentKind::Known(NoUndef | Dereferenceable | InvariantLoad) => is_certain,
-            _ => self.tells_apart(function, load, kind),
+            AttachmentKind::Known(NoUndef | Dereferenceable | InvariantLoad) => is_guaranteed,
+            _ => self.is_alias_metadata(function, load, kind),
         });
         Some(())
     }
 
     /// Whether `kind` is a type tag of the access `inst`, or a scope that holds throughout the function.
-    fn tells_apart(&self, function: &Function, inst: Value, kind: AttachmentKind) -> bool {
+    fn is_alias_metadata(&self, function: &Function, inst: Value, kind: AttachmentKind) -> bool {
         match kind {
             AttachmentKind::Known(kind @ (KnownAttachment::AliasScope | KnownAttachment::NoAlias)) => {
                 AliasScope::listed(&self.module.metadata, function.notes(inst).attachments, kind)
@@ -172,10 +172,11 @@ impl Hoister<'_> {
         }
     }
 
-    /// Succeeds if the budget suffices to show that no writer `interferes`. One that does is asked first next time.
+    /// Succeeds if no writer `interferes`, and the budget suffices to show that. A writer that does moves to the front,
+    /// to be tried first next time.
     fn rule_out_writers(&mut self, interferes: impl Fn(Value) -> bool) -> Option<()> {
         for at in 0..self.body.writers.len() {
-            self.questions = self.questions.checked_sub(1)?;
+            self.queries_left = self.queries_left.checked_sub(1)?;
             if interferes(self.body.writers[at]) {
                 self.body.writers[..=at].rotate_right(1);
                 return None;

@@ -1,4 +1,4 @@
-//! Promotion of memory to values, within one loop.
+//! Register promotion (Cooper and Lu, 1997): keeps memory in a value throughout one loop.
 //!
 //! Where all that may write at an invariant address are plain stores to that very address, the loop need not load from
 //! it: one load in the preheader and some phis do. If nothing else may read there either, the stores move to the exits.
@@ -43,7 +43,7 @@ impl Hoister<'_> {
         builder: &mut SsaBuilder,
         remarks: &Remarks,
     ) -> Changed {
-        if self.shape.is_sprawling() {
+        if self.shape.is_huge() {
             return Changed::No;
         }
         let mut promoted = 0;
@@ -94,9 +94,9 @@ impl Hoister<'_> {
     }
 
     fn plan(&mut self, function: &Function, cell: &Cell) -> Option<Plan> {
-        let first_load = match cell.accesses.iter().find(|&&inst| self.body.is_certain(inst)) {
+        let first_load = match cell.accesses.iter().find(|&&inst| self.body.is_guaranteed(inst)) {
             _ if !cell.accesses.iter().any(|&inst| matches!(function.op(inst), Op::Load { .. })) => None,
-            Some(&certain) => Some(align_of(function, certain)),
+            Some(&guaranteed) => Some(align_of(function, guaranteed)),
             None => Some(self.safe_align(function, cell.address, cell.ty)?),
         };
         let last_store = self.last_store(function, cell);
@@ -105,9 +105,9 @@ impl Hoister<'_> {
         }
 
         let notes = |inst| {
-            self.module
-                .metadata
-                .filter(function.notes(inst).attachments, |kind, _| self.tells_apart(function, inst, kind))
+            self.module.metadata.filter(function.notes(inst).attachments, |kind, _| {
+                self.is_alias_metadata(function, inst, kind)
+            })
         };
         let (first, aliases) = (cell.accesses[0], self.aliases);
         let extent = Extent::of_access(self.module, function, first)?;
@@ -120,8 +120,8 @@ impl Hoister<'_> {
         let is_other = |inst| !own.contains(&inst) && form.defines(function, shape, inst);
         self.rule_out_writers(|inst| is_other(inst) && aliases.may_clobber(function, inst, &extent))?;
         let last_store = last_store.filter(|&store| {
-            let left = self.questions.checked_sub(self.body.accesses.len());
-            self.questions = left.unwrap_or(0);
+            let left = self.queries_left.checked_sub(self.body.accesses.len());
+            self.queries_left = left.unwrap_or(0);
             // A write that comes before the last store is overwritten by it, as it will be at the exit.
             let mut accesses = self.body.accesses.iter().copied();
             left.is_some()
@@ -170,7 +170,7 @@ impl Hoister<'_> {
         };
         let is_sure_load = |inst| {
             matches!(function.op(inst), Op::Load { .. })
-                && self.body.is_certain(inst)
+                && self.body.is_guaranteed(inst)
                 && !self.speculated.contains(&inst)
         };
         if plan.first_load.is_some() && !is_sure_load(cell.accesses[0]) {

@@ -1,4 +1,4 @@
-//! Peeling: running the first or the last few iterations of a loop apart from the others.
+//! Loop peeling: running the first or the last few iterations of a loop apart from the others.
 //!
 //! Either way a copy of the loop runs first, counts its own iterations, and hands its values on to the original.
 //! So nothing is asked of the loop's counter or its phis, and it may have any number of exits. Only peeling the end

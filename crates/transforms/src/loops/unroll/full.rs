@@ -20,7 +20,7 @@ use crate::{Changed, Context, edit};
 
 /// The most blocks in an outer loop that may gain from becoming innermost.
 const SMALL_NEST: usize = 12;
-/// The most values in a function that its arrays alone may keep from being inlined.
+/// A function with more values than this would not be inlined even without its arrays.
 const LARGEST_CALLEE: usize = 400;
 
 /// How far a loop may be unrolled.
@@ -33,11 +33,11 @@ struct Limit {
 
 const ORDINARY: Limit = Limit { iterations: 12, size: 100 };
 /// For a loop that indexes a stack slot or a constant table by its counter.
-const REWARDING: Limit = Limit { iterations: 32, size: 250 };
+const FOR_ARRAYS: Limit = Limit { iterations: 32, size: 250 };
 /// For a loop whose hints ask for it.
 const REQUESTED: Limit = Limit { iterations: 1024, size: 8192 };
 /// How many instructions may be copied for each that the limit allows to remain.
-const WASTE: u64 = 6;
+const COPIED_PER_KEPT: u64 = 6;
 
 /// Unrolls the short innermost loops in full.
 pub fn run_full(function: &mut Function, context: &mut Context) -> Changed {
@@ -119,18 +119,18 @@ fn plan(
     let (size, iterations) = (region::size(module, function, &shape.blocks).ok()? as u64, back_edges + 1);
     let estimate = Estimate::of(module, function, form, shape);
     let can_be_scalarised = |slot| !passed.get_or_init(|| passed_objects(function)).contains(slot);
-    let indexes_slot = iterations <= REWARDING.iterations && estimate.slots.iter().any(can_be_scalarised);
+    let indexes_slot = iterations <= FOR_ARRAYS.iterations && estimate.slots.iter().any(can_be_scalarised);
     let limit = match hints.get("unroll.count") {
         Some(count) if count < iterations => return None,
         count if count.is_some() || hints.says("unroll.full") || hints.says("unroll.enable") => REQUESTED,
         _ if Goal::of(module, function) != Goal::Speed => Limit { size, ..ORDINARY },
-        _ if indexes_slot || estimate.indexes_table => REWARDING,
+        _ if indexes_slot || estimate.indexes_table => FOR_ARRAYS,
         _ => ORDINARY,
     };
     let copied = shape.insts(function).count() as u64 * iterations;
     let fits = iterations <= limit.iterations
         && estimate.size * iterations <= limit.size
-        && copied <= WASTE * limit.size;
+        && copied <= COPIED_PER_KEPT * limit.size;
     if !fits && iterations > 1 {
         context.remarks.missed(function, shape.header, || {
             format!(
@@ -139,7 +139,7 @@ fn plan(
                 estimate.size * iterations,
                 limit.iterations,
                 limit.size,
-                WASTE * limit.size,
+                COPIED_PER_KEPT * limit.size,
             )
         });
     }

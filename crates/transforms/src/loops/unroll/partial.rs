@@ -18,9 +18,9 @@ use crate::{Changed, Context, edit};
 /// The number of copies, unless a hint gives it.
 const USUAL_FACTOR: u64 = 4;
 /// Without a hint, the most instructions in all the copies.
-const UNASKED_BUDGET: usize = 36;
+const UNHINTED_BUDGET: usize = 36;
 /// In a function with more candidates than this, few can be hot, and only hints count.
-const MOST_UNASKED: usize = 128;
+const MOST_UNHINTED: usize = 128;
 /// The most instructions that a hint may ask for.
 const MOST_INSTRUCTIONS: u64 = 4096;
 
@@ -34,7 +34,7 @@ pub fn run_partial(function: &mut Function, context: &mut Context) -> Changed {
     with_form(function, context, |function, context, form| {
         let module = context.module;
         let plans = form.close_planned(function, |function, shape| {
-            let is_wanted = candidates <= MOST_UNASKED
+            let is_wanted = candidates <= MOST_UNHINTED
                 || asked_factor(&Hints::of(module, function, shape.latch)).is_some();
             if is_wanted { plan(function, module, form, shape) } else { None }
         });
@@ -65,7 +65,7 @@ fn factor_for(function: &Function, module: &Module, latch: Block) -> Option<u64>
     (is_whole_loop && hints.allow_growth(function, Transformation::RuntimeUnroll)).then_some(())?;
     let size =
         region::size(module, function, &[latch]).ok().filter(|_| !function.insts(latch).any(is_call))?;
-    [USUAL_FACTOR, 2].into_iter().find(|&factor| factor as usize * size <= UNASKED_BUDGET)
+    [USUAL_FACTOR, 2].into_iter().find(|&factor| factor as usize * size <= UNHINTED_BUDGET)
 }
 
 /// The latch's trip count, and the number of copies.

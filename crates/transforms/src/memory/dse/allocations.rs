@@ -1,7 +1,7 @@
 //! Removal of heap allocations that are only written, compared with null and freed.
 //!
-//! Such an allocation is taken to have succeeded. [Load removal](crate::load_pre) comes first, and is what leaves a
-//! short-lived object unread.
+//! Such an allocation is assumed to have succeeded. It is [load elimination](crate::load_pre) that leaves a short-lived
+//! object unread.
 //!
 //! Time: O(instructions + operands). Only removes edges.
 

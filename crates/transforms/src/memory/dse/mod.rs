@@ -1,4 +1,5 @@
-//! Removal of writes that are overwritten, or whose object dies, before anything reads them.
+//! Dead store elimination (DSE): removes the writes that are overwritten, or whose object dies, before anything reads
+//! them, and then the heap allocations that are never read.
 //!
 //! Blocks are visited last to first, each from its end, with a short list of the bytes that are *dead*: sure to be
 //! overwritten or freed before they are read. A block starts with what is dead in all its successors, and with
@@ -40,7 +41,8 @@ fn remove_dead_stores(function: &mut Function, context: &mut Context) -> Changed
             next = function.previous_inst(inst);
             visit(function, module, &aliases, inst, &mut dead);
         }
-        // The end of a whole object is followed no further: for slots, that is the business of another pass.
+        // That a whole object is dead is not passed to the predecessors, since stack coalescing finds those writes for
+        // slots.
         dead.retain(|extent| extent.size.is_some());
         list_of[block] = lists.len()..lists.len() + dead.len();
         lists.append(&mut dead);

@@ -1,10 +1,11 @@
-//! Removal of loads whose value is known on every way in, or on all but one; and forwarding of copies.
+//! Partial redundancy elimination (PRE; Morel and Renvoise, 1979) of loads, as in LLVM's `gvn`: removes a load whose
+//! value is available on every incoming path, or on all but one. It also forwards copies.
 //!
-//! From a load, a search goes back along each path until it meets an access that shows the bytes: a store, load,
-//! fill or copy, or the birth of the object. An address that comes from a phi is translated for each edge. The
-//! findings are joined by phis. If just one edge into the load's join has none, the load moves onto that edge, which
-//! also keeps in a register what one round of a loop stores for the next. A copy from a slot that was itself
-//! copied or filled takes the original's bytes instead.
+//! From a load, a search goes back along each path until it meets a *witness*, which shows the bytes: a store, load,
+//! fill or copy, or the allocation of the object. An address that comes from a phi is translated for each edge. The
+//! values that are found are joined by phis. If just one edge into the load's join has none, the load moves onto that
+//! edge, which also keeps in a register what one round of a loop stores for the next. A copy from a slot that was
+//! itself copied or filled takes the original's bytes instead.
 //!
 //! Time: O(instructions), since each search has a budget. Splits edges, and leaves the rest of the graph alone.
 
@@ -105,7 +106,7 @@ fn run_on(function: &mut Function, context: &mut Context, reach: Reach) -> Chang
 struct Node {
     block: Block,
     extent: Extent,
-    /// None if it is what the predecessors bring.
+    /// The witness in the block, or `None` if the bytes come from its predecessors.
     contents: Option<Contents>,
     value: Option<Value>,
 }
@@ -186,7 +187,7 @@ impl Search<'_> {
                 (is_certain && missing.replace((at, there)).is_none()).then_some(())?;
             }
         }
-        // Each case of a switch would have its own part of a copied union loaded before any is chosen.
+        // In a large switch on a copied union, this would load the member of every case before any case is chosen.
         let is_copied = |node: &Node| matches!(node.contents, Some(Contents::Copied { .. }));
         if self.nodes.is_empty() || is_in_case && self.nodes.iter().any(is_copied) {
             return None;

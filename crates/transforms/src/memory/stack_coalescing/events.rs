@@ -1,4 +1,4 @@
-//! The objects that only this function can reach at first, and everything that happens to each.
+//! The objects that nothing else can reach at first, each with its *events*: its reads, writes and lifetime markers.
 
 use midge_analysis::fixed_slot_size;
 use midge_analysis::{
@@ -45,17 +45,17 @@ pub(super) struct MemoryObject {
     /// How many of its bytes are sure to exist.
     pub size: u32,
     pub align: Align,
-    /// Whether bytes that hold nothing useful may be written.
+    /// Whether it may be written where the program would not write it, as long as those bytes are dead.
     pub is_writable: bool,
     /// Whether nothing at all writes to it.
     pub is_immutable: bool,
     /// Whether its address may be compared with another.
     pub is_observed: bool,
-    /// From when on others may reach it.
+    /// The time at which its address escapes.
     pub escape: Time,
     /// In the order of their numbers.
     pub events: Vec<Event>,
-    /// Where it has moved to.
+    /// The object and offset that it has been merged into.
     pub host: Option<(ObjectId, u32)>,
 }
 
@@ -128,7 +128,7 @@ impl ObjectUses {
                 uses.objects.push(object);
             }
         }
-        // The caller reads an argument that takes writes, and only one is allowed for.
+        // The caller reads a writable argument after the return. Only one such return slot is tracked.
         let mut outputs = uses
             .objects
             .iter_mut()

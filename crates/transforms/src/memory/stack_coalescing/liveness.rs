@@ -11,16 +11,16 @@ use super::events::{Action, Event};
 /// A set of cells. It has room for two [windows](Window) side by side.
 pub(super) type Cells = u128;
 
-/// The cells in one window. One more stands for all the bytes outside it.
+/// The number of cells in one window. One more cell stands for all the bytes outside it.
 const CELLS: u32 = 63;
-/// The cells of one window, that one included.
+/// All the cells of one window, and the cell for the bytes outside it.
 pub(super) const ALL: Cells = u64::MAX as Cells;
-/// The same, without it.
+/// The cells inside one window.
 pub(super) const INSIDE: Cells = ALL >> 1;
 /// All searches together may take this many steps for each value of the function.
 const BUDGET: usize = 40;
 
-/// The stretch of an object that is looked at.
+/// The part of an object that is looked at.
 #[derive(Clone, Copy)]
 pub(super) struct Window {
     start: u32,
@@ -80,7 +80,7 @@ pub(super) struct Step {
 pub(super) struct Flow {
     /// Just after each step.
     pub after: Vec<Cells>,
-    /// Before all of them.
+    /// Before the first step.
     pub at_first: Cells,
 }
 

@@ -1,4 +1,4 @@
-//! Moving one slot, the *guest*, into a stretch of another object.
+//! Coalescing one slot with a range of bytes in another object: the test for interference, and the rewrite.
 
 use midge_analysis::Time;
 use midge_ir::{Flags, Function, KnownAttachment, LifetimeMarker, Module, Op, Value};
@@ -19,13 +19,13 @@ impl Side {
         if self == Self::Guest { Self::Host } else { Self::Guest }
     }
 
-    /// Where its cells are among those of both.
+    /// The position of its cells in a set that holds those of both objects.
     pub fn shift(self) -> u32 {
         64 * self as u32
     }
 }
 
-/// An event of one side, with the cells of the other that are live after it.
+/// An event of the guest or the host, with the cells of the other object that are live after it.
 type Entry = (Side, Event, Cells);
 
 #[derive(Clone, Copy)]
@@ -98,7 +98,7 @@ impl Plan {
             matches!(event.action, Action::Write | Action::MayWrite)
                 && !self.is_idle_copy(function, uses, event.inst)
         };
-        // Once one has escaped, it may be accessed at any moment.
+        // An object that has escaped may be accessed at any moment, so nothing may touch the other after that.
         let is_safe = |(side, event): &(Side, Event)| {
             let other = self.object(uses, side.other());
             event.action == Action::Kill
@@ -212,8 +212,8 @@ impl Plan {
         (host.escape, host.is_observed) = (host.escape.min(escape), host.is_observed || is_observed);
     }
 
-    /// Keeps the lifetime markers that do the other side no harm, if they still enclose every access; or else none.
-    /// Gives those that have to go.
+    /// Keeps the lifetime markers at which none of the other object's bytes are live, provided that they still enclose
+    /// every access, and else keeps none. Gives the markers to remove.
     fn settle_markers(
         self,
         function: &mut Function,
@@ -229,7 +229,8 @@ impl Plan {
             Some(LifetimeMarker::End) => others == 0 && side == ender && escape(side.other()) == Time::NEVER,
             None => false,
         };
-        // One cell says that an access is to come with no start before it. A start that goes counts as an access.
+        // Liveness of a single cell shows whether an access can be reached with no start of a lifetime before it. A
+        // start that is removed counts as an access.
         let step = |entry @ (_, event, _): &Entry| {
             let (starts, stays) =
                 (marker(function, event) == Some(LifetimeMarker::Start), stays(function, entry));

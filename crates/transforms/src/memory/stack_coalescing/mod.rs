@@ -1,9 +1,12 @@
-//! Merging of stack slots, and removal of the writes to them that nothing reads.
+//! Stack slot coalescing, and removal of the writes to slots that nothing reads. It does the work of LLVM's
+//! `memcpyopt`.
 //!
-//! A front end moves a value by copying it from one slot to the next. If a slot is copied as a whole to or from a
-//! part of another object, and neither is written while the other still holds something that will be read, the
-//! slot can live in that part and the copy goes. This is a register allocator's coalescing, on bytes. The *host*
-//! may be another slot, the function's return slot, an argument or a constant.
+//! A front end moves a value by copying it from one slot to the next. If a slot is copied as a whole to or from a part
+//! of another object, and neither is written while the other still holds something that will be read, the slot can live
+//! in that part and the copy goes. This is the coalescing of a register allocator (Chaitin, 1981), on bytes.
+//!
+//! The slot that moves is the *guest*. The object that it moves into is the *host*: another slot, the return slot, an
+//! argument or a constant.
 //!
 //! Time: O(instructions), since the searches for live bytes share a budget. Preserves the control-flow graph.
 

@@ -13,14 +13,16 @@ use super::merge::Side;
 /// The bytes of the host that have to be made undef.
 #[derive(Default)]
 pub(super) struct UndefFills {
-    /// Each in the place of the marker that is its instruction, unless that stays.
+    /// The fills that replace lifetime markers. Each names its marker as its instruction, and is made only if that is
+    /// removed.
     at_markers: Vec<Event>,
-    /// The start and end of those for which the function's entry is the place.
+    /// The range of bytes to fill when the function starts, if any.
     on_entry: Option<(u32, u32)>,
 }
 
 impl UndefFills {
-    /// Finds them for a `guest` at `offset` in `host`, unless one would cover bytes that the other side needs.
+    /// Finds the fills for a `guest` at `offset` in `host`, unless one would overwrite bytes that the other object
+    /// still needs.
     pub fn find(
         function: &Function,
         (guest, host, offset): (&MemoryObject, &MemoryObject, u32),

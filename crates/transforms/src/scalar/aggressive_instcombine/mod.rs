@@ -1,4 +1,4 @@
-//! Idioms: expressions that spell out what one intrinsic or one load does.
+//! Idiom recognition: finds the expressions that spell out what one intrinsic or one load does.
 //!
 //! These are rotations and funnel shifts, byte swaps, numbers loaded a byte at a time, minima, maxima, absolute
 //! values, saturating arithmetic and tests of a range. Unlike the [rules](crate::rules), they look deep into an expression, and so

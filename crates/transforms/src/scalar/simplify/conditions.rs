@@ -59,7 +59,8 @@ impl Simplifier<'_> {
     /// `op`, with constants for those of its operands whose truth is known.
     #[inline]
     pub(super) fn use_conditions(&self, function: &mut Function, inst: Value, mut op: Op) -> Op {
-        // An arm that led to undefined behaviour leaves a select and an assumption side by side.
+        // If-converting an arm that led to undefined behaviour leaves a select just before an assumption of its
+        // condition.
         if let Op::Select { condition, .. } = &mut op
             && let Some(&Op::Assume { condition: assumed }) =
                 function.next_inst(inst).map(|next| function.op(next))

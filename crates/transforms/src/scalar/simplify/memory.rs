@@ -22,20 +22,20 @@ const LONGEST_SCAN: usize = 512;
 /// How many earlier calls to the same function are compared with one.
 const MOST_CALLS: usize = 8;
 
-/// An access that showed what is at its address, or a call that showed what its callee gives.
+/// An available expression: a load or store, which shows what is at its address, or a call that only reads.
 #[derive(Clone, Copy)]
 struct Available {
     inst: Value,
     block: Block,
     /// How many writers had been listed once it had run.
     time: u32,
-    /// The one before it at the same address.
+    /// The previous entry for the same address.
     earlier: Option<u32>,
 }
 
 #[derive(Clone, Default)]
 struct BlockState {
-    /// Its stretch of the list of writers, if known.
+    /// Its range in the list of writers, if known.
     writers: Option<Range<u32>>,
     /// The last search that reached it.
     search: u32,

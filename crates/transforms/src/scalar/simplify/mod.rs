@@ -1,5 +1,6 @@
-//! The simplifier: one walk that folds constants, applies the [rules](crate::rules), numbers values, forwards
-//! loads and decides branches.
+//! The simplifier: one walk that folds constants, applies the [rules](crate::rules), forwards loads, decides branches,
+//! and removes redundant computations by dominator-based global value numbering (GVN; Briggs, Cooper and Simpson,
+//! 1997). It does the work of LLVM's `instsimplify`, `instcombine` and `early-cse`.
 //!
 //! Blocks are visited in the dominator tree's preorder, so an operand is in its final form before its users
 //! are seen. A table entry is good wherever its block dominates; one that does not never will again, so no

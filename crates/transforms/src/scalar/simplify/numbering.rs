@@ -1,4 +1,4 @@
-//! Value numbering: finding an earlier instruction that computes the same thing.
+//! Value numbering, or common subexpression elimination: finding an earlier instruction that computes the same thing.
 
 use std::hash::BuildHasher;
 

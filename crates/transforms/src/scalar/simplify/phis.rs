@@ -53,7 +53,8 @@ impl Simplifier<'_> {
         (is_available && (!has_undef || is_well_defined(self.module, function, only))).then_some(only)
     }
 
-    /// The constant that a loop's `flag` starts as, if it could only change where it has changed already.
+    /// The constant that a loop's `flag` starts as, if the flag gets another value only where a branch has found it
+    /// changed. By induction it then never changes.
     fn constant_flag(&self, function: &Function, flag: Value) -> Option<Value> {
         const NEAREST: usize = 4;
         if function.ty(flag) != Type::BOOL || function.sources(flag).len() != 2 {

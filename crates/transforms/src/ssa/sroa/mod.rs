@@ -1,4 +1,4 @@
-//! Scalar replacement of aggregates.
+//! Scalar replacement of aggregates (SROA).
 //!
 //! A stack slot whose address is used only at constant offsets is cut into pieces, wherever an access starts
 //! or ends. Each piece becomes a slot of its own, accessed whole and as one type, which

@@ -14,11 +14,11 @@ const MOST_CUTS: usize = 64;
 const WIDEST_VECTOR: u32 = 64;
 /// The widest piece, in bytes, that is held as an integer.
 const WIDEST_INTEGER: u32 = 16;
-/// A stretch that is only copied is held as machine words if it has at most this many bytes.
+/// A range that is only copied is held as machine words if it has at most this many bytes.
 const LONGEST_IN_WORDS: u32 = 16;
 const WORD: u32 = 8;
 
-/// A stretch of a slot that becomes a slot of its own.
+/// A range of bytes in a slot that becomes a slot of its own.
 #[derive(Clone, Copy)]
 pub(super) struct Piece {
     pub start: u32,
@@ -111,7 +111,7 @@ pub(super) fn plan(module: &Module, uses: &[Use]) -> Option<Vec<Piece>> {
     (affordable && !matches!(pieces[..], [Piece { form: Form::Memory, .. }])).then_some(pieces)
 }
 
-/// The stretches between the ends of accesses, ignoring ends that fall inside a rigid access.
+/// The ranges between the ends of accesses, ignoring ends that fall inside a rigid access.
 fn cut_at_boundaries<'a>(accesses: impl Iterator<Item = &'a Use>) -> Vec<Piece> {
     let mut ends: Vec<(u32, u32)> = Vec::new();
     for access in accesses {

@@ -1,4 +1,4 @@
-//! SSA construction for one variable at a time.
+//! SSA construction and updating, for one variable at a time.
 //!
 //! A variable may need a phi in each block of the iterated dominance frontier of its definitions. Those
 //! blocks and the defining ones each rule a subtree of the dominator tree, and so an interval of its

@@ -1,4 +1,5 @@
-//! Vectorising inner loops. Straight-line code is left to the [SLP vectoriser](crate::slp_vectorizer).
+//! Loop vectorisation (Allen and Kennedy, 1987) of inner loops. Straight-line code is left to the [SLP
+//! vectoriser](crate::slp_vectorizer).
 //!
 //! The loop itself stays as it is. In front of it goes a vector loop, which runs as many of the first iterations as
 //! are sure to take no exit, and then hands its counters and sums to the original. So a loop may test first or last

@@ -1,4 +1,4 @@
-//! Sorting the operands of like operations into lanes that are alike in turn.
+//! Operand reordering: swaps the operands of commutative operations, so that each column of operands is alike too.
 
 use midge_analysis::Place;
 use midge_ir::{Function, Intrinsic, Op, Value};

@@ -1,4 +1,4 @@
-//! Packing straight-line code into vectors, which is known as superword-level parallelism.
+//! Vectorisation of straight-line code, by superword-level parallelism (SLP; Larsen and Amarasinghe, 2000).
 //!
 //! A run of stores to adjacent places is one vector store, if the values can be had as a vector. They can if they are
 //! loaded from adjacent places, or computed alike from operands that can; any others are gathered lane by lane. The

@@ -4,37 +4,37 @@ use std::sync::MutexGuard;
 
 use midge_ir::Global;
 
-use crate::census::Mentions;
 use crate::per_thread::PerThread;
 use crate::progress::Progress;
+use crate::use_counts::Mentions;
 use crate::{InternalError, Statistics};
 
 /// The entries of all threads.
 #[derive(Default)]
-pub(crate) struct Ledger(PerThread<Entries>);
+pub(crate) struct TaskLog(PerThread<Entries>);
 
 #[derive(Default)]
 pub(crate) struct Entries {
     pub statistics: Statistics,
-    pub outlines: Vec<(Global, Outline)>,
+    pub read_results: Vec<(Global, ReadResult)>,
     pub errors: Vec<(Global, InternalError)>,
 }
 
 /// What the read phase has made of a function.
-pub(crate) struct Outline {
+pub(crate) struct ReadResult {
     pub progress: Progress,
     pub mentions: Mentions,
 }
 
-impl Ledger {
+impl TaskLog {
     /// The current thread's entries.
     pub fn entries(&self) -> MutexGuard<'_, Entries> {
         self.0.own()
     }
 
-    /// Takes all the outlines, in no dependable order.
-    pub fn take_outlines(&self) -> impl Iterator<Item = (Global, Outline)> {
-        self.0.all().flat_map(|mut entries| std::mem::take(&mut entries.outlines))
+    /// Takes the results of the read phase, in no dependable order.
+    pub fn take_read_results(&self) -> impl Iterator<Item = (Global, ReadResult)> {
+        self.0.all().flat_map(|mut entries| std::mem::take(&mut entries.read_results))
     }
 
     /// Fails with the error of the first function that has one.

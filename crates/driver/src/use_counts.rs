@@ -50,7 +50,7 @@ impl Mentions {
 }
 
 /// What is known of the whole module at the start of a phase.
-pub(crate) struct Census {
+pub(crate) struct UseCounts {
     /// The globals that are needed.
     pub live: EntitySet<Global>,
     /// How those use each.
@@ -69,15 +69,15 @@ struct Uses {
     is_visible: bool,
 }
 
-/// Which globals a census counts as needed.
+/// Which globals the count counts as needed.
 #[derive(Clone, Copy)]
 pub(crate) enum Keep {
     All,
     Reachable,
 }
 
-impl Census {
-    pub fn take<'a>(module: &Module, keep: Keep, mentions: impl Fn(Global) -> Option<&'a Mentions>) -> Self {
+impl UseCounts {
+    pub fn new<'a>(module: &Module, keep: Keep, mentions: impl Fn(Global) -> Option<&'a Mentions>) -> Self {
         let live = match keep {
             Keep::All => module.globals.keys().fold(EntitySet::new(), |mut all, global| {
                 all.insert(global);

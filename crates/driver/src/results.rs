@@ -10,27 +10,27 @@ use midge_ir::{EntityRef, Function, Global};
 use midge_transforms::inline::{Callee, Callees, Summary};
 use rustc_hash::FxHashMap;
 
-use crate::cache::Stamp;
-use crate::census::{Census, Mentions};
-use crate::ledger::Ledger;
+use crate::cache::Fingerprint;
 use crate::progress::Progress;
+use crate::task_log::TaskLog;
 use crate::transcript::{Revised, Revision};
+use crate::use_counts::{Mentions, UseCounts};
 
 /// A function that has been through the early phase. It never changes again.
-pub(crate) struct Published {
+pub(crate) struct EarlyResult {
     pub body: Box<Function>,
     pub summary: Summary,
     pub mentions: Mentions,
     pub progress: Progress,
-    /// For each callee with preconditions, those that this function's calls grant.
+    /// For each callee with preconditions, those that this function's calls satisfy.
     pub satisfied: FxHashMap<Global, u8>,
     pub earlier: Earlier,
-    pub stamp: Stamp,
+    pub fingerprint: Fingerprint,
 }
 
 /// The results that a function mentions and that were sure to be published before it.
 #[derive(Default)]
-pub(crate) struct Earlier(pub Vec<Arc<Published>>);
+pub(crate) struct Earlier(pub Vec<Arc<EarlyResult>>);
 
 /// A chain of calls may be too long to be dropped by recursion.
 impl Drop for Earlier {
@@ -44,46 +44,46 @@ impl Drop for Earlier {
 }
 
 /// A place for each global's result.
-pub(crate) struct Board(Vec<Mutex<Place>>);
+pub(crate) struct ResultTable(Vec<Mutex<Place>>);
 
 #[derive(Default)]
 struct Place {
-    result: Weak<Published>,
-    /// The result again, while it has claims.
-    held: Option<Arc<Published>>,
-    claims: u32,
+    result: Weak<EarlyResult>,
+    /// A strong reference to it, for as long as it has readers to come.
+    held: Option<Arc<EarlyResult>>,
+    readers: u32,
 }
 
-impl Board {
-    /// A board on which each result stays until it has been claimed as often as `claims` says.
-    pub fn new(claims: impl Iterator<Item = u32>) -> Self {
-        Self(claims.map(|claims| Mutex::new(Place { claims, ..Place::default() })).collect())
+impl ResultTable {
+    /// A table that holds each result until it has been taken as often as `readers` says.
+    pub fn new(readers: impl Iterator<Item = u32>) -> Self {
+        Self(readers.map(|readers| Mutex::new(Place { readers, ..Place::default() })).collect())
     }
 
     fn place(&self, global: Global) -> MutexGuard<'_, Place> {
         self.0[global.index()].lock().expect("no pass runs under the lock")
     }
 
-    pub fn publish(&self, result: Published) {
+    pub fn publish(&self, result: EarlyResult) {
         let mut place = self.place(result.body.global());
         let result = Arc::new(result);
         (place.result, place.held) = (Arc::downgrade(&result), Some(result));
     }
 
     /// The result for `global`, unless its task failed.
-    pub fn claim(&self, global: Global) -> Option<Arc<Published>> {
+    pub fn take(&self, global: Global) -> Option<Arc<EarlyResult>> {
         let mut place = self.place(global);
-        place.claims -= 1;
-        if place.claims == 0 { place.held.take() } else { place.held.clone() }
+        place.readers -= 1;
+        if place.readers == 0 { place.held.take() } else { place.held.clone() }
     }
 
     /// The results that are still mentioned, each under its global's index.
-    pub fn into_results(self) -> Vec<Option<Published>> {
+    pub fn into_results(self) -> Vec<Option<EarlyResult>> {
         let shared: Vec<_> =
             (0..self.0.len()).map(|index| self.place(Global::new(index)).result.upgrade()).collect();
         drop(self);
         // A result is free of other owners once those that mention it have let go, and they form no cycle.
-        let mut results: Vec<Option<Published>> = shared.iter().map(|_| None).collect();
+        let mut results: Vec<Option<EarlyResult>> = shared.iter().map(|_| None).collect();
         let mut owners = Earlier(shared.into_iter().flatten().collect());
         while let Some(result) = owners.0.pop() {
             if let Some(mut last) = Arc::into_inner(result) {
@@ -98,44 +98,48 @@ impl Board {
 
 /// The results that one task may consult.
 pub(crate) struct View<'a> {
-    census: &'a Census,
+    use_counts: &'a UseCounts,
     source: Source<'a>,
     /// Where to count the calls that are inlined.
-    ledger: Option<&'a Ledger>,
+    log: Option<&'a TaskLog>,
 }
 
 #[derive(Clone)]
 enum Source<'a> {
     /// Those that are sure to be there whatever the other threads do.
-    Guaranteed(RefCell<FxHashMap<Global, &'a Arc<Published>>>),
+    Guaranteed(RefCell<FxHashMap<Global, &'a Arc<EarlyResult>>>),
     /// Those of a phase that is over, each under its global's index.
-    Finished(&'a [Option<Published>]),
+    Finished(&'a [Option<EarlyResult>]),
 }
 
 impl<'a> View<'a> {
     /// A view of `awaited`, which grows by what those of them that are inlined mention.
-    pub fn of_guaranteed(census: &'a Census, awaited: &'a Earlier, ledger: &'a Ledger) -> Self {
+    pub fn of_guaranteed(use_counts: &'a UseCounts, awaited: &'a Earlier, log: &'a TaskLog) -> Self {
         let results = awaited.0.iter().map(|result| (result.body.global(), result)).collect();
-        Self { census, source: Source::Guaranteed(RefCell::new(results)), ledger: Some(ledger) }
+        Self { use_counts, source: Source::Guaranteed(RefCell::new(results)), log: Some(log) }
     }
 
-    pub fn of_finished(census: &'a Census, results: &'a [Option<Published>], ledger: &'a Ledger) -> Self {
-        Self { census, source: Source::Finished(results), ledger: Some(ledger) }
+    pub fn of_finished(
+        use_counts: &'a UseCounts,
+        results: &'a [Option<EarlyResult>],
+        log: &'a TaskLog,
+    ) -> Self {
+        Self { use_counts, source: Source::Finished(results), log: Some(log) }
     }
 
-    /// A copy in which inlining leaves no trace.
-    pub fn rehearsal(&self) -> Self {
-        Self { census: self.census, source: self.source.clone(), ledger: None }
+    /// A copy in which to try a transcript, without counting its inlined calls.
+    pub fn dry_run(&self) -> Self {
+        Self { use_counts: self.use_counts, source: self.source.clone(), log: None }
     }
 
-    /// A share in each of the guaranteed results that are among `mentions`.
+    /// References to those of the guaranteed results that are among `mentions`, which keep them alive.
     pub fn share(self, mentions: &Mentions) -> Earlier {
         let Source::Guaranteed(results) = self.source else { return Earlier::default() };
         let mut results = results.into_inner();
         Earlier(mentions.all().filter_map(|global| results.remove(&global).cloned()).collect())
     }
 
-    fn result(&self, global: Global) -> Option<&'a Published> {
+    fn result(&self, global: Global) -> Option<&'a EarlyResult> {
         match &self.source {
             Source::Guaranteed(results) => results.borrow().get(&global).map(|&result| &**result),
             Source::Finished(results) => results[global.index()].as_ref(),
@@ -145,12 +149,12 @@ impl<'a> View<'a> {
 
 impl Callees for View<'_> {
     fn get(&self, global: Global) -> Option<Callee<'_>> {
-        let Published { body, summary, .. } = self.result(global)?;
-        Some(Callee { body, summary, has_one_call: self.census.has_one_call(global) })
+        let EarlyResult { body, summary, .. } = self.result(global)?;
+        Some(Callee { body, summary, has_one_call: self.use_counts.has_one_call(global) })
     }
 
     fn inlined(&self, global: Global) {
-        self.ledger.iter().for_each(|ledger| ledger.entries().statistics.calls_inlined += 1);
+        self.log.iter().for_each(|log| log.entries().statistics.calls_inlined += 1);
         if let (Source::Guaranteed(results), Some(inlined)) = (&self.source, self.result(global)) {
             results
                 .borrow_mut()
@@ -161,6 +165,6 @@ impl Callees for View<'_> {
 
 impl Revised for View<'_> {
     fn revision(&self, global: Global) -> Option<Revision> {
-        Some(self.result(global)?.stamp.revision ^ Revision::from(self.census.has_one_call(global)))
+        Some(self.result(global)?.fingerprint.revision ^ Revision::from(self.use_counts.has_one_call(global)))
     }
 }

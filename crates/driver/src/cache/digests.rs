@@ -3,7 +3,7 @@
 //! Each handle is known by a digest of what it stands for, and of all that this leads to: a global's declaration and
 //! initialiser, though not its body, or a node's operands. So equal digests mean that a pass would find the same there.
 //! Globals and listed nodes can form cycles, each of which is digested as a whole. Those that are alike but not the same
-//! are told apart by their order. Interned things can be made again from their definitions, which the cache keeps.
+//! are told apart by their order. Interned handles can be made again from their definitions, which the cache keeps.
 //!
 //! Most nodes of debug information are source locations, which a body copies and no pass reads. They are left out, and
 //! known by their numbers in case a body does mention one.
@@ -19,13 +19,13 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::codec::{Reader, Writer};
-use super::store::{Cache, Shelf};
+use super::store::{Cache, Section};
 use super::{Digest, combine, digest};
 use crate::per_thread::PerThread;
 
 /// A handle of a module.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Thing {
+pub(crate) enum Handle {
     Global(Global),
     Node(Node),
     Attachments(AttachmentsId),
@@ -34,7 +34,7 @@ pub(crate) enum Thing {
     Signature(SignatureId),
 }
 
-impl Thing {
+impl Handle {
     /// Whether it has a place in the module's order, rather than being interned.
     pub fn is_listed(self) -> bool {
         matches!(self, Self::Global(_)) || matches!(self, Self::Node(node) if !node.is_inline())
@@ -63,7 +63,7 @@ impl Thing {
             },
             Self::Attachments(set) => writer.put(&1u8).put(&module.metadata.attachments[set]),
             Self::Type(ty) => {
-                writer.put(&2u8).put(module.types.compound(ty).expect("only a compound type is a thing"))
+                writer.put(&2u8).put(module.types.compound(ty).expect("only a compound type is a handle"))
             }
             Self::Attributes(set) => writer.put(&3u8).put(&module.attributes[set]),
             Self::Signature(signature) => writer.put(&4u8).put(&module.signatures[signature]),
@@ -92,121 +92,124 @@ impl Thing {
 }
 
 /// The digests of a module's handles, which hold until one of its globals changes.
-pub(crate) struct Catalogue<'a> {
+pub(crate) struct Digests<'a> {
     pub module: &'a Module,
     cache: &'a Cache,
     /// The globals, and then the listed nodes other than locations.
-    things: Vec<Thing>,
+    handles: Vec<Handle>,
     /// Where each listed node is among those.
     positions: Vec<Option<u32>>,
-    digests: Vec<Digest>,
-    listed: FxHashMap<Digest, Thing>,
+    /// The digest of each of those handles.
+    by_position: Vec<Digest>,
+    listed: FxHashMap<Digest, Handle>,
     interned: PerThread<Interned>,
 }
 
 #[derive(Default)]
 struct Interned {
-    digests: FxHashMap<Thing, Digest>,
-    things: FxHashMap<Digest, Thing>,
+    digests: FxHashMap<Handle, Digest>,
+    handles: FxHashMap<Digest, Handle>,
 }
 
-impl<'a> Catalogue<'a> {
+impl<'a> Digests<'a> {
     pub fn new(module: &'a Module, cache: &'a Cache) -> Self {
-        let mut things: Vec<_> = module.globals.keys().map(Thing::Global).collect();
+        let mut handles: Vec<_> = module.globals.keys().map(Handle::Global).collect();
         let list = |node| {
             let is_location = matches!(module.metadata.node(node), NodeData::Location(_));
-            (!is_location).then(|| things.push(Thing::Node(node))).map(|()| things.len() as u32 - 1)
+            (!is_location).then(|| handles.push(Handle::Node(node))).map(|()| handles.len() as u32 - 1)
         };
         let positions = (0..module.metadata.listed_count()).map(Node::new).map(list).collect();
-        let (count, (digests, listed, interned)) = (things.len(), Default::default());
-        let mut catalogue = Self { module, cache, things, positions, digests, listed, interned };
-        let describe = |writer: &mut Writer, thing: &Thing| {
+        let (count, (by_position, listed, interned)) = (handles.len(), Default::default());
+        let mut digests = Self { module, cache, handles, positions, by_position, listed, interned };
+        let describe = |writer: &mut Writer, handle: &Handle| {
             writer.edges = Some(Vec::new());
-            thing.define(writer);
+            handle.define(writer);
             let edges = writer.edges.take().into_iter().flatten();
             (
                 digest(&writer.finish()),
-                edges.filter_map(|thing| catalogue.position(thing).ok()).map(Global::new).collect::<Vec<_>>(),
+                edges.filter_map(|handle| digests.position(handle).ok()).map(Global::new).collect::<Vec<_>>(),
             )
         };
         let (own, edges): (Vec<_>, Vec<_>) =
-            catalogue.things.par_iter().map_init(|| Writer::new(&catalogue), describe).unzip();
-        catalogue.digests = own;
-        catalogue.listed.reserve(count);
+            digests.handles.par_iter().map_init(|| Writer::new(&digests), describe).unzip();
+        digests.by_position = own;
+        digests.listed.reserve(count);
         // The call graph finds the cycles, with positions in the place of globals.
         let graph = CallGraph::from_callees(count, |position| &edges[position.index()]);
         let (mut cycle, mut twins) = (Vec::new(), FxHashMap::default());
         for members in graph.bottom_up().chunk_by(|&a, &b| graph.component(a) == graph.component(b)) {
             members.clone_into(&mut cycle);
             cycle.sort_unstable();
-            catalogue.complete(&cycle, &edges, &mut twins);
+            digests.complete(&cycle, &edges, &mut twins);
         }
-        catalogue
+        digests
     }
 
     /// Makes the digests of a `cycle` cover what it leads to. `twins` counts the cycles that have been alike.
     fn complete(&mut self, cycle: &[Global], edges: &[Vec<Global>], twins: &mut FxHashMap<Digest, Digest>) {
         let mut whole = 0;
         for member in cycle {
-            whole = combine(&[whole, self.digests[member.index()]]);
+            whole = combine(&[whole, self.by_position[member.index()]]);
             for target in &edges[member.index()] {
-                let target =
-                    cycle.binary_search(target).map_or(self.digests[target.index()], |rank| rank as Digest);
+                let target = cycle
+                    .binary_search(target)
+                    .map_or(self.by_position[target.index()], |rank| rank as Digest);
                 whole = combine(&[whole, target]);
             }
         }
         let earlier = *twins.entry(whole).and_modify(|count| *count += 1).or_default();
         for (member, rank) in cycle.iter().zip(0..) {
             let digest = combine(&[whole, earlier, rank]);
-            self.digests[member.index()] = digest;
-            self.listed.insert(digest, self.things[member.index()]);
+            self.by_position[member.index()] = digest;
+            self.listed.insert(digest, self.handles[member.index()]);
         }
     }
 
-    /// Where `listed` is among the things, or else the location that it is.
-    fn position(&self, listed: Thing) -> Result<usize, Node> {
+    /// Where `listed` is among the handles, or else the location that it is.
+    fn position(&self, listed: Handle) -> Result<usize, Node> {
         match listed {
-            Thing::Global(global) => Ok(global.index()),
-            Thing::Node(node) => self.positions[node.index()].map(|position| position as usize).ok_or(node),
+            Handle::Global(global) => Ok(global.index()),
+            Handle::Node(node) => self.positions[node.index()].map(|position| position as usize).ok_or(node),
             _ => unreachable!("only globals and nodes are listed"),
         }
     }
 
-    pub fn digest(&self, thing: Thing) -> Digest {
-        if thing.is_listed() {
+    pub fn digest(&self, handle: Handle) -> Digest {
+        if handle.is_listed() {
             return self
-                .position(thing)
-                .map_or_else(|location| location.index() as Digest, |at| self.digests[at]);
+                .position(handle)
+                .map_or_else(|location| location.index() as Digest, |at| self.by_position[at]);
         }
-        if let Some(&known) = self.interned.own().digests.get(&thing) {
+        if let Some(&known) = self.interned.own().digests.get(&handle) {
             return known;
         }
         let mut writer = Writer::new(self);
-        thing.define(&mut writer);
+        handle.define(&mut writer);
         let definition = writer.finish();
         let digest = digest(&definition);
-        self.cache.put(Shelf::Definitions, digest, definition);
-        self.remember(thing, digest);
+        self.cache.put(Section::Definitions, digest, definition);
+        self.remember(handle, digest);
         digest
     }
 
     /// The handle that has `digest`, if this module has one or can make one.
-    pub fn find(&self, digest: Digest) -> Option<Thing> {
+    pub fn find(&self, digest: Digest) -> Option<Handle> {
         if digest < self.positions.len() as Digest {
-            return Some(Thing::Node(Node::new(digest as usize)));
+            return Some(Handle::Node(Node::new(digest as usize)));
         }
-        let known = || self.interned.own().things.get(&digest).copied();
+        let known = || self.interned.own().handles.get(&digest).copied();
         self.listed.get(&digest).copied().or_else(known).or_else(|| {
-            let thing = Thing::intern(&mut Reader::new(self, self.cache.get(Shelf::Definitions, digest)?)?)?;
-            self.cache.keep(Shelf::Definitions, digest);
-            self.remember(thing, digest);
-            Some(thing)
+            let handle =
+                Handle::intern(&mut Reader::new(self, self.cache.get(Section::Definitions, digest)?)?)?;
+            self.cache.keep(Section::Definitions, digest);
+            self.remember(handle, digest);
+            Some(handle)
         })
     }
 
-    fn remember(&self, thing: Thing, digest: Digest) {
+    fn remember(&self, handle: Handle, digest: Digest) {
         let interned = &mut *self.interned.own();
-        interned.digests.insert(thing, digest);
-        interned.things.insert(digest, thing);
+        interned.digests.insert(handle, digest);
+        interned.handles.insert(digest, handle);
     }
 }
