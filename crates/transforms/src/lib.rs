@@ -54,3 +54,9 @@ pub use ssa::*;
 use utils::{bounds_marks, budget, dead_code, expand, library, reshape, slot_variables, speculative_loads};
 pub use utils::{edit, opt_out, promote, region, remark, rules, size, ssa_builder};
 pub use vectorize::*;
+
+/// Makes a search that returns an `Option` give up unless `condition` holds, as in `require(is_safe)?`.
+#[inline]
+fn require(condition: bool) -> Option<()> {
+    condition.then_some(())
+}

@@ -130,7 +130,9 @@ impl FunctionEffects {
 
     /// Better effects, if the functions of which nothing was known call only each other. `of` gives their effects.
     pub fn through_recursion<'a>(&self, of: impl Fn(Global) -> Option<&'a Self>) -> Option<Self> {
-        (!self.unknown.is_empty()).then_some(())?;
+        if self.unknown.is_empty() {
+            return None;
+        }
         let (mut all, mut cycle, mut at) =
             (self.own, SmallVec::<[Global; LONGEST_CYCLE]>::from_slice(&self.unknown), 0);
         while let Some(&global) = cycle.get(at) {

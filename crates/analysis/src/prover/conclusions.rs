@@ -216,7 +216,9 @@ impl Solver<'_> {
 
     /// A load gives what a load through an equal pointer just did. The pointers themselves may differ in provenance.
     fn reload(&self, load: Value, address: Value) -> Option<Conclusion> {
-        (self.knowledge.equalities > 0).then_some(())?;
+        if self.knowledge.equalities == 0 {
+            return None;
+        }
         let (function, leader) = (self.function, self.leader(address));
         let earlier = function.insts_before(load).take(NEARBY);
         let is_twin = |&inst: &Value| {

@@ -78,7 +78,9 @@ impl Solver<'_> {
                 let right = operand(rhs)?;
                 let may_overshift = matches!(op, BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr)
                     && right.bounds(Signedness::Unsigned).1 >= width.into();
-                (trust == Trust::Flags || !may_overshift).then_some(())?;
+                if may_overshift && trust != Trust::Flags {
+                    return None;
+                }
                 Some(transfer::binary(op, believed(flags) | self.proven_flags(value), operand(lhs)?, right))
             }
             Op::Cast { op, flags, value } if is_resize(op) => {

@@ -107,7 +107,9 @@ fn read_value(function: &mut Function, value: Value, reader: &mut Reader) -> Opt
             }
         }
     };
-    (made == value).then_some(())?;
+    if made != value {
+        return None;
+    }
     *function.notes_mut(value) = Notes {
         location: read_part(reader, parts, LOCATION)?.into(),
         attachments: read_part(reader, parts, ATTACHMENTS)?.unwrap_or(AttachmentsId::NONE),

@@ -136,7 +136,9 @@ impl Cache {
 /// Where each item is in `saved`, if that is sound.
 fn index(saved: &[u8]) -> Option<FxHashMap<Label, Item>> {
     let (items, checksum) = saved.split_last_chunk()?;
-    (digest(items) == Digest::from_le_bytes(*checksum)).then_some(())?;
+    if digest(items) != Digest::from_le_bytes(*checksum) {
+        return None;
+    }
     let (mut index, mut rest) = (FxHashMap::default(), items);
     while let Some((&[section, age], after)) = rest.split_first_chunk() {
         let (key, after) = after.split_first_chunk()?;

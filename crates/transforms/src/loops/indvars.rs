@@ -12,7 +12,7 @@ use midge_ir::{BinaryOp, CastOp, Flags, Function, Module, Op, Predicate, Signedn
 use rustc_hash::FxHashMap;
 
 use super::{Expander, Shape, with_form};
-use crate::{Changed, Context, edit};
+use crate::{Changed, Context, edit, require};
 
 /// How many of a header's phis may be widened.
 const MOST_COUNTERS: usize = 8;
@@ -80,7 +80,7 @@ impl Counters<'_> {
         let (induction, latch) = (&self.induction, self.shape.latch);
         let test = induction.exit_test(function, latch).filter(|test| !test.stays.is_equality())?;
         let test = if induction.is_invariant(function, test.lhs) { test.swapped() } else { test };
-        (induction.is_invariant(function, test.rhs) && function.ty(test.rhs).is_int()).then_some(())?;
+        require(induction.is_invariant(function, test.rhs) && function.ty(test.rhs).is_int())?;
         let (counter, bound) =
             (induction.recurrence(function, test.lhs)?, induction.recurrence(function, test.rhs)?);
         let step = counter.step.as_constant().filter(|step| step.abs() == 1)?;

@@ -11,7 +11,7 @@ use midge_analysis::{Induction, Linear, Recurrence};
 use midge_ir::{BinaryOp, Flags, Function, Module, Op, Type, Value};
 
 use super::{Expander, Shape, with_form};
-use crate::{Changed, Context, edit};
+use crate::{Changed, Context, edit, require};
 
 /// Each group takes a register for the whole loop.
 const MOST_GROUPS: usize = 8;
@@ -89,7 +89,7 @@ impl Strides<'_> {
             let recurrence = is_costly.then(|| self.induction.recurrence(function, address)).flatten();
             let Some(recurrence) = recurrence.filter(|it| !it.is_invariant()) else { continue };
             let distance = |Group { recurrence: first, .. }: &Group| {
-                (first.base == recurrence.base && first.step == recurrence.step).then_some(())?;
+                require(first.base == recurrence.base && first.step == recurrence.step)?;
                 i32::try_from(recurrence.start.clone().minus(&first.start)?.as_constant()?).ok()
             };
             if let Some((offset, group)) = groups.iter_mut().find_map(|group| Some((distance(group)?, group)))

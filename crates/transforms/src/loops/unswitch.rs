@@ -15,7 +15,7 @@ use super::{Form, Hints, Shape, Transformation, with_form};
 use crate::loops::common::effects::{LoopEffects, has_no_effect};
 use crate::region::{self, RegionCopy};
 use crate::size::Goal;
-use crate::{Changed, Context, edit};
+use crate::{Changed, Context, edit, require};
 
 /// How many branches of a loop are considered, and how many exits may move out of it in one round.
 const MOST_BRANCHES: usize = 6;
@@ -68,7 +68,7 @@ fn condition_of(function: &Function, block: Block) -> Option<Value> {
 
 impl Planner<'_> {
     fn plan(&self, function: &Function) -> Option<Plan> {
-        (!self.shape.is_huge()).then_some(())?;
+        require(!self.shape.is_huge())?;
         let invariant = |&block: &Block| {
             let condition = condition_of(function, block)?;
             let is_open =

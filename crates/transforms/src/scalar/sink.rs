@@ -8,7 +8,7 @@
 use midge_analysis::may_write;
 use midge_ir::{Block, Function, Op, SecondaryMap, Value};
 
-use crate::{Changed, Context, edit};
+use crate::{Changed, Context, edit, require};
 
 /// How many branches an instruction may move past.
 const FURTHEST: usize = 4;
@@ -76,6 +76,6 @@ fn landing_place(function: &Function, home: Block, target: Block, reach: usize) 
     };
     let mut above = std::iter::successors(Some(target), only_predecessor).skip(1).take(reach);
     let first = function.first_inst(target).filter(|&first| !function.op(first).is_phi())?;
-    above.any(|block| block == home).then_some(())?;
+    require(above.any(|block| block == home))?;
     if function.op(first).is_pad() { function.next_inst(first) } else { Some(first) }
 }

@@ -6,6 +6,8 @@
 //!
 //! Time: O(records), and O(1) for each piece or assignment, since a slot has only so many variables.
 
+use crate::require;
+
 use std::ops::Range;
 
 use midge_ir::{
@@ -115,7 +117,7 @@ impl SlotVariable {
             let Op::Address { base, scale: 0, offset: more, .. } = *function.op(address) else { break };
             (address, offset) = (base, offset.checked_add(more.into())?);
         }
-        matches!(function.op(address), Op::Alloca { .. }).then_some(())?;
+        require(matches!(function.op(address), Op::Alloca { .. }))?;
         let mut expression = module.metadata.expression(declaration.expression.expand()?)?.clone();
         if let Some(&DwarfOperation { op: DwarfOp::PLUS_UCONST, arguments }) = expression.operations.first() {
             offset = offset.checked_add(arguments[0].try_into().ok()?)?;

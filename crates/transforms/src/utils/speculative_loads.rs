@@ -5,6 +5,8 @@
 //!
 //! Time: O(1) for each load.
 
+use crate::require;
+
 use midge_analysis::{Aliases, is_sanitised, may_write};
 use midge_ir::{Access, Function, Op, Value};
 use smallvec::SmallVec;
@@ -56,7 +58,7 @@ pub(crate) fn is_harmless(
 pub(crate) fn split(function: &mut Function, aliases: &Aliases, load: Value) -> Option<SmallVec<[Value; 4]>> {
     let Op::Load { address, access } = *function.op(load) else { return None };
     let is_choice = matches!(function.op(address), Op::Select { .. }) && function.ty(load).is_scalar();
-    (is_choice && are_all_harmless(function, aliases, load, address, DEPTH)).then_some(())?;
+    require(is_choice && are_all_harmless(function, aliases, load, address, DEPTH))?;
     let mut inserted = SmallVec::new();
     let value = load_each(function, load, (address, access), &mut inserted);
     function.replace(load, value);

@@ -137,7 +137,9 @@ impl Place {
     /// How many bytes further on `other` is, if that is fixed.
     #[inline]
     pub fn distance_to(&self, other: &Self) -> Option<i32> {
-        ((self.start, self.index) == (other.start, other.index)).then_some(())?;
+        if (self.start, self.index) != (other.start, other.index) {
+            return None;
+        }
         i32::try_from(other.offset - self.offset).ok()
     }
 }
@@ -238,7 +240,9 @@ impl Span {
             match *function.op(address) {
                 Op::Address { flags: own, base, index, scale, offset: step } => {
                     if let Some(index) = index.expand() {
-                        (function.ty(index) == Type::I64).then_some(())?;
+                        if function.ty(index) != Type::I64 {
+                            return None;
+                        }
                         let most = possible_bits(module, function, function.resolve(index));
                         reach += i128::from(most) * i128::from(scale);
                         stride = greatest_common_divisor(stride, scale);

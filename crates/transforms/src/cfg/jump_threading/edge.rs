@@ -2,6 +2,8 @@
 //!
 //! The edge decides the block's phis, and the last few tests before it may decide a comparison.
 
+use crate::require;
+
 use midge_analysis::{Comparison, Relations, constant_facts, gives_up, is_failure, transfer};
 use midge_ir::{Block, CastOp, Facts, Function, Int, Op, Predecessor, Predicate, Value, eval};
 
@@ -98,7 +100,7 @@ impl Edge<'_> {
     fn compare(&self, predicate: Predicate, lhs: Value, rhs: Value) -> Option<bool> {
         let function = self.function;
         // A value of the block itself is new, and the way knows only that of an earlier round.
-        [lhs, rhs].iter().all(|&side| function.block_of(side) != Some(self.block)).then_some(())?;
+        require([lhs, rhs].iter().all(|&side| function.block_of(side) != Some(self.block)))?;
         if predicate.is_equality() && *function.op(rhs) == Op::Zero && (lhs == rhs || (self.is_non_null)(lhs))
         {
             return Some((lhs == rhs) == (predicate == Predicate::Eq));

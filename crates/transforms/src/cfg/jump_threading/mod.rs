@@ -15,7 +15,7 @@ use midge_ir::{Block, CallKind, CastOp, EntitySet, Function, Int, Module, Op, Va
 use self::edge::Edge;
 use crate::region::{RegionCopy, Repair};
 use crate::size::Goal;
-use crate::{Changed, Context, edit, ssa_builder};
+use crate::{Changed, Context, edit, require, ssa_builder};
 
 /// How many instructions that cost something may be copied for each outcome.
 const COPY_BUDGET: usize = 6;
@@ -146,7 +146,7 @@ fn find_tests(function: &Function, module: &Module, order: &BlockOrder) -> Vec<B
 
 /// What the test that ends `block` looks at, if its incoming edge number `at` decides that.
 fn outcome(function: &Function, block: Block, at: usize, is_non_null: &dyn Fn(Value) -> bool) -> Option<Int> {
-    can_redirect(function, function.incoming(block)[at].block).then_some(())?;
+    require(can_redirect(function, function.incoming(block)[at].block))?;
     Edge { function, is_non_null, block, at }.evaluate(decider(function, block)?)
 }
 

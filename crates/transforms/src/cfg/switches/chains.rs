@@ -10,7 +10,7 @@ use midge_ir::{Block, Function, Module, Op, Predicate, Type, Value};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use crate::{Changed, edit};
+use crate::{Changed, edit, require};
 
 /// With fewer cases than this, a back end only turns a switch back into comparisons.
 const FEWEST_CASES: usize = 3;
@@ -75,7 +75,7 @@ impl Test {
     /// The test that the default leads to, if nothing else leads there and it does nothing else.
     fn next(&self, function: &Function) -> Option<Self> {
         let block = function.outgoing(self.block)[self.default].block;
-        (function.incoming(block).len() == 1 && function.label(block).is_none()).then_some(())?;
+        require(function.incoming(block).len() == 1 && function.label(block).is_none())?;
         let next = Self::of(function, block).filter(|next| next.subject == self.subject)?;
         let belongs = |inst| next.parts.contains(&inst) || function.op(inst).is_terminator();
         function.insts(block).all(belongs).then_some(next)

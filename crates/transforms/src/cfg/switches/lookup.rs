@@ -11,7 +11,7 @@ use midge_ir::{
 };
 
 use crate::expand::Expander;
-use crate::{Context, edit};
+use crate::{Context, edit, require};
 
 /// With fewer cases than this, comparisons are as quick.
 const FEWEST_CASES: usize = 3;
@@ -62,7 +62,7 @@ pub(super) fn replace(function: &mut Function, context: &Context, block: Block, 
     let position = |edge| Some(arrival(function, edge).index as usize);
     let has_default = !edit::is_dead_end(function, edges[0].block);
     let has_holes = count > labels.len() as u64;
-    (!has_default || !has_holes || reaches_join(&edges[0])).then_some(())?;
+    require(!has_default || !has_holes || reaches_join(&edges[0]))?;
     let mut rows = vec![position(edges[0]).filter(|_| has_default); count as usize];
     for (label, &edge) in labels.iter().zip(&edges[1..]) {
         rows[(label.wrapping_sub(least) & mask) as usize] = position(edge);
@@ -75,7 +75,7 @@ pub(super) fn replace(function: &mut Function, context: &Context, block: Block, 
         Some((phi, Formula::find(function, module, &column, means)?))
     };
     let formulas: Vec<_> = function.phis(join).map(formula).collect::<Option<_>>()?;
-    function.loop_id(block).is_none().then_some(())?;
+    require(function.loop_id(block).is_none())?;
     context
         .remarks
         .done(function, switch, || format!("replaced a switch of {} cases by a lookup", labels.len()));
@@ -142,9 +142,9 @@ impl Formula {
         let arithmetic =
             |numbers: Vec<_>| Self::linear(&numbers, ty).or_else(|| Self::packed(module, &numbers));
         numbers.and_then(arithmetic).or_else(|| {
-            (means == Means::Tables && ty.is_scalar()).then_some(())?;
+            require(means == Means::Tables && ty.is_scalar())?;
             let entries: Vec<_> = column.iter().map(entry).collect::<Option<_>>()?;
-            entries.iter().all(|entry| is_fixed_on_loading(module, entry)).then_some(())?;
+            require(entries.iter().all(|entry| is_fixed_on_loading(module, entry)))?;
             Some(Self::Table(eval::aggregate(
                 &module.types,
                 module.types.vector(ty, entries.len() as u32),

@@ -5,7 +5,7 @@
 
 use midge_ir::{Access, Constant, Flags, Function, Module, Op, Predicate, Type, Value, eval};
 
-use crate::edit;
+use crate::{edit, require};
 
 /// A lookup in a constant vector that can be a load from an array instead.
 #[derive(Debug)]
@@ -43,7 +43,7 @@ impl Table {
         };
         let (vector, count) = (function.as_constant(vector)?, function.as_u64(rhs)?);
         let is_index = lhs == index && function.ty(index) == types.index_type(Type::POINTER);
-        (is_index && types.member_count(vector.ty) == Some(count)).then_some(())?;
+        require(is_index && types.member_count(vector.ty) == Some(count))?;
         let entries = (0..count).map(|at| vector.member(types, at)).collect::<Option<_>>()?;
         let contents = eval::aggregate(types, types.array(function.ty(lookup), count), entries);
         Some(Self { lookup, assumption, contents })

@@ -5,7 +5,7 @@ use midge_ir::Predicate::{Eq, Ugt, Ult};
 use midge_ir::Signedness::{Signed, Unsigned};
 use midge_ir::{Block, Function, Intrinsic, Op, Type};
 
-use crate::edit;
+use crate::{edit, require};
 
 /// Replaces the terminator of `block`, if it is such a switch.
 pub(super) fn split(function: &mut Function, block: Block) -> Option<()> {
@@ -17,7 +17,7 @@ pub(super) fn split(function: &mut Function, block: Block) -> Option<()> {
         _ => return None,
     };
     let is_plain = function.outgoing(block).iter().all(|edge| edge.weight == 0);
-    (is_plain && function.loop_id(block).is_none()).then_some(())?;
+    require(is_plain && function.loop_id(block).is_none())?;
     let edges = [-1, 0, 1].map(|order| {
         let order = function.int(function.ty(value), order);
         edit::edge_taken(function, &switch, order).expect("the operand is a constant")
@@ -30,7 +30,7 @@ pub(super) fn split(function: &mut Function, block: Block) -> Option<()> {
         [on_less, _, on_greater] if on_less == on_greater => (&[(Eq, equal)], less),
         _ => (&[(Ult, less), (Ugt, greater)], equal),
     };
-    (tests[0].1 != otherwise).then_some(())?;
+    require(tests[0].1 != otherwise)?;
 
     // Each way out gets a block without phis. Each test goes on a new piece of the edge to the last.
     let ways: Vec<_> =

@@ -10,7 +10,7 @@ use midge_ir::{Attribute, Block, Function, Module, Op, SecondaryMap, Type, Value
 use smallvec::SmallVec;
 
 use super::{may_be_shared, operands, shape, unify};
-use crate::{Changed, Context, edit};
+use crate::{Changed, Context, edit, require};
 
 /// How many instructions that stay may be passed in each arm, in search of some to hoist.
 const WINDOW: usize = 4;
@@ -124,14 +124,14 @@ impl Sinker<'_> {
             return None;
         }
         let varying = self.varying_operand(function, &insts)?;
-        function.phis(join).nth(MOST_PHIS).is_none().then_some(())?;
+        require(function.phis(join).nth(MOST_PHIS).is_none())?;
         let gathers = |&phi: &Value| {
             function.sources(phi).iter().map(|&source| function.resolve(source)).eq(insts.iter().copied())
         };
         let result = function.phis(join).find(gathers);
         if function.ty(kept) != Type::VOID {
             let uses = self.uses.get_or_insert_with(|| count_uses(function));
-            insts.iter().all(|&inst| uses[inst] == u32::from(result.is_some())).then_some(())?;
+            require(insts.iter().all(|&inst| uses[inst] == u32::from(result.is_some())))?;
             uses[kept] = result.map_or(0, |phi| uses[phi]);
         }
 
@@ -156,7 +156,7 @@ impl Sinker<'_> {
     /// means that a phi cannot make up for their differences, or would cost more than it saves.
     fn varying_operand(&self, function: &Function, insts: &[Value]) -> Option<Option<(usize, Arms)>> {
         let rows: SmallVec<[_; 4]> = insts.iter().map(|&inst| operands(function, inst)).collect();
-        rows.iter().all(|row| row.len() == rows[0].len()).then_some(())?;
+        require(rows.iter().all(|row| row.len() == rows[0].len()))?;
         let mut differing = (0..rows[0].len()).filter(|&at| rows.iter().any(|row| row[at] != rows[0][at]));
         let Some(position) = differing.next() else { return Some(None) };
         let sources: Arms = rows.iter().map(|row| row[position]).collect();

@@ -1,5 +1,7 @@
 //! What each counter counts, and how an lcov file says so.
 
+use crate::require;
+
 use std::collections::BTreeMap;
 
 use midge_ir::{Function, LocationData, Module, Node, SourceFile};
@@ -34,7 +36,7 @@ impl Table {
 
     /// The counter of the line at `location`, if it names one.
     pub fn line(&mut self, module: &Module, location: &LocationData) -> Option<Counter> {
-        (location.line != 0).then_some(())?;
+        require(location.line != 0)?;
         self.counter(module, location.scope, Counted::Line(location.line))
     }
 

@@ -11,7 +11,7 @@ use midge_ir::{
 };
 
 use super::{Frame, TailCall};
-use crate::{Changed, Context, edit};
+use crate::{Changed, Context, edit, require};
 
 /// A call that can become a jump.
 struct Site {
@@ -50,7 +50,7 @@ impl Site {
         };
         let (site, own) = (&module.signatures[signature], &module.signatures[function.signature]);
         let is_to_self = function.as_global(callee) == Some(function.global());
-        (is_to_self && (site.ty, &site.convention) == (own.ty, &own.convention)).then_some(())?;
+        require(is_to_self && (site.ty, &site.convention) == (own.ty, &own.convention))?;
         // Whatever else follows the call must be able to do without it.
         let mut users = function.insts_from(call).skip(1).filter(|&inst| {
             let mut uses_call = false;

@@ -4,7 +4,7 @@
 //! run or cannot fault. What the loop does write at a fixed address is then promoted to a value.
 //! Inner loops come first, so an instruction moves as far out as it can.
 //!
-//! Time: O(instructions); queries_left about aliasing have a budget for each loop. Only adds the blocks of the form.
+//! Time: O(instructions); queries about aliasing have a budget for each loop. Only adds the blocks of the form.
 
 mod promote;
 
@@ -18,9 +18,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Form, Hints, Shape, Transformation, with_form};
 use crate::loops::common::effects::LoopEffects;
 use crate::ssa_builder::SsaBuilder;
-use crate::{Changed, Context, edit};
+use crate::{Changed, Context, edit, require};
 
-/// How many queries_left about aliasing a loop may ask for each of its accesses.
+/// How many queries about aliasing a loop may ask for each of its accesses.
 const QUERIES_PER_ACCESS: usize = 24;
 
 /// Runs the pass.
@@ -57,7 +57,7 @@ struct Hoister<'a> {
     form: &'a Form,
     shape: &'a Shape,
     body: LoopEffects,
-    /// How many more queries_left about aliasing may be asked.
+    /// How many more queries about aliasing may be asked.
     queries_left: usize,
     /// The loads that now run where the program might not have made them. Their tags hold whenever their results are
     /// used, which is enough to move them out of further loops, so they keep those until the pass ends.
@@ -101,7 +101,7 @@ impl Hoister<'_> {
         }
         let mut is_invariant = true;
         function.for_each_operand(inst, |operand| is_invariant &= self.is_invariant(function, operand));
-        is_invariant.then_some(())?;
+        require(is_invariant)?;
         match op {
             Op::Load { address, access } if access.is_plain() => {
                 self.prepare_load(function, inst, address, access)

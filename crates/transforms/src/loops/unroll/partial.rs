@@ -13,7 +13,7 @@ use midge_ir::{BinaryOp, Block, Function, Module, Op, Predecessor, Predicate, Si
 
 use crate::loops::{Form, Hints, Shape, Transformation, with_form};
 use crate::region::{self, RegionCopy};
-use crate::{Changed, Context, edit};
+use crate::{Changed, Context, edit, require};
 
 /// The number of copies, unless a hint gives it.
 const USUAL_FACTOR: u64 = 4;
@@ -56,13 +56,13 @@ fn asked_factor(hints: &Hints) -> Option<u64> {
 /// The number of copies that a loop should get, if `latch` closes one.
 fn factor_for(function: &Function, module: &Module, latch: Block) -> Option<u64> {
     let is_whole_loop = function.successors(latch).any(|to| to == latch);
-    (is_whole_loop || function.loop_id(latch).is_some()).then_some(())?;
+    require(is_whole_loop || function.loop_id(latch).is_some())?;
     let hints = Hints::of(module, function, latch);
     if let asked @ Some(_) = asked_factor(&hints) {
         return asked.filter(|_| hints.allow(Transformation::RuntimeUnroll));
     }
     let is_call = |inst| matches!(function.op(inst), Op::Call { .. } | Op::Copy { .. } | Op::Fill { .. });
-    (is_whole_loop && hints.allow_growth(function, Transformation::RuntimeUnroll)).then_some(())?;
+    require(is_whole_loop && hints.allow_growth(function, Transformation::RuntimeUnroll))?;
     let size =
         region::size(module, function, &[latch]).ok().filter(|_| !function.insts(latch).any(is_call))?;
     [USUAL_FACTOR, 2].into_iter().find(|&factor| factor as usize * size <= UNHINTED_BUDGET)

@@ -21,7 +21,7 @@ use smallvec::SmallVec;
 use self::contents::{Contents, drop_promises, step};
 use self::index::{Finding, MemoryIndex};
 use crate::rules::Rewriter;
-use crate::{Changed, Context, edit, ssa_builder};
+use crate::{Changed, Context, edit, require, ssa_builder};
 
 /// How many blocks and operations one search may look at.
 const BUDGET: u32 = 160;
@@ -162,7 +162,7 @@ impl Search<'_> {
                 Lookup::Transparent => passed.push(range),
             }
             let &[edge] = function.incoming(block) else { break };
-            (translate(function, block, 0, &extent)?.place == extent.place).then_some(())?;
+            require(translate(function, block, 0, &extent)?.place == extent.place)?;
             is_certain &= function.outgoing(edge.block).len() == 1;
             is_in_case |= function.outgoing(edge.block).len() > FEW_CASES;
             (block, range) = (edge.block, self.index.range(edge.block));
@@ -184,7 +184,7 @@ impl Search<'_> {
             }
             if !is_found {
                 self.nodes.truncate(explored);
-                (is_certain && missing.replace((at, there)).is_none()).then_some(())?;
+                require(is_certain && missing.replace((at, there)).is_none())?;
             }
         }
         // In a large switch on a copied union, this would load the member of every case before any case is chosen.
@@ -194,7 +194,7 @@ impl Search<'_> {
         }
         let moved = match missing {
             Some((at, there)) => {
-                passed.into_iter().all(|range| self.index.is_passed_through(function, range)).then_some(())?;
+                require(passed.into_iter().all(|range| self.index.is_passed_through(function, range)))?;
                 Some((at, self.load_on_edge(function, load, block, at, &there)?))
             }
             None => None,
@@ -293,8 +293,10 @@ impl Search<'_> {
             return None;
         };
         let (pointer, offset) = (function.ty(original), i32::try_from(extent.place.offset).ok()?);
-        (!self.order.is_retreating(edge.block, join) && !function.op(function.first_non_phi(join)).is_pad())
-            .then_some(())?;
+        require(
+            !self.order.is_retreating(edge.block, join)
+                && !function.op(function.first_non_phi(join)).is_pad(),
+        )?;
         let home = match function.op(function.terminator(edge.block)) {
             Op::Jump => edge.block,
             Op::Branch { .. } | Op::Switch { .. } | Op::Call { kind: CallKind::Invoke, .. } => {
@@ -392,7 +394,7 @@ impl Search<'_> {
         let Op::Copy { destination, source, length, destination_align, .. } = *function.op(copy) else {
             return None;
         };
-        is_in_slot(function, source).then_some(())?;
+        require(is_in_slot(function, source))?;
         let size = function.as_u64(function.resolve(length))?;
         let read = Extent::new(function, source, Some(size));
         self.index.budget = BUDGET;
@@ -422,7 +424,7 @@ impl Search<'_> {
                 let mut between =
                     passed.into_iter().flatten().map(|position| self.index.inst(position)).chain([witness]);
                 let aliases = &self.index.aliases;
-                between.all(|inst| !aliases.may_clobber(function, inst, &bytes)).then_some(())?;
+                require(between.all(|inst| !aliases.may_clobber(function, inst, &bytes)))?;
                 let may_overlap = aliases.may_clobber(function, copy, &bytes);
                 let overlap = if may_overlap { Overlap::Allowed } else { Overlap::Forbidden };
                 let (source, source_align) =

@@ -1,5 +1,7 @@
 //! The objects that nothing else can reach at first, each with its *events*: its reads, writes and lifetime markers.
 
+use crate::require;
+
 use midge_analysis::fixed_slot_size;
 use midge_analysis::{
     Capture, PointerUse, Time, Timeline, for_each_pointer_use, returns_twice, stated_align,
@@ -73,7 +75,7 @@ impl MemoryObject {
                 let (role, size) =
                     attributes.pointee.map(|(role, ty)| (role, module.types.size(ty).unwrap_or(0))).unzip();
                 let has = |attribute| attributes.has(attribute);
-                (has(Attribute::NoAlias) || role == Some(PointeeRole::ByValue)).then_some(())?;
+                require(has(Attribute::NoAlias) || role == Some(PointeeRole::ByValue))?;
                 let is_writable = has(Attribute::Writable) && has(Attribute::DeadOnUnwind);
                 (
                     attributes.dereferenceable.max(size.unwrap_or(0)),

@@ -6,7 +6,7 @@ use midge_ir::{Flags, Function, KnownAttachment, LifetimeMarker, Module, Op, Val
 use super::events::{Action, Event, MemoryObject, ObjectId, ObjectUses, marker};
 use super::liveness::{ALL, Cells, INSIDE, Liveness, Step, Window};
 use super::undef::UndefFills;
-use crate::edit;
+use crate::{edit, require};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Side {
@@ -106,7 +106,7 @@ impl Plan {
                 || (event.time < other.escape || other.is_immutable)
                     && (*side == Side::Host || host.is_writable || !writes(event))
         };
-        events.iter().all(is_safe).then_some(())?;
+        require(events.iter().all(is_safe))?;
 
         let step = |(side, event): &(Side, Event)| {
             let step = window(*side).step(event);

@@ -9,6 +9,7 @@ use midge_ir::{Align, Flags, Function, LifetimeMarker, Module, Op, Type, Value};
 use super::events::{Action, Event, MemoryObject, marker};
 use super::liveness::{ALL, Flow, INSIDE};
 use super::merge::Side;
+use crate::require;
 
 /// The bytes of the host that have to be made undef.
 #[derive(Default)]
@@ -31,7 +32,7 @@ impl UndefFills {
     ) -> Option<Self> {
         let (mut undef, end) = (Self::default(), offset + guest.size);
         if !host.is_slot(function) && flow.at_first & INSIDE != 0 {
-            (host.is_writable && flow.at_first >> Side::Host.shift() & INSIDE == 0).then_some(())?;
+            require(host.is_writable && flow.at_first >> Side::Host.shift() & INSIDE == 0)?;
             undef.on_entry = Some((offset, end));
         }
         let first_write = |object: &MemoryObject| {
@@ -51,7 +52,7 @@ impl UndefFills {
             };
             if own & INSIDE != 0 && host_written.min(guest_written) <= event.time {
                 let escape = if side == Side::Guest { host.escape } else { guest.escape };
-                (host.is_writable && others & INSIDE == 0 && event.time < escape).then_some(())?;
+                require(host.is_writable && others & INSIDE == 0 && event.time < escape)?;
                 clear(offset, end)?;
             }
             if side == Side::Host && own & !INSIDE != 0 && host_written <= event.time {

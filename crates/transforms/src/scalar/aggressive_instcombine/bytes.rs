@@ -2,6 +2,8 @@
 //!
 //! Each byte of the result is traced back through shifts, masks and extensions to a byte of some other value.
 
+use crate::require;
+
 use midge_analysis::{Place, may_write};
 use midge_ir::BinaryOp::{Add, And, LShr, Or, Shl, Xor};
 use midge_ir::{Access, CastOp, Endian, Function, Intrinsic, Module, Op, Type, Value};
@@ -22,10 +24,10 @@ pub(super) fn assembled(
     parts: [Value; 2],
 ) -> Option<Op> {
     let is_moved = |&part: &Value| matches!(function.op(part), Op::Binary { op: Shl | LShr | And, .. });
-    (size(function, inst)? > 1 && parts.iter().any(is_moved)).then_some(())?;
+    require(size(function, inst)? > 1 && parts.iter().any(is_moved))?;
     let origins = Tracer { function, budget: BUDGET }.take_apart(inst)?;
     let count = origins.iter().take_while(|origin| origin.is_some()).count();
-    (matches!(count, 2 | 4 | 8) && origins[count..].iter().all(Option::is_none)).then_some(())?;
+    require(matches!(count, 2 | 4 | 8) && origins[count..].iter().all(Option::is_none))?;
     let bytes: Vec<_> = origins.into_iter().flatten().collect();
     let ty = Type::int(8 * count as u32);
     let op = swap(function, inst, &bytes, ty).or_else(|| wide_load(function, module, inst, &bytes, ty))?;
@@ -78,7 +80,7 @@ impl Tracer<'_> {
             }
             Op::Binary { op: And, lhs, rhs, .. } => {
                 let mask = function.as_u64(rhs)?.to_le_bytes();
-                mask.iter().all(|byte| matches!(byte, 0 | 0xff)).then_some(())?;
+                require(mask.iter().all(|byte| matches!(byte, 0 | 0xff)))?;
                 moved(lhs, &|at| (mask[at] != 0).then_some(at))
             }
             Op::Intrinsic { intrinsic: Intrinsic::ByteSwap, arguments: [value, ..], .. } => {
@@ -98,7 +100,7 @@ impl Tracer<'_> {
 /// The swap that gives `bytes`, if they are the low bytes of one value in reverse.
 fn swap(function: &mut Function, inst: Value, bytes: &[(Value, u8)], ty: Type) -> Option<Op> {
     let mut source = bytes[0].0;
-    bytes.iter().rev().zip(0..).all(|(&byte, at)| byte == (source, at)).then_some(())?;
+    require(bytes.iter().rev().zip(0..).all(|(&byte, at)| byte == (source, at)))?;
     if function.ty(source) != ty {
         source = function.insert_op(inst, Op::cast(CastOp::Trunc, source), ty);
     }
@@ -124,8 +126,8 @@ fn wide_load(
     let descends = places[0].0.offset > places[1].0.offset;
     let (start, address, align, within) = places[if descends { places.len() - 1 } else { 0 }];
     let expected = |at: usize| plus(start, if descends { places.len() - 1 - at } else { at } as i64);
-    (within == 0 && places.iter().enumerate().all(|(at, place)| place.0 == expected(at))).then_some(())?;
-    bytes.iter().any(|byte| byte.0 != bytes[0].0).then_some(())?;
+    require(within == 0 && places.iter().enumerate().all(|(at, place)| place.0 == expected(at)))?;
+    require(bytes.iter().any(|byte| byte.0 != bytes[0].0))?;
 
     let last = last_of_undisturbed(function, module, inst, bytes)?;
     let load = function.insert_op(last, Op::Load { address, access: Access::plain(align) }, ty);

@@ -1,5 +1,7 @@
 //! Selects that are an absolute value, a bound, or saturating arithmetic.
 
+use crate::require;
+
 use midge_ir::BinaryOp::{Add, Sub};
 use midge_ir::Predicate::{self, *};
 use midge_ir::{Function, Int, Intrinsic, Op, Value};
@@ -25,7 +27,7 @@ pub(super) fn recognise(
     let Op::Compare { predicate, lhs, rhs, .. } = *function.op(condition) else {
         return saturated_overflow(function, condition, if_true, if_false);
     };
-    (function.ty(lhs) == function.ty(if_true)).then_some(())?;
+    require(function.ty(lhs) == function.ty(if_true))?;
     let choice = Choice { function, predicate, lhs, rhs, chosen: if_true, otherwise: if_false };
     let negated = Choice { predicate: predicate.negated(), chosen: if_false, otherwise: if_true, ..choice };
     [choice, negated, choice.swapped(), negated.swapped()].into_iter().find_map(|choice| {
@@ -106,7 +108,7 @@ impl Choice<'_> {
 fn saturated_overflow(function: &Function, overflowed: Value, limit: Value, result: Value) -> Option<Op> {
     let Op::ExtractValue { aggregate, index: 1 } = *function.op(overflowed) else { return None };
     let Op::Intrinsic { intrinsic, arguments: [a, b, _], .. } = *function.op(aggregate) else { return None };
-    (*function.op(result) == Op::ExtractValue { aggregate, index: 0 }).then_some(())?;
+    require(*function.op(result) == Op::ExtractValue { aggregate, index: 0 })?;
     let saturating = match (intrinsic, function.as_int(limit)?) {
         (Intrinsic::UAddOverflow, limit) if limit.is_all_ones() => Intrinsic::UAddSaturating,
         (Intrinsic::USubOverflow, limit) if limit.is_zero() => Intrinsic::USubSaturating,

@@ -1,5 +1,7 @@
 //! Two comparisons of one value with constants that are one test of a range, as in `'a' <= c && c <= 'z'`.
 
+use crate::require;
+
 use midge_analysis::{Comparison, Connective};
 use midge_ir::{BinaryOp, Function, Op, Predicate, Type, Value};
 
@@ -21,7 +23,7 @@ pub(super) fn joined(
     let holds = connective.absorbing();
     let ((value, one), (same, other)) = (run_where(function, a, holds)?, run_where(function, b, holds)?);
     let (ty, total) = (function.ty(value), total(function.ty(value))?);
-    (value == same).then_some(())?;
+    require(value == same)?;
     let union =
         one.followed_by(other, total).or(other.followed_by(one, total)).filter(|run| run.count < total)?;
     let run = if holds { union } else { union.complement(total) };

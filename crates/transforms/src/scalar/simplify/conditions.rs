@@ -4,6 +4,7 @@ use midge_analysis::{Comparison, Connective, is_non_null};
 use midge_ir::{BinaryOp, Block, Function, Op, Predicate, SecondaryMap, Type, Value};
 
 use super::Simplifier;
+use crate::require;
 
 /// For a condition, its truth; for a pointer or a number, that it is not zero. Each holds wherever its block dominates.
 pub(super) type Conditions = SecondaryMap<Value, Option<(Block, bool)>>;
@@ -52,7 +53,7 @@ impl Simplifier<'_> {
     /// The truth of `value`, if it is a condition whose truth is known here.
     #[inline]
     pub(super) fn truth(&self, function: &Function, value: Value) -> Option<bool> {
-        (function.ty(value) == Type::BOOL).then_some(())?;
+        require(function.ty(value) == Type::BOOL)?;
         function.as_u64(value).map(|bit| bit == 1).or_else(|| self.known_in(value, self.block))
     }
 

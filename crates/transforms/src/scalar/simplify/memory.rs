@@ -12,7 +12,7 @@ use midge_ir::{
 };
 
 use super::Simplifier;
-use crate::edit;
+use crate::{edit, require};
 
 /// How many blocks and writers one search may look at.
 const BUDGET: usize = 24;
@@ -139,7 +139,7 @@ impl<'a> Memory<'a> {
         self.work.clear();
         self.work.push(here);
         while let Some(block) = self.work.pop() {
-            (function.incoming(block).len() <= BUDGET).then_some(())?;
+            require(function.incoming(block).len() <= BUDGET)?;
             for from in function.predecessors(block) {
                 let state = &mut self.blocks[from];
                 if std::mem::replace(&mut state.search, self.searches) == self.searches {
@@ -265,7 +265,7 @@ impl Simplifier<'_> {
         let source =
             self.memory.last_available(address, |home| self.dominators.dominates(home, self.block))?;
         let value = if let Op::Store { value, .. } = *function.op(source.inst) { value } else { source.inst };
-        (wanted(function, value) && !matches!(function.op(source.inst), Op::Call { .. })).then_some(())?;
+        require(wanted(function, value) && !matches!(function.op(source.inst), Op::Call { .. }))?;
         // A load may assume that memory has its type, but a store may be what gives it that type.
         let extent = match function.op(inst) {
             Op::Load { .. } => Extent::of_access(self.module, function, inst)?,

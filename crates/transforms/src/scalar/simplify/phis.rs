@@ -5,6 +5,7 @@ use midge_ir::{CastOp, Function, Intrinsic, Op, Predicate, Type, Value};
 use smallvec::SmallVec;
 
 use super::Simplifier;
+use crate::require;
 use crate::rules::Rewriter;
 
 /// The most members that a phi of aggregates may have to be split, and the most sources for an operation to move into them.
@@ -133,7 +134,7 @@ impl Simplifier<'_> {
             && function.as_u64(rhs).is_some()
             && sources.iter().all(|source| is_ordering(source) || function.as_u64(*source).is_some())
             && function.predecessors(self.block).all(is_visited);
-        is_worthwhile.then_some(())?;
+        require(is_worthwhile)?;
         let truth = function.create_phi(self.block, Type::BOOL);
         let mut answers = SmallVec::<[(Value, Value); 4]>::new();
         for at in 0..function.incoming(self.block).len() {

@@ -8,6 +8,7 @@ use midge_ir::Signedness::{Signed, Unsigned};
 use midge_ir::{BinaryOp, CastOp, Constant, Flags, Int, Intrinsic, Op, Type, Value};
 
 use super::{Outcome, Rewriter, holds};
+use crate::require;
 
 /// If `result` is made from `start` and a step, and compares with `start` as that step does with zero: the step.
 fn step_to(result: Op, start: Value, predicate: Predicate) -> Option<Value> {
@@ -92,7 +93,7 @@ impl Rewriter<'_> {
                     .becomes_comparison(predicate, value, Int::new(self.function.ty(value).int_width()?, 0)),
                 Op::Select { condition, if_true, if_false, .. } if [if_true, if_false].contains(&rhs) => {
                     let other = if if_true == rhs { if_false } else { if_true };
-                    is_non_null(self.module, self.function, other, |_| false).then_some(())?;
+                    require(is_non_null(self.module, self.function, other, |_| false))?;
                     self.becomes_comparison(predicate, condition, Int::from_bool(if_true == rhs))
                 }
                 _ if is_non_null(self.module, self.function, lhs, |_| false) => {
@@ -208,7 +209,7 @@ impl Rewriter<'_> {
                 );
                 let predicate =
                     if op == CastOp::ZExt { predicate.with_signedness(Unsigned) } else { predicate };
-                constant.fits(width, extension).then_some(())?;
+                require(constant.fits(width, extension))?;
                 self.becomes_comparison(predicate, narrow, constant.resize(width, extension))
             }
             Op::Select { condition, if_true, if_false, .. } => {
@@ -218,7 +219,7 @@ impl Rewriter<'_> {
                     _ => self.choice_of_constants(arm).is_some(),
                 };
                 let is_decided_by = |a, b| self.int(a).is_some() && (self.int(b).is_some() || is_choice(b));
-                (is_decided_by(if_true, if_false) || is_decided_by(if_false, if_true)).then_some(())?;
+                require(is_decided_by(if_true, if_false) || is_decided_by(if_false, if_true))?;
                 let rhs = self.function.constant(constant);
                 let [if_true, if_false] =
                     [if_true, if_false].map(|arm| self.emit(Op::compare(predicate, arm, rhs), Type::BOOL));

@@ -6,6 +6,7 @@ use midge_ir::eval::{self, Float};
 use midge_ir::{CastOp, Constant, ConstantKind, Flags, FloatKind, FloatPredicate, Int, Op, Type, Value};
 
 use super::{Outcome, Rewriter};
+use crate::require;
 
 fn as_float(constant: &Constant) -> Option<Float> {
     let ConstantKind::Float(bits) = &constant.kind else { return None };
@@ -57,8 +58,10 @@ impl Rewriter<'_> {
         // Rounding twice does no harm if the first time keeps two bits more than twice the precision.
         let kind = |ty| self.module.types.lane(ty).float_kind();
         let formats = (kind(self.function.ty(value))?, kind(self.ty)?);
-        matches!(formats, (FloatKind::Double, FloatKind::Single) | (FloatKind::Single, FloatKind::Half))
-            .then_some(())?;
+        require(matches!(
+            formats,
+            (FloatKind::Double, FloatKind::Single) | (FloatKind::Single, FloatKind::Half)
+        ))?;
         // The narrow result may be infinite where the wide one is not.
         let flags = self.op(value).flags() - Flags::NO_INFINITIES;
         match self.op(value) {

@@ -5,6 +5,7 @@ use midge_ir::Signedness::{Signed, Unsigned};
 use midge_ir::{Flags, Int, Op, Value};
 
 use super::{Outcome, Rewriter};
+use crate::require;
 
 impl Rewriter<'_> {
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, flags: Flags, [a, b, _]: [Value; 3]) -> Outcome {
@@ -25,7 +26,7 @@ impl Rewriter<'_> {
                     (Int::least(bound.width(), signedness), Int::greatest(bound.width(), signedness));
                 let (absorbing, neutral) =
                     if matches!(intrinsic, SMin | UMin) { (least, greatest) } else { (greatest, least) };
-                (bound == absorbing || bound == neutral).then_some(())?;
+                require(bound == absorbing || bound == neutral)?;
                 self.is(if bound == absorbing { b } else { a })
             }
             SAddSaturating | UAddSaturating | SSubSaturating | USubSaturating if self.int(b)?.is_zero() => {

@@ -5,6 +5,7 @@ use midge_ir::{CastOp, Constant, ConstantKind, Int, Op, Predicate, Type, Value, 
 use smallvec::SmallVec;
 
 use super::{Outcome, Rewriter, holds};
+use crate::require;
 
 /// The most lanes that are followed for one vector, and the most steps that each is followed for.
 const MOST_LANES: u64 = 32;
@@ -36,7 +37,7 @@ impl Rewriter<'_> {
     /// The last of several insertions may complete a vector that takes fewer steps to make.
     pub(super) fn insert_element(&mut self, op: Op, earlier: Value, index: Value) -> Outcome {
         let (at, count) = (self.function.as_u64(index)?, self.module.types.member_count(self.ty)?);
-        (count > 1 && (at == 0 || at == count - 1)).then_some(())?;
+        require(count > 1 && (at == 0 || at == count - 1))?;
         let Op::InsertElement { .. } = self.op(earlier) else { return None };
         let lanes = self.lanes(op)?;
         let poison = self.function.poison(self.ty);
@@ -60,7 +61,7 @@ impl Rewriter<'_> {
             .iter()
             .find_map(|&lane| if let Lane::Of(vector, _) = lane { Some(vector) } else { None })?;
         let is_in_place = |(&lane, at)| lane == Lane::Of(source, at) || lane == Lane::Poison;
-        (self.function.ty(source) == self.ty && lanes.iter().zip(0..).all(is_in_place)).then_some(())?;
+        require(self.function.ty(source) == self.ty && lanes.iter().zip(0..).all(is_in_place))?;
         self.is(source)
     }
 
@@ -77,7 +78,7 @@ impl Rewriter<'_> {
                     }
                     let ty = self.function.ty(vector);
                     let count = types.member_count(ty).filter(|&count| at < count)?;
-                    (sources.len() <= 2 && ty == self.function.ty(sources[0])).then_some(())?;
+                    require(sources.len() <= 2 && ty == self.function.ty(sources[0]))?;
                     Int::new(32, if vector == sources[0] { at } else { count + at }).into()
                 }
             });
@@ -161,7 +162,7 @@ impl Rewriter<'_> {
         let Op::Binary { op: LShr | AShr, lhs, rhs, .. } = self.op(value) else { return None };
         let lane = self.uniform(rhs).filter(|_| self.module.types.lane(self.ty) == Type::BOOL)?;
         let amount = lane.as_int()?;
-        (amount.to_u64()? == u64::from(amount.width() - 1)).then_some(())?;
+        require(amount.to_u64()? == u64::from(amount.width() - 1))?;
         let zero = self.function.zero(self.function.ty(value));
         // The root is a trunc.
         self.becomes(Op::compare(Predicate::Slt, lhs, zero))

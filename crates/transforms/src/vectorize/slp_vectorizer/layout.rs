@@ -7,7 +7,7 @@ use midge_ir::{Block, Function, Module, SecondaryMap, Value};
 use rustc_hash::FxHashMap;
 
 use super::runs::{Run, is_barrier};
-use crate::edit;
+use crate::{edit, require};
 
 /// How many instructions an access may move past.
 const FURTHEST: u32 = 400;
@@ -88,7 +88,7 @@ impl<'a> Layout<'a> {
             let extent = self.extent(store);
             let can_pass = |inst| self.aliases.can_move(function, &extent, Motion::SinkStore, inst);
             let mut passed = self.between(store, last)?.filter(|&inst| !function.op(inst).is_pure());
-            passed.all(|inst| stores.contains(&inst) || can_pass(inst)).then_some(())?;
+            require(passed.all(|inst| stores.contains(&inst) || can_pass(inst)))?;
         }
         Some(last)
     }

@@ -10,6 +10,7 @@ use smallvec::{SmallVec, smallvec};
 use super::layout::Layout;
 use super::prices::{Prices, is_splat};
 use super::{likeness, runs};
+use crate::require;
 use crate::vectorize::common::operation::{Kind, bits, is_lane_type};
 use crate::vectorize::common::target::Target;
 
@@ -110,7 +111,7 @@ impl<'a> Graph<'a> {
 
     /// A pack of `phis`, unless one of them is in a pack already.
     fn phis(&mut self, phis: &[Value]) -> Option<PackId> {
-        phis.iter().all(|phi| !self.homes.contains_key(phi)).then_some(())?;
+        require(phis.iter().all(|phi| !self.homes.contains_key(phi)))?;
         let (pack, gain) = self.grow(phis.into());
         (gain >= 0 && self.packs[pack].recipe == Recipe::Phi).then_some(pack)
     }
@@ -122,8 +123,7 @@ impl<'a> Graph<'a> {
         let (first, last) = layout.ends(stores);
         let is_constant = *recipe == Recipe::Gather && self.packs[value].price == 0;
         let saved = layout.weight(last) * (stores.len() as i64 - 1);
-        (gain + saved >= 0 && !is_constant && layout.position(*anchor) <= layout.position(last))
-            .then_some(())?;
+        require(gain + saved >= 0 && !is_constant && layout.position(*anchor) <= layout.position(last))?;
         Some(self.add(stores.into(), Recipe::Store(first), smallvec![value], layout.meet_stores(stores)?).0)
     }
 
@@ -210,11 +210,11 @@ impl<'a> Graph<'a> {
         let block = function.block_of(lanes[0])?;
         let is_new =
             |at: usize| function.block_of(lanes[at]) == Some(block) && !lanes[..at].contains(&lanes[at]);
-        (0..lanes.len()).all(is_new).then_some(())?;
+        require((0..lanes.len()).all(is_new))?;
         let try_once = |&lane: &Value| {
             *self.tries.entry((lane, lanes.len())).and_modify(|tries| *tries += 1).or_insert(1)
         };
-        (lanes.iter().map(try_once).max()? <= MOST_TRIES).then_some(())?;
+        require(lanes.iter().map(try_once).max()? <= MOST_TRIES)?;
         if lanes.iter().all(|&lane| function.op(lane).is_phi()) {
             let found = self.add(lanes.clone(), Recipe::Phi, SmallVec::new(), anchor);
             self.open_phis.push(found.0);
@@ -228,7 +228,7 @@ impl<'a> Graph<'a> {
             let ty = function.ty(column[0]);
             is_lane_type(ty) && ty != Type::POINTER && column.iter().all(|&lane| function.ty(lane) == ty)
         };
-        columns.iter().all(is_uniform).then_some(())?;
+        require(columns.iter().all(is_uniform))?;
         let (operands, below) = self.pack_all(columns, depth + 1);
         let (id, own) = self.add(lanes.clone(), recipe, operands, anchor);
         Some((id, own + below))
@@ -240,7 +240,7 @@ impl<'a> Graph<'a> {
         for &lane in lanes {
             let Op::ExtractElement { vector, index } = *self.function.op(lane) else { return None };
             let shape = self.layout.module.types.as_vector(self.function.ty(vector))?;
-            (!shape.scalable && self.function.as_u64(index)? < shape.lanes.into()).then_some(())?;
+            require(!shape.scalable && self.function.as_u64(index)? < shape.lanes.into())?;
             sources.extend(Some(vector).filter(|vector| !sources.contains(vector)));
         }
         match *sources {
@@ -262,7 +262,7 @@ impl<'a> Graph<'a> {
             .map(|&lane| Some((start.distance_to(&place(lane)?)?, lane)))
             .collect::<Option<_>>()?;
         sorted.sort_unstable();
-        sorted.windows(2).all(|pair| pair[1].0.abs_diff(pair[0].0) == bits(ty) / 8).then_some(())?;
+        require(sorted.windows(2).all(|pair| pair[1].0.abs_diff(pair[0].0) == bits(ty) / 8))?;
         let sorted: Lanes = sorted.iter().map(|entry| entry.1).collect();
         if sorted == *lanes {
             let (first, meeting) = (self.layout.ends(lanes).0, self.layout.meet_loads(lanes)?);
