@@ -29,6 +29,24 @@ impl Analyses {
         Rc::clone(self.order.get_or_insert_with(|| Rc::new(BlockOrder::new(function))))
     }
 
+    /// Runs an `edit` that changes only unreachable blocks and their edges, and keeps the order of the others.
+    pub fn keeping_order<T>(
+        &mut self,
+        function: &mut Function,
+        edit: impl FnOnce(&mut Function, &BlockOrder) -> T,
+    ) -> T {
+        let order = self.order(function);
+        let result = edit(function, &order);
+        if self.graph_version.as_ref() != Some(function.graph_version()) {
+            *self = Self {
+                graph_version: Some(function.graph_version().clone()),
+                order: Some(order),
+                ..Self::default()
+            };
+        }
+        result
+    }
+
     /// Whether the control-flow graph has a reachable cycle.
     pub fn has_cycle(&mut self, function: &Function) -> bool {
         // Every cycle has an edge to a block whose id is no higher, so most functions need no search.

@@ -88,6 +88,7 @@ impl<'a> TargetFeatures<'a> {
     /// Those that `"target-cpu"` and `"target-features"` state.
     pub fn of(attributes: &'a Attributes) -> Self {
         let mut features = Self::default();
+        features.on.reserve(IMPLIED.len());
         attributes.string("target-cpu").into_iter().for_each(|processor| features.enable(processor));
         // A level is no more than its features. Any other processor stands for those that are not listed here.
         features.on.retain(|name| !name.starts_with(b"x86-64"));

@@ -348,6 +348,7 @@ impl Function {
         self.ids.version.advance();
         self.definitions.start_generation();
         self.ids.statistics.released += self.ids.waiting.len() as u64;
+        self.ids.free.reserve(self.ids.waiting.len());
         for value in self.ids.waiting.drain(..).rev() {
             self.definitions[value].0 = Op::Vacant;
             self.ids.free.push(value);

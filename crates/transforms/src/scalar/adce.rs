@@ -29,7 +29,8 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     mark_endless_loops(function, context.module, &context.analyses.order(function), &mut marks);
     let controllers = find_controllers(function, &post_dominators, &mut marks);
 
-    let (mut needed, mut joined) = (EntitySet::<Block>::new(), EntitySet::<Block>::new());
+    let (mut needed, mut joined) =
+        (EntitySet::<Block>::with_capacity(function.block_bound()), EntitySet::<Block>::new());
     while let Some(value) = marks.propagate(function) {
         let Some(block) = function.block_of(value) else { continue };
         if needed.insert(block) {

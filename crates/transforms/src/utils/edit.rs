@@ -1,6 +1,6 @@
 //! Small edits of control flow that several passes make.
 
-use midge_analysis::{Analyses, CallEffects};
+use midge_analysis::{Analyses, BlockOrder, CallEffects};
 use midge_ir::{
     Align, AttachmentKind, AttachmentsId, Attribute, Block, CallKind, Function, KnownAttachment,
     LocationData, Module, Op, Predecessor, SlotKind, Type, Value,
@@ -22,7 +22,10 @@ pub(crate) fn remove_unreachable(function: &mut Function, analyses: &mut Analyse
     if function.block_bound() == 1 {
         return Changed::No;
     }
-    let order = analyses.order(function);
+    analyses.keeping_order(function, remove_blocks_outside)
+}
+
+fn remove_blocks_outside(function: &mut Function, order: &BlockOrder) -> Changed {
     let mut changed = Changed::No;
     for block in function.block_ids().filter(|&block| !order.is_reachable(block)) {
         if function.is_removed(block) {

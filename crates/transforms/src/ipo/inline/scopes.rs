@@ -3,6 +3,8 @@
 //! The callee's straight-line code was simplified while it still had its parameters, so only the loads and stores in
 //! its loops are marked.
 
+use crate::Callee;
+
 use midge_analysis::{AliasScope, Aliases, BlockOrder, Extent, Object, PointsTo};
 use midge_ir::{Attribute, Function, KnownAttachment, Module, Op, Value};
 use rustc_hash::FxHashMap;
@@ -15,7 +17,8 @@ const MOST_SCOPES: usize = 4;
 const LARGEST: usize = 400;
 
 /// How one access in a callee relates to those parameters.
-struct Relation {
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Relation {
     access: Value,
     /// The one that it goes through.
     through: Option<u8>,
@@ -78,10 +81,10 @@ impl Scopes {
         &mut self,
         caller: &mut Function,
         module: &Module,
-        callee: &Function,
+        callee: Callee,
         copy_of: impl Fn(Value) -> Option<Value>,
     ) {
-        let relations = relations(module, callee);
+        let relations = callee.summary.noalias_accesses.get(|| relations(module, callee.body));
         if relations.is_empty() {
             return;
         }
@@ -101,7 +104,7 @@ impl Scopes {
         let Some(next) = first.checked_add(MOST_SCOPES as u32) else { return };
         self.next = Some(next);
         let (scope, mut marked) = (|at: u8| AliasScope(first + u32::from(at)), FxHashMap::default());
-        for Relation { access, through, apart } in relations {
+        for &Relation { access, through, apart } in relations {
             let Some(copy) = copy_of(access) else { continue };
             let attachments = &mut caller.notes_mut(copy).attachments;
             *attachments = *marked.entry((*attachments, through, apart)).or_insert_with(|| {

@@ -33,7 +33,7 @@ impl<'a> Inliner<'a> {
 
     /// Gives the latest copy, which is of `callee` and runs at most once, its alias scopes.
     pub fn mark_scopes(&mut self, caller: &mut Function, callee: Callee) {
-        self.scopes.mark(caller, self.module, callee.body, |access| self.copy.of(access));
+        self.scopes.mark(caller, self.module, callee, |access| self.copy.of(access));
     }
 
     /// Replaces `call` by a copy of `callee`. Gives the calls in the copy, and whether each leads only to a throw.

@@ -14,6 +14,7 @@ use super::attributes;
 use super::estimate::ParamUses;
 use super::legality::Copyable;
 use super::memo::Memo;
+use super::scopes::Relation;
 
 use crate::Context;
 
@@ -54,6 +55,7 @@ pub struct Summary {
     pub(super) is_irreducible: bool,
     pub(super) throw_blocks: EntitySet<Block>,
     pub(super) param_uses: Memo<ParamUses>,
+    pub(super) noalias_accesses: Memo<Vec<Relation>>,
     pub(super) inferred: Inferred,
 }
 
@@ -91,6 +93,7 @@ impl Summary {
             is_irreducible,
             throw_blocks,
             param_uses: Memo::default(),
+            noalias_accesses: Memo::default(),
             inferred: Inferred::default(),
         };
         function.instructions().for_each(|inst| summary.count(function, module, inst));
@@ -99,7 +102,7 @@ impl Summary {
 
     /// Forgets what has been worked out on demand, for when the body or the module may have changed.
     pub fn forget_memos(&mut self) {
-        (self.param_uses, self.inferred) = Default::default();
+        (self.param_uses, self.noalias_accesses, self.inferred) = Default::default();
     }
 
     /// Whether `block` is on an error path.

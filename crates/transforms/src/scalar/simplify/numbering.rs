@@ -11,7 +11,7 @@ pub(super) struct Numbering(HashTable<(u32, Value)>);
 
 impl Numbering {
     pub fn new(function: &Function) -> Self {
-        Self(HashTable::with_capacity(function.value_bound() / 4))
+        Self(HashTable::with_capacity(function.value_bound() / 3))
     }
 
     /// An instruction like `inst`, flags aside, whose block `is_usable`. If there is none, `inst` is entered.
