@@ -63,8 +63,8 @@ pub use target::cost::{instruction_size, is_free};
 pub use target::features::{Passed, TargetFeatures};
 pub use values::conditions::{Comparison, Connective};
 pub use values::evident::{
-    constant_bytes, constant_facts, constant_string, is_non_null, is_well_defined, objects_avoid_null,
-    possible_bits, stated_align, stated_range,
+    constant_bytes, constant_facts, constant_string, fold_with, is_non_null, is_well_defined,
+    objects_avoid_null, possible_bits, stated_align, stated_range,
 };
 pub use values::liveness::{Liveness, Span, SpanEnd};
 pub use values::relations::Relations;

@@ -5,7 +5,7 @@
 
 use midge_ir::{
     Align, Attribute, Attributes, BinaryOp, CastOp, ConstantKind, Facts, Flags, Function, GlobalKind, Int,
-    Intrinsic, KnownAttachment, Linkage, MetadataOperand, Module, Op, Signedness, Type, Value,
+    Intrinsic, KnownAttachment, Linkage, MetadataOperand, Module, Op, Signedness, Type, Value, eval,
 };
 use smallvec::SmallVec;
 
@@ -226,4 +226,24 @@ pub fn constant_facts(function: &Function, value: Value) -> Option<Facts> {
         function.ty(value).int_width().filter(|&width| width <= 64)?,
         function.as_u64(value)?,
     ))
+}
+
+/// The result of the integer operation `inst`, if `known` gives the operands that it needs and the result is not poison.
+#[inline]
+pub fn fold_with(function: &Function, inst: Value, known: impl Fn(Value) -> Option<Int>) -> Option<Int> {
+    match *function.op(inst) {
+        Op::Compare { predicate, flags, lhs, rhs } => {
+            eval::int_compare(predicate, flags, &known(lhs)?, &known(rhs)?).ok().map(Int::from_bool)
+        }
+        Op::Binary { op, flags, lhs, rhs } if !op.is_float() => {
+            eval::int_binary(op, flags, &known(lhs)?, &known(rhs)?).ok()
+        }
+        Op::Cast { op: op @ (CastOp::Trunc | CastOp::ZExt | CastOp::SExt), flags, value } => {
+            eval::int_cast(op, flags, &known(value)?, function.ty(inst).int_width()?).ok()
+        }
+        Op::Select { condition, if_true, if_false, .. } => {
+            known(if known(condition)?.is_one() { if_true } else { if_false })
+        }
+        _ => None,
+    }
 }

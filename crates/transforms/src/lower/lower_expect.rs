@@ -7,7 +7,8 @@
 //! Time: O(instructions). Removes edges and blocks, and adds only dead ends.
 
 use midge_analysis::CallEffects;
-use midge_ir::{Attribute, BinaryOp, Block, CastOp, EntitySet, Function, Int, Intrinsic, Op, Value, eval};
+use midge_analysis::fold_with;
+use midge_ir::{Attribute, Block, EntitySet, Function, Int, Intrinsic, Op, Value};
 
 use crate::{Changed, Context, edit};
 
@@ -101,18 +102,12 @@ fn weigh_edges(function: &mut Function, block: Block) {
 
 /// What `value` is if the hint that it is computed from, in at most `depth` steps, comes true.
 fn expectation(function: &Function, value: Value, depth: u32) -> Option<Int> {
-    let inner = |operand| expectation(function, operand, depth.checked_sub(1)?);
     match *function.op(value) {
         Op::Intrinsic { intrinsic: Intrinsic::Expect, arguments: [_, expected, _], .. } => {
             function.as_int(expected)
         }
-        Op::Compare { predicate, flags, lhs, rhs } => {
-            eval::int_compare(predicate, flags, &inner(lhs)?, &function.as_int(rhs)?).ok().map(Int::from_bool)
-        }
-        Op::Binary { op: BinaryOp::Xor, lhs, rhs, .. } => Some(inner(lhs)?.xor(&function.as_int(rhs)?)),
-        Op::Cast { op: op @ (CastOp::Trunc | CastOp::ZExt | CastOp::SExt), flags, value: operand } => {
-            eval::int_cast(op, flags, &inner(operand)?, function.ty(value).int_width()?).ok()
-        }
-        _ => None,
+        _ => fold_with(function, value, |operand| {
+            function.as_int(operand).or_else(|| expectation(function, operand, depth.checked_sub(1)?))
+        }),
     }
 }

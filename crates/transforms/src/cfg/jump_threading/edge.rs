@@ -4,8 +4,9 @@
 
 use crate::require;
 
+use midge_analysis::fold_with;
 use midge_analysis::{Comparison, Relations, constant_facts, gives_up, is_failure, transfer};
-use midge_ir::{Block, CastOp, Facts, Function, Int, Op, Predecessor, Predicate, Value, eval};
+use midge_ir::{Block, CastOp, Facts, Function, Int, Op, Predecessor, Predicate, Value};
 
 /// How many operations may lie between a phi and the condition that it decides.
 const DEPTH: u32 = 4;
@@ -41,25 +42,12 @@ impl Edge<'_> {
         if function.block_of(value) != Some(self.block) {
             return function.as_int(value).or_else(|| self.tested(value));
         }
-        let operand = |operand| self.evaluate_within(operand, depth.checked_sub(1)?);
-        match *function.op(value) {
-            Op::Compare { predicate, flags, lhs, rhs } => {
-                let by_constants =
-                    || eval::int_compare(predicate, flags, &operand(lhs)?, &operand(rhs)?).ok();
-                let by_tests = || self.compare(predicate, self.translate(lhs), self.translate(rhs));
-                by_constants().or_else(by_tests).map(Int::from_bool)
-            }
-            Op::Binary { op, flags, lhs, rhs } if !op.is_float() => {
-                eval::int_binary(op, flags, &operand(lhs)?, &operand(rhs)?).ok()
-            }
-            Op::Cast { op: op @ (CastOp::Trunc | CastOp::ZExt | CastOp::SExt), flags, value: from } => {
-                eval::int_cast(op, flags, &operand(from)?, function.ty(value).int_width()?).ok()
-            }
-            Op::Select { condition, if_true, if_false, .. } => {
-                operand(if operand(condition)?.is_one() { if_true } else { if_false })
-            }
-            _ => None,
-        }
+        let folded =
+            fold_with(function, value, |operand| self.evaluate_within(operand, depth.checked_sub(1)?));
+        folded.or_else(|| {
+            let Op::Compare { predicate, lhs, rhs, .. } = *function.op(value) else { return None };
+            self.compare(predicate, self.translate(lhs), self.translate(rhs)).map(Int::from_bool)
+        })
     }
 
     /// The terminators that control has just passed, the last first, each with the edge that it took.
