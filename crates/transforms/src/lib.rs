@@ -39,6 +39,7 @@ mod lower;
 mod memory;
 mod scalar;
 mod ssa;
+mod tuning;
 mod utils;
 mod vectorize;
 

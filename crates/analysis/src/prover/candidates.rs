@@ -5,7 +5,6 @@
 
 use std::rc::Rc;
 
-use crate::{Analyses, Dominators, Loops, Unknown};
 use midge_ir::Signedness::{self, Signed, Unsigned};
 use midge_ir::{BinaryOp, Block, CastOp, Flags, Function, Intrinsic, Module, Op, Predicate, Type, Value};
 use rustc_hash::FxHashMap;
@@ -13,8 +12,7 @@ use smallvec::SmallVec;
 
 use super::ranges::width_of;
 use super::relevance::{deserves_effort, is_small};
-use crate::Comparison;
-use crate::guards_failure;
+use crate::{Analyses, Comparison, Dominators, Loops, Unknown, guards_failure};
 
 /// The most candidates for one header, and the most of its phis that get any.
 const MOST_CANDIDATES: usize = 24;

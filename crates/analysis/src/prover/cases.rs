@@ -3,15 +3,13 @@
 //! A case of a phi assumes the conditions on the path from its block's dominator to that edge. Their operands cannot
 //! have been computed again since, or else the phi would have been too.
 
-use crate::Sum;
 use midge_ir::Signedness::{Signed, Unsigned};
 use midge_ir::{Block, Facts, Intrinsic, Op, Predecessor, Predicate, Type, Value};
 use smallvec::SmallVec;
 
 use super::relevance::subjects_of;
 use super::{Contradiction, Solver, Trust};
-use crate::is_failure;
-use crate::{Comparison, Connective};
+use crate::{Comparison, Connective, Sum, is_failure};
 
 /// How deeply proofs may nest, each within a case or a side condition of another.
 const DEEPEST: u32 = 3;

@@ -1,11 +1,10 @@
 //! What the prover concludes about each instruction, from what is known where it stands.
 
-use crate::{may_write, transfer};
 use midge_ir::BinaryOp::{self, *};
 use midge_ir::Signedness::{self, Signed, Unsigned};
 use midge_ir::{Align, Block, CastOp, Facts, Flags, Intrinsic, Op, Predicate, Value};
 
-use crate::Comparison;
+use crate::{Comparison, may_write, transfer};
 
 use super::relevance::deserves_effort;
 use super::{Solver, Trust};

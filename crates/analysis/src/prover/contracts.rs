@@ -4,12 +4,11 @@
 //! comparisons of parameters that would remove its checks. No caller has to satisfy them, but one that every caller
 //! satisfies is [assumed](super::Prover::assuming) when the function is next analysed.
 
-use crate::{is_well_defined, stated_range};
 use midge_ir::{Block, Facts, Function, Global, Module, Op, PointeeRole, Predicate, SignatureId, Value};
 use rustc_hash::FxHashMap;
 
 use super::{Contradiction, Solver, Trust};
-use crate::Comparison;
+use crate::{Comparison, is_well_defined, stated_range};
 
 /// The most relations of each kind in a contract.
 const MOST_RELATIONS: usize = 8;

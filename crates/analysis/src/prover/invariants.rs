@@ -1,14 +1,13 @@
 //! Assuming a loop's [candidate invariants](super::candidates) at its header, and checking them on each edge that leads
 //! there.
 
-use crate::{Sum, Unknown};
 use midge_ir::{Block, CastOp, Facts, Flags, Op, Predicate, Signedness, Value};
 
 use super::candidates::{Candidate, Evolution};
 use super::knowledge::both;
 use super::origins::is_length_increment;
 use super::{Contradiction, Solver, Trust};
-use crate::Comparison;
+use crate::{Comparison, Sum, Unknown};
 
 /// A header with more instructions than this is not searched for its test.
 const LONGEST_HEADER: usize = 32;

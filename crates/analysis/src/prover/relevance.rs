@@ -3,13 +3,12 @@
 //! Most comparisons in real code test something freshly loaded against a constant, and nothing else looks at that
 //! value. They can neither be decided nor help to decide anything, so the walk passes them by.
 
-use crate::stated_range;
 use midge_ir::{BinaryOp, EntitySet, Function, Op, Type, Value};
 use smallvec::SmallVec;
 
 use super::Prover;
 use super::origins::Table;
-use crate::{Connective, guards_failure};
+use crate::{Connective, guards_failure, stated_range};
 
 /// How many steps of arithmetic with constants are looked through to find what a test is about.
 const DEPTH: usize = 6;

@@ -18,13 +18,9 @@ use midge_analysis::{Aliases, Object, is_speculatable, is_unlikely};
 use midge_ir::{BinaryOp, Block, CastOp, Function, Intrinsic, Module, Op, Successor, Type, Value};
 
 use crate::rules::Rewriter;
+use crate::tuning::if_conversion::{CONDITIONAL_BUDGET, SELECT_BUDGET, TEST_BUDGET};
 use crate::{Changed, Context, edit, speculative_loads};
 
-/// How many instructions may be run in vain to save a branch, and how many selects may take its place.
-const CONDITIONAL_BUDGET: u32 = 4;
-const SELECT_BUDGET: u32 = 3;
-/// How many instructions, the test among them, may be run in vain to join two tests.
-const TEST_BUDGET: u32 = 2;
 /// An arm with more instructions than this is left alone, and so is a join with more phis than that.
 const LONGEST_ARM: usize = 8;
 const MOST_PHIS: usize = 24;

@@ -3,8 +3,7 @@
 //! A local variable that is never given a new value is a constant. One that is never read need not be written,
 //! except with a pointer, which keeps its object reachable for a leak checker. A global whose address is neither compared nor given away need not have one of its own.
 
-use midge_analysis::is_traceable_address;
-use midge_analysis::{Capture, Object, for_each_pointer_use};
+use midge_analysis::{Capture, Object, for_each_pointer_use, is_traceable_address};
 use midge_ir::{
     Constant, EntitySet, Function, Global, GlobalData, GlobalKind, Module, Op, Pointers, SecondaryMap, Touch,
     UnnamedAddress, Value,

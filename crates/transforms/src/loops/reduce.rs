@@ -11,10 +11,8 @@ use midge_analysis::{Induction, Linear, Recurrence};
 use midge_ir::{BinaryOp, Flags, Function, Module, Op, Type, Value};
 
 use super::{Expander, Shape, with_form};
+use crate::tuning::reduce::MOST_GROUPS;
 use crate::{Changed, Context, edit, require};
-
-/// Each group takes a register for the whole loop.
-const MOST_GROUPS: usize = 8;
 
 /// How many of a header's phis are tried as counters.
 const MOST_PHIS: usize = 16;

@@ -17,12 +17,8 @@ use super::{Exit, Form, Shape, with_form};
 use crate::loops::common::form::is_failing_exit;
 use crate::region::{self, RegionCopy, Repair};
 use crate::size::Goal;
+use crate::tuning::rotate::{LARGEST_HEADER, LARGEST_SMALL_HEADER};
 use crate::{Changed, Context, edit};
-
-/// The largest header that is copied.
-const LARGEST_HEADER: usize = 16;
-/// The same in a function that is to be [small](Goal::Small).
-const LARGEST_SMALL_HEADER: usize = 4;
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {

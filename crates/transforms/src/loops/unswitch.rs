@@ -15,6 +15,7 @@ use super::{Form, Hints, Shape, Transformation, with_form};
 use crate::loops::common::effects::{LoopEffects, has_no_effect};
 use crate::region::{self, RegionCopy};
 use crate::size::Goal;
+use crate::tuning::unswitch::GROWTH;
 use crate::{Changed, Context, edit, require};
 
 /// How many branches of a loop are considered, and how many exits may move out of it in one round.
@@ -22,8 +23,6 @@ const MOST_BRANCHES: usize = 6;
 /// The most blocks that are copied, and the most that a copy without effects may cost before it is cleaned up.
 const MOST_BLOCKS: usize = 12;
 const LARGEST_COPY: usize = 64;
-/// How much an innermost loop without calls may grow.
-const GROWTH: usize = 16;
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {

@@ -6,8 +6,7 @@
 //!
 //! Time: O(instructions). Removes edges and blocks, and adds only dead ends.
 
-use midge_analysis::CallEffects;
-use midge_analysis::fold_with;
+use midge_analysis::{CallEffects, fold_with};
 use midge_ir::{Attribute, Block, EntitySet, Function, Int, Intrinsic, Op, Value};
 
 use crate::{Changed, Context, edit};

@@ -7,8 +7,7 @@
 //!
 //! Time: O(instructions × log), plus the phis. Preserves the control-flow graph.
 
-use midge_analysis::fixed_slot_size;
-use midge_analysis::{Dominators, is_non_null};
+use midge_analysis::{Dominators, fixed_slot_size, is_non_null};
 use midge_ir::{
     Block, Function, KnownAttachment, LifetimeMarker, Module, Op, Predicate, SecondaryMap, Type, Value,
 };

@@ -4,8 +4,7 @@
 
 use crate::require;
 
-use midge_analysis::fold_with;
-use midge_analysis::{Comparison, Relations, constant_facts, gives_up, is_failure, transfer};
+use midge_analysis::{Comparison, Relations, constant_facts, fold_with, gives_up, is_failure, transfer};
 use midge_ir::{Block, CastOp, Facts, Function, Int, Op, Predecessor, Predicate, Value};
 
 /// How many operations may lie between a phi and the condition that it decides.

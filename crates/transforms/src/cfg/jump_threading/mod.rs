@@ -15,16 +15,11 @@ use midge_ir::{Block, CallKind, CastOp, EntitySet, Function, Int, Module, Op, Va
 use self::edge::Edge;
 use crate::region::{RegionCopy, Repair};
 use crate::size::Goal;
+use crate::tuning::jump_threading::{COPY_BUDGET, MOST_COMPARISONS, SMALL_COPY_BUDGET};
 use crate::{Changed, Context, edit, require, ssa_builder};
 
-/// How many instructions that cost something may be copied for each outcome.
-const COPY_BUDGET: usize = 6;
-/// The same in a function that cares for size. The jump and the test that go make up for so many.
-const SMALL_COPY_BUDGET: usize = 2;
 /// How many instructions of any kind a block may have.
 const LONGEST: usize = 48;
-/// How many comparisons may each get a copy of the branch on them.
-const MOST_COMPARISONS: usize = 8;
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {

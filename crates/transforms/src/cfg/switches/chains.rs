@@ -10,10 +10,9 @@ use midge_ir::{Block, Function, Module, Op, Predicate, Type, Value};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use crate::tuning::switches::FEWEST_CASES;
 use crate::{Changed, edit, require};
 
-/// With fewer cases than this, a back end only turns a switch back into comparisons.
-const FEWEST_CASES: usize = 3;
 /// The most operations in one condition.
 const LARGEST_CONDITION: usize = 32;
 

@@ -11,13 +11,9 @@ use midge_ir::{
 };
 
 use crate::expand::Expander;
+use crate::tuning::switches::{ENTRIES_PER_CASE, FEWEST_CASES, LARGEST_TABLE};
 use crate::{Context, edit, require};
 
-/// With fewer cases than this, comparisons are as quick.
-const FEWEST_CASES: usize = 3;
-/// The most entries in a table, and the most for each case.
-const LARGEST_TABLE: u64 = 4096;
-const ENTRIES_PER_CASE: u64 = 4;
 /// A join with more phis than this is left alone.
 const MOST_PHIS: usize = 8;
 

@@ -1,7 +1,6 @@
 //! Which calls are worth inlining.
 
-use midge_analysis::{Aliases, CallEffects, NullSize, ObjectSizes, intrinsic_name};
-use midge_analysis::{is_free, is_in_slot};
+use midge_analysis::{Aliases, CallEffects, NullSize, ObjectSizes, intrinsic_name, is_free, is_in_slot};
 use midge_ir::{Attribute, Block, EntitySet, Fortified, Function, Module, Op, Value};
 
 use super::Callee;

@@ -37,15 +37,13 @@ use nesting::Nesting;
 use remarks::Fate;
 pub use summary::Summary;
 
+use crate::tuning::inline::CALLEE_ALLOWANCE;
 pub use crate::{Callee, Callees};
 use crate::{Changed, Context, bounds_marks, edit};
 
 /// A function may always grow by this many instructions, and beyond that by [`GROWTH_FACTOR`] times its size.
 const GROWTH_ALLOWANCE: usize = 10_000;
 const GROWTH_FACTOR: usize = 8;
-/// Once the copies of one callee have added this many values to a function, it gets no more. Few of so many calls
-/// can be hot, as in a generated switch that makes one in each case.
-const CALLEE_ALLOWANCE: usize = 4_000;
 /// How many copies deep an ordinary call may lie and still be inlined.
 const DEEPEST: usize = 32;
 /// A body of more than [`LARGE`] instructions is copied through a chain of at most this many callers.

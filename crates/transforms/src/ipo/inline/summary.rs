@@ -1,8 +1,9 @@
 //! What callers need to know of a finished function, worked out once.
 
-use midge_analysis::fixed_slot_size;
 use midge_analysis::prover::Contract;
-use midge_analysis::{Analyses, CallEffects, Object, Passed, SizeQuery, cold_blocks, intrinsic_name};
+use midge_analysis::{
+    Analyses, CallEffects, Object, Passed, SizeQuery, cold_blocks, fixed_slot_size, intrinsic_name,
+};
 use midge_ir::{
     Attribute, AttributesId, Block, CallKind, Clause, EntitySet, Function, Module, Op, PointeeRole, SlotKind,
     Value,

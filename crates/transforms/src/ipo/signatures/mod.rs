@@ -11,9 +11,7 @@ use midge_ir::{Constant, EntitySet, Global, GlobalKind, Module, PointeeRole, Sec
 pub use self::uses::CallUses;
 use self::uses::{Argument, Port};
 use super::{Decision, Decisions, Interface, Passing, Piece};
-
-/// Pointers give way to several values only while a function has no more parameters than this, which fit in registers.
-const MOST_PARAMS: usize = 6;
+use crate::tuning::signatures::MOST_PARAMS;
 
 /// What the calls so far pass for a parameter.
 #[derive(Clone, Copy, PartialEq, Default)]

@@ -7,9 +7,7 @@ use midge_ir::{
 };
 
 use crate::Piece;
-
-/// The most values that may be passed in the place of one pointer.
-const MOST_PIECES: usize = 3;
+use crate::tuning::signatures::MOST_PIECES;
 
 /// A parameter of a function, or its result.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]

@@ -1,7 +1,6 @@
 //! Which calls may be able to reach the caller's stack frame.
 
-use midge_analysis::is_traceable_address;
-use midge_analysis::{Capture, Object, for_each_pointer_use, returns_twice};
+use midge_analysis::{Capture, Object, for_each_pointer_use, is_traceable_address, returns_twice};
 use midge_ir::{Block, EntitySet, Function, Module, Op, PointeeRole, Value};
 
 /// Where in a function the address of its frame may have been given away.

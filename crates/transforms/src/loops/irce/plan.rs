@@ -9,18 +9,10 @@ use crate::loops::common::counter_test::{CounterTest, conditions};
 use crate::loops::common::form::is_failing_exit;
 use crate::loops::{Exit, Form, Hints, Shape, Transformation};
 use crate::region;
+use crate::tuning::irce::{FEWEST_TRIPS, LARGEST, SIZE_FOR_VECTORS, SIZE_PER_TEST, SMALL_INDEX};
 
-/// The size of the largest loop that is split.
-const LARGEST: usize = 160;
-/// How many instructions may be copied for each test that goes, and if the copy may then be vectorised.
-const SIZE_PER_TEST: usize = 8;
-const SIZE_FOR_VECTORS: usize = 48;
-/// A loop that is known to take its back edge fewer times than this is better left to unrolling.
-const FEWEST_TRIPS: u64 = 8;
 /// The most iterations that a counter may take to come up to zero from just below.
 const MOST_SKIPPED: i128 = 4;
-/// An index that is never above this is probably into a table with room for all its values.
-const SMALL_INDEX: u64 = 255;
 
 /// A comparison, and the outcome that it is to have.
 #[derive(Clone)]

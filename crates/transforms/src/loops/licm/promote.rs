@@ -11,12 +11,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Hoister;
 use crate::remark::Remarks;
 use crate::ssa_builder::SsaBuilder;
+use crate::tuning::licm::{MOST_CELLS, MOST_EXITS};
 use crate::{Changed, edit};
-
-/// The most exits that stores are copied to.
-const MOST_EXITS: usize = 4;
-/// The most addresses that are promoted in one loop, since each takes a register.
-const MOST_CELLS: usize = 8;
 
 /// Memory at an invariant address, with the plain loads and stores of one type that reach it by that address.
 struct Cell {

@@ -13,12 +13,8 @@ use super::all_but;
 use crate::loops::common::counter_test::{CounterTest, conditions};
 use crate::loops::common::prefix::{Prefix, settle};
 use crate::loops::{Form, Hints, Shape, Transformation, with_form};
+use crate::tuning::peel::{BUDGET, MOST_PEELED};
 use crate::{Changed, Context, edit, region, ssa_builder};
-
-/// The most iterations that are peeled from the start.
-const MOST_PEELED: usize = 3;
-/// How many instructions the copies of one loop may add.
-const BUDGET: usize = 64;
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {

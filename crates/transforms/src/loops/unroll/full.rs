@@ -8,36 +8,17 @@
 
 use std::cell::OnceCell;
 
-use midge_analysis::fixed_slot_size;
-use midge_analysis::{Object, instruction_size};
+use midge_analysis::{Object, fixed_slot_size, instruction_size};
 use midge_ir::{Block, Function, Module, Op, Value};
 use rustc_hash::FxHashSet;
 
 use crate::loops::{Exit, Form, Hints, Shape, Transformation, with_form};
 use crate::region::{self, RegionCopy};
 use crate::size::Goal;
+use crate::tuning::unroll::{
+    COPIED_PER_KEPT, FOR_ARRAYS, LARGEST_CALLEE, Limit, ORDINARY, REQUESTED, SMALL_NEST,
+};
 use crate::{Changed, Context, edit};
-
-/// The most blocks in an outer loop that may gain from becoming innermost.
-const SMALL_NEST: usize = 12;
-/// A function with more values than this would not be inlined even without its arrays.
-const LARGEST_CALLEE: usize = 400;
-
-/// How far a loop may be unrolled.
-#[derive(Clone, Copy)]
-struct Limit {
-    iterations: u64,
-    /// The size of all the copies, once they are simplified.
-    size: u64,
-}
-
-const ORDINARY: Limit = Limit { iterations: 12, size: 100 };
-/// For a loop that indexes a stack slot or a constant table by its counter.
-const FOR_ARRAYS: Limit = Limit { iterations: 32, size: 250 };
-/// For a loop whose hints ask for it.
-const REQUESTED: Limit = Limit { iterations: 1024, size: 8192 };
-/// How many instructions may be copied for each that the limit allows to remain.
-const COPIED_PER_KEPT: u64 = 6;
 
 /// Unrolls the short innermost loops in full.
 pub fn run_full(function: &mut Function, context: &mut Context) -> Changed {

@@ -13,14 +13,9 @@ use midge_ir::{BinaryOp, Block, Function, Module, Op, Predecessor, Predicate, Si
 
 use crate::loops::{Form, Hints, Shape, Transformation, with_form};
 use crate::region::{self, RegionCopy};
+use crate::tuning::unroll::{MOST_UNHINTED, UNHINTED_BUDGET, USUAL_FACTOR};
 use crate::{Changed, Context, edit, require};
 
-/// The number of copies, unless a hint gives it.
-const USUAL_FACTOR: u64 = 4;
-/// Without a hint, the most instructions in all the copies.
-const UNHINTED_BUDGET: usize = 36;
-/// In a function with more candidates than this, few can be hot, and only hints count.
-const MOST_UNHINTED: usize = 128;
 /// The most instructions that a hint may ask for.
 const MOST_INSTRUCTIONS: u64 = 4096;
 

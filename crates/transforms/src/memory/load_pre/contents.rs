@@ -1,7 +1,6 @@
 //! What a load reads, given the earlier operation that shows its bytes.
 
-use midge_analysis::is_in_slot;
-use midge_analysis::{HeapAction, HeapCall, Object};
+use midge_analysis::{HeapAction, HeapCall, Object, is_in_slot};
 use midge_ir::{
     Access, AttachmentKind, Constant, ConstantKind, Flags, Function, KnownAttachment, LifetimeMarker, Module,
     Op, Type, Value, eval,

@@ -12,8 +12,7 @@
 mod contents;
 mod index;
 
-use midge_analysis::is_in_slot;
-use midge_analysis::{BlockOrder, Extent, Index, Object, Place};
+use midge_analysis::{BlockOrder, Extent, Index, Object, Place, is_in_slot};
 use midge_ir::{Block, CallKind, Constant, Flags, Function, Op, Overlap, SecondaryMap, Type, Value};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -21,14 +20,13 @@ use smallvec::SmallVec;
 use self::contents::{Contents, drop_promises, step};
 use self::index::{Finding, MemoryIndex};
 use crate::rules::Rewriter;
+use crate::tuning::load_pre::FEW_CASES;
 use crate::{Changed, Context, edit, require, ssa_builder};
 
 /// How many blocks and operations one search may look at.
 const BUDGET: u32 = 160;
 /// Through how many copies in a row a load is followed.
 const MOST_COPIES: usize = 3;
-/// A switch with more ways out than this seldom runs any one of them.
-const FEW_CASES: usize = 4;
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {

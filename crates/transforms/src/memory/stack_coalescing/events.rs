@@ -2,9 +2,8 @@
 
 use crate::require;
 
-use midge_analysis::fixed_slot_size;
 use midge_analysis::{
-    Capture, PointerUse, Time, Timeline, for_each_pointer_use, returns_twice, stated_align,
+    Capture, PointerUse, Time, Timeline, fixed_slot_size, for_each_pointer_use, returns_twice, stated_align,
 };
 use midge_ir::{
     Align, Attribute, Block, Function, GlobalKind, LifetimeMarker, Module, Op, PointeeRole, SecondaryMap,

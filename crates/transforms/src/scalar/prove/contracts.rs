@@ -3,12 +3,8 @@
 use midge_analysis::prover::{Contract, Relation, Satisfied};
 use midge_ir::{Attribute, Attributes, Facts, Function, Global, Int, Module, Signature};
 
+use crate::tuning::prove::{SMALLEST_CALLED, TINY};
 use crate::{Changed, Context, LARGEST_LATE_CALLEE};
-
-/// A function with at most this many values is analysed for the range of its result alone.
-const TINY: usize = 40;
-/// A function with fewer values than this is expected to be inlined.
-const SMALLEST_CALLED: usize = 60;
 
 /// What the prover exchanges with its driver, for one function.
 #[derive(Clone, Debug, Default)]

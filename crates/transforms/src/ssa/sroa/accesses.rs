@@ -1,7 +1,6 @@
 //! Finding the slots whose every access is at a known offset, and keeping track of those accesses.
 
-use midge_analysis::BlockOrder;
-use midge_analysis::fixed_slot_size;
+use midge_analysis::{BlockOrder, fixed_slot_size};
 use midge_ir::{Access, Flags, Function, Module, Op, SecondaryMap, Type, Value};
 
 /// An aggregate with more members than this is not loaded or stored member by member.

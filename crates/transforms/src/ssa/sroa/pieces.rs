@@ -7,15 +7,10 @@ use midge_ir::{Module, Type};
 
 use super::accesses::{Use, UseKind};
 use crate::reshape::{is_reshapable, lanes_at};
+use crate::tuning::sroa::{LONGEST_IN_WORDS, WIDEST_INTEGER, WIDEST_VECTOR};
 
 /// One access may be cut into no more than this many.
 const MOST_CUTS: usize = 64;
-/// The widest vector, in bytes, that is taken apart other than lane by lane.
-const WIDEST_VECTOR: u32 = 64;
-/// The widest piece, in bytes, that is held as an integer.
-const WIDEST_INTEGER: u32 = 16;
-/// A range that is only copied is held as machine words if it has at most this many bytes.
-const LONGEST_IN_WORDS: u32 = 16;
 const WORD: u32 = 8;
 
 /// A range of bytes in a slot that becomes a slot of its own.

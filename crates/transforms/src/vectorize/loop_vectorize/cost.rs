@@ -15,6 +15,7 @@ use super::plan::Plan;
 use super::streams::{Direction, Group, Layout};
 use super::transfer::is_riffled;
 use crate::loops::{Hints, Shape};
+use crate::tuning::loop_vectorize::{LEAVES_MANY, MOST_INTERLEAVED, MOST_REGISTERS};
 use crate::vectorize::common::cost::{operation_cost, scalar_operation_cost, varied_shift_cost};
 use crate::vectorize::common::refusal::{Planned, Refusal};
 use crate::vectorize::common::target::Target::{Neon, Sse2};
@@ -23,11 +24,6 @@ use crate::vectorize::common::target::Target::{Neon, Sse2};
 const LOOP_OVERHEAD: u32 = 2;
 /// How long a floating-point sum keeps the next one waiting.
 const SUM_LATENCY: u32 = 12;
-/// A loop is not made wider, merely to spread its overhead, beyond this cost or this many registers for a value.
-const MOST_INTERLEAVED: u32 = 48;
-const MOST_REGISTERS: u32 = 4;
-/// A second vector loop is made if the first has this many lanes.
-const LEAVES_MANY: u32 = 16;
 
 /// The lanes of each vector loop.
 pub(super) fn choose(plan: &Plan, shape: &Shape, hints: &Hints) -> Planned<Vec<u32>> {

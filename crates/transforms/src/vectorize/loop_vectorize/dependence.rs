@@ -9,12 +9,11 @@ use midge_ir::{Function, Module, Op, Value};
 
 use super::carried::Work;
 use super::streams::{Place, Streams};
+use crate::tuning::loop_vectorize::MOST_TESTS;
 use crate::vectorize::common::refusal::{Planned, Refusal};
 
 /// The most lanes that a vector has.
 pub(super) const MOST_LANES: u32 = 32;
-/// The most tests before one loop.
-const MOST_TESTS: usize = 10;
 /// Two tests become one if their forbidden distances are no farther apart than this.
 const NEAR: i128 = 64;
 

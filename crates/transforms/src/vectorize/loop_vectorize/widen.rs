@@ -11,11 +11,9 @@ use super::narrow::lane_between;
 use super::plan::Plan;
 use super::streams::Layout;
 use super::transfer::Transfer;
+use crate::tuning::loop_vectorize::ACCUMULATORS;
 
 const ADD: Kind = Kind::integer(BinaryOp::Add);
-
-/// How many registers hold the partial results of a reduction.
-const ACCUMULATORS: u32 = 2;
 
 /// How far the work has come.
 #[derive(Clone)]
