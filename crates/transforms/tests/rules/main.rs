@@ -9,6 +9,7 @@
 //! Each rule has a budget, which goes to its cheapest shapes first. `RULE_EFFORT=100` multiplies it, and
 //! `--nocapture` shows how far it went.
 
+mod examples;
 mod meaning;
 mod sampler;
 mod sites;
@@ -57,7 +58,7 @@ fn check(site: &Site, effort: usize) -> Result<String, Failed> {
     let (mut sampler, mut bench) = (Sampler::new(site), Workbench::new(site));
     let (first, draws) = find_term(&mut sampler, &mut bench).ok_or(
         "this rule never applied. Does an earlier one hide it? If not, name the operations that it needs in a \
-         comment just above it, or add what is missing to tests/rules/universe.rs",
+         comment just above it, add what is missing to tests/rules/universe.rs, or give it a term in examples.rs",
     )?;
     let mut shapes = find_shapes(first, VARIATIONS * effort, &mut sampler, &mut bench)?;
     shapes.sort_by_cached_key(|shape| shape.instance_count().saturating_mul(shape.input_count()));
@@ -74,6 +75,9 @@ fn check(site: &Site, effort: usize) -> Result<String, Failed> {
 
 /// A term that the rule applies to, and how many were drawn to find it. Its neighbours' terms are a good start.
 fn find_term(sampler: &mut Sampler, bench: &mut Workbench) -> Option<(Term, usize)> {
+    if let Some(example) = examples::all().into_iter().find(|term| bench.applies(term)) {
+        return Some((example, 0));
+    }
     let mut near = Vec::new();
     for draws in 1..=PATIENCE {
         let term = if near.is_empty() || draws % 2 == 0 { sampler.draw() } else { sampler.vary(&near) };

@@ -22,6 +22,11 @@ impl Site {
         self.function.contains(&(location.line() as usize - 1)) && location.file().ends_with(&self.file)
     }
 
+    /// Whether the rule is one of those that the simplifier leaves out.
+    pub fn is_late(&self) -> bool {
+        self.file.ends_with("_idioms.rs")
+    }
+
     pub fn is_at(&self, location: &Location) -> bool {
         (location.line() as usize, location.column() as usize) == (self.line, self.column)
             && self.is_near(location)

@@ -99,8 +99,9 @@ impl<'a> Workbench<'a> {
         let source = self.build(block, term);
         let (op, ty) = (*self.function.op(source), term.ty());
         self.trace.clear();
+        let mut rewriter = Rewriter::new(&mut self.function, &BLANK.0, source).traced(&mut self.trace);
         let rewrite =
-            Rewriter::new(&mut self.function, &BLANK.0, source).traced(&mut self.trace).simplify(op, ty);
+            if self.site.is_late() { rewriter.recognise_idiom()? } else { rewriter.simplify(op, ty) };
         self.trace.iter().find(|location| self.site.is_at(location))?;
         Some(match rewrite {
             Rewrite::Value(target) => (source, target),

@@ -3,6 +3,7 @@
 //! Each byte of the result is traced back through shifts, masks and extensions to a byte of some other value.
 
 use crate::require;
+use crate::rules::Rewrite;
 
 use midge_analysis::{Place, may_write};
 use midge_ir::BinaryOp::{Add, And, LShr, Or, Shl, Xor};
@@ -22,7 +23,7 @@ pub(super) fn assembled(
     module: &Module,
     inst: Value,
     parts: [Value; 2],
-) -> Option<Op> {
+) -> Option<Rewrite> {
     let is_moved = |&part: &Value| matches!(function.op(part), Op::Binary { op: Shl | LShr | And, .. });
     require(size(function, inst)? > 1 && parts.iter().any(is_moved))?;
     let origins = Tracer { function, budget: BUDGET }.take_apart(inst)?;
@@ -30,11 +31,13 @@ pub(super) fn assembled(
     require(matches!(count, 2 | 4 | 8) && origins[count..].iter().all(Option::is_none))?;
     let bytes: Vec<_> = origins.into_iter().flatten().collect();
     let ty = Type::int(8 * count as u32);
-    let op = swap(function, inst, &bytes, ty).or_else(|| wide_load(function, module, inst, &bytes, ty))?;
-    Some(match op {
-        _ if ty == function.ty(inst) => op,
-        Op::Cast { value, .. } => Op::cast(CastOp::ZExt, value),
-        _ => Op::cast(CastOp::ZExt, function.insert_op(inst, op, ty)),
+    let narrow = swap(function, inst, &bytes, ty)
+        .map(Rewrite::Op)
+        .or_else(|| wide_load(function, module, inst, &bytes, ty))?;
+    Some(match narrow {
+        _ if ty == function.ty(inst) => narrow,
+        Rewrite::Value(value) => Rewrite::Op(Op::cast(CastOp::ZExt, value)),
+        Rewrite::Op(op) => Rewrite::Op(Op::cast(CastOp::ZExt, function.insert_op(inst, op, ty))),
     })
 }
 
@@ -114,7 +117,7 @@ fn wide_load(
     inst: Value,
     bytes: &[(Value, u8)],
     ty: Type,
-) -> Option<Op> {
+) -> Option<Rewrite> {
     let plus = |place: Place, distance| Place { offset: place.offset + distance, ..place };
     let is_big = module.types.layout().endian == Endian::Big;
     let place = |&(load, at): &(Value, u8)| {
@@ -132,8 +135,8 @@ fn wide_load(
     let last = last_of_undisturbed(function, module, inst, bytes)?;
     let load = function.insert_op(last, Op::Load { address, access: Access::plain(align) }, ty);
     Some(match descends == is_big {
-        true => Op::cast(CastOp::Bitcast, load),
-        false => Op::intrinsic(Intrinsic::ByteSwap, &[load]),
+        true => Rewrite::Value(load),
+        false => Rewrite::Op(Op::intrinsic(Intrinsic::ByteSwap, &[load])),
     })
 }
 

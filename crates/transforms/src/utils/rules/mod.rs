@@ -16,12 +16,15 @@ mod cast;
 mod compare;
 mod float;
 mod intrinsic;
+mod range_idioms;
 mod relations;
 mod select;
+mod select_idioms;
 mod vector;
 
 use std::panic::Location;
 
+use midge_analysis::Connective;
 use midge_ir::{
     BinaryOp, CastOp, Constant, ConstantKind, Flags, Function, Int, Module, Op, Predicate, Type, Value, eval,
 };
@@ -86,6 +89,22 @@ impl<'a> Rewriter<'a> {
             }
         }
         Rewrite::Op(op)
+    }
+
+    /// What the *late* rules make of the instruction at the anchor. Their results hide comparisons from jump threading and
+    /// from the prover, so [`Self::simplify`] does not apply them.
+    #[inline]
+    pub fn recognise_idiom(&mut self) -> Option<Rewrite> {
+        self.ty = self.function.ty(self.anchor);
+        match (self.op(self.anchor), self.ty.int_width()?) {
+            (_, 1) if let Some((connective, parts)) = Connective::of(self.function, self.anchor) => {
+                self.range_idiom(connective, parts)
+            }
+            (Op::Select { condition, if_true, if_false, .. }, _) => {
+                self.select_idiom(condition, if_true, if_false)
+            }
+            _ => None,
+        }
     }
 
     /// The value of `op`, for which an instruction is made if need be.

@@ -1,5 +1,6 @@
-//! Selects that are an absolute value, a bound, or saturating arithmetic.
+//! Late rules for the selects that are an absolute value, a bound, or saturating arithmetic.
 
+use super::{Outcome, Rewriter};
 use crate::require;
 
 use midge_ir::BinaryOp::{Add, Sub};
@@ -17,22 +18,29 @@ struct Choice<'a> {
     otherwise: Value,
 }
 
-/// The intrinsic that a select of integers is.
-pub(super) fn recognise(
-    function: &Function,
-    condition: Value,
-    if_true: Value,
-    if_false: Value,
-) -> Option<Op> {
-    let Op::Compare { predicate, lhs, rhs, .. } = *function.op(condition) else {
-        return saturated_overflow(function, condition, if_true, if_false);
-    };
-    require(function.ty(lhs) == function.ty(if_true))?;
-    let choice = Choice { function, predicate, lhs, rhs, chosen: if_true, otherwise: if_false };
-    let negated = Choice { predicate: predicate.negated(), chosen: if_false, otherwise: if_true, ..choice };
-    [choice, negated, choice.swapped(), negated.swapped()].into_iter().find_map(|choice| {
-        choice.absolute().or_else(|| choice.bound()).or_else(|| choice.difference()).or_else(|| choice.sum())
-    })
+impl Rewriter<'_> {
+    /// The intrinsic that a select of integers is.
+    pub(super) fn select_idiom(&mut self, condition: Value, if_true: Value, if_false: Value) -> Outcome {
+        let Op::Compare { predicate, lhs, rhs, .. } = self.op(condition) else {
+            // A Select on an ExtractValue of UAddOverflow or USubOverflow.
+            return self.becomes(saturated_overflow(self.function, condition, if_true, if_false)?);
+        };
+        require(self.function.ty(lhs) == self.ty)?;
+        let choice =
+            Choice { function: self.function, predicate, lhs, rhs, chosen: if_true, otherwise: if_false };
+        let negated =
+            Choice { predicate: predicate.negated(), chosen: if_false, otherwise: if_true, ..choice };
+        let forms = [choice, negated, choice.swapped(), negated.swapped()];
+        let matchers = [Choice::absolute, Choice::bound, Choice::difference, Choice::sum];
+        // The Select is on a Compare.
+        match matchers.map(|matcher| forms.into_iter().find_map(matcher)) {
+            [Some(absolute), ..] => self.becomes(absolute),
+            [_, Some(bound), ..] => self.becomes(bound),
+            [.., Some(difference), _] => self.becomes(difference),
+            [.., Some(sum)] => self.becomes(sum),
+            _ => None,
+        }
+    }
 }
 
 impl Choice<'_> {

@@ -1,5 +1,6 @@
-//! Two comparisons of one value with constants that are one test of a range, as in `'a' <= c && c <= 'z'`.
+//! A late rule: two comparisons of one value with constants are one test of a range, as in `'a' <= c && c <= 'z'`.
 
+use super::{Outcome, Rewriter};
 use crate::require;
 
 use midge_analysis::{Comparison, Connective};
@@ -12,24 +13,26 @@ struct Run {
     count: u128,
 }
 
-/// The one comparison that `inst`, which joins the truths `a` and `b`, is. This may insert an addition.
-pub(super) fn joined(
-    function: &mut Function,
-    inst: Value,
-    connective: Connective,
-    [a, b]: [Value; 2],
-) -> Option<Op> {
-    // A conjunction fails where either part does.
-    let holds = connective.absorbing();
-    let ((value, one), (same, other)) = (run_where(function, a, holds)?, run_where(function, b, holds)?);
-    let (ty, total) = (function.ty(value), total(function.ty(value))?);
-    require(value == same)?;
-    let union =
-        one.followed_by(other, total).or(other.followed_by(one, total)).filter(|run| run.count < total)?;
-    let run = if holds { union } else { union.complement(total) };
-    let [shift, count] = [total - run.first, run.count].map(|number| function.int(ty, number as i64));
-    let distance = function.insert_op(inst, Op::binary(BinaryOp::Add, value, shift), ty);
-    Some(Op::compare(Predicate::Ult, distance, count))
+impl Rewriter<'_> {
+    /// The one comparison that the truths `a` and `b` are together.
+    pub(super) fn range_idiom(&mut self, connective: Connective, [a, b]: [Value; 2]) -> Outcome {
+        // A conjunction fails where either part does.
+        let holds = connective.absorbing();
+        let ((value, one), (same, other)) =
+            (run_where(self.function, a, holds)?, run_where(self.function, b, holds)?);
+        let (ty, total) = (self.function.ty(value), total(self.function.ty(value))?);
+        require(value == same)?;
+        let union = one
+            .followed_by(other, total)
+            .or(other.followed_by(one, total))
+            .filter(|run| run.count < total)?;
+        let run = if holds { union } else { union.complement(total) };
+        let [shift, count] =
+            [total - run.first, run.count].map(|number| self.function.int(ty, number as i64));
+        let distance = self.function.insert_op(self.anchor, Op::binary(BinaryOp::Add, value, shift), ty);
+        // And, Or or Select, of one Compare and another Compare.
+        self.becomes(Op::compare(Predicate::Ult, distance, count))
+    }
 }
 
 /// How many numbers `ty` has.
