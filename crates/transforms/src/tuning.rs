@@ -1,5 +1,5 @@
-//! The thresholds that trade the speed of the output against its size. Measurement chose them, and any other values would
-//! be as correct. The inliner's are the fields of [`CostModel`](crate::inline::CostModel).
+//! The thresholds of the heuristics, which trade the speed of the output against its size and its need for registers.
+//! The inliner's are the fields of [`CostModel`](crate::inline::CostModel).
 //!
 //! A constant that only bounds the time which a pass takes is not here, but beside the search that it limits.
 
