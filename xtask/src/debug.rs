@@ -8,16 +8,20 @@ use xshell::{Shell, cmd};
 use crate::checks::{self, Check};
 use crate::corpus::Corpus;
 use crate::llvm::{self, DebugInfo};
-use crate::process;
+use crate::{process, workspace};
 
 /// The least share of `opt -O2`'s variable coverage that midge's must be.
 const LEAST_SHARE: f64 = 0.9;
+
+/// The same for the back end, beside `llc` on the same module.
+const LEAST_NATIVE_SHARE: f64 = 0.7;
 
 const CHECKS: &[(&str, Check)] = &[
     ("lua", |shell, midge| real_program(shell, midge, "lua")),
     ("rust-json", |shell, midge| real_program(shell, midge, "rust-json")),
     ("gdb", debugger_shows_frames_and_variables),
     ("native-gdb", debugger_shows_native_frames),
+    ("native-variables", debugger_shows_native_variables),
     ("native-lua", |shell, midge| native_program(shell, midge, "lua")),
     ("native-rust-collections", |shell, midge| native_program(shell, midge, "rust-collections")),
     ("coverage-lines", lines_have_their_counts),
@@ -49,14 +53,19 @@ fn real_program(shell: &Shell, midge: &Path, name: &str) -> Result<()> {
     let object = llvm::compile(shell, after, "-O2")?;
     process::run(cmd!(shell, "llvm-dwarfdump-22 --verify --quiet {object}"))?;
     let reference = llvm::compile(shell, &llvm::opt(shell, before, "-O2")?, "-O2")?;
-    let (own, theirs) = (variable_coverage(shell, &object)?, variable_coverage(shell, &reference)?);
-    for (what, (own, theirs)) in ["variables", "bytes in scope"].iter().zip(own.into_iter().zip(theirs)) {
+    compare_coverage(shell, name, [&object, &reference], LEAST_SHARE)
+}
+
+/// Checks that the first of `objects` has at least `least_share` of the variable coverage of the second, which is LLVM's.
+fn compare_coverage(shell: &Shell, name: &str, objects: [&Path; 2], least_share: f64) -> Result<()> {
+    let [own, theirs] = objects.map(|object| variable_coverage(shell, object));
+    for (what, (own, theirs)) in ["variables", "bytes in scope"].iter().zip(own?.into_iter().zip(theirs?)) {
         println!(
-            "{name}: {:.1}% of {what} have a location, and {:.1}% after opt",
+            "{name}: {:.1}% of {what} have a location, and {:.1}% with LLVM",
             100.0 * own,
             100.0 * theirs
         );
-        ensure!(own >= LEAST_SHARE * theirs, "too few {what} have a location");
+        ensure!(own >= least_share * theirs, "too few {what} have a location");
     }
     Ok(())
 }
@@ -92,7 +101,7 @@ fn debugger_shows_frames_and_variables(shell: &Shell, midge: &Path) -> Result<()
     Ok(())
 }
 
-/// The back end's debug information is valid, and changes no code.
+/// The back end's debug information is valid, changes no code, and covers most of what `llc`'s does.
 fn native_program(shell: &Shell, midge: &Path, name: &str) -> Result<()> {
     let before = Path::new("before.ll");
     shell.copy_file(Corpus::load()?.module(name, DebugInfo::With)?, before)?;
@@ -104,6 +113,42 @@ fn native_program(shell: &Shell, midge: &Path, name: &str) -> Result<()> {
     process::run(cmd!(shell, "llvm-dwarfdump-22 --verify --quiet built.o"))?;
     let entries = process::read(cmd!(shell, "llvm-dwarfdump-22 --debug-info built.o"))?;
     ensure!(entries.contains("DW_TAG_inlined_subroutine"), "no inlined call is described");
+    process::run(cmd!(shell, "{midge} opt --backend cranelift {before} -o after.ll"))?;
+    let reference = llvm::compile(shell, Path::new("after.ll"), "-O2")?;
+    compare_coverage(shell, &format!("native-{name}"), [Path::new("built.o"), &reference], LEAST_NATIVE_SHARE)
+}
+
+/// In each source, gdb stops in `stop` and goes up to its caller. There it does what each `asks` says, and prints each `shows`.
+fn debugger_shows_native_variables(shell: &Shell, midge: &Path) -> Result<()> {
+    let (root, module) = (workspace::shell()?, shell.current_dir().join("program.ll"));
+    let (unoptimised, rust) = (llvm::UNOPTIMISED, llvm::UNOPTIMISED_RUST);
+    for (name, version) in
+        [("variables.cpp", "-gdwarf-4"), ("variables.cpp", "-gdwarf-5"), ("variables.rs", "-g")]
+    {
+        let source = checks::source(name);
+        if name.ends_with(".rs") {
+            // The directory that rustc runs in picks its toolchain.
+            process::run(cmd!(
+                root,
+                "rustc --edition=2024 -Cpanic=abort {version} {rust...} {source} -o {module}"
+            ))?;
+        } else {
+            process::run(cmd!(shell, "clang-22 {unoptimised...} {version} {source} -o {module}"))?;
+        }
+        process::run(cmd!(shell, "{midge} build {module} -o program --linker clang++-22"))?;
+        process::run(cmd!(shell, "llvm-dwarfdump-22 --verify --quiet program"))?;
+        let questions = checks::comments(&source, "asks")?;
+        let script =
+            ["break stop", "run", "up"].into_iter().chain(questions.iter().map(|(_, line)| &line[..]));
+        let script = script.flat_map(|line| ["-ex", line]);
+        let shown = process::read(cmd!(shell, "gdb -nx -batch {script...} program"))?;
+        for (_, expected) in checks::comments(&source, "shows")? {
+            ensure!(
+                shown.contains(&expected),
+                "for {name} with {version}, gdb does not show `{expected}`:\n{shown}"
+            );
+        }
+    }
     Ok(())
 }
 

@@ -1,8 +1,9 @@
 //! Bytes that have no address yet: what compiling gives, and what the object writer and the JIT place.
 
 use gimli::write::CallFrameInstruction;
-use midge_ir::{Align, Global, GlobalKind, Linkage, Location, Module, Visibility};
+use midge_ir::{Align, Global, GlobalKind, Linkage, Module, Visibility};
 
+use crate::dwarf::CodeMap;
 use crate::error::{Error, Refusal};
 use crate::target::ThreadOffset;
 
@@ -30,8 +31,7 @@ pub(crate) struct Routine {
     pub frame: Vec<FrameRule>,
     /// Its personality function and the table that this reads, if exceptions stop here.
     pub handlers: Option<(Symbol, Chunk)>,
-    /// Each offset at which the source location changes, in order.
-    pub lines: Vec<(u32, Location)>,
+    pub debug: Option<Box<CodeMap>>,
 }
 
 impl Routine {
@@ -133,6 +133,8 @@ pub(crate) enum Reference {
     ThreadOffset(ThreadOffset),
     /// A word of data holds its address.
     Pointer,
+    /// A word of debug information holds its offset among its module's thread-local variables.
+    ThreadLocalOffset,
     /// 32 bits of debug information hold its offset in its section.
     SectionOffset,
     /// 32 bits of data hold the distance from themselves to it.

@@ -15,10 +15,11 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{
     CodegenError, CompiledCode, FinalizedMachExceptionHandler, FinalizedMachReloc, FinalizedRelocTarget,
 };
-use midge_ir::{Attribute, Function, Location, Module};
+use midge_ir::{Attribute, Function, Module};
 use rayon::prelude::*;
 
 use crate::chunk::{CallSite, Handler, Reference, Relocation, Routine, Symbol, stated_align};
+use crate::dwarf::CodeMap;
 use crate::error::{Error, Obstacles, Refusal};
 use crate::lower::call::Mention;
 use crate::lower::{self, Lowered};
@@ -116,7 +117,7 @@ impl Compiler {
             other => internal(module, body, other),
         })?;
         let stated = stated_align(module, body.global())?.unwrap_or(1);
-        let mut routine = routine(unit, body, clif, lowered, &code.apply_params(&clif.params));
+        let mut routine = routine(unit, isa, body, clif, lowered, &code.apply_params(&clif.params));
         let attributes = module.function_attributes(body.signature);
         let is_packed =
             [Attribute::Cold, Attribute::OptimizeSize, Attribute::MinSize].map(|it| attributes.has(it));
@@ -151,6 +152,7 @@ fn order_of_layout(clif: &ir::Function) -> DominatorTree {
 
 fn routine(
     unit: &Unit,
+    isa: &dyn TargetIsa,
     body: &Function,
     clif: &ir::Function,
     lowered: Lowered,
@@ -168,15 +170,9 @@ fn routine(
     });
     let holes = buffer.relocs().iter().map(|it| hole(target, clif, &lowered, it)).collect();
     let emitted = Emitted { clif, code, holes, calls: calls.collect(), last_slot: lowered.last_slot };
-    let Finished { mut routine, calls, offsets } = target.finish(unit, body, emitted);
-
-    let located = buffer.get_srclocs_sorted().iter().filter(|range| !range.loc.is_default());
-    let lines = located.filter_map(|range| {
-        let start = offsets.moved(range.start);
-        (start < offsets.moved(range.end)).then(|| (start, Location::from_u32(range.loc.bits())))
-    });
-    routine.lines = lines.collect();
-    routine.lines.dedup_by_key(|&mut (_, location)| location);
+    let Finished { mut routine, calls, layout } = target.finish(unit, body, emitted);
+    let map = lowered.trace.and_then(|trace| CodeMap::new(unit.module, body, &trace, isa, code, &layout));
+    routine.debug = map.map(Box::new);
     let length = routine.code.bytes.len();
     routine.handlers = lowered.handlers.map(|(personality, it)| (personality, it.table(&calls, length)));
     routine

@@ -179,18 +179,55 @@ pub(crate) struct Hole<'a> {
 pub(crate) struct Finished {
     pub routine: Routine,
     pub calls: Vec<CallSite>,
-    /// This is empty for a function that has no debug information.
-    pub offsets: Offsets,
+    pub layout: Layout,
 }
 
-/// The offset at which each instruction was emitted and the one that it ends up at, in order, and then those of the end.
-pub(crate) struct Offsets(pub Vec<(u32, u32)>);
+/// What debug information needs to know of finished code.
+pub(crate) struct Layout {
+    /// Each instruction in order, and then the end. This is empty unless the function has debug information.
+    pub instructions: Vec<Placed>,
+    /// The distance from the canonical frame address to the frame pointer.
+    pub frame_pointer: i64,
+}
 
-impl Offsets {
-    /// Where the code that was emitted from `offset` on now starts.
-    pub fn moved(&self, offset: u32) -> u32 {
-        self.0[self.0.partition_point(|&(old, _)| old < offset)].1
+/// An instruction that Cranelift emitted, as it ends up. It may have been removed, and then takes no bytes.
+#[derive(Clone, Copy)]
+pub(crate) struct Placed {
+    /// The offset at which it was emitted.
+    pub origin: u32,
+    pub offset: u32,
+    /// The registers that surely hold the same when the next instruction starts, as a bit for each of DWARF's numbers.
+    pub keeps: u32,
+    pub kind: PlacedKind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum PlacedKind {
+    /// It may be one of the register allocator's copies.
+    Copy,
+    Call,
+    Other,
+}
+
+impl Layout {
+    /// The position of the first instruction that was emitted at `origin` or later.
+    pub fn position(&self, origin: u32) -> usize {
+        self.instructions.partition_point(|it| it.origin < origin)
     }
+
+    /// Where the code that was emitted from `origin` on now starts.
+    pub fn moved(&self, origin: u32) -> u32 {
+        self.instructions[self.position(origin)].offset
+    }
+}
+
+/// Something that holds a value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Holder {
+    /// The register that DWARF gives this number.
+    Register(u16),
+    /// The word at this offset from the canonical frame address.
+    Frame(i64),
 }
 
 /// How far from the code a symbol may end up.

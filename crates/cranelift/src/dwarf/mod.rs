@@ -1,18 +1,28 @@
-//! Debug information: the source line of each instruction, the functions, and the calls that were inlined in them.
+//! Debug information: lines, functions, inlined calls, lexical blocks, types and variables.
 //!
-//! That is what a backtrace, a profiler and a breakpoint need. Types and variables are not described.
+//! A [`CodeMap`] is made for each function as it is compiled. [`sections`] then writes one unit for each of the module's,
+//! with the types that its functions and variables mention.
 //!
 //! Time: linear in the source locations and in what is written.
 
-mod inlined;
+mod code;
+mod entries;
+mod expression;
+mod functions;
+mod globals;
+mod places;
+mod scopes;
+mod types;
 mod unit;
+mod variables;
 mod writer;
 
 use gimli::SectionId;
 use gimli::write::{Dwarf, Relocation, Sections};
-use midge_ir::{Field, Function, Location, Module};
+use midge_ir::{Field, Function, Global, Module, Node};
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::code::CodeMap;
 use self::unit::CompileUnit;
 pub(crate) use self::writer::SectionWriter;
 use crate::error::Error;
@@ -20,38 +30,68 @@ use crate::error::Error;
 /// LLVM's number for a compile unit that asks for no debug information.
 const NO_DEBUG: u64 = 0;
 
-/// The code of a function.
-pub(crate) struct Code<'a> {
-    pub function: &'a Function,
-    pub length: u32,
-    /// Each offset at which the source location changes, in order.
-    pub lines: Vec<(u32, Location)>,
+/// A function, and the map of its code if it has debug information.
+pub(crate) type Code<'a> = (&'a Function, Option<Box<CodeMap>>);
+
+/// What the symbol of a hole in a [`Section`] stands for.
+#[derive(Clone, Copy)]
+pub(crate) enum Referent {
+    /// The [`Code`] at this position.
+    Code(usize),
+    Variable(Global),
 }
 
-/// A section of debug information. The symbol of a hole is the position of some [`Code`].
+impl Referent {
+    pub fn of(symbol: usize) -> Self {
+        if symbol.is_multiple_of(2) {
+            Self::Code(symbol / 2)
+        } else {
+            Self::Variable(Global::from_u32((symbol / 2) as u32))
+        }
+    }
+
+    fn address(self, offset: u32) -> gimli::write::Address {
+        let symbol = match self {
+            Self::Code(position) => 2 * position,
+            Self::Variable(global) => 2 * global.as_u32() as usize + 1,
+        };
+        gimli::write::Address::Symbol { symbol, addend: offset.into() }
+    }
+}
+
+/// A section of debug information.
 pub(crate) struct Section {
     pub id: SectionId,
     pub bytes: Vec<u8>,
     pub holes: Vec<Relocation>,
 }
 
-/// The sections that describe `functions`. There are none if no function has a subprogram.
+/// The sections that describe `functions` and the variables that `module` defines, if it has debug information.
 pub(crate) fn sections(module: &Module, functions: &[Code]) -> Result<Vec<Section>, Error> {
-    let version = module.flag("Dwarf Version").unwrap_or(4).clamp(4, 5) as u16;
-    let (mut dwarf, mut units, mut positions) = (Dwarf::new(), Vec::new(), FxHashMap::default());
-    for (symbol, code) in functions.iter().enumerate() {
-        if let Some(subprogram) = code.function.subprogram
-            && let Some(node) = module.metadata.node_field(subprogram, Field::Unit)
-            && module.metadata.number_field(node, Field::EmissionKind).is_some_and(|kind| kind != NO_DEBUG)
+    let metadata = &module.metadata;
+    let Some((_, units)) = metadata.named.iter().find(|(name, _)| **name == *b"llvm.dbg.cu") else {
+        return Ok(Vec::new());
+    };
+    let mut code_of = FxHashMap::<Node, Vec<_>>::default();
+    for (position, (function, map)) in functions.iter().enumerate() {
+        if let Some(map) = map
+            && let Some(unit) = metadata.node_field(map.subprogram, Field::Unit)
         {
-            let position = *positions.entry(node).or_insert_with(|| {
-                units.push(CompileUnit::new(&module.metadata, node, version));
-                units.len() - 1
-            });
-            units[position].add_function(&mut dwarf.strings, subprogram, symbol, code);
+            code_of.entry(unit).or_default().push((Referent::Code(position), *function, &**map));
         }
     }
-    units.into_iter().for_each(|unit| _ = dwarf.units.add(unit.finish()));
+    let (mut dwarf, storage) = (Dwarf::new(), globals::storage(module));
+    for &node in units
+        .iter()
+        .filter(|&&it| metadata.number_field(it, Field::EmissionKind).is_some_and(|it| it != NO_DEBUG))
+    {
+        let mut unit = CompileUnit::new(module, node, &mut dwarf.strings);
+        for (start, function, map) in code_of.remove(&node).unwrap_or_default() {
+            unit.add_function(start, function, map);
+        }
+        unit.add_globals(node, &storage);
+        unit.finish(node).into_iter().for_each(|unit| _ = dwarf.units.add(unit));
+    }
 
     let (mut writers, mut sections) = (Sections::new(SectionWriter::default()), Vec::new());
     let written = dwarf.write(&mut writers).and_then(|()| {

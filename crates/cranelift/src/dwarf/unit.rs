@@ -1,35 +1,34 @@
-//! The entries and the line table of one compile unit.
-
-use std::ops::Range;
+//! One compile unit while it is written, and its line table.
 
 use gimli::write::{
     self, Address, AttributeValue, FileId, LineProgram, LineString, RangeList, StringTable, UnitEntryId,
 };
 use gimli::{DwAt, DwLang, Encoding, Format, LineEncoding};
-use midge_ir::{DescriptionKind, Field, LocationData, Metadata, Node, SourceFile};
+use midge_ir::{Field, Function, LocationData, Metadata, Module, Node, SourceFile};
 use rustc_hash::FxHashMap;
 
-use super::{Code, inlined};
-
-/// How many namespaces and types around a function are named.
-const DEEPEST_SCOPE: usize = 64;
-
-/// LLVM's flag for a subprogram that other units cannot see.
-const LOCAL_TO_UNIT: u64 = 1 << 2;
+use super::{CodeMap, Referent};
 
 pub(super) struct CompileUnit<'a> {
-    metadata: &'a Metadata,
-    unit: write::Unit,
-    ranges: Vec<write::Range>,
-    /// The file of each scope.
-    files: FxHashMap<Node, FileId>,
-    namespaces: FxHashMap<Node, UnitEntryId>,
-    /// The entry that stands for each inlined subprogram, apart from any copy of its code.
-    origins: FxHashMap<Node, UnitEntryId>,
+    pub module: &'a Module,
+    pub metadata: &'a Metadata,
+    pub strings: &'a mut StringTable,
+    pub unit: write::Unit,
+    pub ranges: Vec<write::Range>,
+    /// The entry of each type, namespace, declaration and global variable.
+    pub entries: FxHashMap<Node, UnitEntryId>,
+    /// The entries that have no attributes yet.
+    pub unfilled: Vec<(UnitEntryId, Node)>,
+    /// The entry of each subprogram that has code of its own.
+    pub definitions: FxHashMap<Node, UnitEntryId>,
+    /// The abstract entry of each inlined subprogram, and of its blocks and variables.
+    pub origins: FxHashMap<Node, UnitEntryId>,
+    /// The number of each `DIFile`.
+    files: FxHashMap<Option<Node>, FileId>,
 }
 
 /// `text` as a string of DWARF's, which a zero byte ends.
-fn terminated(text: &[u8]) -> Vec<u8> {
+pub(super) fn terminated(text: &[u8]) -> Vec<u8> {
     text.iter().copied().take_while(|&byte| byte != 0).collect()
 }
 
@@ -44,7 +43,9 @@ fn path_of(metadata: &Metadata, scope: Node) -> [Vec<u8>; 2] {
 }
 
 impl<'a> CompileUnit<'a> {
-    pub fn new(metadata: &'a Metadata, node: Node, version: u16) -> Self {
+    pub fn new(module: &'a Module, node: Node, strings: &'a mut StringTable) -> Self {
+        let (metadata, version) =
+            (&module.metadata, module.flag("Dwarf Version").unwrap_or(4).clamp(4, 5) as u16);
         let (encoding, [folder, name]) =
             (Encoding { address_size: 8, format: Format::Dwarf32, version }, path_of(metadata, node));
         let [in_folder, of_name] = [&folder, &name].map(|text| LineString::String(text.clone()));
@@ -60,44 +61,33 @@ impl<'a> CompileUnit<'a> {
         if let Some(language) = metadata.number_field(node, Field::Language) {
             root.set(gimli::DW_AT_language, AttributeValue::Language(DwLang(language as u16)));
         }
-        let (files, namespaces, origins) = Default::default();
-        Self { metadata, unit, ranges: Vec::new(), files, namespaces, origins }
+        let (ranges, entries, unfilled, definitions, origins, files) = Default::default();
+        Self { module, metadata, strings, unit, ranges, entries, unfilled, definitions, origins, files }
     }
 
-    /// Describes `code`, which is that of `subprogram` and starts at `symbol`.
-    pub fn add_function(&mut self, strings: &mut StringTable, subprogram: Node, symbol: usize, code: &Code) {
-        self.ranges.push(write::Range::StartLength { begin: address(symbol, 0), length: code.length.into() });
-        self.add_lines(subprogram, symbol, code);
-        let function = self.add_subprogram(strings, subprogram);
-        self.set_ranges(function, symbol, std::slice::from_ref(&(0..code.length)));
-        let mut entries = Vec::new();
-        for call in inlined::calls(self.metadata, code) {
-            let parent = call.parent.map_or(function, |position| entries[position]);
-            let entry = self.unit.add(parent, gimli::DW_TAG_inlined_subroutine);
-            let (origin, file) = (self.origin(strings, call.callee), self.file(call.site.scope));
-            self.set(entry, gimli::DW_AT_abstract_origin, AttributeValue::UnitRef(origin));
-            self.set_ranges(entry, symbol, &call.ranges);
-            self.set(entry, gimli::DW_AT_call_file, AttributeValue::FileIndex(Some(file)));
-            self.set(entry, gimli::DW_AT_call_line, AttributeValue::Udata(call.site.line.into()));
-            self.set(entry, gimli::DW_AT_call_column, AttributeValue::Udata(call.site.column.into()));
-            entries.push(entry);
+    /// The unit for `node`, unless none of its functions and variables are here.
+    pub fn finish(mut self, node: Node) -> Option<write::Unit> {
+        let root = self.unit.root();
+        self.unit.get(root).children().next()?;
+        self.add_listed(node);
+        while let Some((entry, node)) = self.unfilled.pop() {
+            self.fill(entry, node);
         }
+        if !self.ranges.is_empty() {
+            let ranges = self.unit.ranges.add(RangeList(std::mem::take(&mut self.ranges)));
+            self.set(root, gimli::DW_AT_low_pc, AttributeValue::Address(Address::Constant(0)));
+            self.set(root, gimli::DW_AT_ranges, AttributeValue::RangeListRef(ranges));
+        }
+        Some(self.unit)
     }
 
-    pub fn finish(mut self) -> write::Unit {
-        let (root, ranges) =
-            (self.unit.root(), self.unit.ranges.add(RangeList(std::mem::take(&mut self.ranges))));
-        self.set(root, gimli::DW_AT_low_pc, AttributeValue::Address(Address::Constant(0)));
-        self.set(root, gimli::DW_AT_ranges, AttributeValue::RangeListRef(ranges));
-        self.unit
-    }
-
-    fn add_lines(&mut self, subprogram: Node, symbol: usize, code: &Code) {
+    pub fn add_lines(&mut self, start: Referent, function: &Function, code: &CodeMap) {
+        let subprogram = code.subprogram;
         let number = |field| self.metadata.number_field(subprogram, field);
         let line = number(Field::ScopeLine).or(number(Field::Line)).unwrap_or(0) as u32;
         let opening = LocationData { line, ..LocationData::unknown(subprogram) };
-        let body = code.lines.iter().map(|&(offset, location)| (offset, code.function.locations[location]));
-        self.unit.line_program.begin_sequence(Some(address(symbol, 0)));
+        let body = code.lines.iter().map(|&(offset, location)| (offset, function.locations[location]));
+        self.unit.line_program.begin_sequence(Some(start.address(0)));
         let mut previous = None;
         for (index, (offset, location)) in [(0, opening)].into_iter().chain(body).enumerate() {
             let file = self.file(location.scope);
@@ -113,8 +103,9 @@ impl<'a> CompileUnit<'a> {
         self.unit.line_program.end_sequence(code.length.into());
     }
 
-    fn file(&mut self, scope: Node) -> FileId {
-        *self.files.entry(scope).or_insert_with(|| {
+    /// The file that `scope` lies in.
+    pub fn file(&mut self, scope: Node) -> FileId {
+        *self.files.entry(self.metadata.node_field(scope, Field::File)).or_insert_with(|| {
             let ([folder, name], lines) = (path_of(self.metadata, scope), &mut self.unit.line_program);
             let folder = if folder.is_empty() {
                 lines.default_directory()
@@ -125,83 +116,7 @@ impl<'a> CompileUnit<'a> {
         })
     }
 
-    fn origin(&mut self, strings: &mut StringTable, subprogram: Node) -> UnitEntryId {
-        if let Some(&known) = self.origins.get(&subprogram) {
-            return known;
-        }
-        let entry = self.add_subprogram(strings, subprogram);
-        self.set(entry, gimli::DW_AT_inline, AttributeValue::Inline(gimli::DW_INL_inlined));
-        *self.origins.entry(subprogram).or_insert(entry)
-    }
-
-    fn add_subprogram(&mut self, strings: &mut StringTable, node: Node) -> UnitEntryId {
-        let (parent, file) = (self.scope_around(strings, node), self.file(node));
-        let (entry, number) = (self.unit.add(parent, gimli::DW_TAG_subprogram), |field| {
-            self.metadata.number_field(node, field)
-        });
-        let (line, flags) = (number(Field::Line).unwrap_or(0), number(Field::SubprogramFlags).unwrap_or(0));
-        self.copy_string(strings, entry, gimli::DW_AT_name, node, Field::Name);
-        self.copy_string(strings, entry, gimli::DW_AT_linkage_name, node, Field::LinkageName);
-        self.set(entry, gimli::DW_AT_decl_file, AttributeValue::FileIndex(Some(file)));
-        self.set(entry, gimli::DW_AT_decl_line, AttributeValue::Udata(line));
-        if flags & LOCAL_TO_UNIT == 0 {
-            self.set(entry, gimli::DW_AT_external, AttributeValue::FlagPresent);
-        }
-        entry
-    }
-
-    /// The entry that gives `node` its qualified name. A type is written as a namespace, since only its name matters.
-    fn scope_around(&mut self, strings: &mut StringTable, node: Node) -> UnitEntryId {
-        let metadata = self.metadata;
-        let outer = |&node: &Node| {
-            let scope = metadata.node_field(node, Field::Scope)?;
-            matches!(
-                metadata.description(scope)?.kind,
-                DescriptionKind::Namespace | DescriptionKind::CompositeType
-            )
-            .then_some(scope)
-        };
-        let scopes: Vec<_> = std::iter::successors(outer(&node), outer).take(DEEPEST_SCOPE).collect();
-        scopes.into_iter().rfold(self.unit.root(), |parent, scope| {
-            self.namespaces.get(&scope).copied().unwrap_or_else(|| {
-                let entry = self.unit.add(parent, gimli::DW_TAG_namespace);
-                self.copy_string(strings, entry, gimli::DW_AT_name, scope, Field::Name);
-                *self.namespaces.entry(scope).or_insert(entry)
-            })
-        })
-    }
-
-    fn copy_string(
-        &mut self,
-        strings: &mut StringTable,
-        entry: UnitEntryId,
-        attribute: DwAt,
-        node: Node,
-        field: Field,
-    ) {
-        if let Some(text) = self.metadata.string_field(node, field) {
-            self.set(entry, attribute, AttributeValue::StringRef(strings.add(terminated(text))));
-        }
-    }
-
-    /// Says that `entry` has the code at these offsets from `symbol`.
-    fn set_ranges(&mut self, entry: UnitEntryId, symbol: usize, ranges: &[Range<u32>]) {
-        if let [only] = ranges {
-            self.set(entry, gimli::DW_AT_low_pc, AttributeValue::Address(address(symbol, only.start)));
-            return self.set(entry, gimli::DW_AT_high_pc, AttributeValue::Udata(only.len() as u64));
-        }
-        let pairs =
-            ranges.iter().map(|it| write::Range::OffsetPair { begin: it.start.into(), end: it.end.into() });
-        let list = [write::Range::BaseAddress { address: address(symbol, 0) }].into_iter().chain(pairs);
-        let list = self.unit.ranges.add(RangeList(list.collect()));
-        self.set(entry, gimli::DW_AT_ranges, AttributeValue::RangeListRef(list));
-    }
-
-    fn set(&mut self, entry: UnitEntryId, attribute: DwAt, value: AttributeValue) {
+    pub fn set(&mut self, entry: UnitEntryId, attribute: DwAt, value: AttributeValue) {
         self.unit.get_mut(entry).set(attribute, value);
     }
-}
-
-fn address(symbol: usize, offset: u32) -> Address {
-    Address::Symbol { symbol, addend: offset.into() }
 }

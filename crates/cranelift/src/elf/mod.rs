@@ -202,8 +202,7 @@ impl Writer<'_> {
         function: &'f Function,
         mut routine: Routine,
     ) -> (Position, dwarf::Code<'f>) {
-        let (global, length) = (function.global(), routine.code.bytes.len() as u32);
-        let code = dwarf::Code { function, length, lines: std::mem::take(&mut routine.lines) };
+        let (global, code) = (function.global(), (function, routine.debug.take()));
         let (symbol, section) = (self.global(global), self.section_of(global, Content::Code));
         let constants = std::mem::take(&mut routine.constants);
         let start = self.define_routine(symbol, section, routine);

@@ -1,7 +1,7 @@
 //! The sections that the loader, the unwinder and debuggers read.
 
 use gimli::write::RelocationTarget;
-use midge_ir::{Moment, Structor};
+use midge_ir::{Global, Moment, Structor};
 use object::elf;
 
 use super::{Position, Writer};
@@ -61,16 +61,29 @@ impl Writer<'_> {
             let section = section_for(self, id);
             let start = self.object.append_section_data(section, &bytes, 1);
             for hole in holes {
+                let at = Position { section, offset: start + hole.offset as u64 };
                 let (reference, base) = match hole.target {
-                    RelocationTarget::Symbol(function) => (Reference::Pointer, starts[function]),
+                    RelocationTarget::Symbol(symbol) => match dwarf::Referent::of(symbol) {
+                        dwarf::Referent::Code(function) => (Reference::Pointer, starts[function]),
+                        dwarf::Referent::Variable(variable) => {
+                            self.refer_to_variable(at, variable);
+                            continue;
+                        }
+                    },
                     RelocationTarget::Section(id) => {
                         (Reference::SectionOffset, Position { section: section_for(self, id), offset: 0 })
                     }
                 };
-                let to = base.plus(hole.addend);
-                self.refer(Position { section, offset: start + hole.offset as u64 }, reference, to);
+                self.refer(at, reference, base.plus(hole.addend));
             }
         }
+    }
+
+    fn refer_to_variable(&mut self, hole: Position, variable: Global) {
+        let is_shared = self.unit.module.globals[variable].thread_local.is_none();
+        let reference = if is_shared { Reference::Pointer } else { Reference::ThreadLocalOffset };
+        let symbol = self.global(variable);
+        self.relocate(hole, self.unit.target.data_relocation(reference), symbol, 0);
     }
 
     /// Makes `hole` refer to `to` by way of its section, so that a linker sees when that has been discarded.

@@ -101,6 +101,11 @@ impl Homes {
         }
     }
 
+    /// The home of `value`, if it has been given one.
+    pub fn place_of(&self, value: Value) -> Option<Place> {
+        self.places.get(&value)?.map(|(home, _)| home)
+    }
+
     /// Whether a use may be given an operand of the value that it asks for, which then lives longer than the IR says.
     pub fn allow_looking_through(&self) -> bool {
         self.live_across.is_empty()
@@ -119,7 +124,7 @@ impl Lowering<'_> {
 
     /// Replaces the `parts` of `value` with those in its home, and says whether it has one.
     pub(super) fn load_from_home(&mut self, value: Value, parts: &mut [ir::Value]) -> bool {
-        let Some(&Some((home, _))) = self.homes.places.get(&value) else { return false };
+        let Some(home) = self.homes.place_of(value) else { return false };
         for (part, place) in parts.iter_mut().zip(parts_of(home)) {
             *part = self.load_part(TRUSTED, self.type_of(*part), place);
         }

@@ -31,6 +31,7 @@ pub(crate) mod shape;
 mod shuffle;
 mod support;
 mod switch;
+pub(crate) mod trace;
 mod values;
 mod vector;
 mod wide;
@@ -48,7 +49,7 @@ pub(crate) use self::memory::{Place, TRUSTED};
 use self::shape::Shape;
 use crate::chunk::Symbol;
 use crate::error::{Refusal, refuse};
-use crate::unit::Unit;
+use crate::unit::{Destination, Unit};
 use crate::unwind::Handlers;
 
 /// The values of Cranelift's that stand for one of midge's.
@@ -72,6 +73,7 @@ pub(crate) struct Lowering<'a> {
     aliases: Option<Box<Aliases<'a>>>,
     imports: call::Imports,
     exceptions: exceptions::Exceptions,
+    trace: Option<trace::Trace>,
     /// What has been refused so far. The translation goes on, to find the rest.
     refusals: Vec<Refusal>,
 }
@@ -82,6 +84,7 @@ pub(crate) struct Lowered {
     pub mentions: Vec<call::Mention>,
     /// An empty slot that comes after all the others.
     pub last_slot: ir::StackSlot,
+    pub trace: Option<trace::Trace>,
     /// Its personality function and what that must know, if exceptions stop here.
     pub handlers: Option<(Symbol, Handlers)>,
 }
@@ -123,6 +126,8 @@ pub(crate) fn function(
         aliases: None,
         imports: call::Imports::default(),
         exceptions: exceptions::Exceptions::default(),
+        trace: (function.subprogram.is_some() && unit.destination == Destination::ObjectFile)
+            .then(Default::default),
         refusals,
     };
     match lowering.body() {
@@ -154,11 +159,10 @@ impl<'a> Lowering<'a> {
         self.unit.target.receive_parameters(self);
         self.open_frame(&blocks)?;
         self.call_entry_hooks();
-        for block in blocks {
-            self.locate(function.insts(block));
+        for &block in &blocks {
             self.enter(block);
             for inst in function.insts(block) {
-                self.locate([inst]);
+                self.locate(inst);
                 if let Err(refusal) = self.instruction(inst) {
                     self.refusals.push(refusal);
                     let any = self.zero(function.ty(inst));
@@ -172,19 +176,8 @@ impl<'a> Lowering<'a> {
         }
         let (handlers, mentions) = (self.finish_handlers()?, self.finish_imports());
         let empty = ir::StackSlotData::new(ir::StackSlotKind::ExplicitSlot, 0, 0);
-        Ok(Lowered { handlers, mentions, last_slot: self.cursor.func.create_sized_stack_slot(empty) })
-    }
-
-    /// Gives the code from here on the first source location that any of `insts` has. Cranelift takes it as a number.
-    fn locate(&mut self, insts: impl IntoIterator<Item = Value>) {
-        if self.function.subprogram.is_some()
-            && let Some(location) =
-                insts.into_iter().find_map(|inst| self.function.notes(inst).location.expand())
-        {
-            // Cranelift keeps differences from a base, and takes -1 for none.
-            self.cursor.func.params.ensure_base_srcloc(ir::SourceLoc::new(0));
-            self.cursor.set_srcloc(ir::SourceLoc::new(location.as_u32()));
-        }
+        let trace = self.finish_trace(blocks);
+        Ok(Lowered { handlers, mentions, trace, last_slot: self.cursor.func.create_sized_stack_slot(empty) })
     }
 
     fn instruction(&mut self, inst: Value) -> Result<(), Refusal> {

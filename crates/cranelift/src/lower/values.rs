@@ -113,6 +113,14 @@ impl Lowering<'_> {
         }
     }
 
+    /// The part that `value` was defined as, if it has just one.
+    pub(super) fn only_part(&self, value: Value) -> Option<ir::Value> {
+        match self.values.entries[value].held {
+            Held::Parts { start, count: 1 } => Some(self.values.pool[start as usize]),
+            _ => None,
+        }
+    }
+
     /// The one part of a scalar.
     pub(crate) fn get(&mut self, value: Value) -> ir::Value {
         self.parts(value)[0]

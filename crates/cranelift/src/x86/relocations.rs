@@ -40,6 +40,7 @@ impl Linking for X86 {
         match reference {
             Reference::Pointer => elf::R_X86_64_64,
             Reference::Distance | Reference::IndirectDistance => elf::R_X86_64_PC32,
+            Reference::ThreadLocalOffset => elf::R_X86_64_DTPOFF64,
             Reference::SectionOffset => elf::R_X86_64_32,
             Reference::LongDistance => elf::R_X86_64_PC64,
             _ => unreachable!("only instructions make a reference like {reference:?}"),

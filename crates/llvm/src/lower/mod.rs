@@ -4,14 +4,12 @@ mod builtins;
 mod contents;
 mod instructions;
 mod part;
-mod records;
 mod survey;
 
 pub use self::builtins::BuiltinCall;
 pub use self::contents::{Contents, is_declared_on_demand};
 pub use self::instructions::{PlainAddress, order_incoming, weights};
 pub use self::part::{Part, Selection};
-pub use self::records::PlainRecord;
 pub use self::survey::{LocalNode, LocalNodes};
 
 /// The longest local name that is kept. LLVM refuses those of over 1024 bytes, and a suffix must fit too.

@@ -1,9 +1,9 @@
 //! Debug records.
 
-use midge_ir::{DebugOperand, DebugRecord, RecordKind};
+use midge_ir::{DebugOperand, DebugRecord, PlainRecord, RecordKind};
 
 use super::function::BodyPrinter;
-use crate::lower::{PlainRecord, Selection};
+use crate::lower::Selection;
 
 impl BodyPrinter<'_, '_> {
     /// `record`, whose location has the number `location`.

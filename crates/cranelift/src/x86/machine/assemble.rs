@@ -9,9 +9,10 @@ use midge_ir::{Attribute, Function};
 
 use super::frame::Frame;
 use super::instruction::{Instruction, Operand, RAX, RBP, RSP, arithmetic, op};
+use super::layout;
 use super::listing::{Flow, Label, Line, Listing, Referent};
 use crate::chunk::{CallSite, Chunk, Constants, FrameRule, Handler, Relocation, Routine};
-use crate::target::{Finished, Offsets};
+use crate::target::Finished;
 use crate::unit::Unit;
 
 /// The rules for `push rbp; mov rbp, rsp`, with which a frame starts.
@@ -19,7 +20,7 @@ pub(in crate::x86) const FRAME_SETUP: [FrameRule; 3] =
     [(1, Rule::CfaOffset(16)), (1, Rule::Offset(X86_64::RBP, -16)), (4, Rule::CfaRegister(X86_64::RBP))];
 
 /// DWARF's number for each general register, in the order of their encodings.
-pub(in crate::x86) const DWARF_NUMBERS: [u16; 16] = [0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15];
+pub(super) const DWARF_NUMBERS: [u16; 16] = [0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15];
 
 const END_BRANCH: [u8; 4] = [0xf3, 0x0f, 0x1e, 0xfa];
 
@@ -83,9 +84,9 @@ pub(super) fn routine(unit: &Unit, function: &Function, listing: &Listing, frame
     }
     let origins = assembler.blocks(function.subprogram.is_some());
     assembler.shorten_jumps();
-    let offsets =
-        Offsets(origins.into_iter().map(|(origin, mark)| (origin, assembler.offset(mark))).collect());
-    Finished { routine: assembler.routine(), calls: assembler.call_sites(), offsets }
+    let places = origins.into_iter().map(|mark| assembler.offset(mark));
+    let layout = layout::of(listing, frame, places);
+    Finished { routine: assembler.routine(), calls: assembler.call_sites(), layout }
 }
 
 impl Assembler<'_> {
@@ -111,8 +112,8 @@ impl Assembler<'_> {
         }
     }
 
-    /// Encodes the function, and says where each line went if that `is_asked`.
-    fn blocks(&mut self, is_asked: bool) -> Vec<(u32, Mark)> {
+    /// Encodes the function, and says where each line and the end are if that `is_asked`.
+    fn blocks(&mut self, is_asked: bool) -> Vec<Mark> {
         let (listing, mut origins) = (self.listing, Vec::new());
         let mut is_landing_pad = vec![false; listing.blocks.len()];
         listing
@@ -129,9 +130,7 @@ impl Assembler<'_> {
             }
             for at in listing.blocks[block as usize].clone() {
                 let line = &listing.lines[at];
-                origins.extend(
-                    is_asked.then(|| (line.origin, if at == 0 { Mark::default() } else { self.here() })),
-                );
+                origins.extend(is_asked.then(|| if at == 0 { Mark::default() } else { self.here() }));
                 match line.flow {
                     Flow::Next if at < self.frame.prologue => self.encode(&line.instruction),
                     Flow::Jump(target) if self.is_next(block, target) => {}
@@ -139,7 +138,7 @@ impl Assembler<'_> {
                 }
             }
         }
-        origins.extend(is_asked.then(|| (u32::MAX, self.here())));
+        origins.extend(is_asked.then(|| self.here()));
         origins
     }
 

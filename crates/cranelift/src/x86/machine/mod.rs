@@ -11,6 +11,7 @@ mod duplicates;
 mod effects;
 mod frame;
 mod instruction;
+mod layout;
 mod listing;
 mod liveness;
 mod peephole;

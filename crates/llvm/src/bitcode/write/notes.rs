@@ -2,15 +2,15 @@
 //! needs for them.
 
 use midge_ir::{
-    AttachmentsId, Constant, DebugOperand, DebugRecord, EntityRef, Int, Location, LoopId, RecordKind, Type,
-    Value,
+    AttachmentsId, Constant, DebugOperand, DebugRecord, EntityRef, Int, Location, LoopId, PlainRecord,
+    RecordKind, Type, Value,
 };
 use smallvec::SmallVec;
 
 use super::body::Body;
 use super::draft::{Id, Origin, Symbol};
 use crate::bitcode::codes::{body, metadata};
-use crate::lower::{PlainRecord, weights};
+use crate::lower::weights;
 
 impl Body<'_, '_> {
     /// Drafts the attachments of the function itself.

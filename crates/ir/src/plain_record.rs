@@ -1,6 +1,6 @@
 //! Debug records. The steps of a salvaged one are put in front of its expression, as DWARF operations.
 
-use midge_ir::{
+use crate::{
     BinaryOp, DebugExpression, DebugOperand, DebugRecord, DebugStep, DwarfOp, DwarfOperation, Function,
     Module, Predicate, RecordKind, Signedness, Type,
 };
@@ -17,6 +17,7 @@ pub struct PlainRecord<'a> {
 }
 
 impl<'a> PlainRecord<'a> {
+    /// The plain form of `record`, which is in `function`.
     #[inline]
     pub fn new(module: &Module, function: &Function, record: &'a DebugRecord) -> Self {
         let mut operands = &record.operands[..];
