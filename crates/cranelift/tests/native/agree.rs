@@ -13,6 +13,42 @@ use midge_ir::*;
 
 const REPORT: &str = "\ndeclare void @report(i64) nounwind willreturn memory(inaccessiblemem: readwrite)\n";
 
+/// What throws C++ exceptions for the generator's `throw` and `external`, and what catches those that leave a step.
+const EXCEPTIONS: &str = "
+declare ptr @__cxa_allocate_exception(i64)
+declare void @__cxa_throw(ptr, ptr, ptr)
+@thrown.type = constant [2 x ptr] zeroinitializer
+@thrown.calls = global i64 0
+define internal void @throw.always() {
+  %exception = call ptr @__cxa_allocate_exception(i64 8)
+  call void @__cxa_throw(ptr %exception, ptr @thrown.type, ptr null)
+  unreachable
+}
+define internal void @throw.in_turn() {
+  %before = load i64, ptr @thrown.calls
+  %calls = add i64 %before, 1
+  store i64 %calls, ptr @thrown.calls
+  %throws = trunc i64 %calls to i1
+  br i1 %throws, label %throw, label %return
+throw:
+  call void @throw.always()
+  unreachable
+return:
+  ret void
+}
+define internal void @catch(ptr %step, i64 %row) personality ptr @__gxx_personality_v0 {
+  invoke void %step(i64 %row) to label %return unwind label %pad
+pad:
+  landingpad { ptr, i32 } catch ptr null
+  call void @report(i64 -77)
+  br label %return
+return:
+  ret void
+}
+";
+
+const PERSONALITY: &str = "declare i32 @__gxx_personality_v0(...)\n";
+
 /// The bytes behind each pointer that is passed.
 const POINTEE_WORDS: u64 = 64;
 
@@ -26,8 +62,9 @@ extern "C" fn report(word: i64) {
 
 /// Runs each visible function of the module `text` on `rows` sets of arguments.
 pub fn check(text: &str, rows: u64, random: &mut Rng) -> Result<Coverage, String> {
-    let mut module = crate::read(&format!("{text}{REPORT}"));
-    let sink = module.find_global(b"report").unwrap();
+    let personality = if text.contains("@__gxx_personality_v0(") { "" } else { PERSONALITY };
+    let mut module = crate::read(&format!("{text}{REPORT}{personality}{EXCEPTIONS}"));
+    let [sink, catch] = ["report", "catch"].map(|name| module.find_global(name.as_bytes()).unwrap());
     let subjects: Vec<_> = module
         .functions()
         .map(Function::global)
@@ -44,14 +81,15 @@ pub fn check(text: &str, rows: u64, random: &mut Rng) -> Result<Coverage, String
     let mut coverage = Coverage::default();
     for (&subject, step) in subjects.iter().zip(steps) {
         for row in 0..rows as i64 {
-            let interpreted = Writer::new(&module, trial).calling(step, &[row]);
+            let interpreted = Writer::new(&module, trial).catching(catch, step, row);
             // Only a run without undefined behaviour is safe to repeat natively.
             if compare(&module, &interpreted, &interpreted)?.conclusive == 0 {
                 coverage.inconclusive += 1;
                 continue;
             }
-            // SAFETY: this is a step's type, and the JIT is alive.
-            unsafe { jit.code(step).unwrap().as_fn::<extern "C" fn(i64)>()(row) };
+            let [catch, step] = [catch, step].map(|function| jit.code(function).unwrap());
+            // SAFETY: this is the type of `catch`, and the JIT is alive.
+            unsafe { catch.as_fn::<extern "C" fn(*const u8, i64)>()(step.address(), row) };
             let native = Writer::new(&module, trial).calling(sink, &REPORTED.take());
             coverage += compare(&module, &interpreted, &native).map_err(|difference| {
                 let arguments =
@@ -104,20 +142,27 @@ fn close_off(module: &mut Module, sink: Global) -> Global {
     trial
 }
 
-/// Makes each function that is only declared report its arguments and return zero, and each such variable zero.
+/// Makes each function that is only declared report its arguments and return zero, and each such variable zero. `throw` throws, and
+/// so does every other call of `external`. The C++ runtime is left as it is.
 fn define_declarations(module: &mut Module, sink: Global) {
     for global in module.globals.keys().filter(|&global| global != sink) {
         if let GlobalKind::Variable { ty, initializer, .. } = &mut module.globals[global].kind {
             initializer.get_or_insert(Constant::zero(*ty));
         }
         let data = &module.globals[global];
-        if let Some(signature) =
-            data.signature().filter(|_| data.is_declaration() && !data.name.bytes().starts_with(b"llvm."))
-        {
+        let is_provided =
+            ["llvm.", "__cxa_", "__gxx_"].iter().any(|it| data.name.bytes().starts_with(it.as_bytes()));
+        if let Some(signature) = data.signature().filter(|_| data.is_declaration() && !is_provided) {
             let (mut writer, result) = (Writer::new(module, global), module.function_type(signature).result);
             if data.name.bytes().starts_with(b"observe") || data.name.bytes() == b"external" {
                 writer.body.params().to_vec().into_iter().for_each(|param| writer.report(sink, param));
             }
+            let thrower = match data.name.bytes() {
+                b"throw" => module.find_global(b"throw.always"),
+                b"external" => module.find_global(b"throw.in_turn"),
+                _ => None,
+            };
+            thrower.into_iter().for_each(|thrower| _ = writer.call(thrower, &[]));
             let zero = (result != Type::VOID).then(|| writer.body.zero(result));
             let body = writer.finish(zero);
             module.define(body);
@@ -221,6 +266,13 @@ impl<'a> Writer<'a> {
             let word = self.body.int(Type::I64, word);
             self.call(callee, &[word]);
         }
+        self.finish(None)
+    }
+
+    /// A function that has `catch` run `step` on `row`.
+    fn catching(mut self, catch: Global, step: Global, row: i64) -> Function {
+        let arguments = [self.body.constant(self.module.address_of(step)), self.body.int(Type::I64, row)];
+        self.call(catch, &arguments);
         self.finish(None)
     }
 

@@ -50,3 +50,29 @@ fn generated_functions_agree_with_the_interpreter() {
     println!("{count} functions: {total:?}");
     assert!(total.conclusive > total.inconclusive, "{total:?}");
 }
+
+/// Both functions have undefined behaviour unless their call throws, so no run would count if none did.
+#[test]
+fn the_comparison_reaches_landing_pads() {
+    let text = "declare i32 @external(i32)
+        declare void @throw() noreturn
+        declare i32 @__gxx_personality_v0(...)
+        define i32 @catches(i32 %x) personality ptr @__gxx_personality_v0 {
+          invoke i32 @external(i32 %x) to label %never unwind label %pad
+        never:
+          unreachable
+        pad:
+          landingpad { ptr, i32 } catch ptr null
+          ret i32 %x
+        }
+        define void @resumes() personality ptr @__gxx_personality_v0 {
+          invoke void @throw() to label %never unwind label %pad
+        never:
+          unreachable
+        pad:
+          %exception = landingpad { ptr, i32 } cleanup
+          resume { ptr, i32 } %exception
+        }";
+    let coverage = agree::check(text, 2, &mut fastrand::Rng::with_seed(1)).unwrap();
+    assert_eq!((coverage.conclusive, coverage.inconclusive), (4, 0));
+}
