@@ -15,6 +15,7 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{
     CodegenError, CompiledCode, FinalizedMachExceptionHandler, FinalizedMachReloc, FinalizedRelocTarget,
 };
+use midge_analysis::TargetFeatures;
 use midge_ir::{Attribute, Function, Module};
 use rayon::prelude::*;
 
@@ -94,8 +95,8 @@ impl Compiler {
     }
 
     fn isa_for(&self, unit: &Unit, body: &Function) -> &dyn TargetIsa {
-        let mut features = requests::features(unit.module.function_attributes(body.signature));
-        let forbids_some = features.any(|(is_on, feature)| !is_on && unit.target.uses(&*self.isa, feature));
+        let mut features = TargetFeatures::listed(unit.module.function_attributes(body.signature));
+        let forbids_some = features.any(|(feature, is_on)| !is_on && unit.target.uses(&*self.isa, feature));
         if forbids_some { &*self.portable } else { &*self.isa }
     }
 

@@ -3,6 +3,7 @@
 //! Each list here says what is honoured, or needs nothing from a back end. Whatever is on none of them is refused by
 //! name, so a request for a mitigation or a check is never dropped.
 
+use midge_analysis::TargetFeatures;
 use midge_ir::{
     AttachmentKind, Attribute, Attributes, Clause, CodeModel, ComdatSelection, Convention, Global,
     GlobalKind, MetadataOperand, Module, PointeeRole, SanitizerMark, SignatureId,
@@ -294,9 +295,10 @@ pub(crate) fn of_signature(
 ) {
     let attributes = module.function_attributes(signature);
     of_attributes(attributes, refusals);
-    for (is_on, feature) in features(attributes) {
+    for (feature, is_on) in TargetFeatures::listed(attributes) {
         if if is_on { !target.is_extension(feature) } else { target.is_baseline(feature) }
-            && features(attributes).rfind(|&(_, other)| other == feature) == Some((is_on, feature))
+            && TargetFeatures::listed(attributes).rfind(|&(other, _)| other == feature)
+                == Some((feature, is_on))
         {
             let sign = if is_on { '+' } else { '-' };
             refusals.push(Refusal(format!("the target feature `{sign}{}`", feature.escape_ascii())));
@@ -318,16 +320,6 @@ pub(crate) fn of_callee(
         refusals.push(Refusal(format!("a call of a function marked `dontcall-error` ({})", quoted(message))));
     }
     of_passing(module, target, signature, refusals);
-}
-
-/// The target features in `attributes`, each after whether it is turned on.
-pub(crate) fn features(attributes: &Attributes) -> impl DoubleEndedIterator<Item = (bool, &[u8])> {
-    let list = attributes.string("target-features").unwrap_or_default().split(|&byte| byte == b',');
-    list.filter_map(|entry| match entry {
-        [] => None,
-        [sign @ (b'+' | b'-'), name @ ..] => Some((*sign == b'+', name)),
-        name => Some((true, name)),
-    })
 }
 
 pub(crate) fn of_convention(convention: Convention) -> Refusal {

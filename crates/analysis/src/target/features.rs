@@ -25,6 +25,17 @@ const IMPLIED: &[(&str, &[&str])] = &[
     ("avx512vl", &["avx512f"]),
 ];
 
+/// The processors that are known to have no AVX.
+#[rustfmt::skip]
+const WITHOUT_AVX: &[&str] = &[
+    "amdfam10", "athlon64", "atom", "barcelona", "bonnell", "btver1", "core2", "corei7", "generic", "goldmont",
+    "goldmont-plus", "k8", "nehalem", "nocona", "opteron", "penryn", "silvermont", "slm", "tremont", "westmere",
+    "x86-64", "x86-64-v2",
+];
+
+/// The features that imply AVX, apart from those that are named after it.
+const NEEDING_AVX: &[&str] = &["f16c", "fma", "fma4", "sha512", "sm3", "sm4", "vaes", "vpclmulqdq", "xop"];
+
 /// The features that decide where floating-point numbers and short vectors are passed, on any target.
 const FLOAT_FEATURES: &[&str] = &[
     "altivec",
@@ -92,17 +103,35 @@ impl<'a> TargetFeatures<'a> {
         attributes.string("target-cpu").into_iter().for_each(|processor| features.enable(processor));
         // A level is no more than its features. Any other processor stands for those that are not listed here.
         features.on.retain(|name| !name.starts_with(b"x86-64"));
-        for entry in attributes.string("target-features").unwrap_or_default().split(|&byte| byte == b',') {
-            match entry {
-                [b'+', name @ ..] => features.enable(name),
-                [b'-', name @ ..] => {
-                    features.on.remove(name);
-                    features.off.insert(name);
-                }
-                _ => {}
+        for (name, is_on) in Self::listed(attributes) {
+            if is_on {
+                features.enable(name);
+            } else {
+                features.on.remove(name);
+                features.off.insert(name);
             }
         }
         features
+    }
+
+    /// Each entry of `"target-features"` in order, and whether it turns its feature on, as one without a sign does.
+    pub fn listed(attributes: &'a Attributes) -> impl DoubleEndedIterator<Item = (&'a [u8], bool)> {
+        let list = attributes.string("target-features").unwrap_or_default().split(|&byte| byte == b',');
+        list.filter_map(|entry| match entry {
+            [] => None,
+            [sign @ (b'+' | b'-'), name @ ..] => Some((name, *sign == b'+')),
+            name => Some((name, true)),
+        })
+    }
+
+    /// Whether x86's AVX may be used. Unlike [`Self::has`], this assumes so of a processor that it does not know.
+    pub fn may_have_avx(attributes: &'a Attributes) -> bool {
+        let is_among = |name: &[u8], names: &[&str]| names.iter().any(|known| known.as_bytes() == name);
+        let by_processor = attributes.string("target-cpu").is_some_and(|name| !is_among(name, WITHOUT_AVX));
+        Self::listed(attributes).fold(by_processor, |has_avx, (name, is_on)| match is_on {
+            true => has_avx || name.starts_with(b"avx") || is_among(name, NEEDING_AVX),
+            false => has_avx && name != b"avx",
+        })
     }
 
     /// Whether the feature called `name` may be used.

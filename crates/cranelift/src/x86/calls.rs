@@ -5,11 +5,11 @@
 
 use cranelift_codegen::ir::{self, AbiParam, ArgumentPurpose, InstBuilder, types};
 use cranelift_codegen::isa::CallConv;
+use midge_analysis::TargetFeatures;
 use midge_ir::{Convention, Type, Value};
 use smallvec::SmallVec;
 
 use super::convention::{Class, FIRST_STACK_ARGUMENT, INTEGER_REGISTERS, Placer, Results};
-use super::processors::may_have_avx;
 use super::stubs::{self, RESULTS_SIZE, VECTOR_RESULTS};
 use super::{X86, pieces, results, variadic};
 use crate::chunk::{Reference, Symbol};
@@ -33,7 +33,7 @@ impl Abi for X86 {
     fn check_passing(&self, lower: &Lowering, ty: Type) -> Result<(), Refusal> {
         let module = lower.module;
         if pieces::depends_on_avx(&module.types, ty)
-            && may_have_avx(module.function_attributes(lower.function.signature))
+            && TargetFeatures::may_have_avx(module.function_attributes(lower.function.signature))
         {
             return refuse("passing a vector of more than 128 bits in an AVX register");
         }

@@ -2,11 +2,9 @@
 
 use cranelift_codegen::isa::{self, OwnedTargetIsa, TargetIsa};
 use cranelift_codegen::settings::{Configurable, Flags};
-use midge_ir::Attributes;
 
 use super::X86;
 use crate::error::Error;
-use crate::requests;
 use crate::target::{self, Processor, Processors};
 
 /// The features of x86-64-v2 that the code may use.
@@ -38,14 +36,6 @@ const UNUSED: &[&str] = &[
     "rdseed", "rtm", "sahf", "serialize", "sgx", "sha", "sha512", "shstk", "sm3", "sm4", "sse4a", "tbm", "tsxldtrk",
     "uintr", "usermsr", "vaes", "vpclmulqdq", "vzeroupper", "waitpkg", "wbnoinvd", "widekl", "xop", "xsave", "xsavec",
     "xsaveopt", "xsaves", "zu",
-];
-
-/// The processors that are known to have no AVX.
-#[rustfmt::skip]
-const WITHOUT_AVX: &[&str] = &[
-    "amdfam10", "athlon64", "atom", "barcelona", "bonnell", "btver1", "core2", "corei7", "generic", "goldmont",
-    "goldmont-plus", "k8", "nehalem", "nocona", "opteron", "penryn", "silvermont", "slm", "tremont", "westmere",
-    "x86-64", "x86-64-v2",
 ];
 
 fn is_among(name: &[u8], names: &[&str]) -> bool {
@@ -90,17 +80,4 @@ impl Processors for X86 {
     fn has_total_store_order(&self) -> bool {
         true
     }
-}
-
-/// Whether LLVM may pass vectors in `ymm` or `zmm` registers in a function with these attributes.
-pub(super) fn may_have_avx(attributes: &Attributes) -> bool {
-    let by_processor = attributes.string("target-cpu").is_some_and(|name| !is_among(name, WITHOUT_AVX));
-    requests::features(attributes).fold(by_processor, |has_avx, (is_on, feature)| {
-        let implies_avx = feature.starts_with(b"avx")
-            || is_among(
-                feature,
-                &["f16c", "fma", "fma4", "sha512", "sm3", "sm4", "vaes", "vpclmulqdq", "xop"],
-            );
-        if is_on { has_avx || implies_avx } else { has_avx && feature != b"avx" }
-    })
 }
