@@ -5,7 +5,7 @@ use std::ops::Range;
 use midge_ir::{Function, Global, GlobalData, GlobalKind};
 
 use super::Selection;
-use super::survey::Survey;
+use super::survey::UNUSED;
 use crate::builtin::Builtin;
 use crate::parallel;
 
@@ -15,14 +15,11 @@ const BYTES_PER_LINE: usize = 128;
 /// The bytes of text that a run aims for.
 const BATCH_BYTES: usize = 48 << 10;
 
-/// The globals and nodes that are written. Nothing here depends on the number of threads but that number.
+/// The globals that are written. Nothing here depends on the number of threads but that number.
 pub struct Contents {
     pub globals: Vec<Global>,
     /// Runs of positions in `globals`.
     pub global_runs: Vec<Range<usize>>,
-    /// Runs of the handles of listed nodes.
-    pub node_runs: Vec<Range<usize>>,
-    pub survey: Survey,
     pub threads: usize,
 }
 
@@ -36,10 +33,13 @@ impl Contents {
             (global_runs.len().max(1) - 1) * BATCH_BYTES + module.metadata.listed_count() * BYTES_PER_LINE;
         // Parts are written side by side, each on one thread.
         let threads = if selection.part.is_some() { 1 } else { parallel::threads_for(bytes) };
-        let survey = Survey::new(selection, &globals, &global_runs, threads);
-        let node_runs = runs(survey.numbers.len(), |at| if survey.is_used(at) { BYTES_PER_LINE } else { 1 });
-        Self { globals, global_runs, node_runs, survey, threads }
+        Self { globals, global_runs, threads }
     }
+}
+
+/// Runs of the handles of the listed nodes, which have these `numbers`.
+pub fn node_runs(numbers: &[u32]) -> Vec<Range<usize>> {
+    runs(numbers.len(), |at| if numbers[at] == UNUSED { 1 } else { BYTES_PER_LINE })
 }
 
 /// Whether `data` declares an intrinsic that is declared only if something written calls it.

@@ -15,7 +15,8 @@ use rustc_hash::FxHashMap;
 use super::Selection;
 use crate::parallel;
 
-const UNUSED: u32 = u32::MAX;
+/// The number of a node that is not written.
+pub const UNUSED: u32 = u32::MAX;
 
 /// What a function mentions of the module's metadata.
 pub enum Mention {
@@ -34,51 +35,72 @@ pub struct Survey {
 impl Survey {
     /// Surveys `globals`, giving each of `runs` of them to one thread.
     pub fn new(selection: Selection<'_>, globals: &[Global], runs: &[Range<usize>], threads: usize) -> Self {
-        let metadata = &selection.module.metadata;
-        let marks: Vec<AtomicBool> = (0..metadata.listed_count()).map(|_| AtomicBool::new(false)).collect();
-        let new_marker = || Marker { selection, marks: &marks, stack: Vec::new(), sets: EntitySet::new() };
+        let marks = Marks::new(selection);
         // The named lists reach a great deal, so they are a job of their own.
         let jobs: Vec<_> = std::iter::once(None).chain(runs.iter().map(Some)).collect();
-        let found = parallel::map(threads, &jobs, new_marker, |marker, job| {
-            let _span = tracing::trace_span!("task", name = "number").entered();
-            let Some(run) = *job else {
-                selection
-                    .named()
-                    .iter()
-                    .flat_map(|list| &list.1)
-                    .for_each(|&node| marker.mark(Mention::Node(node)));
-                return Vec::new();
-            };
-            let survey_global = |&global: &Global| {
-                marker.mark(Mention::Set(selection.global(global).attachments));
-                selection
-                    .body(global)
-                    .map(|body| LocalNodes::find(body, |mention| marker.mark(mention)))
-                    .unwrap_or_default()
-            };
-            globals[run.clone()].iter().map(survey_global).collect()
-        });
+        let found = parallel::map(
+            threads,
+            &jobs,
+            || marks.marker(),
+            |marker, job| {
+                let _span = tracing::trace_span!("task", name = "number").entered();
+                let Some(run) = *job else {
+                    selection
+                        .named()
+                        .iter()
+                        .flat_map(|list| &list.1)
+                        .for_each(|&node| marker.mark(Mention::Node(node)));
+                    return Vec::new();
+                };
+                let survey_global = |&global: &Global| {
+                    marker.mark(Mention::Set(selection.global(global).attachments));
+                    selection
+                        .body(global)
+                        .map(|body| LocalNodes::find(body, |mention| marker.mark(mention)))
+                        .unwrap_or_default()
+                };
+                globals[run.clone()].iter().map(survey_global).collect()
+            },
+        );
 
-        let mut next = 0;
-        let mut take = |count: usize| {
-            next += count as u32;
-            next - count as u32
+        let numbers = marks.number();
+        let mut next = numbers.iter().filter(|&&number| number != UNUSED).count() as u32;
+        let place = |nodes: LocalNodes| {
+            next += nodes.order.len() as u32;
+            LocalNodes { first: next - nodes.order.len() as u32, ..nodes }
         };
-        let numbers =
-            marks.into_iter().map(|mark| if mark.into_inner() { take(1) } else { UNUSED }).collect();
-        let place = |nodes: LocalNodes| LocalNodes { first: take(nodes.order.len()), ..nodes };
         Self { numbers, local_nodes: found.into_iter().flatten().map(place).collect() }
     }
+}
 
-    /// Whether the listed node at `position` is printed.
-    #[inline]
-    pub fn is_used(&self, position: usize) -> bool {
-        self.numbers[position] != UNUSED
+/// Which listed nodes are in use, as far as any thread has found.
+pub struct Marks<'a> {
+    selection: Selection<'a>,
+    marks: Vec<AtomicBool>,
+}
+
+impl<'a> Marks<'a> {
+    pub fn new(selection: Selection<'a>) -> Self {
+        let marks = (0..selection.module.metadata.listed_count()).map(|_| AtomicBool::new(false));
+        Self { selection, marks: marks.collect() }
+    }
+
+    pub fn marker(&self) -> Marker<'_> {
+        Marker { selection: self.selection, marks: &self.marks, stack: Vec::new(), sets: EntitySet::new() }
+    }
+
+    /// The number of each listed node among those that are marked, or else [`UNUSED`].
+    pub fn number(&self) -> Vec<u32> {
+        let mut numbers = 0..;
+        self.marks
+            .iter()
+            .map(|mark| mark.load(Relaxed).then(|| numbers.next()).flatten().unwrap_or(UNUSED))
+            .collect()
     }
 }
 
 /// One thread's search. Threads share the marks; two may visit one node, which does no harm.
-struct Marker<'a> {
+pub struct Marker<'a> {
     selection: Selection<'a>,
     marks: &'a [AtomicBool],
     stack: Vec<Node>,
@@ -87,8 +109,9 @@ struct Marker<'a> {
 }
 
 impl Marker<'_> {
+    /// Marks all that `mention` leads to.
     #[inline]
-    fn mark(&mut self, mention: Mention) {
+    pub fn mark(&mut self, mention: Mention) {
         let (selection, metadata) = (self.selection, &self.selection.module.metadata);
         match mention {
             Mention::Node(node) => self.reach(node),

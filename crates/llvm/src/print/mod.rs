@@ -29,7 +29,7 @@ use self::in_order::InOrder;
 pub use self::listing::Listing;
 use self::names::Names;
 use self::printer::{Declarations, Printer};
-use crate::lower::{Contents, LocalNodes};
+use crate::lower::{Contents, LocalNodes, Survey, UNUSED, node_runs};
 use crate::parallel;
 
 /// Writes `module` as LLVM 22 text.
@@ -80,7 +80,9 @@ enum Batch {
 
 fn print_module(module: &Module, out: &mut (dyn Write + Send)) -> io::Result<()> {
     let contents = Contents::new(module.into());
-    let job = Job { module, contents: &contents, groups: Groups::new(module, &contents.globals) };
+    let survey = Survey::new(module.into(), &contents.globals, &contents.global_runs, contents.threads);
+    let job =
+        Job { module, contents: &contents, survey: &survey, groups: Groups::new(module, &contents.globals) };
 
     let globals = contents.global_runs.iter().cloned().map(Batch::Globals);
     let batches: Vec<_> = once(Batch::Prelude).chain(globals).collect();
@@ -89,7 +91,7 @@ fn print_module(module: &Module, out: &mut (dyn Write + Send)) -> io::Result<()>
     text.extend(declarations.values().flatten());
     out.write_all(&text)?;
     let batches: Vec<_> =
-        once(Batch::NamedLists).chain(contents.node_runs.iter().cloned().map(Batch::Nodes)).collect();
+        once(Batch::NamedLists).chain(node_runs(&survey.numbers).into_iter().map(Batch::Nodes)).collect();
     // Metadata may name an intrinsic that nothing calls.
     let mut late = job.write(&batches, out)?.into_iter().filter(|(name, _)| !declarations.contains_key(name));
     late.try_for_each(|(_, line)| out.write_all(&line))
@@ -99,6 +101,7 @@ fn print_module(module: &Module, out: &mut (dyn Write + Send)) -> io::Result<()>
 struct Job<'a> {
     module: &'a Module,
     contents: &'a Contents,
+    survey: &'a Survey,
     groups: Groups<'a>,
 }
 
@@ -108,7 +111,7 @@ impl Job<'_> {
         let new_state = || {
             (
                 Printer {
-                    node_numbers: &self.contents.survey.numbers,
+                    node_numbers: &self.survey.numbers,
                     groups: Some(&self.groups),
                     ..Printer::new(self.module)
                 },
@@ -133,7 +136,7 @@ impl Job<'_> {
             Batch::NamedLists => printer.attribute_groups().named_lists(),
             Batch::Nodes(run) => run
                 .clone()
-                .filter(|&at| self.contents.survey.is_used(at))
+                .filter(|&at| self.survey.numbers[at] != UNUSED)
                 .for_each(|at| printer.listed_node(at)),
         }
     }
@@ -147,7 +150,7 @@ impl Job<'_> {
             printer.put("\n");
         }
         match module.body(global) {
-            Some(function) => printer.definition(function, &self.contents.survey.local_nodes[at], names),
+            Some(function) => printer.definition(function, &self.survey.local_nodes[at], names),
             None => printer.global(&module.globals[global]),
         }
     }

@@ -30,7 +30,7 @@ pub struct Bodies {
 
 impl Bodies {
     /// Adds a block for each body. `constants` is the draft of their constants.
-    pub fn encode(&self, bits: &mut Bits, encoder: &mut Encoder, constants: &Draft) {
+    pub fn encode(&self, bits: &mut Bits, encoder: &mut Encoder<'_>, constants: &Draft) {
         let [mut constants, mut metadata, mut instructions, mut names, mut attachments] =
             [constants, &self.metadata, &self.instructions, &self.names, &self.attachments]
                 .map(Draft::reader);

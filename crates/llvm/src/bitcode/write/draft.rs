@@ -4,9 +4,10 @@
 //! piece lists the symbols that it mentions, and is given their numbers later, much as a linker relocates an object file.
 
 use std::collections::hash_map::Entry;
+use std::hash::BuildHasher;
 
-use midge_ir::{AttributesId, Constant, Global, Int, Node, SignatureId, Signedness, Text, Type};
-use rustc_hash::FxHashMap;
+use midge_ir::{AttributesId, Constant, EntityRef, Global, Int, Node, SignatureId, Signedness, Text, Type};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::stream::Bits;
 use crate::bitcode::codes::encode_signed;
@@ -40,8 +41,8 @@ pub enum Symbol<'a> {
 pub struct Symbols<'a> {
     pub list: Vec<Symbol<'a>>,
     positions: FxHashMap<Symbol<'a>, u32>,
-    /// Types are most of all mentions, and are quicker to look up apart.
-    types: FxHashMap<Type, Id>,
+    /// Types are most of all mentions, so the last one with each hash is kept at hand.
+    recent_types: [Option<(Type, Id)>; 32],
 }
 
 impl<'a> Symbols<'a> {
@@ -59,10 +60,17 @@ impl<'a> Symbols<'a> {
 
     #[inline]
     pub fn ty(&mut self, ty: Type) -> Id {
-        self.types.get(&ty).copied().unwrap_or_else(|| {
-            let id = self.id(Symbol::Type(ty));
-            *self.types.entry(ty).or_insert(id)
-        })
+        let slot = FxBuildHasher.hash_one(ty) as usize % self.recent_types.len();
+        match self.recent_types[slot] {
+            Some((known, id)) if known == ty => id,
+            _ => self.other_type(ty, slot),
+        }
+    }
+
+    #[cold]
+    fn other_type(&mut self, ty: Type, slot: usize) -> Id {
+        let id = self.id(Symbol::Type(ty));
+        self.recent_types[slot].insert((ty, id)).1
     }
 }
 
@@ -81,7 +89,7 @@ pub enum Origin {
     Instruction,
     /// The metadata id after the strings, where the constants and inline nodes are.
     Unlisted,
-    /// That of the first listed node.
+    /// That of the first listed node. The index is not a number: see [`Id::of_listed`].
     Listed,
     /// That of the function's first own node.
     Own,
@@ -108,6 +116,13 @@ impl Origin {
 }
 
 impl Id {
+    /// The id of a listed node, whose number is known only when all that are in use have been found. The index is twice its
+    /// handle, which leaves a bit for a one that is added.
+    #[inline]
+    pub fn of_listed(node: Node) -> Self {
+        Origin::Listed.plus(2 * node.index())
+    }
+
     #[inline]
     pub fn counts_from(self, origin: Origin) -> bool {
         self.base == origin as u32
@@ -285,14 +300,16 @@ impl<'a> DraftReader<'a> {
 }
 
 /// Turns the drafts of one piece into bits.
-pub struct Encoder {
+pub struct Encoder<'a> {
+    /// The number of each listed node among those that are written.
+    listed: &'a [u32],
     /// The number of each origin, and then of each symbol of the piece.
     bases: Vec<u32>,
 }
 
-impl Encoder {
-    pub fn new(origins: Origins, symbols: impl Iterator<Item = u32>) -> Self {
-        Self { bases: origins.into_iter().chain(symbols).collect() }
+impl<'a> Encoder<'a> {
+    pub fn new(origins: Origins, listed: &'a [u32], symbols: impl Iterator<Item = u32>) -> Self {
+        Self { listed, bases: origins.into_iter().chain(symbols).collect() }
     }
 
     /// Moves the origins of the constants and the instructions to those of a function with so many parameters and constants.
@@ -329,6 +346,8 @@ impl Encoder {
     /// What `operand` stands for where the next value has the id `next`.
     #[inline(always)]
     fn number(&self, Operand(Id { base, index }): Operand, next: u32, wide: &[u64]) -> u64 {
+        let is_listed = base >> NOTATION_BITS == Origin::Listed as u32;
+        let index = if is_listed { self.listed[index as usize / 2] + index % 2 } else { index };
         let (notation, id) =
             (base & ((1 << NOTATION_BITS) - 1), self.bases[(base >> NOTATION_BITS) as usize] + index);
         if notation <= Notation::Distance as u32 {

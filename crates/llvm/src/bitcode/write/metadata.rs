@@ -1,18 +1,20 @@
 //! The module's nodes, and mentions of metadata.
 
-use midge_ir::{AttachmentKind, AttachmentsId, EntityRef, LocationData, MetadataOperand, Node, NodeData};
+use midge_ir::{AttachmentKind, AttachmentsId, LocationData, MetadataOperand, Node, NodeData};
 use smallvec::SmallVec;
 
-use super::draft::{Draft, Id, Origin, Symbol};
+use super::draft::{Draft, Id, Symbol};
 use super::piece::Piece;
 use crate::bitcode::codes::{EXPRESSION_VERSION, metadata};
+use crate::lower::Mention;
 
 impl<'a> Piece<'a> {
     /// The id of `node`. A leaf that names a global which has been removed has none.
     #[inline]
     pub fn optional_node(&mut self, node: Node) -> Option<Id> {
+        self.marker.mark(Mention::Node(node));
         if !node.is_inline() {
-            return Some(Origin::Listed.plus(self.node_numbers[node.index()] as usize));
+            return Some(Id::of_listed(node));
         }
         match self.module.metadata.node(node) {
             NodeData::Leaf(operand) => self.operand(operand),
@@ -82,11 +84,15 @@ impl<'a> Piece<'a> {
     }
 
     /// The same for each attachment in `set`.
+    #[inline]
     pub fn attachments(&mut self, draft: &mut Draft, set: AttachmentsId) {
-        if let Some(ids) = self.sets.get(&set) {
-            ids.iter().copied().fold(draft, Draft::id);
-            return;
+        match self.sets.get(&set) {
+            Some(ids) => _ = ids.iter().copied().fold(draft, Draft::id),
+            None => self.new_attachments(draft, set),
         }
+    }
+
+    fn new_attachments(&mut self, draft: &mut Draft, set: AttachmentsId) {
         let (module, mut ids) = (self.module, SmallVec::new());
         for &(kind, node) in &module.metadata.attachments[set] {
             let name = match kind {

@@ -22,7 +22,7 @@ mod types;
 use std::io::{self, Write};
 use std::ops::Range;
 
-use midge_ir::{EntityRef, Function, Module, Node};
+use midge_ir::{EntityRef, Function, Global, Module, Node};
 
 use self::body::{Bodies, Numbers};
 use self::draft::{Draft, Encoder};
@@ -31,7 +31,7 @@ use self::piece::Piece;
 use self::stream::{Bits, TOP_ID_WIDTH};
 use self::tables::Tables;
 use super::codes::{MAGIC, block, module, single, ty};
-use crate::lower::{Contents, Part, Selection};
+use crate::lower::{Contents, Marks, Part, Selection, UNUSED, node_runs};
 use crate::parallel;
 
 /// What readers are told wrote the file. Some look for a version of LLVM in it.
@@ -58,39 +58,34 @@ fn refused(message: String) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidInput, message)
 }
 
-/// The part of the module that one thread drafts, and later encodes.
-enum Job {
-    /// Positions in the list of globals to write.
-    Bodies(Range<usize>),
-    /// Handles of listed nodes.
-    Nodes(Range<usize>),
-}
-
-/// The drafts of one job.
+/// The drafts of one piece.
 enum Drafted {
     Bodies(Box<Bodies>, Draft),
     Nodes(Draft),
 }
 
 fn encode(selection: Selection<'_>) -> Result<Vec<u8>, String> {
-    let contents = Contents::new(selection);
-    let (threads, numbers) = (contents.threads, &contents.survey.numbers);
+    let (contents, marks) = (Contents::new(selection), Marks::new(selection));
+    let (threads, new_piece) = (contents.threads, || Piece::new(selection, &marks));
     let joined = |runs: &[Range<usize>]| {
         Vec::from_iter(runs.chunks(BATCHES_PER_PIECE).map(|runs| runs[0].start..runs[runs.len() - 1].end))
     };
-    let jobs = joined(&contents.node_runs).into_iter().map(Job::Nodes);
-    let jobs: Vec<_> = jobs.chain(joined(&contents.global_runs).into_iter().map(Job::Bodies)).collect();
-
-    let mut whole = Piece::new(selection, numbers);
-    let (globals, pieces) = parallel::join(
+    let (mut whole, runs) = (new_piece(), joined(&contents.global_runs));
+    let draft_run = |numbers: &mut _, run: &Range<usize>| {
+        draft_bodies(new_piece(), numbers, &contents.globals[run.clone()])
+    };
+    let (globals, bodies) = parallel::join(
         threads,
         || Globals::new(&mut whole, &contents.globals),
-        || {
-            parallel::map(threads, &jobs, Numbers::default, |numbers, job| {
-                draft(selection, &contents, numbers, job)
-            })
-        },
+        || parallel::map(threads, &runs, Numbers::default, draft_run),
     );
+    // Those have marked all the nodes that they lead to.
+    let listed = marks.number();
+    let runs = joined(&node_runs(&listed));
+    let mut pieces =
+        parallel::map(threads, &runs, || (), |(), run| draft_nodes(new_piece(), &listed, run.clone()));
+    pieces.extend(bodies);
+
     let mut drafts = Vec::with_capacity(pieces.len());
     for (piece, drafted) in pieces {
         whole.refusal = whole.refusal.or(piece.refusal);
@@ -98,8 +93,7 @@ fn encode(selection: Selection<'_>) -> Result<Vec<u8>, String> {
             piece.symbols.list.into_iter().map(|symbol| whole.symbols.id(symbol).symbol()).collect();
         drafts.push((symbols, drafted));
     }
-    let listed_count = (0..numbers.len()).filter(|&at| contents.survey.is_used(at)).count() as u32;
-    let tables = Tables::new(&mut whole, globals, &contents.globals, listed_count);
+    let tables = Tables::new(&mut whole, globals, &contents.globals, listed);
     whole.refusal.map_or(Ok(()), Err)?;
 
     let encode_pieces = || {
@@ -111,42 +105,32 @@ fn encode(selection: Selection<'_>) -> Result<Vec<u8>, String> {
         )
     };
     let (head, encoded) = parallel::join(threads, || encode_head(&tables, &whole.pool.draft), encode_pieces);
-    let (nodes, bodies) = encoded.split_at(jobs.partition_point(|job| matches!(job, Job::Nodes(_))));
+    let (nodes, bodies) = encoded.split_at(runs.len());
     Ok(assemble(&tables, &head, nodes, bodies))
 }
 
-fn draft<'a>(
-    selection: Selection<'a>,
-    contents: &'a Contents,
-    numbers: &mut Numbers,
-    job: &Job,
-) -> (Piece<'a>, Drafted) {
+fn draft_bodies<'a>(mut piece: Piece<'a>, numbers: &mut Numbers, globals: &[Global]) -> (Piece<'a>, Drafted) {
     let _span = tracing::trace_span!("task", name = "draft").entered();
-    let mut piece = Piece::new(selection, &contents.survey.numbers);
-    let drafted = match job {
-        Job::Bodies(run) => {
-            let mut drafts = Box::<Bodies>::default();
-            let bodies = contents.globals[run.clone()].iter().filter_map(|&global| selection.body(global));
-            drafts.instructions.reserve(bodies.clone().map(Function::value_bound).sum());
-            bodies.for_each(|function| body::draft(&mut piece, &mut drafts, numbers, function));
-            Drafted::Bodies(drafts, std::mem::take(&mut piece.pool).draft)
-        }
-        Job::Nodes(run) => {
-            let mut draft = Draft::default();
-            run.clone()
-                .filter(|&at| contents.survey.is_used(at))
-                .for_each(|at| piece.define_node(&mut draft, Node::new(at)));
-            Drafted::Nodes(draft)
-        }
-    };
-    (piece, drafted)
+    let (selection, mut drafts) = (piece.selection, Box::<Bodies>::default());
+    let bodies = globals.iter().filter_map(|&global| selection.body(global));
+    drafts.instructions.reserve(bodies.clone().map(Function::value_bound).sum());
+    bodies.for_each(|function| body::draft(&mut piece, &mut drafts, numbers, function));
+    let constants = std::mem::take(&mut piece.pool).draft;
+    (piece, Drafted::Bodies(drafts, constants))
+}
+
+/// Drafts those of the nodes with handles in `run` that are `listed`.
+fn draft_nodes<'a>(mut piece: Piece<'a>, listed: &[u32], run: Range<usize>) -> (Piece<'a>, Drafted) {
+    let (_span, mut draft) = (tracing::trace_span!("task", name = "draft").entered(), Draft::default());
+    run.filter(|&at| listed[at] != UNUSED).for_each(|at| piece.define_node(&mut draft, Node::new(at)));
+    (piece, Drafted::Nodes(draft))
 }
 
 /// The bits of one piece, each of whose symbols is given by its position among those of the whole module.
 fn encode_piece(tables: &Tables<'_>, symbols: &[usize], drafted: &Drafted) -> Bits {
     let _span = tracing::trace_span!("task", name = "encode").entered();
     let symbols = symbols.iter().map(|&position| tables.numbers[position]);
-    let (mut encoder, mut bits) = (Encoder::new(tables.origins, symbols), Bits::default());
+    let (mut encoder, mut bits) = (Encoder::new(tables.origins, &tables.listed, symbols), Bits::default());
     match drafted {
         Drafted::Bodies(bodies, constants) => bodies.encode(&mut bits, &mut encoder, constants),
         Drafted::Nodes(draft) => encoder.records(&mut bits, block::METADATA, &mut draft.reader()),
@@ -155,8 +139,8 @@ fn encode_piece(tables: &Tables<'_>, symbols: &[usize], drafted: &Drafted) -> Bi
 }
 
 /// The encoder of the module's own records.
-fn encoder(tables: &Tables<'_>) -> Encoder {
-    Encoder::new(tables.origins, tables.numbers.iter().copied())
+fn encoder<'a>(tables: &'a Tables<'_>) -> Encoder<'a> {
+    Encoder::new(tables.origins, &tables.listed, tables.numbers.iter().copied())
 }
 
 /// What the module's block has before its metadata.

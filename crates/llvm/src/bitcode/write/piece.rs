@@ -6,14 +6,14 @@ use smallvec::SmallVec;
 
 use super::constants::Pool;
 use super::draft::{Id, Symbol, Symbols};
-use crate::lower::{Selection, is_declared_on_demand};
+use crate::lower::{Marker, Marks, Selection, is_declared_on_demand};
 
 /// A run of bodies, a run of nodes, or the rest of the module.
 pub struct Piece<'a> {
     pub module: &'a Module,
     pub selection: Selection<'a>,
-    /// The number of each listed node among those that are written.
-    pub node_numbers: &'a [u32],
+    /// What finds the listed nodes that its records lead to.
+    pub marker: Marker<'a>,
     pub symbols: Symbols<'a>,
     /// The constants of the function in hand, or of the module.
     pub pool: Pool,
@@ -25,9 +25,18 @@ pub struct Piece<'a> {
 }
 
 impl<'a> Piece<'a> {
-    pub fn new(selection: Selection<'a>, node_numbers: &'a [u32]) -> Self {
+    pub fn new(selection: Selection<'a>, marks: &'a Marks<'a>) -> Self {
         let (symbols, pool, globals, sets, refusal) = Default::default();
-        Self { module: selection.module, selection, node_numbers, symbols, pool, globals, sets, refusal }
+        Self {
+            module: selection.module,
+            selection,
+            marker: marks.marker(),
+            symbols,
+            pool,
+            globals,
+            sets,
+            refusal,
+        }
     }
 
     /// Notes that `what` cannot be written. Drafting goes on, but nothing will come of it.

@@ -19,6 +19,8 @@ struct Abbreviation {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Tail {
     Nothing,
+    /// Any number of operands, in chunks of this width.
+    List(u32),
     Text,
     Blob,
 }
@@ -27,30 +29,39 @@ const fn numbers(block: u32, code: u32, widths: &'static [u32]) -> Abbreviation 
     Abbreviation { block, code, widths, tail: Tail::Nothing }
 }
 
+const fn list(block: u32, code: u32, width: u32) -> Abbreviation {
+    Abbreviation { block, code, widths: &[], tail: Tail::List(width) }
+}
+
 const fn text(block: u32, code: u32, widths: &'static [u32]) -> Abbreviation {
     Abbreviation { block, code, widths, tail: Tail::Text }
 }
 
-/// The commonest records, with those of each kind of block together.
+/// The commonest records, with those of each kind of block together. The chunks are wide enough for nearly every operand to
+/// fit in one, which costs a few bits and saves a branch that cannot be predicted.
 const ABBREVIATIONS: &[Abbreviation] = &[
-    numbers(block::FUNCTION, body::LOAD, &[6, 5, 4, 2]),
-    numbers(block::FUNCTION, body::STORE, &[6, 6, 4, 2]),
-    numbers(block::FUNCTION, body::BRANCH, &[7]),
-    numbers(block::FUNCTION, body::BRANCH, &[7, 7, 3]),
-    numbers(block::FUNCTION, body::ADDRESS, &[4, 5, 6, 7]),
-    numbers(block::FUNCTION, body::ADDRESS, &[4, 5, 6, 5, 7]),
-    numbers(block::FUNCTION, body::CAST, &[4, 5, 5]),
-    numbers(block::FUNCTION, body::BINARY, &[5, 6, 5]),
-    numbers(block::FUNCTION, body::BINARY, &[5, 6, 5, 3]),
-    numbers(block::FUNCTION, body::COMPARE, &[4, 7, 7]),
+    numbers(block::FUNCTION, body::LOAD, &[12, 7, 4, 2]),
+    numbers(block::FUNCTION, body::STORE, &[12, 12, 4, 2]),
+    numbers(block::FUNCTION, body::BRANCH, &[11]),
+    numbers(block::FUNCTION, body::BRANCH, &[11, 11, 5]),
+    numbers(block::FUNCTION, body::ADDRESS, &[4, 7, 11, 12]),
+    numbers(block::FUNCTION, body::CAST, &[7, 7, 5]),
+    numbers(block::FUNCTION, body::BINARY, &[7, 12, 5]),
+    numbers(block::FUNCTION, body::BINARY, &[7, 12, 5, 3]),
+    numbers(block::FUNCTION, body::COMPARE, &[7, 12, 7]),
     numbers(block::FUNCTION, body::EXTRACT_VALUE, &[4, 3]),
-    numbers(block::FUNCTION, body::ALLOCA, &[6, 4, 8, 8]),
+    numbers(block::FUNCTION, body::ALLOCA, &[9, 7, 16, 8]),
+    list(block::FUNCTION, body::CALL, 17),
+    list(block::FUNCTION, body::INVOKE, 17),
+    list(block::FUNCTION, body::PHI, 11),
+    list(block::FUNCTION, body::ADDRESS, 10),
     numbers(block::FUNCTION, body::RETURN, &[]),
     numbers(block::FUNCTION, body::RETURN, &[5]),
     numbers(block::FUNCTION, body::UNREACHABLE, &[]),
-    numbers(block::FUNCTION, body::LOCATION, &[8, 7, 9, 9, 2]),
+    numbers(block::FUNCTION, body::LOCATION, &[12, 8, 12, 12, 2]),
     numbers(block::FUNCTION, body::SAME_LOCATION, &[]),
     numbers(block::FUNCTION, body::RECORD_SIMPLE_VALUE, &[9, 9, 9, 6]),
+    numbers(block::ATTACHMENTS, metadata::ATTACHMENT, &[12, 4, 12]),
     numbers(block::CONSTANTS, constant::SET_TYPE, &[5]),
     numbers(block::CONSTANTS, constant::INTEGER, &[8]),
     numbers(block::CONSTANTS, constant::NULL, &[]),
@@ -63,18 +74,25 @@ const ABBREVIATIONS: &[Abbreviation] = &[
     Abbreviation { block: block::STRING_TABLE, code: single::STRING_TABLE, widths: &[], tail: Tail::Blob },
 ];
 
-/// For each kind of block, code and number of operands, one more than the position in [`ABBREVIATIONS`] and the id.
+/// For each kind of block, code and number of operands, one more than the position in [`ABBREVIATIONS`] and the id. The last
+/// column is for all the longer records.
 static INDEX: [[[(u8, u8); 8]; 72]; 27] = {
     let (mut index, mut at, mut id) = ([[[(0, 0); 8]; 72]; 27], 0, 0);
     while at < ABBREVIATIONS.len() {
-        let Abbreviation { block, code, widths, .. } = ABBREVIATIONS[at];
+        let Abbreviation { block, code, widths, tail } = ABBREVIATIONS[at];
         id = if at > 0 && ABBREVIATIONS[at - 1].block == block {
             id + 1
         } else {
             abbreviation::FIRST_DEFINED as u8
         };
         at += 1;
-        index[block as usize][code as usize][widths.len()] = (at as u8, id);
+        let (row, mut count) = (&mut index[block as usize][code as usize], 0);
+        while count < row.len() {
+            if row[count].0 == 0 && (count == widths.len() || matches!(tail, Tail::List(_))) {
+                row[count] = (at as u8, id);
+            }
+            count += 1;
+        }
     }
     index
 };
@@ -117,15 +135,11 @@ impl End {
     #[inline(always)]
     fn variable(&mut self, bytes: &mut [u8], mut number: u64, width: u32) {
         let more = 1 << (width - 1);
-        while number >> (3 * (width - 1)) != 0 {
+        while number >= more {
             self.fixed(bytes, number & (more - 1) | more, width);
             number >>= width - 1;
         }
-        // How many of the last three chunks are needed cannot be predicted.
-        let (second, third) = (number >> (width - 1), number >> (2 * (width - 1)));
-        let chunk = |rest: u64, higher: u64| rest & (more - 1) | u64::from(higher != 0) << (width - 1);
-        let chunks = chunk(number, second) | chunk(second, third) << width | third << (2 * width);
-        self.fixed(bytes, chunks, width * (1 + u32::from(second != 0) + u32::from(third != 0)));
+        self.fixed(bytes, number, width);
     }
 }
 
@@ -218,8 +232,7 @@ impl Bits {
     ) {
         self.reserve((operands.len() + 2) * LONGEST_OPERAND);
         let (bytes, mut end) = (&mut self.bytes[..], self.end);
-        let (position, id) =
-            INDEX[kind as usize][code as usize].get(operands.len()).copied().unwrap_or_default();
+        let (position, id) = INDEX[kind as usize][code as usize][operands.len().min(7)];
         let Some(abbreviation) = ABBREVIATIONS.get(usize::from(position).wrapping_sub(1)) else {
             end.fixed(bytes, abbreviation::NONE, ID_WIDTH);
             end.variable(bytes, code.into(), 6);
@@ -231,6 +244,11 @@ impl Bits {
             return text.iter().for_each(|&byte| self.variable(byte.into(), 6));
         };
         end.fixed(bytes, id.into(), ID_WIDTH);
+        if let Tail::List(width) = abbreviation.tail {
+            end.variable(bytes, operands.len() as u64, 6);
+            operands.for_each(|operand| end.variable(bytes, operand, width));
+            return self.end = end;
+        }
         for (operand, &width) in operands.zip(abbreviation.widths) {
             end.variable(bytes, operand, width);
         }
@@ -274,6 +292,7 @@ impl Bits {
         {
             let tail: &[(u64, Option<u32>)] = match tail {
                 Tail::Nothing => &[],
+                Tail::List(width) => &[(ARRAY, None), (VARIABLE, Some(width))],
                 Tail::Text => &[(ARRAY, None), (FIXED, Some(8))],
                 Tail::Blob => &[(BLOB, None)],
             };

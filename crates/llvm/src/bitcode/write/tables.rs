@@ -11,6 +11,7 @@ use super::piece::Piece;
 use super::stream::Bits;
 use super::types::TypeTable;
 use crate::bitcode::codes::{attribute, block, metadata, single};
+use crate::lower::UNUSED;
 
 /// Names that count from zero, each with its record.
 #[derive(Default)]
@@ -40,6 +41,8 @@ pub struct Tables<'a> {
     /// The records of the constants that are metadata, and of the inline nodes.
     pub unlisted: Draft,
     unlisted_count: usize,
+    /// The number of each listed node among those that are written.
+    pub listed: Vec<u32>,
     /// Where the ids of the module's own records count from.
     pub origins: Origins,
     /// The number of each symbol of the module's piece, which has taken in those of all the others.
@@ -50,9 +53,10 @@ pub struct Tables<'a> {
 const FIXED_SCOPES: [&[u8]; 2] = [b"singlethread", b""];
 
 impl<'a> Tables<'a> {
-    /// Defines each symbol of `piece`, and those that this brings in. `listed_count` nodes are drafted elsewhere.
-    pub fn new(piece: &mut Piece<'a>, drafted: Globals<'a>, globals: &[Global], listed_count: u32) -> Self {
-        let mut tables = Self { globals: drafted, ..Self::default() };
+    /// Defines each symbol of `piece`, and those that this brings in. The nodes that are `listed` are drafted elsewhere.
+    pub fn new(piece: &mut Piece<'a>, drafted: Globals<'a>, globals: &[Global], listed: Vec<u32>) -> Self {
+        let listed_count = listed.iter().filter(|&&number| number != UNUSED).count();
+        let mut tables = Self { globals: drafted, listed, ..Self::default() };
         FIXED_SCOPES.iter().for_each(|name| _ = tables.sync_scopes.add(single::SYNC_SCOPE, name));
         let mut positions = SecondaryMap::<Global, Option<usize>>::new();
         globals.iter().enumerate().for_each(|(position, &global)| positions[global] = Some(position));
@@ -93,7 +97,7 @@ impl<'a> Tables<'a> {
         set(Origin::Param, first_constant + piece.pool.finish() as usize);
         set(Origin::Unlisted, tables.strings.len());
         set(Origin::Listed, first_listed);
-        set(Origin::Own, first_listed + listed_count as usize);
+        set(Origin::Own, first_listed + listed_count);
         tables.numbers = ids.iter().map(|id| id.resolve(&tables.origins)).collect();
         tables
     }
