@@ -2,7 +2,7 @@
 
 use std::io::Result;
 use std::panic::catch_unwind;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -29,6 +29,9 @@ struct Arguments {
     /// Where to save the modules that fail
     #[arg(long)]
     failures: PathBuf,
+    /// A folder in which to save every module
+    #[arg(long)]
+    save: Option<PathBuf>,
     /// The features that every module has, such as 'ARRAYS|FLAGS'
     #[arg(long, value_parser = features, default_value = "")]
     with: Features,
@@ -60,7 +63,7 @@ impl std::fmt::Display for Tally {
 }
 
 fn main() -> Result<ExitCode> {
-    let Arguments { count, seed: first, failures, with, passes } = Arguments::parse();
+    let Arguments { count, seed: first, failures, save, with, passes } = Arguments::parse();
     let check = |seed| check(seed, with, passes.as_deref());
     let (mut tally, mut next) = (Tally::default(), first);
     while tally.functions < count && tally.failures < MOST_FAILURES {
@@ -69,14 +72,20 @@ fn main() -> Result<ExitCode> {
         next = batch.end;
         for (seed, case, outcome) in batch.into_par_iter().map(check).collect::<Vec<_>>() {
             tally.functions += case.module.functions as u64;
+            let save_in = |folder: &Path| {
+                let path = folder.join(format!("generated-{seed}.ll"));
+                std::fs::create_dir_all(folder)?;
+                std::fs::write(&path, case.to_string()).map(|()| path)
+            };
+            save.as_deref().map(save_in).transpose()?;
             match outcome {
                 Ok(runs) => tally.runs += runs,
                 Err(failure) => {
                     tally.failures += 1;
-                    let path = failures.join(format!("generated-{seed}.ll"));
-                    std::fs::create_dir_all(&failures)?;
-                    std::fs::write(&path, case.to_string())?;
-                    println!("FAILED generated seed {seed}, saved in {}: {failure}", path.display());
+                    println!(
+                        "FAILED generated seed {seed}, saved in {}: {failure}",
+                        save_in(&failures)?.display()
+                    );
                 }
             }
         }

@@ -26,6 +26,9 @@ pub struct Options {
     /// Take every real program, with and without debug information, and all of Rust's standard library
     #[arg(long)]
     all: bool,
+    /// Also take each module of text in this folder, such as those that `midge-generator --save` writes
+    #[arg(long)]
+    folder: Option<PathBuf>,
 }
 
 enum Case {
@@ -36,10 +39,12 @@ enum Case {
 }
 
 /// Checks the samples, real programs and Rust's libraries.
-pub fn run(midge: &Path, Options { filter, all }: &Options) -> Result<()> {
+pub fn run(midge: &Path, Options { filter, all, folder }: &Options) -> Result<()> {
     let (corpus, mut cases) = (Corpus::load()?, Vec::new());
-    for pattern in SAMPLES {
-        let samples = files(workspace::root(), pattern)?.into_iter();
+    let more = folder.as_deref().map(std::path::absolute).transpose()?;
+    let own = SAMPLES.into_iter().map(|pattern| (workspace::root(), pattern));
+    for (folder, pattern) in own.chain(more.as_deref().map(|folder| (folder, "*.ll"))) {
+        let samples = files(folder, pattern)?.into_iter();
         cases.extend(samples.map(|path| (checks::name(&path).to_owned(), Case::Sample(path))));
     }
     for name in corpus.names() {

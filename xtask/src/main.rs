@@ -106,7 +106,13 @@ enum Suite {
     /// Random C programs, which must do the same natively as in the interpreter
     NativeCsmith(Seeds),
     /// Generated functions, likewise
-    NativeGenerated(Seeds),
+    NativeGenerated {
+        #[command(flatten)]
+        seeds: Seeds,
+        /// Draw each function's back end at random
+        #[arg(long)]
+        mixed: bool,
+    },
     /// Random signatures in C and in IR, called between midge's code and LLVM's
     NativeSignatures(Seeds),
     /// Random modules from llvm-stress, for which midge must give valid output
@@ -178,7 +184,7 @@ fn run(Arguments { task, midge, jobs }: Arguments) -> Result<()> {
         Suite::NativeCsmith(seeds) => {
             native::run_csmith(&prepare(&[tools::LLVM, tools::CSMITH], Profile::Checked)?, seeds)
         }
-        Suite::NativeGenerated(seeds) => native::run_generated(seeds),
+        Suite::NativeGenerated { seeds, mixed } => native::run_generated(seeds, mixed),
         Suite::NativeSignatures(seeds) => {
             native::signatures::run(&prepare(&[tools::LLVM], Profile::Checked)?, seeds)
         }
@@ -209,6 +215,10 @@ fn test_with_llvm(midge: &Path) -> Result<()> {
         native::signatures::run(midge, Seeds { seed: 1, count: 8 }),
         stress::run(midge, Seeds { seed: 1, count: 200 }),
         cmd!(shell, "cargo test --workspace --test lli").run().map_err(Into::into),
+        cmd!(shell, "cargo test --workspace --test native generated::")
+            .env("NATIVE_MIXED", "1")
+            .run()
+            .map_err(Into::into),
     ];
     let failures: Vec<_> =
         results.into_iter().filter_map(Result::err).map(|error| format!("{error:#}")).collect();

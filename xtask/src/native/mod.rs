@@ -168,11 +168,12 @@ pub fn run_csmith(midge: &Path, seeds: Seeds) -> Result<()> {
 }
 
 /// Runs the back end's own test of generated functions at full size, in an optimised build.
-pub fn run_generated(seeds: Seeds) -> Result<()> {
+pub fn run_generated(seeds: Seeds, is_mixed: bool) -> Result<()> {
     let shell = workspace::shell()?;
     let test = cmd!(
         shell,
         "cargo test --package midge-cranelift --profile profiling --test native -- --nocapture generated::"
     );
+    let test = test.env("NATIVE_MIXED", u8::from(is_mixed).to_string());
     Ok(test.env("NATIVE_COUNT", seeds.count.to_string()).env("NATIVE_SEED", seeds.seed.to_string()).run()?)
 }

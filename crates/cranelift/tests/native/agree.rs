@@ -56,12 +56,32 @@ thread_local! {
     static REPORTED: RefCell<Vec<i64>> = const { RefCell::new(Vec::new()) };
 }
 
-extern "C" fn report(word: i64) {
+pub extern "C" fn report(word: i64) {
     REPORTED.with_borrow_mut(|words| words.push(word));
 }
 
 /// Runs each visible function of the module `text` on `rows` sets of arguments.
 pub fn check(text: &str, rows: u64, random: &mut Rng) -> Result<Coverage, String> {
+    check_with(text, rows, random, in_memory)
+}
+
+/// Finds the code of a function, which lasts as long as this does.
+pub type Addresses = Box<dyn Fn(Global) -> *const u8>;
+
+pub fn in_memory(module: &Module) -> Result<Addresses, String> {
+    let mut jit = Jit::new().unwrap();
+    jit.provide("report", report as *const u8);
+    jit.define_module(module).map_err(|error| error.to_string())?;
+    Ok(Box::new(move |function| jit.code(function).unwrap().address()))
+}
+
+/// As [`check`], with the machine code that `compile` makes.
+pub fn check_with(
+    text: &str,
+    rows: u64,
+    random: &mut Rng,
+    compile: impl FnOnce(&Module) -> Result<Addresses, String>,
+) -> Result<Coverage, String> {
     let personality = if text.contains("@__gxx_personality_v0(") { "" } else { PERSONALITY };
     let mut module = crate::read(&format!("{text}{REPORT}{personality}{EXCEPTIONS}"));
     let [sink, catch] = ["report", "catch"].map(|name| module.find_global(name.as_bytes()).unwrap());
@@ -73,9 +93,7 @@ pub fn check(text: &str, rows: u64, random: &mut Rng) -> Result<Coverage, String
     define_declarations(&mut module, sink);
     let steps: Vec<_> =
         subjects.iter().map(|&subject| add_step(&mut module, subject, sink, rows, random)).collect();
-    let mut jit = Jit::new().unwrap();
-    jit.provide("report", report as *const u8);
-    jit.define_module(&module).map_err(|error| error.to_string())?;
+    let code_of = compile(&module)?;
 
     let trial = close_off(&mut module, sink);
     let mut coverage = Coverage::default();
@@ -87,9 +105,9 @@ pub fn check(text: &str, rows: u64, random: &mut Rng) -> Result<Coverage, String
                 coverage.inconclusive += 1;
                 continue;
             }
-            let [catch, step] = [catch, step].map(|function| jit.code(function).unwrap());
-            // SAFETY: this is the type of `catch`, and the JIT is alive.
-            unsafe { catch.as_fn::<extern "C" fn(*const u8, i64)>()(step.address(), row) };
+            // SAFETY: this is the type of `catch`, and its code is alive.
+            let run: extern "C" fn(*const u8, i64) = unsafe { std::mem::transmute(code_of(catch)) };
+            run(code_of(step), row);
             let native = Writer::new(&module, trial).calling(sink, &REPORTED.take());
             coverage += compare(&module, &interpreted, &native).map_err(|difference| {
                 let arguments =

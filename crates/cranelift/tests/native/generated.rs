@@ -1,12 +1,13 @@
 //! The generator's modules, as they are and once optimised. `NATIVE_COUNT` sets the number of functions, and
-//! `NATIVE_SEED` the first seed.
+//! `NATIVE_SEED` the first seed. With `NATIVE_MIXED=1`, each function's back end is drawn at random.
 
 use midge_driver::{Backend, Level, Optimizer, Options, Pipeline};
 use midge_generator::{Choices, Features, generate};
 use midge_interp::Coverage;
+use midge_toolchain::backend::Llvm;
 use rayon::prelude::*;
 
-use crate::{agree, read};
+use crate::{agree, mixed, read};
 
 fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |text| text.parse().unwrap())
@@ -18,14 +19,16 @@ fn module(seed: u64) -> midge_generator::Generated {
     generate(&mut choices, features)
 }
 
-fn check(seed: u64) -> Coverage {
+fn check(seed: u64, llvm: Option<&Llvm>) -> Coverage {
     let text = module(seed).text;
     let mut optimised = read(&text);
     let pipeline = Pipeline::for_backend(Level::O2, Backend::Cranelift);
     Optimizer::new(Options { pipeline, ..Options::default() }).optimize(&mut optimised).unwrap();
     let mut coverage = Coverage::default();
     for text in [text, midge_llvm::to_string(&optimised)] {
-        let checked = agree::check(&text, 4, &mut fastrand::Rng::with_seed(seed));
+        let compile =
+            |module: &_| llvm.map_or_else(|| agree::in_memory(module), |it| mixed::compile(module, seed, it));
+        let checked = agree::check_with(&text, 4, &mut fastrand::Rng::with_seed(seed), compile);
         coverage += checked.unwrap_or_else(|difference| panic!("seed {seed}: {difference}\n{text}"));
     }
     coverage
@@ -39,11 +42,12 @@ fn generated_functions_agree_with_the_interpreter() {
         functions += module(seed).functions as u64;
         is_needed
     });
+    let llvm = (setting("NATIVE_MIXED", 0) == 1).then(Llvm::from_environment);
     let mut total = Coverage::default();
     seeds
         .collect::<Vec<_>>()
         .into_par_iter()
-        .map(check)
+        .map(|seed| check(seed, llvm.as_ref()))
         .collect::<Vec<_>>()
         .into_iter()
         .for_each(|it| total += it);

@@ -215,7 +215,7 @@ fn a_crowd_of_long_lived_values_keeps_its_contents() {
     let module = read(&format!(
         "@next = global i64 1\ndefine i64 @f() {{\n %s0 = add i64 0, 0\n{definitions}{uses} ret i64 %s{count}\n}}"
     ));
-    assert_eq!(call(&code(&load(&module), &module, "f")), (1..=count).map(|i| i * i).sum());
+    assert_eq!(call(&code(&load(&module), &module, "f")), (1..=count).map(|i| i * i).sum::<i64>());
 }
 
 #[test]
