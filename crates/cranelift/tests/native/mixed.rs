@@ -23,13 +23,24 @@ pub fn compile(module: &Module, seed: u64, llvm: &Llvm) -> Result<Addresses, Str
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("module.o"), object).unwrap();
     // The library's other needs are met by what the process has loaded.
-    let words = ["-shared", "-Bsymbolic", "--eh-frame-hdr", "module.o", "-l:libm.so.6", "-l:libstdc++.so.6", "-o", "module.so"];
+    let words = [
+        "-shared",
+        "-Bsymbolic",
+        "--eh-frame-hdr",
+        "module.o",
+        "-l:libm.so.6",
+        "-l:libstdc++.so.6",
+        "-o",
+        "module.so",
+    ];
     assert!(Command::new("ld").args(words).current_dir(&folder).status().unwrap().success());
     // SAFETY: the module has no constructors.
     let library = unsafe { libloading::Library::new(folder.path().join("module.so")) }
         .map_err(|it| format!("{it:?}"))?;
     // SAFETY: only the address is taken, and the library is kept.
-    Ok(Box::new(move |function: Global| unsafe { *library.get(module.globals[function].name.bytes()).unwrap() }))
+    Ok(Box::new(move |function: Global| unsafe {
+        *library.get(module.globals[function].name.bytes()).unwrap()
+    }))
 }
 
 /// Defines `report` as a call of this process's, which the loader would not find.
