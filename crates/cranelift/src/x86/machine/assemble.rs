@@ -6,6 +6,7 @@
 use gimli::write::CallFrameInstruction as Rule;
 use gimli::{Register as DwarfRegister, X86_64};
 use midge_ir::{Attribute, Function};
+use smallvec::SmallVec;
 
 use super::frame::Frame;
 use super::instruction::{Instruction, Operand, RAX, RBP, RSP, arithmetic, op};
@@ -29,9 +30,9 @@ const SHORTENING_PASSES: usize = 4;
 
 const SHORT_JUMP: u32 = 2;
 
-/// A jump to a block of at most this many instructions that ends by jumping through a table becomes a copy of the
-/// block. The processor then predicts each of an interpreter's dispatches by itself.
-const LONGEST_DISPATCH: usize = 5;
+/// A jump that leads within this many lines to a jump through a table becomes a copy of them. The processor then predicts
+/// each of an interpreter's dispatches by itself.
+const LONGEST_DISPATCH: usize = 16;
 
 /// The most that Cranelift aligns a constant to.
 const CONSTANT_ALIGN: usize = 16;
@@ -89,7 +90,7 @@ pub(super) fn routine(unit: &Unit, function: &Function, listing: &Listing, frame
     Finished { routine: assembler.routine(), calls: assembler.call_sites(), layout }
 }
 
-impl Assembler<'_> {
+impl<'a> Assembler<'a> {
     fn here(&self) -> Mark {
         Mark { bytes: self.code.len() as u32, jumps: self.jumps.len() as u32 }
     }
@@ -156,8 +157,8 @@ impl Assembler<'_> {
             Flow::Prologue => self.prologue(),
             Flow::Epilogue => self.epilogue(),
             Flow::Call(call) => self.call(&line.instruction, call),
-            Flow::Jump(target) if self.is_dispatch(target) => {
-                self.listing.lines_of(target).iter().for_each(|line| self.line(line));
+            Flow::Jump(target) if let Some(lines) = self.dispatch_from(target) => {
+                lines.into_iter().for_each(|line| self.line(line));
             }
             Flow::Jump(target) => self.jump(None, target),
             Flow::Branch(condition, target) => self.jump(Some(condition), target),
@@ -170,12 +171,25 @@ impl Assembler<'_> {
         }
     }
 
-    fn is_dispatch(&self, block: Label) -> bool {
-        let lines = self.listing.lines_of(block);
-        matches!(self.listing.end_of(block), Flow::Table(_))
-            && lines.len() <= 2 * LONGEST_DISPATCH
-            && lines.iter().filter(|line| line.flow != Flow::Removed).count() <= LONGEST_DISPATCH
-            && lines.iter().all(|line| matches!(line.flow, Flow::Next | Flow::Removed | Flow::Table(_)))
+    /// The lines from the start of `block` to a jump through a table, if they are few and always lead there.
+    fn dispatch_from(&self, block: Label) -> Option<SmallVec<[&'a Line; LONGEST_DISPATCH]>> {
+        let listing = self.listing;
+        let (mut at, mut lines) = (listing.blocks[block as usize].start, SmallVec::new());
+        for _ in 0..if listing.tables.is_empty() { 0 } else { LONGEST_DISPATCH } {
+            let line = &listing.lines[at];
+            at += 1;
+            match line.flow {
+                Flow::Removed => {}
+                Flow::Next => lines.push(line),
+                Flow::Jump(target) => at = listing.blocks[target as usize].start,
+                Flow::Table(_) => {
+                    lines.push(line);
+                    return Some(lines);
+                }
+                _ => break,
+            }
+        }
+        None
     }
 
     fn encode(&mut self, instruction: &Instruction) {

@@ -5,7 +5,7 @@
 use super::effects::{Effects, FLAGS, Registers, only};
 use super::frame::Frame;
 use super::instruction::{Address, Instruction, Operand, RBP, RSP, Register, arithmetic, op};
-use super::listing::{Flow, Listing};
+use super::listing::{Flow, Line, Listing};
 use super::liveness;
 
 const ALWAYS_LIVE: Registers = only(RSP) | only(RBP);
@@ -38,10 +38,10 @@ pub(super) fn run(listing: &mut Listing, frame: &Frame) {
         for at in (0..lines.len()).rev() {
             let (earlier, [line, ..]) = lines.split_at_mut(at) else { unreachable!("the line exists") };
             if line.flow == Flow::Next {
-                let previous = earlier.iter_mut().rfind(|line| line.flow != Flow::Removed);
+                let before = After { live: line.effects.live_before(after.live), ..after };
                 if is_useless(&line.instruction, line.effects, frame, after) {
                     line.remove();
-                } else if let Some(previous) = previous.filter(|previous| previous.flow == Flow::Next)
+                } else if let Some(previous) = last_useful(earlier, frame, before)
                     && let Some(fused) = fuse(&previous.instruction, &line.instruction, frame, after)
                 {
                     previous.replace(fused);
@@ -57,6 +57,18 @@ pub(super) fn run(listing: &mut Listing, frame: &Frame) {
             after.live = line.effects.live_before(after.live) | ALWAYS_LIVE;
         }
     }
+}
+
+/// The last of `lines` that does anything, if it is a plain instruction. Those after it are removed.
+fn last_useful<'a>(lines: &'a mut [Line], frame: &Frame, after: After) -> Option<&'a mut Line> {
+    for line in lines.iter_mut().rev() {
+        match line.flow {
+            Flow::Removed => {}
+            Flow::Next if is_useless(&line.instruction, line.effects, frame, after) => line.remove(),
+            flow => return (flow == Flow::Next).then_some(line),
+        }
+    }
+    None
 }
 
 /// The register that `instruction` gives a new value of at least 32 bits, if it does nothing else and ignores the old one.

@@ -69,6 +69,21 @@ impl Copies {
     }
 }
 
+/// Removes each store whose slot is overwritten before any other is touched. Taking out a reload often leaves one.
+fn remove_overwritten(lines: &mut [Line], frame: &Frame) {
+    let mut stored_next = None;
+    for line in lines.iter_mut().rev() {
+        let is_store = line.instruction.opcode == op::STORE && line.instruction.is_wide;
+        match frame.spill_slot(line.instruction.operand) {
+            slot @ Some(_) if is_store && slot == stored_next => line.remove(),
+            slot @ Some(_) => stored_next = slot.filter(|_| is_store),
+            // A debugger may look at the slot from the callee's frame.
+            None if matches!(line.flow, Flow::Call(_)) => stored_next = None,
+            None => {}
+        }
+    }
+}
+
 pub(super) fn remove(listing: &mut Listing, frame: &Frame) {
     if !listing.lines.iter().any(|line| frame.spill_slot(line.instruction.operand).is_some()) {
         return;
@@ -85,6 +100,7 @@ pub(super) fn remove(listing: &mut Listing, frame: &Frame) {
         let mut copies = on_entry[block as usize].unwrap_or_default();
         let lines = &mut listing.lines[listing.blocks[block as usize].clone()];
         lines.iter_mut().for_each(|line| copies.visit(line, frame));
+        remove_overwritten(lines, frame);
         listing.for_each_successor(block, |next| {
             let known = &mut on_entry[next as usize];
             *known = Some(known.map_or(copies, |known| known.meet(&copies)));
