@@ -30,6 +30,7 @@ mod induction;
 mod ipo;
 mod memory;
 pub mod prover;
+mod sets;
 mod target;
 mod values;
 mod verify;
@@ -59,6 +60,7 @@ pub use memory::object_size::{Derivation, NullSize, ObjectSizes, SizeBound, Size
 pub use memory::pointer_uses::{Capture, PointerUse, for_each_pointer_use};
 pub use memory::slots::{fixed_slot_size, is_in_slot, is_traceable_address};
 pub use prover::inequalities::{Inequalities, Scope, Sum, Unknown};
+pub use sets::DisjointSets;
 pub use target::cost::{instruction_size, is_free};
 pub use target::features::{Passed, TargetFeatures};
 pub use values::conditions::{Comparison, Connective};

@@ -36,18 +36,6 @@ const MOST_RUNS: usize = 6;
 
 const PERSONALITY: &str = "personality ptr @__gxx_personality_v0";
 
-/// The shapes on which Cranelift's register allocator is known to take quadratic time, since they have one value with very
-/// many uses. `build` is held only to the limits on memory and output.
-const SLOW_TO_ALLOCATE: &[&str] = &[
-    "switch-and-phi",
-    "switch-of-constants",
-    "switch-falling-through",
-    "state-machine",
-    "irreducible-ladder",
-    "calls-of-many-functions",
-    "chain-of-equalities",
-];
-
 /// The shape that the back end refuses, for the number of members in its values.
 const TOO_WIDE_TO_BUILD: &str = "aggregate-chain";
 
@@ -133,9 +121,7 @@ pub fn run(midge: &Path, filter: &str, only: Option<Mode>) -> Result<()> {
             }
             let files = files.map(|(_, file)| file);
             print!("{name:32} {label:6} {size:>6} ");
-            if let Err(error) =
-                bench.compare(mode, &files, mode != Mode::Build || !SLOW_TO_ALLOCATE.contains(&name))
-            {
+            if let Err(error) = bench.compare(mode, &files) {
                 let saved = shell.create_dir(workspace::target().join("failures/growth"))?;
                 files.iter().try_for_each(|file| shell.copy_file(file, &saved))?;
                 println!("FAILED {name}, saved in {}: {error:#}", saved.display());
@@ -157,7 +143,7 @@ struct Bench<'a> {
 
 impl Bench<'_> {
     /// Prints the costs of a small and a large file, which must be within the limit of each other.
-    fn compare(&self, mode: Mode, files: &[String; 2], limits_time: bool) -> Result<()> {
+    fn compare(&self, mode: Mode, files: &[String; 2]) -> Result<()> {
         let ratios = |[small, large]: [Cost; 2]| {
             [
                 large.usage.cpu_seconds / small.usage.cpu_seconds,
@@ -165,7 +151,7 @@ impl Bench<'_> {
                 large.output_bytes as f64 / small.output_bytes as f64,
             ]
         };
-        let worst = |best| ratios(best).into_iter().skip(usize::from(!limits_time)).fold(0.0, f64::max);
+        let worst = |best| ratios(best).into_iter().fold(0.0, f64::max);
         let mut best = [Cost { usage: Usage::UNMEASURED, output_bytes: 0 }; 2];
         for round in 1..=MOST_RUNS {
             // A slow run of the small file would hide growth, and one of the large file only causes another round.

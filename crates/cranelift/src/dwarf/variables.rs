@@ -59,7 +59,7 @@ struct Solver<'a> {
     blocks: &'a [Block],
     positions: SecondaryMap<Block, Option<usize>>,
     /// The code of each block, with the number of records that come before it.
-    code: Vec<SmallVec<[(Range<u32>, u32); 4]>>,
+    code: Vec<Timeline<u32>>,
     budget: usize,
 }
 
@@ -105,8 +105,7 @@ pub(super) fn of(
             records_before[inst] = number;
         }
     }
-    let (mut code, mut spans) =
-        (vec![SmallVec::new(); blocks.len()], vec![(usize::MAX, 0); scopes.list.len()]);
+    let (mut code, mut spans) = (vec![Vec::new(); blocks.len()], vec![(usize::MAX, 0); scopes.list.len()]);
     for (range, point) in segments {
         let Some(block) = function.block_of(point.first).and_then(|block| positions[block]) else { continue };
         code[block].push((range.clone(), records_before[point.first]));

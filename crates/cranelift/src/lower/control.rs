@@ -9,7 +9,7 @@ use midge_ir::{BinaryOp, Block, Op, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Lowering, Parts, shape};
+use super::{Lowering, Parts, TRUSTED, shape};
 use crate::error::{Refusal, refuse};
 
 /// How many levels of `and` and `or` in a condition become branches.
@@ -17,6 +17,10 @@ const DEEPEST_SPLIT: u32 = 3;
 
 impl Lowering<'_> {
     pub(super) fn declare_block(&mut self, block: Block) -> Result<(), Refusal> {
+        let mut params = SmallVec::<[ir::Type; 8]>::new();
+        for phi in self.function.phis(block).filter(|&phi| self.places_of_phi(phi).is_none()) {
+            shape::for_each_part(&self.module.types, self.function.ty(phi), &mut |_, held| params.push(held));
+        }
         let (has_landing_pad, clif) = (self.has_landing_pad(block), &mut *self.cursor.func);
         let start = clif.dfg.make_block();
         clif.layout.append_block(start);
@@ -24,10 +28,6 @@ impl Lowering<'_> {
             clif.layout.set_cold(start);
         }
         self.blocks[block] = start.into();
-        let mut params = SmallVec::<[ir::Type; 8]>::new();
-        for phi in self.function.phis(block) {
-            shape::for_each_part(&self.module.types, self.function.ty(phi), &mut |_, held| params.push(held));
-        }
         if has_landing_pad {
             params.extend(super::exceptions::PAYLOAD);
         }
@@ -47,6 +47,14 @@ impl Lowering<'_> {
         self.block = block;
         self.cursor.goto_bottom(start);
         for phi in self.function.phis(block) {
+            if let Some(mut places) = self.places_of_phi(phi) {
+                let mut parts = Parts::new();
+                shape::for_each_part(&self.module.types, self.function.ty(phi), &mut |_, held| {
+                    parts.extend(places.next().map(|place| self.load_part(TRUSTED, held, place)));
+                });
+                self.define(phi, &parts);
+                continue;
+            }
             let count = shape::part_count(&self.module.types, self.function.ty(phi));
             let parts = Parts::from_slice(&self.cursor.func.dfg.block_params(start)[next..][..count]);
             self.define(phi, &parts);
@@ -116,7 +124,12 @@ impl Lowering<'_> {
         let mut arguments = SmallVec::<[BlockArg; 8]>::new();
         for phi in self.function.phis(edge.block) {
             let parts = self.settled_parts(self.function.sources(phi)[edge.index as usize]);
-            arguments.extend(parts.into_iter().map(BlockArg::Value));
+            match self.places_of_phi(phi) {
+                Some(places) => {
+                    parts.into_iter().zip(places).for_each(|(part, at)| self.store_part(TRUSTED, part, at))
+                }
+                None => arguments.extend(parts.into_iter().map(BlockArg::Value)),
+            }
         }
         arguments.extend(payload.iter().copied().map(BlockArg::Value));
         let target = self.start_of(edge.block);

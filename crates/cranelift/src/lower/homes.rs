@@ -16,7 +16,7 @@ use midge_ir::{Block, Function, Module, Op, SecondaryMap, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::order::Order;
-use super::{Lowering, Place, TRUSTED};
+use super::{Lowering, Place, TRUSTED, shape};
 
 /// The room that a home has for each part.
 const PART_SIZE: u32 = 16;
@@ -33,6 +33,8 @@ pub(super) struct Homes {
     live_across: FxHashMap<Value, Vec<Value>>,
     /// Each value that needs a home, with that and its number of parts once it is defined.
     places: FxHashMap<Value, Option<(Place, u32)>>,
+    /// The slot of each phi that is [passed through the frame](super::webs).
+    passed: FxHashMap<Value, Place>,
 }
 
 /// Where one part has been saved, and its home.
@@ -113,6 +115,17 @@ impl Homes {
 }
 
 impl Lowering<'_> {
+    pub(super) fn pass_in_frame(&mut self, phi: Value) {
+        let slot = self
+            .slot(PART_SIZE * shape::part_count(&self.module.types, self.function.ty(phi)) as u32, PART_SIZE);
+        self.homes.passed.insert(phi, slot);
+    }
+
+    /// Where each part of `phi` is passed, if that is in the frame.
+    pub(super) fn places_of_phi(&self, phi: Value) -> Option<impl Iterator<Item = Place> + use<>> {
+        self.homes.passed.get(&phi).copied().map(parts_of)
+    }
+
     /// Stores the `parts` of `value` in a new home, if it needs one.
     pub(super) fn store_in_home(&mut self, value: Value, parts: &[ir::Value]) {
         if self.homes.places.contains_key(&value) {

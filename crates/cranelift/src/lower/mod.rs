@@ -34,6 +34,7 @@ mod switch;
 pub(crate) mod trace;
 mod values;
 mod vector;
+mod webs;
 mod wide;
 
 use std::rc::Rc;
@@ -152,6 +153,9 @@ impl<'a> Lowering<'a> {
 
     fn body(&mut self) -> Result<Lowered, Refusal> {
         let (function, blocks) = (self.function, std::mem::take(&mut self.order.blocks));
+        webs::oversized(function, &blocks, self.values.phi_sources)
+            .into_iter()
+            .for_each(|phi| self.pass_in_frame(phi));
         blocks.iter().try_for_each(|&block| self.declare_block(block))?;
         self.cursor.goto_bottom(self.start_of(function.entry()));
         let params = function.params().iter().map(|&param| function.ty(param));

@@ -21,6 +21,8 @@ pub(super) struct Values {
     /// Whether some call returns twice.
     pub has_second_returns: bool,
     pub has_tail_calls: bool,
+    /// The sources of all the phis.
+    pub phi_sources: usize,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -64,6 +66,7 @@ impl Values {
                     Op::Cast { op: CastOp::SExt, value, .. } => values.extends(value, Signedness::Signed),
                     Op::Cast { op: CastOp::ZExt, value, .. } => values.extends(value, Signedness::Unsigned),
                     Op::Phi { .. } => {
+                        values.phi_sources += function.sources(inst).len();
                         for (&source, from) in function.sources(inst).iter().zip(function.predecessors(block))
                         {
                             values.entries[source].usage.is_carried |= order.is_retreating(from, block);

@@ -360,3 +360,22 @@ fn switches() {
     }
     cases.check();
 }
+
+/// The two phis exchange their values on each trip, and have too many sources to be in registers.
+#[test]
+fn phis_with_thousands_of_sources() {
+    let (mut cases, each) =
+        (Cases::default(), |line: &dyn Fn(u32) -> String| (0..1100).map(line).collect::<String>());
+    let arms = each(&|it| format!("i32 {it}, label %t{it} "));
+    let blocks = each(&|it| format!("t{it}:;%s{it} = add T %x, {it};br label %loop;"));
+    let [firsts, seconds] =
+        [each(&|it| format!(", [%y, %t{it}]")), each(&|it| format!(", [%s{it}, %t{it}]"))];
+    let counts = each(&|it| format!(", [%next, %t{it}]"));
+    let body = format!(
+        "entry:;br label %loop;loop:;%x = phi T [%a, %entry]{firsts};%y = phi T [%b, %entry]{seconds};\
+         %count = phi i32 [0, %entry]{counts};%next = add i32 %count, 157;switch i32 %count, label %end [{arms}];\
+         {blocks}end:;%r = sub T %x, %y"
+    );
+    cases.add("i64", "T", &body);
+    cases.check();
+}

@@ -17,6 +17,7 @@
 
 use std::ops::Index;
 
+use midge_analysis::DisjointSets;
 use midge_ir::{
     Constant, ConstantKind, EntityRef, EntitySet, ExpressionOp, Function, Global, GlobalData, GlobalKind,
     Linkage, MetadataOperand, Module, Op, SecondaryMap, Text,
@@ -209,39 +210,4 @@ fn named_in_assembly<'a>(module: &Module, texts: impl Iterator<Item = &'a Text>)
     let mut named = EntitySet::new();
     named.extend(spellings.filter_map(|name| module.find_global(&name)));
     named
-}
-
-/// Union-find, by size and with path halving.
-struct DisjointSets {
-    parents: Vec<usize>,
-    sizes: Vec<usize>,
-}
-
-impl DisjointSets {
-    fn new(count: usize) -> Self {
-        Self { parents: (0..count).collect(), sizes: vec![1; count] }
-    }
-
-    fn find(&mut self, mut element: usize) -> usize {
-        while self.parents[element] != element {
-            self.parents[element] = self.parents[self.parents[element]];
-            element = self.parents[element];
-        }
-        element
-    }
-
-    fn is_alone(&self, element: usize) -> bool {
-        self.parents[element] == element && self.sizes[element] == 1
-    }
-
-    fn join(&mut self, a: usize, b: usize) {
-        let mut roots = [self.find(a), self.find(b)];
-        roots.sort_by_key(|&root| self.sizes[root]);
-        if let [small, large] = roots
-            && small != large
-        {
-            self.parents[small] = large;
-            self.sizes[large] += self.sizes[small];
-        }
-    }
 }
