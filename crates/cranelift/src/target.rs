@@ -186,6 +186,8 @@ pub(crate) struct Finished {
 pub(crate) struct Layout {
     /// Each instruction in order, and then the end. This is empty unless the function has debug information.
     pub instructions: Vec<Placed>,
+    /// The ways from one run of instructions to the start of another, in the order of where they leave.
+    pub edges: Vec<Edge>,
     /// The distance from the canonical frame address to the frame pointer.
     pub frame_pointer: i64,
 }
@@ -196,9 +198,21 @@ pub(crate) struct Placed {
     /// The offset at which it was emitted.
     pub origin: u32,
     pub offset: u32,
-    /// The registers that surely hold the same when the next instruction starts, as a bit for each of DWARF's numbers.
+    /// The registers that surely hold the same after it, as a bit for each of DWARF's numbers.
     pub keeps: u32,
+    /// The offsets from the canonical frame address between which it may change spill slots.
+    pub stores: Option<(i64, i64)>,
+    /// Whether the next instruction is reached in any other way than only from this one.
+    pub ends_run: bool,
     pub kind: PlacedKind,
+}
+
+/// A way from one instruction to another, by their positions.
+pub(crate) struct Edge {
+    pub from: u32,
+    pub to: u32,
+    /// How many edges lead to the same place.
+    pub ways_in: u32,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -222,7 +236,7 @@ impl Layout {
 }
 
 /// Something that holds a value.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Holder {
     /// The register that DWARF gives this number.
     Register(u16),

@@ -8,6 +8,7 @@
 mod code;
 mod entries;
 mod expression;
+mod follow;
 mod functions;
 mod globals;
 mod places;

@@ -7,14 +7,9 @@ use cranelift_codegen::{CompiledCode, LabelValueLoc, ir};
 use midge_ir::{ConstantKind, DebugOperand, Value};
 use rustc_hash::FxHashMap;
 
+use super::follow;
 use crate::lower::trace::{Source, Trace};
-use crate::target::{Holder, Layout, PlacedKind};
-
-/// The registers whose contents are followed, by DWARF's numbers.
-const GENERAL_REGISTERS: u16 = 16;
-
-/// For how many instructions a value is followed after its last use.
-const LONGEST_AFTERLIFE: usize = 64;
+use crate::target::{Holder, Layout};
 
 /// How a debugger gets a value. Offsets in the frame are from the canonical frame address.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -57,19 +52,22 @@ impl Places {
             layout.frame_pointer - i64::from(frame.frame_to_fp_offset) + from_stack_pointer
         };
         let held = |&(label, addend): &(ir::ValueLabel, i64)| {
-            code.value_labels_ranges.get(&label).into_iter().flatten().filter_map(move |range| {
+            let ranges = code.value_labels_ranges.get(&label).into_iter().flatten().filter_map(|range| {
                 let holder = match range.loc {
                     LabelValueLoc::Reg(register) => {
                         Holder::Register(isa.map_regalloc_reg_to_dwarf(register).ok()?)
                     }
                     LabelValueLoc::CFAOffset(offset) => Holder::Frame(offset),
                 };
-                let (start, mut end) = (layout.moved(range.start), layout.moved(range.end).min(cold));
-                if let Holder::Register(register @ ..GENERAL_REGISTERS) = holder {
-                    end = kept_until(layout, register, start..end)?;
-                }
-                Some((start..end, Place::Held(holder, addend)))
-            })
+                Some((holder, layout.moved(range.start)..layout.moved(range.end).min(cold)))
+            });
+            let (mut ranges, mut places): (Vec<_>, _) = (ranges.collect(), Vec::new());
+            ranges.sort_by_key(|&(holder, _)| holder);
+            for same in ranges.chunk_by(|a, b| a.0 == b.0) {
+                let followed = follow::ranges(layout, same[0].0, same.iter().map(|it| it.1.clone()));
+                places.extend(followed.into_iter().map(|range| (range, Place::Held(same[0].0, addend))));
+            }
+            places
         };
         let timelines = trace.sources.iter().map(|(&value, source)| {
             let always = match *source {
@@ -102,21 +100,6 @@ impl Places {
         };
         (number.map(Place::Number), u32::MAX)
     }
-}
-
-/// The offset up to which `register` holds the value that the register allocator gave it for `range`.
-///
-/// That range ends at the last use, but the value stays until it is overwritten. It also takes in the copies before the next
-/// instruction, which may do just that. So the register is followed from the last instruction that is surely within it.
-fn kept_until(layout: &Layout, register: u16, range: Range<u32>) -> Option<u32> {
-    let all = &layout.instructions;
-    let [first, end] = [range.start, range.end].map(|offset| all.partition_point(|it| it.offset < offset));
-    let mut present = (first..end).filter(|&at| all[at].offset < all[at + 1].offset);
-    let sure = present.clone().rfind(|&at| all[at].kind != PlacedKind::Copy).or_else(|| present.next())?;
-    let last = (sure..all.len() - 1)
-        .find(|&at| all[at].keeps >> register & 1 == 0 || at >= end + LONGEST_AFTERLIFE)?;
-    // In a caller's frame, a debugger looks at the last byte of the call, by when the callee may have changed the register.
-    Some(all[last + 1].offset - u32::from(all[last].kind == PlacedKind::Call))
 }
 
 /// A value may be in several places at once. This stays with each for as long as it lasts.

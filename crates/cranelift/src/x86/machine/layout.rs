@@ -4,33 +4,57 @@ use super::assemble::DWARF_NUMBERS;
 use super::frame::Frame;
 use super::instruction::{Operand, op};
 use super::listing::{Flow, Line, Listing};
-use crate::target::{Layout, Placed, PlacedKind};
+use crate::target::{Edge, Layout, Placed, PlacedKind};
 use crate::x86::convention::FIRST_STACK_ARGUMENT;
 
 /// The layout of `listing`. The `offsets` are those of its lines and of its end, or there are none.
 pub(super) fn of(listing: &Listing, frame: &Frame, offsets: impl Iterator<Item = u32>) -> Layout {
-    let placed = offsets.enumerate().map(|(at, offset)| match listing.lines.get(at) {
-        Some(line) => Placed { origin: line.origin, offset, keeps: keeps(line), kind: kind_of(line, frame) },
-        None => Placed { origin: u32::MAX, offset, keeps: 0, kind: PlacedKind::Other },
+    let placed = offsets.enumerate().map(|(at, offset)| {
+        let line = listing.lines.get(at);
+        Placed {
+            origin: line.map_or(u32::MAX, |line| line.origin),
+            offset,
+            keeps: line.map_or(0, keeps),
+            stores: line.and_then(|line| stores(line, frame)),
+            ends_run: line.is_none_or(|line| !line.flow.falls_through()),
+            kind: line.map_or(PlacedKind::Other, |line| kind_of(line, frame)),
+        }
     });
     let mut instructions: Vec<_> = placed.collect();
-    if !instructions.is_empty() {
-        // Where control can also come from elsewhere, nothing is known.
-        let mut join =
-            |next: u32| instructions[listing.blocks[next as usize].start.saturating_sub(1)].keeps = 0;
-        for block in listing.labels() {
-            listing.for_each_successor(block, |next| {
-                if next != block + 1 {
-                    join(next);
-                }
-            });
-        }
+    let edges = if instructions.is_empty() { Vec::new() } else { edges(listing, &mut instructions) };
+    Layout { instructions, edges, frame_pointer: -FIRST_STACK_ARGUMENT }
+}
+
+/// The edges of `listing`. A run of `instructions` is ended wherever one of them falls into a join.
+fn edges(listing: &Listing, instructions: &mut [Placed]) -> Vec<Edge> {
+    let (mut ways_in, mut edges) = (vec![0; listing.blocks.len()], Vec::new());
+    listing.labels().for_each(|block| listing.for_each_successor(block, |next| ways_in[next as usize] += 1));
+    for block in listing.labels() {
+        let from = listing.blocks[block as usize].end - 1;
+        let last = &mut instructions[from];
+        last.ends_run |= ways_in.get(block as usize + 1) != Some(&1);
+        listing.for_each_successor(block, |next| {
+            if next != block + 1 || last.ends_run {
+                let (to, ways_in) = (listing.blocks[next as usize].start as u32, ways_in[next as usize]);
+                edges.push(Edge { from: from as u32, to, ways_in });
+            }
+        });
     }
-    Layout { instructions, frame_pointer: -FIRST_STACK_ARGUMENT }
+    edges
+}
+
+fn stores(line: &Line, frame: &Frame) -> Option<(i64, i64)> {
+    let start = i64::from(frame.spill_slot(line.instruction.operand)? - frame.size) - FIRST_STACK_ARGUMENT;
+    match line.instruction.opcode {
+        0x88 | op::STORE => Some((start, start + 8)),
+        // The stores of vector registers.
+        0x0f11 | 0x0f29 | 0x0f7e | 0x0f7f | 0x0fd6 => Some((start, start + 16)),
+        _ => None,
+    }
 }
 
 fn keeps(line: &Line) -> u32 {
-    if line.flow == Flow::Epilogue || !line.flow.falls_through() {
+    if line.flow == Flow::Epilogue {
         return 0;
     }
     let kept =
