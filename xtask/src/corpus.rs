@@ -11,7 +11,7 @@ use serde::Deserialize;
 use xshell::{Shell, cmd};
 
 use crate::llvm::{self, Behaviour, DebugInfo, UNOPTIMISED, UNOPTIMISED_RUST};
-use crate::{process, workspace};
+use crate::{checks, process, workspace};
 
 /// How to build a program: an entry of `corpus.toml`.
 #[derive(Deserialize)]
@@ -49,7 +49,8 @@ pub struct Corpus {
     pub libraries: Vec<String>,
 }
 
-fn folder() -> PathBuf {
+/// Where the workloads and the lists of programs are.
+pub fn folder() -> PathBuf {
     workspace::root().join("benches/programs")
 }
 
@@ -97,10 +98,23 @@ impl Corpus {
         self.recipes.get(name).with_context(|| format!("the programs are {}", self.names().join(", ")))
     }
 
-    /// The source called `file` of the program called `name`.
-    pub fn source(&self, name: &str, file: &str) -> Result<Source> {
+    /// The names of those in C or C++.
+    pub fn clang_names(&self) -> impl Iterator<Item = String> {
+        self.recipes
+            .iter()
+            .filter(|(_, recipe)| matches!(recipe, Recipe::Clang(_)))
+            .map(|(name, _)| name.clone())
+    }
+
+    /// The sources of the program called `name`.
+    pub fn sources(&self, name: &str) -> Result<Vec<Source>> {
         let Recipe::Clang(recipe) = self.recipe(name)? else { bail!("{name} is not in C or C++") };
-        let found = sources(recipe)?.into_iter().find(|source| source.path.ends_with(file));
+        sources(recipe)
+    }
+
+    /// The one of them that is called `file`.
+    pub fn source(&self, name: &str, file: &str) -> Result<Source> {
+        let found = self.sources(name)?.into_iter().find(|source| source.path.ends_with(file));
         found.with_context(|| format!("{name} has no {file}"))
     }
 
@@ -155,20 +169,20 @@ fn clang_units(shell: &Shell, recipe: &ClangRecipe, debug: DebugInfo) -> Result<
 }
 
 /// Has Cargo download `name@version`, and returns the folder of its sources.
-fn fetch(package: &str) -> Result<PathBuf> {
+pub fn fetch(package: &str) -> Result<PathBuf> {
     let (name, version) = package.split_once('@').context("a crate is written NAME@VERSION")?;
     let (shell, _scratch) = workspace::scratch()?;
-    let manifest = format!(
-        "[workspace]\n[package]\nname = 'fetch'\nedition = '2024'\n\
-         [dependencies]\n{name} = {{ version = '={version}', default-features = false }}\n"
-    );
-    shell.write_file("Cargo.toml", manifest)?;
-    shell.write_file("src/lib.rs", "")?;
-    let metadata: serde_json::Value =
-        serde_json::from_str(&process::read(cmd!(shell, "cargo metadata --format-version=1"))?)?;
-    let found = metadata["packages"].as_array().into_iter().flatten().find(|found| found["name"] == name);
-    let folder = found.and_then(|found| Path::new(found["manifest_path"].as_str()?).parent());
-    Ok(folder.with_context(|| format!("cargo did not fetch {package}"))?.to_owned())
+    process::run(cmd!(shell, "cargo info {package}"))?;
+    let home = std::env::var_os("CARGO_HOME")
+        .map(PathBuf::from)
+        .or(std::env::home_dir().map(|it| it.join(".cargo")));
+    let pattern = format!("registry/src/*/{name}-{version}*/Cargo.toml");
+    let mut folders =
+        files(&home.context("Cargo has no home")?, &pattern)?.into_iter().map(|it| it.with_file_name(""));
+    // A version may be followed by build metadata.
+    let is_wanted =
+        |folder: &PathBuf| checks::name(folder).split('+').next() == Some(&format!("{name}-{version}"));
+    folders.find(is_wanted).with_context(|| format!("cargo did not fetch {package}"))
 }
 
 fn rustc_units(package: &Path, name: &str, crates: &[String], debug: DebugInfo) -> Result<Vec<PathBuf>> {

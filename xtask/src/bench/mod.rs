@@ -1,5 +1,6 @@
 //! The benchmarks. Each prints a table in Markdown.
 
+mod builds;
 mod cache;
 mod comparison;
 mod interfaces;
@@ -31,6 +32,9 @@ pub struct Options {
 /// The benchmarks other than the comparison on real programs.
 #[derive(clap::Subcommand)]
 enum Mode {
+    /// Compare whole builds with those of clang and Cargo
+    #[command(long_flag = "builds")]
+    Builds(builds::Options),
     /// Compare midge with `opt -O2` on small loops
     #[command(long_flag = "kernels")]
     Kernels,
@@ -68,7 +72,7 @@ impl Options {
     /// The tools that the chosen benchmark needs.
     pub fn needs(&self) -> &[&[Tool]] {
         match self.mode {
-            None | Some(Mode::Scaling) => &[tools::LLVM, tools::TIME, tools::BENCH],
+            None | Some(Mode::Scaling | Mode::Builds(_)) => &[tools::LLVM, tools::TIME, tools::BENCH],
             Some(Mode::Kernels | Mode::Interfaces | Mode::Tenfold) => &[tools::LLVM, tools::TIME],
         }
     }
@@ -82,6 +86,7 @@ pub fn run(midge: &Path, Options { mode, extent, comparison }: &Options) -> Resu
     );
     match mode {
         None => comparison::run(midge, extent, comparison),
+        Some(Mode::Builds(options)) => builds::run(midge, extent, options),
         Some(Mode::Kernels) => kernels::run(midge, extent),
         Some(Mode::Scaling) => scaling::run(midge, extent),
         Some(Mode::Interfaces) => interfaces::run(midge, extent),
