@@ -56,7 +56,7 @@ pub struct Settings {
     /// Who makes the machine code: Cranelift, LLVM, or LLVM for hot functions only [default: cranelift for run and build, or else llvm]
     #[arg(long, value_parser = one_of(BACKENDS))]
     pub backend: Option<Backend>,
-    /// With `--backend mixed`, the share of the instructions that LLVM gets for being hot [default: 25]
+    /// With `--backend mixed`, the share of the instructions that LLVM gets for being hot [default: 12]
     #[arg(long, value_name = "PERCENT", value_parser = clap::value_parser!(u8).range(..=100))]
     hot_share: Option<u8>,
     /// With `--backend mixed`, draw each function's back end at random, to look for faults

@@ -60,7 +60,7 @@ impl Optimizer {
 
     /// Verifies and optimises `module`.
     pub fn optimize(self, module: &mut Module) -> Result<Statistics, Error> {
-        let verdicts: Vec<_> = edit_bodies(module, |module, bodies| {
+        let verdicts: Vec<_> = module.edit_bodies(|module, bodies| {
             bodies.par_iter_mut().map(|body| self.prepare(module, body)).collect()
         });
         verdicts.into_iter().collect::<Result<(), _>>()?;
@@ -111,7 +111,7 @@ impl Optimizer {
             self.runner.originals = module.bodies.clone();
         }
         if self.defers_read_phase() {
-            edit_bodies(module, |module, bodies| {
+            module.edit_bodies(|module, bodies| {
                 bodies
                     .iter_mut()
                     .for_each(|body| self.read_phase(body, &mut self.runner.context(module, None)))
@@ -128,7 +128,7 @@ impl Optimizer {
     /// Runs the late passes alone on those functions of an optimised `module` that are `wanted`. This is for a
     /// [lowering](Pipeline::lowering) pipeline, once each function's back end has been chosen.
     pub fn lower(self, module: &mut Module, wanted: impl Fn(Global) -> bool + Sync) -> Result<(), Error> {
-        edit_bodies(module, |module, bodies| {
+        module.edit_bodies(|module, bodies| {
             bodies.par_iter_mut().filter(|body| wanted(body.global())).for_each(|body| {
                 let mut context = self.runner.context(module, None);
                 let mut progress = Progress { is_compact: true, ..Progress::new(body, &context) };
@@ -178,12 +178,4 @@ impl Optimizer {
             ..self.runner.log.statistics()
         }
     }
-}
-
-/// Lends `edit` the module and its bodies apart.
-fn edit_bodies<T>(module: &mut Module, edit: impl FnOnce(&Module, &mut [Box<Function>]) -> T) -> T {
-    let mut bodies: Vec<_> = module.bodies.values_mut().filter_map(Option::take).collect();
-    let result = edit(module, &mut bodies);
-    bodies.into_iter().for_each(|body| module.define(body));
-    result
 }

@@ -159,6 +159,14 @@ impl Module {
         self.bodies[global].as_deref()
     }
 
+    /// Lends `edit` the module and its bodies apart, so that it can change them.
+    pub fn edit_bodies<T>(&mut self, edit: impl FnOnce(&Self, &mut [Box<Function>]) -> T) -> T {
+        let mut bodies: Vec<_> = self.bodies.values_mut().filter_map(Option::take).collect();
+        let result = edit(self, &mut bodies);
+        bodies.into_iter().for_each(|body| self.define(body));
+        result
+    }
+
     /// All the bodies, in the module's order.
     pub fn functions(&self) -> impl Iterator<Item = &Function> {
         self.bodies.values().filter_map(Option::as_deref)

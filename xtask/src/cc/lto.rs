@@ -66,8 +66,12 @@ pub fn archives_libraries_and_machine_code_take_part(shell: &Shell, midge: &Path
 pub fn what_midge_cannot_do_is_left_to_lld(shell: &Shell, midge: &Path) -> Result<()> {
     write_program(shell)?;
     process::run(cmd!(shell, "clang-22 -O2 -flto=thin -c twice.c"))?;
+    let refusal = process::run(cmd!(shell, "{midge} cc -O2 -flto main.c twice.o")).err();
+    ensure!(
+        refusal.is_some_and(|it| it.to_string().contains("twice.o was compiled for ThinLTO")),
+        "LLVM optimised it"
+    );
     for (line, expected) in [
-        ("twice.o", "twice.o was compiled for ThinLTO"),
         ("twice.c -ffat-lto-objects", "ignores `-flto`"),
         ("twice.c -fuse-ld=bfd", "`-fuse-ld=bfd` is ignored"),
         ("twice.c -Wl,-mllvm,-align-all-functions=8", ""),

@@ -31,7 +31,7 @@ pub enum Choice {
 
 impl Default for Choice {
     fn default() -> Self {
-        Self::Hottest(25)
+        Self::Hottest(12)
     }
 }
 

@@ -132,7 +132,9 @@ pub fn compile(module: &mut Module, options: &Options) -> Result<Compiled, Error
         });
     }
     structors::lower(module);
-    protect_second_returns(module);
+    module.edit_bodies(|module, bodies| {
+        bodies.par_iter_mut().for_each(|body| _ = second_returns::run(body, &mut Context::new(module)));
+    });
     let locals = Locals::expose(module);
     let clusters = Clusters::new(module);
     let cutter = Cutter::new(module, &clusters, &locals, options)?;
@@ -145,12 +147,6 @@ pub fn compile(module: &mut Module, options: &Options) -> Result<Compiled, Error
         tracing::trace_span!("pass", name = "merge").in_scope(|| merge::merge(&objects, &locals))?;
     compiled.warnings.extend(objects.into_iter().flat_map(|object| object.warnings));
     Ok(compiled)
-}
-
-fn protect_second_returns(module: &mut Module) {
-    let mut bodies: Vec<_> = module.bodies.values_mut().filter_map(Option::take).collect();
-    bodies.par_iter_mut().for_each(|body| _ = second_returns::run(body, &mut Context::new(module)));
-    bodies.into_iter().for_each(|body| module.define(body));
 }
 
 fn compile_mixed(

@@ -61,10 +61,10 @@ impl Session<'_> {
         let inputs = Inputs::find(&trace)?;
         let link = |job: Job| job.run(None, Messages::Shown)?.heed().map(drop);
         if let Some(name) = &inputs.thin {
-            self.host.warn(&format!(
-                "{name} was compiled for ThinLTO, so LLVM optimises this link, and not midge"
-            ));
-            return link(job.clone());
+            let advice = "compile it with midge or with `-flto=full`";
+            return Err(Error::Other(format!(
+                "{name} was compiled for ThinLTO, which needs LLVM's optimiser: {advice}"
+            )));
         } else if inputs.remapped.is_empty() {
             return link(job.clone());
         }

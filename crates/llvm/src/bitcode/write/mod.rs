@@ -1,8 +1,9 @@
 //! Writing a module as the bitcode of LLVM 22.
 //!
 //! A record refers to types, attributes and metadata by their numbers in tables that come before it. So the module is cut
-//! into pieces, whose records are first [drafted](mod@draft) in parallel. One thread then [numbers](tables) what the
-//! pieces mention, in their order, and last the pieces are encoded in parallel.
+//! into pieces, whose records are first [drafted](mod@draft) in parallel. That also finds the metadata nodes in use, which
+//! are drafted next. One thread then [numbers](tables) what the pieces mention, in their order, and last the pieces are
+//! encoded in parallel.
 
 mod attributes;
 mod body;

@@ -74,10 +74,13 @@ const ABBREVIATIONS: &[Abbreviation] = &[
     Abbreviation { block: block::STRING_TABLE, code: single::STRING_TABLE, widths: &[], tail: Tail::Blob },
 ];
 
+/// No abbreviation has a fixed number of operands that is this high.
+const LONG_RECORD: usize = 7;
+
 /// For each kind of block, code and number of operands, one more than the position in [`ABBREVIATIONS`] and the id. The last
 /// column is for all the longer records.
-static INDEX: [[[(u8, u8); 8]; 72]; 27] = {
-    let (mut index, mut at, mut id) = ([[[(0, 0); 8]; 72]; 27], 0, 0);
+static INDEX: [[[(u8, u8); LONG_RECORD + 1]; 72]; 27] = {
+    let (mut index, mut at, mut id) = ([[[(0, 0); LONG_RECORD + 1]; 72]; 27], 0, 0);
     while at < ABBREVIATIONS.len() {
         let Abbreviation { block, code, widths, tail } = ABBREVIATIONS[at];
         id = if at > 0 && ABBREVIATIONS[at - 1].block == block {
@@ -232,7 +235,7 @@ impl Bits {
     ) {
         self.reserve((operands.len() + 2) * LONGEST_OPERAND);
         let (bytes, mut end) = (&mut self.bytes[..], self.end);
-        let (position, id) = INDEX[kind as usize][code as usize][operands.len().min(7)];
+        let (position, id) = INDEX[kind as usize][code as usize][operands.len().min(LONG_RECORD)];
         let Some(abbreviation) = ABBREVIATIONS.get(usize::from(position).wrapping_sub(1)) else {
             end.fixed(bytes, abbreviation::NONE, ID_WIDTH);
             end.variable(bytes, code.into(), 6);
