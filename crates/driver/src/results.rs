@@ -43,11 +43,11 @@ impl Drop for Earlier {
     }
 }
 
-/// A place for each global's result.
-pub(crate) struct ResultTable(Vec<Mutex<Place>>);
+/// An entry for each global's result.
+pub(crate) struct ResultTable(Vec<Mutex<Entry>>);
 
 #[derive(Default)]
-struct Place {
+struct Entry {
     result: Weak<EarlyResult>,
     /// A strong reference to it, for as long as it has readers to come.
     held: Option<Arc<EarlyResult>>,
@@ -57,30 +57,30 @@ struct Place {
 impl ResultTable {
     /// A table that holds each result until it has been taken as often as `readers` says.
     pub fn new(readers: impl Iterator<Item = u32>) -> Self {
-        Self(readers.map(|readers| Mutex::new(Place { readers, ..Place::default() })).collect())
+        Self(readers.map(|readers| Mutex::new(Entry { readers, ..Entry::default() })).collect())
     }
 
-    fn place(&self, global: Global) -> MutexGuard<'_, Place> {
+    fn entry(&self, global: Global) -> MutexGuard<'_, Entry> {
         self.0[global.index()].lock().expect("no pass runs under the lock")
     }
 
     pub fn publish(&self, result: EarlyResult) {
-        let mut place = self.place(result.body.global());
+        let mut entry = self.entry(result.body.global());
         let result = Arc::new(result);
-        (place.result, place.held) = (Arc::downgrade(&result), Some(result));
+        (entry.result, entry.held) = (Arc::downgrade(&result), Some(result));
     }
 
     /// The result for `global`, unless its task failed.
     pub fn take(&self, global: Global) -> Option<Arc<EarlyResult>> {
-        let mut place = self.place(global);
-        place.readers -= 1;
-        if place.readers == 0 { place.held.take() } else { place.held.clone() }
+        let mut entry = self.entry(global);
+        entry.readers -= 1;
+        if entry.readers == 0 { entry.held.take() } else { entry.held.clone() }
     }
 
     /// The results that are still mentioned, each under its global's index.
     pub fn into_results(self) -> Vec<Option<EarlyResult>> {
         let shared: Vec<_> =
-            (0..self.0.len()).map(|index| self.place(Global::new(index)).result.upgrade()).collect();
+            (0..self.0.len()).map(|index| self.entry(Global::new(index)).result.upgrade()).collect();
         drop(self);
         // A result is free of other owners once those that mention it have let go, and they form no cycle.
         let mut results: Vec<Option<EarlyResult>> = shared.iter().map(|_| None).collect();

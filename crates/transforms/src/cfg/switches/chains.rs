@@ -54,13 +54,14 @@ impl Test {
 
     /// Adds the cases in `condition`, which must be `x == a || ...` or, if the first edge is the default, `x != a && ...`.
     fn gather(&mut self, function: &Function, condition: Value) -> Option<()> {
-        let in_case = self.default == 1;
+        // The value of the condition that leads to the cases, and not to the default.
+        let outcome = self.default == 1;
         if self.parts.len() == LARGEST_CONDITION {
             return None;
         }
         self.parts.push(condition);
-        let Some(Comparison { lhs, predicate, rhs }) = Comparison::of(function, condition, in_case) else {
-            return Connective::implied_parts(function, condition, !in_case)?
+        let Some(Comparison { lhs, predicate, rhs }) = Comparison::of(function, condition, outcome) else {
+            return Connective::implied_parts(function, condition, !outcome)?
                 .into_iter()
                 .try_for_each(|part| self.gather(function, part));
         };

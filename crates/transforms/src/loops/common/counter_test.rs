@@ -46,13 +46,13 @@ impl CounterTest {
     }
 
     /// The step, if it is a constant other than zero.
-    pub fn speed(&self) -> Option<i128> {
+    pub fn stride(&self) -> Option<i128> {
         self.step.as_constant().filter(|&step| step != 0)
     }
 
     /// How far the counter has to go to reach the bound, modulo 2^width.
     pub fn gap(&self, function: &Function) -> Option<Linear> {
-        let gap = self.bound.clone().minus(&self.start)?.times(self.speed()?.signum())?;
+        let gap = self.bound.clone().minus(&self.start)?.times(self.stride()?.signum())?;
         Some(gap.wrapped(function, self.ty.int_width()?))
     }
 
@@ -63,17 +63,17 @@ impl CounterTest {
 }
 
 /// The tests of counters in a loop that choose something within an iteration, and not only whether there is another.
-pub(crate) fn conditions(
+pub(crate) fn inner_tests(
     module: &Module,
     induction: &Induction,
     function: &Function,
     shape: &Shape,
 ) -> Vec<CounterTest> {
-    let mut deciders = SmallVec::<[Value; 8]>::new();
+    let mut exit_tests = SmallVec::<[Value; 8]>::new();
     for exit in &shape.exits {
         if let Op::Branch { condition } = *function.op(function.terminator(exit.from)) {
-            deciders.push(condition);
-            deciders.extend(Connective::of(function, condition).into_iter().flat_map(|(_, parts)| parts));
+            exit_tests.push(condition);
+            exit_tests.extend(Connective::of(function, condition).into_iter().flat_map(|(_, parts)| parts));
         }
     }
     // The latch's test may also choose something, as when the last iteration is special.
@@ -82,13 +82,13 @@ pub(crate) fn conditions(
         for inst in shape.insts(function) {
             function.for_each_operand(inst, |operand| uses += usize::from(operand == condition));
         }
-        deciders.retain(|decider| uses == 1 || *decider != condition);
+        exit_tests.retain(|test| uses == 1 || *test != condition);
     }
     let compares = shape
         .insts(function)
-        .filter(|&inst| matches!(function.op(inst), Op::Compare { .. }) && !deciders.contains(&inst));
+        .filter(|&inst| matches!(function.op(inst), Op::Compare { .. }) && !exit_tests.contains(&inst));
     compares
         .filter_map(|inst| CounterTest::of(module, induction, function, inst))
-        .filter(|counter_test| counter_test.speed().is_some())
+        .filter(|counter_test| counter_test.stride().is_some())
         .collect()
 }

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use midge_analysis::{Induction, Linear, TripCount, intrinsic_name, possible_bits};
 use midge_ir::{BinaryOp, Block, Function, Module, Op, Predicate, Value};
 
-use crate::loops::common::counter_test::{CounterTest, conditions};
+use crate::loops::common::counter_test::{CounterTest, inner_tests};
 use crate::loops::common::form::is_failing_exit;
 use crate::loops::{Exit, Form, Hints, Shape, Transformation};
 use crate::region;
@@ -31,9 +31,9 @@ impl Assumption {
 
     /// How many iterations the counter is below zero, where an unsigned test takes it to be huge.
     fn iterations_below_zero(&self) -> Option<u32> {
-        let (start, speed) = (self.counter_test.start.as_constant()?, self.counter_test.speed()?);
-        let is_just_below = speed > 0 && (-MOST_SKIPPED * speed..0).contains(&start);
-        (is_just_below && self.predicate() == Predicate::Ult).then(|| ((speed - 1 - start) / speed) as u32)
+        let (start, stride) = (self.counter_test.start.as_constant()?, self.counter_test.stride()?);
+        let is_just_below = stride > 0 && (-MOST_SKIPPED * stride..0).contains(&start);
+        (is_just_below && self.predicate() == Predicate::Ult).then(|| ((stride - 1 - start) / stride) as u32)
     }
 }
 
@@ -65,8 +65,8 @@ impl Plan {
         let budget = planner.budget(count.is_some(), &assumptions, turning.is_some())?;
         let is_short =
             count.as_ref().and_then(TripCount::as_constant).is_some_and(|trips| trips < FEWEST_TRIPS);
-        let is_bounded =
-            count.is_some() || assumptions.iter().any(|assumption| assumption.counter_test.speed().is_some());
+        let is_bounded = count.is_some()
+            || assumptions.iter().any(|assumption| assumption.counter_test.stride().is_some());
         if is_short
             || !is_bounded
             || region::size(module, function, &shape.blocks).ok()? > budget.min(LARGEST)
@@ -169,7 +169,7 @@ impl Planner<'_> {
         let counter_test = counter_test.or_else(|| self.at_its_greatest(condition, holds))?;
         // A counter that moves is not equal to its bound for long.
         Some(Assumption { counter_test, holds, exit: Some(from) })
-            .filter(|check| check.counter_test.speed().is_none() || check.predicate() != Predicate::Eq)
+            .filter(|check| check.counter_test.stride().is_none() || check.predicate() != Predicate::Eq)
     }
 
     /// A test that has been moved out of the loop, as a comparison of its result with zero.
@@ -227,7 +227,7 @@ impl Planner<'_> {
     ) -> Option<(Block, CounterTest)> {
         let (function, count) = (self.function, count?);
         let mut turning = None;
-        for counter_test in conditions(self.module, &self.induction, function, self.shape) {
+        for counter_test in inner_tests(self.module, &self.induction, function, self.shape) {
             let branch = Op::Branch { condition: counter_test.compare };
             let block =
                 self.shape.blocks.iter().find(|&&block| *function.op(function.terminator(block)) == branch);
@@ -246,14 +246,14 @@ impl Planner<'_> {
 
     /// Whether the counter seems to meet its bound near the last iteration.
     fn turns_late(&self, counter_test: &CounterTest, count: &TripCount) -> bool {
-        let Some((gap, speed)) = counter_test.gap(self.function).zip(counter_test.speed()) else {
+        let Some((gap, stride)) = counter_test.gap(self.function).zip(counter_test.stride()) else {
             return false;
         };
         let ends = |sum: &Linear| {
             sum.terms().iter().filter(|term| term.1 > 0).map(|term| term.0.value).collect::<Vec<_>>()
         };
         match gap.as_constant().zip(count.as_constant()) {
-            Some((gap, trips)) => gap / speed.abs() > i128::from(trips - trips / 8).saturating_sub(2),
+            Some((gap, trips)) => gap / stride.abs() > i128::from(trips - trips / 8).saturating_sub(2),
             None => ends(&gap).iter().any(|end| ends(&count.distance).contains(end)),
         }
     }

@@ -10,7 +10,7 @@ use midge_analysis::{Induction, Linear, TripCount};
 use midge_ir::{Block, EntityRef, Function, Module, Signedness, Value};
 
 use super::all_but;
-use crate::loops::common::counter_test::{CounterTest, conditions};
+use crate::loops::common::counter_test::{CounterTest, inner_tests};
 use crate::loops::common::prefix::{Prefix, settle};
 use crate::loops::{Form, Hints, Shape, Transformation, with_form};
 use crate::tuning::peel::{BUDGET, MOST_PEELED};
@@ -43,7 +43,7 @@ impl Plan {
             return None;
         }
         let candidate = Candidate { function, shape, induction: form.induction(module, function, shape) };
-        let counter_tests = conditions(module, &candidate.induction, function, shape);
+        let counter_tests = inner_tests(module, &candidate.induction, function, shape);
         let mut phis =
             function.phis(shape.header).filter_map(|phi| candidate.phi_settles_after(phi)).peekable();
         if counter_tests.is_empty() && phis.peek().is_none() {
@@ -132,13 +132,13 @@ impl Candidate<'_> {
 
     /// After how many iterations a comparison has the outcome that it then keeps.
     fn settles_after(&self, counter_test: &CounterTest) -> Option<usize> {
-        let (gap, speed) = (counter_test.gap(self.function)?.as_constant()?, counter_test.speed()?.abs());
+        let (gap, stride) = (counter_test.gap(self.function)?.as_constant()?, counter_test.stride()?.abs());
         let lasting = counter_test.outcome(Ordering::Greater);
-        if !(0..=speed * MOST_PEELED as i128).contains(&gap) {
+        if !(0..=stride * MOST_PEELED as i128).contains(&gap) {
             return None;
         }
-        let last_to_differ =
-            (0..=MOST_PEELED).rfind(|&at| counter_test.outcome((at as i128 * speed).cmp(&gap)) != lasting)?;
+        let last_to_differ = (0..=MOST_PEELED)
+            .rfind(|&at| counter_test.outcome((at as i128 * stride).cmp(&gap)) != lasting)?;
         let never_returns = self.meets_once(counter_test) || self.exact_gap(counter_test) == Some(gap.into());
         never_returns.then_some(last_to_differ + 1)
     }
@@ -148,19 +148,19 @@ impl Candidate<'_> {
         let mut counts =
             self.shape.exits.iter().filter_map(|exit| self.induction.trip_count(self.function, exit.from));
         counter_test.predicate.is_equality()
-            && matches!(counter_test.speed(), Some(1 | -1))
+            && matches!(counter_test.stride(), Some(1 | -1))
             && counts.any(|count| count.ty.int_width() <= counter_test.ty.int_width())
     }
 
     /// How far the counter has to go, if neither it nor the bound can wrap.
     fn exact_gap(&self, counter_test: &CounterTest) -> Option<Linear> {
-        let speed = counter_test.speed()?;
+        let stride = counter_test.stride()?;
         let gap = |signedness| {
             let [counter, bound] =
                 counter_test.operands.map(|operand| self.induction.exact(self.function, operand, signedness));
             let (counter, bound) = (counter?, bound?);
-            (counter.step.clone().minus(&bound.step)? == speed.into())
-                .then(|| bound.lead_over(self.function, &counter)?.times(speed.signum()))?
+            (counter.step.clone().minus(&bound.step)? == stride.into())
+                .then(|| bound.lead_over(self.function, &counter)?.times(stride.signum()))?
         };
         match counter_test.predicate.is_equality() {
             true => gap(Signedness::Unsigned).or_else(|| gap(Signedness::Signed)),
@@ -178,7 +178,7 @@ impl Candidate<'_> {
             let is_ahead = |gap: Linear| self.induction.is_non_negative_on_entry(function, &gap);
             is_plain
                 && counter_test.ty == count.ty
-                && matches!(counter_test.speed(), Some(1 | -1))
+                && matches!(counter_test.stride(), Some(1 | -1))
                 && counter_test.gap(function).as_ref() == Some(&count.distance)
                 && (counter_test.predicate.is_equality()
                     || self.exact_gap(counter_test).is_some_and(is_ahead))

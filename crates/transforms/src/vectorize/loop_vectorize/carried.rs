@@ -44,8 +44,8 @@ pub(super) struct Work {
     pub carried: Vec<Carried>,
     /// What is written to each place that moves.
     pub stores: Vec<(PlaceId, NodeId)>,
-    /// The places that stand still and are given the next value of a phi, which needs doing only at the end.
-    pub homes: Vec<(PlaceId, PhiId)>,
+    /// The stores of a phi's next value to an invariant address, which are done once, after the loop.
+    pub sunk_stores: Vec<(PlaceId, PhiId)>,
 }
 
 impl Work {
@@ -99,20 +99,20 @@ pub(super) fn resolve(
     }
     let visits = vec![Visit::NotYet; body.graph.ids().len()];
     let mut copier = Copier { body, carried: &carried, graph: Graph::default(), visits, running: Vec::new() };
-    let (mut stores, mut homes) = (Vec::new(), Vec::new());
+    let (mut stores, mut sunk_stores) = (Vec::new(), Vec::new());
     for &(place, node) in &body.stores {
         if body.streams[place].stride != 0 {
             stores.push((place, copier.copy(node)?));
         } else {
             let phi = body.phis.iter().position(|&(_, next)| next == node).ok_or(Refusal::FixedStore)?;
-            homes.push((place, PhiId(phi)));
+            sunk_stores.push((place, PhiId(phi)));
         }
     }
     let roles = carried.iter().map(|carried| copier.copy_role(&carried.role)).collect::<Planned<Vec<_>>>()?;
     let Copier { graph, running, .. } = copier;
     carried.iter_mut().zip(roles).for_each(|(carried, role)| carried.role = role);
     running.into_iter().for_each(|(PhiId(at), sum)| carried[at].role = Role::Latest(sum));
-    Ok(Work { graph, carried, stores, homes })
+    Ok(Work { graph, carried, stores, sunk_stores })
 }
 
 /// How a node depends on the phi that is being looked at.

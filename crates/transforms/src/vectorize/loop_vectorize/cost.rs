@@ -97,7 +97,8 @@ fn scalar_cost(plan: &Plan, shape: &Shape) -> u32 {
     };
     let carried =
         plan.work.carried.iter().filter(|carried| !matches!(carried.role, Role::Counter(_))).count();
-    let others = (plan.work.stores.len() + plan.work.homes.len() + carried + shape.exits.len() - 1) as u32;
+    let others =
+        (plan.work.stores.len() + plan.work.sunk_stores.len() + carried + shape.exits.len() - 1) as u32;
     // Sharing out the overhead is no reason to vectorise, so only half of it counts.
     (graph.ids().map(of_node).sum::<u32>() + others + LOOP_OVERHEAD / 2).max(latency(plan))
 }

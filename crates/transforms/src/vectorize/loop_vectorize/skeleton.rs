@@ -258,7 +258,7 @@ impl Skeleton<'_> {
             _ => value.expect("the phi is no counter"),
         };
         let values: Vec<Value> = plan.work.carried.iter().zip(&progress.carried).map(value).collect();
-        for &(place, PhiId(at)) in &plan.work.homes {
+        for &(place, PhiId(at)) in &plan.work.sunk_stores {
             let place = &plan.streams[place];
             let address = Op::offset(self.origins[place.stream], place.offset as i32, Default::default());
             let address = self.builder.emit(address, Type::POINTER);
