@@ -121,9 +121,10 @@ pub fn serve_build(words: &[OsString], is_subcommand: fn(&str) -> bool) -> Optio
     if let Some(error) = cargo::stand_in_for_linker(words) {
         return Some(Err(error.into()));
     }
-    // A build script or a test may run midge for its own ends.
+    // A build script or a test may run this midge, or another, for its own ends.
     let first = words.get(1)?.to_string_lossy();
-    let is_program = !first.starts_with('-') && first != "help" && !is_subcommand(&first);
+    let is_wrapper = std::env::var_os("RUSTC_WRAPPER").is_some_and(|wrapper| wrapper == words[0]);
+    let is_program = is_wrapper && !first.starts_with('-') && first != "help" && !is_subcommand(&first);
     Context::inherit().filter(|_| is_program).map(|context| wrap(&context, words[1..].to_vec()))
 }
 
