@@ -23,7 +23,7 @@ const MOST_OTHERS: u32 = 32;
 /// A set of inequalities, each with a `Reason`.
 ///
 /// ```
-/// use crate::Inequalities;
+/// use midge_analysis::Inequalities;
 ///
 /// let mut graph = Inequalities::default();
 /// let [i, n, length] = [(); 3].map(|()| graph.unknown(0, 1 << 62));
