@@ -1,7 +1,7 @@
 //! Where the System V convention puts arguments and results.
 //!
 //! A front end has already split C's structs into scalars or marked them `byval`, so this deals only in the
-//! [pieces](super::pieces) of values.
+//! [pieces] of values.
 
 use cranelift_codegen::ir::{self, types};
 use midge_ir::{Convention, Type, Types};
