@@ -40,6 +40,7 @@ const CHECKS: &[(&str, Check)] = &[
     ("ccache", launchers::ccache_hits_the_second_time),
     #[cfg(unix)]
     ("distcc", launchers::distcc_compiles_on_a_server),
+    ("variables survive setjmp on each route", second_returns),
 ];
 
 /// Runs the checks whose names contain `filter`.
@@ -156,4 +157,15 @@ fn make_gets_its_tokens_back(shell: &Shell, midge: &Path) -> Result<()> {
     let said = complaints(cmd!(shell, "make -j4").env("CC", format!("'{}' cc", midge.display())))?;
     ensure!(said.is_empty(), "{said}");
     must_print(shell, "program", "42")
+}
+
+fn second_returns(shell: &Shell, midge: &Path) -> Result<()> {
+    let source = crate::workspace::root().join("tests/native/second-returns.c");
+    // The second option calls for clang's own back end.
+    ["-fno-addrsig", "-faddrsig"].into_iter().try_for_each(|option| {
+        process::run(cmd!(shell, "{midge} cc -O2 {option} {source} -o program"))?;
+        let printed = process::read(cmd!(shell, "./program"))?;
+        ensure!(printed.trim() == "2 1.5", "with {option}, it prints {printed:?}");
+        Ok(())
+    })
 }
