@@ -6,7 +6,6 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use clap::Parser;
 use midge_driver::{Backend, Level};
 use midge_toolchain::backend;
 use midge_toolchain::cargo::{self, Build, Context, Rustc};
@@ -18,7 +17,7 @@ use crate::pool::{self, Workers};
 use crate::settings::{Optimised, Settings};
 use crate::temporary::Temporary;
 use crate::threads::{Budget, Share};
-use crate::{cache, native};
+use crate::{cache, native, own_options};
 
 const USAGE: &str = "\
 The arguments are Cargo's, and these:
@@ -41,20 +40,10 @@ pub struct Arguments {
     words: Vec<OsString>,
 }
 
-/// midge's own options.
-#[derive(Parser)]
-#[command(name = "cargo midge", no_binary_name = true, args_override_self = true)]
-struct Own {
-    #[command(flatten)]
-    settings: Settings,
-}
-
-impl Own {
-    fn settings<'a>(options: impl Iterator<Item = &'a String>) -> Settings {
-        // Cargo has a progress bar of its own.
-        let defaults = ["--backend=mixed", "--no-progress"];
-        Self::parse_from(defaults.into_iter().chain(options.map(String::as_str))).settings
-    }
+fn parse_settings<'a>(options: impl Iterator<Item = &'a String>) -> Settings {
+    // Cargo has a progress bar of its own.
+    let defaults = ["--backend=mixed", "--no-progress"];
+    own_options::parse("cargo midge", defaults.into_iter().chain(options.map(String::as_str)))
 }
 
 impl From<cargo::Error> for Failure {
@@ -66,7 +55,7 @@ impl From<cargo::Error> for Failure {
 /// Becomes Cargo, and so returns only if that fails.
 pub fn run(Arguments { words }: Arguments) -> Result<i32, Failure> {
     let (own, words) = separate(words);
-    let settings = Own::settings(own.iter());
+    let settings = parse_settings(own.iter());
     if let Some((option, _)) = settings.outputs().first() {
         return Err(Failure::usage(format_args!("every crate would write the one file of `{option}`")));
     }
@@ -96,7 +85,7 @@ fn separate(words: Vec<OsString>) -> (Vec<String>, Vec<OsString>) {
                 own.push(format!("--backend={}", words.next().unwrap_or_default().display()))
             }
             "--backend" | "--remarks" | "--coverage" => own.push(text.into()),
-            name if name.starts_with("--midge-") => own.push(text.replacen("--midge-", "--", 1)),
+            _ if let Some(option) = own_options::recognise(&text) => own.push(option),
             _ => others.push(word),
         }
     }
@@ -134,9 +123,9 @@ fn wrap(context: &Context, words: Vec<OsString>) -> Result<i32, Failure> {
     budget.share_with(&mut command);
     let Some(name) = rustc.product() else { return Err(take_over(command)) };
 
-    let is_edited = rustc.is_local() || rustc.merges_crates();
+    let is_edited = rustc.has_local_code();
     let mut settings =
-        Own::settings(context.options.iter().chain(context.local_options.iter().filter(|_| is_edited)));
+        parse_settings(context.options.iter().chain(context.local_options.iter().filter(|_| is_edited)));
     settings.consumer = Backend::Cranelift;
     settings.level = rustc.level();
     settings.cache.default_to(context.cache.as_deref().filter(|_| is_edited));

@@ -6,7 +6,6 @@ use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 
-use clap::Parser;
 use midge_driver::Backend;
 use midge_toolchain::backend::{self, Compiled};
 pub use midge_toolchain::cc::Driver;
@@ -19,10 +18,7 @@ use crate::output::{self, Outputs};
 use crate::settings::{BACKENDS, Optimised, Settings};
 use crate::temporary::Temporary;
 use crate::threads::Budget;
-use crate::{diagnostic, native, pool};
-
-/// What starts the options that are midge's own.
-const OWN_PREFIX: &str = "--midge-";
+use crate::{diagnostic, native, own_options, pool};
 
 /// The variable that chooses the back end, unless an option does.
 const BACKEND_VARIABLE: &str = "MIDGE_BACKEND";
@@ -45,14 +41,6 @@ pub struct Arguments {
     /// What clang would be given
     #[arg(trailing_var_arg = true, allow_hyphen_values = true, value_name = "ARGUMENTS")]
     words: Vec<OsString>,
-}
-
-/// The options that start with [`OWN_PREFIX`], without it.
-#[derive(Parser)]
-#[command(name = "midge cc", no_binary_name = true, args_override_self = true)]
-struct Own {
-    #[command(flatten)]
-    settings: Settings,
 }
 
 /// Runs the command, and ends the process or returns the exit code.
@@ -80,11 +68,15 @@ pub fn run(arguments: Arguments, driver: Driver) -> Result<i32, Failure> {
 
 /// Takes midge's own options out of `words`.
 fn separate(words: Vec<OsString>) -> (Settings, Vec<OsString>) {
-    let (own, others): (Vec<_>, Vec<_>) =
-        words.into_iter().partition(|word| word.as_encoded_bytes().starts_with(OWN_PREFIX.as_bytes()));
-    let own = own.iter().map(|word| word.to_string_lossy().replacen(OWN_PREFIX, "--", 1));
+    let (mut own, mut others) = (Vec::new(), Vec::new());
+    for word in words {
+        match own_options::recognise(&word.to_string_lossy()) {
+            Some(option) => own.push(option),
+            None => others.push(word),
+        }
+    }
     // Other compilers of a parallel build share the terminal.
-    (Own::parse_from(own.chain(["--no-progress".into()])).settings, others)
+    (own_options::parse("midge cc", own.iter().map(String::as_str).chain(["--no-progress"])), others)
 }
 
 fn backend_from_environment() -> Result<Option<Backend>, Failure> {

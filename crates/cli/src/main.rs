@@ -19,6 +19,8 @@ mod load;
 mod native;
 mod opt;
 mod output;
+#[cfg(unix)]
+mod own_options;
 mod passes;
 mod pool;
 mod progress;

@@ -4,6 +4,8 @@
 
 use midge_ir::{GlobalData, GlobalKind, Linkage, Module, Moment, Name, Structor, Type};
 
+use super::clusters::is_definition;
+
 /// Gives each entry a variable in the section for its priority, and removes the lists.
 pub fn lower(module: &mut Module) {
     for moment in [Moment::Start, Moment::Exit] {
@@ -11,7 +13,7 @@ pub fn lower(module: &mut Module) {
             module.structors(moment).into_iter().enumerate()
         {
             let key = key.map(|key| &module.globals[key]);
-            if key.is_some_and(|key| key.is_declaration() || key.linkage == Linkage::AvailableExternally) {
+            if key.is_some_and(|key| !is_definition(key)) {
                 continue;
             }
             let (section, initializer) = (moment.section(priority), Some(module.address_of(function)));

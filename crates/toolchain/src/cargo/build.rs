@@ -1,7 +1,7 @@
 //! Starting Cargo, once it is sure that midge can serve the toolchain and the targets.
 
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -147,21 +147,20 @@ struct Tools<'a> {
 }
 
 impl Tools<'_> {
-    fn cargo(&self) -> Command {
-        let mut command =
-            Command::new(if self.toolchain.is_some() { "cargo".as_ref() } else { self.config.cargo() });
+    fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
         command.envs(self.toolchain.map(|name| ("RUSTUP_TOOLCHAIN", name)));
         command
     }
 
+    fn cargo(&self) -> Command {
+        self.command(if self.toolchain.is_some() { "cargo".as_ref() } else { self.config.cargo() })
+    }
+
     fn ask_rustc(&self, words: &[&str]) -> Result<String, Error> {
         let rustc = self.config.build.rustc.as_deref().unwrap_or(Path::new("rustc"));
-        let mut command = Command::new(rustc);
-        command
-            .envs(self.toolchain.map(|name| ("RUSTUP_TOOLCHAIN", name)))
-            .args(words)
-            .stderr(Stdio::inherit());
-        let output = command.output().map_err(Error::io("run", rustc))?;
+        let output = self.command(rustc).args(words).stderr(Stdio::inherit()).output();
+        let output = output.map_err(Error::io("run", rustc))?;
         match output.status.success() {
             true => Ok(String::from_utf8_lossy(&output.stdout).into()),
             false => Err(Error(format!("{} failed ({})", rustc.display(), output.status))),

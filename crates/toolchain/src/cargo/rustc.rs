@@ -85,13 +85,15 @@ impl Rustc {
         (is_built_by_cargo && !is_for_the_build && option(&self.texts, "--out-dir").is_some()).then_some(name)
     }
 
-    /// Whether the crate is the user's own. Cargo caps the lints of those from a registry or from Git.
-    pub fn is_local(&self) -> bool {
-        option(&self.texts, "--cap-lints").is_none()
+    /// Whether the crate is the user's own, or merges others that may be. Only then do the
+    /// [local options](super::Build::local_options) count.
+    pub fn has_local_code(&self) -> bool {
+        // Cargo caps the lints of the crates from a registry or from Git.
+        option(&self.texts, "--cap-lints").is_none() || self.merges_crates()
     }
 
     /// Whether this run merges the crates that it links.
-    pub fn merges_crates(&self) -> bool {
+    fn merges_crates(&self) -> bool {
         self.is_on("lto")
     }
 
@@ -207,8 +209,7 @@ impl Rustc {
     /// Has Cargo build the crate again when midge or its options change, as if the source had read them with `env!`.
     /// `is_translated` says whether midge has had a part in it this time.
     pub fn record_options(&self, is_translated: bool) -> Result<(), Error> {
-        let names =
-            [(is_translated, FOR_ALL_CRATES), (self.is_local() || self.merges_crates(), FOR_LOCAL_CRATES)];
+        let names = [(is_translated, FOR_ALL_CRATES), (self.has_local_code(), FOR_LOCAL_CRATES)];
         let line = |(_, name)| {
             format!("\n# env-dep:{name}={}\n", std::env::var(name).unwrap_or_default().replace('\\', r"\\"))
         };
