@@ -58,7 +58,7 @@ pub use memory::effects::{
 pub use memory::heap::{HeapAction, HeapCall};
 pub use memory::object_size::{Derivation, NullSize, ObjectSizes, SizeBound, SizeQuery};
 pub use memory::pointer_uses::{Capture, PointerUse, for_each_pointer_use};
-pub use memory::slots::{fixed_slot_size, is_in_slot, is_traceable_address};
+pub use memory::slots::{fixed_slot_size, is_in_frame, is_in_slot, is_traceable_address};
 pub use prover::inequalities::{Inequalities, Scope, Sum, Unknown};
 pub use sets::DisjointSets;
 pub use target::cost::{instruction_size, is_free};

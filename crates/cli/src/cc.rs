@@ -144,7 +144,6 @@ impl cc::Host for Host {
             let name = PathBuf::from(&input.name);
             let optimised = settings.optimise(input, Vec::new(), outputs, |module, _| {
                 backend::identify(module);
-                backend::protect_second_returns(module);
                 let mut bitcode = Vec::new();
                 let written = midge_llvm::write_bitcode(module, &mut bitcode);
                 written.map(|()| bitcode).map_err(|error| Failure::io("write", &name, &error))

@@ -1,7 +1,7 @@
 //! Bytes that have no address yet: what compiling gives, and what the object writer and the JIT place.
 
 use gimli::write::CallFrameInstruction;
-use midge_ir::{Align, Global, GlobalKind, Linkage, Module, Visibility};
+use midge_ir::{Align, Global, Module, Visibility};
 
 use crate::dwarf::CodeMap;
 use crate::error::{Error, Refusal};
@@ -170,9 +170,7 @@ pub(crate) enum Symbol {
 /// Whether `global` is defined here, and not just declared or described for the optimiser's sake.
 pub(crate) fn is_emitted(module: &Module, global: Global) -> bool {
     let data = &module.globals[global];
-    !data.is_declaration()
-        && !matches!(data.kind, GlobalKind::Removed)
-        && data.linkage != Linkage::AvailableExternally
+    data.is_emitted()
         && !data.name.bytes().starts_with(b"llvm.")
         && data.section.as_deref() != Some(b"llvm.metadata")
 }

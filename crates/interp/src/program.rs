@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use midge_ir::{Function, Global, GlobalKind, Module, Type};
+use midge_ir::{Function, Global, Module, Moment, Structor, Type};
 
 use crate::error::{Ending, Error, Problem, Result, Stop, fail, unsupported};
 use crate::library::Streams;
@@ -71,10 +71,10 @@ impl Machine<'_> {
         else {
             return unsupported("a program without a definition of @main");
         };
-        let destructors = self.registered(b"llvm.global_dtors")?;
+        let destructors = self.registered(Moment::Exit)?;
         self.library.at_exit.extend(destructors.into_iter().map(|destructor| (destructor, Vec::new())));
         let mut code = None;
-        for constructor in self.registered(b"llvm.global_ctors")? {
+        for constructor in self.registered(Moment::Start)? {
             if code.is_none() {
                 code = self.run_hook(&constructor, Vec::new())?;
             }
@@ -89,27 +89,12 @@ impl Machine<'_> {
         Ok(code)
     }
 
-    /// The functions in a list of constructors or destructors, by rising priority.
-    fn registered(&mut self, list: &[u8]) -> Result<Vec<Scalar>> {
-        let kind = self.module().find_global(list).map(|global| &self.module().globals[global].kind);
-        let Some(GlobalKind::Variable { initializer: Some(entries), .. }) = kind else {
-            return Ok(Vec::new());
-        };
-        let entries = self.constant(entries)?;
-        let mut functions: Vec<(u64, Scalar)> = (entries.members().iter())
-            .filter_map(|entry| match entry.members() {
-                [Datum::Scalar(priority), Datum::Scalar(function), ..] => {
-                    Some((priority.word(), function.clone()))
-                }
-                _ => None,
-            })
-            .collect();
-        functions.sort_by_key(|&(priority, _)| priority);
-        Ok(functions
-            .into_iter()
-            .map(|(_, function)| function)
-            .filter(|function| !function.bits.is_zero())
-            .collect())
+    /// The addresses of the constructors or destructors, by rising priority.
+    fn registered(&mut self, moment: Moment) -> Result<Vec<Scalar>> {
+        let module = self.module();
+        let address =
+            |entry: Structor| Ok(self.constant(&module.address_of(entry.function))?.scalar().clone());
+        module.structors(moment).into_iter().map(address).collect()
     }
 
     /// Runs a constructor or the like, and gives the exit code if it exits.

@@ -302,6 +302,13 @@ impl GlobalData {
         )
     }
 
+    /// Whether it is a definition that belongs in this module's object file, and not one for the optimiser's sake alone.
+    pub fn is_emitted(&self) -> bool {
+        !self.is_declaration()
+            && !matches!(self.kind, GlobalKind::Removed)
+            && self.linkage != Linkage::AvailableExternally
+    }
+
     /// The constants that the global holds, outside any function body.
     pub fn constants(&self) -> impl Iterator<Item = &Constant> {
         let held = match &self.kind {

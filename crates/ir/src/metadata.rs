@@ -109,6 +109,11 @@ pub struct Metadata {
 }
 
 impl Metadata {
+    /// The nodes of the list called `name`, which is empty if there is none.
+    pub fn list_named(&self, name: &str) -> &[Node] {
+        self.named.iter().find(|(list, _)| **list == *name.as_bytes()).map_or(&[], |(_, nodes)| nodes)
+    }
+
     /// Makes `nodes` the listed nodes, each with its position as its handle.
     pub fn set_nodes(&mut self, nodes: Vec<NodeData>) {
         self.outermost = nodes.iter().map(|data| data.local_scope().into()).collect();

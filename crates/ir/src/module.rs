@@ -1,10 +1,10 @@
 //! A module: the globals, and the tables that all functions share.
 
 use crate::{
-    AttachmentsId, Attributes, AttributesId, Comdat, ComdatData, Compound, Constant, ConstantKind,
-    DataLayout, Function, FunctionType, Global, GlobalData, GlobalKind, Globals, Interner, Linkage, Metadata,
-    MetadataOperand, Name, PrimaryMap, SecondaryMap, Signature, SignatureId, Symbol, SyncScope, Text, Type,
-    Types,
+    AttachmentKind, AttachmentsId, Attributes, AttributesId, Comdat, ComdatData, Compound, Constant,
+    ConstantKind, DataLayout, Function, FunctionType, Global, GlobalData, GlobalKind, Globals, Interner,
+    Linkage, Metadata, MetadataOperand, Name, Node, PrimaryMap, SecondaryMap, Signature, SignatureId, Symbol,
+    SyncScope, Text, Type, Types,
 };
 
 /// The function bodies of a module.
@@ -188,16 +188,28 @@ impl Module {
         parts.any(|part| part.starts_with(word.as_bytes()))
     }
 
+    /// Each `DIGlobalVariableExpression` that is attached to a variable which is emitted here, with that variable.
+    pub fn described_variables(&self) -> impl Iterator<Item = (Node, Global)> {
+        let is_debug = |kind| matches!(kind, AttachmentKind::Other(name) if *self.symbols[name] == *b"dbg");
+        let variables =
+            self.globals.iter().filter(|(_, data)| data.signature().is_none() && data.is_emitted());
+        variables.flat_map(move |(global, data)| {
+            let attached = self.metadata.attachments[data.attachments].iter();
+            attached.filter(move |entry| is_debug(entry.0)).map(move |entry| (entry.1, global))
+        })
+    }
+
     /// The value of an entry in `llvm.module.flags`, if it is an integer.
     pub fn flag(&self, name: &str) -> Option<u64> {
-        let (_, flags) = self.metadata.named.iter().find(|(list, _)| **list == *b"llvm.module.flags")?;
-        flags.iter().find_map(|&node| match self.metadata.operands(node)? {
-            [_, MetadataOperand::String(key), MetadataOperand::Constant(value)]
-                if **key == *name.as_bytes() =>
-            {
-                value.as_int()?.to_u64()
+        self.metadata.list_named("llvm.module.flags").iter().find_map(|&node| {
+            match self.metadata.operands(node)? {
+                [_, MetadataOperand::String(key), MetadataOperand::Constant(value)]
+                    if **key == *name.as_bytes() =>
+                {
+                    value.as_int()?.to_u64()
+                }
+                _ => None,
             }
-            _ => None,
         })
     }
 

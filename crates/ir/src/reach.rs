@@ -58,4 +58,9 @@ impl Reach {
     pub fn reached(&self) -> &EntitySet<Global> {
         &self.reached
     }
+
+    /// Ends the search, and gives those globals.
+    pub fn into_reached(self) -> EntitySet<Global> {
+        self.reached
+    }
 }

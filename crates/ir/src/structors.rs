@@ -40,7 +40,7 @@ pub struct Structor {
 }
 
 impl Module {
-    /// The constructors or destructors, the lowest priority first.
+    /// The constructors or destructors, the lowest priority first. Those for a global that another module emits are left to that.
     pub fn structors(&self, moment: Moment) -> Vec<Structor> {
         let list = self.find_global(moment.list()).and_then(|list| self.globals[list].constants().next());
         let types = &self.types;
@@ -52,7 +52,8 @@ impl Module {
             let priority = entry.member(types, 0)?.as_int()?.to_u64()?;
             Some(Structor { priority, function: global_at(1)?, key: global_at(2) })
         });
-        let mut entries: Vec<_> = entries.collect();
+        let is_own = |entry: &Structor| entry.key.is_none_or(|key| self.globals[key].is_emitted());
+        let mut entries: Vec<_> = entries.filter(is_own).collect();
         entries.sort_by_key(|entry| entry.priority);
         entries
     }

@@ -1,11 +1,11 @@
 //! The optimisation passes of midge.
+//!
 //! A pass is a module whose `run` edits a [`Function`] and says whether it changed anything. If the pass has options,
 //! each is another such function. A pass may assume, and must leave, a function that verifies, is swept, and has no
 //! unreachable code; [`edit::prune_unreachable`] makes that so at the start.
 //!
 //! Analyses answer and passes rewrite. No pass imports another: what several need is in `midge-analysis`, or in the
 //! source folder `utils`. The other folders group the passes by subject, and are no part of their paths.
-//!
 //!
 //! ```
 //! use midge_transforms::{Changed, Context, mem2reg, simplify};

@@ -153,12 +153,8 @@ impl Walk<'_> {
     }
 
     fn guessed_weight(&self, to: Block) -> f32 {
-        let first = self
-            .function
-            .insts(to)
-            .map(|inst| self.function.op(inst))
-            .find(|op| !matches!(op, Op::Phi { .. }));
-        if self.throwing.contains(to) || matches!(first, Some(Op::LandingPad { .. })) {
+        let first = self.function.op(self.function.first_non_phi(to));
+        if self.throwing.contains(to) || matches!(first, Op::LandingPad { .. }) {
             EXCEPTIONAL
         } else if self.open.last().is_some_and(|open| !self.loops.contains(open.id, to)) {
             LEAVING

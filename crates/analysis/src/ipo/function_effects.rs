@@ -91,9 +91,7 @@ impl FunctionEffects {
     /// The effects of `function`, unless the linker may replace its body or that is not what will run.
     pub fn of_definition(module: &Module, function: &Function) -> Option<Self> {
         let attributes = module.function_attributes(function.signature);
-        let opaque = [Attribute::Naked, Attribute::OptimizeNone, Attribute::PresplitCoroutine];
-        let is_exact = module.has_exact_definition(function.global())
-            && !opaque.iter().any(|&flag| attributes.has(flag));
+        let is_exact = module.has_exact_definition(function.global()) && !attributes.make_body_opaque();
         is_exact.then(|| Self::new(module, function))
     }
 

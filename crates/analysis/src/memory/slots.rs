@@ -34,6 +34,12 @@ pub fn fixed_slot_size(function: &Function, module: &Module, inst: Value) -> Opt
     }
 }
 
+/// Whether `inst` is a slot that is part of the fixed frame: one of constant size, in the entry block.
+pub fn is_in_frame(function: &Function, inst: Value) -> bool {
+    matches!(*function.op(inst), Op::Alloca { count, kind: SlotKind::Plain, .. } if function.op(count).is_constant())
+        && function.block_of(inst) == Some(function.entry())
+}
+
 /// Whether `inst` is address arithmetic that can be followed back to its object, and so hides no use of that.
 #[inline]
 pub fn is_traceable_address(function: &Function, inst: Value) -> bool {

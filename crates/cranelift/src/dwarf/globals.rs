@@ -1,27 +1,12 @@
 //! The entries of global variables, and of what a unit lists though nothing may mention it.
 
 use gimli::write::{self, AttributeValue, UnitEntryId};
-use midge_ir::{AttachmentKind, DebugExpression, DwarfOp, DwarfOperation, Field, Global, Module, Node};
+use midge_ir::{DebugExpression, DwarfOp, DwarfOperation, Field, Global, Node};
 use rustc_hash::FxHashMap;
 
 use super::Referent;
 use super::entries::number;
 use super::unit::CompileUnit;
-use crate::chunk::is_emitted;
-
-/// The variable that each `DIGlobalVariableExpression` is attached to, if that is defined here.
-pub(super) fn storage(module: &Module) -> FxHashMap<Node, Global> {
-    let variables = module
-        .globals
-        .iter()
-        .filter(|(global, data)| data.signature().is_none() && is_emitted(module, *global));
-    let pairs = variables.flat_map(|(global, data)| {
-        let is_debug = |kind| matches!(kind, AttachmentKind::Other(name) if *module.symbols[name] == *b"dbg");
-        let attached = module.metadata.attachments[data.attachments].iter();
-        attached.filter(move |entry| is_debug(entry.0)).map(move |entry| (entry.1, global))
-    });
-    pairs.collect()
-}
 
 impl CompileUnit<'_> {
     /// Describes the variables of the unit `node` that have `storage` or a constant value.

@@ -70,9 +70,10 @@ pub(crate) struct Section {
 /// The sections that describe `functions` and the variables that `module` defines, if it has debug information.
 pub(crate) fn sections(module: &Module, functions: &[Code]) -> Result<Vec<Section>, Error> {
     let metadata = &module.metadata;
-    let Some((_, units)) = metadata.named.iter().find(|(name, _)| **name == *b"llvm.dbg.cu") else {
+    let units = metadata.list_named("llvm.dbg.cu");
+    if units.is_empty() {
         return Ok(Vec::new());
-    };
+    }
     let mut code_of = FxHashMap::<Node, Vec<_>>::default();
     for (position, (function, map)) in functions.iter().enumerate() {
         if let Some(map) = map
@@ -81,7 +82,7 @@ pub(crate) fn sections(module: &Module, functions: &[Code]) -> Result<Vec<Sectio
             code_of.entry(unit).or_default().push((Referent::Code(position), *function, &**map));
         }
     }
-    let (mut dwarf, storage) = (Dwarf::new(), globals::storage(module));
+    let (mut dwarf, storage) = (Dwarf::new(), module.described_variables().collect());
     for &node in units
         .iter()
         .filter(|&&it| metadata.number_field(it, Field::EmissionKind).is_some_and(|it| it != NO_DEBUG))

@@ -289,9 +289,8 @@ impl Writer<'_> {
 
     /// Writes the names in `llvm.ident` to the section `.comment`.
     fn name_makers(&mut self, module: &Module) {
-        let lists = module.metadata.named.iter().filter(|(name, _)| **name == *b"llvm.ident");
         let mut text = Vec::new();
-        for &node in lists.flat_map(|(_, nodes)| nodes) {
+        for &node in module.metadata.list_named("llvm.ident") {
             if let Some([MetadataOperand::String(name)]) = module.metadata.operands(node) {
                 text.extend(name.iter().chain(&[0]));
             }

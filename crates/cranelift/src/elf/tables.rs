@@ -5,7 +5,7 @@ use midge_ir::{Global, Moment, Structor};
 use object::elf;
 
 use super::{Position, Writer};
-use crate::chunk::{Chunk, Reference, Symbol, is_emitted};
+use crate::chunk::{Chunk, Reference, Symbol};
 use crate::dwarf;
 use crate::unwind::{Referent, frame_table};
 
@@ -14,10 +14,6 @@ impl Writer<'_> {
         let module = self.unit.module;
         for (moment, ty) in [(Moment::Start, elf::SHT_INIT_ARRAY), (Moment::Exit, elf::SHT_FINI_ARRAY)] {
             for Structor { priority, function, key } in module.structors(moment) {
-                // An entry is kept or discarded with the variable that it is for.
-                if key.is_some_and(|key| !is_emitted(module, key)) {
-                    continue;
-                }
                 let name = moment.section(priority);
                 let comdat = key.and_then(|key| module.globals[key].comdat);
                 let section = self.section(name.into(), ty, elf::SHF_ALLOC | elf::SHF_WRITE, comdat);

@@ -97,7 +97,7 @@ impl<'a> Tasks<'a> {
                 .put(&cache.identity)
                 .text(options.as_bytes())
                 .text(module.types.layout().text().as_bytes());
-            let flags = module.metadata.named.iter().find(|(name, _)| **name == *b"llvm.module.flags");
+            let flags = module.metadata.list_named("llvm.module.flags");
             let setting = digest(&writer.put(&module.triple).put_all(flags).finish());
             Session { cache, digests, setting }
         });

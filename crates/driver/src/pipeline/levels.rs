@@ -68,5 +68,8 @@ pub(super) const O2: Stages = &[
     (AfterLate,   "finish",      &[STORE_TABLES, LIBCALLS, GLOBALDCE]),
 ];
 
+/// What ends the late phase when some function may go to LLVM's back end.
+pub(super) const FOR_LLVM: Stages = &[(Late, "LLVM", &[SPILL_ACROSS_SETJMP])];
+
 /// What ends the late phase when the back end is Cranelift.
 pub(super) const FOR_CRANELIFT: Stages = &[(Late, "Cranelift", &[LOOP_REDUCE, DCE, SIMPLIFYCFG, SCHEDULE])];

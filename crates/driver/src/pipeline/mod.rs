@@ -186,7 +186,11 @@ impl Pipeline {
     }
 
     fn lowering_stages(level: Level, backend: Backend) -> levels::Stages {
-        if backend == Backend::Cranelift && level != Level::O0 { levels::FOR_CRANELIFT } else { &[] }
+        match (backend, level) {
+            (Backend::Cranelift, Level::O0) => &[],
+            (Backend::Cranelift, _) => levels::FOR_CRANELIFT,
+            (Backend::Llvm | Backend::Mixed, _) => levels::FOR_LLVM,
+        }
     }
 
     /// The steps of each stage that runs at `place`.

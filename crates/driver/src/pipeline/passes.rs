@@ -102,7 +102,8 @@ macro_rules! passes {
 passes! {
     MEM2REG = "mem2reg", Local(mem2reg::run), "turns scalar stack slots into SSA values";
     SROA = "sroa", Local(sroa::run), "cuts stack slots into scalars, through copies and fills, and promotes them";
-    LEAVE_SSA = "leave-ssa", Local(leave_ssa::run), "turns phis into copies between stack slots";
+    LEAVE_SSA = "leave-ssa", Local(leave_ssa::run), "turns phis into copies between stack slots"
+        | SPILL_ACROSS_SETJMP = "setjmp", Mandatory(leave_ssa::run_across_setjmp), "instead keeps in slots the values that are live across setjmp";
 
     SIMPLIFY = "simplify", Pointwise(simplify::run), "folds constants, applies algebra, numbers values and forwards loads";
     PHI_GVN = "phi-gvn", Local(phi_gvn::run), "merges the phis that feed each other the same values around a loop";

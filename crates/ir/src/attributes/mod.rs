@@ -77,6 +77,13 @@ impl Attributes {
         self.flags.has(attribute)
     }
 
+    /// Whether they are those of a function whose body the optimiser must neither change nor draw conclusions from.
+    pub fn make_body_opaque(&self) -> bool {
+        [Attribute::OptimizeNone, Attribute::Naked, Attribute::PresplitCoroutine]
+            .into_iter()
+            .any(|it| self.has(it))
+    }
+
     /// The value of the string attribute `key`.
     pub fn string(&self, key: &str) -> Option<&[u8]> {
         self.strings.iter().find(|(known, _)| **known == *key.as_bytes()).map(|(_, value)| &**value)

@@ -20,7 +20,7 @@ use std::ops::Index;
 use midge_analysis::DisjointSets;
 use midge_ir::{
     Constant, ConstantKind, EntityRef, EntitySet, ExpressionOp, Function, Global, GlobalData, GlobalKind,
-    Linkage, MetadataOperand, Module, Op, SecondaryMap, Text,
+    MetadataOperand, Module, Op, SecondaryMap, Text,
 };
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -46,10 +46,7 @@ pub struct Clusters {
 
 /// Whether `data` is a definition that belongs in an object file.
 pub fn is_definition(data: &GlobalData) -> bool {
-    !data.is_declaration()
-        && !matches!(data.kind, GlobalKind::Removed)
-        && data.linkage != Linkage::AvailableExternally
-        && !is_list_of_used(data)
+    data.is_emitted() && !is_list_of_used(data)
 }
 
 /// Whether `data` lists globals that must be kept.

@@ -3,7 +3,7 @@
 //! Each piece has a copy of each unit, and a back end describes all that a unit lists. So a variable is listed only where it
 //! is defined, and everything else only in the main piece.
 
-use midge_ir::{Description, Field, FieldValue, Global, GlobalKind, MetadataOperand, Module, Node, NodeData};
+use midge_ir::{Description, Field, FieldValue, Global, MetadataOperand, Module, Node, NodeData};
 use rustc_hash::FxHashMap;
 
 use super::clusters::is_definition;
@@ -18,15 +18,8 @@ pub struct Units {
 
 impl Units {
     pub fn new(module: &Module) -> Self {
-        let list = module.metadata.named.iter().find(|(name, _)| **name == *b"llvm.dbg.cu");
-        let defined = module
-            .globals
-            .iter()
-            .filter(|(_, it)| matches!(it.kind, GlobalKind::Variable { .. }) && is_definition(it));
-        let variables = defined.flat_map(|(global, data)| {
-            module.metadata.attachments[data.attachments].iter().map(move |&(_, node)| (node, global))
-        });
-        Self { nodes: list.map_or(Vec::new(), |(_, nodes)| nodes.clone()), variables: variables.collect() }
+        let nodes = module.metadata.list_named("llvm.dbg.cu").into();
+        Self { nodes, variables: module.described_variables().collect() }
     }
 
     /// What each unit becomes in a piece that `defines` some of the variables.

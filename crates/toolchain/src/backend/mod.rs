@@ -24,10 +24,7 @@ mod structors;
 use midge_cranelift::{ObjectOptions, Processor};
 use midge_driver::{Backend, Cache, Level, Optimizer, Pipeline};
 use midge_ir::{Global, Module};
-use midge_transforms::Context;
 use midge_transforms::remark::Remark;
-use midge_transforms::second_returns;
-use rayon::prelude::*;
 
 use self::choice::{Assignment, Reason};
 pub use self::choice::{Choice, REMARKS};
@@ -132,7 +129,6 @@ pub fn compile(module: &mut Module, options: &Options) -> Result<Compiled, Error
         });
     }
     structors::lower(module);
-    protect_second_returns(module);
     let locals = Locals::expose(module);
     let clusters = Clusters::new(module);
     let cutter = Cutter::new(module, &clusters, &locals, options)?;
@@ -145,14 +141,6 @@ pub fn compile(module: &mut Module, options: &Options) -> Result<Compiled, Error
         tracing::trace_span!("pass", name = "merge").in_scope(|| merge::merge(&objects, &locals))?;
     compiled.warnings.extend(objects.into_iter().flat_map(|object| object.warnings));
     Ok(compiled)
-}
-
-/// Keeps LLVM's back end from overwriting values that are live across `setjmp`. [`compile`] does this itself, so it is for
-/// a module that goes to that back end in another way.
-pub fn protect_second_returns(module: &mut Module) {
-    module.edit_bodies(|module, bodies| {
-        bodies.par_iter_mut().for_each(|body| _ = second_returns::run(body, &mut Context::new(module)));
-    });
 }
 
 fn compile_mixed(

@@ -4,18 +4,12 @@
 
 use midge_ir::{GlobalData, GlobalKind, Linkage, Module, Moment, Name, Structor, Type};
 
-use super::clusters::is_definition;
-
 /// Gives each entry a variable in the section for its priority, and removes the lists.
 pub fn lower(module: &mut Module) {
     for moment in [Moment::Start, Moment::Exit] {
         for (position, Structor { priority, function, key }) in
             module.structors(moment).into_iter().enumerate()
         {
-            let key = key.map(|key| &module.globals[key]);
-            if key.is_some_and(|key| !is_definition(key)) {
-                continue;
-            }
             let (section, initializer) = (moment.section(priority), Some(module.address_of(function)));
             let name = Name::Text(format!("midge{section}.entry{position}").as_bytes().into());
             let kind = GlobalKind::Variable {
@@ -27,7 +21,7 @@ pub fn lower(module: &mut Module) {
             module.globals.push(GlobalData {
                 linkage: Linkage::Private,
                 section: Some(section.as_bytes().into()),
-                comdat: key.and_then(|key| key.comdat),
+                comdat: key.and_then(|key| module.globals[key].comdat),
                 align: Some(module.types.align(Type::POINTER)),
                 ..GlobalData::new(name, kind)
             });

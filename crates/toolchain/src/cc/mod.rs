@@ -72,8 +72,7 @@ pub struct Unit {
 
 /// What a command needs of the program that runs it.
 pub trait Host {
-    /// Optimises `unit`, [identifies](backend::identify) midge in it, [protects](backend::protect_second_returns) it, and
-    /// gives its bitcode.
+    /// Optimises `unit`, [identifies](backend::identify) midge in it, and gives its bitcode.
     fn optimise(&mut self, unit: Unit) -> Result<Vec<u8>>;
 
     /// Optimises `unit`, and compiles it. The inner error is one for which LLVM's own tools may have a remedy or a better

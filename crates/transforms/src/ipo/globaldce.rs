@@ -22,7 +22,7 @@ pub fn find_live(module: &Module, mentions: impl Fn(Global, &mut dyn FnMut(Globa
     while let Some(global) = reach.advance(module) {
         mentions(global, &mut |other| reach.add(other));
     }
-    reach.reached().clone()
+    reach.into_reached()
 }
 
 /// Removes each global that is not `live`, with its body.

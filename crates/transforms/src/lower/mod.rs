@@ -4,4 +4,3 @@ pub mod lower_checks;
 pub mod lower_constant_intrinsics;
 pub mod lower_expect;
 pub mod schedule;
-pub mod second_returns;

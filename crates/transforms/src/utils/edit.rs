@@ -359,3 +359,10 @@ pub(crate) fn fold_branch(function: &mut Function, block: Block) {
         keep_only_edge(function, block, taken);
     }
 }
+
+/// Moves the slots of the fixed frame that follow `inst` in front of it, so that they stay in the entry if that is split there.
+pub fn hoist_frame_slots(function: &mut Function, inst: Value) {
+    let later = function.insts_from(inst).filter(|&slot| midge_analysis::is_in_frame(function, slot));
+    let slots: SmallVec<[Value; 8]> = later.collect();
+    slots.into_iter().for_each(|slot| function.move_before(inst, slot));
+}

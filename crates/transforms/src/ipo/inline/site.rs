@@ -8,7 +8,7 @@
 //! with many calls moves once. A callee of one block needs no new blocks at all.
 
 use midge_ir::{
-    Align, Block, CallKind, Function, LifetimeMarker, Module, Op, Overlap, PointeeRole, SlotKind, Type, Value,
+    Align, Block, CallKind, Function, LifetimeMarker, Module, Op, Overlap, PointeeRole, Type, Value,
 };
 use smallvec::SmallVec;
 
@@ -149,11 +149,7 @@ fn copy_by_value_arguments(
 fn open_gap(caller: &mut Function, call: Value) -> Value {
     let entry = caller.entry();
     let head = if caller.block_of(call) == Some(entry) {
-        // Fixed slots stay fixed only in the entry block.
-        let later: SmallVec<[Value; 8]> = caller.insts_from(call)
-            .filter(|&inst| matches!(*caller.op(inst), Op::Alloca { count, kind: SlotKind::Plain, .. } if caller.op(count).is_constant()))
-            .collect();
-        later.into_iter().for_each(|slot| caller.move_before(call, slot));
+        edit::hoist_frame_slots(caller, call);
         caller.split_block(call);
         entry
     } else {

@@ -1,6 +1,6 @@
 //! The canonical form of loops, as LLVM's `loop-simplify` makes it: a preheader, one back edge, and dedicated exits.
 //!
-//! Making it only adds blocks, which [`tidy`](crate::simplifycfg) takes away again. It is kept until the control-flow graph
+//! Making it only adds blocks, which [`simplifycfg`](crate::simplifycfg) takes away again. It is kept until the control-flow graph
 //! changes, so a pass that follows another finds it ready.
 //!
 //! Time: O(edges × log), plus the phis that are split. A loop with very tall nests inside gets no shape, so that

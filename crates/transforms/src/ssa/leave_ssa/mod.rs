@@ -40,11 +40,13 @@
 //! ```
 
 mod coalesce;
+mod returns_twice;
 mod sequence;
 mod slots;
 
 use midge_ir::{Block, Function, Op, SecondaryMap, Type, Value};
 
+pub use self::returns_twice::run_across_setjmp;
 use crate::{Changed, Context};
 
 /// A variable of a [`Plan`], which may be assigned any number of times.

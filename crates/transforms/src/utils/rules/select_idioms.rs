@@ -32,14 +32,8 @@ impl Rewriter<'_> {
             Choice { predicate: predicate.negated(), chosen: if_false, otherwise: if_true, ..choice };
         let forms = [choice, negated, choice.swapped(), negated.swapped()];
         let matchers = [Choice::absolute, Choice::bound, Choice::difference, Choice::sum];
-        // The Select is on a Compare.
-        match matchers.map(|matcher| forms.into_iter().find_map(matcher)) {
-            [Some(absolute), ..] => self.becomes(absolute),
-            [_, Some(bound), ..] => self.becomes(bound),
-            [.., Some(difference), _] => self.becomes(difference),
-            [.., Some(sum)] => self.becomes(sum),
-            _ => None,
-        }
+        let idiom = matchers.into_iter().find_map(|matcher| forms.into_iter().find_map(matcher))?;
+        self.becomes(idiom)
     }
 }
 

@@ -1,8 +1,7 @@
 //! The cost model, which chooses the number of lanes.
 //!
-//! The vector loop is as wide as is cheapest for
-//! each iteration, within limits on its size and on the registers that one value takes. If that leaves many
-//! iterations over, a narrower vector loop follows.
+//! The vector loop is as wide as is cheapest for each iteration, within limits on its size and on the registers that one
+//! value takes. If that leaves many iterations over, a narrower vector loop follows.
 
 use midge_ir::Signedness::{Signed, Unsigned};
 use midge_ir::{BinaryOp, CastOp, Intrinsic, Type};

@@ -6,17 +6,17 @@
 //!
 //! Time: that of [`Liveness`], plus the values that are live across each such call. Preserves nothing.
 
-use midge_analysis::{Liveness, returns_twice};
+use midge_analysis::{Liveness, is_in_frame, returns_twice};
 use midge_ir::{Access, Block, Function, Op, Type, Value};
 
 use crate::region::Repair;
 use crate::{Changed, Context, edit};
 
-/// Runs the pass.
-pub fn run(function: &mut Function, context: &mut Context) -> Changed {
+/// Runs the pass on only the values that are live across a call that returns twice.
+pub fn run_across_setjmp(function: &mut Function, context: &mut Context) -> Changed {
     let module = context.module;
     let calls: Vec<Value> =
-        function.all_insts().filter(|&inst| returns_twice(module, function, inst)).collect();
+        function.instructions().filter(|&inst| returns_twice(module, function, inst)).collect();
     if calls.is_empty() {
         return Changed::No;
     }
@@ -26,7 +26,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     for (call, continuation) in calls.into_iter().zip(continuations) {
         for &value in liveness.live_in(continuation) {
             let ty = function.ty(value);
-            if value == call || is_fixed_slot(function, value) || module.types.size(ty).is_none() {
+            if value == call || is_in_frame(function, value) || module.types.size(ty).is_none() {
                 continue;
             }
             let access = Access { volatile: true, ..Access::plain(module.types.align(ty)) };
@@ -45,17 +45,9 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
 /// Makes a block that starts where `call` returns to.
 fn split_after(function: &mut Function, call: Value) -> Block {
     let block = function.block_of(call).expect("the call is in a block");
+    edit::hoist_frame_slots(function, call);
     let Some(next) = function.next_inst(call) else { return function.split_edge(block, 0) };
-    let later = function.insts_from(next);
-    let slots: Vec<Value> = later.filter(|&inst| is_fixed_slot(function, inst)).collect();
     let rest = function.split_block(next);
-    let jump = function.append_jump(block, rest);
-    // A slot is only part of the fixed frame while it is in the entry.
-    slots.into_iter().for_each(|slot| function.move_before(jump, slot));
+    function.append_jump(block, rest);
     rest
-}
-
-fn is_fixed_slot(function: &Function, value: Value) -> bool {
-    matches!(*function.op(value), Op::Alloca { count, .. } if function.op(count).is_constant())
-        && function.block_of(value) == Some(function.entry())
 }
