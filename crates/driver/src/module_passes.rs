@@ -4,7 +4,7 @@
 
 use midge_analysis::{Analyses, verify_function};
 use midge_interp::{RefinementOptions, module_refines};
-use midge_ir::{EntitySet, Function, Global, Module};
+use midge_ir::{EntitySet, Function, Global, Kinds, Module};
 use midge_transforms::globalopt::{self, Accesses};
 use midge_transforms::libcalls::Substitution;
 use midge_transforms::signatures::{self, CallUses};
@@ -100,7 +100,8 @@ impl ModulePasses<'_> {
 
     fn store_tables(&mut self) -> Changed {
         let find = |LiveFunction { body, .. }: &LiveFunction, module: &Module| {
-            body.values().filter_map(|value| Table::read_by(body, module, value)).collect()
+            let values = body.may_have(Kinds::LANE).then(|| body.values()).into_iter().flatten();
+            values.filter_map(|value| Table::read_by(body, module, value)).collect()
         };
         self.add_globals(find, |table, body, new_globals| {
             let address = new_globals.constant(table.contents.clone());

@@ -3,7 +3,7 @@
 //! The passes that have seen the function are a set and not a count of edits, so that it does not depend on how the
 //! function came to be as it is. The cache and worlds compare it.
 
-use midge_ir::{Function, Op};
+use midge_ir::{Function, Kinds};
 use midge_transforms::{Changed, Context};
 
 use crate::pipeline::{Action, Skipping, VARIANTS, VariantId};
@@ -37,8 +37,7 @@ impl Progress {
     pub fn new(function: &Function, context: &Context) -> Self {
         let attributes = context.module.function_attributes(function.signature);
         // Funclets tie blocks together in ways that the passes do not keep.
-        let has_funclets = function.personality.is_some()
-            && function.values().any(|value| matches!(function.op(value), Op::Funclet { .. }));
+        let has_funclets = function.may_have(Kinds::FUNCLET);
         Self { settled: 0, is_compact: false, is_exempt: has_funclets || attributes.make_body_opaque() }
     }
 

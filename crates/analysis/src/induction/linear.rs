@@ -119,6 +119,7 @@ impl Linear {
             let width = module.types.scalar_bits(function.ty(term.value));
             let (floor, ceiling) = Facts::limits(width, term.signedness);
             let (low, high) = match i128::from(possible_bits(module, function, term.value)) {
+                _ if let Some(facts) = function.facts(term.value) => facts.bounds(term.signedness),
                 bits if bits <= ceiling => (0, bits),
                 _ => (floor, ceiling),
             };

@@ -6,7 +6,9 @@
 use std::rc::Rc;
 
 use midge_ir::Signedness::{self, Signed, Unsigned};
-use midge_ir::{BinaryOp, Block, CastOp, Flags, Function, Intrinsic, Module, Op, Predicate, Type, Value};
+use midge_ir::{
+    BinaryOp, Block, CastOp, EntitySet, Flags, Function, Intrinsic, Module, Op, Predicate, Type, Value,
+};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -68,6 +70,8 @@ pub(super) struct Header {
 pub(super) struct Candidates {
     pub headers: FxHashMap<Block, Header>,
     pub loops: Option<Rc<Loops>>,
+    /// The blocks with an edge on which candidates are checked, and their dominators.
+    pub checked: EntitySet<Block>,
 }
 
 impl Candidates {
@@ -79,7 +83,7 @@ impl Candidates {
         analyses: &mut Analyses,
         checks_result: bool,
     ) -> Self {
-        let mut candidates = Self { headers: FxHashMap::default(), loops: None };
+        let mut candidates = Self { headers: FxHashMap::default(), loops: None, checked: EntitySet::new() };
         for &block in dominators.preorder().iter().filter(|&&block| function.has_phis(block)) {
             let mut retreating = function
                 .predecessors(block)
@@ -160,9 +164,12 @@ impl Candidates {
             }
         }
         candidates.headers.values_mut().for_each(|header| header.propose_from_evolutions(function));
-        if candidates.headers.values().any(|header| !header.is_settled) {
-            candidates.loops = Some(analyses.loops(function));
+        for (&header, _) in candidates.headers.iter().filter(|(_, header)| !header.is_settled) {
+            for from in function.predecessors(header) {
+                dominators.ancestors(from).all(|block| candidates.checked.insert(block));
+            }
         }
+        candidates.loops = (!candidates.checked.is_empty()).then(|| analyses.loops(function));
         candidates
     }
 

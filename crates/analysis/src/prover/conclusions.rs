@@ -27,6 +27,8 @@ pub enum Conclusion {
     Operand(Value, Value, Value),
     /// Where the instruction stands, its operand is this integer.
     ConstantOperand(Value, Value, u64),
+    /// The phi is always among these.
+    Facts(Value, Facts),
     /// The branch's condition is so.
     Branch(Value, bool),
     /// The switch's operand is among these.
@@ -38,6 +40,19 @@ pub enum Conclusion {
 }
 
 impl Solver<'_> {
+    /// Notes the bits that a loop's invariants fix in the phis of `block`. No search of their sources could find those.
+    pub(super) fn conclude_of_header(&mut self, block: Block) {
+        if self.function.incoming(block).len() < 2 {
+            return;
+        }
+        for evolution in self.candidates.headers.get(&block).into_iter().flat_map(|header| &header.evolutions)
+        {
+            let facts = self.knowledge.get(evolution.phi).and_then(|known| known.facts);
+            let facts = facts.filter(|facts| facts.zeros() != 0 && self.function.ty(evolution.phi).is_int());
+            self.conclusions.extend(facts.map(|facts| Conclusion::Facts(evolution.phi, facts)));
+        }
+    }
+
     /// Notes whatever can be decided about `inst`.
     #[inline]
     pub(super) fn examine(&mut self, inst: Value) {

@@ -35,9 +35,11 @@ impl Solver<'_> {
     /// Visits what `root` dominates. Says whether every candidate that was assumed was also upheld.
     fn walk_from(&mut self, root: Block, purpose: Purpose, at_end: &mut dyn FnMut(&mut Self)) -> bool {
         let (dominators, loops) = (self.dominators.clone(), self.candidates.loops.clone());
-        let is_outside = |block| match (purpose, &loops) {
+        // What is assumed in a block holds only in those that it dominates.
+        let is_skipped = |this: &Self, block| match (purpose, &loops) {
             (Purpose::Verify(header), Some(loops)) => {
-                !loops.innermost(header).is_some_and(|nest| loops.contains(nest, block))
+                !this.candidates.checked.contains(block)
+                    || !loops.innermost(header).is_some_and(|nest| loops.contains(nest, block))
             }
             _ => false,
         };
@@ -50,8 +52,11 @@ impl Solver<'_> {
                 scopes.truncate(depth);
             }
             scopes.push(self.enter());
-            let reached =
-                if is_outside(block) { Err(Contradiction) } else { self.visit(block, purpose, &mut upheld) };
+            let reached = if is_skipped(self, block) {
+                Err(Contradiction)
+            } else {
+                self.visit(block, purpose, &mut upheld)
+            };
             if reached.is_ok() {
                 at_end(self);
             }
@@ -78,6 +83,9 @@ impl Solver<'_> {
                 && function.predecessors(block).all(|from| self.dead.contains(from));
             let entry = if is_cut_off { Err(Contradiction) } else { self.assume_entry(block) };
             entry.inspect_err(|_| self.conclusions.push(Conclusion::Unreachable(block)))?;
+            if self.goal == Goal::Conclusions {
+                self.conclude_of_header(block);
+            }
             for inst in function.insts(block) {
                 match (self.goal, *function.op(inst)) {
                     (Goal::Conclusions, _) => self.examine(inst),

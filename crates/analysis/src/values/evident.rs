@@ -1,4 +1,4 @@
-//! Facts that are evident from a value's definition and those of a few of its operands.
+//! Facts that are evident from a value's definition and those of a few of its operands, or that the prover has left on a phi.
 //!
 //! Each query looks at a bounded number of values. Its answer holds unless the value is poison. Nothing
 //! is evident of a phi that has no sources, since it is still being built.
@@ -9,7 +9,7 @@ use midge_ir::{
 };
 use smallvec::SmallVec;
 
-///  The attributes that describe `value`: those of a parameter, or of a call's result.
+/// The attributes that describe `value`: those of a parameter, or of a call's result.
 pub(crate) fn attributes<'a>(
     module: &'a Module,
     function: &Function,
@@ -193,6 +193,7 @@ fn bits_within(module: &Module, function: &Function, value: Value, depth: u32) -
             intrinsic: Intrinsic::LeadingZeros | Intrinsic::TrailingZeros | Intrinsic::CountOnes,
             ..
         } => up_to(width.into()),
+        Op::Phi { .. } if let Some(facts) = function.facts(value) => !facts.zeros(),
         Op::Cast { op: CastOp::ZExt, value, .. } if depth == 0 => bits_within(module, function, value, 0),
         _ if depth == 0 => all,
         Op::Cast { op: CastOp::ZExt | CastOp::Trunc, value, .. } => bits(value),

@@ -2,7 +2,7 @@
 
 use super::arena::Arena;
 use super::values::Place;
-use crate::{Block, EntityRef, Function, Op, PackedOption, ReservedValue, Type, Value};
+use crate::{Block, EntityRef, Function, Kinds, Op, PackedOption, ReservedValue, Type, Value};
 
 /// The new id of each value that stays.
 struct Numbers {
@@ -112,7 +112,9 @@ impl Function {
         let mut definitions = Vec::with_capacity(numbers.kept.len() + self.constants.count());
         let mut pool = Vec::with_capacity(self.pool.len().min(definitions.capacity()));
         definitions.extend(numbers.kept.iter().map(|&value| self.definitions[value]));
+        let mut kinds = Kinds::empty();
         for (op, _) in &mut definitions {
+            kinds |= Kinds::of(op);
             if let Some(list) = op.map_inline(|operand| numbers.assign(&self.definitions, operand)) {
                 let start = pool.len() as u32;
                 pool.extend(
@@ -132,6 +134,6 @@ impl Function {
             Place { block, previous: numbers.get(previous), next: numbers.get(next), notes }
         }));
         self.definitions.renumber(&numbers.kept, definitions);
-        (self.places, self.pool) = (places.into(), pool);
+        (self.places, self.pool, self.kinds) = (places.into(), pool, kinds);
     }
 }

@@ -10,7 +10,7 @@ impl PartialEq for Function {
         #[rustfmt::skip]
         let Self {
             global, signature, personality, subprogram, locations, loop_hints, inlining_depth, params, definitions,
-            places, pool, ids, facts, constants, blocks, graph_version: _, variables, records,
+            places, pool, kinds: _, ids, facts, constants, blocks, graph_version: _, variables, records,
         } = other;
         (self.global, self.signature, self.subprogram) == (*global, *signature, *subprogram)
             && self.inlining_depth == *inlining_depth

@@ -182,6 +182,12 @@ impl Function {
         }
     }
 
+    /// The globals whose own addresses are among the constants, in no dependable order. One counts until
+    /// [compaction](Self::compact) finds it unused.
+    pub fn named_globals(&self) -> impl Iterator<Item = Global> {
+        self.constants.index.iter().filter_map(|&(_, value)| self.as_global(value))
+    }
+
     /// Calls `visit` on each global that the body's constants or its personality mention.
     ///
     /// A constant counts until [compaction](Self::compact) finds it unused.

@@ -29,7 +29,7 @@ pub use version::Version;
 use self::arena::Arena;
 use self::version::CurrentVersion;
 use crate::{
-    Constant, Facts, Global, Location, LocationData, LoopHints, LoopId, Module, Node, Op, PrimaryMap,
+    Constant, Facts, Global, Kinds, Location, LocationData, LoopHints, LoopId, Module, Node, Op, PrimaryMap,
     SignatureId, Type, Value,
 };
 
@@ -71,6 +71,8 @@ pub struct Function {
     definitions: Arena<Value, (Op, Type)>,
     places: PrimaryMap<Value, values::Place>,
     pool: Vec<Value>,
+    /// The kinds of all that has been in `definitions` since the last compaction.
+    kinds: Kinds,
     ids: values::Recycler,
     facts: FxHashMap<Value, Facts>,
     constants: constants::Constants,
@@ -99,6 +101,7 @@ impl Function {
             definitions: Arena::new(),
             places: PrimaryMap::new(),
             pool: Vec::new(),
+            kinds: Kinds::empty(),
             ids: values::Recycler::default(),
             facts: FxHashMap::default(),
             constants: constants::Constants::default(),

@@ -2,8 +2,8 @@
 
 use super::version::CurrentVersion;
 use crate::{
-    AttachmentsId, Block, EntityRef, Facts, Function, List, Location, Op, PackedOption, SecondaryMap, Type,
-    Value, Variable, Version,
+    AttachmentsId, Block, EntityRef, Facts, Function, Kinds, List, Location, Op, PackedOption, SecondaryMap,
+    Type, Value, Variable, Version,
 };
 
 /// What is noted beside a value.
@@ -111,6 +111,13 @@ impl Function {
         &self.definitions[value].0
     }
 
+    /// Whether the function may have an operation of one of these `kinds`. One that has been removed counts until the
+    /// next [compaction](Self::compact).
+    #[inline]
+    pub fn may_have(&self, kinds: Kinds) -> bool {
+        self.kinds.intersects(kinds)
+    }
+
     /// The type of `value`.
     #[inline]
     pub fn ty(&self, value: Value) -> Type {
@@ -121,6 +128,7 @@ impl Function {
     #[inline(always)]
     pub fn create(&mut self, op: Op, ty: Type) -> Value {
         self.check_operands(&op);
+        self.kinds |= Kinds::of(&op);
         if let Some(free) = self.ids.free.pop() {
             self.ids.statistics.reused += 1;
             self.places[free] = Place::default();
@@ -162,6 +170,7 @@ impl Function {
     #[inline]
     pub fn set_op(&mut self, inst: Value, op: Op) {
         self.check_operands(&op);
+        self.kinds |= Kinds::of(&op);
         if !self.facts.is_empty() && *self.op(inst) != op {
             self.forget_facts(inst);
         }

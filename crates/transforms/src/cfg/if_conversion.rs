@@ -15,7 +15,7 @@
 //! Time: O(blocks), since only bounded arms and joins are examined.
 
 use midge_analysis::{Aliases, Object, is_speculatable, is_unlikely};
-use midge_ir::{BinaryOp, Block, CastOp, Function, Intrinsic, Module, Op, Successor, Type, Value};
+use midge_ir::{BinaryOp, Block, CastOp, Function, Intrinsic, Kinds, Module, Op, Successor, Type, Value};
 
 use crate::rules::Rewriter;
 use crate::tuning::if_conversion::{CONDITIONAL_BUDGET, SELECT_BUDGET, TEST_BUDGET};
@@ -27,6 +27,9 @@ const MOST_PHIS: usize = 24;
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
+    if !function.may_have(Kinds::BRANCH) {
+        return Changed::No;
+    }
     let (aliases, start) = (&Aliases::new(context.module), function.graph_version().clone());
     let order = context.analyses.order(function);
     // Inner conditionals come first, so that outer ones find their arms already flat.
@@ -51,6 +54,9 @@ fn flatten_if_cheap(function: &mut Function, aliases: &Aliases, block: Block) ->
 
 /// Flattens only the conditionals that pick one of the two things that they compare.
 pub fn run_on_min_max(function: &mut Function, context: &mut Context) -> Changed {
+    if !function.may_have(Kinds::BRANCH) {
+        return Changed::No;
+    }
     let (aliases, start) = (&Aliases::new(context.module), function.graph_version().clone());
     for block in function.block_ids() {
         if let Some(condition) = doubtful_condition(function, block)

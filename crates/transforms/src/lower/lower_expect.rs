@@ -7,7 +7,7 @@
 //! Time: O(instructions). Removes edges and blocks, and adds only dead ends.
 
 use midge_analysis::{CallEffects, fold_with};
-use midge_ir::{Attribute, Block, EntitySet, Function, Int, Intrinsic, Op, Value};
+use midge_ir::{Attribute, Block, EntitySet, Function, Int, Intrinsic, Kinds, Op, Value};
 
 use crate::{Changed, Context, edit};
 
@@ -18,6 +18,9 @@ const WARM: u32 = 64;
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
+    if !function.may_have(Kinds::CALL | Kinds::HINT) {
+        return Changed::No;
+    }
     let module = context.module;
     let (mut changed, mut hints, mut cold) = (Changed::No, Vec::new(), EntitySet::new());
     for inst in function.values() {

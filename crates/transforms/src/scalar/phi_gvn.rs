@@ -14,7 +14,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use midge_ir::{Block, Function, PackedOption, SecondaryMap, Value};
+use midge_ir::{Block, Function, Kinds, PackedOption, SecondaryMap, Value};
 use rustc_hash::{FxHashMap, FxHasher};
 
 use crate::{Changed, Context, edit};
@@ -24,6 +24,9 @@ const ROUNDS: usize = 10;
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
+    if !function.may_have(Kinds::PHI) {
+        return Changed::No;
+    }
     let order = context.analyses.order(function);
     let joins = order.reverse_postorder().iter().copied().filter(|&block| function.has_phis(block));
 

@@ -2,12 +2,13 @@
 //!
 //! Time: O(instructions + operands).
 
+use super::points_to::is_merge;
 use midge_ir::{EntityRef, Function, Module, Op, Touch, Value};
 
 use super::{Object, PointsTo};
 use crate::{BlockOrder, Capture, Time, Timeline, for_each_pointer_use, returns_twice};
 
-/// When each object escapes.
+/// When each local object escapes.
 pub(super) struct Escapes {
     timeline: Timeline,
     /// For each value that existed: from when on others may read through it, and from when on they may write.
@@ -18,6 +19,16 @@ impl Escapes {
     pub fn new(module: &Module, function: &Function, points_to: &PointsTo) -> Self {
         let timeline = Timeline::new(function, &BlockOrder::new(function));
         let mut times = vec![[Time::NEVER; 2]; function.value_bound()];
+        let may_be_local = |&pointer: &Value| {
+            function.ty(pointer).is_pointer()
+                && match Object::of(function, pointer) {
+                    Object::Value(value) => {
+                        is_merge(function, value) || super::is_local(module, function, value)
+                    }
+                    Object::Global(_) => false,
+                    Object::Unknown => true,
+                }
+        };
         for inst in function.values() {
             // Most instructions keep no pointer, and that is quicker to see here.
             let is_opaque = match *function.op(inst) {
@@ -43,7 +54,9 @@ impl Escapes {
                 }
                 _ if function.block_of(inst).is_none() || points_to.follows(function, inst) => continue,
                 // Control comes back here from places that the graph does not show.
-                _ => returns_twice(module, function, inst),
+                Op::Call { .. } if returns_twice(module, function, inst) => true,
+                Op::Call { operands, .. } if !function.list(operands).iter().any(may_be_local) => continue,
+                _ => false,
             };
             let (now, mut is_lost) = (timeline.earliest(inst), is_opaque);
             for_each_pointer_use(module, function, inst, |used| {

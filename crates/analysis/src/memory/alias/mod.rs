@@ -249,7 +249,7 @@ impl<'a> Aliases<'a> {
     /// Whether code outside the function may `touch` `object` while `inst` runs.
     fn is_shared(&self, function: &Function, object: Object, touch: Touch, inst: Value) -> bool {
         match object {
-            Object::Value(value) if self.is_local(function, value) => {
+            Object::Value(value) if is_local(self.module, function, value) => {
                 self.escapes(function).has_escaped(value, touch, Some(inst))
             }
             _ => true,
@@ -261,9 +261,9 @@ impl<'a> Aliases<'a> {
         let is_variable = |global| matches!(self.module.globals[global].kind, GlobalKind::Variable { .. });
         match (object, other) {
             (Object::Global(a), Object::Global(b)) => is_variable(a) && is_variable(b),
-            (Object::Value(value), Object::Global(_)) => self.is_local(function, value),
-            (Object::Value(value), Object::Value(other)) if self.is_local(function, value) => {
-                if matches!(function.op(other), Op::Param(_)) || self.is_local(function, other) {
+            (Object::Value(value), Object::Global(_)) => is_local(self.module, function, value),
+            (Object::Value(value), Object::Value(other)) if is_local(self.module, function, value) => {
+                if matches!(function.op(other), Op::Param(_)) || is_local(self.module, function, other) {
                     return true;
                 }
                 let escapes = self.escapes(function);
@@ -274,23 +274,11 @@ impl<'a> Aliases<'a> {
         }
     }
 
-    /// Whether `value` points to memory that, while the function runs, is reached through it alone at first.
-    #[inline]
-    fn is_local(&self, function: &Function, value: Value) -> bool {
-        match *function.op(value) {
-            Op::Alloca { .. } => true,
-            Op::Param(_) | Op::Call { .. } => evident::attributes(self.module, function, value).any(|set| {
-                set.has(Attribute::NoAlias) || matches!(set.pointee, Some((PointeeRole::ByValue, _)))
-            }),
-            _ => false,
-        }
-    }
-
     fn may_be_errno(&self, function: &Function, extent: &Extent) -> bool {
         extent.size.is_none_or(|size| size <= ERRNO_SIZE)
             && match extent.object {
                 Object::Global(global) => !self.module.globals[global].linkage.is_local(),
-                Object::Value(value) => !self.is_local(function, value),
+                Object::Value(value) => !is_local(self.module, function, value),
                 Object::Unknown => true,
             }
     }
@@ -320,6 +308,17 @@ impl<T> Scan<T> {
             self.0.replace(Some((function.ids_version().clone(), scan())));
         }
         Ref::map(self.0.borrow(), |kept| &kept.as_ref().expect("the scan has been made").1)
+    }
+}
+
+/// Whether `value` points to memory that, while the function runs, is reached through it alone at first.
+#[inline]
+fn is_local(module: &Module, function: &Function, value: Value) -> bool {
+    match *function.op(value) {
+        Op::Alloca { .. } => true,
+        Op::Param(_) | Op::Call { .. } => evident::attributes(module, function, value)
+            .any(|set| set.has(Attribute::NoAlias) || matches!(set.pointee, Some((PointeeRole::ByValue, _)))),
+        _ => false,
     }
 }
 

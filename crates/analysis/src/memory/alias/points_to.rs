@@ -2,7 +2,7 @@
 //!
 //! Time: O(values), since the search from each has a budget.
 
-use midge_ir::{Function, Op, Value};
+use midge_ir::{Function, Kinds, Op, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -17,18 +17,21 @@ pub type Objects = SmallVec<[Object; MOST_OBJECTS]>;
 
 /// What the pointers of one function may point into.
 #[derive(Clone, Debug, Default)]
-pub struct PointsTo(FxHashMap<Value, Objects>);
+pub struct PointsTo(Sets);
+
+/// For each merge of pointers, its objects unless they are too many.
+type Sets = FxHashMap<Value, Option<Objects>>;
 
 impl PointsTo {
     /// Follows each phi and select of pointers back to its objects.
     pub fn new(function: &Function) -> Self {
         let mut sets = FxHashMap::default();
-        for value in function.values() {
-            if is_merge(function, value)
-                && function.ty(value).is_pointer()
-                && let Some(objects) = search(function, value)
+        if function.may_have(Kinds::PHI | Kinds::SELECT) {
+            for merge in function
+                .values()
+                .filter(|&value| is_merge(function, value) && function.ty(value).is_pointer())
             {
-                sets.insert(value, objects);
+                sets.insert(merge, search(function, merge, &sets));
             }
         }
         Self(sets)
@@ -40,7 +43,7 @@ impl PointsTo {
         match object {
             Object::Value(value)
                 if is_merge(function, value)
-                    && let Some(objects) = self.0.get(&value) =>
+                    && let Some(Some(objects)) = self.0.get(&value) =>
             {
                 objects.clone()
             }
@@ -60,7 +63,7 @@ impl PointsTo {
         function.ty(inst).is_pointer()
             && match function.op(inst) {
                 Op::Address { .. } => Object::of(function, inst) != Object::Unknown,
-                Op::Phi { .. } | Op::Select { .. } => self.0.contains_key(&inst),
+                Op::Phi { .. } | Op::Select { .. } => matches!(self.0.get(&inst), Some(Some(_))),
                 _ => false,
             }
     }
@@ -71,7 +74,8 @@ pub(super) fn is_merge(function: &Function, value: Value) -> bool {
     matches!(function.op(value), Op::Phi { .. } | Op::Select { .. })
 }
 
-fn search(function: &Function, merge: Value) -> Option<Objects> {
+/// The objects of `merge`. The search ends at the merges whose sets are `known`.
+fn search(function: &Function, merge: Value, known: &Sets) -> Option<Objects> {
     let (mut merges, mut objects) = (SmallVec::<[Value; 16]>::from_slice(&[merge]), Objects::new());
     let (mut at, mut budget) = (0, BUDGET);
     while let Some(&merge) = merges.get(at) {
@@ -84,16 +88,21 @@ fn search(function: &Function, merge: Value) -> Option<Objects> {
         for &source in
             sources.iter().filter(|&&source| !matches!(function.op(source), Op::Undef | Op::Poison))
         {
-            match Object::of(function, source) {
+            let found = match Object::of(function, source) {
                 Object::Unknown => return None,
-                Object::Value(inner) if is_merge(function, inner) => {
-                    if !merges.contains(&inner) {
-                        merges.push(inner);
+                Object::Value(inner) if is_merge(function, inner) => match known.get(&inner) {
+                    Some(set) => &set.as_ref()?[..],
+                    None => {
+                        merges.extend(Some(inner).filter(|inner| !merges.contains(inner)));
+                        continue;
                     }
+                },
+                object => &[object],
+            };
+            for &object in found {
+                if !objects.contains(&object) {
+                    (objects.len() < MOST_OBJECTS).then(|| objects.push(object))?;
                 }
-                object if objects.contains(&object) => {}
-                _ if objects.len() == MOST_OBJECTS => return None,
-                object => objects.push(object),
             }
         }
     }

@@ -10,7 +10,7 @@
 mod edge;
 
 use midge_analysis::{BlockOrder, is_failure, is_non_null};
-use midge_ir::{Block, CallKind, CastOp, EntitySet, Function, Int, Module, Op, Value};
+use midge_ir::{Block, CallKind, CastOp, EntitySet, Function, Int, Kinds, Module, Op, Value};
 
 use self::edge::Edge;
 use crate::region::{RegionCopy, Repair};
@@ -30,6 +30,9 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
 
 /// Removes the edges that lead straight to an assumption that they make false, as `None` does to `unwrap_unchecked`.
 fn cut_impossible_edges(function: &mut Function, context: &mut Context) -> Changed {
+    if !function.may_have(Kinds::ASSUME) {
+        return Changed::No;
+    }
     let mut impossible = Vec::new();
     for block in function.blocks().filter(|&block| function.has_phis(block)) {
         for inst in function.insts(block).take(LONGEST) {
@@ -67,12 +70,17 @@ fn cut_impossible_edges(function: &mut Function, context: &mut Context) -> Chang
 }
 
 fn thread_tests(function: &mut Function, context: &mut Context) -> Changed {
+    if !function.may_have(Kinds::CHOICE) {
+        return Changed::No;
+    }
     let module = context.module;
-    if !function.blocks().any(|block| is_short_test(function, module, block)) {
+    let mut tests: Vec<Block> =
+        function.blocks().filter(|&block| is_short_test(function, module, block)).collect();
+    if tests.is_empty() {
         return Changed::No;
     }
     let order = context.analyses.order(function);
-    let tests = find_tests(function, module, &order);
+    keep_promising(function, module, &order, &mut tests);
     if tests.is_empty() {
         return Changed::No;
     }
@@ -107,36 +115,40 @@ fn is_short_test(function: &Function, module: &Module, block: Block) -> bool {
         ref op => op.is_pure().then_some(1),
     };
     let budget = || if Goal::of(module, function) == Goal::Speed { COPY_BUDGET } else { SMALL_COPY_BUDGET };
+    let spend = |left: usize, (count, inst)| left.checked_sub(cost(inst).filter(|_| count < LONGEST)?);
     let tests_own_values = |decider| function.has_phis(block) && function.block_of(decider) == Some(block);
     // Where a failed check rejoins, a copy would save nothing and give the prover more ways to follow.
     let follows_check = || function.predecessors(block).any(|from| is_failure(function, from));
     function.incoming(block).len() > 1
         && decider(function, block).is_some_and(|decider| tests_own_values(decider) || !follows_check())
         && function.label(block).is_none()
-        && function.insts(block).nth(LONGEST).is_none()
-        && function.insts(block).map(cost).sum::<Option<usize>>().is_some_and(|cost| cost <= budget())
+        && function
+            .insts(block)
+            .enumerate()
+            .try_fold(COPY_BUDGET, spend)
+            .is_some_and(|left| COPY_BUDGET - left <= budget())
 }
 
-/// The blocks worth threading, each after those that lead to it.
-fn find_tests(function: &Function, module: &Module, order: &BlockOrder) -> Vec<Block> {
-    let (mut tests, mut chosen) = (Vec::new(), EntitySet::<Block>::new());
-    for &block in order.reverse_postorder().iter().filter(|&&block| is_short_test(function, module, block)) {
-        if order.is_header(function, block) {
-            continue;
-        }
+/// Keeps those of `tests` that are worth threading, each after those that lead to it.
+fn keep_promising(function: &Function, module: &Module, order: &BlockOrder, tests: &mut Vec<Block>) {
+    let mut chosen = EntitySet::<Block>::new();
+    tests.sort_unstable_by_key(|&test| order.position(test));
+    tests.retain(|&test| {
         // The copies of an earlier test may bring constants that the test itself does not.
-        let promising = |(at, from): (usize, Block)| {
-            chosen.contains(from)
-                || brings_comparison(function, block, at)
-                || outcome(function, block, at, &|pointer| is_non_null(module, function, pointer, |_| false))
-                    .is_some()
-        };
-        if function.predecessors(block).enumerate().any(promising) {
-            chosen.insert(block);
-            tests.push(block);
-        }
-    }
-    tests
+        order.is_reachable(test)
+            && !order.is_header(function, test)
+            && (function.predecessors(test).any(|from| chosen.contains(from))
+                || is_decided_by_an_edge(function, module, test))
+            && chosen.insert(test)
+    });
+}
+
+/// Whether some edge into `test` decides it, or brings the comparison that it branches on.
+fn is_decided_by_an_edge(function: &Function, module: &Module, test: Block) -> bool {
+    let is_non_null = |pointer| is_non_null(module, function, pointer, |_| false);
+    (0..function.incoming(test).len()).any(|at| {
+        brings_comparison(function, test, at) || outcome(function, test, at, &is_non_null).is_some()
+    })
 }
 
 /// What the test that ends `block` looks at, if its incoming edge number `at` decides that.

@@ -12,7 +12,7 @@ mod lookup;
 mod tables;
 mod three_way;
 
-use midge_ir::{Function, Op};
+use midge_ir::{Function, Kinds, Op};
 
 pub use tables::Table;
 
@@ -38,6 +38,9 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
 
 /// Turns the switches on three-way comparisons into branches.
 pub fn split_three_way(function: &mut Function, context: &mut Context) -> Changed {
+    if !function.may_have(Kinds::SWITCH) {
+        return Changed::No;
+    }
     let split = function.block_ids().filter_map(|block| three_way::split(function, block)).count();
     if split > 0 {
         edit::prune_unreachable(function, &mut context.analyses);
@@ -47,6 +50,9 @@ pub fn split_three_way(function: &mut Function, context: &mut Context) -> Change
 
 /// Replaces the switches that only pick constants, with tables where need be.
 pub fn make_tables(function: &mut Function, context: &mut Context) -> Changed {
+    if !function.may_have(Kinds::SWITCH) {
+        return Changed::No;
+    }
     let forbids = context.module.function_attributes(function.signature).string("no-jump-tables");
     let has_tables = context.may_add_globals && forbids != Some(b"true");
     replace_switches(function, context, if has_tables { Means::Tables } else { Means::Arithmetic })

@@ -29,7 +29,7 @@ mod unwind;
 use std::collections::VecDeque;
 
 use midge_analysis::{CallEffects, cold_blocks};
-use midge_ir::{Attribute, Bounds, Function, Global, Op, Value};
+use midge_ir::{Attribute, Bounds, Function, Global, Kinds, Op, Value};
 use rustc_hash::FxHashMap;
 
 pub use cost::{CallSite, CostModel, InlinePolicy};
@@ -174,7 +174,7 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
 fn find_calls(function: &Function, context: &mut Context, callees: &dyn Callees) -> VecDeque<Candidate> {
     let is_call = |&inst: &Value| matches!(function.op(inst), Op::Call { .. });
     let is_known = |inst| matches!(*function.op(inst), Op::Call { callee, .. } if function.as_global(callee).is_some_and(|global| callees.get(global).is_some()));
-    if !function.values().any(is_known) {
+    if !function.may_have(Kinds::CALL) || !function.values().any(is_known) {
         return VecDeque::new();
     }
     let order = context.analyses.order(function);

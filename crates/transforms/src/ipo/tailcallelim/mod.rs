@@ -9,7 +9,7 @@ mod frame;
 mod recursion;
 
 use midge_analysis::{intrinsic_name, is_speculatable};
-use midge_ir::{Block, CallKind, Function, Op, Value};
+use midge_ir::{Block, CallKind, Function, Kinds, Op, Value};
 
 use crate::{Changed, Context, edit};
 use frame::Frame;
@@ -25,6 +25,9 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
 
 /// Marks the tail calls that do not touch the frame as `tail`. Preserves the control-flow graph.
 pub fn mark(function: &mut Function, context: &mut Context) -> Changed {
+    if !function.may_have(Kinds::CALL) {
+        return Changed::No;
+    }
     let module = context.module;
     let is_plain = |call: &TailCall| {
         matches!(*function.op(call.call), Op::Call { kind: CallKind::Plain, callee, .. }

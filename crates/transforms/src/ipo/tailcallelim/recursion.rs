@@ -23,7 +23,7 @@ struct Site {
 /// Turns tail recursion into a loop.
 pub fn remove_recursion(function: &mut Function, context: &mut Context) -> Changed {
     let (module, own) = (context.module, function.global());
-    if !function.values().any(|value| function.as_global(value) == Some(own)) {
+    if !function.named_globals().any(|global| global == own) {
         return Changed::No;
     }
     let mut sites: Vec<_> = function.blocks().filter_map(|block| Site::of(function, module, block)).collect();

@@ -9,7 +9,7 @@
 use std::cell::OnceCell;
 
 use midge_analysis::{Object, fixed_slot_size, instruction_size};
-use midge_ir::{Block, Function, Module, Op, Value};
+use midge_ir::{Block, Function, Kinds, Module, Op, Value};
 use rustc_hash::FxHashSet;
 
 use crate::loops::{Exit, Form, Hints, Shape, Transformation, with_form};
@@ -31,9 +31,8 @@ pub fn run_on_arrays(function: &mut Function, context: &mut Context) -> Changed 
     let is_array = |base| small_slot(context.module, function, base).is_some();
     let indexes_array =
         |value| matches!(*function.op(value), Op::Address { base, scale: 1.., .. } if is_array(base));
-    let has_slots =
-        function.insts(function.entry()).any(|inst| matches!(function.op(inst), Op::Alloca { .. }));
-    match has_slots && function.value_bound() <= LARGEST_CALLEE && function.values().any(indexes_array) {
+    let is_small = function.value_bound() <= LARGEST_CALLEE;
+    match function.may_have(Kinds::SLOT) && is_small && function.values().any(indexes_array) {
         true => unroll_loops(function, context, Scope::Arrays),
         false => Changed::No,
     }

@@ -4,7 +4,7 @@
 
 mod object_size;
 
-use midge_ir::{Function, Intrinsic, Op};
+use midge_ir::{Function, Intrinsic, Kinds, Op};
 
 pub use object_size::{lower_exact_sizes, lower_sizes};
 
@@ -17,6 +17,9 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
 
 /// Answers `llvm.is.constant`, so that the code which waited for a constant goes.
 pub fn lower_is_constant(function: &mut Function, _: &mut Context) -> Changed {
+    if !function.may_have(Kinds::HINT) {
+        return Changed::No;
+    }
     for inst in function.values() {
         if let Op::Intrinsic { intrinsic: Intrinsic::IsConstant, arguments: [value, ..], .. } =
             *function.op(inst)

@@ -6,15 +6,20 @@
 //! Time: O(instructions + operands). Only removes edges.
 
 use midge_analysis::{HeapAction, HeapCall, Object};
-use midge_ir::{CallKind, Function, Module, Op, Predicate, Value};
+use midge_ir::{CallKind, Function, Kinds, Module, Op, Predicate, Value};
 use rustc_hash::FxHashMap;
 
 use crate::{Changed, Context, edit};
 
 pub(super) fn remove_unread(function: &mut Function, context: &mut Context) -> Changed {
+    if !function.may_have(Kinds::CALL) {
+        return Changed::No;
+    }
     let module = context.module;
     let is_allocation = |call: &HeapCall| !matches!(call.action, HeapAction::Free(_));
-    let calls = function.values().filter(|&value| function.ty(value).is_pointer());
+    let calls = function
+        .values()
+        .filter(|&value| matches!(function.op(value), Op::Call { .. }) && function.ty(value).is_pointer());
     let mut unobserved: FxHashMap<Value, &[u8]> = calls
         .filter_map(|inst| Some((inst, HeapCall::of(module, function, inst).filter(is_allocation)?.family)))
         .collect();

@@ -10,7 +10,7 @@
 mod allocations;
 
 use midge_analysis::{Aliases, CallEffects, Extent, HeapAction, HeapCall, Object, may_unwind_out};
-use midge_ir::{Attribute, Block, Function, Module, Op, Region, SecondaryMap, Touch, Value};
+use midge_ir::{Attribute, Block, Function, Kinds, Module, Op, Region, SecondaryMap, Touch, Value};
 
 use crate::{Changed, Context, edit};
 
@@ -24,10 +24,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
 
 fn remove_dead_stores(function: &mut Function, context: &mut Context) -> Changed {
     let module = context.module;
-    if !function
-        .values()
-        .any(|value| matches!(function.op(value), Op::Store { .. } | Op::Copy { .. } | Op::Fill { .. }))
-    {
+    if !function.may_have(Kinds::WRITE) {
         return Changed::No;
     }
     let (order, aliases) = (context.analyses.order(function), Aliases::new(module));

@@ -13,7 +13,7 @@ mod contents;
 mod index;
 
 use midge_analysis::{BlockOrder, Extent, Index, Object, Place, is_in_slot};
-use midge_ir::{Block, CallKind, Constant, Flags, Function, Op, Overlap, SecondaryMap, Type, Value};
+use midge_ir::{Block, CallKind, Constant, Flags, Function, Kinds, Op, Overlap, SecondaryMap, Type, Value};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -45,7 +45,7 @@ enum Reach {
 }
 
 fn run_on(function: &mut Function, context: &mut Context, reach: Reach) -> Changed {
-    if !function.values().any(|value| matches!(function.op(value), Op::Load { .. } | Op::Copy { .. })) {
+    if !function.may_have(Kinds::LOAD | Kinds::COPY) {
         return Changed::No;
     }
     let order = context.analyses.order(function);

@@ -16,7 +16,7 @@ mod merge;
 mod undef;
 
 use midge_analysis::{Time, Timeline};
-use midge_ir::{Function, Op};
+use midge_ir::{Function, Kinds, Op};
 
 use crate::{Changed, Context, edit};
 use events::{Action, MemoryObject, ObjectUses};
@@ -24,7 +24,9 @@ use liveness::{Liveness, Step, Window};
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
-    if !function.insts(function.entry()).any(|inst| matches!(function.op(inst), Op::Alloca { .. })) {
+    let has_slots =
+        || function.insts(function.entry()).any(|inst| matches!(function.op(inst), Op::Alloca { .. }));
+    if !function.may_have(Kinds::SLOT) || !function.may_have(Kinds::WRITE) || !has_slots() {
         return Changed::No;
     }
     let timeline = Timeline::new(function, &context.analyses.order(function));

@@ -24,6 +24,7 @@ impl Tally {
             Conclusion::Operand(..) | Conclusion::ConstantOperand(..) => &mut self.uses_substituted,
             Conclusion::Constant(..) | Conclusion::Value(..) => &mut self.instructions_removed,
             Conclusion::Undefined(_) | Conclusion::Unreachable(_) => &mut self.blocks_made_unreachable,
+            Conclusion::Facts(..) => return,
             _ => &mut self.simple_replacements,
         } += 1;
     }
@@ -39,7 +40,9 @@ impl std::ops::AddAssign for Tally {
 }
 
 pub(super) fn apply(function: &mut Function, context: &mut Context, conclusions: Vec<Conclusion>) -> Changed {
-    let (changed, version) = (Changed::when(!conclusions.is_empty()), function.graph_version().clone());
+    let is_edit = |conclusion: &Conclusion| !matches!(conclusion, Conclusion::Facts(..));
+    let (changed, version) =
+        (Changed::when(conclusions.iter().any(is_edit)), function.graph_version().clone());
     conclusions.iter().for_each(|conclusion| context.proved.count(conclusion));
     conclusions.into_iter().for_each(|conclusion| carry_out(function, conclusion));
     if *function.graph_version() != version {
@@ -56,6 +59,7 @@ fn carry_out(function: &mut Function, conclusion: Conclusion) {
             function.replace(inst, constant);
         }
         Conclusion::Value(inst, value) => function.replace(inst, value),
+        Conclusion::Facts(phi, facts) => function.set_facts(phi, Some(facts)),
         Conclusion::Op(inst, op) => edit::change_op(function, inst, op),
         Conclusion::Align(inst, align) => {
             let mut op = *function.op(inst);

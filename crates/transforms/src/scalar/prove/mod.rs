@@ -1,7 +1,8 @@
 //! Removal of the comparisons, bounds checks and overflow checks that the [prover](midge_analysis::prover) decides.
 //!
 //! This does the work of LLVM's `correlated-propagation` and `constraint-elimination`. Nothing is edited until the
-//! prover has finished.
+//! prover has finished. What it has shown of the phis of loops stays on them as [facts](Function::facts), for the passes that
+//! follow.
 //!
 //! Time: O(instructions). Only removes edges and blocks.
 

@@ -48,12 +48,24 @@ fn canonical(op: Op) -> Op {
     }
 }
 
+/// A hash that is the same for instructions that [`are_alike`].
 #[inline]
 fn hash(function: &Function, inst: Value) -> u32 {
-    if !function.op(inst).is_phi() {
-        return FxBuildHasher.hash_one(canonical(*function.op(inst))) as u32;
-    }
-    FxBuildHasher.hash_one((function.block_of(inst), function.sources(inst))) as u32
+    let pair = |a: Value, b: Value| {
+        u64::from(a.as_u32().min(b.as_u32())) << 32 | u64::from(a.as_u32().max(b.as_u32()))
+    };
+    // The commonest operations are hashed as one or two words.
+    let hash = match *function.op(inst) {
+        Op::Address { base, index, scale, offset, .. } => {
+            FxBuildHasher.hash_one((pair(base, index.expand().unwrap_or(base)), offset, scale))
+        }
+        Op::Binary { op, lhs, rhs, .. } => FxBuildHasher.hash_one((pair(lhs, rhs), op)),
+        Op::Compare { lhs, rhs, .. } => FxBuildHasher.hash_one(pair(lhs, rhs)),
+        Op::Cast { value, .. } => FxBuildHasher.hash_one((value, function.ty(inst))),
+        Op::Phi { .. } => FxBuildHasher.hash_one((function.block_of(inst), function.sources(inst))),
+        op => FxBuildHasher.hash_one(canonical(op)),
+    };
+    hash as u32
 }
 
 #[inline]

@@ -44,7 +44,7 @@ mod returns_twice;
 mod sequence;
 mod slots;
 
-use midge_ir::{Block, Function, Op, SecondaryMap, Type, Value};
+use midge_ir::{Block, Function, Kinds, Op, SecondaryMap, Type, Value};
 
 pub use self::returns_twice::run_across_setjmp;
 use crate::{Changed, Context};
@@ -92,8 +92,7 @@ pub struct Plan {
 
 /// Runs the pass. A function with funclets stays as it is, since some of its blocks can hold no moves.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
-    let has = |kind: fn(&Op) -> bool| function.values().any(|value| kind(function.op(value)));
-    if !has(Op::is_phi) || has(|op| matches!(op, Op::Funclet { .. })) {
+    if !function.blocks().any(|block| function.has_phis(block)) || function.may_have(Kinds::FUNCLET) {
         return Changed::No;
     }
     let plan = Plan::new(function, context);

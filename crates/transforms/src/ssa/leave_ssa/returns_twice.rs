@@ -7,13 +7,16 @@
 //! Time: that of [`Liveness`], plus the values that are live across each such call. Preserves nothing.
 
 use midge_analysis::{Liveness, is_in_frame, returns_twice};
-use midge_ir::{Access, Block, Function, Op, Type, Value};
+use midge_ir::{Access, Block, Function, Kinds, Op, Type, Value};
 
 use crate::region::Repair;
 use crate::{Changed, Context, edit};
 
 /// Runs the pass on only the values that are live across a call that returns twice.
 pub fn run_across_setjmp(function: &mut Function, context: &mut Context) -> Changed {
+    if !function.may_have(Kinds::CALL) {
+        return Changed::No;
+    }
     let module = context.module;
     let calls: Vec<Value> =
         function.instructions().filter(|&inst| returns_twice(module, function, inst)).collect();

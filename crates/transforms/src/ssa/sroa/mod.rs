@@ -12,7 +12,7 @@ mod pieces;
 
 mod rewrite;
 
-use midge_ir::Function;
+use midge_ir::{Function, Kinds};
 
 use crate::slot_variables::SlotVariables;
 use crate::{Changed, Context, promote};
@@ -20,6 +20,9 @@ use accesses::Slots;
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
+    if !function.may_have(Kinds::SLOT) {
+        return Changed::No;
+    }
     let module = context.module;
     let Some(mut slots) = Slots::find(function, module) else { return Changed::No };
     slots.gather(function, module, &context.analyses.order(function));

@@ -89,7 +89,11 @@ impl Repair {
             } else {
                 builder.start(function, ty, variable, top, &definitions);
             }
+            let (facts, earlier_phis) = (function.facts(value).copied(), builder.phis().len());
             sites.for_each(|site| site.rewrite(function, &mut builder));
+            if facts.is_some() {
+                builder.phis()[earlier_phis..].iter().for_each(|&phi| function.set_facts(phi, facts));
+            }
         }
         builder.phis().to_vec()
     }
