@@ -2,6 +2,7 @@
 //!
 //! This crate is all that knows of files, threads and processes. Each subcommand is a module with a `run`.
 
+mod allocator;
 mod cache;
 #[cfg(unix)]
 mod cargo;
@@ -42,9 +43,8 @@ use clap::{CommandFactory, Parser};
 
 use crate::failure::Failure;
 
-/// Threads free what others allocated, for which the system's allocator makes them wait on each other.
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: allocator::BySize = allocator::BySize;
 
 const EXAMPLES: &str = "\
 Examples:
