@@ -16,7 +16,7 @@ use cranelift_codegen::{
     CodegenError, CompiledCode, FinalizedMachExceptionHandler, FinalizedMachReloc, FinalizedRelocTarget,
 };
 use midge_analysis::TargetFeatures;
-use midge_ir::{Attribute, Function, Module};
+use midge_ir::{Function, Module};
 use rayon::prelude::*;
 
 use crate::chunk::{CallSite, Handler, Reference, Relocation, Routine, Symbol, stated_align};
@@ -119,10 +119,8 @@ impl Compiler {
         })?;
         let stated = stated_align(module, body.global())?.unwrap_or(1);
         let mut routine = routine(unit, isa, body, clif, lowered, &code.apply_params(&clif.params));
-        let attributes = module.function_attributes(body.signature);
-        let is_packed =
-            [Attribute::Cold, Attribute::OptimizeSize, Attribute::MinSize].map(|it| attributes.has(it));
-        routine.code.align = if is_packed.contains(&true) { stated } else { stated.max(FUNCTION_ALIGN) };
+        let is_packed = module.function_attributes(body.signature).prefer_small_code();
+        routine.code.align = if is_packed { stated } else { stated.max(FUNCTION_ALIGN) };
         Ok(routine)
     }
 }

@@ -190,6 +190,8 @@ pub(crate) struct Layout {
     pub edges: Vec<Edge>,
     /// The distance from the canonical frame address to the frame pointer.
     pub frame_pointer: i64,
+    /// Whether the function may return before its prologue.
+    pub exits_early: bool,
 }
 
 /// An instruction that Cranelift emitted, as it ends up. It may have been removed, and then takes no bytes.

@@ -16,6 +16,8 @@ use crate::target::Layout;
 pub(crate) struct CodeMap {
     pub(super) subprogram: Node,
     pub(super) length: u32,
+    /// Whether the function may return before its prologue.
+    pub(super) exits_early: bool,
     /// Each offset at which the source location changes, in order.
     pub(super) lines: Vec<(u32, Location)>,
     pub(super) scopes: Vec<Scope>,
@@ -44,7 +46,14 @@ impl CodeMap {
         let cold = segments.iter().find(|(_, point)| point.is_cold).map_or(length, |(range, _)| range.start);
         let places = Places::new(trace, isa, code, layout, cold);
         let variables = variables::of(module, function, &trace.blocks, &segments, &mut scopes, &places);
-        Some(Self { subprogram, length, lines, scopes: scopes.list, variables })
+        Some(Self {
+            subprogram,
+            length,
+            exits_early: layout.exits_early,
+            lines,
+            scopes: scopes.list,
+            variables,
+        })
     }
 }
 

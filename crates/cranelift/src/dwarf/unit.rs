@@ -94,8 +94,9 @@ impl<'a> CompileUnit<'a> {
             let row = self.unit.line_program.row();
             (row.address_offset, row.file) = (offset.into(), file);
             (row.line, row.column) = (location.line.into(), location.column.into());
-            // A debugger stops at a function's breakpoint after the prologue, and at a line once for each visit.
-            row.prologue_end = index == 1;
+            // A debugger stops at a function's breakpoint after the prologue, unless a call may return before that, and
+            // at a line once for each visit.
+            row.prologue_end = index == usize::from(!code.exits_early);
             row.is_statement = location.line != 0
                 && (previous.replace((file, location.line)) != Some((file, location.line)) || index == 1);
             self.unit.line_program.generate_row();

@@ -77,6 +77,11 @@ impl Attributes {
         self.flags.has(attribute)
     }
 
+    /// Whether they are those of a function whose size matters more than its speed.
+    pub fn prefer_small_code(&self) -> bool {
+        [Attribute::Cold, Attribute::OptimizeSize, Attribute::MinSize].into_iter().any(|it| self.has(it))
+    }
+
     /// Whether they are those of a function whose body the optimiser must neither change nor draw conclusions from.
     pub fn make_body_opaque(&self) -> bool {
         [Attribute::OptimizeNone, Attribute::Naked, Attribute::PresplitCoroutine]

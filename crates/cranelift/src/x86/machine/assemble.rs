@@ -12,6 +12,7 @@ use super::frame::Frame;
 use super::instruction::{Instruction, Operand, RAX, RBP, RSP, arithmetic, op};
 use super::layout;
 use super::listing::{Flow, Label, Line, Listing, Referent};
+use super::shrink_wrap::EarlyExit;
 use crate::chunk::{CallSite, Chunk, Constants, FrameRule, Handler, Relocation, Routine};
 use crate::target::Finished;
 use crate::unit::Unit;
@@ -29,6 +30,9 @@ const END_BRANCH: [u8; 4] = [0xf3, 0x0f, 0x1e, 0xfa];
 const SHORTENING_PASSES: usize = 4;
 
 const SHORT_JUMP: u32 = 2;
+
+/// The opcode of a short conditional jump, without the number of its condition.
+const SHORT_BRANCH: u8 = 0x70;
 
 /// A jump that leads within this many lines to a jump through a table becomes a copy of them. The processor then predicts
 /// each of an interpreter's dispatches by itself.
@@ -122,6 +126,7 @@ impl<'a> Assembler<'a> {
             .iter()
             .filter_map(|call| call.handler)
             .for_each(|(pad, _)| is_landing_pad[pad as usize] = true);
+        self.frame.early_exit.iter().for_each(|early| self.early_exit(early));
         self.set_frame_pointer();
         for block in listing.labels() {
             self.starts.push(self.here());
@@ -235,6 +240,14 @@ impl<'a> Assembler<'a> {
         }
     }
 
+    fn early_exit(&mut self, EarlyExit { test, condition, exit }: &EarlyExit) {
+        test.iter().for_each(|instruction| self.encode(instruction));
+        self.code.extend([SHORT_BRANCH | (condition ^ 1), 0]);
+        let start = self.code.len();
+        exit.iter().for_each(|instruction| self.encode(instruction));
+        self.code[start - 1] = (self.code.len() - start) as u8;
+    }
+
     fn set_frame_pointer(&mut self) {
         if !self.frame.is_omitted {
             let start = self.code.len() as u32;
@@ -308,7 +321,7 @@ impl<'a> Assembler<'a> {
             let [a, b, c, d] = self.distance(index).to_le_bytes();
             match (jump.size, jump.condition) {
                 (SHORT_JUMP, None) => bytes.extend([0xeb, a]),
-                (SHORT_JUMP, Some(condition)) => bytes.extend([0x70 | condition, a]),
+                (SHORT_JUMP, Some(condition)) => bytes.extend([SHORT_BRANCH | condition, a]),
                 (_, None) => bytes.extend([op::JUMP as u8, a, b, c, d]),
                 (_, Some(condition)) => bytes.extend([0x0f, 0x80 | condition, a, b, c, d]),
             }

@@ -10,7 +10,11 @@ use smallvec::SmallVec;
 use super::effects::only;
 use super::instruction::{Address, Instruction, Operand, RBP, RSP, Register, op};
 use super::listing::{Flow, Line, Listing};
+use super::shrink_wrap::EarlyExit;
 use crate::target::Emitted;
+
+/// The number of instructions that set the frame pointer.
+const POINTER_SETUP: usize = 2;
 
 pub(super) struct Frame {
     /// The distance from the stack pointer up to the frame pointer.
@@ -21,6 +25,8 @@ pub(super) struct Frame {
     pub is_omitted: bool,
     /// The line of the prologue. Those before it set the frame pointer and probe the stack.
     pub prologue: usize,
+    /// The return that comes before the frame is set up, if any.
+    pub early_exit: Option<EarlyExit>,
     /// The offset of the first spill slot from the stack pointer.
     spills: i32,
 }
@@ -44,7 +50,7 @@ impl Frame {
         // Each end of the frame moves the stack pointer and the saved registers, and has two instructions for `rbp`.
         let length = usize::from(size > 0) + saved.len();
         let prologue = if size > 0 { start } else { 1 };
-        lines[..2].iter_mut().for_each(Line::remove);
+        lines[..POINTER_SETUP].iter_mut().for_each(Line::remove);
         collapse(&mut lines[prologue..start + length], Flow::Prologue);
         for at in prologue..lines.len() {
             if lines[at].instruction.opcode == op::POP {
@@ -56,7 +62,19 @@ impl Frame {
         };
         let is_asked_for = attributes.string("frame-pointer") == Some(b"all");
         let is_omitted = size == 0 && !is_asked_for && !lines.iter().any(needs_frame);
-        Self { size, saved, is_omitted, prologue, spills: layout.stackslots[emitted.last_slot].offset as i32 }
+        Self {
+            size,
+            saved,
+            is_omitted,
+            prologue,
+            early_exit: None,
+            spills: layout.stackslots[emitted.last_slot].offset as i32,
+        }
+    }
+
+    /// Whether the stack is probed before the prologue.
+    pub fn is_probed(&self) -> bool {
+        self.prologue > POINTER_SETUP
     }
 
     /// The offset of `operand` from the stack pointer, if it is a spill slot. Only the code that names one can change it.

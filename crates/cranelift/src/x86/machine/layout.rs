@@ -22,7 +22,12 @@ pub(super) fn of(listing: &Listing, frame: &Frame, offsets: impl Iterator<Item =
     });
     let mut instructions: Vec<_> = placed.collect();
     let edges = if instructions.is_empty() { Vec::new() } else { edges(listing, &mut instructions) };
-    Layout { instructions, edges, frame_pointer: -FIRST_STACK_ARGUMENT }
+    Layout {
+        instructions,
+        edges,
+        frame_pointer: -FIRST_STACK_ARGUMENT,
+        exits_early: frame.early_exit.is_some(),
+    }
 }
 
 /// The edges of `listing`. A run of `instructions` is ended wherever one of them falls into a join.

@@ -17,6 +17,7 @@ mod liveness;
 mod peephole;
 mod read;
 mod reloads;
+mod shrink_wrap;
 
 use midge_ir::Function;
 
@@ -28,8 +29,11 @@ use crate::unit::Unit;
 pub(super) fn finish(unit: &Unit, function: &Function, emitted: Emitted) -> Finished {
     let attributes = unit.module.function_attributes(function.signature);
     let mut listing = read::listing(unit, &emitted);
-    let frame = Frame::extract(&mut listing, &emitted, attributes);
+    let mut frame = Frame::extract(&mut listing, &emitted, attributes);
     reloads::remove(&mut listing, &frame);
+    if !attributes.prefer_small_code() {
+        frame.early_exit = shrink_wrap::extract(&mut listing, &frame);
+    }
     peephole::run(&mut listing, &frame);
     duplicates::merge(&mut listing);
     assemble::routine(unit, function, &listing, &frame)

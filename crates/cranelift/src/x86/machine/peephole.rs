@@ -72,7 +72,7 @@ fn last_useful<'a>(lines: &'a mut [Line], frame: &Frame, after: After) -> Option
 }
 
 /// The register that `instruction` gives a new value of at least 32 bits, if it does nothing else and ignores the old one.
-fn defined(instruction: &Instruction) -> Option<Register> {
+pub(super) fn defined(instruction: &Instruction) -> Option<Register> {
     match (instruction.opcode, instruction.operand) {
         _ if instruction.prefix_count > 0 => None,
         (op::NUMBER, Operand::Embedded(register)) | (op::STORE_NUMBER, Operand::Register(register)) => {
@@ -89,7 +89,7 @@ fn is_extension(opcode: u32) -> bool {
     matches!(opcode, ZERO_EXTEND_8 | ZERO_EXTEND_16 | SIGN_EXTEND_8 | SIGN_EXTEND_16 | SIGN_EXTEND_32)
 }
 
-fn is_comparison(instruction: &Instruction) -> bool {
+pub(super) fn is_comparison(instruction: &Instruction) -> bool {
     instruction.arithmetic() == Some(arithmetic::COMPARE)
         || matches!((instruction.opcode, instruction.register), (0x84 | op::TEST, _) | (0xf6 | op::UNARY, 0))
 }
@@ -158,7 +158,7 @@ fn is_repeated_by(first: &Instruction, second: &Instruction, after: After) -> bo
     }
 }
 
-fn with_destination(definition: &Instruction, register: Register) -> Instruction {
+pub(super) fn with_destination(definition: &Instruction, register: Register) -> Instruction {
     match definition.opcode {
         op::NUMBER => Instruction { operand: Operand::Embedded(register), ..*definition },
         op::STORE_NUMBER => Instruction { operand: Operand::Register(register), ..*definition },
