@@ -41,6 +41,9 @@ const PRODUCER: &[u8] = b"LLVM22.1-midge";
 /// How many of the printer's batches make one piece. Pieces list their symbols apart, so they should not be too small.
 const BATCHES_PER_PIECE: usize = 8;
 
+/// A small module has smaller pieces, so that there are about this many to share among the threads.
+const FEWEST_PIECES: usize = 12;
+
 /// Writes `module` as the bitcode of LLVM 22.
 ///
 /// # Errors
@@ -69,7 +72,8 @@ fn encode(selection: Selection<'_>) -> Result<Vec<u8>, String> {
     let (contents, marks) = (Contents::new(selection), Marks::new(selection));
     let (threads, new_piece) = (contents.threads, || Piece::new(selection, &marks));
     let joined = |runs: &[Range<usize>]| {
-        Vec::from_iter(runs.chunks(BATCHES_PER_PIECE).map(|runs| runs[0].start..runs[runs.len() - 1].end))
+        let batches = (runs.len() / FEWEST_PIECES).clamp(1, BATCHES_PER_PIECE);
+        Vec::from_iter(runs.chunks(batches).map(|runs| runs[0].start..runs[runs.len() - 1].end))
     };
     let (mut whole, runs) = (new_piece(), joined(&contents.global_runs));
     let draft_run = |numbers: &mut _, run: &Range<usize>| {
