@@ -42,14 +42,15 @@ pub enum Conclusion {
 impl Solver<'_> {
     /// Notes the bits that a loop's invariants fix in the phis of `block`. No search of their sources could find those.
     pub(super) fn conclude_of_header(&mut self, block: Block) {
-        if self.function.incoming(block).len() < 2 {
-            return;
-        }
-        for evolution in self.candidates.headers.get(&block).into_iter().flat_map(|header| &header.evolutions)
-        {
-            let facts = self.knowledge.get(evolution.phi).and_then(|known| known.facts);
-            let facts = facts.filter(|facts| facts.zeros() != 0 && self.function.ty(evolution.phi).is_int());
-            self.conclusions.extend(facts.map(|facts| Conclusion::Facts(evolution.phi, facts)));
+        let Some(header) = self.candidates.headers.get(&block) else { return };
+        for phi in header.evolutions.iter().map(|evolution| evolution.phi) {
+            if let Some(facts) = self.knowledge.get(phi).and_then(|known| known.facts)
+                && facts.zeros() != 0
+                && self.function.ty(phi).is_int()
+                && self.function.facts(phi) != Some(&facts)
+            {
+                self.conclusions.push(Conclusion::Facts(phi, facts));
+            }
         }
     }
 

@@ -83,7 +83,7 @@ impl Solver<'_> {
                 && function.predecessors(block).all(|from| self.dead.contains(from));
             let entry = if is_cut_off { Err(Contradiction) } else { self.assume_entry(block) };
             entry.inspect_err(|_| self.conclusions.push(Conclusion::Unreachable(block)))?;
-            if self.goal == Goal::Conclusions {
+            if self.goal == Goal::Conclusions && function.has_phis(block) {
                 self.conclude_of_header(block);
             }
             for inst in function.insts(block) {

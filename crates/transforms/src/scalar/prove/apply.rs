@@ -40,9 +40,7 @@ impl std::ops::AddAssign for Tally {
 }
 
 pub(super) fn apply(function: &mut Function, context: &mut Context, conclusions: Vec<Conclusion>) -> Changed {
-    let is_edit = |conclusion: &Conclusion| !matches!(conclusion, Conclusion::Facts(..));
-    let (changed, version) =
-        (Changed::when(conclusions.iter().any(is_edit)), function.graph_version().clone());
+    let (changed, version) = (Changed::when(!conclusions.is_empty()), function.graph_version().clone());
     conclusions.iter().for_each(|conclusion| context.proved.count(conclusion));
     conclusions.into_iter().for_each(|conclusion| carry_out(function, conclusion));
     if *function.graph_version() != version {
