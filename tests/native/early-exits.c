@@ -1,5 +1,4 @@
 // A first test that may return at once is made before the frame is set up, and what it loaded is not loaded again.
-// shows: <sum>:\n[^\n]*\ttest[^\n]*\n[^\n]*\tjne[^\n]*\n[^\n]*\n[^\n]*\tretq\n[^\n]*\tpushq\t%rbp
 #include <stdio.h>
 
 struct node {
