@@ -56,6 +56,7 @@ pub use memory::effects::{
     returns_twice,
 };
 pub use memory::heap::{HeapAction, HeapCall};
+pub use memory::index::{Finding, MemoryIndex};
 pub use memory::object_size::{Derivation, NullSize, ObjectSizes, SizeBound, SizeQuery};
 pub use memory::pointer_uses::{Capture, PointerUse, for_each_pointer_use};
 pub use memory::slots::{fixed_slot_size, is_in_frame, is_in_slot, is_traceable_address};
@@ -63,13 +64,14 @@ pub use prover::inequalities::{Inequalities, Scope, Sum, Unknown};
 pub use sets::DisjointSets;
 pub use target::cost::{instruction_size, is_free};
 pub use target::features::{Passed, TargetFeatures};
+pub use values::affine::Affine;
 pub use values::conditions::{Comparison, Connective};
 pub use values::evident::{
-    constant_bytes, constant_facts, constant_string, fold_with, is_non_null, is_well_defined,
+    constant_bytes, constant_facts, constant_string, evident_facts, fold_with, is_non_null, is_well_defined,
     objects_avoid_null, possible_bits, stated_align, stated_range,
 };
 pub use values::liveness::{Liveness, Span, SpanEnd};
 pub use values::relations::Relations;
 pub use values::transfer;
-pub use values::uses::Uses;
+pub use values::uses::{UseCounts, Uses};
 pub use verify::{VerifyError, verify_function, verify_globals, verify_module};

@@ -79,8 +79,11 @@ fn number(int: &Int, signedness: Signedness) -> i128 {
 
 fn evaluate(function: &Function, sum: &Linear, inputs: &[Int; 2]) -> i128 {
     let input = |value| &inputs[function.params().iter().position(|&param| param == value).unwrap()];
-    let terms = sum.terms().iter().map(|&(term, factor)| factor * number(input(term.value), term.signedness));
-    sum.constant() + terms.sum::<i128>()
+    let terms = sum
+        .terms()
+        .iter()
+        .map(|&(term, factor)| i128::from(factor) * number(input(term.value), term.signedness));
+    sum.constant + terms.sum::<i128>()
 }
 
 fn evaluate_count(function: &Function, count: &TripCount, inputs: &[Int; 2]) -> u64 {
@@ -168,6 +171,6 @@ fn the_guard_of_a_rotated_loop_simplifies_its_count() {
         fixed: [Some(0), None],
     };
     let count = check(&rotated).unwrap();
-    assert_eq!((count.guard, count.distance.constant(), count.stride), (None, -1, 1));
+    assert_eq!((count.guard, count.distance.constant, count.stride), (None, -1, 1));
     assert!(check(&Case { guard: None, ..rotated }).unwrap().guard.is_some());
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use midge_driver::{Backend, Error, Observer, Optimizer, Options, Statistics};
+use midge_driver::{Backend, Error, Observer, Optimizer, Options, Pipeline, Statistics};
 use midge_ir::Module;
 use midge_toolchain::backend::{self, Choice};
 use midge_transforms::remark::Remark;
@@ -50,6 +50,9 @@ pub struct Settings {
     /// Run just these passes, in order: midge's, LLVM's or `default<O2>`. With `none`, only read, verify and print
     #[arg(short, long, value_name = "A,B,C", value_parser = Request::parse, conflicts_with = "level")]
     passes: Option<Request>,
+    /// Leave these passes out
+    #[arg(long, value_name = "A,B,C", value_delimiter = ',', value_parser = pass_name)]
+    disable_passes: Vec<String>,
     /// Remove debug information first
     #[arg(long, conflicts_with = "coverage")]
     strip_debug: bool,
@@ -241,7 +244,7 @@ impl Settings {
         };
         let mut module = ManuallyDrop::new(step("read", read)?);
         input.release();
-        let entry = cache.and_then(|cache| cache.open(&module, &first.pipeline(self.backend())));
+        let entry = cache.and_then(|cache| cache.open(&module, &self.pipeline(first)));
         let optimizer =
             entry.iter().map(|entry| Arc::clone(&entry.cache)).fold(optimizer, Optimizer::with_cache);
         let finish = if edits_first { Optimizer::optimize } else { Optimizer::finish };
@@ -278,10 +281,17 @@ impl Settings {
         self.backend.unwrap_or(self.consumer)
     }
 
+    fn pipeline(&self, round: &Round) -> Pipeline {
+        let mut names = self.disable_passes.iter();
+        let pipeline =
+            names.try_fold(round.pipeline(self.backend()), |pipeline, name| pipeline.without(name));
+        pipeline.expect("the names were checked with the command line")
+    }
+
     /// The options for `round`, after the rounds that `earlier` counts.
     fn options(&self, round: &Round, earlier: &Statistics) -> Options {
         Options {
-            pipeline: round.pipeline(self.backend()),
+            pipeline: self.pipeline(round),
             verify_each: self.verify_each || self.passes.as_ref().is_some_and(|request| request.verifies),
             validate: self.validate,
             bisect: self.bisect.map(|runs| runs.saturating_sub(earlier.runs.iter().map(|pass| pass.0).sum())),
@@ -298,6 +308,8 @@ impl Settings {
             self.backend.map(|backend| format!("--backend={}", word_for(BACKENDS, backend))),
             self.hot_share.map(|percent| format!("--hot-share={percent}")),
             self.shuffle_backends.map(|seed| format!("--shuffle-backends={seed}")),
+            (!self.disable_passes.is_empty())
+                .then(|| format!("--disable-passes={}", self.disable_passes.join(","))),
             self.verify_each.then(|| "--verify-each".into()),
             self.strip_debug.then(|| "--strip-debug".into()),
             self.coverage.then(|| "--coverage".into()),

@@ -185,10 +185,12 @@ impl PhaseRun<'_, '_> {
     /// Runs one of the standard passes, unless it can or must be skipped.
     fn run_pass(&mut self, id: VariantId, count: u32) -> Result<(), String> {
         let (variant, runner) = (id.get(), self.runner);
+        let is_left_out = runner.options.pipeline.leaves_out(id);
         let inlines = || [steps::INLINE, steps::ALWAYS_INLINE].contains(&Step::Run(id, count));
         let run: &dyn Fn(&mut Function, &mut Context) -> Changed = match &variant.action {
+            _ if (self.progress.is_exempt || is_left_out) && inlines() => &inline::run_required,
+            _ if is_left_out => return Ok(()),
             Action::Mandatory(run) => run,
-            _ if self.progress.is_exempt && inlines() => &inline::run_required,
             _ if self.progress.is_exempt => return Ok(()),
             Action::Local(_) | Action::Pointwise(_) | Action::Cleaning(_) if self.progress.is_settled(id) => {
                 return Ok(());

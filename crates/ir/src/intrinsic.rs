@@ -2,7 +2,7 @@
 //!
 //! These are operations like any other, with no declaration. All other intrinsics are ordinary calls.
 
-use crate::{BinaryOp, Signedness};
+use crate::{BinaryOp, Predicate, Signedness};
 
 keywords! {
     /// A pure intrinsic. Its keyword is its name between `llvm.` and the type suffixes.
@@ -54,6 +54,17 @@ keywords! {
 }
 
 impl Intrinsic {
+    /// The minimum or maximum that gives its first operand when the order `predicate` holds of the two.
+    pub fn choosing(predicate: Predicate) -> Option<Self> {
+        match predicate {
+            Predicate::Slt | Predicate::Sle => Some(Self::SMin),
+            Predicate::Sgt | Predicate::Sge => Some(Self::SMax),
+            Predicate::Ult | Predicate::Ule => Some(Self::UMin),
+            Predicate::Ugt | Predicate::Uge => Some(Self::UMax),
+            Predicate::Eq | Predicate::Ne => None,
+        }
+    }
+
     /// The number of arguments, which all have one type.
     #[inline]
     pub fn arity(self) -> usize {

@@ -5,6 +5,7 @@ mod cache;
 mod comparison;
 mod interfaces;
 mod kernels;
+mod passes;
 pub mod plot;
 mod scaling;
 mod schedule;
@@ -38,6 +39,9 @@ enum Mode {
     /// Compare midge with `opt -O2` on small loops
     #[command(long_flag = "kernels")]
     Kernels,
+    /// Measure what each pass costs, and what the output loses without it
+    #[command(long_flag = "passes")]
+    Passes,
     /// Predict the speed-up on more cores, from the times of midge's tasks
     #[command(long_flag = "scaling")]
     Scaling,
@@ -72,7 +76,9 @@ impl Options {
     /// The tools that the chosen benchmark needs.
     pub fn needs(&self) -> &[&[Tool]] {
         match self.mode {
-            None | Some(Mode::Scaling | Mode::Builds(_)) => &[tools::LLVM, tools::TIME, tools::BENCH],
+            None | Some(Mode::Scaling | Mode::Passes | Mode::Builds(_)) => {
+                &[tools::LLVM, tools::TIME, tools::BENCH]
+            }
             Some(Mode::Kernels | Mode::Interfaces | Mode::Tenfold) => &[tools::LLVM, tools::TIME],
         }
     }
@@ -88,6 +94,7 @@ pub fn run(midge: &Path, Options { mode, extent, comparison }: &Options) -> Resu
         None => comparison::run(midge, extent, comparison),
         Some(Mode::Builds(options)) => builds::run(midge, extent, options),
         Some(Mode::Kernels) => kernels::run(midge, extent),
+        Some(Mode::Passes) => passes::run(midge, extent),
         Some(Mode::Scaling) => scaling::run(midge, extent),
         Some(Mode::Interfaces) => interfaces::run(midge, extent),
         Some(Mode::Tenfold) => tenfold::run(midge, extent),

@@ -54,7 +54,8 @@ impl Induction<'_> {
                 .filter(|number| !number.is_negative())
                 .and_then(|number| number.to_u64());
             if let Some(((term, coefficient), number)) = term.zip(number) {
-                sum = sum.plus_times(coefficient, &Linear::from(i128::from(number)).minus(&term.into())?)?;
+                sum = sum
+                    .plus_times(coefficient.into(), &Linear::from(i128::from(number)).minus(&term.into())?)?;
             }
         }
         Some(sum)
@@ -85,6 +86,6 @@ impl Induction<'_> {
         }
         let (low, gap, high) = Comparison { lhs, predicate, rhs }.as_order();
         let exact = |value| self.exact(function, value, predicate.signedness());
-        exact(high)?.lead_over(function, &exact(low)?)?.offset(-gap)
+        Some(exact(high)?.lead_over(function, &exact(low)?)?.offset(-gap))
     }
 }

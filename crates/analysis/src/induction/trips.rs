@@ -148,7 +148,7 @@ impl Race<'_> {
     fn count(&self, guard: Option<Condition>, distance: Linear, extra: u64) -> Option<TripCount> {
         let stride = u64::try_from(self.speed.abs()).ok()?;
         let (distance, extra) =
-            if stride == 1 { (distance.offset(extra.into())?, 0) } else { (distance, extra) };
+            if stride == 1 { (distance.offset(extra.into()), 0) } else { (distance, extra) };
         let distance = distance.wrapped(self.function, self.width);
         Some(TripCount { ty: Type::int(self.width), guard, distance, stride, extra })
     }
@@ -186,7 +186,7 @@ impl Race<'_> {
             return None;
         }
         // The test passes once for each stride that fits in this, and once more.
-        let slack = self.distance.clone().offset(-i128::from(is_strict))?;
+        let slack = self.distance.offset(-i128::from(is_strict));
         let exact_slack =
             induction.slack(function, stays, lhs, rhs).or_else(|| self.constant_slack(is_strict));
         if let Some(exact) = exact_slack {
@@ -197,10 +197,10 @@ impl Race<'_> {
                 return self.count(None, slack, 1);
             }
             // A rotated loop's guard says that the test would have passed one iteration earlier.
-            let earlier = exact.offset(self.speed)?;
+            let earlier = exact.offset(self.speed);
             let fits = self.speed == 1 || earlier.bounds(induction.module, function).1 < 1 << self.width;
             if fits && induction.is_non_negative_on_entry(function, &earlier) {
-                return self.count(None, slack.offset(self.speed)?, 0);
+                return self.count(None, slack.offset(self.speed), 0);
             }
         }
         self.count(

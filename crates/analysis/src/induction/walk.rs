@@ -107,7 +107,7 @@ impl<'a> Walk<'a> {
                     _ => return None,
                 };
                 let mut address = self.read(base, reading)?;
-                address.start = address.start.offset(offset.into())?;
+                address.start = address.start.offset(offset.into());
                 match index.expand() {
                     Some(index) => address.plus_times(scale.into(), &self.read(index, index_reading)?),
                     None => Some(address),

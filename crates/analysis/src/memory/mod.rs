@@ -3,6 +3,7 @@
 pub mod alias;
 pub mod effects;
 pub mod heap;
+pub mod index;
 pub mod object_size;
 pub mod pointer_uses;
 pub mod slots;

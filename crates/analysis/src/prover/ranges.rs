@@ -1,7 +1,8 @@
 //! The range and known bits of a value: worked out from its operands when asked for, and passed back to them
 //! when something is learnt.
 
-use crate::{is_non_null, stated_align, stated_range, transfer};
+use crate::values::evident::stated_facts;
+use crate::{is_non_null, stated_align, transfer};
 use midge_ir::{BinaryOp, Block, CastOp, Facts, Flags, Module, Op, Signedness, Type, Value};
 
 use super::knowledge::both;
@@ -144,9 +145,7 @@ impl Solver<'_> {
             Facts::range(width, first, u64::MAX)
                 .with_congruence(stated_align(module, function, value).log2(), 0)
         } else {
-            stated_range(module, function, value).and_then(|(first, end)| {
-                Some(Facts::range(width, first.to_u64()?, end.to_u64()?.wrapping_sub(1)))
-            })
+            stated_facts(module, function, value)
         };
         both(facts, function.facts(value).copied())
     }

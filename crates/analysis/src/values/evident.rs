@@ -3,9 +3,10 @@
 //! Each query looks at a bounded number of values. Its answer holds unless the value is poison. Nothing
 //! is evident of a phi that has no sources, since it is still being built.
 
+use crate::transfer;
 use midge_ir::{
-    Align, Attribute, Attributes, BinaryOp, CastOp, ConstantKind, Facts, Flags, Function, GlobalKind, Int,
-    Intrinsic, KnownAttachment, Linkage, MetadataOperand, Module, Op, Signedness, Type, Value, eval,
+    Align, Attribute, Attributes, CastOp, ConstantKind, Facts, Flags, Function, GlobalKind, Int,
+    KnownAttachment, Linkage, MetadataOperand, Module, Op, Signedness, Type, Value, eval,
 };
 use smallvec::SmallVec;
 
@@ -170,54 +171,56 @@ fn is_born_non_null(module: &Module, function: &Function, value: Value, objects_
     }
 }
 
+/// The range that attributes or metadata state for the integer `value`.
+pub(crate) fn stated_facts(module: &Module, function: &Function, value: Value) -> Option<Facts> {
+    let (first, end) = stated_range(module, function, value).filter(|(first, _)| first.width() <= 64)?;
+    Some(Facts::range(first.width(), first.to_u64()?, end.to_u64()?.wrapping_sub(1)))
+}
+
+/// The range and known bits of `value`, if it is an integer of at most 64 bits. This is the cheap tier below the
+/// [prover](crate::prover), with the same [transfer functions](transfer).
+#[inline]
+pub fn evident_facts(module: &Module, function: &Function, value: Value) -> Option<Facts> {
+    const DEPTH: u32 = 3;
+    facts_within(module, function, value, DEPTH)
+}
+
 /// The bits of `value`, an integer of at most 64 bits, that may be set. For any other type, all bits.
 #[inline]
 pub fn possible_bits(module: &Module, function: &Function, value: Value) -> u64 {
-    bits_within(module, function, value, 3)
+    evident_facts(module, function, value).map_or(u64::MAX, |facts| !facts.zeros() & facts.mask())
 }
 
-fn bits_within(module: &Module, function: &Function, value: Value, depth: u32) -> u64 {
-    let Some(width @ ..=64) = function.ty(value).int_width() else { return u64::MAX };
-    let all = u64::MAX >> (64 - width);
-    let bits = |operand| bits_within(module, function, operand, depth - 1);
-    let up_to = |greatest: u64| u64::MAX.unbounded_shr(greatest.leading_zeros());
-    all & match *function.op(value) {
-        Op::Int(word) => word.get(),
-        Op::Param(_) | Op::Load { .. } | Op::Call { .. } => match stated_range(module, function, value) {
-            Some((first, end)) if first.compare(&end, Signedness::Unsigned).is_lt() => {
-                end.to_u64().map_or(all, |end| up_to(end - 1))
-            }
-            _ => all,
-        },
-        Op::Intrinsic {
-            intrinsic: Intrinsic::LeadingZeros | Intrinsic::TrailingZeros | Intrinsic::CountOnes,
-            ..
-        } => up_to(width.into()),
-        Op::Phi { .. } if let Some(facts) = function.facts(value) => !facts.zeros(),
-        Op::Cast { op: CastOp::ZExt, value, .. } if depth == 0 => bits_within(module, function, value, 0),
-        _ if depth == 0 => all,
-        Op::Cast { op: CastOp::ZExt | CastOp::Trunc, value, .. } => bits(value),
-        Op::Select { if_true, if_false, .. } => bits(if_true) | bits(if_false),
-        Op::Phi { sources, .. } if (1..=4).contains(&sources.len()) => function
-            .list(sources)
-            .iter()
-            .fold(0, |so_far, &source| so_far | bits_within(module, function, source, (depth - 1).min(1))),
-        Op::Binary { op, lhs, rhs, .. } => match (op, function.as_u64(rhs)) {
-            (BinaryOp::And, _) => bits(lhs) & bits(rhs),
-            (BinaryOp::Or | BinaryOp::Xor, _) => bits(lhs) | bits(rhs),
-            (BinaryOp::Shl, Some(amount @ ..64)) => bits(lhs) << amount,
-            (BinaryOp::LShr, Some(amount @ ..64)) => bits(lhs) >> amount,
-            (BinaryOp::LShr, _) => up_to(bits(lhs)),
-            (BinaryOp::UDiv, Some(divisor @ 1..)) => up_to(bits(lhs) / divisor),
-            (BinaryOp::URem, Some(divisor @ 1..)) => up_to(divisor - 1),
-            (BinaryOp::Add, _) => match bits(lhs) {
-                left if left == all => all,
-                left => left.checked_add(bits(rhs)).map_or(all, up_to),
-            },
-            _ => all,
-        },
-        _ => all,
-    }
+fn facts_within(module: &Module, function: &Function, value: Value, depth: u32) -> Option<Facts> {
+    const MOST_SOURCES: usize = 4;
+    let width = function.ty(value).int_width().filter(|&width| width <= 64)?;
+    let within = |operand, depth| facts_within(module, function, operand, depth);
+    let operand = |operand| within(operand, depth.saturating_sub(1));
+    let derive = || match *function.op(value) {
+        Op::Int(word) => Some(Facts::exactly(width, word.get())),
+        Op::Param(_) | Op::Load { .. } | Op::Call { .. } => stated_facts(module, function, value),
+        Op::Phi { .. } if let Some(&facts) = function.facts(value) => Some(facts),
+        Op::Cast { op: op @ CastOp::ZExt, value, .. } => {
+            Some(transfer::cast(op, Flags::empty(), operand(value)?, width))
+        }
+        _ if depth == 0 => None,
+        Op::Intrinsic { intrinsic, arguments: [a, b, _], .. } => {
+            Some(transfer::intrinsic(intrinsic, Flags::empty(), operand(a)?, operand(b)?, width))
+        }
+        Op::Cast { op: op @ (CastOp::Trunc | CastOp::SExt), value, .. } => {
+            Some(transfer::cast(op, Flags::empty(), operand(value)?, width))
+        }
+        Op::Binary { op, lhs, rhs, .. } => {
+            Some(transfer::binary(op, Flags::empty(), operand(lhs)?, operand(rhs)?))
+        }
+        Op::Select { if_true, if_false, .. } => Some(operand(if_true)?.union(operand(if_false)?)),
+        Op::Phi { sources, .. } if sources.len() <= MOST_SOURCES => {
+            let each = function.list(sources).iter().map(|&source| within(source, (depth - 1).min(1)));
+            each.reduce(|a, b| Some(a?.union(b?)))?
+        }
+        _ => None,
+    };
+    Some(derive().unwrap_or(Facts::any(width)))
 }
 
 /// The one number that `value` can be, if it is an integer constant of at most 64 bits.

@@ -1,5 +1,6 @@
 //! Analyses of SSA values: their uses, their liveness, and what they can be.
 
+pub mod affine;
 pub mod conditions;
 pub mod evident;
 pub mod liveness;

@@ -1,8 +1,8 @@
-//! Def-use: the instructions that use each value, gathered in one array.
+//! Def-use: the instructions that use each value, gathered in one array, or only how many uses it has.
 //!
 //! Time: O(values + operands).
 
-use midge_ir::{EntityRef, Function, PackedOption, Value};
+use midge_ir::{EntityRef, Function, PackedOption, SecondaryMap, Value};
 
 use crate::groups::Groups;
 
@@ -34,5 +34,34 @@ impl Uses {
     #[inline]
     pub fn of(&self, value: Value) -> &[Value] {
         self.0.get(value)
+    }
+}
+
+/// How many operands each value is. A pass that edits the function may keep the counts up itself.
+#[derive(Clone, Debug)]
+pub struct UseCounts(SecondaryMap<Value, u32>);
+
+impl UseCounts {
+    /// Counts the uses in `function`, as [`Uses::new`] finds them.
+    pub fn new(function: &Function) -> Self {
+        let mut counts = function.value_table::<u32>();
+        for inst in function.instructions() {
+            function.for_each_operand(inst, |operand| counts[function.resolve(operand)] += 1);
+        }
+        Self(counts)
+    }
+}
+
+impl std::ops::Index<Value> for UseCounts {
+    type Output = u32;
+
+    fn index(&self, value: Value) -> &u32 {
+        &self.0[value]
+    }
+}
+
+impl std::ops::IndexMut<Value> for UseCounts {
+    fn index_mut(&mut self, value: Value) -> &mut u32 {
+        &mut self.0[value]
     }
 }

@@ -56,6 +56,15 @@ fn llvms_passes_map_to_midges_or_are_refused() {
 }
 
 #[test]
+fn a_disabled_pass_does_not_run_nor_share_a_cache() {
+    let folder = Folder::with(EXAMPLE);
+    let calls_square = |options| folder.midge(&format!("opt {options} in.ll")).printed().contains("@square(");
+    assert!(!calls_square("--cache cache"));
+    assert!(calls_square("--cache cache --disable-passes inline,licm"));
+    folder.midge("opt --disable-passes inlined in.ll").assert_fails(2, &["`inlined`"]);
+}
+
+#[test]
 fn lowering_constant_intrinsics_answers_object_sizes_too() {
     let folder = Folder::with(
         "define i64 @f(ptr %p) {

@@ -142,6 +142,8 @@ pub struct Pipeline {
     /// In the order of their places.
     stages: Vec<Stage>,
     pub(crate) skipping: Skipping,
+    /// The positions in [`PASSES`] of those that are left out.
+    disabled: Vec<usize>,
     /// The embedder's own passes, each with its place.
     added: Vec<(Anchor, AddedPass)>,
 }
@@ -149,7 +151,7 @@ pub struct Pipeline {
 impl Pipeline {
     fn new(mut stages: Vec<Stage>, skipping: Skipping) -> Self {
         stages.sort_by_key(|stage| stage.place);
-        Self { stages, skipping, added: Vec::new() }
+        Self { stages, skipping, disabled: Vec::new(), added: Vec::new() }
     }
 
     fn from_tables(tables: &[levels::Stages]) -> Self {
@@ -191,6 +193,22 @@ impl Pipeline {
             (Backend::Cranelift, _) => levels::FOR_CRANELIFT,
             (Backend::Llvm | Backend::Mixed, _) => levels::FOR_LLVM,
         }
+    }
+
+    /// The same pipeline without the pass called `name`, with whatever options. Without `inline`, the calls that are marked
+    /// `alwaysinline` are still inlined.
+    pub fn without(mut self, name: &str) -> Result<Self, UnknownPass> {
+        let pass =
+            PASSES.iter().position(|pass| pass.name == name).ok_or_else(|| UnknownPass(name.to_owned()))?;
+        let is_left_out =
+            |step: &Step| step.module_pass().is_some_and(|(variant, _)| variant.get().pass == pass);
+        self.stages.iter_mut().for_each(|stage| stage.steps.retain(|step| !is_left_out(step)));
+        self.disabled.push(pass);
+        Ok(self)
+    }
+
+    pub(crate) fn leaves_out(&self, variant: VariantId) -> bool {
+        self.disabled.contains(&variant.get().pass)
     }
 
     /// The steps of each stage that runs at `place`.

@@ -93,10 +93,10 @@ impl<'a> Expander<'a> {
         let (added, subtracted): (SmallVec<[_; 4]>, SmallVec<[_; 4]>) =
             sum.terms().iter().copied().partition(|&(_, coefficient)| coefficient > 0);
         // With nothing to subtract from, the constant comes first.
-        let (first, last) = if added.is_empty() { (sum.constant(), 0) } else { (0, sum.constant()) };
+        let (first, last) = if added.is_empty() { (sum.constant, 0) } else { (0, sum.constant) };
         let mut total = self.constant(first, ty);
         for (Term { value, signedness }, coefficient) in added.into_iter().chain(subtracted) {
-            let (value, factor) = (self.leaf(value), self.constant(coefficient.wrapping_abs(), ty));
+            let (value, factor) = (self.leaf(value), self.constant(coefficient.unsigned_abs().into(), ty));
             let term = self.resize(value, signedness, ty);
             let product = self.binary(BinaryOp::Mul, term, factor);
             total = self.binary(if coefficient > 0 { BinaryOp::Add } else { BinaryOp::Sub }, total, product);

@@ -1,9 +1,10 @@
 //! Terms that share so many parts that they are hardly ever drawn. The search for a rule's first term starts with them.
 
-use midge_ir::{BinaryOp, Flags, Int, Intrinsic, Op, Predicate, Type};
+use midge_ir::{BinaryOp, CastOp, Flags, Int, Intrinsic, Op, Predicate, Type};
 
 use crate::UNIVERSE;
 use crate::term::Term;
+use crate::universe::Operator;
 
 /// The operator that `is_wanted` accepts, applied to `operands`.
 fn apply(is_wanted: impl Fn(Op) -> bool, operands: &[&Term]) -> Term {
@@ -17,8 +18,42 @@ fn apply(is_wanted: impl Fn(Op) -> bool, operands: &[&Term]) -> Term {
     )
 }
 
+pub fn all() -> Vec<Term> {
+    [saturating_sums(), clamps()].concat()
+}
+
+/// A value that is held to a range by a select, and a wide sum that is held to that of its operands.
+fn clamps() -> [Term; 2] {
+    let number = |number| Term::Constant(Int::signed(4, number).into());
+    let limit = |wanted, value: &Term, bound| {
+        apply(
+            |op| matches!(op, Op::Intrinsic { intrinsic, .. } if intrinsic == wanted),
+            &[value, &number(bound)],
+        )
+    };
+    let value = Term::Input(Type::int(4), 0);
+    let is_low =
+        apply(|op| matches!(op, Op::Compare { predicate: Predicate::Slt, .. }), &[&value, &number(3)]);
+    let widen = |input| {
+        let is_extension = |it: &Operator| {
+            matches!(it.op, Op::Cast { op: CastOp::SExt, .. })
+                && (it.operands[0], it.ty) == (Type::int(2), Type::int(4))
+        };
+        let index = UNIVERSE.operators.iter().position(is_extension).expect("the universe has the extension");
+        Term::Apply(index, Flags::empty(), [Term::Input(Type::int(2), input)].into())
+    };
+    let sum = apply(|op| matches!(op, Op::Binary { op: BinaryOp::Add, .. }), &[&widen(0), &widen(1)]);
+    [
+        apply(
+            |op| matches!(op, Op::Select { .. }),
+            &[&is_low, &limit(Intrinsic::SMax, &value, 0), &number(3)],
+        ),
+        limit(Intrinsic::SMin, &limit(Intrinsic::SMax, &sum, -2), 1),
+    ]
+}
+
 /// Two ways to write a saturating sum.
-pub fn all() -> [Term; 2] {
+fn saturating_sums() -> [Term; 2] {
     let [a, b] = [0, 1].map(|number| Term::Input(Type::int(3), number));
     let greatest = Term::Constant(Int::signed(3, -1).into());
     let is_select = |op| matches!(op, Op::Select { .. });

@@ -5,6 +5,13 @@ use std::panic::Location;
 
 use rustc_hash::FxHashMap;
 
+/// Which method of the rewriter applies a rule.
+pub enum Group {
+    Simplifier,
+    Idioms,
+    Lanes,
+}
+
 /// The place where a rule ends.
 pub struct Site {
     file: String,
@@ -22,9 +29,12 @@ impl Site {
         self.function.contains(&(location.line() as usize - 1)) && location.file().ends_with(&self.file)
     }
 
-    /// Whether the rule is one of those that the simplifier leaves out.
-    pub fn is_late(&self) -> bool {
-        self.file.ends_with("_idioms.rs")
+    pub fn group(&self) -> Group {
+        match &self.file {
+            file if file.ends_with("_idioms.rs") => Group::Idioms,
+            file if file.ends_with("lanes.rs") => Group::Lanes,
+            _ => Group::Simplifier,
+        }
     }
 
     pub fn is_at(&self, location: &Location) -> bool {

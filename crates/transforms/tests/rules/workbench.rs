@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use crate::UNIVERSE;
 use crate::meaning::{self, Possible, refines};
-use crate::sites::Site;
+use crate::sites::{Group, Site};
 use crate::term::{INPUTS, PROMISED, Term, digit, operator};
 
 /// How many inputs are tried on a term that is not being checked in full.
@@ -99,9 +99,14 @@ impl<'a> Workbench<'a> {
         let source = self.build(block, term);
         let (op, ty) = (*self.function.op(source), term.ty());
         self.trace.clear();
-        let mut rewriter = Rewriter::new(&mut self.function, &BLANK.0, source).traced(&mut self.trace);
-        let rewrite =
-            if self.site.is_late() { rewriter.recognise_idiom()? } else { rewriter.simplify(op, ty) };
+        let uses = std::cell::OnceCell::new();
+        let mut rewriter =
+            Rewriter::new(&mut self.function, &BLANK.0, source).counting(&uses).traced(&mut self.trace);
+        let rewrite = match self.site.group() {
+            Group::Simplifier => rewriter.simplify(op, ty),
+            Group::Idioms => rewriter.recognise_idiom()?,
+            Group::Lanes => rewriter.prepare_for_lanes()?,
+        };
         self.trace.iter().find(|location| self.site.is_at(location))?;
         Some(match rewrite {
             Rewrite::Value(target) => (source, target),

@@ -9,7 +9,7 @@
 
 mod edge;
 
-use midge_analysis::{BlockOrder, is_failure, is_non_null};
+use midge_analysis::{BlockOrder, is_failure, is_free, is_non_null};
 use midge_ir::{Block, CallKind, CastOp, EntitySet, Function, Int, Kinds, Module, Op, Value};
 
 use self::edge::Edge;
@@ -107,11 +107,12 @@ fn decider(function: &Function, block: Block) -> Option<Value> {
 /// Whether `block` is a join that ends in a test, and is cheap to copy.
 fn is_short_test(function: &Function, module: &Module, block: Block) -> bool {
     let cost = |inst| match *function.op(inst) {
-        Op::Phi { .. } | Op::Lifetime { .. } | Op::Assume { .. } | Op::ExtractValue { .. } => Some(0),
-        Op::Branch { .. } | Op::Switch { .. } => Some(0),
-        Op::Cast { op: CastOp::Trunc | CastOp::ZExt | CastOp::PtrToInt | CastOp::IntToPtr, .. } => Some(0),
-        Op::Load { .. } | Op::Store { .. } => Some(1),
+        Op::Alloca { .. } => None,
+        // The copy has no test, and what the test extends is mostly a constant there.
+        Op::Branch { .. } | Op::Switch { .. } | Op::Cast { op: CastOp::ZExt, .. } => Some(0),
+        Op::Address { .. } | Op::Load { .. } | Op::Store { .. } => Some(1),
         Op::Copy { .. } => Some(2),
+        ref op if is_free(op) => Some(0),
         ref op => op.is_pure().then_some(1),
     };
     let budget = || if Goal::of(module, function) == Goal::Speed { COPY_BUDGET } else { SMALL_COPY_BUDGET };

@@ -5,8 +5,8 @@
 //!
 //! Time: O(instructions), since only the first few of an arm are compared. Preserves the control-flow graph.
 
-use midge_analysis::{Object, Place, argument_has, intrinsic_name, is_speculatable};
-use midge_ir::{Attribute, Block, Function, Module, Op, SecondaryMap, Type, Value};
+use midge_analysis::{Object, Place, UseCounts, argument_has, intrinsic_name, is_speculatable};
+use midge_ir::{Attribute, Block, Function, Module, Op, Type, Value};
 use smallvec::SmallVec;
 
 use super::{may_be_shared, operands, shape, unify};
@@ -110,7 +110,7 @@ fn hoist(function: &mut Function, module: &Module, block: Block) {
 struct Sinker<'a> {
     module: &'a Module,
     /// For each instruction, at least its number of uses. They are counted when first wanted.
-    uses: Option<SecondaryMap<Value, u32>>,
+    uses: Option<UseCounts>,
 }
 
 impl Sinker<'_> {
@@ -130,7 +130,7 @@ impl Sinker<'_> {
         };
         let result = function.phis(join).find(gathers);
         if function.ty(kept) != Type::VOID {
-            let uses = self.uses.get_or_insert_with(|| count_uses(function));
+            let uses = self.uses.get_or_insert_with(|| UseCounts::new(function));
             require(insts.iter().all(|&inst| uses[inst] == u32::from(result.is_some())))?;
             uses[kept] = result.map_or(0, |phi| uses[phi]);
         }
@@ -193,12 +193,4 @@ fn are_fields_of_one(function: &Function, a: Value, b: Value) -> bool {
 fn is_swift_error(function: &Function, module: &Module, inst: Value, position: usize) -> bool {
     let has = |index| argument_has(module, function, inst, index, Attribute::SwiftError);
     position.checked_sub(1).is_some_and(has)
-}
-
-fn count_uses(function: &Function) -> SecondaryMap<Value, u32> {
-    let mut uses = function.value_table::<u32>();
-    for inst in function.values().filter(|&value| function.block_of(value).is_some()) {
-        function.for_each_operand(inst, |operand| uses[function.resolve(operand)] += 1);
-    }
-    uses
 }

@@ -58,7 +58,7 @@ impl CounterTest {
 
     /// The outcome when the counter is short of the bound (`Less`), at it, or past it (`Greater`).
     pub fn outcome(&self, progress: Ordering) -> bool {
-        self.predicate.accepts(if self.step.constant() < 0 { progress.reverse() } else { progress })
+        self.predicate.accepts(if self.step.constant < 0 { progress.reverse() } else { progress })
     }
 }
 

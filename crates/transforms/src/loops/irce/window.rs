@@ -66,9 +66,9 @@ impl Test<'_> {
         let is_alike = [self.predicate, other.predicate] == [Predicate::Ult; 2]
             && (self.ty, self.step, self.bound) == (other.ty, other.step, other.bound)
             && self.ty.int_width() >= Some(8);
-        let lead = other.start.clone().minus(&self.start)?.as_constant().filter(|_| is_alike)?;
+        let lead = other.start.minus(&self.start)?.as_constant().filter(|_| is_alike)?;
         let spread = Some(self.spread.max(lead) - lead.min(0)).filter(|&spread| spread <= WIDEST_SPREAD)?;
-        (self.start, self.spread) = (self.start.clone().offset(lead.min(0))?, spread);
+        (self.start, self.spread) = (self.start.offset(lead.min(0)), spread);
         Some(())
     }
 }
@@ -77,7 +77,7 @@ impl Test<'_> {
 fn tests(assumptions: &[Assumption]) -> Vec<Test<'_>> {
     let mut tests = Vec::<Test>::new();
     for assumption @ Assumption { counter_test, .. } in assumptions {
-        let (predicate, start) = (assumption.predicate(), counter_test.start.clone());
+        let (predicate, start) = (assumption.predicate(), counter_test.start);
         let test = Test {
             predicate,
             ty: counter_test.ty,

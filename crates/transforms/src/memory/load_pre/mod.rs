@@ -10,15 +10,13 @@
 //! Time: O(instructions), since each search has a budget. Splits edges, and leaves the rest of the graph alone.
 
 mod contents;
-mod index;
 
-use midge_analysis::{BlockOrder, Extent, Index, Object, Place, is_in_slot};
+use midge_analysis::{BlockOrder, Extent, Finding, Index, MemoryIndex, Object, Place, is_in_slot};
 use midge_ir::{Block, CallKind, Constant, Flags, Function, Kinds, Op, Overlap, SecondaryMap, Type, Value};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use self::contents::{Contents, drop_promises, step};
-use self::index::{Finding, MemoryIndex};
 use crate::rules::Rewriter;
 use crate::tuning::load_pre::FEW_CASES;
 use crate::{Changed, Context, edit, require, ssa_builder};

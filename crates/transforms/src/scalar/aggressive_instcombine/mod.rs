@@ -1,7 +1,7 @@
 //! Idiom recognition: finds the expressions that spell out what one intrinsic or one load does.
 //!
-//! The [late rules](Rewriter::recognise_idiom) find minima, maxima, absolute values, saturating arithmetic and tests of
-//! a range. This pass also traces larger expressions: rotations, funnel shifts, byte swaps, and numbers that are loaded
+//! The [late rules](Rewriter::recognise_idiom) find minima, maxima, absolute values, saturating arithmetic, tests of a
+//! range and common factors. This pass also traces larger expressions: rotations, funnel shifts, byte swaps, and numbers that are loaded
 //! a byte at a time.
 //!
 //! Time: O(instructions), since each match is bounded. Preserves the control-flow graph, and leaves dead code.
@@ -9,6 +9,8 @@
 mod bytes;
 
 mod shifts;
+
+use std::cell::OnceCell;
 
 use midge_ir::BinaryOp::{Add, Or, Xor};
 use midge_ir::{CastOp, Function, Module, Op, Value};
@@ -18,13 +20,16 @@ use crate::{Changed, Context, edit};
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
-    let mut changed = Changed::No;
+    let (mut changed, uses) = (Changed::No, OnceCell::new());
     for block in function.block_ids() {
         // The largest expression comes last, and is tried before its parts.
         let mut next = function.last_inst(block);
         while let Some(inst) = next {
             next = function.previous_inst(inst);
-            match recognise(function, context.module, inst) {
+            let traced = trace(function, context.module, inst);
+            match traced
+                .or_else(|| Rewriter::new(function, context.module, inst).counting(&uses).recognise_idiom())
+            {
                 Some(Rewrite::Value(value)) => function.replace(inst, value),
                 Some(Rewrite::Op(op)) => edit::change_op(function, inst, op),
                 None => continue,
@@ -36,9 +41,9 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     changed
 }
 
-/// What `inst` is better written as.
+/// What the large expression that ends in `inst` is better written as.
 #[inline]
-fn recognise(function: &mut Function, module: &Module, inst: Value) -> Option<Rewrite> {
+fn trace(function: &mut Function, module: &Module, inst: Value) -> Option<Rewrite> {
     match (*function.op(inst), function.ty(inst).int_width()?) {
         (Op::Binary { op: op @ (Or | Add | Xor), lhs, rhs, .. }, 2..) => {
             bytes::assembled(function, module, inst, [lhs, rhs])
@@ -50,6 +55,6 @@ fn recognise(function: &mut Function, module: &Module, inst: Value) -> Option<Re
             bytes::assembled(function, module, inst, [lhs, rhs])
                 .or_else(|| shifts::narrow_rotation(function, inst, lhs, rhs).map(Rewrite::Op))
         }
-        _ => Rewriter::new(function, module, inst).recognise_idiom(),
+        _ => None,
     }
 }

@@ -4,8 +4,8 @@
 //! `self.is(value)` or `self.becomes(op)`, which can record the line that they were called from; the tests use
 //! that to check each rule exhaustively, and to see that none is missed.
 //!
-//! There are no use counts, so a rule must not make more instructions than it is sure to replace, and since an
-//! operand may be `undef`, it must not use one more often than before. Constants go on the right, subtracting
+//! A rule must not make more instructions than it is sure to replace. A late rule may ask for use counts to be sure of more.
+//! Since an operand may be `undef`, a rule must not use one more often than before. Constants go on the right, subtracting
 //! one becomes adding, and comparisons with one are strict.
 
 mod address;
@@ -14,17 +14,20 @@ mod arithmetic;
 mod bitwise;
 mod cast;
 mod compare;
+mod factor_idioms;
 mod float;
 mod intrinsic;
+mod lanes;
 mod range_idioms;
 mod relations;
 mod select;
 mod select_idioms;
 mod vector;
 
+use std::cell::OnceCell;
 use std::panic::Location;
 
-use midge_analysis::Connective;
+use midge_analysis::{Connective, UseCounts};
 use midge_ir::{
     BinaryOp, CastOp, Constant, ConstantKind, Flags, Function, Int, Module, Op, Predicate, Type, Value, eval,
 };
@@ -62,6 +65,7 @@ pub struct Rewriter<'a> {
     /// The type of the operation being rewritten.
     ty: Type,
     depth: u32,
+    uses: Option<&'a OnceCell<UseCounts>>,
     trace: Option<&'a mut Vec<&'static Location<'static>>>,
 }
 
@@ -69,7 +73,12 @@ impl<'a> Rewriter<'a> {
     /// A rewriter that puts the instructions that it needs before `anchor`.
     #[inline]
     pub fn new(function: &'a mut Function, module: &'a Module, anchor: Value) -> Self {
-        Self { function, module, anchor, ty: Type::VOID, depth: 0, trace: None }
+        Self { function, module, anchor, ty: Type::VOID, depth: 0, uses: None, trace: None }
+    }
+
+    /// Lets the rules count uses, in `uses`, when the first of them needs to. Counts that edits have made stale cost only speed.
+    pub fn counting(self, uses: &'a OnceCell<UseCounts>) -> Self {
+        Self { uses: Some(uses), ..self }
     }
 
     /// Makes the rewriter note in `trace` where each rule that applies is written.
@@ -100,6 +109,7 @@ impl<'a> Rewriter<'a> {
             (_, 1) if let Some((connective, parts)) = Connective::of(self.function, self.anchor) => {
                 self.range_idiom(connective, parts)
             }
+            (Op::Binary { op, lhs, rhs, .. }, _) => self.factor(op, [lhs, rhs]),
             (Op::Select { condition, if_true, if_false, .. }, _) => {
                 self.select_idiom(condition, if_true, if_false)
             }
@@ -115,8 +125,18 @@ impl<'a> Rewriter<'a> {
         (self.ty, self.depth) = (outer, self.depth - 1);
         match rewrite {
             Rewrite::Value(value) => value,
-            Rewrite::Op(op) => self.function.insert_op(self.anchor, op, ty),
+            Rewrite::Op(op) => self.insert(op, ty),
         }
+    }
+
+    /// Makes an instruction for `op` just as it is.
+    fn insert(&mut self, op: Op, ty: Type) -> Value {
+        self.function.insert_op(self.anchor, op, ty)
+    }
+
+    /// Whether `value` is known to go when the operation that is being rewritten no longer uses it.
+    fn has_one_use(&self, value: Value) -> bool {
+        self.uses.is_some_and(|uses| uses.get_or_init(|| UseCounts::new(self.function))[value] == 1)
     }
 
     fn step(&mut self, op: Op) -> Outcome {

@@ -29,7 +29,7 @@ impl Rewriter<'_> {
         let run = if holds { union } else { union.complement(total) };
         let [shift, count] =
             [total - run.first, run.count].map(|number| self.function.int(ty, number as i64));
-        let distance = self.function.insert_op(self.anchor, Op::binary(BinaryOp::Add, value, shift), ty);
+        let distance = self.insert(Op::binary(BinaryOp::Add, value, shift), ty);
         // And, Or or Select, of one Compare and another Compare.
         self.becomes(Op::compare(Predicate::Ult, distance, count))
     }

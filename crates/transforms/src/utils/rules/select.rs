@@ -64,21 +64,22 @@ impl Rewriter<'_> {
         }
     }
 
-    fn select_by_comparison(&mut self, condition: Value, if_true: Value, if_false: Value) -> Outcome {
+    pub(super) fn select_by_comparison(
+        &mut self,
+        condition: Value,
+        if_true: Value,
+        if_false: Value,
+    ) -> Outcome {
         let Op::Compare { predicate, lhs, rhs, .. } = self.op(condition) else { return None };
         let predicate = match (lhs, rhs) {
             _ if (lhs, rhs) == (if_true, if_false) => predicate,
             _ if (rhs, lhs) == (if_true, if_false) => predicate.swapped(),
             _ => return None,
         };
-        let intrinsic = match predicate {
-            Predicate::Eq => return self.is(if_false),
-            Predicate::Ne => return self.is(if_true),
-            Predicate::Ult | Predicate::Ule => Intrinsic::UMin,
-            Predicate::Ugt | Predicate::Uge => Intrinsic::UMax,
-            Predicate::Slt | Predicate::Sle => Intrinsic::SMin,
-            Predicate::Sgt | Predicate::Sge => Intrinsic::SMax,
-        };
-        self.becomes(Op::intrinsic(intrinsic, &[if_true, if_false]))
+        match predicate {
+            Predicate::Eq => self.is(if_false),
+            Predicate::Ne => self.is(if_true),
+            order => self.becomes(Op::intrinsic(Intrinsic::choosing(order)?, &[if_true, if_false])),
+        }
     }
 }

@@ -48,14 +48,7 @@ impl Kind {
 
     /// The lesser or the greater of two integers: the one of which `predicate` holds.
     pub fn extreme(predicate: Predicate) -> Option<Self> {
-        let intrinsic = match predicate {
-            Predicate::Slt | Predicate::Sle => Intrinsic::SMin,
-            Predicate::Sgt | Predicate::Sge => Intrinsic::SMax,
-            Predicate::Ult | Predicate::Ule => Intrinsic::UMin,
-            Predicate::Ugt | Predicate::Uge => Intrinsic::UMax,
-            Predicate::Eq | Predicate::Ne => return None,
-        };
-        Some(Self::Intrinsic(intrinsic, Flags::empty()))
+        Some(Self::Intrinsic(Intrinsic::choosing(predicate)?, Flags::empty()))
     }
 
     /// The reverse of [`Self::extreme`].

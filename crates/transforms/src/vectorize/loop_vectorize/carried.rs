@@ -202,7 +202,7 @@ fn split_choice(graph: &mut Graph, condition: NodeId, arms: [Part; 2], ty: Type)
         Part::Combined(same, term) if same == combine => Some(term),
         _ => None,
     });
-    Some(Part::Combined(combine, graph.select(condition, if_true?, if_false?)))
+    Some(Part::Combined(combine, graph.push(Kind::Select, ty, &[condition, if_true?, if_false?])))
 }
 
 #[derive(Clone, Copy)]

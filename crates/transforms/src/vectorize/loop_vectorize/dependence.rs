@@ -122,8 +122,8 @@ impl Dependences {
         let (function, [ahead, behind]) =
             (objects.function, [store, other].map(|place| &streams.addresses[place.stream]));
         let distance = ahead.lead_over(function, behind).ok_or(Refusal::TooManyTests)?.wrapped(function, 64);
-        let constant = distance.constant();
-        let distance = distance.offset(-constant).ok_or(Refusal::TooManyTests)?;
+        let constant = distance.constant;
+        let distance = distance.offset(-constant);
         let limit = |at_first, drift| Limit { at_first: at_first - lead - constant, drift };
         let (stride, skipped) = (other.stride, i64::from(soonest) * other.stride);
         let (low, high, span) = match stride {

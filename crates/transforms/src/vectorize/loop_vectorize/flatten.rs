@@ -4,10 +4,11 @@
 //! and writing some places. It may read only those that every path touches, and write only those that every path does.
 
 use midge_analysis::{Induction, is_speculatable};
-use midge_ir::{Block, Function, Op, Successor, Type, Value};
+use midge_ir::{Block, Function, Module, Op, Successor, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::choices::Choices;
 use super::graph::{Graph, Kind, NodeId, PhiId};
 use super::streams::Streams;
 use crate::loops::Shape;
@@ -43,13 +44,19 @@ struct Flattener<'a> {
     function: &'a Function,
     shape: &'a Shape,
     graph: Graph,
+    choices: Choices<'a>,
     nodes: FxHashMap<Value, NodeId>,
     /// The state after each block so far, in the shape's order.
     states: Vec<State>,
 }
 
 /// Flattens a loop that has only plain loads and stores for effects, and no switch.
-pub(super) fn flatten(function: &Function, shape: &Shape, induction: &Induction) -> Planned<Body> {
+pub(super) fn flatten(
+    module: &Module,
+    function: &Function,
+    shape: &Shape,
+    induction: &Induction,
+) -> Planned<Body> {
     let (mut streams, mut places) = (Streams::default(), Vec::new());
     for inst in shape.insts(function) {
         if matches!(function.op(inst), Op::Load { .. } | Op::Store { .. }) {
@@ -57,7 +64,8 @@ pub(super) fn flatten(function: &Function, shape: &Shape, induction: &Induction)
         }
     }
     let (graph, nodes, states) = Default::default();
-    let mut flattener = Flattener { function, shape, graph, nodes, states };
+    let mut flattener =
+        Flattener { function, shape, graph, choices: Choices::new(module, function), nodes, states };
     let mut places = places.into_iter();
     for &block in &shape.blocks {
         let mut state = if block == shape.header { flattener.start(&streams) } else { flattener.join(block) };
@@ -124,8 +132,8 @@ impl Flattener<'_> {
             let ways: SmallVec<[NodeId; 2]> = function.outgoing(block).iter().filter_map(along).collect();
             leads_to[at] = match (&*ways, *function.op(function.terminator(block))) {
                 (&[if_true, if_false], Op::Branch { condition }) => {
-                    let condition = self.node(condition);
-                    Some(self.graph.select(condition, if_true, if_false))
+                    let (operands, ty) = ([self.node(condition), if_true, if_false], self.graph[if_true].ty);
+                    Some(self.choices.apply(&mut self.graph, Kind::Select, ty, &operands))
                 }
                 _ => ways.first().copied(),
             };
@@ -174,7 +182,7 @@ impl Flattener<'_> {
             (_, Some((kind, operands))) if is_speculatable(self.function, inst) => {
                 let operands: SmallVec<[_; 3]> =
                     operands.into_iter().map(|operand| self.node(operand)).collect();
-                self.graph.apply(kind, ty, &operands)
+                self.choices.apply(&mut self.graph, kind, ty, &operands)
             }
             _ => self.graph.push(Kind::Opaque(Refusal::Operation), ty, &[]),
         };

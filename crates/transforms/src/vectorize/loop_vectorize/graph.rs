@@ -10,7 +10,7 @@ pub(super) use crate::vectorize::common::operation::{Kind, PhiId, bits, is_lane_
 use crate::vectorize::common::refusal::Refusal;
 
 /// The position of a node in its [`Graph`].
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub(super) struct NodeId(pub usize);
 
 /// One value of an iteration.

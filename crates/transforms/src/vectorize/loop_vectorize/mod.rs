@@ -8,7 +8,7 @@
 //! | Step | Module |
 //! | --- | --- |
 //! | Sort the accesses into streams through memory | `streams` |
-//! | Turn the body into a graph without branches | `flatten`, `graph`, `patterns` |
+//! | Turn the body into a graph without branches | `flatten`, `graph`, `choices` |
 //! | Find what each iteration hands to the next | `carried` |
 //! | Give each operation the narrowest lanes that will do | `narrow` |
 //! | Find how many iterations may run at once, or test that at run time | `dependence` |
@@ -20,6 +20,7 @@
 //! Time: linear in the loops, since one that is larger than a fixed size is left alone.
 
 mod carried;
+mod choices;
 mod cost;
 mod dependence;
 mod flatten;
@@ -27,7 +28,6 @@ mod graph;
 mod lanes;
 mod narrow;
 
-mod patterns;
 mod plan;
 
 mod skeleton;

@@ -78,7 +78,7 @@ impl<'a> Planner<'a> {
         let counts: Option<Vec<_>> =
             shape.exits.iter().map(|exit| induction.trip_count(function, exit.from)).collect();
         let counts = counts.filter(|counts| !counts.is_empty()).ok_or(Refusal::UncountedExit)?;
-        let mut body = flatten(function, shape, &induction)?;
+        let mut body = flatten(module, function, shape, &induction)?;
         let target = self.target.get_or_init(|| Target::of(module, function)).ok_or(Refusal::NoVectors)?;
         let work = carried::resolve(function, shape, &induction, target, &mut body)?;
         let streams = body.streams;

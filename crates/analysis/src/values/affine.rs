@@ -1,37 +1,41 @@
-//! Short linear sums over unbounded integers.
+//! Affine forms: short linear sums over unbounded integers, in which the prover and the induction analysis both reason.
 
-/// An integer that is known only through its bounds and the inequalities that mention it.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug, Default)]
-pub struct Unknown(pub(super) u32);
+const MOST_TERMS: usize = 5;
 
-impl Unknown {
-    /// How many unknowns were made before this one.
-    #[inline]
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-/// A constant plus multiples of at most [`Sum::MOST_TERMS`] unknowns. Arithmetic that would need more gives `None`.
+/// A constant plus multiples of at most [`Affine::MOST_TERMS`] unknowns. Arithmetic that would need more gives `None`.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
-pub struct Sum {
+pub struct Affine<U> {
     /// The constant.
     pub constant: i128,
     /// In the order of their unknowns. The coefficients past `length` are zero, and no others are.
-    terms: [(Unknown, i32); Self::MOST_TERMS],
+    terms: [(U, i32); MOST_TERMS],
     length: u8,
 }
 
-impl Sum {
+impl<U: Copy + Ord + Default> Affine<U> {
     /// The most unknowns in one sum.
-    pub const MOST_TERMS: usize = 5;
+    pub const MOST_TERMS: usize = MOST_TERMS;
     /// Constants stay below this, so that no sum of bounded terms can overflow.
     const LARGEST: i128 = 1 << 100;
 
     /// The unknowns, each with its coefficient.
     #[inline]
-    pub fn terms(&self) -> &[(Unknown, i32)] {
+    pub fn terms(&self) -> &[(U, i32)] {
         &self.terms[..self.length.into()]
+    }
+
+    /// The sum that is just `unknown`.
+    #[inline]
+    pub fn of(unknown: U) -> Self {
+        let mut sum = Self { length: 1, ..Self::default() };
+        sum.terms[0] = (unknown, 1);
+        sum
+    }
+
+    /// The number that this is, if it has no terms.
+    #[inline]
+    pub fn as_constant(&self) -> Option<i128> {
+        (self.length == 0).then_some(self.constant)
     }
 
     /// This sum plus `amount`.
@@ -58,7 +62,24 @@ impl Sum {
     /// This sum times `factor`.
     #[inline]
     pub fn times(&self, factor: i128) -> Option<Self> {
-        self.combine(factor.try_into().ok()?, &Self::default(), 0)
+        match self.as_constant() {
+            Some(constant) => Self::from(constant.checked_mul(factor)?).unless_too_large(),
+            None => self.combine(factor.try_into().ok()?, &Self::default(), 0),
+        }
+    }
+
+    /// This sum plus `factor` times `other`.
+    #[inline]
+    pub fn plus_times(&self, factor: i128, other: &Self) -> Option<Self> {
+        self.plus(&other.times(factor)?)
+    }
+
+    /// The product of the two, if one of them is a constant.
+    pub fn product(&self, other: &Self) -> Option<Self> {
+        match other.as_constant() {
+            Some(factor) => self.times(factor),
+            None => other.times(self.as_constant()?),
+        }
     }
 
     /// `a` times this sum plus `b` times `other`.
@@ -98,13 +119,13 @@ impl Sum {
 
     /// The coefficient of `unknown`.
     #[inline]
-    pub(super) fn coefficient(&self, unknown: Unknown) -> i32 {
+    pub(crate) fn coefficient(&self, unknown: U) -> i32 {
         self.terms().iter().find(|term| term.0 == unknown).map_or(0, |term| term.1)
     }
 
     /// This sum with `value` in the place of the unknown of term number `at`.
     #[inline]
-    pub(super) fn substitute(mut self, at: usize, value: i128) -> Self {
+    pub(crate) fn substitute(mut self, at: usize, value: i128) -> Self {
         self.constant += value * i128::from(self.terms[at].1);
         self.terms.copy_within(at + 1.., at);
         self.terms[Self::MOST_TERMS - 1] = Default::default();
@@ -114,7 +135,7 @@ impl Sum {
 
     /// The sum with the smallest coefficients that is at least zero exactly when this one is.
     #[inline]
-    pub(super) fn reduced(mut self) -> Self {
+    pub(crate) fn reduced(mut self) -> Self {
         if self.terms[0].1.abs() == 1 {
             return self;
         }
@@ -138,25 +159,16 @@ fn product(constant: i128, factor: i32) -> Option<i128> {
 }
 
 #[inline]
-pub(super) fn common_divisor(mut a: i32, mut b: i32) -> i32 {
+pub(crate) fn common_divisor(mut a: i32, mut b: i32) -> i32 {
     while b > 1 {
         (a, b) = (b, a % b);
     }
     if b == 1 { 1 } else { a }
 }
 
-impl From<i128> for Sum {
+impl<U: Copy + Ord + Default> From<i128> for Affine<U> {
     #[inline]
     fn from(constant: i128) -> Self {
         Self { constant, ..Self::default() }
-    }
-}
-
-impl From<Unknown> for Sum {
-    #[inline]
-    fn from(unknown: Unknown) -> Self {
-        let mut sum = Self { length: 1, ..Self::default() };
-        sum.terms[0] = (unknown, 1);
-        sum
     }
 }

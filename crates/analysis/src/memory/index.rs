@@ -1,8 +1,10 @@
 //! The memory operations of each block, and the search back through them for what a place holds.
+//!
+//! Time: O(instructions) to make, and each search has a budget.
 
 use std::ops::Range;
 
-use midge_analysis::{Aliases, CallEffects, Extent, Object, may_write};
+use crate::{Aliases, CallEffects, Extent, Object, may_write};
 use midge_ir::{Attribute, Block, Function, Module, Op, SecondaryMap, Value};
 
 /// An instruction that reads or writes memory, or is a call.
@@ -14,8 +16,9 @@ struct Entry {
 
 /// What a search finds in one range of a block.
 #[derive(Clone, Copy)]
-pub(super) enum Finding {
+pub enum Finding {
     /// The instruction at this position in the index shows the bytes, from this offset in what it accesses.
+    #[allow(missing_docs, reason = "the variant's comment explains its fields")]
     Witness { position: u32, offset: u32 },
     /// Something may change the bytes in an unknown way, or the search has run out of steps.
     Clobbered,
@@ -24,8 +27,10 @@ pub(super) enum Finding {
 }
 
 /// The memory operations of a function, block after block.
-pub(super) struct MemoryIndex<'a> {
+pub struct MemoryIndex<'a> {
+    /// The module that the function is in.
     pub module: &'a Module,
+    /// The alias analysis that the searches use.
     pub aliases: Aliases<'a>,
     entries: Vec<Entry>,
     ranges: SecondaryMap<Block, Range<u32>>,
@@ -34,6 +39,7 @@ pub(super) struct MemoryIndex<'a> {
 }
 
 impl<'a> MemoryIndex<'a> {
+    /// Lists the operations in `blocks`. It stays right while loads are replaced, but knows of no new operation.
     pub fn new(module: &'a Module, function: &Function, blocks: &[Block]) -> Self {
         let (mut entries, mut ranges) =
             (Vec::with_capacity(function.value_bound() / 3), function.block_table());
@@ -50,10 +56,13 @@ impl<'a> MemoryIndex<'a> {
     }
 
     /// The positions of the operations in `block`.
+    #[inline]
     pub fn range(&self, block: Block) -> Range<u32> {
         self.ranges[block].clone()
     }
 
+    /// The operation at `position`.
+    #[inline]
     pub fn inst(&self, position: u32) -> Value {
         self.entries[position as usize].inst
     }

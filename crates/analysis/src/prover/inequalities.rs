@@ -6,19 +6,39 @@
 //!
 //! Assuming and leaving take constant time for each edge, and a search has a budget in steps.
 
-mod sum;
-
 use std::hash::BuildHasher;
 
+use crate::values::affine::{Affine, common_divisor};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
-pub use sum::{Sum, Unknown};
 
 /// How many of an unknown's edges a search follows, the newest first.
 const MOST_EDGES: usize = 12;
 /// How many goals one search may expand: differences of two unknowns, which only follow a chain, and others.
 const MOST_DIFFERENCES: u32 = 2048;
 const MOST_OTHERS: u32 = 32;
+
+/// An integer that is known only through its bounds and the inequalities that mention it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug, Default)]
+pub struct Unknown(u32);
+
+impl Unknown {
+    /// How many unknowns were made before this one.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A constant plus multiples of unknowns.
+pub type Sum = Affine<Unknown>;
+
+impl From<Unknown> for Sum {
+    #[inline]
+    fn from(unknown: Unknown) -> Self {
+        Self::of(unknown)
+    }
+}
 
 /// A set of inequalities, each with a `Reason`.
 ///
@@ -238,7 +258,7 @@ impl<Reason: Copy> Inequalities<Reason> {
         for edge in edges {
             let known = &self.edges[edge as usize].0;
             let (needed, given) = (coefficient.abs(), known.coefficient(unknown).abs());
-            let divisor = sum::common_divisor(needed, given);
+            let divisor = common_divisor(needed, given);
             // A multiple of the goal that is above minus the multiplier is at least zero.
             if let Some(rest) = sum.combine(given / divisor, known, -needed / divisor) {
                 self.offer(rest.offset(i128::from(given / divisor) - 1), Some((at, Some(edge))));
