@@ -1,11 +1,11 @@
-//! What the prover knows on its way through a function, for tools to show.
+//! A record of the ranges and inequalities that the prover derives in a function, which `--report` shows.
 
 use midge_ir::{Block, Facts, Signedness, Type, Value};
 use rustc_hash::FxHashSet;
 
 use super::Solver;
 
-/// How many of the graph's newest edges are looked at, at the end of each block.
+/// How many of the inequality graph's newest edges are recorded at the end of each block.
 const NEWEST_EDGES: usize = 64;
 
 /// What the prover finds of one function.
@@ -28,7 +28,8 @@ pub struct Inequality {
 }
 
 impl Solver<'_> {
-    /// Adds to `findings` what is known now that `inst` has been examined to have `outcome`.
+    /// Records the facts of `inst`, and at a terminator the inequalities that hold there. `outcome` is the value of `inst`
+    /// if it is a comparison that has been decided.
     pub(super) fn note_findings(&self, inst: Value, outcome: Option<bool>, findings: &mut Findings) {
         let decided = outcome.filter(|_| self.function.ty(inst) == Type::BOOL);
         let facts = decided.map(|holds| Facts::exactly(1, holds.into())).or_else(|| self.believed(inst));
@@ -46,7 +47,7 @@ impl Solver<'_> {
                     coefficient,
                 ))
             });
-            // One that speaks of an unknown of the prover's own invention would mean nothing to a reader.
+            // An inequality over an auxiliary unknown, which stands for no value of the IR, cannot be shown.
             let Some(terms) = terms.collect() else { continue };
             let inequality = Inequality { terms, constant: sum.constant };
             if findings.seen.insert(inequality.clone()) {

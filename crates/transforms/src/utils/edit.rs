@@ -60,6 +60,10 @@ pub fn change_op(function: &mut Function, inst: Value, op: Op) {
 pub fn keep_common_promises(function: &mut Function, module: &Module, twin: Value, inst: Value) {
     let op = *function.op(twin);
     function.set_op(twin, op.with_flags(op.flags() & function.op(inst).flags()));
+    // The facts of `twin` may have held only because it was poison, by flags that its operands have since lost.
+    if function.facts(twin) != function.facts(inst) {
+        function.set_facts(twin, None);
+    }
     let (metadata, own, other) =
         (&module.metadata, function.notes(twin).attachments, function.notes(inst).attachments);
     if own != other {

@@ -7,8 +7,8 @@ mod trace;
 mod writer;
 
 use midge_analysis::{Analyses, verify_function};
-use midge_ir::{Function, Int, Signedness};
-use midge_transforms::{Context, edit, prove};
+use midge_ir::{Facts, Function, Int, Signedness};
+use midge_transforms::{Context, edit, prove, simplify};
 use trace::Trace;
 use writer::Shape;
 
@@ -82,4 +82,35 @@ fn joins_are_refined() {
 #[test]
 fn loops_are_refined() {
     check_many(Shape::Loop);
+}
+
+/// `%a` is never negative only because its sum would be poison, and `%b` becomes the same phi once that flag is dropped.
+#[test]
+fn facts_do_not_pass_to_a_phi_that_wraps() {
+    let text = "define i4 @f(i4 %unused) {
+        entry:
+          br label %loop
+        loop:
+          %a = phi i4 [ 0, %entry ], [ %a.next, %latch ]
+          %b = phi i4 [ 0, %entry ], [ %b.next, %latch ]
+          %sign = and i4 %b, 8
+          %done = icmp ne i4 %sign, 0
+          br i1 %done, label %exit, label %latch
+        latch:
+          %a.next = add nsw i4 %a, 1
+          %b.next = add i4 %a, 1
+          br label %loop
+        exit:
+          ret i4 %b
+        }";
+    let mut module = midge_llvm::read(text.as_bytes()).unwrap();
+    let global = module.find_global(b"f").unwrap();
+    let before = module.bodies[global].take().unwrap();
+    let mut after = before.clone();
+    let a = after.values().find(|&value| after.op(value).is_phi()).unwrap();
+    after.set_facts(a, Facts::range(4, 0, 7).into());
+    (0..3).for_each(|_| _ = simplify::run(&mut after, &mut Context::new(&module)));
+    let output = midge_llvm::function_to_string(&module, &after);
+    assert!(output.matches("phi").count() == 1 && output.contains("ret "), "{output}");
+    assert_eq!(counterexample(&before, &after, 4), None);
 }

@@ -170,7 +170,7 @@ impl Search<'_> {
             let (explored, there) = (self.nodes.len(), translate(function, block, at, &extent)?);
             let from = function.incoming(block)[at].block;
             let is_found = self.explore(function, from, there, (block, &extent), ty).is_some();
-            // Handing a loaded element on to the next round saves little, and would keep the loop from being vectorised.
+            // Carrying a loaded element to the next iteration saves only a load from the cache, and in vectors costs a shuffle.
             let is_loaded = |node: &Node| matches!(node.contents, Some(Contents::Loaded(_)));
             if self.order.is_retreating(from, block)
                 && there.place != extent.place

@@ -1,8 +1,8 @@
-//! What each iteration hands to the next, and the part of the graph that is needed.
+//! Classification of the loop-carried values, and the acyclic graph that computes them and the stores in all lanes.
 //!
 //! A phi of the header is a counter; or a *reduction*, whose next value is itself combined with a term that does not
-//! depend on it; or just the previous iteration's value of something else. Conditions move into the term:
-//! `c ? sum + x : sum` is `sum + (c ? x : 0)`. Once that is done the graph has no cycles, or the loop is refused.
+//! depend on it; or a *first-order recurrence*, the previous iteration's value of something else. Conditions move
+//! into the term: `c ? sum + x : sum` is `sum + (c ? x : 0)`. If a cycle is still left in the graph, the loop is refused.
 
 use midge_analysis::{Induction, Recurrence};
 use midge_ir::{BinaryOp, Flags, Function, Int, Intrinsic, Predicate, Type, Value};
@@ -25,7 +25,7 @@ pub(super) enum Role {
     Reduction { combine: Kind, term: NodeId },
     /// The same, but rounding forbids another order: only the terms are computed in vectors.
     Ordered { combine: Kind, term: NodeId },
-    /// It becomes the value of a node.
+    /// It becomes the value of a node that does not depend on it: a first-order recurrence.
     Latest(NodeId),
 }
 
@@ -125,16 +125,17 @@ enum Part {
     /// It is the phi, combined with a term.
     Combined(Kind, NodeId),
     /// In some other way.
-    Tangled,
+    Other,
 }
 
+/// The role of the phi `own`, which is no counter and becomes `next` in the following iteration.
 fn role(graph: &mut Graph, target: Target, own: NodeId, next: NodeId) -> Option<Role> {
     let mut parts = Vec::new();
     for id in graph.ids().take(next.0 + 1) {
         let part = match graph[id].operands.iter().all(|operand| parts[operand.0] == Part::Free) {
             _ if id == own => Part::Own,
             true => Part::Free,
-            false => split(graph, target, &parts, id).unwrap_or(Part::Tangled),
+            false => split(graph, target, &parts, id).unwrap_or(Part::Other),
         };
         parts.push(part);
     }
@@ -142,7 +143,7 @@ fn role(graph: &mut Graph, target: Target, own: NodeId, next: NodeId) -> Option<
         Part::Free => Some(Role::Latest(next)),
         Part::Combined(combine, term) if may_regroup(combine) => Some(Role::Reduction { combine, term }),
         Part::Combined(combine, term) => Some(Role::Ordered { combine, term }),
-        Part::Own | Part::Tangled => None,
+        Part::Own | Part::Other => None,
     }
 }
 
@@ -195,6 +196,7 @@ fn split(graph: &mut Graph, target: Target, parts: &[Part], id: NodeId) -> Optio
     }
 }
 
+/// Moves a select between two forms of one reduction into its term.
 fn split_choice(graph: &mut Graph, condition: NodeId, arms: [Part; 2], ty: Type) -> Option<Part> {
     let ([Part::Combined(combine, _), _] | [_, Part::Combined(combine, _)]) = arms else { return None };
     let [if_true, if_false] = arms.map(|arm| match arm {
