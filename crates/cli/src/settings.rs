@@ -163,8 +163,7 @@ impl Settings {
         options: &backend::Options,
     ) -> Result<Optimised<Result<backend::Compiled, backend::Error>>, Failure> {
         self.optimise_and(input, observers, outputs, |module, outputs, mut remarks| {
-            let has_pieces = self.backend() != Backend::Cranelift;
-            let entry = has_pieces.then(|| self.cache.open(module, &self.backend())).flatten();
+            let entry = self.cache.open(module, &self.backend());
             let mut options = options.clone();
             (options.backend, options.level) = (self.backend(), self.level.0);
             options.choice = self

@@ -24,9 +24,9 @@ use crate::dwarf::CodeMap;
 use crate::error::{Error, Obstacles, Refusal};
 use crate::lower::call::Mention;
 use crate::lower::{self, Lowered};
-use crate::requests;
 use crate::target::{Emitted, Finished, Hole, Processor, Target};
 use crate::unit::Unit;
+use crate::{requests, reuse};
 
 /// What a function is aligned to, unless its size matters more than its speed.
 const FUNCTION_ALIGN: u64 = 16;
@@ -104,13 +104,17 @@ impl Compiler {
         let (module, isa) = (unit.module, self.isa_for(unit, body));
         let clif = scratch.clif.get_or_insert_with(ir::Function::new);
         clif.clear();
+        // Cranelift's `clear` leaves these, and they would become part of the next function's key in the cache.
+        clif.dfg.exception_tables.clear();
         let lowered =
             lower::function(unit, body, clif).map_err(|why| Error::refusing(module, body.global(), why))?;
         if cfg!(debug_assertions) {
             cranelift_codegen::verify_function(clif, isa).map_err(|why| internal(module, body, why))?;
         }
-        let order = order_of_layout(clif);
-        let code = isa.compile_function(clif, &order, &mut scratch.allocator, false, &mut Default::default());
+        let code = reuse::unless_cached(unit.cache, isa, clif, || {
+            let order = order_of_layout(clif);
+            isa.compile_function(clif, &order, &mut scratch.allocator, false, &mut Default::default())
+        });
         let code = code.map_err(|error| match error {
             CodegenError::ImplLimitExceeded | CodegenError::CodeTooLarge => {
                 Refusal("a function of this size".into()).of(module, body.global())

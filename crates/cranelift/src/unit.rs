@@ -7,6 +7,7 @@ use midge_ir::{Attribute, EntitySet, Global, Linkage, Module, Op, TlsModel, Visi
 use crate::chunk::{Symbol, is_bound_locally};
 use crate::data::Labels;
 use crate::error::Error;
+use crate::reuse::CodeCache;
 use crate::target::{self, Target, ThreadOffset};
 
 /// Where the code will be placed.
@@ -22,6 +23,8 @@ pub(crate) struct Unit<'a> {
     pub target: &'static dyn Target,
     pub labels: &'a Labels,
     pub destination: Destination,
+    /// Where the code of earlier runs is.
+    pub cache: Option<&'a dyn CodeCache>,
     /// Whether the places that an indirect branch may go to must be marked.
     pub marks_branch_targets: bool,
     /// Whether the module is part of a program, and not of a shared library.
@@ -41,6 +44,7 @@ impl<'a> Unit<'a> {
             target: target::of(module)?,
             labels,
             destination,
+            cache: None,
             marks_branch_targets: is_set("cf-protection-branch"),
             is_in_executable: is_set("PIE Level"),
             is_in_shared_library: is_set("PIC Level") && !is_set("PIE Level"),

@@ -16,6 +16,7 @@ use crate::chunk::{Chunk, Constants, Reference, Relocation, Routine, Symbol, is_
 use crate::compiler::Compiler;
 use crate::data::{Contents, Encoder, Labels};
 use crate::error::{Error, Obstacles, Refusal};
+use crate::reuse::CodeCache;
 use crate::target::{Processor, Reach};
 use crate::unit::{Destination, Unit};
 use crate::{dwarf, requests};
@@ -84,12 +85,23 @@ impl Compiled {
         options: impl Into<ObjectOptions>,
         is_wanted: impl Fn(Global) -> bool,
     ) -> Result<Self, Error> {
+        Self::with_cache(module, options, is_wanted, None)
+    }
+
+    /// The same, but a function whose code is in `cache` is not compiled again. That changes nothing in the result.
+    pub fn with_cache(
+        module: &Module,
+        options: impl Into<ObjectOptions>,
+        is_wanted: impl Fn(Global) -> bool,
+        cache: Option<&dyn CodeCache>,
+    ) -> Result<Self, Error> {
         let (options, is_wanted) = (options.into(), |global| is_wanted(global) && is_emitted(module, global));
         let bodies: Vec<&Function> = module.functions().filter(|body| is_wanted(body.global())).collect();
         let mut labels = Labels::default();
         bodies.iter().for_each(|body| labels.add(body));
-        let (unit, encoder) =
+        let (mut unit, encoder) =
             (Unit::new(module, &labels, Destination::ObjectFile)?, Encoder::new(module, &labels));
+        unit.cache = cache;
 
         let of_module = requests::of_module(module).into_iter().map(|why| (None, Error::Target(why.0)));
         let mut errors: Vec<_> = of_module.collect();

@@ -47,6 +47,24 @@ return:
 }
 ";
 
+/// What reports the arrays of bytes, which are too long to be taken apart by straight code.
+const REPORT_WORDS: &str = "
+define internal void @report.words(ptr %words, i64 %count) {
+entry:
+  br label %next
+next:
+  %index = phi i64 [ 0, %entry ], [ %following, %next ]
+  %address = getelementptr i64, ptr %words, i64 %index
+  %word = load i64, ptr %address, align 1
+  call void @report(i64 %word)
+  %following = add i64 %index, 1
+  %is_last = icmp eq i64 %following, %count
+  br i1 %is_last, label %done, label %next
+done:
+  ret void
+}
+";
+
 const PERSONALITY: &str = "declare i32 @__gxx_personality_v0(...)\n";
 
 /// The bytes behind each pointer that is passed.
@@ -83,7 +101,7 @@ pub fn check_with(
     compile: impl FnOnce(&Module) -> Result<Addresses, String>,
 ) -> Result<Coverage, String> {
     let personality = if text.contains("@__gxx_personality_v0(") { "" } else { PERSONALITY };
-    let mut module = crate::read(&format!("{text}{REPORT}{personality}{EXCEPTIONS}"));
+    let mut module = crate::read(&format!("{text}{REPORT}{REPORT_WORDS}{personality}{EXCEPTIONS}"));
     let [sink, catch] = ["report", "catch"].map(|name| module.find_global(name.as_bytes()).unwrap());
     let subjects: Vec<_> = module
         .functions()
@@ -91,8 +109,9 @@ pub fn check_with(
         .filter(|&it| !module.globals[it].linkage.is_local())
         .collect();
     define_declarations(&mut module, sink);
+    let helpers = Helpers::add(&mut module, sink);
     let steps: Vec<_> =
-        subjects.iter().map(|&subject| add_step(&mut module, subject, sink, rows, random)).collect();
+        subjects.iter().map(|&subject| add_step(&mut module, subject, helpers, rows, random)).collect();
     let code_of = compile(&module)?;
 
     let trial = close_off(&mut module, sink);
@@ -101,7 +120,8 @@ pub fn check_with(
         for row in 0..rows as i64 {
             let interpreted = Writer::new(&module, trial).catching(catch, step, row);
             // Only a run without undefined behaviour is safe to repeat natively.
-            if compare(&module, &interpreted, &interpreted)?.conclusive == 0 {
+            let silent = Writer::new(&module, trial).finish(None);
+            if compare(&module, &interpreted, &silent).is_ok_and(|runs| runs.conclusive == 0) {
                 coverage.inconclusive += 1;
                 continue;
             }
@@ -188,7 +208,38 @@ fn define_declarations(module: &mut Module, sink: Global) {
     }
 }
 
-fn add_step(module: &mut Module, subject: Global, sink: Global, rows: u64, random: &mut Rng) -> Global {
+/// The functions that every step calls.
+#[derive(Clone, Copy)]
+struct Helpers {
+    /// Takes one reported word.
+    sink: Global,
+    /// Gives each variable its first value.
+    reset: Global,
+    /// Reports each variable.
+    show: Global,
+}
+
+impl Helpers {
+    fn add(module: &mut Module, sink: Global) -> Self {
+        let [reset, show] = ["variables.reset", "variables.show"]
+            .map(|name| module.declare_function(name.as_bytes(), module.plain_signature(Type::VOID, &[])));
+        let [mut resetter, mut shower] = [reset, show].map(|global| Writer::new(module, global));
+        for (global, data) in module.globals.iter() {
+            if let GlobalKind::Variable { initializer: Some(first), constant: false, .. } = &data.kind {
+                resetter.assign(global, first);
+                let address = shower.body.constant(module.address_of(global));
+                shower.report_at(sink, address, first.ty);
+            }
+        }
+        [resetter, shower]
+            .map(|writer| writer.finish(None))
+            .into_iter()
+            .for_each(|body| _ = module.define(body));
+        Self { sink, reset, show }
+    }
+}
+
+fn add_step(module: &mut Module, subject: Global, helpers: Helpers, rows: u64, random: &mut Rng) -> Global {
     let types = &module.types;
     let params = module.function_type(module.globals[subject].signature().unwrap()).params.to_vec();
     let pointee = types.array(Type::I64, POINTEE_WORDS);
@@ -208,7 +259,7 @@ fn add_step(module: &mut Module, subject: Global, sink: Global, rows: u64, rando
         format!("{name}.step").as_bytes(),
         module.plain_signature(Type::VOID, &[Type::I64]),
     );
-    let body = Writer::new(module, step).step(subject, table, row, sink);
+    let body = Writer::new(module, step).step(subject, table, row, helpers);
     module.define(body);
     step
 }
@@ -294,17 +345,16 @@ impl<'a> Writer<'a> {
         self.finish(None)
     }
 
-    fn step(mut self, subject: Global, table: Global, row: Type, sink: Global) -> Function {
+    fn step(
+        mut self,
+        subject: Global,
+        table: Global,
+        row: Type,
+        Helpers { sink, reset, show }: Helpers,
+    ) -> Function {
         let (module, types, access) = (self.module, &self.module.types, Access::plain(Align::BYTE));
         let mut shown = Vec::new();
-        for (global, data) in module.globals.iter() {
-            if let GlobalKind::Variable { ty, initializer: Some(first), constant: false, .. } = &data.kind {
-                let [address, value] =
-                    [module.address_of(global), first.clone()].map(|it| self.body.constant(it));
-                self.add(Op::Store { address, value, access }, Type::VOID);
-                shown.push((address, *ty));
-            }
-        }
+        self.call(reset, &[]);
         let (base, index) = (self.body.constant(module.address_of(table)), self.body.params()[0].into());
         let (params, scale) = (
             &module.function_type(module.globals[subject].signature().unwrap()).params,
@@ -333,17 +383,38 @@ impl<'a> Writer<'a> {
                 overlap,
             };
             self.add(copy, Type::VOID);
-            shown.push((destination, types.array(Type::I64, 4)));
+            shown.push(destination);
             destination
         });
         let arguments: Vec<_> = arguments.collect();
         let result = self.call(subject, &arguments);
         self.report(sink, result);
-        for (address, ty) in shown {
-            let contents = self.add(Op::Load { address, access }, ty);
+        shown.into_iter().for_each(|address| self.report_at(sink, address, types.array(Type::I8, 32)));
+        self.call(show, &[]);
+        self.finish(None)
+    }
+
+    fn assign(&mut self, variable: Global, value: &Constant) {
+        let (address, align) = (self.body.constant(self.module.address_of(variable)), Align::BYTE);
+        let op = if value.kind == ConstantKind::Zero {
+            let length = self.body.int(Type::I64, self.module.types.size(value.ty).unwrap() as i64);
+            Op::Fill { destination: address, byte: self.body.zero(Type::I8), length, align }
+        } else {
+            Op::Store { address, value: self.body.constant(value.clone()), access: Access::plain(align) }
+        };
+        self.add(op, Type::VOID);
+    }
+
+    /// Reports the value of type `ty` at `address`.
+    fn report_at(&mut self, sink: Global, address: Value, ty: Type) {
+        let (types, size) = (&self.module.types, self.module.types.size(ty).unwrap());
+        if size > 0 && size.is_multiple_of(8) && ty == types.array(Type::I8, size) {
+            let count = self.body.int(Type::I64, size as i64 / 8);
+            self.call(self.module.find_global(b"report.words").unwrap(), &[address, count]);
+        } else {
+            let contents = self.add(Op::Load { address, access: Access::plain(Align::BYTE) }, ty);
             self.report(sink, contents);
         }
-        self.finish(None)
     }
 
     /// Reports all the numbers in `value`, 64 bits at a time. Addresses differ from run to run.

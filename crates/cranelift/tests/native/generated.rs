@@ -1,4 +1,4 @@
-//! The generator's modules, as they are and once optimised. `NATIVE_COUNT` sets the number of functions, and
+//! The generator's modules, every other one optimised. `NATIVE_COUNT` sets the number of functions, and
 //! `NATIVE_SEED` the first seed. With `NATIVE_MIXED=1`, each function's back end is drawn at random.
 
 use midge_driver::{Backend, Level, Optimizer, Options, Pipeline};
@@ -20,23 +20,21 @@ fn module(seed: u64) -> midge_generator::Generated {
 }
 
 fn check(seed: u64, llvm: Option<&Llvm>) -> Coverage {
-    let text = module(seed).text;
-    let mut optimised = read(&text);
-    let pipeline = Pipeline::for_backend(Level::O2, Backend::Cranelift);
-    Optimizer::new(Options { pipeline, ..Options::default() }).optimize(&mut optimised).unwrap();
-    let mut coverage = Coverage::default();
-    for text in [text, midge_llvm::to_string(&optimised)] {
-        let compile =
-            |module: &_| llvm.map_or_else(|| agree::in_memory(module), |it| mixed::compile(module, seed, it));
-        let checked = agree::check_with(&text, 4, &mut fastrand::Rng::with_seed(seed), compile);
-        coverage += checked.unwrap_or_else(|difference| panic!("seed {seed}: {difference}\n{text}"));
+    let mut text = module(seed).text;
+    if seed.is_multiple_of(2) {
+        let (mut optimised, pipeline) = (read(&text), Pipeline::for_backend(Level::O2, Backend::Cranelift));
+        Optimizer::new(Options { pipeline, ..Options::default() }).optimize(&mut optimised).unwrap();
+        text = midge_llvm::to_string(&optimised);
     }
-    coverage
+    let compile =
+        |module: &_| llvm.map_or_else(|| agree::in_memory(module), |it| mixed::compile(module, seed, it));
+    let checked = agree::check_with(&text, 4, &mut fastrand::Rng::with_seed(seed), compile);
+    checked.unwrap_or_else(|difference| panic!("seed {seed}: {difference}\n{text}"))
 }
 
 #[test]
 fn generated_functions_agree_with_the_interpreter() {
-    let (count, mut functions) = (setting("NATIVE_COUNT", 100), 0);
+    let (count, mut functions) = (setting("NATIVE_COUNT", 300), 0);
     let seeds = (setting("NATIVE_SEED", 1)..).take_while(|&seed| {
         let is_needed = functions < count;
         functions += module(seed).functions as u64;

@@ -9,6 +9,7 @@ mod jit;
 mod mixed;
 mod operations;
 mod refusals;
+mod reuse;
 
 use midge_ir::Module;
 

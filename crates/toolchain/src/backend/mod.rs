@@ -21,7 +21,7 @@ mod notices;
 mod pieces;
 mod structors;
 
-use midge_cranelift::{ObjectOptions, Processor};
+use midge_cranelift::{CodeCache, ObjectOptions, Processor};
 use midge_driver::{Backend, Cache, Level, Optimizer, Pipeline};
 use midge_ir::{Global, Module};
 use midge_transforms::remark::Remark;
@@ -57,7 +57,7 @@ pub struct Options<'a> {
     pub relocation: Relocation,
     /// Which functions LLVM gets under [`Backend::Mixed`], besides those that only it can compile.
     pub choice: Choice,
-    /// Where LLVM's code for each piece is kept between runs.
+    /// Where machine code is kept between runs: LLVM's for each piece, and Cranelift's for each function.
     pub cache: Option<&'a Cache>,
     /// Whether to say which back end each function went to under [`Backend::Mixed`], and why.
     pub makes_remarks: bool,
@@ -124,7 +124,7 @@ pub fn compile(module: &mut Module, options: &Options) -> Result<Compiled, Error
     if options.backend == Backend::Cranelift {
         return Ok(Compiled {
             warnings: notices::warn_of_calls(module, |_| true),
-            object: midge_cranelift::object_file(module, options.object)?,
+            object: with_cranelift(module, options, |_| true)?.object_file(module)?,
             ..Compiled::default()
         });
     }
@@ -141,6 +141,28 @@ pub fn compile(module: &mut Module, options: &Options) -> Result<Compiled, Error
         tracing::trace_span!("pass", name = "merge").in_scope(|| merge::merge(&objects, &locals))?;
     compiled.warnings.extend(objects.into_iter().flat_map(|object| object.warnings));
     Ok(compiled)
+}
+
+/// The driver's cache, as Cranelift's back end sees it.
+struct MachineCode<'a>(&'a Cache);
+
+impl CodeCache for MachineCode<'_> {
+    fn get(&self, input: &[u8]) -> Option<&[u8]> {
+        self.0.machine_code(input)
+    }
+
+    fn put(&self, input: &[u8], code: Vec<u8>) {
+        self.0.keep_machine_code(input, code);
+    }
+}
+
+fn with_cranelift(
+    module: &Module,
+    options: &Options,
+    is_wanted: impl Fn(Global) -> bool,
+) -> Result<midge_cranelift::Compiled, midge_cranelift::Error> {
+    let cache = options.cache.map(MachineCode);
+    midge_cranelift::Compiled::with_cache(module, options.object, is_wanted, cache.as_ref().map(|it| it as _))
 }
 
 fn compile_mixed(
@@ -160,7 +182,7 @@ fn compile_mixed(
     module.assembly.clear();
     let (objects, own) = rayon::join(
         || cutter.compile(module, assignment.for_llvm(), Role::Other),
-        || midge_cranelift::Compiled::new(module, options.object, is_for_cranelift),
+        || with_cranelift(module, options, is_for_cranelift),
     );
     let (mut objects, own) = (objects?, own?);
     let (mut refused, mut role) = (Vec::new(), Role::Other);
