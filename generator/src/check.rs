@@ -6,6 +6,8 @@ use midge_analysis::verify_module;
 use midge_driver::{Optimizer, Options, PASSES, Pass, Pipeline};
 use midge_interp::{Coverage, Limits, RefinementOptions, module_refines};
 use midge_ir::Module;
+use midge_transforms::profile::{self, Profile};
+use midge_transforms::remark::Remarks;
 
 use crate::{Choices, Features, Generated, generate};
 
@@ -35,7 +37,7 @@ pub struct Case {
     passes: Option<String>,
     /// The same module without its debug info, if it has any.
     plain: Option<Generated>,
-    /// Decides the inputs that the functions are run on.
+    /// Decides the inputs that the functions are run on, and whether and how the module has a profile.
     inputs: u64,
 }
 
@@ -95,7 +97,21 @@ impl Case {
         module_refines(&original, &optimised, &options).map_err(failure("the module is miscompiled"))
     }
 
-    fn optimise(&self, module: Module) -> Result<Module, Failure> {
+    /// Whether the module is given an invented profile first.
+    fn has_profile(&self) -> bool {
+        self.inputs.is_multiple_of(4)
+    }
+
+    fn optimise(&self, mut module: Module) -> Result<Module, Failure> {
+        if self.has_profile() {
+            let mut choices = Choices::from_seed(self.inputs);
+            let bytes = profile::invent(&module, || {
+                (choices.bits() as u64).unbounded_shr(choices.pick(&[0, 40, 50, 60, 64]))
+            });
+            Profile::read(&bytes)
+                .map_err(failure("the profile is not valid"))?
+                .apply(&mut module, &Remarks::default());
+        }
         let pipeline = self.passes.as_deref().map(Pipeline::parse).transpose();
         optimise(module, pipeline.map_err(failure("the passes are not valid"))?.unwrap_or_default())
     }
@@ -104,7 +120,9 @@ impl Case {
 impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let passes = self.passes.as_ref().map(|names| format!(" --passes {names}"));
-        write!(f, "; midge opt --validate{}\n{}", passes.unwrap_or_default(), self.module.text)
+        let profile =
+            if self.has_profile() { ", after a profile that only the seed gives again" } else { "" };
+        write!(f, "; midge opt --validate{}{profile}\n{}", passes.unwrap_or_default(), self.module.text)
     }
 }
 

@@ -16,6 +16,7 @@ const CHECKS: &[(&str, Check)] = &[
     ("the user's flags, wrapper and linker count", users_settings),
     ("libraries for C", libraries),
     ("coverage and installation", coverage_and_installation),
+    ("counts steer the next build, and new ones rebuild it", guided_by_counts),
     ("refusals are clear", refusals),
 ];
 
@@ -90,6 +91,22 @@ fn rebuilds(shell: &Shell, midge: &Path) -> Result<()> {
     shell.write_file("app/src/main.rs", shell.read_file("app/src/main.rs")?.replace("1..=", "2..="))?;
     expect("build --release --backend llvm", &["app"])?;
     must_say(cmd!(shell, "{PROGRAM}"), 0, &["108"])
+}
+
+fn guided_by_counts(shell: &Shell, midge: &Path) -> Result<()> {
+    must_say(
+        cargo(shell, midge, "run --release --profile-generate").env_remove("MIDGE_PROFILE"),
+        0,
+        &[PRINTED],
+    )?;
+    let guided = || cargo(shell, midge, "run --release --profile-use midge.profile --remarks=profile");
+    let text = said(guided(), 0)?;
+    ensure!(text.contains(PRINTED) && !text.contains("without counts"), "{text}");
+    ensure!(!said(guided(), 0)?.contains("Compiling"), "the same counts have rebuilt a crate");
+    shell.write_file("midge.profile", shell.read_binary_file("midge.profile")?.repeat(2))?;
+    must_say(guided(), 0, &["Compiling sums", PRINTED])?;
+    shell.write_file("midge.profile", "counts")?;
+    must_say(guided(), 1, &["midge.profile: byte 0"])
 }
 
 fn profiles(shell: &Shell, midge: &Path) -> Result<()> {

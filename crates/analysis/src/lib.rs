@@ -36,9 +36,10 @@ mod values;
 mod verify;
 
 pub use cache::Analyses;
+pub use cfg::counts::{BlockCounts, Heat};
 pub use cfg::dominators::Dominators;
 pub use cfg::failure::{gives_up, guards_failure, is_failure};
-pub use cfg::frequency::{BlockFrequencies, cold_blocks, is_unlikely};
+pub use cfg::frequency::{BlockFrequencies, cold_blocks, is_unlikely, is_weighed, probabilities};
 pub use cfg::frontiers::{DominanceFrontiers, FrontierSearch, IteratedFrontier};
 pub use cfg::loops::{Loop, Loops};
 pub use cfg::order::BlockOrder;

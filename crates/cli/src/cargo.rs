@@ -17,13 +17,15 @@ use crate::pool::{self, Workers};
 use crate::settings::{Optimised, Settings};
 use crate::temporary::Temporary;
 use crate::threads::{Budget, Share};
-use crate::{cache, native, own_options};
+use crate::{cache, native, own_options, profile};
 
 const USAGE: &str = "\
 The arguments are Cargo's, and these:
   --backend <BACKEND>    Who makes the machine code: mixed (the default), llvm or cranelift
   --remarks[=PASS,...]   Say what midge did in your own crates, and what it did not do and why
   --coverage             Count how often each line of your own crates runs
+  --profile-generate     Count branches and calls, into midge.profile or $MIDGE_PROFILE
+  --profile-use <FILE>   Optimise by those counts
 The other options of `midge opt` are written --midge-OPTION[=VALUE].
 
 Examples:
@@ -54,14 +56,21 @@ impl From<cargo::Error> for Failure {
 
 /// Becomes Cargo, and so returns only if that fails.
 pub fn run(Arguments { words }: Arguments) -> Result<i32, Failure> {
-    let (own, words) = separate(words);
+    let (mut own, words) = own_options::separate(words, &["--backend", "--remarks", "--coverage"]);
     let settings = parse_settings(own.iter());
     if let Some((option, _)) = settings.outputs().first() {
         return Err(Failure::usage(format_args!("every crate would write the one file of `{option}`")));
     }
     let is_local = |option: &String| option.starts_with("--remarks") || option == "--coverage";
+    let mut identity = cache::identity().map_err(cannot_find_self)?;
+    // rustc runs in other folders, and new counts must rebuild the crates.
+    if let Some(path) = &settings.profile.file {
+        identity +=
+            &profile::with_profile(path, |_, bytes| format!(" {:x}", xxhash_rust::xxh3::xxh3_128(bytes)))?;
+        let path = std::path::absolute(path).map_err(|error| Failure::io("find", path, &error))?;
+        own.push(format!("--profile-use={}", path.display()));
+    }
     let (local_options, options): (Vec<_>, Vec<_>) = own.into_iter().partition(is_local);
-    let identity = cache::identity().map_err(cannot_find_self)?;
     let (wrapper, backend) = (&own_path()?, settings.backend());
     let build = Build {
         words: &words,
@@ -72,24 +81,6 @@ pub fn run(Arguments { words }: Arguments) -> Result<i32, Failure> {
         local_options: &local_options,
     };
     Err(take_over(build.command()?))
-}
-
-/// Takes midge's own options out of `words`, each as one word that [`Settings`] know.
-fn separate(words: Vec<OsString>) -> (Vec<String>, Vec<OsString>) {
-    let (mut own, mut others, mut words) = (Vec::new(), Vec::new(), words.into_iter());
-    while let Some(word) = words.next() {
-        let text = word.to_string_lossy();
-        match text.split('=').next().unwrap_or_default() {
-            "--" => others.extend([word].into_iter().chain(&mut words)),
-            _ if text == "--backend" => {
-                own.push(format!("--backend={}", words.next().unwrap_or_default().display()))
-            }
-            "--backend" | "--remarks" | "--coverage" => own.push(text.into()),
-            _ if let Some(option) = own_options::recognise(&text) => own.push(option),
-            _ => others.push(word),
-        }
-    }
-    (own, others)
 }
 
 fn own_path() -> Result<PathBuf, Failure> {
@@ -129,7 +120,7 @@ fn wrap(context: &Context, words: Vec<OsString>) -> Result<i32, Failure> {
     settings.consumer = Backend::Cranelift;
     settings.level = rustc.level();
     settings.cache.default_to(context.cache.as_deref().filter(|_| is_edited));
-    let is_translated = settings.level.0 != Level::O0 || settings.coverage;
+    let is_translated = settings.level.0 != Level::O0 || settings.coverage || settings.profile.generates;
     let status = if is_translated {
         command.args(
             (settings.needs_lines() && !rustc.has_debug_information())

@@ -68,13 +68,7 @@ pub fn run(arguments: Arguments, driver: Driver) -> Result<i32, Failure> {
 
 /// Takes midge's own options out of `words`.
 fn separate(words: Vec<OsString>) -> (Settings, Vec<OsString>) {
-    let (mut own, mut others) = (Vec::new(), Vec::new());
-    for word in words {
-        match own_options::recognise(&word.to_string_lossy()) {
-            Some(option) => own.push(option),
-            None => others.push(word),
-        }
-    }
+    let (own, others) = own_options::separate(words, &[]);
     // Other compilers of a parallel build share the terminal.
     (own_options::parse("midge cc", own.iter().map(String::as_str).chain(["--no-progress"])), others)
 }

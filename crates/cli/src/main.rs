@@ -24,6 +24,7 @@ mod output;
 mod own_options;
 mod passes;
 mod pool;
+mod profile;
 mod progress;
 mod reduce;
 mod remarks;

@@ -38,7 +38,7 @@ Examples:
 #[command(args_override_self = true, after_help = RUN_EXAMPLES)]
 pub struct RunArguments {
     /// Run the module as it is in the reference interpreter, which reports undefined behaviour
-    #[arg(long, conflicts_with_all = ["level", "passes", "strip_debug", "coverage", "remarks", "remarks_json"])]
+    #[arg(long, conflicts_with_all = ["level", "passes", "strip_debug", "coverage", "profile_generate", "profile_use", "remarks", "remarks_json"])]
     interpret: bool,
     /// Stop the interpreter after this many steps
     #[arg(long, value_name = "N", default_value_t = Limits::default().fuel, requires = "interpret")]

@@ -76,7 +76,8 @@ impl Requests {
 
 /// Accepts the name of something that makes remarks.
 fn source_name(name: &str) -> Result<String, String> {
-    if name == midge_toolchain::backend::REMARKS { Ok(name.into()) } else { settings::pass_name(name) }
+    let is_no_pass = [midge_toolchain::backend::REMARKS, crate::profile::REMARKS].contains(&name);
+    if is_no_pass { Ok(name.into()) } else { settings::pass_name(name) }
 }
 
 /// The file and the source function that `frame` lies in.

@@ -20,7 +20,7 @@ use crate::output::{self, Named, Outputs};
 use crate::passes::{PRESETS, Preset, Request, Round};
 use crate::progress::Progress;
 use crate::timing::step;
-use crate::{cache, diagnostic, pool, remarks};
+use crate::{cache, diagnostic, pool, profile, remarks};
 
 /// The words for the values of an option. A value's first is its own.
 pub type Words<T> = &'static [(&'static str, T)];
@@ -84,6 +84,8 @@ pub struct Settings {
     #[arg(long)]
     pub coverage: bool,
     #[command(flatten)]
+    pub profile: profile::Request,
+    #[command(flatten)]
     pub cache: cache::Location,
     /// Which remarks to show.
     #[command(flatten)]
@@ -111,7 +113,11 @@ impl Settings {
         result: Option<Named>,
         others: &[Named],
     ) -> Result<(), Failure> {
-        output::check(inputs, result, &[others, &self.outputs()].concat())
+        output::check(
+            &[inputs, self.profile.file.as_deref().as_slice()].concat(),
+            result,
+            &[others, &self.outputs()].concat(),
+        )
     }
 
     /// The files that these settings ask for.
@@ -194,10 +200,11 @@ impl Settings {
             let may_reuse = log.is_none() && observers.is_empty() && !self.validate && self.bisect.is_none();
             let own = [log.clone().map(|log| log as _), progress.as_ref().map(Progress::observer)];
             let observers: Vec<_> = observers.into_iter().chain(own.into_iter().flatten()).collect();
+            let mut remarks = Vec::new();
             let (mut module, statistics, entry) =
-                self.run(&observers, input, may_reuse.then_some(&self.cache))?;
+                self.run(&observers, input, may_reuse.then_some(&self.cache), &mut remarks)?;
             drop(progress);
-            let remarks = log.map_or(Vec::new(), |log| log.take());
+            remarks.extend(log.into_iter().flat_map(|log| log.take()));
             let emitted = rayon::in_place_scope(|scope| {
                 entry.into_iter().for_each(|entry| scope.spawn(|_| entry.close()));
                 emit(&mut module, outputs, remarks)
@@ -214,12 +221,13 @@ impl Settings {
     }
 
     /// Reads `input` and takes it through all the rounds, of which the first may use `cache`. That is
-    /// absent if passes must be seen to run on every function.
+    /// absent if passes must be seen to run on every function. `remarks` gets those that no pass makes.
     fn run(
         &self,
         observers: &[Arc<dyn Observer>],
         input: &mut Input,
         cache: Option<&cache::Location>,
+        remarks: &mut Vec<Remark>,
     ) -> Result<(ManuallyDrop<Module>, Statistics, Option<cache::Entry>), Failure> {
         let rounds =
             self.passes.as_ref().map_or(vec![Round::Preset(self.level)], |request| request.rounds.clone());
@@ -231,14 +239,17 @@ impl Settings {
         };
         let (first, optimizer) = (&rounds[0], optimizer_for(&rounds[0], &Statistics::default()));
         // Otherwise the first passes run on each body as soon as it is parsed.
-        let edits_first = self.coverage || self.strip_debug || first.goal() != Goal::Speed;
+        let has_counts = self.coverage || self.profile.is_any();
+        let edits_first = has_counts || self.strip_debug || first.goal() != Goal::Speed;
         // Counters, remarks and views cover even the functions that nothing calls.
-        let roots = |module: &Module| match self.coverage || cache.is_none() {
+        let roots = |module: &Module| match has_counts || cache.is_none() {
             true => module.globals.keys().collect(),
             false => optimizer.roots(module),
         };
         let read = || match edits_first {
-            true => input.read_reachable(roots).map(|module| self.edit(module, input, first.goal())),
+            true => {
+                input.read_reachable(roots).and_then(|module| self.edit(module, input, first.goal(), remarks))
+            }
             false => input.read_with(roots, |module, function| optimizer.prepare(module, function)),
         };
         let mut module = ManuallyDrop::new(step("read", read)?);
@@ -263,16 +274,23 @@ impl Settings {
     }
 
     /// Makes the changes that come before any pass.
-    fn edit(&self, mut module: Module, input: &Input, goal: Goal) -> Module {
+    fn edit(
+        &self,
+        mut module: Module,
+        input: &Input,
+        goal: Goal,
+        remarks: &mut Vec<Remark>,
+    ) -> Result<Module, Failure> {
         if self.strip_debug {
             strip_debug::run(&mut module);
         }
+        remarks.extend(self.profile.carry_out(&mut module, self.remarks.include(profile::REMARKS))?);
         if self.coverage && coverage::instrument(&mut module) == 0 && module.functions().next().is_some() {
             let message = format!("{} has no source lines to count: compile it with `-g`", input.name);
             failure::note(diagnostic::warning(&message));
         }
         size::favour(&mut module, goal);
-        module
+        Ok(module)
     }
 
     /// The back end that is asked for, or else the command's own.
@@ -312,6 +330,7 @@ impl Settings {
             self.verify_each.then(|| "--verify-each".into()),
             self.strip_debug.then(|| "--strip-debug".into()),
             self.coverage.then(|| "--coverage".into()),
+            self.profile.option_word(),
             self.validate.then(|| "--validate".into()),
             self.bisect.map(|runs| format!("--bisect={runs}")),
         ];

@@ -48,6 +48,7 @@ mod module;
 mod op;
 mod operators;
 mod plain_record;
+mod profile;
 mod reach;
 mod source;
 mod structors;

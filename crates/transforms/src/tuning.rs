@@ -138,6 +138,13 @@ pub mod inline {
     pub const CALLEE_ALLOWANCE: usize = 4_000;
 }
 
+pub mod profile {
+    /// A target gets a direct call if it has this share of the calls that are left, and is among the counts that make up this
+    /// many millionths of the program's.
+    pub const LEAST_SHARE: f64 = 0.3;
+    pub const PROMOTED_WITHIN: u64 = 999_000;
+}
+
 pub mod signatures {
     /// Pointers give way to several values only while a function has no more parameters than this, which fit in registers.
     pub const MOST_PARAMS: usize = 6;

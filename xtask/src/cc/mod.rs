@@ -34,6 +34,7 @@ const CHECKS: &[(&str, Check)] = &[
     ("lto", lto::the_whole_program_is_optimised),
     ("lto-libraries", lto::archives_libraries_and_machine_code_take_part),
     ("lto-others", lto::what_midge_cannot_do_is_left_to_lld),
+    ("profile", a_profile_covers_each_source_once),
     ("coroutine", coroutines_and_exceptions_work),
     ("jobserver", make_gets_its_tokens_back),
     #[cfg(unix)]
@@ -46,6 +47,30 @@ const CHECKS: &[(&str, Check)] = &[
 /// Runs the checks whose names contain `filter`.
 pub fn run(midge: &Path, filter: &str) -> Result<()> {
     checks::run("cc", CHECKS, midge, filter)
+}
+
+/// With `-flto` midge sees each function twice, and must count it once.
+fn a_profile_covers_each_source_once(shell: &Shell, midge: &Path) -> Result<()> {
+    write_program(shell)?;
+    for options in [&[][..], &["-flto"]] {
+        shell.remove_path("midge.profile")?;
+        process::run(cmd!(
+            shell,
+            "{midge} cc -O2 {options...} --profile-generate main.c twice.c -o counting"
+        ))?;
+        process::run(cmd!(shell, "./counting").env_remove("MIDGE_PROFILE"))?;
+        let text = process::read(cmd!(
+            shell,
+            "{midge} cc -O2 --profile-use midge.profile -S -emit-llvm twice.c -o -"
+        ))?;
+        ensure!(text.contains(r#""function_entry_count", i64 1}"#), "{text}");
+        process::run(cmd!(
+            shell,
+            "{midge} cc -O2 {options...} --midge-profile-use=midge.profile main.c twice.c -o fast"
+        ))?;
+        ensure!(process::read(cmd!(shell, "./fast"))? == "42", "the program is wrong");
+    }
+    Ok(())
 }
 
 /// Writes a program of two files, which prints `42`, and overflows an array if it is given an argument.

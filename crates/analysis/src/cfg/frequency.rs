@@ -8,16 +8,25 @@
 //! Time: O(blocks + edges).
 
 use midge_ir::{Block, EntitySet, Function, Op, Predecessor, SecondaryMap};
+use smallvec::SmallVec;
 
 use crate::{Analyses, BlockOrder, Loop, Loops};
 
-/// The guessed weights of an edge to a throw or a failure, of one that leaves a loop, and of any other.
-const EXCEPTIONAL: f32 = 1.0 / 2048.0;
+/// The guessed weights of an edge that leaves a loop, and of any other that is not exceptional.
 const LEAVING: f32 = 1.0 / 15.0;
 const USUAL: f32 = 1.0;
 
-/// The most rounds that a loop is believed to run.
-const MOST_ROUNDS: f32 = 4096.0;
+/// How far the weights are believed.
+#[derive(Clone, Copy)]
+struct Trust {
+    /// The guessed weight of an edge to a throw or a failure.
+    exceptional: f32,
+    /// The most rounds that a loop runs.
+    most_rounds: f32,
+}
+
+const GUESSED: Trust = Trust { exceptional: 1.0 / 2048.0, most_rounds: 4096.0 };
+const MEASURED: Trust = Trust { exceptional: 1e-20, most_rounds: 1e9 };
 
 /// Loops that are nested deeper count as running once. This bounds the work, and keeps the numbers finite.
 const DEEPEST: u32 = 8;
@@ -30,6 +39,22 @@ const UNLIKELY: u64 = 32;
 pub fn is_unlikely(function: &Function, from: Block, index: usize) -> bool {
     let edges = function.outgoing(from);
     edges.len() == 2 && u64::from(edges[index].weight) * UNLIKELY < edges[1 - index].weight.into()
+}
+
+/// Whether the edges out of `block` have weights.
+#[inline]
+pub fn is_weighed(function: &Function, block: Block) -> bool {
+    function.outgoing(block).iter().any(|edge| edge.weight != 0)
+}
+
+/// The probability of each edge out of `block`, by their weights. Without any, they are all alike.
+pub fn probabilities(function: &Function, block: Block) -> SmallVec<[f64; 4]> {
+    let edges = function.outgoing(block);
+    let total: f64 = edges.iter().map(|edge| f64::from(edge.weight)).sum();
+    edges
+        .iter()
+        .map(|edge| if total == 0.0 { 1.0 / edges.len() as f64 } else { f64::from(edge.weight) / total })
+        .collect()
 }
 
 /// The blocks on error paths: those that lead only to a throw, and those that only exceptions and unlikely edges lead to.
@@ -79,10 +104,20 @@ pub struct BlockFrequencies(SecondaryMap<Block, f32>);
 impl BlockFrequencies {
     /// Estimates the frequencies in `function`.
     pub fn new(function: &Function, analyses: &mut Analyses) -> Self {
+        Self::with_trust(function, analyses, GUESSED)
+    }
+
+    /// The same, where the weights are a profile's. A loop may then run very often, and nothing is thought to throw.
+    pub(crate) fn measured(function: &Function, analyses: &mut Analyses) -> Self {
+        Self::with_trust(function, analyses, MEASURED)
+    }
+
+    fn with_trust(function: &Function, analyses: &mut Analyses, trust: Trust) -> Self {
         let (order, loops) = (analyses.order(function), analyses.loops(function));
         let blocks = loops.layout().unwrap_or(order.reverse_postorder());
         let mut walk = Walk {
             function,
+            trust,
             loops: &loops,
             throwing: order.throw_blocks(function),
             shares: function.block_table(),
@@ -96,7 +131,7 @@ impl BlockFrequencies {
 
         let Walk { mut shares, owners, mut factors, .. } = walk;
         for id in loops.outermost_first() {
-            factors[id] *= loops.parent(id).map_or(1.0, |parent| factors[parent]);
+            factors[id] = f32::MAX.min(factors[id] * loops.parent(id).map_or(1.0, |parent| factors[parent]));
         }
         blocks.iter().for_each(|&block| shares[block] *= owners[block].map_or(1.0, |id| factors[id]));
         Self(shares)
@@ -111,6 +146,7 @@ impl BlockFrequencies {
 
 struct Walk<'a> {
     function: &'a Function,
+    trust: Trust,
     loops: &'a Loops,
     throwing: EntitySet<Block>,
     /// How often each block runs for one round of its owner, which is the innermost loop that counts.
@@ -143,7 +179,7 @@ impl Walk<'_> {
         self.owners[block] = self.open.last().map(|open| open.id);
 
         let edges = self.function.outgoing(block);
-        let is_weighed = edges.iter().any(|edge| edge.weight != 0);
+        let is_weighed = is_weighed(self.function, block);
         let weight = |this: &Self, edge: &midge_ir::Successor| match is_weighed {
             true => edge.weight as f32,
             false => this.guessed_weight(edge.block),
@@ -155,7 +191,7 @@ impl Walk<'_> {
     fn guessed_weight(&self, to: Block) -> f32 {
         let first = self.function.op(self.function.first_non_phi(to));
         if self.throwing.contains(to) || matches!(first, Op::LandingPad { .. }) {
-            EXCEPTIONAL
+            self.trust.exceptional
         } else if self.open.last().is_some_and(|open| !self.loops.contains(open.id, to)) {
             LEAVING
         } else {
@@ -181,7 +217,7 @@ impl Walk<'_> {
     fn close_loops_without(&mut self, block: Block) {
         while let Some(open) = self.open.pop_if(|open| !self.loops.contains(open.id, block)) {
             let leaving: f32 = open.exits.iter().map(|exit| exit.1).sum();
-            self.factors[open.id] = open.entering / leaving.max(1.0 / MOST_ROUNDS);
+            self.factors[open.id] = open.entering / leaving.max(1.0 / self.trust.most_rounds);
             for (to, share) in open.exits.into_iter().filter(|exit| exit.1 > 0.0) {
                 self.send(to, open.entering * share / leaving);
             }

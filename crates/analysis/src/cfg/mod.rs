@@ -1,5 +1,6 @@
 //! Analyses of the control-flow graph.
 
+pub mod counts;
 pub mod dominators;
 pub mod failure;
 pub mod frequency;

@@ -13,6 +13,8 @@ mod opt;
 #[cfg(unix)]
 mod outputs;
 mod pipeline;
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+mod profile;
 #[cfg(unix)]
 mod reduce;
 mod run;

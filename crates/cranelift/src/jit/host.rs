@@ -22,8 +22,10 @@ const CXX_PREFIXES: [&[u8]; 4] = [b"_Z", b"__cxa_", b"__gxx_", b"__dynamic_cast"
 pub(super) type FrameRegistry = [unsafe extern "C" fn(*const u8); 2];
 
 unsafe extern "C" {
-    /// This is linked into each program, so the C library does not export it.
+    // These are linked into each program, so the C library does not export them.
     pub(super) fn atexit(handler: extern "C" fn()) -> c_int;
+    #[cfg(target_os = "linux")]
+    fn pthread_atfork(prepare: *const u8, parent: *const u8, child: *const u8) -> c_int;
     #[cfg(target_os = "linux")]
     static __dso_handle: u8;
 }
@@ -56,6 +58,8 @@ impl Host {
             target,
         };
         host.provide("atexit", (atexit as *const ()).expose_provenance());
+        #[cfg(target_os = "linux")]
+        host.provide("pthread_atfork", (pthread_atfork as *const ()).expose_provenance());
         #[cfg(target_os = "linux")]
         host.provide("__dso_handle", (&raw const __dso_handle).expose_provenance());
         Ok(host)

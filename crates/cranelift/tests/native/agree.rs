@@ -231,10 +231,7 @@ impl Helpers {
                 shower.report_at(sink, address, first.ty);
             }
         }
-        [resetter, shower]
-            .map(|writer| writer.finish(None))
-            .into_iter()
-            .for_each(|body| _ = module.define(body));
+        [resetter, shower].map(|writer| writer.finish(None)).into_iter().for_each(|body| module.define(body));
         Self { sink, reset, show }
     }
 }

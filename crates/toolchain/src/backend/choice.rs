@@ -4,7 +4,7 @@
 //! that execute the most instructions for their size, until a share of the module is spent, and those that only it
 //! compiles well.
 
-use midge_analysis::{Analyses, CallFrequencies, TargetFeatures, Workload};
+use midge_analysis::{Analyses, BlockCounts, CallFrequencies, Heat, TargetFeatures, Workload};
 use midge_ir::{Function, Global, GlobalData, GlobalKind, Module, Op, SecondaryMap};
 use midge_transforms::remark::{Remark, Remarks, source_name};
 use rayon::prelude::*;
@@ -23,7 +23,7 @@ const LEAST_SIZE: usize = 4000;
 /// How functions are chosen for LLVM.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Choice {
-    /// The hottest, until they are this many percent of the instructions.
+    /// The hottest, until they are this many percent of the instructions, and all that are hot in a profile.
     Hottest(u8),
     /// About half, drawn with this seed. It serves to find faults.
     Random(u64),
@@ -77,9 +77,11 @@ impl Assignment {
             }
             Choice::Hottest(percent) => {
                 let mut budget = (clusters.total_size().max(LEAST_SIZE) * usize::from(percent)) / 100;
-                for (function, rank) in hottest_first(module, &bodies).into_iter().zip(1..) {
+                for ((function, heat), rank) in hottest_first(module, &bodies).into_iter().zip(1..) {
                     this.ranks[function] = Some(rank);
-                    if budget > 0 && this.give_to_llvm(cluster_of(function), Reason::Hot(function)) {
+                    if (budget > 0 || heat == Some(Heat::Hot))
+                        && this.give_to_llvm(cluster_of(function), Reason::Hot(function))
+                    {
                         budget = budget.saturating_sub(clusters[cluster_of(function)].size);
                     }
                 }
@@ -158,8 +160,28 @@ pub fn is_trivial(module: &Module) -> bool {
         && !module.globals.values().any(is_described)
 }
 
-/// The hot functions among `bodies`.
-fn hottest_first(module: &Module, bodies: &[&Function]) -> Vec<Global> {
+/// The functions among `bodies` that deserve LLVM, with their heat if a profile gives it. Those that it does come first.
+fn hottest_first(module: &Module, bodies: &[&Function]) -> Vec<(Global, Option<Heat>)> {
+    let measure = |body: &&Function| {
+        let counts = BlockCounts::new(module, body, &mut Analyses::default())?;
+        let executed: f64 =
+            body.blocks().map(|block| counts.of(block) * body.insts(block).count() as f64).sum();
+        let heat = body.blocks().map(|block| counts.heat(block)).max().filter(|&heat| heat > Heat::Cold)?;
+        Some((heat, executed / body.instructions().count() as f64, body.global()))
+    };
+    let mut measured: Vec<_> = bodies.par_iter().filter_map(measure).collect();
+    measured.sort_by(|a, b| b.0.cmp(&a.0).then(b.1.total_cmp(&a.1)));
+    let others =
+        estimated_hottest_first(module, bodies).into_iter().filter(|&it| module.entry_count(it).is_none());
+    measured
+        .into_iter()
+        .map(|(heat, _, function)| (function, Some(heat)))
+        .chain(others.map(|it| (it, None)))
+        .collect()
+}
+
+/// The functions among `bodies` that are thought to be hot.
+fn estimated_hottest_first(module: &Module, bodies: &[&Function]) -> Vec<Global> {
     let workloads: Vec<_> =
         bodies.par_iter().map(|body| Workload::new(module, body, &mut Analyses::default())).collect();
     let calls = CallFrequencies::new(module, &workloads);

@@ -14,7 +14,7 @@
 //!
 //! Time: O(blocks), since only bounded arms and joins are examined.
 
-use midge_analysis::{Aliases, Object, is_speculatable, is_unlikely};
+use midge_analysis::{Aliases, Object, is_speculatable, is_unlikely, is_weighed, probabilities};
 use midge_ir::{BinaryOp, Block, CastOp, Function, Intrinsic, Kinds, Module, Op, Successor, Type, Value};
 
 use crate::rules::Rewriter;
@@ -256,6 +256,8 @@ fn join_tests(function: &mut Function, aliases: &Aliases, block: Block, side: us
         return None;
     }
 
+    let onward_share = (is_weighed(function, block) && is_weighed(function, test))
+        .then(|| probabilities(function, block)[side] * probabilities(function, test)[1 - shared_side]);
     let branch = function.terminator(block);
     hoist(function, test, branch);
     if shared_side != 1 - side {
@@ -275,7 +277,8 @@ fn join_tests(function: &mut Function, aliases: &Aliases, block: Block, side: us
     function.set_loop_id(block, None);
     function.redirect_edge(block, side, onward.block);
     edit::copy_phi_sources(function, onward.block, onward.index as usize, |_, source| source);
-    (0..2).for_each(|index| function.set_weight(block, index, 0));
+    let share = |index| onward_share.map_or(0.0, |share| if index == side { share } else { 1.0 - share });
+    edit::set_shares(function, block, [0, 1].map(share));
     function.remove_block(test);
     Some(())
 }

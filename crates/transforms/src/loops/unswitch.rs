@@ -122,7 +122,7 @@ impl Planner<'_> {
             Some((size + kept).saturating_sub(region::size(module, function, &shape.blocks).ok()?))
         };
         shape.is_innermost()
-            && Goal::of(module, function) == Goal::Speed
+            && shape.goal(module, function) == Goal::Speed
             && Hints::of(module, function, shape.latch).allow(Transformation::Version)
             && growth().is_some_and(|growth| growth <= GROWTH)
             && !shape.insts(function).any(|inst| matches!(function.op(inst), Op::Call { .. }))

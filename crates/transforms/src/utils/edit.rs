@@ -277,6 +277,13 @@ pub(crate) fn branch_off(
     function.swap_edges(block, 0, 1);
 }
 
+/// Weighs the edges out of `block` by their `shares`, which are at most 1. Only a share of zero gives a weight of zero.
+pub(crate) fn set_shares(function: &mut Function, block: Block, shares: impl IntoIterator<Item = f64>) {
+    for (index, share) in shares.into_iter().enumerate() {
+        function.set_weight(block, index, (share * f64::from(1 << 30)).ceil() as u32);
+    }
+}
+
 /// Visits each operand of `inst`, if it is in a block, with the block where it is used. A phi uses each source at
 /// the end of a predecessor.
 #[inline]

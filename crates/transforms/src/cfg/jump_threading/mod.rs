@@ -10,7 +10,8 @@
 mod edge;
 
 use midge_analysis::{BlockOrder, is_free, is_non_null};
-use midge_ir::{Block, CallKind, CastOp, EntitySet, Function, Int, Kinds, Module, Op, Value};
+use midge_ir::{Block, CallKind, CastOp, EntitySet, Function, Int, Kinds, Module, Op, Predecessor, Value};
+use smallvec::SmallVec;
 
 use self::edge::Edge;
 use crate::region::{RegionCopy, Repair};
@@ -194,6 +195,28 @@ fn non_null_sources(function: &Function, module: &Module, tests: &[Block]) -> En
     non_null
 }
 
+/// Gives the weights of `test` to the branch whose two sides end in the `edges` that decide it, each with its outcome. That
+/// branch is often an inlined one, whose own weights are those of all its function's callers.
+fn pass_weights_back(function: &mut Function, test: Block, edges: [(Predecessor, usize); 2]) {
+    let before = |edge: &Predecessor| match (function.outgoing(edge.block), function.incoming(edge.block)) {
+        ([_], &[only]) => Some(only),
+        _ => None,
+    };
+    let starts =
+        edges.map(|(edge, _)| std::iter::successors(Some(edge), before).take(LONGEST).last().unwrap_or(edge));
+    let (branch, weights) = (starts[0].block, edges.map(|(_, way)| function.outgoing(test)[way].weight));
+    if branch == starts[1].block
+        && edges[0].1 != edges[1].1
+        && weights != [0; 2]
+        && matches!(function.op(function.terminator(branch)), Op::Branch { .. })
+    {
+        starts
+            .into_iter()
+            .zip(weights)
+            .for_each(|(start, weight)| function.set_weight(branch, start.index as usize, weight));
+    }
+}
+
 struct Threader<'a> {
     module: &'a Module,
     /// The order of the blocks before any was copied.
@@ -210,7 +233,8 @@ impl Threader<'_> {
             _ => [(function.bool(false), 1)].into_iter().collect(),
         };
         let mut copies: Vec<Option<RegionCopy>> = function.outgoing(test).iter().map(|_| None).collect();
-        for at in (0..function.incoming(test).len()).rev() {
+        let (mut decided_edges, arrivals) = (SmallVec::<[_; 2]>::new(), function.incoming(test).len());
+        for at in (0..arrivals).rev() {
             let Some(decided) = outcome(function, test, at, &|pointer| self.non_null.contains(pointer))
             else {
                 continue;
@@ -220,6 +244,10 @@ impl Threader<'_> {
                 .get_or_insert_with(|| RegionCopy::deciding(function, self.module, &[test], |_| Some(way)));
             let edge = function.incoming(test)[at];
             copy.enter(function, edge.block, edge.index as usize);
+            decided_edges.push((edge, way));
+        }
+        if let (2, &[first, second]) = (arrivals, &decided_edges[..]) {
+            pass_weights_back(function, test, [first, second]);
         }
         for copy in copies.iter().flatten() {
             self.repair.note(function, copy);

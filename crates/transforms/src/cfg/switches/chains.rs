@@ -5,9 +5,9 @@
 //!     │             │            │   │
 //! ```
 
-use midge_analysis::{Comparison, Connective, is_well_defined};
+use midge_analysis::{Comparison, Connective, is_weighed, is_well_defined, probabilities};
 use midge_ir::{Block, Function, Module, Op, Predicate, Type, Value};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::tuning::switches::FEWEST_CASES;
@@ -37,9 +37,8 @@ impl Test {
             default,
             parts: SmallVec::new(),
         };
-        let is_plain = function.outgoing(block).iter().all(|edge| edge.weight == 0);
         match *function.op(function.last_inst(block)?) {
-            _ if !is_plain || function.loop_id(block).is_some() => None,
+            _ if function.loop_id(block).is_some() => None,
             Op::Switch { value, cases } => Some(Self {
                 cases: function.list(cases).iter().copied().zip(1..).collect(),
                 ..test(value, 0)
@@ -82,6 +81,21 @@ impl Test {
     }
 }
 
+/// How likely the last default of `chain` is, and each of its cases.
+fn shares(function: &Function, chain: &[Test]) -> (f64, FxHashMap<Value, f64>) {
+    let (mut rest, mut of_cases) = (1.0, FxHashMap::default());
+    for test in chain {
+        // All the cases of a branch take one edge.
+        let (edges, sharing) =
+            (probabilities(function, test.block), if test.parts.is_empty() { 1 } else { test.cases.len() });
+        for &(constant, edge) in &test.cases {
+            of_cases.entry(constant).or_insert(rest * edges[edge] / sharing as f64);
+        }
+        rest *= edges[test.default];
+    }
+    (rest, of_cases)
+}
+
 /// Makes one switch of the chain of tests that starts at the end of `head`.
 pub(super) fn join(function: &mut Function, module: &Module, head: Block) -> Changed {
     // Dropping a repeated case may have cut off a loop, whose tests then lead back to the first.
@@ -92,6 +106,8 @@ pub(super) fn join(function: &mut Function, module: &Module, head: Block) -> Cha
     if count < FEWEST_CASES || matches!(&chain[..], [only] if only.parts.is_empty()) {
         return Changed::No;
     }
+
+    let shares = chain.iter().any(|test| is_weighed(function, test.block)).then(|| shares(function, &chain));
 
     // Each way out gets a block without phis, so that any number of cases can lead to it.
     let (terminator, last) = (function.terminator(head), &chain[chain.len() - 1]);
@@ -117,6 +133,13 @@ pub(super) fn join(function: &mut Function, module: &Module, head: Block) -> Cha
         function.remove_block(test.block);
     }
     targets.into_iter().for_each(|target| function.add_edge(head, target));
+    if let Some((of_default, of_cases)) = shares {
+        edit::set_shares(
+            function,
+            head,
+            [of_default].into_iter().chain(cases.iter().map(|case| of_cases[case])),
+        );
+    }
     let cases = function.create_list(&cases);
     // Some of its bits may decide a comparison while others are undef, but a switch needs them all.
     let mut value = chain[0].subject;

@@ -1,6 +1,7 @@
 //! A switch on a three-way comparison becomes branches on two-way ones, which need no number in between, and from
 //! which the prover learns how the operands stand. Rust writes such a switch for `match a.cmp(&b)`.
 
+use midge_analysis::{is_weighed, probabilities};
 use midge_ir::Predicate::{Eq, Ugt, Ult};
 use midge_ir::Signedness::{Signed, Unsigned};
 use midge_ir::{Block, Function, Intrinsic, Op, Type};
@@ -16,8 +17,7 @@ pub(super) fn split(function: &mut Function, block: Block) -> Option<()> {
         Op::Intrinsic { intrinsic: Intrinsic::UCompare, arguments, .. } => (Unsigned, arguments),
         _ => return None,
     };
-    let is_plain = function.outgoing(block).iter().all(|edge| edge.weight == 0);
-    require(is_plain && function.loop_id(block).is_none())?;
+    require(function.loop_id(block).is_none())?;
     let edges = [-1, 0, 1].map(|order| {
         let order = function.int(function.ty(value), order);
         edit::edge_taken(function, &switch, order).expect("the operand is a constant")
@@ -32,12 +32,14 @@ pub(super) fn split(function: &mut Function, block: Block) -> Option<()> {
     };
     require(tests[0].1 != otherwise)?;
 
+    let (shares, mut rest) = (is_weighed(function, block).then(|| probabilities(function, block)), 1.0);
+
     // Each way out gets a block without phis. Each test goes on a new piece of the edge to the last.
     let ways: Vec<_> =
-        tests.iter().map(|&(predicate, edge)| (predicate, function.split_edge(block, edge))).collect();
+        tests.iter().map(|&(predicate, edge)| (predicate, edge, function.split_edge(block, edge))).collect();
     let last = function.split_edge(block, otherwise);
     edit::keep_only_edge(function, block, otherwise);
-    for (predicate, way) in ways {
+    for (predicate, index, way) in ways {
         let edge = function.incoming(last)[0];
         let test = function.split_edge(edge.block, edge.index as usize);
         let jump = function.terminator(test);
@@ -45,6 +47,11 @@ pub(super) fn split(function: &mut Function, block: Block) -> Option<()> {
         let comparison = Op::compare(predicate.with_signedness(signedness), lhs, rhs);
         let condition = function.insert_op(jump, comparison, Type::BOOL);
         edit::branch_off(function, test, condition, way, &[]);
+        if let Some(shares) = &shares {
+            let share = shares[index] / edges.iter().filter(|&&edge| edge == index).count() as f64;
+            rest -= share;
+            edit::set_shares(function, test, [share, rest]);
+        }
     }
     Some(())
 }

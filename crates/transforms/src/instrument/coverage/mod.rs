@@ -9,18 +9,15 @@
 mod table;
 mod writer;
 
-use midge_analysis::{BlockOrder, intrinsic_name};
-use midge_ir::{
-    Access, Align, AtomicOp, AtomicOrdering, Attribute, Block, CallKind, Constant, ConstantKind, Function,
-    Global, GlobalKind, Linkage, MemoryEffects, Module, Op, SignatureId, Type, Value,
-};
+use midge_analysis::BlockOrder;
+use midge_ir::{Attribute, Block, CallKind, Constant, Function, Global, Linkage, Module, Op, Type, Value};
 use smallvec::SmallVec;
 
 use self::table::{Counter, Table};
+use super::common::{add_variable, allow_counting, counter, increment};
 
 /// How many levels of inlining that the front end has done are counted.
 const DEEPEST: usize = 32;
-const COUNTER_BYTES: u64 = 8;
 
 /// Where control is: the counter of a line, after those of the lines that it was inlined at.
 type Position = SmallVec<[Counter; 2]>;
@@ -42,56 +39,28 @@ pub fn instrument(module: &mut Module) -> usize {
     if module.functions().all(|function| function.subprogram.is_none()) {
         return 0;
     }
-    let (counts, mut table) = (writer::reserve_counts(module), Table::default());
-    for global in module.globals.keys() {
-        allow_counting(module, global);
-        if let Some(mut function) = module.bodies[global].take() {
-            allow_counting_in_calls(module, &mut function);
-            if !module.function_attributes(function.signature).has(Attribute::Naked) {
-                Instrumenter { module, function: &mut function, table: &mut table, counts }.run();
+    allow_counting(module);
+    // The array gets its size once the lines are known.
+    let (counts, mut table) =
+        (add_variable(module, "coverage.counts", Constant::zero(Type::I64)), Table::default());
+    module.edit_bodies(|module, bodies| {
+        for function in bodies {
+            let has = |flag| module.function_attributes(function.signature).has(flag);
+            let is_naked = has(Attribute::Naked);
+            // Whether another module's definition counts must not depend on whether its copy here is inlined.
+            if module.globals[function.global()].linkage == Linkage::AvailableExternally
+                && !has(Attribute::AlwaysInline)
+            {
+                function.signature = module
+                    .edit_function_attributes(function.signature, |it| it.flags.insert(Attribute::NoInline));
             }
-            function.signature = module.globals[global].signature().expect("only a function has a body");
-            module.define(function);
+            if !is_naked {
+                Instrumenter { module, function, table: &mut table, counts }.run();
+            }
         }
-    }
+    });
     writer::add(module, counts, &table);
     table.len()
-}
-
-/// `signature` without the promises that a function which counts would break.
-fn with_effects(module: &Module, signature: SignatureId) -> SignatureId {
-    module.edit_function_attributes(signature, |attributes| {
-        attributes.memory = MemoryEffects::ANY;
-        attributes.flags.remove(Attribute::Speculatable);
-    })
-}
-
-/// A function that is only declared may count too, in its own module.
-fn allow_counting(module: &mut Module, global: Global) {
-    let data = &module.globals[global];
-    let Some(old) = data.signature().filter(|_| !data.name.bytes().starts_with(b"llvm.")) else { return };
-    let mut new = with_effects(module, old);
-    // Whether another module's definition counts must not depend on whether its copy here is inlined.
-    if data.linkage == Linkage::AvailableExternally
-        && !module.function_attributes(old).has(Attribute::AlwaysInline)
-    {
-        new = module.edit_function_attributes(new, |attributes| attributes.flags.insert(Attribute::NoInline));
-    }
-    if let GlobalKind::Function { signature, .. } = &mut module.globals[global].kind {
-        *signature = new;
-    }
-}
-
-fn allow_counting_in_calls(module: &Module, function: &mut Function) {
-    for inst in function.values() {
-        let mut op = *function.op(inst);
-        if let Op::Call { callee, signature, .. } = &mut op
-            && intrinsic_name(module, function, *callee).is_none()
-        {
-            *signature = with_effects(module, *signature);
-            function.set_op(inst, op);
-        }
-    }
 }
 
 struct Instrumenter<'a> {
@@ -180,11 +149,7 @@ impl Instrumenter<'_> {
     }
 
     fn add(&mut self, anchor: Value, Counter(index): Counter, value: Value) {
-        let offset = (u64::from(index) * COUNTER_BYTES).cast_signed();
-        let kind = ConstantKind::Global { global: self.counts, offset };
-        let address = self.function.constant(Constant { ty: Type::POINTER, kind });
-        let ordering = Some(AtomicOrdering::Monotonic);
-        let access = Access { ordering, ..Access::plain(Align::covering(COUNTER_BYTES)) };
-        self.function.insert_op(anchor, Op::Atomic { op: AtomicOp::Add, address, value, access }, Type::I64);
+        let address = counter(self.function, self.counts, index.into());
+        self.function.insert_op(anchor, increment(address, value), Type::I64);
     }
 }

@@ -1,6 +1,8 @@
 //! Which calls are worth inlining.
 
-use midge_analysis::{Aliases, CallEffects, NullSize, ObjectSizes, intrinsic_name, is_free, is_in_slot};
+use midge_analysis::{
+    Aliases, CallEffects, Heat, NullSize, ObjectSizes, intrinsic_name, is_free, is_in_slot,
+};
 use midge_ir::{Attribute, Block, EntitySet, Fortified, Function, Module, Op, Value};
 
 use super::Callee;
@@ -21,6 +23,8 @@ pub struct CallSite<'a> {
     pub is_cold: bool,
     /// Whether it lies among the blocks of a loop.
     pub is_in_loop: bool,
+    /// How often it ran, if there is a profile.
+    pub heat: Option<Heat>,
 }
 
 /// Decides about the calls for which `alwaysinline` and `noinline` do not.
@@ -60,6 +64,10 @@ pub struct CostModel {
     pub hinted_threshold: u32,
     /// The same on an error path, for a `cold` callee, or in an `optsize` caller.
     pub cold_threshold: u32,
+    /// The same for a call that is [hot](Heat::Hot) in a profile.
+    pub hot_threshold: u32,
+    /// The same for one that is [cold](Heat::Cold) there, though no test before it was seen to avoid it.
+    pub unused_threshold: u32,
     /// The same in a `minsize` caller, where a copy may be hardly larger than the call.
     pub minsize_threshold: u32,
     /// The same for a function's only call, after which the function goes. Counting stops here.
@@ -92,6 +100,8 @@ impl CostModel {
         threshold: 125,
         hinted_threshold: 225,
         cold_threshold: 25,
+        hot_threshold: 2_000,
+        unused_threshold: 60,
         minsize_threshold: 5,
         only_call_threshold: 5_000,
         loop_bonus: 100,
@@ -178,7 +188,8 @@ impl InlinePolicy for CostModel {
                 let note = match () {
                     _ if threshold >= self.only_call_threshold => " for an only call",
                     _ if Goal::of(site.module, site.caller) != Goal::Speed => " for small code",
-                    _ if threshold < self.threshold => " for a cold call",
+                    _ if site.heat == Some(Heat::Hot) => " for a hot call",
+                    _ if threshold < self.threshold || site.heat == Some(Heat::Cold) => " for a cold call",
                     _ => "",
                 };
                 format!("its cost of {cost} is {relation} the threshold of {threshold}{note}")
@@ -194,7 +205,7 @@ impl CostModel {
 
     /// The most that the callee may cost at `site`, or why no cost is low enough.
     fn threshold_at(&self, site: &CallSite) -> Result<u32, &'static str> {
-        let CallSite { module, caller, call, callee, is_cold, is_in_loop } = *site;
+        let CallSite { module, caller, call, callee, is_cold, is_in_loop, heat } = *site;
         let (summary, Op::Call { operands, signature, .. }) = (callee.summary, *caller.op(call)) else {
             return Err("this is no call");
         };
@@ -208,19 +219,30 @@ impl CostModel {
             _ => {}
         }
         let goal = Goal::of(module, caller);
-        let is_cold = is_cold || flags.has(Attribute::Cold) || goal == Goal::Small;
+        let wants_size = flags.has(Attribute::Cold) || goal == Goal::Small;
+        // Code that a profile shows to be avoided stays out of its caller, which can then be inlined itself.
+        let is_avoided = is_cold && heat == Some(Heat::Cold);
         let bonus = |&argument: &Value| match () {
             _ if caller.op(argument).is_constant() => self.constant_bonus,
             _ if is_in_slot(caller, argument) => self.slot_bonus,
             _ => 0,
         };
         let threshold = match () {
-            _ if callee.has_one_call && !flags.has(Attribute::Cold) => self.only_call_threshold,
+            _ if callee.has_one_call && !flags.has(Attribute::Cold) && !is_avoided => {
+                self.only_call_threshold
+            }
             _ if goal == Goal::Smallest => self.minsize_threshold,
-            _ if is_cold => self.cold_threshold,
+            _ if wants_size || is_cold && !is_avoided => self.cold_threshold,
             _ => {
-                let base = if is_hinted { self.hinted_threshold } else { self.threshold };
-                let base = base.saturating_add(if is_in_loop { self.loop_bonus } else { 0 });
+                let base = match heat {
+                    Some(Heat::Hot) => self.hot_threshold,
+                    Some(Heat::Cold) if is_avoided => self.cold_threshold,
+                    Some(Heat::Cold) => self.unused_threshold,
+                    Some(Heat::Warm) | None => {
+                        let base = if is_hinted { self.hinted_threshold } else { self.threshold };
+                        base.saturating_add(if is_in_loop { self.loop_bonus } else { 0 })
+                    }
+                };
                 let frees_slot = summary.is_leaf
                     && caller.list(operands).iter().any(|&argument| is_in_slot(caller, argument));
                 let base = base.saturating_add(if frees_slot { self.leaf_bonus } else { 0 });

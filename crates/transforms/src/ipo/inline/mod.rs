@@ -28,7 +28,7 @@ mod unwind;
 
 use std::collections::VecDeque;
 
-use midge_analysis::{CallEffects, cold_blocks};
+use midge_analysis::{BlockCounts, CallEffects, Heat, cold_blocks};
 use midge_ir::{Attribute, Bounds, Function, Global, Kinds, Op, Value};
 use rustc_hash::FxHashMap;
 
@@ -73,6 +73,7 @@ struct Candidate {
     /// Whether it lies in a block that leads only to a throw.
     is_cold: bool,
     is_in_loop: bool,
+    heat: Option<Heat>,
     /// How many copies it lies in.
     depth: usize,
     /// What the call that this copy replaced said of bounds checks.
@@ -90,7 +91,7 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
     let mut inliner = site::Inliner::new(module);
     let (mut changed, version) = (Changed::No, function.graph_version().clone());
 
-    while let Some(Candidate { call, is_cold, is_in_loop, depth, outer }) = queue.pop_front() {
+    while let Some(Candidate { call, is_cold, is_in_loop, heat, depth, outer }) = queue.pop_front() {
         nesting.leave_to(depth);
         function.resolve_operands(call);
         bounds_marks::inherit(function, module, call, outer);
@@ -103,7 +104,7 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
             let ends_chain = is_large && callee.body.inlining_depth >= LONGEST_CHAIN;
             let has_one_call = callee.has_one_call && depth == 0 && !will_be_copied;
             let callee = Callee { has_one_call, ..callee };
-            let site = CallSite { module, caller: function, call, callee, is_cold, is_in_loop };
+            let site = CallSite { module, caller: function, call, callee, is_cold, is_in_loop, heat };
             let size = callee.summary.size + callee.summary.landing_pads * unwind::clauses(function, call);
             let has_room = size <= room
                 && !ends_chain
@@ -144,6 +145,8 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
                         call,
                         is_cold: is_cold || leads_to_throw,
                         is_in_loop,
+                        // A call that is hot here was hot in the callee too, and has been weighed there.
+                        heat: heat.min(Some(if leads_to_throw { Heat::Cold } else { Heat::Warm })),
                         depth,
                         outer,
                     });
@@ -179,12 +182,16 @@ fn find_calls(function: &Function, context: &mut Context, callees: &dyn Callees)
     }
     let order = context.analyses.order(function);
     let throwing = cold_blocks(function, &order);
+    let counts = BlockCounts::new(context.module, function, &mut context.analyses);
     let in_block = |(block, cycle): (_, Option<_>)| {
-        let is_cold = throwing.contains(block);
+        let heat = counts.as_ref().map(|counts| counts.heat(block));
+        // An unlikely path may still be taken often.
+        let is_cold = throwing.contains(block) && heat <= Some(Heat::Cold);
         function.insts(block).filter(is_call).map(move |call| Candidate {
             call,
             is_cold,
             is_in_loop: cycle.is_some(),
+            heat,
             depth: 0,
             outer: Bounds::Inherited,
         })

@@ -9,11 +9,12 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use midge_analysis::{Analyses, Dominators, Induction, Loop, Loops, gives_up};
+use midge_analysis::{Analyses, BlockCounts, Dominators, Heat, Induction, Loop, Loops, gives_up};
 use midge_ir::{Block, CallKind, EntitySet, Function, Module, Op, Predecessor, SecondaryMap, Value, Version};
 use smallvec::SmallVec;
 
 use crate::expand::Expander;
+use crate::size::Goal;
 use crate::{Changed, Context, edit, ssa_builder};
 
 /// How many levels of loops a shape may have within it.
@@ -38,6 +39,8 @@ pub struct Shape {
     height: u32,
     /// Whether only the loop leads to the ends of its exits. A landing pad or a computed goto can prevent that.
     pub has_dedicated_exits: bool,
+    /// Whether a profile shows that it runs too seldom to be worth more code.
+    pub is_cold: bool,
 }
 
 /// An edge that leaves a loop.
@@ -60,6 +63,11 @@ impl Shape {
     /// Whether it has so many blocks, as an interpreter's has, that a small saving in one iteration would not show.
     pub(crate) fn is_huge(&self) -> bool {
         self.blocks.len() > 48
+    }
+
+    /// What its code is for, in `function`.
+    pub fn goal(&self, module: &Module, function: &Function) -> Goal {
+        Goal::of(module, function).max(if self.is_cold { Goal::Small } else { Goal::Speed })
     }
 
     /// The exit that leaves the latch, if the loop tests last.
@@ -115,6 +123,7 @@ impl Shape {
             exits,
             height,
             has_dedicated_exits: false,
+            is_cold: false,
         };
         let arrivals: usize = shape.exit_blocks().iter().map(|&to| function.incoming(to).len()).sum();
         shape.has_dedicated_exits = arrivals == shape.exits.len();
@@ -203,7 +212,14 @@ pub fn with_form(
     let start = function.graph_version().clone();
     let form = match &context.loop_form.0 {
         Some((version, form)) if *version == start => form.clone(),
-        _ => Form::make(function, &mut context.analyses).map(Rc::new),
+        _ => Form::make(function, &mut context.analyses).map(|mut form| {
+            if let Some(counts) = BlockCounts::new(context.module, function, &mut context.analyses) {
+                form.shapes
+                    .iter_mut()
+                    .for_each(|shape| shape.is_cold = counts.heat(shape.header) == Heat::Cold);
+            }
+            Rc::new(form)
+        }),
     };
     let formed = function.graph_version().clone();
     context.loop_form.0 = Some((formed.clone(), form.clone()));

@@ -70,6 +70,7 @@ impl Plan {
         if is_short
             || !is_bounded
             || region::size(module, function, &shape.blocks).ok()? > budget.min(LARGEST)
+            || shape.is_cold
             || !Hints::of(module, function, shape.latch).allow_growth(function, Transformation::Version)
         {
             return None;

@@ -52,6 +52,7 @@ impl Plan {
         let affordable =
             (BUDGET / region::size(module, function, &shape.blocks).ok()?.max(1)).min(MOST_PEELED);
         if affordable == 0
+            || shape.is_cold
             || !Hints::of(module, function, shape.latch).allow_growth(function, Transformation::Unroll)
         {
             return None;

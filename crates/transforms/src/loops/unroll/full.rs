@@ -103,7 +103,7 @@ fn plan(
     let limit = match hints.get("unroll.count") {
         Some(count) if count < iterations => return None,
         count if count.is_some() || hints.says("unroll.full") || hints.says("unroll.enable") => REQUESTED,
-        _ if Goal::of(module, function) != Goal::Speed => Limit { size, ..ORDINARY },
+        _ if shape.goal(module, function) != Goal::Speed => Limit { size, ..ORDINARY },
         _ if indexes_slot || estimate.indexes_table => FOR_ARRAYS,
         _ => ORDINARY,
     };

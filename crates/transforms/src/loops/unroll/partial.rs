@@ -8,7 +8,7 @@
 //!
 //! Time: O(instructions), since the size of the new loop is limited.
 
-use midge_analysis::TripCount;
+use midge_analysis::{TripCount, is_weighed, probabilities};
 use midge_ir::{BinaryOp, Block, Function, Module, Op, Predecessor, Predicate, Signedness, Type};
 
 use crate::loops::{Form, Hints, Shape, Transformation, with_form};
@@ -29,8 +29,9 @@ pub fn run_partial(function: &mut Function, context: &mut Context) -> Changed {
     with_form(function, context, |function, context, form| {
         let module = context.module;
         let plans = form.close_planned(function, |function, shape| {
-            let is_wanted = candidates <= MOST_UNHINTED
-                || asked_factor(&Hints::of(module, function, shape.latch)).is_some();
+            let is_wanted =
+                candidates <= MOST_UNHINTED && !shape.is_cold && !is_known_to_be_short(function, shape)
+                    || asked_factor(&Hints::of(module, function, shape.latch)).is_some();
             if is_wanted { plan(function, module, form, shape) } else { None }
         });
         for (shape, (count, factor)) in &plans {
@@ -41,6 +42,12 @@ pub fn run_partial(function: &mut Function, context: &mut Context) -> Changed {
         }
         Changed::when(!plans.is_empty())
     })
+}
+
+/// Whether the weights say that the loop mostly ends before one round of its copies would.
+fn is_known_to_be_short(function: &Function, shape: &Shape) -> bool {
+    let leaving = || 1.0 - probabilities(function, shape.latch)[shape.back_edge(function)];
+    is_weighed(function, shape.latch) && leaving() * USUAL_FACTOR as f64 > 1.0
 }
 
 /// The number of copies that `hints` ask for.

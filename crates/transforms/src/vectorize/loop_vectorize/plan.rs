@@ -122,7 +122,7 @@ impl<'a> Planner<'a> {
                 _ => return Err(Refusal::Effect),
             }
         }
-        let wants_size = Goal::of(self.module, function) != Goal::Speed;
+        let wants_size = shape.goal(self.module, function) != Goal::Speed;
         match hints.allow(Transformation::Vectorize) {
             false => Err(Refusal::Forbidden),
             true if wants_size && !hints.says("vectorize.enable") => Err(Refusal::SizeMatters),
