@@ -1,7 +1,7 @@
 //! What each pass costs, and what the output loses without it.
 //!
 //! Timing a program cannot show a change of a few parts in a thousand, so the instructions of the IR that it executes are
-//! counted instead. Each block of the optimised text adds its own to a counter, and Cranelift compiles the result.
+//! counted instead. Each block of the optimised text adds its own to a counter, and Cranelift compiles what it can of the result.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
@@ -118,7 +118,10 @@ fn count(midge: &Path, corpus: &Corpus, text: &str) -> Result<(Outcome, Behaviou
     let (shell, _scratch) = workspace::scratch()?;
     shell.write_file("counted.ll", with_counters(text))?;
     shell.write_file("counter.c", COUNTER)?;
-    process::run(cmd!(shell, "{midge} build -c -j1 --passes none counted.ll -o counted.o"))?;
+    process::run(cmd!(
+        shell,
+        "{midge} build -c -j1 --passes none --backend mixed --hot-share 0 counted.ll -o counted.o"
+    ))?;
     process::run(cmd!(shell, "clang-22 -c -fPIC counter.c"))?;
     let program =
         llvm::link(&shell, Path::new("counted.o"), &[&corpus.libraries[..], &["counter.o".into()]].concat())?;
