@@ -9,7 +9,7 @@
 
 mod edge;
 
-use midge_analysis::{BlockOrder, is_free, is_non_null};
+use midge_analysis::{BlockOrder, is_failure, is_free, is_non_null};
 use midge_ir::{Block, CallKind, CastOp, EntitySet, Function, Int, Kinds, Module, Op, Predecessor, Value};
 use smallvec::SmallVec;
 
@@ -118,8 +118,11 @@ fn is_short_test(function: &Function, module: &Module, block: Block) -> bool {
     };
     let budget = || if Goal::of(module, function) == Goal::Speed { COPY_BUDGET } else { SMALL_COPY_BUDGET };
     let spend = |left: usize, (count, inst)| left.checked_sub(cost(inst).filter(|_| count < LONGEST)?);
+    let tests_own_values = |decider| function.has_phis(block) && function.block_of(decider) == Some(block);
+    // Where a failed check rejoins, a copy would save nothing and give the prover more ways to follow.
+    let follows_check = || function.predecessors(block).any(|from| is_failure(function, from));
     function.incoming(block).len() > 1
-        && decider(function, block).is_some()
+        && decider(function, block).is_some_and(|decider| tests_own_values(decider) || !follows_check())
         && function.label(block).is_none()
         && function
             .insts(block)
