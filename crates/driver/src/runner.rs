@@ -67,7 +67,8 @@ impl Runner {
         let (module, global, before) = (context.module, function.global(), function.statistics());
         let name = &module.globals[global].name;
         let _span = tracing::trace_span!("function", %name, %phase).entered();
-        let conditions = Conditions::new(*self.declared.get_or_init(|| Declared::by(module)));
+        let conditions =
+            Conditions::new(*self.declared.get_or_init(|| Declared::by(module)), function, phase);
         let mut run = PhaseRun {
             runner: self,
             phase,

@@ -205,7 +205,7 @@ fn a_bad_factor_is_explained() {
         "the count in `loop-peel<last=N>` must be from 0 to 4294967295, not `-1`"
     );
     assert_eq!(error("loop-peel<middle>"), "`loop-peel` has no option `middle`, only `first`, `last`");
-    assert_eq!(error("dce<last=2>"), "`dce` has no option `last=2`");
+    assert_eq!(error("adce<last=2>"), "`adce` has no option `last=2`");
     assert_eq!(error("pare<last=2>"), "there is no pass called `pare`");
 }
 

@@ -240,6 +240,12 @@ impl FloatPredicate {
         Self::ALL[self as usize ^ 15]
     }
 
+    /// The predicate that gives the same with the operands exchanged.
+    pub fn swapped(self) -> Self {
+        let set = self as usize;
+        Self::ALL[set & 9 | set >> 1 & 2 | set << 1 & 4]
+    }
+
     /// Whether the predicate holds of operands that are so ordered; `None` is unordered.
     pub fn accepts(self, order: Option<std::cmp::Ordering>) -> bool {
         use std::cmp::Ordering::*;

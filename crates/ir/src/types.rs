@@ -498,6 +498,13 @@ impl Types {
         }
     }
 
+    /// Whether the integer type `number` has exactly the bits of the address in a `pointer`.
+    #[inline]
+    pub fn holds_address(&self, number: Type, pointer: Type) -> bool {
+        let layout = pointer.address_space().map(|space| self.layout().pointer(space));
+        layout.is_some_and(|layout| layout.integral && Some(layout.bits) == number.int_width())
+    }
+
     /// The integer type of offsets from `pointer`, a pointer type or a vector of them.
     #[inline]
     pub fn index_type(&self, pointer: Type) -> Type {

@@ -49,6 +49,9 @@ pub mod load_pre {
     pub const FEW_CASES: usize = 4;
 }
 
+/// The most blocks in an outer loop that may gain from becoming innermost.
+pub const SMALL_NEST: usize = 12;
+
 pub mod rotate {
     /// The largest header that is copied.
     pub const LARGEST_HEADER: usize = 16;
@@ -103,8 +106,6 @@ pub mod unroll {
     pub const REQUESTED: Limit = Limit { iterations: 1024, size: 8192 };
     /// How many instructions may be copied for each that the limit allows to remain.
     pub const COPIED_PER_KEPT: u64 = 6;
-    /// The most blocks in an outer loop that may gain from becoming innermost.
-    pub const SMALL_NEST: usize = 12;
     /// A function with more values than this would not be inlined even without its arrays.
     pub const LARGEST_CALLEE: usize = 400;
     /// The number of copies, unless a hint gives it.

@@ -2,6 +2,7 @@
 
 pub mod counts;
 pub mod dominators;
+pub mod edge;
 pub mod failure;
 pub mod frequency;
 pub mod frontiers;

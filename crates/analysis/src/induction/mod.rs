@@ -9,13 +9,16 @@
 //! Nothing is stored, so setting up is free. Each query follows a bounded number of operands.
 
 mod entry;
+mod evaluation;
 mod linear;
+mod polynomial;
 mod trips;
 mod walk;
 
 use midge_ir::{Block, Function, Module, Signedness, Value};
 
 use crate::{Dominators, Loop, Loops};
+pub use evaluation::Evaluation;
 pub use linear::{Linear, Recurrence, Term};
 pub use trips::{Condition, ExitTest, TripCount};
 use walk::{Reading, Walk};

@@ -32,6 +32,8 @@ pub(super) struct Evolution {
     likely_start: Option<Value>,
     /// What each trip adds, if that is a constant.
     pub step: Option<i128>,
+    /// What each trip divides it by, if that is a constant above one.
+    pub divisor: Option<u64>,
     /// How many of its low bits never change.
     pub steady_bits: u32,
     /// Whether some trip may add to it, or take from it.
@@ -53,6 +55,8 @@ pub(super) enum Candidate {
     Order(Comparison),
     /// These two phis, the first of which starts at zero, add up to no more than where the second starts.
     BoundedSum { used: Value, left: Value, whole: Value },
+    /// There are fewer trips than this phi, which each divides, has digits at the start, and this many more.
+    FewTrips(Value, u32),
 }
 
 /// The phis of one loop, and its candidate invariants.
@@ -299,6 +303,9 @@ impl Header {
             }
         }
         from_checks.into_iter().for_each(|candidate| self.propose(candidate));
+        for evolution in evolutions.iter().filter(|evolution| evolution.divisor.is_some()) {
+            (0..2).for_each(|more| self.propose(Candidate::FewTrips(evolution.phi, more)));
+        }
 
         let starts_at_zero =
             |evolution: &&Evolution| evolution.start.is_some_and(|start| function.as_u64(start) == Some(0));
@@ -343,6 +350,7 @@ impl Evolution {
                 .map(|(source, _)| source)
                 .find(is_available),
             step: None,
+            divisor: None,
             steady_bits: 64,
             rises: false,
             falls: false,
@@ -355,6 +363,23 @@ impl Evolution {
         let around =
             sources().filter(|&(_, from)| dominators.dominates(header, from)).map(|(source, _)| (source, 0));
         let mut ways: SmallVec<[(Value, i128); SEARCH]> = around.take(SEARCH + 1).collect();
+        if let [(next, _)] = ways[..]
+            && let Op::Binary { op, lhs, rhs, .. } = *function.op(next)
+            && lhs == phi
+        {
+            evolution.divisor = match op {
+                BinaryOp::UDiv | BinaryOp::SDiv => function
+                    .as_int(rhs)
+                    .filter(|divisor| !divisor.is_negative())
+                    .and_then(|divisor| divisor.to_u64()),
+                BinaryOp::LShr => function
+                    .as_u64(rhs)
+                    .filter(|&count| count < function.ty(phi).int_width().unwrap_or(0).into())
+                    .map(|count| 1 << count),
+                _ => None,
+            }
+            .filter(|&divisor| divisor > 1);
+        }
         let (mut at, mut totals) = (0, None::<(i128, i128)>);
         while let Some(&(value, total)) = ways.get(at) {
             at += 1;
@@ -370,6 +395,14 @@ impl Evolution {
                 Op::Binary { op: BinaryOp::Add, flags, lhs, rhs } => {
                     evolution.flags &= flags;
                     (&[lhs], evolution.add(function, rhs, 1))
+                }
+                Op::ExtractValue { aggregate, index: 0 }
+                    if let Op::Intrinsic { intrinsic, arguments: [lhs, rhs, _], .. } =
+                        *function.op(aggregate)
+                        && let Some((op @ (BinaryOp::Add | BinaryOp::Sub), _)) = intrinsic.overflowing() =>
+                {
+                    evolution.flags = Flags::empty();
+                    (&[lhs], evolution.add(function, rhs, if op == BinaryOp::Add { 1 } else { -1 }))
                 }
                 Op::Address { flags, base, index, scale, offset } => {
                     evolution.flags &= flags;

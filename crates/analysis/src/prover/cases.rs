@@ -82,10 +82,11 @@ impl Solver<'_> {
         })
     }
 
-    /// In a failure block, also tries the cases of the source of `phi`. A search would not find that source if it and
-    /// the phi were both known constants, since no edge of the graph then joins them.
+    /// Also tries the cases of the source of `phi`, if only a contradiction can help. A search would not find that source,
+    /// since it stops at bounds that rule out the goal, and no edge of the graph joins two constants.
     fn splits_source(&mut self, phi: Value, case: usize, goal: Sum) -> bool {
-        if self.nesting >= DEEPEST || !self.function.op(phi).is_phi() || !self.is_in_failure_block() {
+        let needs_contradiction = || self.graph.bounds(&goal).1 < 0 || self.is_in_failure_block();
+        if self.nesting >= DEEPEST || !self.function.op(phi).is_phi() || !needs_contradiction() {
             return false;
         }
         let source = self.function.sources(phi)[case];

@@ -1,7 +1,7 @@
 //! Assuming a loop's [candidate invariants](super::candidates) at its header, and checking them on each edge that leads
 //! there.
 
-use midge_ir::{Block, CastOp, Facts, Flags, Op, Predicate, Signedness, Value};
+use midge_ir::{BinaryOp, Block, CastOp, Facts, Flags, Op, Predicate, Signedness, Value};
 
 use super::candidates::{Candidate, Evolution};
 use super::knowledge::both;
@@ -47,6 +47,12 @@ impl Solver<'_> {
             Candidate::Order(order) => self.assume(order, Trust::ProofsOnly, order.lhs),
             Candidate::BoundedSum { used, left, whole } => {
                 self.spare(used, left, whole).into_iter().for_each(|spare| self.graph.assume(spare, used));
+                Ok(())
+            }
+            Candidate::FewTrips(phi, more) => {
+                if let Some((trips, most)) = self.trips_until_below(phi, 1) {
+                    self.graph.assume_at_most(trips, most, more.into(), phi);
+                }
                 Ok(())
             }
             Candidate::Counter(..) => Ok(()),
@@ -126,13 +132,56 @@ impl Solver<'_> {
 
     /// The start and step of the counter `phi`, and its loop's number of trips.
     pub(super) fn counter(&mut self, phi: Value) -> Option<(Value, i128, Unknown)> {
+        let evolution = self.evolution(phi)?;
+        Some((evolution.start?, evolution.step?, self.trips(phi)?))
+    }
+
+    fn evolution(&self, phi: Value) -> Option<Evolution> {
+        let header = self.candidates.headers.get(&self.function.block_of(phi)?)?;
+        header.evolutions.iter().find(|evolution| evolution.phi == phi).copied()
+    }
+
+    /// How many trips the loop of `phi` has made.
+    fn trips(&mut self, phi: Value) -> Option<Unknown> {
         let block = self.function.block_of(phi)?;
-        let header = self.candidates.headers.get(&block)?;
-        let evolution = header.evolutions.iter().find(|evolution| evolution.phi == phi)?;
-        let (start, step) = (evolution.start?, evolution.step?);
-        let trips = header.trips.unwrap_or_else(|| self.new_unknown(None, (0, 1 << 65)));
+        let trips = self
+            .candidates
+            .headers
+            .get(&block)?
+            .trips
+            .unwrap_or_else(|| self.new_unknown(None, (0, 1 << 65)));
         self.candidates.headers.get_mut(&block)?.trips = Some(trips);
-        Some((start, step, trips))
+        Some(trips)
+    }
+
+    /// The trips of the loop that divides `phi`, and the most after which that can still be at least `least`.
+    fn trips_until_below(&mut self, phi: Value, least: i128) -> Option<(Unknown, i128)> {
+        let Evolution { start, divisor, .. } = self.evolution(phi)?;
+        // The bound must be the same wherever it is asked for, so it does not rest on what is known of the start here.
+        let (divisor, greatest) =
+            (divisor?, Facts::limits(self.function.ty(start?).int_width()?, Signedness::Unsigned).1);
+        let greatest = match *self.function.op(start?) {
+            Op::Cast { op: CastOp::ZExt, value, .. } => {
+                Facts::limits(self.function.ty(value).int_width()?, Signedness::Unsigned).1
+            }
+            _ => greatest,
+        };
+        Some((self.trips(phi)?, (greatest / least).checked_ilog(divisor.into())?.into()))
+    }
+
+    /// Assumes what `phi` being among `facts` says of the trips, if each divides it.
+    pub(super) fn bound_trips(&mut self, phi: Value, facts: Facts) {
+        // A signed quotient that is negative does not fall.
+        let is_signed =
+            |&source: &Value| matches!(self.function.op(source), Op::Binary { op: BinaryOp::SDiv, .. });
+        let least = facts.bounds(Signedness::Unsigned).0;
+        if least > 0
+            && self.evolution(phi).is_some_and(|evolution| evolution.divisor.is_some())
+            && (facts.is_non_negative() || !self.function.sources(phi).iter().any(is_signed))
+            && let Some((trips, most)) = self.trips_until_below(phi, least)
+        {
+            self.graph.assume_at_most(trips, most, 0, phi);
+        }
     }
 
     /// Drops the candidates that edge number `index` out of `from` does not uphold. Says whether none of them had been assumed.
@@ -162,6 +211,12 @@ impl Solver<'_> {
                     Candidate::BoundedSum { used, left, whole } => this
                         .spare(arriving(used), arriving(left), whole)
                         .is_some_and(|spare| this.proves(spare)),
+                    Candidate::FewTrips(phi, more) => {
+                        let spare = this.trips_until_below(phi, 1).and_then(|(trips, most)| {
+                            Sum::from(most + i128::from(more) - 1).minus(&trips.into())
+                        });
+                        !is_back || spare.is_some_and(|spare| this.proves(spare))
+                    }
                     Candidate::Counter(phi, signedness) => {
                         let is_length = || {
                             signedness == Signedness::Unsigned

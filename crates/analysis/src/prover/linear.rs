@@ -429,6 +429,9 @@ impl Solver<'_> {
         let (least, greatest) = facts.bounds(signedness);
         self.graph.narrow(unknown, least, greatest);
         if let Some(reading) = reading {
+            if self.is_thorough && signedness == Unsigned {
+                self.compare_products(value, unknown.into());
+            }
             self.compare_with_operands(
                 value,
                 unknown.into(),

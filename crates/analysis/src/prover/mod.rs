@@ -49,6 +49,7 @@ mod knowledge;
 mod leaders;
 mod linear;
 mod origins;
+mod products;
 mod ranges;
 mod relevance;
 mod solver;

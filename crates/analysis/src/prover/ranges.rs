@@ -206,6 +206,9 @@ impl Solver<'_> {
         self.knowledge.equalities +=
             u32::from(new.as_constant().is_some() && new.width() > 1 && self.function.ty(value).is_int());
         self.narrow_in_graph(value, old, new, trust);
+        if self.candidates.loops.is_some() && self.function.op(value).is_phi() {
+            self.bound_trips(value, new);
+        }
         if trust == Trust::ProofsOnly || depth == 0 {
             return Ok(());
         }

@@ -7,6 +7,7 @@ use midge_ir::{Block, EntitySet, Facts, Function, Module, Value};
 use super::candidates::Candidates;
 use super::knowledge::Knowledge;
 use super::linear::Unknowns;
+use super::products::Products;
 use super::{Conclusion, Contract, Explanations, Prover, Relevance, Satisfied};
 use crate::{Analyses, Dominators, Inequalities, is_failure};
 
@@ -62,6 +63,8 @@ pub(super) struct Solver<'a> {
     /// Each edge's reason is the condition, phi or operation that it comes from.
     pub graph: Inequalities<Value>,
     pub unknowns: Unknowns,
+    /// Found when a proof first meets a product.
+    pub products: Option<Products>,
 
     /// Whether the current question deserves proofs by cases.
     pub is_thorough: bool,
@@ -110,6 +113,7 @@ impl<'a> Solver<'a> {
             knowledge: Knowledge::new(function),
             graph: Inequalities::default(),
             unknowns: Unknowns::new(function),
+            products: None,
             is_thorough: false,
             nesting: 0,
             steps: BASE_STEPS

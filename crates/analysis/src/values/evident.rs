@@ -5,8 +5,8 @@
 
 use crate::transfer;
 use midge_ir::{
-    Align, Attribute, Attributes, CastOp, ConstantKind, Facts, Flags, Function, GlobalKind, Int,
-    KnownAttachment, Linkage, MetadataOperand, Module, Op, Signedness, Type, Value, eval,
+    Align, Attribute, Attributes, BinaryOp, CastOp, ConstantKind, Facts, Flags, Function, GlobalKind, Int,
+    Intrinsic, KnownAttachment, Linkage, MetadataOperand, Module, Op, Signedness, Type, Value, eval,
 };
 use smallvec::SmallVec;
 
@@ -171,6 +171,40 @@ fn is_born_non_null(module: &Module, function: &Function, value: Value, objects_
     }
 }
 
+/// Whether the integer `value` is never negative. Unlike [`evident_facts`], this follows values around loops.
+pub fn is_never_negative(module: &Module, function: &Function, value: Value) -> bool {
+    const BUDGET: usize = 12;
+    // No value in the list may be negative. Meeting one again closes a cycle, which proves it by induction.
+    let (mut needed, mut at) = (SmallVec::<[Value; BUDGET]>::from_slice(&[value]), 0);
+    while let Some(&value) = needed.get(at) {
+        at += 1;
+        let operands: &[Value] = match *function.op(value) {
+            _ if evident_facts(module, function, value).is_some_and(Facts::is_non_negative) => &[],
+            Op::Phi { sources, .. } if (1..=BUDGET).contains(&sources.len()) => function.list(sources),
+            Op::Select { if_true, if_false, .. } => &[if_true, if_false],
+            Op::Binary { op: BinaryOp::SRem | BinaryOp::AShr, lhs, .. } => &[lhs],
+            Op::Binary { op: BinaryOp::Shl, flags, lhs, .. } if flags.contains(Flags::NSW) => &[lhs],
+            Op::Binary { op: BinaryOp::SDiv | BinaryOp::Or | BinaryOp::Xor, lhs, rhs, .. } => &[lhs, rhs],
+            Op::Binary { op: BinaryOp::Add | BinaryOp::Mul, flags, lhs, rhs }
+                if flags.contains(Flags::NSW) =>
+            {
+                &[lhs, rhs]
+            }
+            Op::Cast { op: CastOp::SExt, value, .. } => &[value],
+            _ => return false,
+        };
+        for operand in operands.iter().map(|&operand| function.resolve(operand)) {
+            if !needed.contains(&operand) {
+                needed.push(operand);
+            }
+        }
+        if needed.len() > BUDGET {
+            return false;
+        }
+    }
+    true
+}
+
 /// The range that attributes or metadata state for the integer `value`.
 pub(crate) fn stated_facts(module: &Module, function: &Function, value: Value) -> Option<Facts> {
     let (first, end) = stated_range(module, function, value).filter(|(first, _)| first.width() <= 64)?;
@@ -203,6 +237,9 @@ fn facts_within(module: &Module, function: &Function, value: Value, depth: u32) 
         Op::Cast { op: op @ CastOp::ZExt, value, .. } => {
             Some(transfer::cast(op, Flags::empty(), operand(value)?, width))
         }
+        Op::Cast { op: CastOp::PtrToInt, value, .. } => {
+            Facts::any(width).with_congruence(stated_align(module, function, value).log2(), 0)
+        }
         _ if depth == 0 => None,
         Op::Intrinsic { intrinsic, arguments: [a, b, _], .. } => {
             Some(transfer::intrinsic(intrinsic, Flags::empty(), operand(a)?, operand(b)?, width))
@@ -232,10 +269,10 @@ pub fn constant_facts(function: &Function, value: Value) -> Option<Facts> {
     ))
 }
 
-/// The result of the integer operation `inst`, if `known` gives the operands that it needs and the result is not poison.
+/// The result of `op`, an integer of `width` bits, if `known` gives the operands that it needs and the result is not poison.
 #[inline]
-pub fn fold_with(function: &Function, inst: Value, known: impl Fn(Value) -> Option<Int>) -> Option<Int> {
-    match *function.op(inst) {
+pub fn fold_with(op: Op, width: u32, known: impl Fn(Value) -> Option<Int>) -> Option<Int> {
+    match op {
         Op::Compare { predicate, flags, lhs, rhs } => {
             eval::int_compare(predicate, flags, &known(lhs)?, &known(rhs)?).ok().map(Int::from_bool)
         }
@@ -243,10 +280,23 @@ pub fn fold_with(function: &Function, inst: Value, known: impl Fn(Value) -> Opti
             eval::int_binary(op, flags, &known(lhs)?, &known(rhs)?).ok()
         }
         Op::Cast { op: op @ (CastOp::Trunc | CastOp::ZExt | CastOp::SExt), flags, value } => {
-            eval::int_cast(op, flags, &known(value)?, function.ty(inst).int_width()?).ok()
+            eval::int_cast(op, flags, &known(value)?, width).ok()
         }
         Op::Select { condition, if_true, if_false, .. } => {
             known(if known(condition)?.is_one() { if_true } else { if_false })
+        }
+        Op::Intrinsic { intrinsic, flags, arguments } if intrinsic < Intrinsic::Expect => {
+            let given: SmallVec<[Int; 3]> = arguments[..intrinsic.arity()]
+                .iter()
+                .map(|&argument| known(argument))
+                .collect::<Option<_>>()?;
+            eval::int_intrinsic(
+                intrinsic,
+                flags,
+                [0, 1, 2].map(|at| given.get(at).unwrap_or(&given[0])),
+                width,
+            )
+            .ok()
         }
         _ => None,
     }

@@ -3,6 +3,7 @@
 pub mod affine;
 pub mod conditions;
 pub mod evident;
+pub mod floats;
 pub mod liveness;
 pub mod relations;
 pub mod transfer;

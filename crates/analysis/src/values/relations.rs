@@ -1,11 +1,12 @@
-//! How two integers may stand to each other, in both orders at once.
+//! How two numbers may stand to each other. Integers are in both orders at once.
 
 use std::cmp::Ordering::{self, Equal, Greater, Less};
 
-use midge_ir::{Predicate, Signedness};
+use midge_ir::{FloatPredicate, Predicate, Signedness};
 
 bitflags::bitflags! {
-    /// A set of the five ways in which two integers can stand to each other. Facts meet by intersection.
+    /// A set of the ways in which two numbers can stand to each other: five for integers, and four for floating-point
+    /// numbers. Facts meet by intersection.
     ///
     /// ```
     /// use midge_analysis::Relations;
@@ -27,6 +28,8 @@ bitflags::bitflags! {
         const FIRST_NEGATIVE = 1 << 3;
         /// The second alone is negative.
         const SECOND_NEGATIVE = 1 << 4;
+        /// One is a NaN.
+        const UNORDERED = 1 << 5;
     }
 }
 
@@ -50,6 +53,21 @@ impl Relations {
         accepted.map(|(relation, ..)| relation).collect()
     }
 
+    /// Those in which the floating-point `predicate` holds.
+    pub fn of_float(predicate: FloatPredicate) -> Self {
+        let orders = [
+            (Self::EQUAL, Some(Equal)),
+            (Self::LESS, Some(Less)),
+            (Self::GREATER, Some(Greater)),
+            (Self::UNORDERED, None),
+        ];
+        orders
+            .into_iter()
+            .filter(|&(_, order)| predicate.accepts(order))
+            .map(|(relation, _)| relation)
+            .collect()
+    }
+
     /// The predicate that holds in just these.
     pub fn as_predicate(self) -> Option<Predicate> {
         Predicate::ALL.iter().copied().find(|&predicate| Self::of(predicate) == self)
@@ -58,7 +76,13 @@ impl Relations {
     /// The outcome of `predicate`, if it is the same in all of these.
     #[inline]
     pub fn decide(self, predicate: Predicate) -> Option<bool> {
-        let accepted = self & Self::of(predicate);
+        self.is_among(Self::of(predicate))
+    }
+
+    /// Whether these are among `others`, if all of them are or none is.
+    #[inline]
+    pub fn is_among(self, others: Self) -> Option<bool> {
+        let accepted = self & others;
         (accepted == self || accepted.is_empty()).then_some(accepted == self)
     }
 }

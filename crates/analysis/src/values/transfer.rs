@@ -244,6 +244,10 @@ pub fn left_operand(op: BinaryOp, result: Facts, rhs: Facts) -> Option<Facts> {
         (BinaryOp::LShr, Some(amount)) if amount < width.into() => {
             Some(clamped(width, Unsigned, (least << amount, ((greatest + 1) << amount) - 1)))
         }
+        (BinaryOp::UDiv, Some(divisor @ 1..0x1_0000_0000)) => {
+            let divisor = i128::from(divisor);
+            Some(clamped(width, Unsigned, (least * divisor, (greatest + 1) * divisor - 1)))
+        }
         _ => Some(any),
     }
 }

@@ -4,6 +4,8 @@ use midge_analysis::{HeapCall, Object};
 use midge_ir::{Function, Module, Op, Query, Value};
 use midge_transforms::Context;
 
+use super::Phase;
+
 /// What [`Step::OnlyIf`](super::Step::OnlyIf) may ask.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(crate) enum Condition {
@@ -21,7 +23,13 @@ pub(crate) enum Condition {
     HasVisibleVtable,
     /// It has fewer indirect calls than when that was found.
     MadeCallsDirect,
+    /// It is small, and has lost so much since this was last asked, or since the phase began, that more may now be found.
+    HasShrunk,
 }
+
+/// A function of more instructions than this is not worth another round, and nor is one that lost less than one in so many.
+const LARGEST_REPEATED: usize = 200;
+const LEAST_LOSS: usize = 8;
 
 /// What a module declares, of the things that conditions ask about.
 #[derive(Clone, Copy, Debug)]
@@ -46,11 +54,13 @@ pub(crate) struct Conditions {
     declared: Declared,
     /// The function's indirect calls, when it last had a visible table of methods.
     indirect_calls: usize,
+    /// Its instructions, when they were last counted.
+    size: usize,
 }
 
 impl Conditions {
-    pub fn new(declared: Declared) -> Self {
-        Self { declared, indirect_calls: 0 }
+    pub fn new(declared: Declared, function: &Function, phase: Phase) -> Self {
+        Self { declared, indirect_calls: 0, size: if phase == Phase::Late { size(function) } else { 0 } }
     }
 
     pub fn holds(&mut self, condition: Condition, function: &Function, context: &mut Context) -> bool {
@@ -67,8 +77,17 @@ impl Conditions {
                 holds
             }
             Condition::MadeCallsDirect => indirect_callees(function).count() < self.indirect_calls,
+            Condition::HasShrunk => {
+                let before = std::mem::replace(&mut self.size, size(function));
+                self.size <= LARGEST_REPEATED && before >= self.size + self.size.div_ceil(LEAST_LOSS)
+            }
         }
     }
+}
+
+/// The number of instructions, counted only as far as it matters.
+fn size(function: &Function) -> usize {
+    function.instructions().take(2 * LARGEST_REPEATED).count()
 }
 
 fn indirect_callees(function: &Function) -> impl Iterator<Item = Value> {

@@ -111,7 +111,8 @@ passes! {
         "recognises rotations, byte swaps, wide loads, bounds and saturation";
     PROVE = "prove", Pointwise(prove::run), "decides comparisons and checks from ranges, relations and loop invariants"
         | CONTRACTS = "contracts", Interprocedural(prove::infer_contracts), "finds a function's pre- and postconditions instead";
-    DCE = "dce", Cleaning(dce::run), "removes instructions that nothing needs";
+    DCE = "dce", Cleaning(dce::run), "removes instructions that nothing needs"
+        | DROP_ASSUMPTIONS = "assumptions", Cleaning(dce::run_without_assumptions), "also the assumptions, if there are any";
     ADCE = "adce", Cleaning(adce::run), "also removes branches and loops that decide nothing";
     SINK = "sink", Cleaning(sink::run), "moves instructions down to the one block that uses them";
 

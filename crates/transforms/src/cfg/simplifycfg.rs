@@ -105,6 +105,11 @@ impl Cleaner<'_> {
                     function.remove_block(forwarder);
                     continue;
                 }
+                if function.incoming(forwarder).len() == 1 {
+                    function.edit_phis(forwarder, |function, phi| {
+                        function.replace(phi, function.sources(phi)[0])
+                    });
+                }
             }
             at += 1;
         }

@@ -24,6 +24,8 @@ enum Substitute {
     Unchecked(Fortified),
     /// A comparison of the numbers of this type that two pointers lead to.
     Difference(Type, [Value; 2]),
+    /// The first byte of a string, which is zero just if its length is.
+    FirstByte(Value),
 }
 
 #[derive(Debug)]
@@ -56,13 +58,18 @@ impl Substitution {
                 b"memcmp" => {
                     call.equality(function).filter(|_| uses.of(inst).iter().all(is_test_for_zero))?
                 }
+                b"strlen" => uses
+                    .of(inst)
+                    .iter()
+                    .all(is_test_for_zero)
+                    .then_some(Substitute::FirstByte(call.arguments[0]))?,
                 _ => call.output(function).filter(|_| uses.of(inst).is_empty())?,
             };
             let is_allowed = match substitute {
                 Substitute::Call(name, _) | Substitute::Unchecked(Fortified { plain: name, .. }) => {
                     module.function_attributes(function.signature).allows_builtin(name.as_bytes())
                 }
-                Substitute::Difference(..) => true,
+                Substitute::Difference(..) | Substitute::FirstByte(_) => true,
             };
             is_allowed.then_some(Self { call: inst, substitute })
         };
@@ -78,6 +85,14 @@ impl Substitution {
                     addresses.map(|address| function.insert_op(self.call, Op::Load { address, access }, ty));
                 let differ = function.insert_op(self.call, Op::compare(Predicate::Ne, a, b), Type::BOOL);
                 function.insert_op(self.call, Op::cast(CastOp::ZExt, differ), function.ty(self.call))
+            }
+            Substitute::FirstByte(address) => {
+                let byte = function.insert_op(
+                    self.call,
+                    Op::Load { address, access: Access::plain(Align::BYTE) },
+                    Type::I8,
+                );
+                function.insert_op(self.call, Op::cast(CastOp::ZExt, byte), function.ty(self.call))
             }
             Substitute::Unchecked(check) => {
                 let (callee, plain) = new_globals.function(check.plain)?;
@@ -117,7 +132,8 @@ impl Substitution {
 }
 
 fn is_replaceable(name: &[u8]) -> bool {
-    matches!(name, b"printf" | b"fprintf" | b"fputs" | b"memcmp") || Fortified::named(name).is_some()
+    matches!(name, b"printf" | b"fprintf" | b"fputs" | b"memcmp" | b"strlen")
+        || Fortified::named(name).is_some()
 }
 
 impl LibraryCall<'_> {

@@ -108,7 +108,7 @@ fn expectation(function: &Function, value: Value, depth: u32) -> Option<Int> {
         Op::Intrinsic { intrinsic: Intrinsic::Expect, arguments: [_, expected, _], .. } => {
             function.as_int(expected)
         }
-        _ => fold_with(function, value, |operand| {
+        _ => fold_with(*function.op(value), function.ty(value).int_width()?, |operand| {
             function.as_int(operand).or_else(|| expectation(function, operand, depth.checked_sub(1)?))
         }),
     }

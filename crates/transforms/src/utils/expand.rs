@@ -74,7 +74,8 @@ impl<'a> Expander<'a> {
         self.emit(Op::cast(op, value), ty)
     }
 
-    fn leaf(&mut self, value: Value) -> Value {
+    /// `value`, frozen if the expander is freezing.
+    pub fn leaf(&mut self, value: Value) -> Value {
         let value = self.function.resolve(value);
         let Some(frozen) =
             self.frozen.as_mut().filter(|_| !is_well_defined(self.module, self.function, value))
@@ -135,6 +136,18 @@ impl<'a> Expander<'a> {
         let progress = self.binary(BinaryOp::Mul, iteration, step);
         let total = self.binary(BinaryOp::Add, progress, start);
         self.add_base(recurrence, total)
+    }
+
+    /// The same for any `iteration`. Only those terms of the step are frozen that would not spoil the start anyway.
+    pub fn value_after(mut self, recurrence: &Recurrence, iteration: Value) -> Value {
+        let is_in_start = |(term, _): &(Term, i32)| {
+            recurrence.start.terms().iter().any(|(other, _)| other.value == term.value)
+        };
+        if !recurrence.step.terms().iter().all(is_in_start) {
+            let starts = recurrence.start.terms().iter().map(|(term, _)| term.value).chain(recurrence.base);
+            self.frozen = Some(starts.map(|value| (value, value)).collect());
+        }
+        self.value_at(recurrence, iteration)
     }
 
     fn number_type(&self, recurrence: &Recurrence) -> Type {

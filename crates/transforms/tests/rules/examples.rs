@@ -1,71 +1,66 @@
 //! Terms that share so many parts that they are hardly ever drawn. The search for a rule's first term starts with them.
+//!
+//! A term is `(operator operands…)`, where a cast's name ends in the width of its result. A leaf is `x`, `y` or `promised`
+//! and a width, or a width, a colon and a number.
 
-use midge_ir::{BinaryOp, CastOp, Flags, Int, Intrinsic, Op, Predicate, Type};
+use midge_ir::{Flags, Int, Op, Type};
 
 use crate::UNIVERSE;
-use crate::term::Term;
+use crate::term::{PROMISED, Term};
 use crate::universe::Operator;
 
-/// The operator that `is_wanted` accepts, applied to `operands`.
-fn apply(is_wanted: impl Fn(Op) -> bool, operands: &[&Term]) -> Term {
-    let types: Vec<Type> = operands.iter().map(|operand| operand.ty()).collect();
-    let index =
-        UNIVERSE.operators.iter().position(|operator| is_wanted(operator.op) && operator.operands == types);
-    Term::Apply(
-        index.expect("the universe has the operator"),
-        Flags::empty(),
-        operands.iter().copied().cloned().collect(),
-    )
-}
+const EXAMPLES: &[&str] = &[
+    // Saturating sums.
+    "(select (uge (add x3 y3) x3) (add x3 y3) 3:-1)",
+    "(select (extractvalue1 (uaddoverflow x3 y3)) 3:-1 (extractvalue0 (uaddoverflow x3 y3)))",
+    // A value that is held to a range by a select, and a wide sum that is held to that of its operands.
+    "(select (slt x4 4:3) (smax x4 4:0) 4:3)",
+    "(smin (smax (add (sext4 x2) (sext4 y2)) 4:-2) 4:1)",
+    "(sub (or x3 y3) (and x3 y3))",
+    "(ugt y3 (udiv 3:-1 x3))",
+    "(ne (udiv (mul x3 y3) x3) y3)",
+    "(select x1 (xor y1 1:-1) y1)",
+    "(uge (add x3 3:-1) x3)",
+    "(select (eq promised3 3:0) y3 (add promised3 y3))",
+    "(select (ne x3 3:3) (select (ne promised3 3:3) (eq x3 promised3) 1:0) (eq promised3 3:3))",
+    "(sub (zext3 (sgt x2 y2)) (zext3 (slt x2 y2)))",
+    "(select (slt (srem x4 4:4) 4:0) (add (srem x4 4:4) 4:4) (srem x4 4:4))",
+    "(and (eq (and x4 4:3) 4:1) (ne (and (lshr x4 4:2) 4:1) 4:0))",
+    "(select (ne (and x3 3:2) 3:0) (or y3 3:2) y3)",
+    "(mul (add (mul (add x3 3:1) 3:3) 3:1) 3:3)",
+    "(eq (or (shl (zext3 x1) 3:1) 3:1) 3:1)",
+];
 
 pub fn all() -> Vec<Term> {
-    [saturating_sums(), clamps()].concat()
+    let spaced = EXAMPLES.iter().map(|text| text.replace('(', "( ").replace(')', " )"));
+    spaced.map(|text| parse(&mut text.split(' ')).expect("an example is a term")).collect()
 }
 
-/// A value that is held to a range by a select, and a wide sum that is held to that of its operands.
-fn clamps() -> [Term; 2] {
-    let number = |number| Term::Constant(Int::signed(4, number).into());
-    let limit = |wanted, value: &Term, bound| {
-        apply(
-            |op| matches!(op, Op::Intrinsic { intrinsic, .. } if intrinsic == wanted),
-            &[value, &number(bound)],
-        )
-    };
-    let value = Term::Input(Type::int(4), 0);
-    let is_low =
-        apply(|op| matches!(op, Op::Compare { predicate: Predicate::Slt, .. }), &[&value, &number(3)]);
-    let widen = |input| {
-        let is_extension = |it: &Operator| {
-            matches!(it.op, Op::Cast { op: CastOp::SExt, .. })
-                && (it.operands[0], it.ty) == (Type::int(2), Type::int(4))
-        };
-        let index = UNIVERSE.operators.iter().position(is_extension).expect("the universe has the extension");
-        Term::Apply(index, Flags::empty(), [Term::Input(Type::int(2), input)].into())
-    };
-    let sum = apply(|op| matches!(op, Op::Binary { op: BinaryOp::Add, .. }), &[&widen(0), &widen(1)]);
-    [
-        apply(
-            |op| matches!(op, Op::Select { .. }),
-            &[&is_low, &limit(Intrinsic::SMax, &value, 0), &number(3)],
-        ),
-        limit(Intrinsic::SMin, &limit(Intrinsic::SMax, &sum, -2), 1),
-    ]
+/// The next term, or `None` at a closing bracket.
+fn parse<'a>(words: &mut impl Iterator<Item = &'a str>) -> Option<Term> {
+    let number = |text: &str| text.parse::<i64>().expect("a leaf has a number there");
+    let word = words.next().filter(|&word| word != ")")?;
+    if word == "(" {
+        let name = words.next()?;
+        let operands: Vec<Term> = std::iter::from_fn(|| parse(words)).collect();
+        let fits = |operator: &Operator| operator.operands.iter().copied().eq(operands.iter().map(Term::ty));
+        let index =
+            UNIVERSE.operators.iter().position(|operator| fits(operator) && full_name(operator) == name);
+        return Some(Term::Apply(index.expect("the universe has the operator"), Flags::empty(), operands));
+    }
+    if let Some((width, value)) = word.split_once(':') {
+        return Some(Term::Constant(Int::signed(number(width) as u32, number(value)).into()));
+    }
+    let (name, width) = word.split_at(word.len() - 1);
+    let input = [("x", 0), ("y", 1), ("promised", PROMISED)].into_iter().find(|input| input.0 == name)?.1;
+    Some(Term::Input(Type::int(number(width) as u32), input))
 }
 
-/// Two ways to write a saturating sum.
-fn saturating_sums() -> [Term; 2] {
-    let [a, b] = [0, 1].map(|number| Term::Input(Type::int(3), number));
-    let greatest = Term::Constant(Int::signed(3, -1).into());
-    let is_select = |op| matches!(op, Op::Select { .. });
-
-    let sum = apply(|op| matches!(op, Op::Binary { op: BinaryOp::Add, .. }), &[&a, &b]);
-    let has_wrapped = apply(|op| matches!(op, Op::Compare { predicate: Predicate::Ult, .. }), &[&sum, &a]);
-    let checked =
-        apply(|op| matches!(op, Op::Intrinsic { intrinsic: Intrinsic::UAddOverflow, .. }), &[&a, &b]);
-    let [result, has_overflowed] = [0, 1]
-        .map(|part| apply(|op| matches!(op, Op::ExtractValue { index, .. } if index == part), &[&checked]));
-    [
-        apply(is_select, &[&has_wrapped, &greatest, &sum]),
-        apply(is_select, &[&has_overflowed, &greatest, &result]),
-    ]
+fn full_name(operator: &Operator) -> String {
+    match operator.op {
+        Op::Compare { predicate, .. } => format!("{predicate:?}").to_lowercase(),
+        Op::Cast { .. } => format!("{}{}", operator.name(), operator.ty.int_width().unwrap_or(0)),
+        Op::ExtractValue { index, .. } => format!("{}{index}", operator.name()),
+        _ => operator.name(),
+    }
 }

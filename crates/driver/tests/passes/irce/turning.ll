@@ -39,48 +39,47 @@ done:
 ;   %5 = select i1 %1, i64 %4, i64 0
 ;   %6 = icmp eq i64 %3, %0
 ;   %7 = sub i64 %0, %5
-;   %8 = sub i64 0, %k
-;   %9 = add i64 %8, %5
-;   %10 = icmp ult i64 %9, %length
-;   %11 = sub i64 %length, %9
-;   %12 = icmp uge i64 %5, %k
-;   %13 = and i1 %10, %12
-;   %14 = sub i64 -1, %5
-;   %15 = call i64 @llvm.umin.i64(i64 %7, i64 %14)
-;   %16 = add i64 %11, -1
-;   %17 = call i64 @llvm.umin.i64(i64 %15, i64 %16)
-;   %18 = icmp eq i64 %17, %7
-;   br i1 %1, label %19, label %24
-; 19:
-;   %20 = phi i64 [ 0, %entry ], [ %21, %19 ]
-;   %i = phi i64 [ 0, %entry ], [ %next, %19 ]
+;   %8 = sub i64 %5, %k
+;   %9 = icmp ult i64 %8, %length
+;   %10 = sub i64 %length, %8
+;   %11 = icmp uge i64 %5, %k
+;   %12 = and i1 %9, %11
+;   %13 = sub i64 -1, %5
+;   %14 = call i64 @llvm.umin.i64(i64 %7, i64 %13)
+;   %15 = add i64 %10, -1
+;   %16 = call i64 @llvm.umin.i64(i64 %14, i64 %15)
+;   %17 = icmp eq i64 %16, %7
+;   br i1 %1, label %18, label %23
+; 18:
+;   %19 = phi i64 [ 0, %entry ], [ %20, %18 ]
+;   %i = phi i64 [ 0, %entry ], [ %next, %18 ]
 ;   %next = add i64 %i, 1
-;   %21 = add i64 %20, 1
-;   %22 = icmp ne i64 %21, %4
-;   br i1 %22, label %19, label %23
+;   %20 = add i64 %19, 1
+;   %21 = icmp ne i64 %20, %4
+;   br i1 %21, label %18, label %22
+; 22:
+;   br i1 %6, label %done, label %23
 ; 23:
-;   br i1 %6, label %done, label %24
-; 24:
-;   %i.1 = phi i64 [ 0, %entry ], [ %next, %23 ]
-;   %25 = add i64 %17, 1
-;   br i1 %13, label %26, label %31, !prof !{!"branch_weights", i32 127, i32 1}
-; 26:
-;   %27 = phi i64 [ 0, %24 ], [ %28, %26 ]
-;   %i.2 = phi i64 [ %i.1, %24 ], [ %next.3, %26 ]
+;   %i.1 = phi i64 [ 0, %entry ], [ %next, %22 ]
+;   %24 = add i64 %16, 1
+;   br i1 %12, label %25, label %30, !prof !{!"branch_weights", i32 127, i32 1}
+; 25:
+;   %26 = phi i64 [ 0, %23 ], [ %27, %25 ]
+;   %i.2 = phi i64 [ %i.1, %23 ], [ %next.3, %25 ]
 ;   %index = sub i64 %i.2, %k
 ;   %at = getelementptr i8, ptr %a, i64 %index
 ;   store i8 1, ptr %at, align 1
 ;   %next.3 = add i64 %i.2, 1
-;   %28 = add i64 %27, 1
-;   %29 = icmp ne i64 %28, %25
-;   br i1 %29, label %26, label %30
+;   %27 = add i64 %26, 1
+;   %28 = icmp ne i64 %27, %24
+;   br i1 %28, label %25, label %29
+; 29:
+;   br i1 %17, label %done, label %30, !prof !{!"branch_weights", i32 127, i32 1}
 ; 30:
-;   br i1 %18, label %done, label %31, !prof !{!"branch_weights", i32 127, i32 1}
-; 31:
-;   %i.4 = phi i64 [ %i.1, %24 ], [ %next.3, %30 ]
+;   %i.4 = phi i64 [ %i.1, %23 ], [ %next.3, %29 ]
 ;   br label %loop
 ; loop:
-;   %i.5 = phi i64 [ %i.4, %31 ], [ %next.8, %latch ]
+;   %i.5 = phi i64 [ %i.4, %30 ], [ %next.8, %latch ]
 ;   %late = icmp uge i64 %i.5, %k
 ;   br i1 %late, label %check, label %latch
 ; check:

@@ -71,13 +71,9 @@ exit:
 ; }
 ; define void @fill_downwards(ptr %out, i64 %n) {
 ; entry:
-;   %0 = add i64 %n, -1
-;   %1 = shl i64 %n, 2
-;   %2 = shl i64 %n, 2
-;   %3 = mul i64 %0, -4
-;   %4 = add i64 %3, %2
-;   %5 = getelementptr i8, ptr %out, i64 %4
-;   call void @llvm.memset.p0.i64(ptr align 4 %5, i8 0, i64 %1, i1 false)
+;   %0 = shl i64 %n, 2
+;   %1 = getelementptr i8, ptr %out, i64 4
+;   call void @llvm.memset.p0.i64(ptr align 4 %1, i8 0, i64 %0, i1 false)
 ;   br label %exit
 ; exit:
 ;   ret void

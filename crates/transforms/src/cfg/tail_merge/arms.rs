@@ -1,20 +1,21 @@
 //! Hoisting and sinking of what the arms of a conditional have in common.
 //!
-//! An instruction that both ways from a branch start with moves above the branch. One that all the ways into a
+//! An instruction that all the ways from a branch or switch start with moves above it. One that all the ways into a
 //! join end with moves into the join, with a phi if one operand differs. Arms that this empties become selects.
 //!
 //! Time: O(instructions), since only the first few of an arm are compared. Preserves the control-flow graph.
 
 use midge_analysis::{Object, Place, UseCounts, argument_has, intrinsic_name, is_speculatable};
-use midge_ir::{Attribute, Block, Function, Module, Op, Type, Value};
+use midge_ir::{Attribute, Block, Function, Module, Op, Signedness, Type, Value};
 use smallvec::SmallVec;
 
-use super::{may_be_shared, operands, shape, unify};
+use super::{Operands, may_be_shared, operands, shape, unify};
+use crate::expand::Expander;
 use crate::{Changed, Context, edit, require};
 
 /// How many instructions that stay may be passed in each arm, in search of some to hoist.
 const WINDOW: usize = 4;
-/// The most ways into a join, and the most phis in it, for sinking to be tried.
+/// The most arms that are compared, and the most phis in a join that is sunk into.
 const MOST_ARMS: usize = 16;
 const MOST_PHIS: usize = 16;
 
@@ -28,8 +29,7 @@ pub fn merge_arms(function: &mut Function, context: &mut Context) -> Changed {
     let (module, order) = (context.module, context.analyses.order(function));
     for &block in order.reverse_postorder() {
         // What a loop shares with its exit is better left in its body, where the loop passes expect it.
-
-        if matches!(function.op(function.terminator(block)), Op::Branch { .. })
+        if matches!(function.op(function.terminator(block)), Op::Branch { .. } | Op::Switch { .. })
             && !order.is_header(function, block)
         {
             hoist(function, module, block);
@@ -85,25 +85,74 @@ fn leaders(function: &Function, arm: Block) -> Arms {
     leaders
 }
 
-fn hoist(function: &mut Function, module: &Module, block: Block) {
-    let arms = [0, 1].map(|side| function.outgoing(block)[side].block);
-    if arms.iter().any(|&arm| function.incoming(arm).len() != 1 || function.has_phis(arm)) {
-        return;
-    }
+/// Hoists from the arms below `block`.
+fn hoist(function: &mut Function, module: &Module, block: Block) -> Option<()> {
+    let (end, edges) = (function.terminator(block), function.outgoing(block));
+    require(edges.len() <= MOST_ARMS)?;
+    let case = |index: usize| match *function.op(end) {
+        Op::Switch { cases, .. } => function.as_u64(function.list(cases)[index.checked_sub(1)?]),
+        _ => None,
+    };
+    let live = edges.iter().enumerate().filter(|(_, edge)| !edit::is_dead_end(function, edge.block));
+    let arms: SmallVec<[(Block, Option<u64>); 4]> =
+        live.map(|(index, edge)| (edge.block, case(index))).collect();
+    require(
+        arms.len() > 1
+            && arms.iter().all(|&(arm, _)| function.incoming(arm).len() == 1 && !function.has_phis(arm)),
+    )?;
     loop {
-        let [first, second] = arms.map(|arm| leaders(function, arm));
-        // Operands that both arms can use are defined above them.
-        let are_twins = |&(a, b): &(Value, Value)| {
-            std::mem::discriminant(function.op(a)) == std::mem::discriminant(function.op(b))
-                && shape(function, a) == shape(function, b)
-                && operands(function, a) == operands(function, b)
-                && may_be_shared(function, module, a)
+        let twins = |(kept, way): (Value, Way)| {
+            let own = way.pattern(function, kept, arms[0].1)?;
+            let twin = |&(arm, case): &(Block, _)| {
+                leaders(function, arm).into_iter().find(|&other| {
+                    std::mem::discriminant(function.op(kept)) == std::mem::discriminant(function.op(other))
+                        && shape(function, kept) == shape(function, other)
+                        && way.pattern(function, other, case).as_ref() == Some(&own)
+                })
+            };
+            let others: Arms = arms[1..].iter().map(twin).collect::<Option<_>>()?;
+            may_be_shared(function, module, kept).then_some((kept, way, others))
         };
-        let mut pairs = first.iter().flat_map(|&a| second.iter().map(move |&b| (a, b)));
-        let Some((kept, other)) = pairs.find(are_twins) else { return };
-        unify(function, module, kept, other);
-        function.move_before(function.terminator(block), kept);
-        function.replace(other, kept);
+        let mut candidates = leaders(function, arms[0].0)
+            .into_iter()
+            .flat_map(|kept| [(kept, Way::Same), (kept, Way::OwnCase)]);
+        let (kept, way, others) = candidates.find_map(twins)?;
+        if let (Way::OwnCase, Op::Switch { value, .. }) = (way, *function.op(end)) {
+            let ty = function.ty(operands(function, kept)[1]);
+            let subject = Expander::new(function, module, end).resize(value, Signedness::Unsigned, ty);
+            let mut positions = 0..;
+            function.map_operands(kept, |_, old| if positions.next() == Some(1) { subject } else { old });
+        }
+        function.move_before(end, kept);
+        for other in others {
+            unify(function, module, kept, other);
+            function.replace(other, kept);
+        }
+    }
+}
+
+/// How the instructions of several arms are alike.
+#[derive(Clone, Copy)]
+enum Way {
+    /// They have the same operands, which are therefore defined above the arms.
+    Same,
+    /// Each compares with the constant of its own case, or stores that, so the switch's operand can stand for them all.
+    OwnCase,
+}
+
+impl Way {
+    /// The operands of `inst` that its twins must share, in the arm for `case`.
+    fn pattern(self, function: &Function, inst: Value, case: Option<u64>) -> Option<(Operands, Type)> {
+        match (self, *function.op(inst)) {
+            (Self::Same, _) => Some((operands(function, inst), Type::VOID)),
+            (
+                _,
+                Op::Compare { lhs: other, rhs: constant, .. }
+                | Op::Store { address: other, value: constant, .. },
+            ) => (function.as_u64(constant) == Some(case?))
+                .then(|| ([function.resolve(other)][..].into(), function.ty(constant))),
+            _ => None,
+        }
     }
 }
 

@@ -6,6 +6,7 @@ use midge_analysis::{
 use midge_ir::{Attribute, Block, EntitySet, Fortified, Function, Module, Op, Value};
 
 use super::Callee;
+use super::estimate::frees_slot;
 use crate::size::Goal;
 
 /// A call that could be inlined.
@@ -78,7 +79,8 @@ pub struct CostModel {
     pub aggregate_bonus: u32,
     /// Added for each argument that is a constant.
     pub constant_bonus: u32,
-    /// Added for each argument that points to one of the caller's stack slots, which may then dissolve.
+    /// Added for each argument that points to one of the caller's stack slots, which may then dissolve, and once more
+    /// if the callee makes calls but passes none of them that slot.
     pub slot_bonus: u32,
     /// Added once if there is such an argument and the callee makes no calls, so that none is left to pin the slot.
     pub leaf_bonus: u32,
@@ -243,9 +245,11 @@ impl CostModel {
                         base.saturating_add(if is_in_loop { self.loop_bonus } else { 0 })
                     }
                 };
-                let frees_slot = summary.is_leaf
-                    && caller.list(operands).iter().any(|&argument| is_in_slot(caller, argument));
-                let base = base.saturating_add(if frees_slot { self.leaf_bonus } else { 0 });
+                let base = base.saturating_add(match () {
+                    _ if !frees_slot(site) => 0,
+                    _ if summary.is_leaf => self.leaf_bonus,
+                    _ => self.slot_bonus,
+                });
                 let base = base.saturating_add(if reveals_size(site) { self.size_check_bonus } else { 0 });
                 let result = if caller.ty(call).is_aggregate() { self.aggregate_bonus } else { 0 };
                 caller.list(operands).iter().map(bonus).fold(base.saturating_add(result), u32::saturating_add)

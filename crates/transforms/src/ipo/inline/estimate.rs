@@ -55,6 +55,24 @@ fn param_uses(function: &Function) -> ParamUses {
     param_uses
 }
 
+/// Whether `site` passes a slot that its callee only accesses.
+pub(super) fn frees_slot(&CallSite { caller, call, callee, .. }: &CallSite) -> bool {
+    let Op::Call { operands, .. } = *caller.op(call) else { return false };
+    let summary = callee.summary;
+    let is_only_accessed = |index: usize| {
+        summary.size <= LARGEST
+            && summary
+                .param_uses
+                .get(|| param_uses(callee.body))
+                .get(index)
+                .is_some_and(|used| used.accesses.is_some())
+    };
+    let mut arguments = caller.list(operands).iter().enumerate();
+    arguments.any(|(index, &argument)| {
+        is_in_slot(caller, argument) && (summary.is_leaf || is_only_accessed(index))
+    })
+}
+
 impl CostModel {
     /// What a copy of the callee would cost at `site`. Counting may stop once that is known to be within `threshold`,
     /// or over it.

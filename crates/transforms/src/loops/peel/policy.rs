@@ -24,6 +24,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
         for (shape, plan) in &plans {
             context.remarks.done(function, shape.header, || plan.describe());
             plan.apply(function, module, (*shape).clone());
+            context.exposed.constants |= matches!(plan, Plan::First { .. });
         }
         Changed::when(!plans.is_empty())
     })

@@ -2,22 +2,21 @@
 //!
 //! The counter is then a constant in each copy. What it alone decides folds away, and a small array that it indexes
 //! can be [scalarised](crate::sroa). The size is estimated with that in mind. The pass [asks](crate::Exposed) for a clean-up at once
-//! only if there is an array to scalarise, or an outer loop that is now innermost.
+//! only if there is an array to scalarise, an outer loop that is now innermost, or little to clean.
 //!
 //! Time: O(instructions), since the copies of a loop have a bounded size.
 
 use std::cell::OnceCell;
 
-use midge_analysis::{Object, fixed_slot_size, instruction_size};
+use midge_analysis::{Evaluation, Object, fixed_slot_size, instruction_size};
 use midge_ir::{Block, Function, Kinds, Module, Op, Value};
 use rustc_hash::FxHashSet;
 
 use crate::loops::{Exit, Form, Hints, Shape, Transformation, with_form};
 use crate::region::{self, RegionCopy};
 use crate::size::Goal;
-use crate::tuning::unroll::{
-    COPIED_PER_KEPT, FOR_ARRAYS, LARGEST_CALLEE, Limit, ORDINARY, REQUESTED, SMALL_NEST,
-};
+use crate::tuning::SMALL_NEST;
+use crate::tuning::unroll::{COPIED_PER_KEPT, FOR_ARRAYS, LARGEST_CALLEE, Limit, ORDINARY, REQUESTED};
 use crate::{Changed, Context, edit};
 
 /// Unrolls the short innermost loops in full.
@@ -65,7 +64,8 @@ fn unroll_loops(function: &mut Function, context: &mut Context, scope: Scope) ->
             unroll(function, module, &shape, &plan);
             let is_small = |outer| form.loops.blocks(outer).len() <= SMALL_NEST;
             let is_in_small_loop = form.loops.parent(shape.id).is_some_and(is_small);
-            context.exposed.constants |= plan.indexes_slot || is_in_small_loop;
+            context.exposed.constants |=
+                plan.indexes_slot || is_in_small_loop || function.value_bound() <= LARGEST_CALLEE;
             context.exposed.invariants |= is_in_small_loop;
         }
         Changed::No
@@ -91,13 +91,19 @@ fn plan(
     let module = context.module;
     let induction = form.induction(module, function, shape);
     let counted = |&exit: &Exit| Some((exit, induction.constant_trip_count(function, exit.from)?));
-    let (exit, back_edges) = shape.exits.iter().filter_map(counted).min_by_key(|&(_, count)| count)?;
+    let evaluated = || {
+        let Evaluation { exit, back_edges, values } = induction.evaluate(function, ORDINARY.iterations)?;
+        Some((*shape.exits.iter().find(|edge| edge.from == exit)?, back_edges, values.into_keys().collect()))
+    };
+    let least = shape.exits.iter().filter_map(counted).min_by_key(|&(_, count)| count);
+    let (exit, back_edges, constants) =
+        least.map(|(exit, count)| (exit, count, FxHashSet::default())).or_else(evaluated)?;
     let hints = Hints::of(module, function, shape.latch);
     if back_edges >= REQUESTED.iterations || !hints.allow(Transformation::Unroll) {
         return None;
     }
     let (size, iterations) = (region::size(module, function, &shape.blocks).ok()? as u64, back_edges + 1);
-    let estimate = Estimate::of(module, function, form, shape);
+    let estimate = Estimate::of(module, function, form, shape, constants);
     let can_be_scalarised = |slot| !passed.get_or_init(|| passed_objects(function)).contains(slot);
     let indexes_slot = iterations <= FOR_ARRAYS.iterations && estimate.slots.iter().any(can_be_scalarised);
     let limit = match hints.get("unroll.count") {
@@ -138,8 +144,16 @@ struct Estimate {
 }
 
 impl Estimate {
-    fn of(module: &Module, function: &Function, form: &Form, shape: &Shape) -> Self {
-        let (mut estimate, induction) = (Self::default(), form.induction(module, function, shape));
+    /// `folded` has the values that are already known to be constants in each copy.
+    fn of(
+        module: &Module,
+        function: &Function,
+        form: &Form,
+        shape: &Shape,
+        folded: FxHashSet<Value>,
+    ) -> Self {
+        let (mut estimate, induction) =
+            (Self { folded, ..Self::default() }, form.induction(module, function, shape));
         for phi in function.phis(shape.header) {
             let Some(counter) = induction.recurrence(function, phi) else { continue };
             if counter.start.as_constant().is_some() && counter.step.as_constant().is_some() {

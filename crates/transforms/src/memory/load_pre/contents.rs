@@ -17,6 +17,8 @@ pub(super) enum Contents {
     Constant(Constant),
     /// The result of another load.
     Loaded(Value),
+    /// The result of a new load.
+    Reloaded,
     /// The bytes of a stored value, from an offset on.
     Stored(Value, u32),
     /// The bytes that the copy at a position in the index read, from an offset on.
@@ -86,6 +88,14 @@ impl Contents {
                 let earlier = function.resolve(earlier);
                 drop_promises(function, module, earlier);
                 earlier
+            }
+            Self::Reloaded => {
+                let Op::Load { address, access } = *function.op(load) else { unreachable!("it is a load") };
+                let address = match *function.op(function.resolve(address)) {
+                    op @ Op::Address { .. } => function.insert_op(anchor, op, function.ty(address)),
+                    _ => function.resolve(address),
+                };
+                function.insert_op(anchor, Op::Load { address, access }, ty)
             }
             Self::Stored(value, offset) => match function.resolve(value) {
                 value if function.ty(value) == ty => value,

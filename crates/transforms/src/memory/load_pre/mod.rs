@@ -4,7 +4,8 @@
 //! From a load, a search goes back along each path until it meets a *witness*, which shows the bytes: a store, load,
 //! fill or copy, or the allocation of the object. An address that comes from a phi is translated for each edge. The
 //! values that are found are joined by phis. If just one edge into the load's join has none, the load moves onto that
-//! edge, which also keeps in a register what one round of a loop stores for the next. A copy from a slot that was
+//! edge, which also keeps in a register what one round of a loop stores for the next. If only one side path of a loop may
+//! change the value, as growing a vector changes its capacity, the load moves to the end of that path. A copy from a slot that was
 //! itself copied or filled takes the original's bytes instead.
 //!
 //! Time: O(instructions), since each search has a budget. Splits edges, and leaves the rest of the graph alone.
@@ -13,13 +14,13 @@ mod contents;
 
 use midge_analysis::{BlockOrder, Extent, Finding, Index, MemoryIndex, Object, Place, is_in_slot};
 use midge_ir::{Block, CallKind, Constant, Flags, Function, Kinds, Op, Overlap, SecondaryMap, Type, Value};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use self::contents::{Contents, drop_promises, step};
 use crate::rules::Rewriter;
 use crate::tuning::load_pre::FEW_CASES;
-use crate::{Changed, Context, edit, require, ssa_builder};
+use crate::{Changed, Context, edit, require, speculative_loads, ssa_builder};
 
 /// How many blocks and operations one search may look at.
 const BUDGET: u32 = 160;
@@ -59,6 +60,7 @@ fn run_on(function: &mut Function, context: &mut Context, reach: Reach) -> Chang
         nodes: Vec::new(),
         node_of: function.block_table(),
         copied: Vec::new(),
+        reloads: FxHashMap::default(),
     };
     // A search can succeed only if the place has been accessed before, or its object written as a whole.
     let (mut places, mut objects) = (FxHashSet::default(), function.value_table::<bool>());
@@ -125,6 +127,8 @@ struct Search<'a> {
     node_of: SecondaryMap<Block, u32>,
     /// The loads that were made just before copies, with the positions of those.
     copied: Vec<(Value, u32)>,
+    /// The loads that were made at the ends of side paths, which the index does not know.
+    reloads: FxHashMap<(Block, Place), Value>,
 }
 
 impl Search<'_> {
@@ -169,7 +173,10 @@ impl Search<'_> {
         for at in 0..function.incoming(block).len() {
             let (explored, there) = (self.nodes.len(), translate(function, block, at, &extent)?);
             let from = function.incoming(block)[at].block;
-            let is_found = self.explore(function, from, there, (block, &extent), ty).is_some();
+            let may_reload = self.order.is_retreating(from, block) && there.place == extent.place;
+            let is_found = self
+                .explore(function, from, there, (block, &extent), ty, may_reload.then_some(load))
+                .is_some();
             // Carrying a loaded element to the next iteration saves only a load from the cache, and in vectors costs a shuffle.
             let is_loaded = |node: &Node| matches!(node.contents, Some(Contents::Loaded(_)));
             if self.order.is_retreating(from, block)
@@ -235,7 +242,8 @@ impl Search<'_> {
             .filter(|&at| self.nodes.get(at).is_some_and(|node| node.block == block))
     }
 
-    /// Adds nodes until every path back from the end of `block` has met a witness, or the start of the `join`.
+    /// Adds nodes until every path back from the end of `block` has met a witness, or the start of the `join`. One path may
+    /// end in a copy of the `movable` load instead.
     fn explore(
         &mut self,
         function: &Function,
@@ -243,12 +251,24 @@ impl Search<'_> {
         extent: Extent,
         join: (Block, &Extent),
         ty: Type,
+        mut movable: Option<Value>,
     ) -> Option<()> {
-        let mut next = self.nodes.len();
+        let first = self.nodes.len();
+        let mut next = first;
         self.reach(block, extent)?;
         while let Some(&Node { block, extent, .. }) = self.nodes.get(next) {
-            match self.look(function, block, self.index.range(block), &extent, ty) {
+            let lookup = match self.reloads.get(&(block, extent.place)) {
+                Some(&reload) if function.ty(reload) == ty => Lookup::Found(Contents::Loaded(reload)),
+                _ => self.look(function, block, self.index.range(block), &extent, ty),
+            };
+            match lookup {
                 Lookup::Found(contents) => self.nodes[next].contents = Some(contents),
+                Lookup::Unknown
+                    if extent.place == join.1.place
+                        && movable.is_some_and(|load| self.can_reload(function, block, load)) =>
+                {
+                    (self.nodes[next].contents, movable) = (Some(Contents::Reloaded), None);
+                }
                 Lookup::Transparent if block != join.0 => {
                     self.index.budget =
                         self.index.budget.checked_sub(function.incoming(block).len() as u32 / 2)?;
@@ -261,7 +281,30 @@ impl Search<'_> {
             }
             next += 1;
         }
-        Some(())
+        let explored = &self.nodes[first..];
+        let Some(side) = explored.iter().find(|node| node.contents == Some(Contents::Reloaded)) else {
+            return Some(());
+        };
+        // A load that every path made again would save nothing, and one after an invoke is not made if that unwinds.
+        let is_on_the_way = |pad| pad == join.0 || self.node(pad).is_some();
+        require(
+            explored.iter().filter(|node| node.contents.is_some()).count() > 1
+                && !function.successors(side.block).skip(1).any(is_on_the_way),
+        )
+    }
+
+    /// Whether a copy of `load` can stand on the first edge out of `block`.
+    fn can_reload(&self, function: &Function, block: Block, load: Value) -> bool {
+        let Op::Load { address, .. } = *function.op(load) else { return false };
+        let address = function.resolve(address);
+        let base =
+            if let Op::Address { base, scale: 0, .. } = *function.op(address) { base } else { address };
+        let next = || function.first_non_phi(function.outgoing(block)[0].block);
+        matches!(function.op(function.terminator(block)), Op::Jump | Op::Call { kind: CallKind::Invoke, .. })
+            && function
+                .block_of(base)
+                .is_none_or(|home| home == function.entry() && !function.op(base).is_terminator())
+            && speculative_loads::is_harmless(function, &self.index.aliases, load, address, next())
     }
 
     /// Makes sure that `block` has a node, which must be for `extent`.
@@ -330,6 +373,17 @@ impl Search<'_> {
             let block = self.nodes[at].block;
             self.nodes[at].value = match self.nodes[at].contents.take() {
                 Some(Contents::Loaded(earlier)) if earlier == load => Some(top),
+                Some(Contents::Reloaded) => {
+                    let home = if function.outgoing(block).len() > 1 {
+                        function.split_edge(block, 0)
+                    } else {
+                        block
+                    };
+                    let reload =
+                        self.materialise(function, Contents::Reloaded, load, function.terminator(home));
+                    self.reloads.insert((home, self.nodes[at].extent.place), reload);
+                    Some(reload)
+                }
                 Some(contents) => {
                     Some(self.materialise(function, contents, load, function.terminator(block)))
                 }

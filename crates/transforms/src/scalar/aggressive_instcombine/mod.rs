@@ -1,18 +1,19 @@
 //! Idiom recognition: finds the expressions that spell out what one intrinsic or one load does.
 //!
 //! The [late rules](Rewriter::recognise_idiom) find minima, maxima, absolute values, saturating arithmetic, tests of a
-//! range and common factors. This pass also traces larger expressions: rotations, funnel shifts, byte swaps, and numbers that are loaded
-//! a byte at a time.
+//! range or of bits, common factors and shorter sums. This pass also traces larger expressions: rotations, funnel shifts, byte swaps,
+//! population counts, and numbers that are loaded a byte at a time.
 //!
 //! Time: O(instructions), since each match is bounded. Preserves the control-flow graph, and leaves dead code.
 
 mod bytes;
-
+mod population;
 mod shifts;
 
 use std::cell::OnceCell;
 
-use midge_ir::BinaryOp::{Add, Or, Xor};
+use midge_analysis::UseCounts;
+use midge_ir::BinaryOp::{Add, LShr, Or, Xor};
 use midge_ir::{CastOp, Function, Module, Op, Value};
 
 use crate::rules::{Rewrite, Rewriter};
@@ -20,22 +21,34 @@ use crate::{Changed, Context, edit};
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
-    let (mut changed, uses) = (Changed::No, OnceCell::new());
+    let (mut changed, mut uses) = (Changed::No, OnceCell::<UseCounts>::new());
+    let mut apply = |function: &mut Function, uses: &mut OnceCell<UseCounts>, inst, rewrite| {
+        match rewrite {
+            Some(Rewrite::Value(value)) => {
+                uses.get_mut().into_iter().for_each(|uses| uses[value] += uses[inst]);
+                function.replace(inst, value);
+            }
+            Some(Rewrite::Op(op)) => edit::change_op(function, inst, op),
+            None => return,
+        }
+        changed = Changed::Yes;
+    };
     for block in function.block_ids() {
-        // The largest expression comes last, and is tried before its parts.
+        // The largest expression comes last, and is traced before its parts.
         let mut next = function.last_inst(block);
         while let Some(inst) = next {
             next = function.previous_inst(inst);
             let traced = trace(function, context.module, inst);
-            match traced
-                .or_else(|| Rewriter::new(function, context.module, inst).counting(&uses).recognise_idiom())
-            {
-                Some(Rewrite::Value(value)) => function.replace(inst, value),
-                Some(Rewrite::Op(op)) => edit::change_op(function, inst, op),
-                None => continue,
-            }
-            changed = Changed::Yes;
+            apply(function, &mut uses, inst, traced);
         }
+        // The result of one rule may be a part of the next.
+        function.edit_insts(block, |function, inst| {
+            if function.op(inst).is_pure() {
+                function.resolve_operands(inst);
+                let idiom = Rewriter::new(function, context.module, inst).counting(&uses).recognise_idiom();
+                apply(function, &mut uses, inst, idiom);
+            }
+        });
     }
     function.sweep();
     changed
@@ -49,6 +62,7 @@ fn trace(function: &mut Function, module: &Module, inst: Value) -> Option<Rewrit
             bytes::assembled(function, module, inst, [lhs, rhs])
                 .or_else(|| shifts::funnel(function, op, lhs, rhs).map(Rewrite::Op))
         }
+        (Op::Binary { op: LShr, .. }, _) => population::count(function, inst).map(Rewrite::Op),
         // C does the arithmetic of narrow types in `int`.
         (Op::Cast { op: CastOp::Trunc, value, .. }, _) => {
             let Op::Binary { op: Or, lhs, rhs, .. } = *function.op(value) else { return None };

@@ -1,5 +1,7 @@
 //! What dominating branches and assumptions say: which conditions hold, and which pointers are not null.
 
+use std::cmp::Ordering;
+
 use midge_analysis::{Comparison, Connective, is_non_null};
 use midge_ir::{BinaryOp, Block, Function, Op, Predicate, SecondaryMap, Type, Value};
 
@@ -20,8 +22,19 @@ impl Simplifier<'_> {
 
     fn learn_within(&mut self, function: &Function, condition: Value, holds: bool, depth: u32) {
         self.record(function, condition, holds);
+        let is_in_force = |block| self.dominators.dominates(block, self.block);
+        self.pairs.assume(*function.op(condition), holds, self.block, is_in_force);
         if let Some(comparison) = Comparison::of(function, condition, holds) {
-            self.pairs.assume(comparison, self.block, |block| self.dominators.dominates(block, self.block));
+            // Values that differ were made from operands that do.
+            let unequal = Comparison { predicate: Predicate::Ne, ..comparison };
+            let differ =
+                !comparison.predicate.accepts(Ordering::Equal) && !function.op(comparison.rhs).is_constant();
+            let further = std::iter::successors(differ.then_some(unequal), |test| {
+                test.cancelled(self.module, function)
+            });
+            for Comparison { lhs, predicate, rhs } in further.skip(1).take(DEPTH as usize) {
+                self.pairs.assume(Op::compare(predicate, lhs, rhs), true, self.block, is_in_force);
+            }
             let excludes_zero = match (comparison.predicate, *function.op(comparison.rhs)) {
                 (Predicate::Ne, Op::Zero) => true,
                 (Predicate::Eq, Op::Int(number)) => number.get() != 0,
@@ -84,7 +97,9 @@ impl Simplifier<'_> {
 
     /// The outcome of `op`, if it is a comparison that earlier ones of the same values decide, or a test for null of a pointer that is not.
     pub(super) fn decide_comparison(&mut self, function: &Function, op: Op) -> Option<bool> {
-        let Op::Compare { predicate, lhs, rhs, .. } = op else { return None };
+        let by_pairs =
+            |this: &mut Self| this.pairs.decide(op, |block| this.dominators.dominates(block, this.block));
+        let Op::Compare { predicate, lhs, rhs, .. } = op else { return by_pairs(self) };
         if predicate.is_equality()
             && matches!(function.op(rhs), Op::Zero)
             && self.is_non_null_in(function, lhs, self.block)
@@ -97,8 +112,7 @@ impl Simplifier<'_> {
         {
             return Some(predicate == Predicate::Ne);
         }
-        self.pairs
-            .decide(Comparison { lhs, predicate, rhs }, |block| self.dominators.dominates(block, self.block))
+        by_pairs(self)
     }
 
     /// Whether `pointer` is known not to be null at the end of `block`, or in the current block, so far.

@@ -5,14 +5,14 @@
 
 use std::ops::Range;
 
-use midge_analysis::{Aliases, CallEffects, Extent, may_write};
+use midge_analysis::{Aliases, CallEffects, Extent, constant_bytes, may_write};
 use midge_ir::{
     Access, Attribute, Block, CallKind, CastOp, Function, KnownAttachment, MemoryEffects, Module, Op, Region,
     SecondaryMap, Type, Value, eval,
 };
 
 use super::Simplifier;
-use crate::{edit, require};
+use crate::{Changed, edit, library, require};
 
 /// How many blocks and writers one search may look at.
 const BUDGET: usize = 24;
@@ -22,7 +22,7 @@ const LONGEST_SCAN: usize = 512;
 /// How many earlier calls to the same function are compared with one.
 const MOST_CALLS: usize = 8;
 
-/// An available expression: a load or store, which shows what is at its address, or a call that only reads.
+/// An available expression: a load, a store or a copy of a constant, which shows what is at its address, or a call that only reads.
 #[derive(Clone, Copy)]
 struct Available {
     inst: Value,
@@ -275,6 +275,29 @@ impl Simplifier<'_> {
         Some((source.inst, value))
     }
 
+    /// Makes `call`, if it compares or measures strings, read a constant in the place of an unchanged copy of it.
+    pub(super) fn read_originals(&mut self, function: &mut Function, call: Value) {
+        let Some(reading) = library::Reading::of(function, self.module, call) else { return };
+        for at in 0..reading.strings {
+            let Op::Call { operands, .. } = *function.op(call) else { return };
+            let address = function.list(operands)[at];
+            if let Some(copy) =
+                self.memory.last_available(address, |home| self.dominators.dominates(home, self.block))
+                && let Op::Copy { source, length, .. } = *function.op(copy.inst)
+                && let Some((bytes, length)) =
+                    constant_bytes(self.module, function, source).zip(function.as_u64(length))
+                && bytes.get(..length as usize).is_some_and(|copied| reading.stays_within(copied))
+                && self
+                    .memory
+                    .is_unchanged(function, copy, call, Some(&Extent::new(function, address, Some(length))))
+                    .is_some()
+            {
+                function.list_mut(operands)[at] = source;
+                self.changed = Changed::Yes;
+            }
+        }
+    }
+
     /// Removes an empty copy or fill, and turns one of a single word into a load and a store.
     pub(super) fn visit_bulk_write(&mut self, function: &mut Function, inst: Value) {
         let (Op::Copy { length, .. } | Op::Fill { length, .. }) = *function.op(inst) else { return };
@@ -300,6 +323,13 @@ impl Simplifier<'_> {
                     function.int(Type::int(8 * size as u32), (byte * 0x0101_0101_0101_0101) as i64),
                     align,
                 )
+            }
+            (Op::Copy { destination, source, .. }, _) => {
+                self.memory.note(function, inst);
+                if constant_bytes(self.module, function, source).is_some() {
+                    self.memory.make_available(inst, self.block, destination);
+                }
+                return;
             }
             _ => return self.memory.note(function, inst),
         };

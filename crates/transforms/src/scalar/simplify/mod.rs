@@ -10,6 +10,7 @@
 
 mod conditions;
 mod constants;
+mod edges;
 mod memory;
 mod numbering;
 mod pairs;
@@ -112,10 +113,13 @@ impl Simplifier<'_> {
             Op::Branch { condition } => self.visit_choice(function, inst, condition),
             Op::Switch { value, .. } => self.visit_choice(function, inst, value),
             Op::Jump | Op::Return { .. } => {}
-            Op::Call { .. } => match library::fold(function, self.module, inst) {
-                Some(inserted) => self.visit_inserted(function, &inserted),
-                None => self.visit_call(function, inst),
-            },
+            Op::Call { .. } => {
+                self.read_originals(function, inst);
+                match library::fold(function, self.module, inst) {
+                    Some(inserted) => self.visit_inserted(function, &inserted),
+                    None => self.visit_call(function, inst),
+                }
+            }
             _ => self.memory.note(function, inst),
         }
     }
@@ -192,5 +196,6 @@ impl Simplifier<'_> {
             }
             _ => {}
         }
+        self.refine_back_edge(function);
     }
 }

@@ -1,7 +1,7 @@
 //! How the pairs of values that dominating branches have compared stand to each other.
 
-use midge_analysis::{Comparison, Relations};
-use midge_ir::{Block, Predicate, Value};
+use midge_analysis::Relations;
+use midge_ir::{Block, Op, Value};
 use rustc_hash::FxHashMap;
 
 /// What is known of one pair wherever `block` dominates.
@@ -20,25 +20,36 @@ pub(super) struct Pairs {
     entries: Vec<Entry>,
 }
 
-/// `lhs predicate rhs`, with the lower id on the left.
-fn ordered(Comparison { lhs, predicate, rhs }: Comparison) -> ((Value, Value), Predicate) {
-    if lhs < rhs { ((lhs, rhs), predicate) } else { ((rhs, lhs), predicate.swapped()) }
+/// The pair that `comparison` compares, with the lower id first, and the relations in which it is `truth`.
+fn ordered(comparison: Op, truth: bool) -> Option<((Value, Value), Relations)> {
+    let (lhs, rhs, accepted) = match comparison {
+        Op::Compare { predicate, lhs, rhs, .. } => {
+            let predicate = if truth { predicate } else { predicate.negated() };
+            (lhs, rhs, Relations::of(if lhs < rhs { predicate } else { predicate.swapped() }))
+        }
+        Op::FloatCompare { predicate, lhs, rhs, .. } => {
+            let predicate = if truth { predicate } else { predicate.negated() };
+            (lhs, rhs, Relations::of_float(if lhs < rhs { predicate } else { predicate.swapped() }))
+        }
+        _ => return None,
+    };
+    Some(((lhs.min(rhs), lhs.max(rhs)), accepted))
 }
 
 impl Pairs {
-    /// Notes that the comparison holds wherever `block`, the current one, dominates.
-    pub fn assume(&mut self, comparison: Comparison, block: Block, is_in_force: impl Fn(Block) -> bool) {
-        let (pair, predicate) = ordered(comparison);
+    /// Notes that `comparison`, if it is one, is `truth` wherever `block`, the current one, dominates.
+    pub fn assume(&mut self, comparison: Op, truth: bool, block: Block, is_in_force: impl Fn(Block) -> bool) {
+        let Some((pair, relations)) = ordered(comparison, truth) else { return };
         let latest = self.latest.entry(pair).or_default();
         let known = innermost(&self.entries, latest, is_in_force);
         let outer = latest.replace(self.entries.len() as u32);
-        self.entries.push(Entry { block, relations: known & Relations::of(predicate), outer });
+        self.entries.push(Entry { block, relations: known & relations, outer });
     }
 
-    /// The outcome of the comparison, if the entries that are in force decide it.
-    pub fn decide(&mut self, comparison: Comparison, is_in_force: impl Fn(Block) -> bool) -> Option<bool> {
-        let (pair, predicate) = ordered(comparison);
-        innermost(&self.entries, self.latest.get_mut(&pair)?, is_in_force).decide(predicate)
+    /// The outcome of `comparison`, if the entries that are in force decide it.
+    pub fn decide(&mut self, comparison: Op, is_in_force: impl Fn(Block) -> bool) -> Option<bool> {
+        let (pair, accepted) = ordered(comparison, true)?;
+        innermost(&self.entries, self.latest.get_mut(&pair)?, is_in_force).is_among(accepted)
     }
 }
 

@@ -10,12 +10,20 @@ use crate::rules::Rewriter;
 
 /// The most members that a phi of aggregates may have to be split, and the most sources for an operation to move into them.
 const MOST_MEMBERS: u64 = 4;
-const MOST_SOURCES: usize = 16;
+pub(super) const MOST_SOURCES: usize = 16;
 /// In a block with more phis than this, none is narrowed.
 const MOST_PHIS: usize = 64;
 
 impl Simplifier<'_> {
     pub(super) fn visit_phi(&mut self, function: &mut Function, phi: Value) {
+        if let Some(value) = self.tested_source(function, phi).filter(|&value| value != phi) {
+            return function.replace(phi, value);
+        }
+        if let count @ ..=MOST_SOURCES = function.sources(phi).len() {
+            for at in 0..count {
+                self.refine_source(function, phi, at);
+            }
+        }
         if let Some(value) = self.only_value(function, phi).or_else(|| self.constant_flag(function, phi)) {
             function.replace(phi, value);
         } else if let Some(twin) = self.numbering.find_or_add(function, phi, |_| true) {

@@ -1,9 +1,9 @@
 //! Library calls that become constants or a few instructions.
 
-use midge_analysis::constant_string;
+use midge_analysis::{FloatClasses, constant_string};
 use midge_ir::{
-    Access, Align, BinaryOp, CastOp, ConstantKind, Flags, Fortified, Function, Intrinsic, Module, Op,
-    Overlap, Predicate, Type, Value,
+    Access, Align, BinaryOp, CastOp, ConstantKind, Flags, FloatPredicate, Fortified, Function, Intrinsic,
+    Module, Op, Overlap, Predicate, Type, Value,
 };
 use smallvec::SmallVec;
 
@@ -41,6 +41,7 @@ fn rule(name: &[u8]) -> Option<Rule> {
         b"isdigit" => |folder| Some(folder.is_digit()),
         b"pow" | b"powf" | b"llvm.pow.f64" | b"llvm.pow.f32" => |folder| folder.square(),
         b"sqrt" | b"sqrtf" => |folder| folder.square_root(),
+        b"llvm.is.fpclass.f64" | b"llvm.is.fpclass.f32" => |folder| folder.is_nan(),
         _ => return None,
     })
 }
@@ -213,6 +214,12 @@ impl Folder<'_> {
         self.insert(Op::cast(CastOp::ZExt, holds), self.ty)
     }
 
+    fn is_nan(&mut self) -> Option<Value> {
+        const NANS: u64 = 0b11;
+        let (lhs, predicate) = (self.argument(0), (self.number(1)? == NANS).then_some(FloatPredicate::Uno)?);
+        Some(self.insert(Op::FloatCompare { predicate, flags: Flags::empty(), lhs, rhs: lhs }, self.ty))
+    }
+
     /// A square that overflows or underflows sets `errno`, unless the call's effects waive that.
     fn square(&mut self) -> Option<Value> {
         let is_binary = self.call.arguments.len() == 2
@@ -237,27 +244,6 @@ impl Folder<'_> {
     fn square_root(&mut self) -> Option<Value> {
         let (operand, flags) = (self.argument(0), self.function.op(self.call.inst).flags());
         let root = Op::intrinsic(Intrinsic::Sqrt, &[operand]).with_flags(flags);
-        is_never_negative(self.function, operand, 6).then(|| self.insert(root, self.ty))
-    }
-}
-
-/// Whether the floating-point `value` is never less than zero, as `depth` levels of its operands show.
-fn is_never_negative(function: &Function, value: Value, depth: u32) -> bool {
-    let holds = |operand| depth > 0 && is_never_negative(function, operand, depth - 1);
-    let product = |a, b| a == b || holds(a) && holds(b);
-    match *function.op(value) {
-        Op::Constant(id) => {
-            let constant = function.constant_data(id);
-            matches!((constant.ty, &constant.kind), (Type::F32 | Type::F64, ConstantKind::Float(bits)) if !bits.is_negative())
-        }
-        Op::Binary { op: BinaryOp::FAdd, lhs, rhs, .. } => holds(lhs) && holds(rhs),
-        Op::Binary { op: BinaryOp::FMul, lhs, rhs, .. } => product(lhs, rhs),
-        Op::Intrinsic { intrinsic: Intrinsic::FMulAdd | Intrinsic::Fma, arguments: [a, b, c], .. } => {
-            product(a, b) && holds(c)
-        }
-        Op::Cast { op: CastOp::FpExt | CastOp::FpTrunc, value, .. } => holds(value),
-        Op::Intrinsic { intrinsic: Intrinsic::FAbs | Intrinsic::Sqrt, .. }
-        | Op::Cast { op: CastOp::UiToFp, .. } => true,
-        _ => false,
+        FloatClasses::of(self.function, operand).is_never_negative().then(|| self.insert(root, self.ty))
     }
 }

@@ -103,6 +103,31 @@ impl<'a> LibraryCall<'a> {
     }
 }
 
+/// A call that only reads its first arguments, and keeps nothing of their addresses.
+pub(crate) struct Reading {
+    /// How many arguments it reads.
+    pub strings: usize,
+    /// How many bytes it reads of each, unless it stops at a terminator.
+    length: Option<u64>,
+}
+
+impl Reading {
+    #[inline]
+    pub fn of(function: &Function, module: &Module, inst: Value) -> Option<Self> {
+        let is_wanted =
+            |name: &[u8]| matches!(name, b"strlen" | b"strcmp" | b"strncmp" | b"memcmp" | b"bcmp");
+        let call = LibraryCall::of(function, module, inst, is_wanted)?;
+        let length =
+            if call.name.starts_with(b"str") { None } else { Some(function.as_u64(call.arguments[2])?) };
+        Some(Self { strings: call.arguments.len().min(2), length })
+    }
+
+    /// Whether it reads nothing beyond `bytes` of an argument that starts with them.
+    pub fn stays_within(&self, bytes: &[u8]) -> bool {
+        self.length.map_or_else(|| bytes.contains(&0), |length| length <= bytes.len() as u64)
+    }
+}
+
 pub(crate) fn size_type(module: &Module) -> Type {
     module.types.index_type(Type::POINTER)
 }

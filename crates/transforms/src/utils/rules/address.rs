@@ -1,8 +1,15 @@
 //! Rules for address arithmetic.
 
-use midge_ir::{BinaryOp, Flags, Int, Op, Value};
+use midge_ir::{BinaryOp, Flags, Global, GlobalKind, Int, Op, Value};
 
 use super::{Outcome, Rewriter};
+
+/// What a constant offset is added to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Base {
+    Value(Value),
+    Global(Global),
+}
 
 impl Rewriter<'_> {
     pub(super) fn address(
@@ -46,11 +53,31 @@ impl Rewriter<'_> {
     }
 
     /// `pointer` as a base and a constant offset.
-    pub(super) fn base_and_offset(&self, pointer: Value) -> (Value, i32) {
+    pub(super) fn base_and_offset(&self, pointer: Value) -> (Base, i32) {
         match self.op(pointer) {
-            Op::Address { base, scale: 0, offset, .. } => (base, offset),
-            _ => (pointer, 0),
+            Op::Address { base, scale: 0, offset, .. } => (Base::Value(base), offset),
+            Op::Global { global, offset } => (Base::Global(global), offset),
+            _ => (Base::Value(pointer), 0),
         }
+    }
+
+    /// The same, but with no base if adding the offset may wrap round.
+    pub(super) fn place_in_object(&self, pointer: Value) -> (Option<Base>, i32) {
+        let (base, offset) = self.base_and_offset(pointer);
+        let is_within = match self.op(pointer) {
+            Op::Address { flags, scale: 0, .. } => flags.contains(Flags::NSW),
+            Op::Global { global, .. } => match self.module.globals[global].kind {
+                GlobalKind::Variable { ty, .. } => self
+                    .module
+                    .types
+                    .size(ty)
+                    .zip(u64::try_from(offset).ok())
+                    .is_some_and(|(size, offset)| offset <= size),
+                _ => false,
+            },
+            _ => true,
+        };
+        (is_within.then_some(base), offset)
     }
 
     /// The difference between two pointers that were turned into integers.
@@ -61,10 +88,17 @@ impl Rewriter<'_> {
             return None;
         }
         let ((a, a_offset), (b, b_offset)) = (self.base_and_offset(end), self.base_and_offset(start));
-        match self.op(end) {
+        match (self.op(end), self.op(start)) {
             _ if a == b => self.is_constant(Int::signed(width, i64::from(a_offset) - i64::from(b_offset))),
-            Op::Address { flags, base, index, scale, offset: 0 } if base == start => {
+            (Op::Address { flags, base, index, scale, offset: 0 }, _) if base == start => {
                 self.becomes_binary(BinaryOp::Mul, flags, index.expand()?, Int::new(width, scale.into()))
+            }
+            (
+                Op::Address { base, index: last, scale: scale @ 1.., offset, .. },
+                Op::Address { base: same, index: first, scale: alike, offset: equal, .. },
+            ) if (base, scale, offset) == (same, alike, equal) => {
+                let count = self.emit(Op::binary(BinaryOp::Sub, last.expand()?, first.expand()?), self.ty);
+                self.becomes_binary(BinaryOp::Mul, Flags::empty(), count, Int::new(width, scale.into()))
             }
             _ => None,
         }

@@ -1,10 +1,12 @@
 //! Rules for sums, products and quotients, and those that all binary operations share.
 
+use midge_analysis::is_never_negative;
 use midge_ir::BinaryOp::{self, *};
 use midge_ir::Signedness::{Signed, Unsigned};
 use midge_ir::{CastOp, Constant, Flags, Int, Op, Value, eval};
 
 use super::{Outcome, Rewriter};
+use crate::require;
 
 impl Rewriter<'_> {
     pub(super) fn binary(&mut self, op: BinaryOp, flags: Flags, lhs: Value, rhs: Value) -> Outcome {
@@ -21,12 +23,14 @@ impl Rewriter<'_> {
         if !self.ty.is_int() {
             return self.binary_on_lanes(op, lhs, rhs);
         }
+        let whole = Op::Binary { op, flags, lhs, rhs };
         let Some(constant) = self.int(rhs) else {
             return match op {
-                Add | Sub => self.sum(op, lhs, rhs),
+                Add | Sub => self.sum(op, lhs, rhs).or_else(|| self.collect_terms(whole)),
                 And | Or | Xor => self.logic(op, lhs, rhs),
                 Mul => None,
                 _ if self.int(lhs).is_some_and(|zero| zero.is_zero()) => self.is(lhs),
+                UDiv | SDiv => self.quotient(op, lhs, rhs),
                 _ => None,
             };
         };
@@ -37,37 +41,33 @@ impl Rewriter<'_> {
             let choice = self.choose(condition, if_true, if_false);
             return self.becomes(choice);
         }
-        match op {
+        let outcome = match op {
             Add | Sub => self.sum_with_constant(op, flags, lhs, constant),
             Mul => self.product_with_constant(flags, lhs, constant),
             And | Or | Xor => self.logic_with_constant(op, lhs, constant),
             Shl | LShr | AShr => self.shift_by_constant(op, flags, lhs, constant),
             _ => self.quotient_by_constant(op, flags, lhs, constant),
-        }
+        };
+        outcome.or_else(|| self.collect_terms(whole))
     }
 
     fn sum(&mut self, op: BinaryOp, lhs: Value, rhs: Value) -> Outcome {
-        let is_zero = |value| self.int(value).is_some_and(|int| int.is_zero());
         match (op, self.op(lhs), self.op(rhs)) {
             (Sub, ..) if lhs == rhs => self.is_constant(Constant::zero(self.ty)),
-            (Add, Op::Binary { op: Sub, lhs: a, rhs: b, .. }, _) if b == rhs => self.is(a),
-            (Add, _, Op::Binary { op: Sub, lhs: a, rhs: b, .. }) if b == lhs => self.is(a),
-            (Sub, Op::Binary { op: Add, lhs: a, rhs: b, .. }, _) if rhs == a || rhs == b => {
-                self.is(if rhs == a { b } else { a })
-            }
-            (Sub, _, Op::Binary { op: Sub, lhs: a, rhs: b, .. }) if a == lhs => self.is(b),
-            (_, _, Op::Binary { op: Sub, lhs: zero, rhs: b, .. }) if is_zero(zero) => {
-                self.becomes(Op::binary(if op == Add { Sub } else { Add }, lhs, b))
-            }
-            (Sub, Op::Binary { op: Add, lhs: a, rhs: b, .. }, Op::Binary { op: Add, lhs: c, rhs: d, .. })
-                if a == c =>
-            {
-                self.becomes(Op::binary(Sub, b, d))
-            }
-            (Sub, Op::Binary { op: Sub, lhs: a, rhs: b, .. }, Op::Binary { op: Sub, lhs: c, rhs: d, .. })
-                if a == c || b == d =>
-            {
-                self.becomes(if a == c { Op::binary(Sub, d, b) } else { Op::binary(Sub, a, c) })
+            // The bits that two numbers share, and those that they do not, make up the bits of either.
+            (
+                _,
+                Op::Binary { op: first @ (And | Or | Xor), lhs: a, rhs: b, .. },
+                Op::Binary { op: second, lhs: c, rhs: d, .. },
+            ) if [a, b] == [c, d] || [a, b] == [d, c] => {
+                let joined = match (op, first, second) {
+                    (Add, And, Or) | (Add, Or, And) => Add,
+                    (Add, And, Xor) | (Add, Xor, And) => Or,
+                    (Sub, Or, And) => Xor,
+                    (Sub, Or, Xor) => And,
+                    _ => return None,
+                };
+                self.becomes(Op::binary(joined, a, b))
             }
             (
                 Sub,
@@ -97,10 +97,6 @@ impl Rewriter<'_> {
                 flags.set(Flags::NSW, flags.contains(Flags::NSW) && !first.add_overflows(&constant, Signed));
                 self.becomes_binary(Add, flags, x, first.add(&constant))
             }
-            Op::Binary { op: Sub, lhs: first, rhs: x, .. } if let Some(first) = self.int(first) => {
-                let total = self.function.constant(first.add(&constant));
-                self.becomes(Op::binary(Sub, total, x))
-            }
             _ => None,
         }
     }
@@ -115,9 +111,6 @@ impl Rewriter<'_> {
             {
                 self.is(x)
             }
-            (Some((Mul, _, x, first)), _) => {
-                self.becomes_binary(Mul, Flags::empty(), x, first.mul(&constant))
-            }
             (_, Some(log)) => {
                 let flags = if log == width - 1 { flags & Flags::NUW } else { flags };
                 self.becomes_binary(Shl, flags, lhs, Int::new(width, log.into()))
@@ -128,6 +121,16 @@ impl Rewriter<'_> {
             }
             _ => None,
         }
+    }
+
+    fn quotient(&mut self, op: BinaryOp, lhs: Value, rhs: Value) -> Outcome {
+        let Op::Binary { op: Mul, flags, lhs: a, rhs: b } = self.op(lhs) else { return None };
+        require(
+            flags.contains(Flags::no_wrap(if op == SDiv { Signed } else { Unsigned }))
+                && [a, b].contains(&rhs),
+        )?;
+        // An SDiv or UDiv of a Mul.
+        self.is(if a == rhs { b } else { a })
     }
 
     fn quotient_by_constant(&mut self, op: BinaryOp, flags: Flags, lhs: Value, divisor: Int) -> Outcome {
@@ -141,16 +144,22 @@ impl Rewriter<'_> {
             (UDiv | SDiv, ..) if divisor.is_one() => self.is(lhs),
             (URem | SRem, ..) if divisor.is_one() => self.is_constant(Int::new(width, 0)),
             (UDiv | SDiv, Some((Mul, inner, x, factor)), _)
-                if factor == divisor && inner.contains(Flags::no_wrap(signedness)) =>
+                if inner.contains(Flags::no_wrap(signedness))
+                    && factor.rem(&divisor, signedness).is_zero() =>
             {
-                self.is(x)
+                self.becomes_binary(Mul, Flags::no_wrap(signedness), x, factor.div(&divisor, signedness))
+            }
+            (UDiv | SDiv, Some((inner, _, x, first)), None)
+                if inner == op && !first.is_negative() && !first.mul_overflows(&divisor, signedness) =>
+            {
+                self.becomes_binary(op, Flags::empty(), x, first.mul(&divisor))
             }
             (UDiv, _, Some(log)) => self.becomes_binary(LShr, flags, lhs, log),
             (SDiv, _, Some(log)) if flags.contains(Flags::EXACT) => {
                 self.becomes_binary(AShr, flags, lhs, log)
             }
             (URem, _, Some(_)) => self.becomes_binary(And, Flags::empty(), lhs, divisor.offset(-1)),
-            (SDiv | SRem, ..) if self.is_non_negative(lhs) => {
+            (SDiv | SRem, ..) if is_never_negative(self.module, self.function, lhs) => {
                 self.becomes_binary(if op == SDiv { UDiv } else { URem }, flags, lhs, divisor)
             }
             _ => None,

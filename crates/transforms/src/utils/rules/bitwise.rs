@@ -1,6 +1,6 @@
 //! Rules for `and`, `or`, `xor` and shifts.
 
-use midge_analysis::Relations;
+use midge_analysis::evident_facts;
 use midge_ir::BinaryOp::{self, *};
 use midge_ir::Signedness::Unsigned;
 use midge_ir::{CastOp, Constant, Flags, Int, Intrinsic, Op, Type, Value, eval};
@@ -12,17 +12,14 @@ impl Rewriter<'_> {
         if lhs == rhs {
             return if op == Xor { self.is_constant(Constant::zero(self.ty)) } else { self.is(lhs) };
         }
-        let combine = |a, [b]: [Relations; 1]| match op {
-            And => a & b,
-            Or => a | b,
-            _ => a ^ b,
-        };
         if self.ty == Type::BOOL
-            && let joined @ Some(_) = self.join_comparisons(lhs, [rhs], combine)
+            && let joined @ Some(_) = self.by_cases(Op::binary(op, lhs, rhs))
         {
             return joined;
         }
-        self.ordered_logic(op, lhs, rhs).or_else(|| self.ordered_logic(op, rhs, lhs))
+        self.ordered_logic(op, lhs, rhs)
+            .or_else(|| self.ordered_logic(op, rhs, lhs))
+            .or_else(|| self.by_truth_table(op, lhs, rhs))
     }
 
     /// The rules that are tried with the operands in both orders.
@@ -30,15 +27,6 @@ impl Rewriter<'_> {
         let width = self.ty.int_width()?;
         match (op, self.op(a), self.op(b)) {
             (And | Or, _, Op::Undef) => self.is(a),
-            _ if self.complement_of(a) == Some(b) => {
-                self.is_constant(Int::signed(width, if op == And { 0 } else { -1 }))
-            }
-            (Xor, Op::Binary { op: Xor, lhs, rhs, .. }, _) if b == lhs || b == rhs => {
-                self.is(if b == lhs { rhs } else { lhs })
-            }
-            (And | Or, Op::Binary { op: inner @ (And | Or), lhs, rhs, .. }, _) if b == lhs || b == rhs => {
-                self.is(if inner == op { a } else { b })
-            }
             (
                 Or,
                 Op::Binary { op: And, lhs: x, rhs: first, .. },
@@ -87,23 +75,27 @@ impl Rewriter<'_> {
                 self.becomes(Op::FloatCompare { predicate: predicate.negated(), flags, lhs, rhs })
             }
             (And, _) => self.mask(lhs, mask),
+            (Xor, _) if mask.is_all_ones() => {
+                let ones = self.function.constant(mask);
+                self.by_truth_table(op, lhs, ones)
+            }
             _ => None,
         }
     }
 
     fn mask(&mut self, value: Value, mask: Int) -> Outcome {
         let possible = self.possible_bits(value)?;
-        let is_masked_out = |other| self.possible_bits(other).is_some_and(|bits| bits.and(&mask).is_zero());
+        let is_set = |bits: u64| {
+            evident_facts(self.module, self.function, value).is_some_and(|facts| bits & !facts.ones() == 0)
+        };
         match self.op(value) {
             _ if possible.and(&mask).is_zero() => self.is_constant(Constant::zero(self.ty)),
             _ if possible.and(&mask) == possible => self.is(value),
-            Op::Binary { op: Or | Xor, lhs, rhs, .. } if is_masked_out(rhs) => {
-                self.becomes_binary(And, Flags::empty(), lhs, mask)
+            Op::Binary { op: Or | Add, .. } if possible.and(&mask).to_u64().is_some_and(is_set) => {
+                self.is_constant(possible.and(&mask))
             }
-            Op::Binary { op: Or | Xor, lhs, rhs, .. } if is_masked_out(lhs) => {
-                self.becomes_binary(And, Flags::empty(), rhs, mask)
-            }
-            _ => None,
+            // An And of an Or, a Xor, an Add or a Sub.
+            _ => self.becomes_binary(And, Flags::empty(), self.with_same_bits(value, &mask)?, mask),
         }
     }
 
@@ -160,16 +152,16 @@ impl Rewriter<'_> {
             |other| self.possible_bits(other).is_some_and(|bits| bits.shr(count, Unsigned).is_zero());
         match (op, self.op(value)) {
             (LShr, _) if is_shifted_out(value) => self.is_constant(Constant::zero(self.ty)),
-            (LShr, Op::Binary { op: Or, lhs, rhs, .. }) if is_shifted_out(lhs) => {
-                self.becomes_binary(LShr, none, rhs, amount)
-            }
-            (LShr, Op::Binary { op: Or, lhs, rhs, .. }) if is_shifted_out(rhs) => {
-                self.becomes_binary(LShr, none, lhs, amount)
-            }
             (AShr, Op::Cast { op: CastOp::ZExt, .. } | Op::Binary { .. }) if self.is_non_negative(value) => {
                 self.becomes_binary(LShr, flags, value, amount)
             }
-            _ => None,
+            // The flags of a left shift speak of the bits that it drops, and would be lost.
+            (Shl, _) if !flags.is_empty() => None,
+            _ => {
+                let demanded = if op == Shl { all.shr(count, Unsigned) } else { all.shl(count) };
+                // A Shl, LShr or AShr, of an And, an Or or a Xor.
+                self.becomes_binary(op, none, self.with_same_bits(value, &demanded)?, amount)
+            }
         }
     }
 }

@@ -86,12 +86,13 @@ impl Rewriter<'_> {
             op => matches!(op, Op::Int(_)),
         };
         match op {
-            BinaryOp::And if self.int(rhs).is_some_and(|mask| low(mask).is_all_ones()) => {
-                self.becomes(Op::cast(Trunc, lhs))
+            // A Trunc of an And, an Or, a Xor, an Add or a Sub.
+            _ if let Some(operand) =
+                self.with_same_bits(value, &Int::low_mask(self.function.ty(value).int_width()?, width)) =>
+            {
+                self.becomes(Op::cast(Trunc, operand))
             }
             BinaryOp::Shl if is_cut_off(value) => self.is_constant(Constant::zero(self.ty)),
-            BinaryOp::Or if is_cut_off(rhs) => self.becomes(Op::cast(Trunc, lhs)),
-            BinaryOp::Or if is_cut_off(lhs) => self.becomes(Op::cast(Trunc, rhs)),
             BinaryOp::Add | BinaryOp::Sub | BinaryOp::And | BinaryOp::Or | BinaryOp::Xor
                 if is_narrow(lhs) && is_narrow(rhs) =>
             {

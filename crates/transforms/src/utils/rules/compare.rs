@@ -2,10 +2,12 @@
 
 use std::cmp::Ordering;
 
-use midge_analysis::{is_non_null, objects_avoid_null};
+use midge_analysis::{
+    Comparison, HeapCall, evident_facts, fixed_slot_size, is_non_null, objects_avoid_null, transfer,
+};
 use midge_ir::Predicate::{self, *};
 use midge_ir::Signedness::{Signed, Unsigned};
-use midge_ir::{BinaryOp, CastOp, Constant, Flags, Int, Intrinsic, Op, Type, Value};
+use midge_ir::{BinaryOp, CastOp, Constant, Facts, Flags, Int, Intrinsic, Op, Type, Value};
 
 use super::{Outcome, Rewriter, holds};
 use crate::require;
@@ -31,10 +33,26 @@ impl Rewriter<'_> {
         if self.ty != Type::BOOL {
             return self.compare_lanes(predicate, lhs, rhs);
         }
-        if let Some(constant) = self.int(rhs) {
-            return self.compare_with_constant(predicate, lhs, constant);
-        }
-        let signedness = predicate.signedness();
+        let outcome = match self.int(rhs) {
+            Some(constant) => self.compare_with_constant(predicate, lhs, constant),
+            None => self.compare_values(predicate, lhs, rhs),
+        };
+        outcome
+            .or_else(|| self.cancel(Comparison { lhs, predicate, rhs }))
+            .or_else(|| self.by_cases(Op::compare(predicate, lhs, rhs)))
+    }
+
+    fn cancel(&mut self, comparison: Comparison) -> Outcome {
+        let Comparison { lhs, predicate, rhs } = comparison.cancelled(self.module, self.function)?;
+        // A loop that tested its counter from before the step would keep two registers for it.
+        let is_step = |side| matches!(self.with_constant(side), Some((BinaryOp::Add, _, counter, _)) if self.op(counter).is_phi());
+        require(!is_step(comparison.lhs) && !is_step(comparison.rhs))?;
+        // Any of Add, Sub, Mul, Xor, Or, Shl, LShr, AShr, UDiv, SDiv, ZExt, SExt, Address, Abs and CountOnes.
+        self.becomes(Op::compare(predicate, lhs, rhs))
+    }
+
+    fn compare_values(&mut self, predicate: Predicate, lhs: Value, rhs: Value) -> Outcome {
+        let (left, right, signedness) = (self.op(lhs), self.op(rhs), predicate.signedness());
         match (left, right) {
             _ if lhs == rhs => self.is_constant(Int::from_bool(predicate.accepts(Ordering::Equal))),
             (_, Op::Poison) => self.is_constant(Constant::poison(self.ty)),
@@ -43,17 +61,21 @@ impl Rewriter<'_> {
             {
                 self.is_constant(Int::from_bool(predicate.accepts(Ordering::Less)))
             }
-            (Op::Cast { op, value: a, .. }, Op::Cast { op: other, value: b, .. })
-                if op == other && self.function.ty(a) == self.function.ty(b) =>
+            _ if let Some(factors) = self.factors_of_test(Comparison { lhs, predicate, rhs }) => {
+                self.test_product(factors)
+            }
+            (Op::Binary { op: BinaryOp::Add, lhs: start, rhs: step, .. }, _)
+                if start == rhs
+                    && signedness == Unsigned
+                    && !predicate.is_equality()
+                    && self.int(step).is_some_and(|step| step.is_all_ones()) =>
             {
-                match op {
-                    CastOp::ZExt => self.becomes(Op::compare(predicate.with_signedness(Unsigned), a, b)),
-                    CastOp::SExt => self.becomes(Op::compare(predicate, a, b)),
-                    CastOp::PtrToInt if self.is_whole_address(lhs, a) => {
-                        self.becomes(Op::compare(predicate, a, b))
-                    }
-                    _ => None,
-                }
+                let wraps = predicate.accepts(Ordering::Greater);
+                self.becomes_comparison(
+                    if wraps { Eq } else { Ne },
+                    start,
+                    Int::new(self.function.ty(start).int_width()?, 0),
+                )
             }
             _ if let Some(step) = step_to(left, rhs, predicate) => {
                 self.becomes_comparison(predicate, step, Int::new(self.function.ty(step).int_width()?, 0))
@@ -63,11 +85,41 @@ impl Rewriter<'_> {
                 step,
                 Int::new(self.function.ty(step).int_width()?, 0),
             ),
-            _ if predicate.is_equality() && self.function.ty(lhs).is_pointer() => {
-                self.equate_pointers(predicate, lhs, rhs)
+            _ if !self.function.ty(lhs).is_pointer() => None,
+            _ if predicate.is_equality() => self.equate_pointers(predicate, lhs, rhs),
+            _ => {
+                let [(a, a_offset), (b, b_offset)] = [lhs, rhs].map(|pointer| self.place_in_object(pointer));
+                require(a? == b? && signedness == Unsigned)?;
+                // Two of Address.
+                self.is_constant(Int::from_bool(predicate.accepts(a_offset.cmp(&b_offset))))
             }
-            _ => None,
         }
+    }
+
+    /// The two factors, and whether their product is found to overflow, if `test` asks that by a division: as
+    /// `MAX / a < b`, or as `a × b / a ≠ b`.
+    fn factors_of_test(&self, test: Comparison) -> Option<([Value; 2], bool)> {
+        [test, test.swapped()].into_iter().find_map(|Comparison { lhs, predicate, rhs: b }| {
+            let Op::Binary { op: BinaryOp::UDiv, lhs: dividend, rhs: a, .. } = self.op(lhs) else {
+                return None;
+            };
+            let is_test = match (predicate, self.op(dividend)) {
+                (Ult | Uge, _) => self.int(dividend)?.is_all_ones(),
+                (Eq | Ne, Op::Binary { op: BinaryOp::Mul, lhs, rhs, .. }) => {
+                    [lhs, rhs] == [a, b] || [lhs, rhs] == [b, a]
+                }
+                _ => false,
+            };
+            is_test.then_some(([a, b], matches!(predicate, Ult | Ne)))
+        })
+    }
+
+    fn test_product(&mut self, (factors, overflows): ([Value; 2], bool)) -> Outcome {
+        let pair = self.module.types.tuple(&[self.function.ty(factors[0]), Type::BOOL]);
+        let aggregate = self.emit(Op::intrinsic(Intrinsic::UMulOverflow, &factors), pair);
+        let flag = self.emit(Op::ExtractValue { aggregate, index: 1 }, Type::BOOL);
+        // A Compare of a UDiv.
+        self.becomes_comparison(Eq, flag, Int::from_bool(overflows))
     }
 
     /// Ends a rule: the operation compares `lhs` with the constant `rhs`.
@@ -79,11 +131,7 @@ impl Rewriter<'_> {
 
     /// Whether the integer `number` has exactly the bits of `pointer`.
     fn is_whole_address(&self, number: Value, pointer: Value) -> bool {
-        let layout =
-            self.function.ty(pointer).address_space().map(|space| self.module.types.layout().pointer(space));
-        layout.is_some_and(|layout| {
-            layout.integral && Some(layout.bits) == self.function.ty(number).int_width()
-        })
+        self.module.types.holds_address(self.function.ty(number), self.function.ty(pointer))
     }
 
     fn equate_pointers(&mut self, predicate: Predicate, lhs: Value, rhs: Value) -> Outcome {
@@ -114,12 +162,11 @@ impl Rewriter<'_> {
         }
         let ((a, a_offset), (b, b_offset)) = (self.base_and_offset(lhs), self.base_and_offset(rhs));
         let width = self.module.types.index_type(self.function.ty(lhs)).int_width()?;
-        if a == b {
-            return self.is_constant(Int::from_bool(holds(
-                predicate,
-                &Int::signed(width, a_offset.into()),
-                &Int::signed(width, b_offset.into()),
-            )));
+        if a == b || self.is_heap_and_slot(lhs, rhs) || self.is_heap_and_slot(rhs, lhs) {
+            let are_equal =
+                a == b && Int::signed(width, a_offset.into()) == Int::signed(width, b_offset.into());
+            // One Address and another.
+            return self.is_constant(Int::from_bool(are_equal == (predicate == Eq)));
         }
         // The end of a slice is its start exactly when the slice is empty.
         [(lhs, rhs), (rhs, lhs)].into_iter().find_map(|(end, start)| match self.op(end) {
@@ -132,19 +179,31 @@ impl Rewriter<'_> {
         })
     }
 
+    /// Whether `heap` is a fresh allocation and `stack` is within a slot, which no allocator hands out.
+    fn is_heap_and_slot(&self, heap: Value, stack: Value) -> bool {
+        let (slot, offset) = match self.op(stack) {
+            Op::Address { base, scale: 0, offset, .. } => (base, offset),
+            _ => (stack, 0),
+        };
+        let is_within = |size| u64::try_from(offset).is_ok_and(|offset| offset < size);
+        matches!(self.op(slot), Op::Alloca { .. })
+            && HeapCall::of(self.module, self.function, heap).is_some()
+            && objects_avoid_null(self.module, self.function, self.function.ty(stack))
+            && fixed_slot_size(self.function, self.module, slot).is_some_and(is_within)
+    }
+
     fn compare_with_constant(&mut self, predicate: Predicate, value: Value, constant: Int) -> Outcome {
         let (width, signedness) = (constant.width(), predicate.signedness());
-        let possible = self.possible_bits(value)?;
-        let (least, greatest) = match signedness {
-            Signed if possible.is_negative() => (Int::least(width, Signed), Int::greatest(width, Signed)),
-            _ => (Int::new(width, 0), possible.clone()),
-        };
-        let (at_least, at_greatest) =
-            (holds(predicate, &least, &constant), holds(predicate, &greatest, &constant));
+        let facts = evident_facts(self.module, self.function, value);
+        let by_facts = || transfer::compare(predicate, facts?, Facts::exactly(width, constant.to_u64()?));
+        let is_unsigned = signedness == Unsigned || facts.is_some_and(Facts::is_non_negative);
+        let least = if is_unsigned { Int::new(width, 0) } else { Int::least(width, Signed) };
+        let (at_least, at_greatest) = (
+            holds(predicate, &least, &constant),
+            holds(predicate, &Int::greatest(width, signedness), &constant),
+        );
         match predicate {
-            Eq | Ne if constant.and(&possible) != constant => {
-                self.is_constant(Int::from_bool(predicate == Ne))
-            }
+            _ if let Some(outcome) = by_facts() => self.is_constant(Int::from_bool(outcome)),
             Eq | Ne => self.equate_with_constant(predicate, value, constant),
             _ if at_least == at_greatest => self.is_constant(Int::from_bool(at_least)),
             Ule | Sle => self.becomes_comparison(Ult.with_signedness(signedness), value, constant.offset(1)),
@@ -173,21 +232,25 @@ impl Rewriter<'_> {
             (_, Some((BinaryOp::Xor, _, x, mask))) => {
                 self.becomes_comparison(predicate, x, constant.xor(&mask))
             }
-            _ if !constant.is_zero() => self.compare_through(predicate, value, constant),
-            (Op::Binary { op: BinaryOp::Sub | BinaryOp::Xor, lhs, rhs, .. }, _) => {
-                self.becomes(Op::compare(predicate, lhs, rhs))
+            (_, Some((BinaryOp::Or, _, x, tag))) if self.possible_bits(x)?.and(&tag).is_zero() => {
+                self.becomes_comparison(predicate, x, constant.xor(&tag))
             }
-            (
-                Op::Binary {
-                    op: BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr | BinaryOp::UDiv | BinaryOp::SDiv,
-                    flags,
-                    lhs,
-                    ..
-                },
-                _,
-            ) if !flags.is_empty() => self.becomes_comparison(predicate, lhs, constant),
-            (_, Some((BinaryOp::Mul, flags, x, factor))) if !flags.is_empty() && !factor.is_zero() => {
-                self.becomes_comparison(predicate, x, constant)
+            (_, Some((BinaryOp::Shl, _, x, count)))
+                if let Some(count) = count
+                    .to_u64()
+                    .filter(|&count| count < constant.width().into())
+                    .map(|count| count as u32)
+                    && self.possible_bits(x)?.leading_zeros().min(constant.trailing_zeros()) >= count =>
+            {
+                self.becomes_comparison(predicate, x, constant.shr(count, Unsigned))
+            }
+            _ if !constant.is_zero() => self.compare_through(predicate, value, constant),
+            (_, Some((BinaryOp::SRem, _, x, divisor)))
+                if !divisor.is_negative() && divisor.exact_log2().is_some() =>
+            {
+                let mask = self.function.constant(divisor.offset(-1));
+                let low_bits = self.emit(Op::binary(BinaryOp::And, x, mask), constant.ty());
+                self.becomes_comparison(predicate, low_bits, constant)
             }
             (Op::Cast { op: CastOp::PtrToInt, value: pointer, .. }, _)
                 if self.is_whole_address(value, pointer) =>

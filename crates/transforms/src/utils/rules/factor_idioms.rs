@@ -22,7 +22,15 @@ impl Rewriter<'_> {
         else {
             return None;
         };
-        require((op, shared) == (alike, same) && distributes(op, outer))?;
+        require(op == alike && distributes(op, outer))?;
+        let orders = [
+            ([a, shared], [b, same]),
+            ([shared, a], [same, b]),
+            ([a, shared], [same, b]),
+            ([shared, a], [b, same]),
+        ];
+        let mut allowed = orders.into_iter().take(if op.is_commutative() { orders.len() } else { 1 });
+        let ([a, shared], [b, _]) = allowed.find(|([_, shared], [_, same])| shared == same)?;
         require(terms.into_iter().all(|term| self.has_one_use(term)))?;
         let joined = self.emit(Op::binary(outer, a, b), self.ty);
         // Add, Sub, And, Or or Xor, of two of Mul, Shl, LShr, AShr, And or Or.

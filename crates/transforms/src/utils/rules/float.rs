@@ -1,5 +1,6 @@
 //! Rules for floating-point arithmetic. They are exact, and so need no fast-math flags.
 
+use midge_analysis::{FloatClasses, Relations};
 use midge_ir::BinaryOp::{self, *};
 use midge_ir::Intrinsic::{Ceil, FAbs, FTrunc, Floor, Round, Sqrt};
 use midge_ir::eval::{self, Float};
@@ -36,7 +37,6 @@ impl Rewriter<'_> {
         }
     }
 
-    /// Numbers that were widened compare as they did before.
     pub(super) fn float_compare(
         &mut self,
         predicate: FloatPredicate,
@@ -44,9 +44,44 @@ impl Rewriter<'_> {
         lhs: Value,
         rhs: Value,
     ) -> Outcome {
-        let Op::Cast { op: CastOp::FpExt, value: lhs, .. } = self.op(lhs) else { return None };
-        let rhs = self.narrowed(rhs, self.function.ty(lhs))?;
-        self.becomes(Op::FloatCompare { predicate, flags, lhs, rhs })
+        let compare = |predicate, lhs, rhs| Op::FloatCompare { predicate, flags, lhs, rhs };
+        let possible = match lhs == rhs {
+            true => Relations::EQUAL | Relations::UNORDERED,
+            false => FloatClasses::of(self.function, lhs).relations(FloatClasses::of(self.function, rhs)),
+        };
+        match (self.op(lhs), self.op(rhs)) {
+            _ if self.ty == Type::BOOL
+                && let Some(outcome) = possible.is_among(Relations::of_float(predicate)) =>
+            {
+                self.is_constant(Int::from_bool(outcome))
+            }
+            (left, right) if left.is_constant() && !right.is_constant() => {
+                self.becomes(compare(predicate.swapped(), rhs, lhs))
+            }
+            _ if lhs == rhs && self.ty == Type::BOOL => {
+                let test = if predicate.accepts(None) { FloatPredicate::Uno } else { FloatPredicate::Ord };
+                let zero = self.function.zero(self.function.ty(lhs));
+                self.becomes(compare(test, lhs, zero))
+            }
+            (Op::Negate { value: a, .. }, Op::Negate { value: b, .. }) => {
+                self.becomes(compare(predicate, b, a))
+            }
+            // Numbers that were widened compare as they did before.
+            (Op::Cast { op: CastOp::FpExt, value: lhs, .. }, _) => {
+                let rhs = self.narrowed(rhs, self.function.ty(lhs))?;
+                self.becomes(compare(predicate, lhs, rhs))
+            }
+            _ => None,
+        }
+    }
+
+    /// Rounding a whole number changes nothing.
+    pub(super) fn round(&mut self, value: Value) -> Outcome {
+        match self.op(value) {
+            Op::Intrinsic { intrinsic: Floor | Ceil | FTrunc | Round, .. }
+            | Op::Cast { op: CastOp::SiToFp | CastOp::UiToFp, .. } => self.is(value),
+            _ => None,
+        }
     }
 
     /// C computes `x * 0.5` and `floor(x)` in `double`, even if `x` and the result are `float`.

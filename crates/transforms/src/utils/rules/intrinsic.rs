@@ -21,6 +21,13 @@ impl Rewriter<'_> {
             SMin | SMax | UMin | UMax if a == b => self.is(a),
             SMin | SMax | UMin | UMax => {
                 let bound = self.int(b)?;
+                if let Op::Intrinsic { intrinsic: inner, arguments: [value, first, _], .. } = self.op(a)
+                    && inner == intrinsic
+                    && self.int(first).is_some()
+                {
+                    let tighter = self.emit(Op::intrinsic(intrinsic, &[first, b]), self.ty);
+                    return self.becomes(Op::intrinsic(intrinsic, &[value, tighter]));
+                }
                 let signedness = if matches!(intrinsic, SMin | SMax) { Signed } else { Unsigned };
                 let (least, greatest) =
                     (Int::least(bound.width(), signedness), Int::greatest(bound.width(), signedness));
@@ -29,6 +36,7 @@ impl Rewriter<'_> {
                 require(bound == absorbing || bound == neutral)?;
                 self.is(if bound == absorbing { b } else { a })
             }
+            Floor | Ceil | FTrunc | Round => self.round(a),
             SAddSaturating | UAddSaturating | SSubSaturating | USubSaturating if self.int(b)?.is_zero() => {
                 self.is(a)
             }

@@ -12,25 +12,33 @@ mod address;
 mod aggregate;
 mod arithmetic;
 mod bitwise;
+mod bound_idioms;
+mod cases;
 mod cast;
 mod compare;
+mod demanded;
 mod factor_idioms;
 mod float;
 mod intrinsic;
 mod lanes;
+mod logic;
+mod mask_idioms;
 mod range_idioms;
-mod relations;
 mod select;
 mod select_idioms;
+mod sum_idioms;
+mod sums;
 mod vector;
 
 use std::cell::OnceCell;
 use std::panic::Location;
 
-use midge_analysis::{Connective, UseCounts};
+use midge_analysis::UseCounts;
 use midge_ir::{
     BinaryOp, CastOp, Constant, ConstantKind, Flags, Function, Int, Module, Op, Predicate, Type, Value, eval,
 };
+
+use range_idioms::Conjunction;
 
 /// How many rules may apply to one operation in a row, and how deeply rules may make new operations.
 const ROUNDS: usize = 8;
@@ -106,13 +114,19 @@ impl<'a> Rewriter<'a> {
     pub fn recognise_idiom(&mut self) -> Option<Rewrite> {
         self.ty = self.function.ty(self.anchor);
         match (self.op(self.anchor), self.ty.int_width()?) {
-            (_, 1) if let Some((connective, parts)) = Connective::of(self.function, self.anchor) => {
-                self.range_idiom(connective, parts)
+            (Op::Compare { predicate, lhs, rhs, .. }, _) => self.bound_operand(predicate, lhs, rhs),
+            (op, 1) => {
+                let conjunction = Conjunction::of(self.function, op)?;
+                self.range_idiom(conjunction).or_else(|| self.mask_idiom(conjunction))
             }
-            (Op::Binary { op, lhs, rhs, .. }, _) => self.factor(op, [lhs, rhs]),
-            (Op::Select { condition, if_true, if_false, .. }, _) => {
-                self.select_idiom(condition, if_true, if_false)
-            }
+            (whole @ Op::Binary { op, lhs, rhs, .. }, _) => self
+                .reassociate(whole)
+                .or_else(|| self.factor(op, [lhs, rhs]))
+                .or_else(|| self.three_way(whole)),
+            (whole @ Op::Select { condition, if_true, if_false, .. }, _) => self
+                .select_idiom(condition, if_true, if_false)
+                .or_else(|| self.copy_bit(condition, if_true, if_false))
+                .or_else(|| self.three_way(whole)),
             _ => None,
         }
     }
@@ -136,7 +150,7 @@ impl<'a> Rewriter<'a> {
 
     /// Whether `value` is known to go when the operation that is being rewritten no longer uses it.
     fn has_one_use(&self, value: Value) -> bool {
-        self.uses.is_some_and(|uses| uses.get_or_init(|| UseCounts::new(self.function))[value] == 1)
+        self.uses.is_some_and(|uses| uses.get_or_init(|| UseCounts::new(self.function))[value] <= 1)
     }
 
     fn step(&mut self, op: Op) -> Outcome {

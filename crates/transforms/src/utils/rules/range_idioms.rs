@@ -3,8 +3,34 @@
 use super::{Outcome, Rewriter};
 use crate::require;
 
-use midge_analysis::{Comparison, Connective};
+use midge_analysis::Comparison;
 use midge_ir::{BinaryOp, Function, Op, Predicate, Type, Value};
+
+/// A truth value that is `outcome` exactly if both its `parts` are as given.
+#[derive(Clone, Copy)]
+pub(super) struct Conjunction {
+    pub parts: [(Value, bool); 2],
+    pub outcome: bool,
+}
+
+impl Conjunction {
+    pub fn of(function: &Function, op: Op) -> Option<Self> {
+        let truth = |value| function.as_u64(value).map(|bit| bit == 1);
+        let (parts, outcome) = match op {
+            Op::Binary { op: op @ (BinaryOp::And | BinaryOp::Or), lhs, rhs, .. } => {
+                let outcome = op == BinaryOp::And;
+                ([(lhs, outcome), (rhs, outcome)], outcome)
+            }
+            Op::Select { condition, if_true, if_false, .. } => match (truth(if_true), truth(if_false)) {
+                (_, Some(otherwise)) => ([(condition, true), (if_true, !otherwise)], !otherwise),
+                (Some(otherwise), _) => ([(condition, false), (if_false, !otherwise)], !otherwise),
+                _ => return None,
+            },
+            _ => return None,
+        };
+        Some(Self { parts, outcome })
+    }
+}
 
 /// The `count` numbers from `first` on, which may wrap round. They are neither none nor all.
 #[derive(Clone, Copy)]
@@ -14,19 +40,18 @@ struct Run {
 }
 
 impl Rewriter<'_> {
-    /// The one comparison that the truths `a` and `b` are together.
-    pub(super) fn range_idiom(&mut self, connective: Connective, [a, b]: [Value; 2]) -> Outcome {
+    /// The one comparison that `conjunction` is.
+    pub(super) fn range_idiom(&mut self, Conjunction { parts, outcome }: Conjunction) -> Outcome {
         // A conjunction fails where either part does.
-        let holds = connective.absorbing();
-        let ((value, one), (same, other)) =
-            (run_where(self.function, a, holds)?, run_where(self.function, b, holds)?);
+        let [first, second] = parts.map(|(part, truth)| run_where(self.function, part, !truth));
+        let ((value, one), (same, other)) = (first?, second?);
         let (ty, total) = (self.function.ty(value), total(self.function.ty(value))?);
         require(value == same)?;
         let union = one
             .followed_by(other, total)
             .or(other.followed_by(one, total))
             .filter(|run| run.count < total)?;
-        let run = if holds { union } else { union.complement(total) };
+        let run = if outcome { union.complement(total) } else { union };
         let [shift, count] =
             [total - run.first, run.count].map(|number| self.function.int(ty, number as i64));
         let distance = self.insert(Op::binary(BinaryOp::Add, value, shift), ty);

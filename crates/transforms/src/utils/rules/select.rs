@@ -1,9 +1,11 @@
 //! Rules for `select`.
 
 use midge_analysis::is_well_defined;
+use midge_ir::BinaryOp::{self, AShr, Add, And, LShr, Mul, Or, Shl, Sub, Xor};
 use midge_ir::{CastOp, Flags, Intrinsic, Op, Predicate, Type, Value};
 
 use super::{Outcome, Rewriter};
+use crate::require;
 
 impl Rewriter<'_> {
     pub(super) fn select(
@@ -41,15 +43,44 @@ impl Rewriter<'_> {
             _ if !self.ty.is_int() => None,
             (Op::Int(_), Op::Int(_)) => self.select_constants(condition, if_true, if_false),
             _ if self.ty == Type::BOOL
-                && let joined @ Some(_) =
-                    self.join_comparisons(condition, [if_true, if_false], |when, [then, otherwise]| {
-                        when & then | !when & otherwise
-                    }) =>
+                && let joined @ Some(_) = self.by_cases(Op::select(condition, if_true, if_false)) =>
             {
                 joined
             }
+            _ if self.ty == Type::BOOL && self.complement_of(if_true) == Some(if_false) => {
+                self.becomes(Op::binary(BinaryOp::Xor, condition, if_false))
+            }
+            _ if let Some(general) = self.general_arm(condition, if_true, if_false) => self.is(general),
             _ => self.select_by_comparison(condition, if_true, if_false),
         }
+    }
+
+    /// If `condition` singles out the case that some value is zero, the arm for the other case, if it serves for both.
+    fn general_arm(&self, condition: Value, if_true: Value, if_false: Value) -> Option<Value> {
+        let Op::Compare { predicate, lhs: zero, rhs, .. } = self.op(condition) else { return None };
+        require(predicate.is_equality() && self.int(rhs)?.is_zero())?;
+        let (special, general) =
+            if predicate == Predicate::Eq { (if_true, if_false) } else { (if_false, if_true) };
+        let is_defined = |value| is_well_defined(self.module, self.function, value);
+        // A value that is `undef` may be zero in the test and not in the arm.
+        require(is_defined(zero))?;
+        let other = |a, b| if a == zero { Some(b) } else { (b == zero).then_some(a) };
+        let vanishes = |a, b| {
+            other(a, b).is_some_and(is_defined) && self.int(special).is_some_and(|result| result.is_zero())
+        };
+        let agrees = match self.op(general) {
+            Op::Binary { op: Add | Or | Xor, lhs, rhs, .. } => other(lhs, rhs) == Some(special),
+            Op::Binary { op: Sub | Shl | LShr | AShr, lhs, rhs, .. } => [lhs, rhs] == [special, zero],
+            Op::Binary { op: Mul | And, lhs, rhs, .. } => vanishes(lhs, rhs),
+            Op::Intrinsic { intrinsic: Intrinsic::FunnelLeft, arguments: [high, low, amount], .. } => {
+                [high, amount] == [special, zero] && (low == high || is_defined(low))
+            }
+            Op::ExtractValue { aggregate, index: 1 } => {
+                matches!(self.op(aggregate), Op::Intrinsic { intrinsic: Intrinsic::UMulOverflow, arguments: [a, b, _], .. } if vanishes(a, b))
+            }
+            _ => false,
+        };
+        agrees.then_some(general)
     }
 
     fn select_constants(&mut self, condition: Value, if_true: Value, if_false: Value) -> Outcome {

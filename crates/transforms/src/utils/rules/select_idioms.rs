@@ -1,11 +1,12 @@
-//! Late rules for the selects that are an absolute value, a bound, or saturating arithmetic.
+//! Late rules for the selects that are an absolute value, a bound, a modulus, a three-way comparison or saturating arithmetic.
 
+use super::cases::Subjects;
 use super::{Outcome, Rewriter};
 use crate::require;
 
-use midge_ir::BinaryOp::{Add, Sub};
+use midge_ir::BinaryOp::{Add, And, SRem, Sub};
 use midge_ir::Predicate::{self, *};
-use midge_ir::{Function, Int, Intrinsic, Op, Value};
+use midge_ir::{Flags, Function, Int, Intrinsic, Op, Value};
 
 /// The choice of `chosen` where `lhs predicate rhs` holds, and of `otherwise` where it does not.
 #[derive(Clone, Copy)]
@@ -19,6 +20,24 @@ struct Choice<'a> {
 }
 
 impl Rewriter<'_> {
+    /// The three-way comparison that `root` is, such as `(a > b) - (a < b)`.
+    pub(super) fn three_way(&mut self, root: Op) -> Outcome {
+        let (width, subjects) = (self.ty.int_width()?, Subjects::of(self.function, root)?);
+        let [a, b] = subjects.values[..] else { return None };
+        let outcomes: Vec<_> =
+            subjects.outcomes(root, width)?.iter().map(Int::to_i64).collect::<Option<_>>()?;
+        drop(subjects);
+        let (intrinsic, operands) = match outcomes[..] {
+            _ if !self.function.ty(a).is_int() => return None,
+            [0, -1, 1, -1, 1] => (Intrinsic::SCompare, [a, b]),
+            [0, 1, -1, 1, -1] => (Intrinsic::SCompare, [b, a]),
+            [0, -1, 1, 1, -1] => (Intrinsic::UCompare, [a, b]),
+            [0, 1, -1, -1, 1] => (Intrinsic::UCompare, [b, a]),
+            _ => return None,
+        };
+        self.becomes(Op::intrinsic(intrinsic, &operands))
+    }
+
     /// The intrinsic that a select of integers is.
     pub(super) fn select_idiom(&mut self, condition: Value, if_true: Value, if_false: Value) -> Outcome {
         let Op::Compare { predicate, lhs, rhs, .. } = self.op(condition) else {
@@ -32,6 +51,9 @@ impl Rewriter<'_> {
             Choice { predicate: predicate.negated(), chosen: if_false, otherwise: if_true, ..choice };
         let forms = [choice, negated, choice.swapped(), negated.swapped()];
         let matchers = [Choice::absolute, Choice::bound, Choice::difference, Choice::sum];
+        if let Some((value, mask)) = choice.modulus() {
+            return self.becomes_binary(And, Flags::empty(), value, mask);
+        }
         let idiom = matchers.into_iter().find_map(|matcher| forms.into_iter().find_map(matcher))?;
         self.becomes(idiom)
     }
@@ -94,6 +116,22 @@ impl Choice<'_> {
             && cancels
             && self.function.as_int(self.otherwise)?.is_zero())
         .then(|| Op::intrinsic(Intrinsic::USubSaturating, &[lhs, self.rhs]))
+    }
+
+    /// `x % 8 < 0 ? x % 8 + 8 : x % 8`, as `x` and a mask.
+    fn modulus(self) -> Option<(Value, Int)> {
+        let Op::Binary { op: SRem, lhs: value, rhs: divisor, .. } = *self.function.op(self.otherwise) else {
+            return None;
+        };
+        let is_corrected = (self.predicate, self.lhs) == (Slt, self.otherwise)
+            && self.function.as_u64(self.rhs) == Some(0)
+            && self.function.op(self.chosen).with_flags(Flags::empty())
+                == Op::binary(Add, self.otherwise, divisor);
+        let divisor = self
+            .function
+            .as_int(divisor)
+            .filter(|divisor| !divisor.is_negative() && divisor.exact_log2().is_some())?;
+        is_corrected.then(|| (value, divisor.offset(-1)))
     }
 
     /// `a + b >= a ? a + b : -1`

@@ -2,27 +2,36 @@
 //!
 //! The edge decides the block's phis, and the last few tests before it may decide a comparison.
 
-use crate::require;
+use midge_ir::{Block, CastOp, Facts, Flags, Function, Int, Op, Predecessor, Predicate, Value};
 
-use midge_analysis::{Comparison, Relations, constant_facts, fold_with, gives_up, is_failure, transfer};
-use midge_ir::{Block, CastOp, Facts, Function, Int, Op, Predecessor, Predicate, Value};
+use crate::{Comparison, Relations, constant_facts, fold_with, transfer};
 
 /// How many operations may lie between a phi and the condition that it decides.
 const DEPTH: u32 = 4;
-/// How many blocks before the edge have their tests looked at.
-const LONGEST_WAY: usize = 3;
 /// The default of a switch with more cases than this gets no facts from them.
 const MOST_CASES: usize = 16;
 
-/// The incoming edge number `at` of `block`.
-pub(super) struct Edge<'a> {
+/// One way into a block. Its answers stay right while phis lose edges to copies of their blocks.
+#[derive(Clone, Copy)]
+pub struct Edge<'a> {
+    /// The function.
     pub function: &'a Function,
-    pub is_non_null: &'a dyn Fn(Value) -> bool,
+    /// The block that is entered.
     pub block: Block,
+    /// The position of the edge among those into the block.
     pub at: usize,
+    /// How many tests before the edge are looked at.
+    pub reach: usize,
+    /// Which pointers are known not to be null.
+    pub is_non_null: &'a dyn Fn(Value) -> bool,
 }
 
-impl Edge<'_> {
+impl<'a> Edge<'a> {
+    /// Incoming edge number `at` of `block`, with the usual reach and no knowledge of pointers.
+    pub fn new(function: &'a Function, block: Block, at: usize) -> Self {
+        Self { function, block, at, reach: 3, is_non_null: &|_| false }
+    }
+
     /// The constant that `value` is in the block, when control comes by this edge.
     pub fn evaluate(&self, value: Value) -> Option<Int> {
         self.evaluate_within(value, DEPTH)
@@ -41,41 +50,60 @@ impl Edge<'_> {
         if function.block_of(value) != Some(self.block) {
             return function.as_int(value).or_else(|| self.tested(value));
         }
-        let folded =
-            fold_with(function, value, |operand| self.evaluate_within(operand, depth.checked_sub(1)?));
+        let folded = fold_with(*function.op(value), function.ty(value).int_width()?, |operand| {
+            self.evaluate_within(operand, depth.checked_sub(1)?)
+        });
         folded.or_else(|| {
             let Op::Compare { predicate, lhs, rhs, .. } = *function.op(value) else { return None };
             self.compare(predicate, self.translate(lhs), self.translate(rhs)).map(Int::from_bool)
         })
     }
 
-    /// The terminators that control has just passed, the last first, each with the edge that it took.
+    /// The tests that control has just passed, the last first, each with the edge that it took.
     fn way(&self) -> impl Iterator<Item = (Op, usize)> {
         let function = self.function;
         let before = |edge: &Predecessor| match *function.incoming(edge.block) {
             [only] => Some(only),
             _ => None,
         };
-        // Threading past a check whose failure rejoins the code would duplicate paths, and the prover would then have
-        // more cases to consider.
-        let rejoins = |to| is_failure(function, to) && !gives_up(function, to);
-        let is_check =
-            function.outgoing(self.block).len() == 2 && function.successors(self.block).any(rejoins);
         let edges = std::iter::successors(Some(function.incoming(self.block)[self.at]), before);
         edges
-            .take(if is_check { 0 } else { LONGEST_WAY })
+            .take(2 * self.reach)
             .map(|edge| (*function.op(function.terminator(edge.block)), edge.index as usize))
+            .filter(|(terminator, _)| !matches!(terminator, Op::Jump))
+            .take(self.reach)
     }
 
-    /// The constant that the tests on the way show `value`, which was computed before the block, to be.
-    fn tested(&self, value: Value) -> Option<Int> {
+    /// The constant that the tests on the way show `value` to be at the start of the edge.
+    pub fn tested(&self, value: Value) -> Option<Int> {
         let function = self.function;
-        let directly = self.way().find_map(|(terminator, edge)| match terminator {
-            Op::Branch { condition } if condition == value => Some(Int::from_bool(edge == 0)),
-            Op::Switch { value: subject, cases } if subject == value => {
-                function.as_int(function.list(cases)[edge.checked_sub(1)?])
+        let (subject, step) = match *function.op(value) {
+            op @ Op::Binary { lhs, rhs, .. } if function.op(rhs).is_constant() => (lhs, Some(op)),
+            _ => (value, None),
+        };
+        let directly = self.way().find_map(|(terminator, edge)| {
+            let (tested, constant) = match terminator {
+                Op::Branch { condition } => match *function.op(condition) {
+                    _ if condition == value => return Some(Int::from_bool(edge == 0)),
+                    Op::Cast { op: CastOp::Trunc, flags, value: flag }
+                        if flags.contains(Flags::NUW) && flag == value =>
+                    {
+                        return Some(Int::new(function.ty(flag).int_width()?, (edge == 0).into()));
+                    }
+                    _ => Comparison::of(function, condition, edge == 0)
+                        .filter(|test| test.predicate == Predicate::Eq)
+                        .map(|test| (test.lhs, test.rhs))?,
+                },
+                Op::Switch { value, cases } => (value, function.list(cases)[edge.checked_sub(1)?]),
+                _ => return None,
+            };
+            match step {
+                _ if tested == value => function.as_int(constant),
+                Some(op) if tested == subject => fold_with(op, function.ty(value).int_width()?, |operand| {
+                    function.as_int(if operand == subject { constant } else { operand })
+                }),
+                _ => None,
             }
-            _ => None,
         });
         directly.or_else(|| match *function.op(value) {
             Op::Compare { predicate, lhs, rhs, .. } => self.compare(predicate, lhs, rhs).map(Int::from_bool),
@@ -87,7 +115,9 @@ impl Edge<'_> {
     fn compare(&self, predicate: Predicate, lhs: Value, rhs: Value) -> Option<bool> {
         let function = self.function;
         // A value of the block itself is new, and the way knows only that of an earlier round.
-        require([lhs, rhs].iter().all(|&side| function.block_of(side) != Some(self.block)))?;
+        if [lhs, rhs].iter().any(|&side| function.block_of(side) == Some(self.block)) {
+            return None;
+        }
         if predicate.is_equality() && *function.op(rhs) == Op::Zero && (lhs == rhs || (self.is_non_null)(lhs))
         {
             return Some((lhs == rhs) == (predicate == Predicate::Eq));

@@ -7,13 +7,10 @@
 //!
 //! Time: O(instructions), plus one [repair](Repair) of SSA form. Loop headers are left alone, so loops stay reducible.
 
-mod edge;
-
-use midge_analysis::{BlockOrder, is_failure, is_free, is_non_null};
+use midge_analysis::{BlockOrder, Edge, gives_up, is_failure, is_free, is_non_null};
 use midge_ir::{Block, CallKind, CastOp, EntitySet, Function, Int, Kinds, Module, Op, Predecessor, Value};
 use smallvec::SmallVec;
 
-use self::edge::Edge;
 use crate::region::{RegionCopy, Repair};
 use crate::size::Goal;
 use crate::tuning::jump_threading::{COPY_BUDGET, MOST_COMPARISONS, SMALL_COPY_BUDGET};
@@ -40,7 +37,7 @@ fn cut_impossible_edges(function: &mut Function, context: &mut Context) -> Chang
             match *function.op(inst) {
                 Op::Assume { condition } => {
                     let edges = function.incoming(block).iter().enumerate().filter(|&(at, edge)| {
-                        let truth = Edge { function, is_non_null: &|_| false, block, at }.evaluate(condition);
+                        let truth = Edge::new(function, block, at).evaluate(condition);
                         truth.is_some_and(|truth| truth.is_zero()) && can_redirect(function, edge.block)
                     });
                     impossible.extend(edges.map(|(_, &edge)| (edge, block)));
@@ -156,7 +153,12 @@ fn is_decided_by_an_edge(function: &Function, module: &Module, test: Block) -> b
 /// What the test that ends `block` looks at, if its incoming edge number `at` decides that.
 fn outcome(function: &Function, block: Block, at: usize, is_non_null: &dyn Fn(Value) -> bool) -> Option<Int> {
     require(can_redirect(function, function.incoming(block)[at].block))?;
-    Edge { function, is_non_null, block, at }.evaluate(decider(function, block)?)
+    // Threading past a check whose failure rejoins the code would duplicate paths, and the prover would then have more
+    // cases to consider.
+    let rejoins = |to| is_failure(function, to) && !gives_up(function, to);
+    let is_check = function.outgoing(block).len() == 2 && function.successors(block).any(rejoins);
+    let edge = Edge { is_non_null, ..Edge::new(function, block, at) };
+    Edge { reach: if is_check { 0 } else { edge.reach }, ..edge }.evaluate(decider(function, block)?)
 }
 
 /// Whether `block` does nothing but branch on a phi, for which its predecessor number `at` has just made a comparison.

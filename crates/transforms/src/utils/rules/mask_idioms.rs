@@ -1,0 +1,69 @@
+//! Late rules for tests of some bits of a value, as of flags and bit fields.
+
+use midge_analysis::Comparison;
+use midge_ir::BinaryOp::{And, LShr, Or, Xor};
+use midge_ir::{Function, Op, Predicate, Value};
+
+use super::range_idioms::Conjunction;
+use super::{Outcome, Rewriter};
+use crate::require;
+
+/// The test `value & mask == bits`.
+#[derive(Clone, Copy)]
+struct MaskTest {
+    value: Value,
+    mask: u64,
+    bits: u64,
+}
+
+impl MaskTest {
+    /// The test that holds exactly if `condition` is `truth`.
+    fn of(function: &Function, condition: Value, truth: bool) -> Option<Self> {
+        let Comparison { lhs, predicate, rhs } = Comparison::of(function, condition, truth)?;
+        let Op::Binary { op: And, lhs: value, rhs: mask, .. } = *function.op(lhs) else { return None };
+        let width = function.ty(value).int_width().filter(|&width| width <= 64)?;
+        let (mask, bits) = (function.as_u64(mask)?, function.as_u64(rhs)?);
+        let test = match predicate {
+            _ if bits & !mask != 0 => return None,
+            Predicate::Eq => Self { value, mask, bits },
+            Predicate::Ne if mask.is_power_of_two() => Self { value, mask, bits: bits ^ mask },
+            _ => return None,
+        };
+        let room = u64::from(mask.leading_zeros() - (64 - width));
+        Some(match *function.op(value) {
+            Op::Binary { op: LShr, lhs: value, rhs, .. }
+                if let Some(count) = function.as_u64(rhs).filter(|&count| count <= room.min(63)) =>
+            {
+                Self { value, mask: test.mask << count, bits: test.bits << count }
+            }
+            _ => test,
+        })
+    }
+}
+
+impl Rewriter<'_> {
+    /// Two tests of the bits of one value are one test.
+    pub(super) fn mask_idiom(&mut self, Conjunction { parts, outcome }: Conjunction) -> Outcome {
+        let [first, second] = parts.map(|(part, truth)| MaskTest::of(self.function, part, truth));
+        let (a, b) = (first?, second?);
+        require(a.value == b.value && (a.bits ^ b.bits) & a.mask & b.mask == 0)?;
+        let ty = self.function.ty(a.value);
+        let [mask, bits] =
+            [a.mask | b.mask, a.bits | b.bits].map(|number| self.function.int(ty, number as i64));
+        let masked = self.emit(Op::binary(And, a.value, mask), ty);
+        self.becomes(Op::compare(if outcome { Predicate::Eq } else { Predicate::Ne }, masked, bits))
+    }
+
+    /// Setting or flipping a bit just if another value has it needs no test.
+    pub(super) fn copy_bit(&mut self, condition: Value, if_true: Value, if_false: Value) -> Outcome {
+        let test = MaskTest::of(self.function, condition, true).filter(|test| test.mask.is_power_of_two())?;
+        let (if_set, if_clear) = if test.bits != 0 { (if_true, if_false) } else { (if_false, if_true) };
+        let (op @ (Or | Xor), _, start, bit) = self.with_constant(if_set)? else { return None };
+        require(
+            start == if_clear && bit.to_u64() == Some(test.mask) && self.function.ty(test.value) == self.ty,
+        )?;
+        let bit = self.function.constant(bit);
+        let copied = self.emit(Op::binary(And, test.value, bit), self.ty);
+        self.becomes(Op::binary(op, start, copied))
+    }
+}
