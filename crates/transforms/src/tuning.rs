@@ -116,6 +116,12 @@ pub mod unroll {
     pub const MOST_UNHINTED: usize = 128;
 }
 
+pub mod load_elim {
+    /// The most tests for overlap before a loop, and the size of the largest loop that is copied for them.
+    pub const MOST_TESTS: usize = 4;
+    pub const LARGEST_VERSIONED: usize = 40;
+}
+
 pub mod reduce {
     /// The most groups of addresses in a loop, since each takes a register throughout.
     pub const MOST_GROUPS: usize = 8;

@@ -13,8 +13,9 @@ use crate::{Connective, guards_failure, stated_range};
 /// How many steps of arithmetic with constants are looked through to find what a test is about.
 const DEPTH: usize = 6;
 
-/// The most values in a function that counts as small.
+/// The most values in a function that counts as small. One whose ids have holes is small if it has few instructions.
 const SMALL: usize = 100;
+const FEW_INSTRUCTIONS: usize = 70;
 
 pub(super) struct Relevance {
     /// The comparisons of a value that nothing else compares or computes with, which the walk skips.
@@ -106,6 +107,7 @@ pub(super) fn deserves_effort(function: &Function, test: Value) -> bool {
 
 pub(super) fn is_small(function: &Function) -> bool {
     function.value_bound() <= SMALL
+        || function.value_bound() <= 2 * SMALL && function.instructions().nth(FEW_INSTRUCTIONS).is_none()
 }
 
 /// The values that `condition` is about.

@@ -1,9 +1,9 @@
 //! Terms that share so many parts that they are hardly ever drawn. The search for a rule's first term starts with them.
 //!
 //! A term is `(operator operands…)`, where a cast's name ends in the width of its result. A leaf is `x`, `y` or `promised`
-//! and a width, or a width, a colon and a number.
+//! and a width; a width, a colon and a number; `pointer`; or `null`.
 
-use midge_ir::{Flags, Int, Op, Type};
+use midge_ir::{Constant, Flags, Int, Op, Type};
 
 use crate::UNIVERSE;
 use crate::term::{PROMISED, Term};
@@ -20,6 +20,8 @@ const EXAMPLES: &[&str] = &[
     "(ugt y3 (udiv 3:-1 x3))",
     "(ne (udiv (mul x3 y3) x3) y3)",
     "(select x1 (xor y1 1:-1) y1)",
+    "(select (ne pointer null) pointer null)",
+    "(select (eq pointer null) null pointer)",
     "(uge (add x3 3:-1) x3)",
     "(select (eq promised3 3:0) y3 (add promised3 y3))",
     "(select (ne x3 3:3) (select (ne promised3 3:3) (eq x3 promised3) 1:0) (eq promised3 3:3))",
@@ -47,6 +49,11 @@ fn parse<'a>(words: &mut impl Iterator<Item = &'a str>) -> Option<Term> {
         let index =
             UNIVERSE.operators.iter().position(|operator| fits(operator) && full_name(operator) == name);
         return Some(Term::Apply(index.expect("the universe has the operator"), Flags::empty(), operands));
+    }
+    match word {
+        "pointer" => return Some(Term::Input(Type::POINTER, 0)),
+        "null" => return Some(Term::Constant(Constant::zero(Type::POINTER))),
+        _ => {}
     }
     if let Some((width, value)) = word.split_once(':') {
         return Some(Term::Constant(Int::signed(number(width) as u32, number(value)).into()));

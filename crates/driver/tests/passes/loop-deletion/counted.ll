@@ -53,16 +53,18 @@ exit:
 ; }
 ; define i64 @sum(i64 %n) {
 ; entry:
-;   %0 = add i64 %n, -1
-;   %1 = lshr i64 %0, 1
-;   %2 = add i64 %n, -2
-;   %3 = or i64 %2, 1
-;   %4 = mul i64 %1, %3
-;   %t = add i64 %0, %4
-;   br label %exit
+;   br label %loop
+; loop:
+;   %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+;   %s = phi i64 [ 0, %entry ], [ %t, %loop ]
+;   %t = xor i64 %s, %i
+;   %next = add nuw i64 %i, 1
+;   %more = icmp ne i64 %next, %n
+;   br i1 %more, label %loop, label %exit, !llvm.loop !0
 ; exit:
 ;   ret i64 %t
 ; }
+; !0 = distinct !{!0, !{!"llvm.loop.mustprogress"}}
 ; define void @endless(i64 %n) {
 ; entry:
 ;   br label %loop

@@ -117,4 +117,5 @@ fn unroll(function: &mut Function, module: &Module, shape: &Shape, count: &TripC
     let condition = function.insert_op(jump, Op::compare(Predicate::Ne, next, zero), Type::BOOL);
     function.set_op(jump, Op::Branch { condition });
     edit::merge_edges(function, &[shape.preheader, last].map(|block| Predecessor { block, index: 1 }));
+    edit::fold_branch(function, shape.preheader);
 }

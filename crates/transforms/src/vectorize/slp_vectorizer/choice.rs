@@ -21,7 +21,7 @@ pub(super) enum Fate {
 }
 
 pub(super) struct Choice {
-    /// The packs of stores and of phis from which the others were reached.
+    /// The packs of stores, phis and terms from which the others were reached.
     pub roots: Vec<PackId>,
     /// Those and all the packs that they need, in order.
     pub packs: Vec<PackId>,

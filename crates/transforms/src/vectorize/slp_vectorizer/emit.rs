@@ -34,7 +34,8 @@ pub(super) fn build(function: &mut Function, module: &Module, packs: &Packs, cho
             .for_each(|&source| function.push_source(vectors[id].unwrap(), vectors[source].unwrap()));
     }
     extractions.into_iter().for_each(|(lane, extraction)| function.replace(lane, extraction));
-    let stores = choice.roots.iter().map(|&root| &packs[root]).filter(|root| root.recipe != Recipe::Phi);
+    let stores =
+        choice.roots.iter().map(|&root| &packs[root]).filter(|root| matches!(root.recipe, Recipe::Store(_)));
     stores.flat_map(|pack| &pack.lanes).for_each(|&store| function.remove(store));
 }
 

@@ -6,7 +6,7 @@
 //!
 //! | Step | Module |
 //! | --- | --- |
-//! | Find the runs of stores, and of the phis that add up adjacent numbers | `runs`, `sums` |
+//! | Find the runs of stores, of the phis that add up adjacent numbers, and of the terms of a sum | `runs`, `sums`, `terms` |
 //! | Find whether accesses may meet in one place | `layout` |
 //! | Grow a graph of packs from those roots to their operands | `packs`, `likeness`, `prices` |
 //! | Keep the parts of the graph that pay | `choice` |
@@ -22,6 +22,7 @@ mod packs;
 mod prices;
 mod runs;
 mod sums;
+mod terms;
 
 use midge_ir::Function;
 
@@ -39,18 +40,22 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     if OptOut::Packing.is_stated(module, function.signature) {
         return Changed::No;
     }
-    let (runs, sums) = (runs::find(module, function), sums::find(function));
-    let Some(target) = runs.first().or(sums.first()).and_then(|_| Target::of(module, function)) else {
-        return Changed::No;
-    };
+    let (runs, sums, (terms, moved)) =
+        (runs::find(module, function), sums::find(function), terms::find(function));
+    let all = || runs.iter().chain(&sums).chain(&terms);
+    let Some(target) = all().next().and_then(|_| Target::of(module, function)) else { return moved };
     let layout = Layout::new(module, function, &mut context.analyses, &runs);
     let mut graph = Graph::new(&layout, target);
-    let choice = choose(&mut graph, runs.iter().chain(&sums));
+    let choice = choose(&mut graph, all());
     if choice.roots.is_empty() {
-        return Changed::No;
+        return moved;
     }
     for pack in choice.roots.iter().map(|&root| &graph.packs[root]) {
-        let what = if pack.recipe == Recipe::Phi { "running totals" } else { "stores" };
+        let what = match pack.recipe {
+            Recipe::Phi => "running totals",
+            Recipe::Store(_) => "stores",
+            _ => "terms",
+        };
         context
             .remarks
             .done(function, pack.lanes[0], || format!("packed {} {what} into one", pack.lanes.len()));

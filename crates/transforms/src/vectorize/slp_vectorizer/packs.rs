@@ -85,14 +85,14 @@ impl<'a> Graph<'a> {
 
     /// Cuts `run` into the widest roots that look as if they would pay.
     pub fn cover(&mut self, mut run: &[Value]) -> Vec<PackId> {
-        let are_phis = self.function.op(run[0]).is_phi();
-        let lane = self.function.ty(if are_phis { run[0] } else { runs::parts(self.function, run[0]).1 });
+        let are_stores = matches!(self.function.op(run[0]), Op::Store { .. });
+        let lane = self.function.ty(if are_stores { runs::parts(self.function, run[0]).1 } else { run[0] });
         let (widest, mut roots) = ((self.prices.target.register_bits() / bits(lane)) as usize, Vec::new());
         while run.len() > 1 {
             let mut widths = (1..=widest.min(run.len()).ilog2()).rev().map(|power| 1 << power);
-            let root = widths.find_map(|width| match are_phis {
-                true => self.phis(&run[..width]),
-                false => self.store(&run[..width]),
+            let root = widths.find_map(|width| match are_stores {
+                true => self.store(&run[..width]),
+                false => self.values(&run[..width]),
             });
             run = &run[root.map_or(1, |root| self.packs[root].lanes.len())..];
             roots.extend(root);
@@ -109,11 +109,11 @@ impl<'a> Graph<'a> {
         (pack, gain)
     }
 
-    /// A pack of `phis`, unless one of them is in a pack already.
-    fn phis(&mut self, phis: &[Value]) -> Option<PackId> {
-        require(phis.iter().all(|phi| !self.homes.contains_key(phi)))?;
-        let (pack, gain) = self.grow(phis.into());
-        (gain >= 0 && self.packs[pack].recipe == Recipe::Phi).then_some(pack)
+    /// A pack that computes `values`, unless one of them is in a pack already.
+    fn values(&mut self, values: &[Value]) -> Option<PackId> {
+        require(values.iter().all(|value| !self.homes.contains_key(value)))?;
+        let (pack, gain) = self.grow(values.into());
+        (gain >= 0 && matches!(self.packs[pack].recipe, Recipe::Phi | Recipe::Operation(_))).then_some(pack)
     }
 
     fn store(&mut self, stores: &[Value]) -> Option<PackId> {

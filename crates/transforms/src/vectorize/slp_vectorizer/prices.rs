@@ -8,6 +8,9 @@ use crate::vectorize::common::cost::{BY_LANES, operation_cost, scalar_operation_
 use crate::vectorize::common::operation::{Kind, bits};
 use crate::vectorize::common::target::Target;
 
+/// The cost of a branch, with a share of its mispredictions.
+const BRANCH: i64 = 6;
+
 pub(super) struct Prices<'a> {
     pub function: &'a Function,
     pub target: Target,
@@ -17,6 +20,14 @@ impl Prices<'_> {
     pub fn of_scalar(&self, lane: Value) -> i64 {
         match *self.function.op(lane) {
             Op::Phi { .. } => 0,
+            // x86 has no conditional move for these, so they become a branch that was not known to be predictable.
+            Op::Select { condition, .. }
+                if self.function.ty(lane).is_float()
+                    && self.target != Target::Neon
+                    && !matches!(self.function.op(condition), Op::FloatCompare { .. }) =>
+            {
+                BRANCH
+            }
             Op::ExtractElement { .. } => self.of_crossing(self.function.ty(lane)),
             op => Kind::of(op).map_or(1, |(kind, _)| scalar_operation_cost(self.target, kind) as i64),
         }
