@@ -1,8 +1,8 @@
 //! How two numbers may stand to each other. Integers are in both orders at once.
 
-use std::cmp::Ordering::{self, Equal, Greater, Less};
+use std::cmp::Ordering::{Equal, Greater, Less};
 
-use midge_ir::{FloatPredicate, Predicate, Signedness};
+use midge_ir::{FloatPredicate, Predicate};
 
 bitflags::bitflags! {
     /// A set of the ways in which two numbers can stand to each other: five for integers, and four for floating-point
@@ -33,24 +33,24 @@ bitflags::bitflags! {
     }
 }
 
-/// Each relation, with how it orders signed numbers and unsigned ones.
-const ORDERS: [(Relations, Ordering, Ordering); 5] = [
-    (Relations::EQUAL, Equal, Equal),
-    (Relations::LESS, Less, Less),
-    (Relations::GREATER, Greater, Greater),
-    (Relations::FIRST_NEGATIVE, Less, Greater),
-    (Relations::SECOND_NEGATIVE, Greater, Less),
-];
-
 impl Relations {
     /// Those in which `predicate` holds.
     #[inline]
     pub fn of(predicate: Predicate) -> Self {
-        let is_signed = predicate.signedness() == Signedness::Signed;
-        let accepted = ORDERS
-            .into_iter()
-            .filter(|&(_, signed, unsigned)| predicate.accepts(if is_signed { signed } else { unsigned }));
-        accepted.map(|(relation, ..)| relation).collect()
+        let (below, above) = (Self::LESS | Self::SECOND_NEGATIVE, Self::GREATER | Self::FIRST_NEGATIVE);
+        let (less, greater) = (Self::LESS | Self::FIRST_NEGATIVE, Self::GREATER | Self::SECOND_NEGATIVE);
+        match predicate {
+            Predicate::Eq => Self::EQUAL,
+            Predicate::Ne => below | above,
+            Predicate::Ult => below,
+            Predicate::Ule => below | Self::EQUAL,
+            Predicate::Ugt => above,
+            Predicate::Uge => above | Self::EQUAL,
+            Predicate::Slt => less,
+            Predicate::Sle => less | Self::EQUAL,
+            Predicate::Sgt => greater,
+            Predicate::Sge => greater | Self::EQUAL,
+        }
     }
 
     /// Those in which the floating-point `predicate` holds.

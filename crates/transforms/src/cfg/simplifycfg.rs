@@ -82,7 +82,7 @@ impl Cleaner<'_> {
     /// Makes the edges into blocks that only jump to `join` lead straight there.
     fn bypass_forwarders(&mut self, function: &mut Function, join: Block) {
         // A forwarder does not dominate a join that has other predecessors and no back edge, so only the phis of the
-        // join can use its phis.
+        // join can use its phis. The old order still tells which blocks are headers, since this pass cuts no back edge.
         let is_fork_end = function.incoming(join).len() > 1 && !self.order.is_header(function, join);
         let is_forwarder = |function: &Function, block| is_forwarder(function, block, join, is_fork_end);
         if !function.predecessors(join).any(|from| is_forwarder(function, from)) {
@@ -106,9 +106,7 @@ impl Cleaner<'_> {
                     continue;
                 }
                 if function.incoming(forwarder).len() == 1 {
-                    function.edit_phis(forwarder, |function, phi| {
-                        function.replace(phi, function.sources(phi)[0])
-                    });
+                    edit::fold_single_source_phis(function, forwarder);
                 }
             }
             at += 1;

@@ -324,6 +324,15 @@ pub fn ensure_location(function: &mut Function, call: Value) {
     }
 }
 
+/// Replaces each phi of `block`, which has one incoming edge, by its source.
+pub(crate) fn fold_single_source_phis(function: &mut Function, block: Block) {
+    function.edit_phis(block, |function, phi| match function.resolve(function.sources(phi)[0]) {
+        // Only a cycle that has just become unreachable can do this.
+        source if source == phi => discard(function, phi),
+        source => function.replace(phi, source),
+    });
+}
+
 /// Appends the block that `block` jumps to, if nothing else leads there.
 pub(crate) fn absorb_successor(function: &mut Function, block: Block) -> bool {
     let jump = function.terminator(block);
@@ -334,11 +343,7 @@ pub(crate) fn absorb_successor(function: &mut Function, block: Block) -> bool {
     if next == block || function.incoming(next).len() != 1 || function.label(next).is_some() {
         return false;
     }
-    function.edit_phis(next, |function, phi| match function.resolve(function.sources(phi)[0]) {
-        // Only a cycle that has just become unreachable can do this.
-        source if source == phi => discard(function, phi),
-        source => function.replace(phi, source),
-    });
+    fold_single_source_phis(function, next);
     function.remove_edge(block, 0);
     function.move_range(function.first_non_phi(next), function.terminator(next), block, None);
     function.remove(jump);

@@ -65,7 +65,7 @@ impl Simplifier<'_> {
     pub(super) fn refine_back_edge(&mut self, function: &mut Function) {
         let &[first, second] = function.outgoing(self.block) else { return };
         for edge in [first, second] {
-            if self.dominators.dominates(edge.block, self.block) && function.incoming(edge.block).len() == 2 {
+            if function.incoming(edge.block).len() == 2 && self.dominators.dominates(edge.block, self.block) {
                 function.edit_phis(edge.block, |function, phi| {
                     self.refine_source(function, phi, edge.index as usize);
                 });
