@@ -80,7 +80,7 @@ pub struct CostModel {
     /// Added for each argument that is a constant.
     pub constant_bonus: u32,
     /// Added for each argument that points to one of the caller's stack slots, which may then dissolve, and once more
-    /// if the callee makes calls but passes none of them that slot.
+    /// if the callee allocates and passes that slot to no call.
     pub slot_bonus: u32,
     /// Added once if there is such an argument and the callee makes no calls, so that none is left to pin the slot.
     pub leaf_bonus: u32,

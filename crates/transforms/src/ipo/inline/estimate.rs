@@ -55,12 +55,14 @@ fn param_uses(function: &Function) -> ParamUses {
     param_uses
 }
 
-/// Whether `site` passes a slot that its callee only accesses.
+/// Whether `site` passes a slot to a leaf, or one that its callee only accesses and may fill with an allocation. That
+/// can go when the slot does.
 pub(super) fn frees_slot(&CallSite { caller, call, callee, .. }: &CallSite) -> bool {
     let Op::Call { operands, .. } = *caller.op(call) else { return false };
     let summary = callee.summary;
     let is_only_accessed = |index: usize| {
-        summary.size <= LARGEST
+        summary.allocates
+            && summary.size <= LARGEST
             && summary
                 .param_uses
                 .get(|| param_uses(callee.body))

@@ -2,7 +2,7 @@
 
 use midge_analysis::prover::Contract;
 use midge_analysis::{
-    Analyses, CallEffects, Object, Passed, SizeQuery, cold_blocks, fixed_slot_size, intrinsic_name,
+    Analyses, CallEffects, HeapCall, Object, Passed, SizeQuery, cold_blocks, fixed_slot_size, intrinsic_name,
 };
 use midge_ir::{
     Attribute, AttributesId, Block, CallKind, Clause, EntitySet, Function, Module, Op, PointeeRole, SlotKind,
@@ -43,6 +43,8 @@ pub struct Summary {
     pub is_recursive: bool,
     /// Whether it calls nothing but intrinsics.
     pub is_leaf: bool,
+    /// Whether it allocates on the heap.
+    pub(super) allocates: bool,
     /// What the prover found of its result and its parameters.
     pub contract: Contract,
     /// What its calls pass, which they may do differently under other target features.
@@ -85,7 +87,7 @@ impl Summary {
             grows_stack: false,
             is_recursive: false,
             is_leaf: true,
-
+            allocates: false,
             contract: std::mem::take(&mut context.contracts.of(function).own),
             passed: Passed::Integers,
             uses_floats: false,
@@ -149,6 +151,8 @@ impl Summary {
                     self.measured_params.push(index);
                 }
                 self.is_leaf &= intrinsic.is_some();
+                self.allocates |=
+                    function.ty(inst).is_pointer() && HeapCall::of(module, function, inst).is_some();
                 if intrinsic.is_none() && !matches!(function.op(callee), Op::Constant(_)) {
                     let values = function.list(operands).iter().chain([&inst]);
                     self.passed = values
