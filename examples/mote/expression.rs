@@ -1,13 +1,13 @@
 //! Expressions. Each comes to a place and a type, so the same code serves both sides of an assignment.
 
 use anyhow::{Context, Result, bail, ensure};
-use midge_frontend::{Place, Temporary};
+use midge_frontend::{Callee, Place, Temporary};
 use midge_ir::BinaryOp::{Add, And, Mul, Or, SDiv, SRem, Sub};
 use midge_ir::Predicate::{Eq, Ne, Sge, Sgt, Sle, Slt};
 use midge_ir::{Signedness, Type};
 
 use crate::statement::Compiler;
-use crate::syntax::Ty;
+use crate::syntax::{Signature, Ty};
 
 /// The operators, from the loosest to the tightest.
 const LEVELS: [&[&str]; 3] = [&["==", "!=", "<", "<=", ">", ">="], &["+", "-"], &["*", "/", "%"]];
@@ -23,8 +23,9 @@ impl Compiler<'_> {
     }
 
     fn read(&mut self, (place, found): (Place, Ty), ty: &Ty) -> Result<Temporary> {
-        ensure!(found == *ty, "expected {ty}, not {found}");
-        Ok(self.body.read(place)?)
+        ensure!(found == *ty || *ty == Ty::Any && found != Ty::Nothing, "expected {ty}, not {found}");
+        let value = self.body.read(place)?;
+        if found == *ty { Ok(value) } else { self.wrap(value, &found) }
     }
 
     /// An expression whose operators are at `level` or tighter.
@@ -49,38 +50,58 @@ impl Compiler<'_> {
             let (is_least, by_minus_one) = (body.compare(Eq, lhs, i64::MIN)?, body.compare(Eq, rhs, -1i64)?);
             let (wraps, by_zero) = (body.binary(And, is_least, by_minus_one)?, body.compare(Eq, rhs, 0i64)?);
             let is_undefined = body.binary(Or, wraps, by_zero)?;
-            self.fail_if(is_undefined, "%ld cannot be divided by %ld\n", [lhs, rhs])?;
+            self.fail_if(is_undefined, "{0} cannot be divided by {1}", [lhs, rhs])?;
         }
         Ok(self.body.binary(op, lhs, rhs)?)
     }
 
-    fn call_runtime(&mut self, name: &str, arguments: &[Place]) -> Result<Temporary> {
-        let function = crate::runtime(self.body.unit(), name);
-        Ok(self.body.call(function, arguments)?)
-    }
-
-    fn fail_if(&mut self, condition: Temporary, format: &str, [a, b]: [Temporary; 2]) -> Result<()> {
+    pub fn fail_if(
+        &mut self,
+        condition: Temporary,
+        format: &str,
+        [a, b]: [impl Into<Place>; 2],
+    ) -> Result<()> {
         self.body.begin_if(condition)?;
-        self.call_runtime("fail", &[Place::string(format), a.into(), b.into()])?;
+        self.body.call(self.program.runtime.fail, &[Place::string(format), a.into(), b.into()])?;
         Ok(self.body.end_if()?)
     }
 
     pub fn print(&mut self, operand: (Place, Ty)) -> Result<()> {
         let number = self.read(operand, &Ty::Int)?;
-        self.call_runtime("dprintf", &[1.into(), Place::string("%ld\n"), number.into()]).map(drop)
+        Ok(self.body.call(self.program.runtime.print, &[number.into()]).map(drop)?)
     }
 
-    /// An atom with its fields and indices.
+    /// An atom with its fields, indices, calls and conversions.
     fn operand(&mut self) -> Result<(Place, Ty)> {
         let (mut place, mut ty) = self.atom()?;
-        while [".", "["].contains(&self.tokens.peek()) {
+        while [".", "[", "(", "as", "is"].contains(&self.tokens.peek()) {
             (place, ty) = match (&*self.tokens.take(), &ty) {
                 (".", Ty::Struct { fields, .. }) => {
                     let name = self.tokens.name()?;
                     let field = fields.iter().find(|field| field.0 == name);
                     (place.field(&name), field.with_context(|| format!("{ty} has no `{name}`"))?.1.clone())
                 }
-                (sign, Ty::Array(element)) => {
+                ("(", Ty::Function(signature)) => {
+                    let closure = Place::from(self.body.read(place)?);
+                    let code = Callee::Indirect(
+                        closure.clone().indirect(Type::POINTER),
+                        signature.prototype(&[Type::MANAGED]),
+                    );
+                    self.call(code, vec![closure], signature)?
+                }
+                ("is", Ty::Any) => {
+                    let (any, wanted) = (self.body.read(place)?, self.program.parse_type(self.tokens)?);
+                    let holds = self.holds(any, &wanted)?;
+                    (self.body.convert(holds, Type::I64, Signedness::Unsigned)?.into(), Ty::Int)
+                }
+                ("as", _) => match self.program.parse_type(self.tokens)? {
+                    wanted if ty == Ty::Any && wanted != ty => {
+                        let any = self.body.read(place)?;
+                        (self.unwrap(any, &wanted)?.into(), wanted)
+                    }
+                    wanted => (self.read((place, ty), &wanted)?.into(), wanted),
+                },
+                (sign @ ("." | "["), Ty::Array(element)) => {
                     let layout = self.body.unit().counted_array(element.lower())?;
                     let array = Place::from(self.body.read(place)?).indirect(layout);
                     if sign == "." {
@@ -106,52 +127,53 @@ impl Compiler<'_> {
                 (self.body.negate(operand)?.into(), Ty::Int)
             }
             digits if digits.starts_with(char::is_numeric) => (digits.parse::<i64>()?.into(), Ty::Int),
-            name if self.tokens.eat("(") => {
-                self.call(name).and_then(|it| self.tokens.expect(")").map(|()| it))?
-            }
-            name => {
-                let local = self.variables.iter().rfind(|(known, _)| known == name).map(|(_, found)| found);
-                local
-                    .or(self.names.variables.get(name))
-                    .with_context(|| format!("what is `{name}`?"))?
-                    .clone()
-            }
+            "fn" => self.new_closure()?,
+            name if let Some(found) = self.variable(name) => found,
+            name if self.tokens.eat("(") => self.call_by_name(name)?,
+            name => bail!("what is `{name}`?"),
         })
     }
 
-    /// The rest of `[element; length]`.
-    fn new_array(&mut self) -> Result<(Place, Ty)> {
-        let (element, ty) = self.expression(0)?;
-        let (element, layout) = (self.body.read(element)?, self.body.unit().counted_array(ty.lower())?);
-        let length = self.tokens.expect(";").and_then(|()| self.value(&Ty::Int))?;
-        let size = self.body.array_size(layout, length)?;
-        let pointer = self.call_runtime("malloc", &[size.into()])?;
-        let is_refused = self.body.compare(Eq, pointer, Place::Null)?;
-        self.fail_if(is_refused, "there is no room for %ld elements\n", [length; 2])?;
-        let array = Place::from(pointer).indirect(layout);
-        self.body.assign(array.clone().length(), length)?;
-        let (_, index) = self.body.begin_for(0i64, length)?;
-        self.body.assign(array.element(index), element).and_then(|()| self.body.end_loop())?;
-        self.tokens.expect("]").map(|()| (pointer.into(), Ty::Array(ty.into())))
+    fn variable(&self, name: &str) -> Option<(Place, Ty)> {
+        let local = self.variables.iter().rfind(|(known, _)| known == name).map(|(_, found)| found);
+        local.or(self.program.variables.get(name)).cloned()
     }
 
-    /// The arguments of a function, of a struct's constructor or of `print`.
-    fn call(&mut self, name: &str) -> Result<(Place, Ty)> {
-        let argument =
-            |this: &mut Self, ty| this.value(ty).inspect(|_| _ = this.tokens.eat(",")).map(Place::from);
-        if let Some((global, params, result)) = self.names.functions.get(name) {
-            let arguments = params.iter().map(|ty| argument(self, ty)).collect::<Result<Vec<_>>>()?;
-            return Ok((self.body.call(*global, &arguments)?.into(), result.clone()));
+    /// The rest of a call of a function, of a struct's constructor or of `print`.
+    fn call_by_name(&mut self, name: &str) -> Result<(Place, Ty)> {
+        if let Some((global, signature)) = self.program.functions.get(name).cloned() {
+            return self.call(global.into(), Vec::new(), &signature);
         }
-        if let Some(ty @ Ty::Struct { fields, layout, .. }) = self.names.structs.get(name) {
-            let whole = self.body.variable(name, *layout)?;
-            for (field, ty) in fields {
-                let value = argument(self, ty)?;
-                self.body.assign(Place::from(whole).field(field), value)?;
-            }
-            return Ok((self.body.read(whole)?.into(), ty.clone()));
+        if let Some(ref ty @ Ty::Struct { ref fields, layout, .. }) = self.program.structs.get(name).cloned()
+        {
+            let members = self.arguments(fields.iter().map(|field| &field.1))?;
+            return Ok((self.body.read(Place::Members(layout, members))?.into(), ty.clone()));
         }
         ensure!(name == "print", "`{name}` is not a function");
-        self.expression(0).and_then(|operand| self.print(operand)).map(|()| (Place::Null, Ty::Nothing))
+        self.expression(0).and_then(|operand| self.print(operand))?;
+        self.tokens.expect(")").map(|()| (Place::Null, Ty::Nothing))
+    }
+
+    /// The rest of a call, whose first `arguments` are given. The one that a `become` ends with is a tail call.
+    fn call(
+        &mut self,
+        callee: Callee,
+        mut arguments: Vec<Place>,
+        signature: &Signature,
+    ) -> Result<(Place, Ty)> {
+        arguments.extend(self.arguments(&signature.params)?);
+        if [";", "}"].contains(&self.tokens.peek())
+            && self.becoming.take_if(|depth| *depth == self.depth).is_some()
+        {
+            ensure!(signature.result == self.result, "expected {}, not {}", self.result, signature.result);
+            return Ok(self.body.tail_call(callee, &arguments).map(|()| (Place::Null, Ty::Nothing))?);
+        }
+        Ok((self.body.call(callee, &arguments)?.into(), signature.result.clone()))
+    }
+
+    fn arguments<'t>(&mut self, types: impl IntoIterator<Item = &'t Ty>) -> Result<Vec<Place>> {
+        let argument = |ty| self.value(ty).inspect(|_| _ = self.tokens.eat(",")).map(Place::from);
+        let arguments = types.into_iter().map(argument).collect::<Result<_>>()?;
+        self.tokens.expect(")").map(|()| arguments)
     }
 }

@@ -4,30 +4,48 @@ use anyhow::{Context, Result, ensure};
 use midge_frontend::{FunctionBuilder, Loop, Place};
 use midge_ir::Function;
 
-use crate::syntax::{Names, Tokens, Ty};
+use crate::program::Program;
+use crate::syntax::{Signature, Tokens, Ty};
 
 pub struct Compiler<'a> {
     pub body: FunctionBuilder<'a>,
     pub tokens: &'a mut Tokens,
-    pub names: &'a Names,
+    pub program: &'a mut Program,
     /// Those in scope, the innermost last.
     pub variables: Vec<(String, (Place, Ty))>,
-    result: Ty,
+    pub result: Ty,
     loops: Vec<Loop>,
     /// How many blocks and expressions are open. Outside them all, variables are global and values are printed.
-    depth: u32,
+    pub depth: u32,
+    /// The depth of the call that a `become` is waiting for.
+    pub becoming: Option<u32>,
 }
 
 impl<'a> Compiler<'a> {
-    pub fn new(body: FunctionBuilder<'a>, tokens: &'a mut Tokens, names: &'a Names) -> Self {
-        Self { body, tokens, names, variables: Vec::new(), result: Ty::Nothing, loops: Vec::new(), depth: 0 }
+    pub fn new(
+        body: FunctionBuilder<'a>,
+        tokens: &'a mut Tokens,
+        program: &'a mut Program,
+        depth: u32,
+    ) -> Self {
+        Self {
+            body,
+            tokens,
+            program,
+            variables: Vec::new(),
+            result: Ty::Nothing,
+            loops: Vec::new(),
+            depth,
+            becoming: None,
+        }
     }
 
-    pub fn function(mut self, params: Vec<(String, Ty)>, result: Ty) -> Result<Function> {
-        for ((name, ty), index) in params.into_iter().zip(0..) {
-            self.variables.push((name.clone(), (self.body.parameter(index, &name)?.into(), ty)));
+    /// The body of a function, whose parameters from the `first` on have these `names`.
+    pub fn function(mut self, first: u32, names: Vec<String>, signature: &Signature) -> Result<Function> {
+        for ((name, ty), index) in names.into_iter().zip(&signature.params).zip(first..) {
+            self.variables.push((name.clone(), (self.body.parameter(index, &name)?.into(), ty.clone())));
         }
-        self.result = result;
+        self.result = signature.result.clone();
         self.nested(Self::block).and_then(|()| Ok(self.body.finish()?))
     }
 
@@ -51,10 +69,24 @@ impl<'a> Compiler<'a> {
     }
 
     pub fn statement(&mut self) -> Result<()> {
+        if self.program.is_debugged {
+            self.body.set_location(self.tokens.next_line(), 0)?;
+        }
         match () {
+            _ if self.tokens.eat("try") => return self.attempt(),
             _ if self.tokens.eat("if") => return self.nested(Self::conditional),
             _ if ["for", "while"].contains(&self.tokens.peek()) => return self.nested(Self::repetition),
             _ if self.tokens.eat("let") => self.declaration()?,
+            _ if self.tokens.eat("throw") => {
+                self.value(&Ty::Any).and_then(|it| Ok(self.body.throw(it)?))?
+            }
+            _ if self.tokens.eat("become") => {
+                self.becoming = Some(self.depth + 1);
+                ensure!(
+                    self.expression(0)?.1 == Ty::Nothing && self.becoming.is_none(),
+                    "`become` needs a call"
+                );
+            }
             _ if self.tokens.eat("break") => self.body.break_loop(*self.loops.last().context("no loop")?)?,
             _ if self.result == Ty::Nothing && self.tokens.eat("return") => self.body.return_nothing()?,
             _ if self.tokens.eat("return") => {
@@ -76,7 +108,7 @@ impl<'a> Compiler<'a> {
     fn declaration(&mut self) -> Result<()> {
         let name = self.tokens.name()?;
         if self.depth > 0 && self.tokens.eat(":") {
-            let ty = self.names.parse_type(self.tokens)?;
+            let ty = self.program.parse_type(self.tokens)?;
             let variable = self.body.checked_variable(&name, ty.lower())?;
             self.variables.push((name, (variable.into(), ty)));
             return Ok(self.body.unassign(variable)?);
@@ -89,6 +121,24 @@ impl<'a> Compiler<'a> {
         };
         self.variables.push((name, (place.clone(), ty)));
         Ok(self.body.assign(place, first)?)
+    }
+
+    /// The rest of `try { ... } catch name { ... } finally { ... }`, where either part may be missing.
+    fn attempt(&mut self) -> Result<()> {
+        self.body.begin_try()?;
+        self.nested(Self::block)?;
+        if self.tokens.eat("catch") {
+            self.nested(|this| {
+                let (name, thrown) = (this.tokens.name()?, this.body.begin_catch()?);
+                this.variables.push((name, (thrown.into(), Ty::Any)));
+                this.block()
+            })?;
+        }
+        if self.tokens.eat("finally") {
+            self.body.begin_cleanup()?;
+            self.nested(Self::block)?;
+        }
+        Ok(self.body.end_try()?)
     }
 
     fn conditional(&mut self) -> Result<()> {

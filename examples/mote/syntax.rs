@@ -1,11 +1,11 @@
-//! Tokens, types, and what the global names stand for.
+//! Tokens and types.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::fmt;
 
-use anyhow::{Context, Result, ensure};
-use midge_frontend::Place;
-use midge_ir::{Global, Type};
+use anyhow::{Result, ensure};
+use midge_frontend::Prototype;
+use midge_ir::Type;
 
 /// What has been typed and not yet compiled.
 #[derive(Default)]
@@ -42,6 +42,25 @@ impl Tokens {
         self.queue.front().map_or("…", |(text, _)| text)
     }
 
+    pub fn next_line(&self) -> u32 {
+        self.queue.front().map_or(self.line, |&(_, line)| line)
+    }
+
+    /// Whether a named function is defined next.
+    pub fn is_at_definition(&self) -> bool {
+        self.peek() == "fn" && self.queue.get(1).is_some_and(|(text, _)| text != "(")
+    }
+
+    /// Whether `name` is in the block that comes next.
+    pub fn block_mentions(&self, name: &str) -> bool {
+        let mut open = 0;
+        let mut block = self.queue.iter().take_while(|(text, _)| {
+            open += i32::from(text == "{") - i32::from(text == "}");
+            open > 0
+        });
+        block.any(|(text, _)| text == name)
+    }
+
     pub fn take(&mut self) -> String {
         self.queue.pop_front().inspect(|token| self.line = token.1).map_or("…".into(), |token| token.0)
     }
@@ -63,13 +82,29 @@ impl Tokens {
     }
 }
 
-/// A struct is a value. An array is a pointer to its length and elements. Zero is false, and any other int true.
+/// A struct is a value. An array, a function and an `any` are managed pointers. Zero is false, and any other int true.
 #[derive(Clone, PartialEq)]
 pub enum Ty {
     Nothing,
     Int,
     Struct { name: String, fields: Vec<(String, Ty)>, layout: Type },
     Array(Box<Ty>),
+    Function(Box<Signature>),
+    Any,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Signature {
+    pub params: Vec<Ty>,
+    pub result: Ty,
+}
+
+impl Signature {
+    /// That of a function which takes some `hidden` parameters first.
+    pub fn prototype(&self, hidden: &[Type]) -> Prototype {
+        let params = Vec::from_iter(hidden.iter().copied().chain(self.params.iter().map(Ty::lower)));
+        Prototype::new(self.result.lower(), &params).for_tail_calls()
+    }
 }
 
 impl Ty {
@@ -78,7 +113,7 @@ impl Ty {
             Self::Nothing => Type::VOID,
             Self::Int => Type::I64,
             Self::Struct { layout, .. } => *layout,
-            Self::Array(_) => Type::POINTER,
+            Self::Array(_) | Self::Function(_) | Self::Any => Type::MANAGED,
         }
     }
 }
@@ -88,36 +123,15 @@ impl fmt::Display for Ty {
         match self {
             Self::Struct { name, .. } => f.write_str(name),
             Self::Array(element) => write!(f, "[{element}]"),
-            _ => f.write_str(if *self == Self::Int { "int" } else { "nothing" }),
+            Self::Function(it) => write!(
+                f,
+                "fn({}): {}",
+                Vec::from_iter(it.params.iter().map(Ty::to_string)).join(", "),
+                it.result
+            ),
+            Self::Nothing => f.write_str("nothing"),
+            Self::Int => f.write_str("int"),
+            Self::Any => f.write_str("any"),
         }
-    }
-}
-
-#[derive(Clone, Default)]
-pub struct Names {
-    pub structs: HashMap<String, Ty>,
-    /// Each function, with the types of its parameters and its result.
-    pub functions: HashMap<String, (Global, Vec<Ty>, Ty)>,
-    pub variables: HashMap<String, (Place, Ty)>,
-}
-
-impl Names {
-    pub fn parse_type(&self, tokens: &mut Tokens) -> Result<Ty> {
-        let depth = (0..8).take_while(|_| tokens.eat("[")).count();
-        let innermost = match &*tokens.take() {
-            "int" => Ty::Int,
-            name => self.structs.get(name).with_context(|| format!("`{name}` is not a type"))?.clone(),
-        };
-        (0..depth).try_fold(innermost, |element, _| tokens.expect("]").map(|()| Ty::Array(element.into())))
-    }
-
-    /// Parses `name: type, ...` between two brackets.
-    pub fn parse_members(&self, tokens: &mut Tokens, [open, close]: [&str; 2]) -> Result<Vec<(String, Ty)>> {
-        let mut members = tokens.expect(open).map(|()| Vec::new())?;
-        while !tokens.eat(close) {
-            members.push((tokens.name()?, tokens.expect(":").and_then(|()| self.parse_type(tokens))?));
-            tokens.eat(",");
-        }
-        Ok(members)
     }
 }

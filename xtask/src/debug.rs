@@ -21,6 +21,7 @@ const CHECKS: &[(&str, Check)] = &[
     ("rust-json", |shell, midge| real_program(shell, midge, "rust-json")),
     ("gdb", debugger_shows_frames_and_variables),
     ("native-gdb", debugger_shows_native_frames),
+    ("jit-gdb", debugger_shows_jit_frames),
     ("native-variables", debugger_shows_native_variables),
     ("native-lua", |shell, midge| native_program(shell, midge, "lua")),
     ("native-rust-collections", |shell, midge| native_program(shell, midge, "rust-collections")),
@@ -159,18 +160,29 @@ fn debugger_shows_native_frames(shell: &Shell, midge: &Path) -> Result<()> {
         process::run(cmd!(shell, "{midge} build program.ll -o program"))?;
         let script = ["break stop", "run", "backtrace"].into_iter().flat_map(|line| ["-ex", line]);
         let shown = process::read(cmd!(shell, "gdb -nx -batch {script...} program"))?;
-        for (line, frame) in checks::comments(&source, "frame")? {
-            let (number, function) = frame.split_once(' ').context("a frame has a number and a function")?;
-            let is_it = |it: &str| {
-                it.starts_with(number) && it.contains(function) && it.ends_with(&format!(".c:{line}"))
-            };
-            ensure!(
-                shown.lines().any(is_it),
-                "with {version}, gdb does not show {frame} on line {line}:\n{shown}"
-            );
-        }
-        Ok(())
+        check_frames(&source, &shown).context(version)
     })
+}
+
+fn debugger_shows_jit_frames(shell: &Shell, midge: &Path) -> Result<()> {
+    let (source, unoptimised) = (checks::source("backtrace.c"), llvm::UNOPTIMISED);
+    process::run(cmd!(shell, "clang-22 {unoptimised...} -g {source} -o program.ll"))?;
+    let script = ["set breakpoint pending on", "break backtrace.c:stop", "run", "backtrace"];
+    let script = script.into_iter().flat_map(|line| ["-ex", line]);
+    let shown = process::read(cmd!(shell, "gdb -nx -batch {script...} --args {midge} run program.ll"))?;
+    ensure!(shown.contains("inner (count=2)"), "gdb does not show the argument of `inner`:\n{shown}");
+    check_frames(&source, &shown)
+}
+
+/// Checks that the backtrace `shown` has each frame that a comment in `source` names, on the line of that comment.
+fn check_frames(source: &Path, shown: &str) -> Result<()> {
+    for (line, frame) in checks::comments(source, "frame")? {
+        let (number, function) = frame.split_once(' ').context("a frame has a number and a function")?;
+        let is_it =
+            |it: &str| it.starts_with(number) && it.contains(function) && it.ends_with(&format!(".c:{line}"));
+        ensure!(shown.lines().any(is_it), "gdb does not show {frame} on line {line}:\n{shown}");
+    }
+    Ok(())
 }
 
 fn lines_have_their_counts(shell: &Shell, midge: &Path) -> Result<()> {

@@ -60,6 +60,7 @@ pub use memory::effects::{
 pub use memory::heap::{HeapAction, HeapCall};
 pub use memory::index::{Finding, MemoryIndex};
 pub use memory::object_size::{Derivation, NullSize, ObjectSizes, SizeBound, SizeQuery};
+pub use memory::partial_escape;
 pub use memory::pointer_uses::{Capture, PointerUse, for_each_pointer_use};
 pub use memory::slots::{fixed_slot_size, is_in_frame, is_in_slot, is_traceable_address};
 pub use prover::inequalities::{Inequalities, Scope, Sum, Unknown};
@@ -77,4 +78,4 @@ pub use values::liveness::{Liveness, Span, SpanEnd};
 pub use values::relations::Relations;
 pub use values::transfer;
 pub use values::uses::{UseCounts, Uses};
-pub use verify::{VerifyError, verify_function, verify_globals, verify_module};
+pub use verify::{VerifyError, verify_function, verify_globals, verify_globals_from, verify_module};

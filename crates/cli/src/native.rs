@@ -43,6 +43,9 @@ pub struct RunArguments {
     /// Stop the interpreter after this many steps
     #[arg(long, value_name = "N", default_value_t = Limits::default().fuel, requires = "interpret")]
     fuel: u64,
+    /// Name the compiled functions in /tmp/perf-PID.map, for `perf report`
+    #[arg(long, conflicts_with = "interpret")]
+    perf_map: bool,
     /// The module, or - for standard input, and then the program's own arguments
     #[arg(required = true, trailing_var_arg = true, num_args = 1.., value_names = ["IN.ll", "ARGUMENTS"])]
     program: Vec<OsString>,
@@ -85,7 +88,9 @@ pub struct BuildArguments {
 }
 
 /// Runs `midge run`, and returns the program's exit code.
-pub fn run(RunArguments { interpret, fuel, program, mut settings }: RunArguments) -> Result<i32, Failure> {
+pub fn run(
+    RunArguments { interpret, fuel, perf_map, program, mut settings }: RunArguments,
+) -> Result<i32, Failure> {
     if interpret {
         return interpret::run(&program, fuel);
     }
@@ -97,7 +102,10 @@ pub fn run(RunArguments { interpret, fuel, program, mut settings }: RunArguments
     let mut outputs = Outputs::default();
     let mut input = ManuallyDrop::new(Input::load(Path::new(&program[0]), settings.jobs)?);
     let compile = |module: &mut Module, _: &mut Outputs| {
-        Ok(Jit::new().and_then(|mut jit| jit.define_module(module).map(|()| jit)))
+        Ok(Jit::new().and_then(|mut jit| {
+            perf_map.then(|| jit.write_perf_map()).transpose()?;
+            jit.define_module(module).map(|()| jit)
+        }))
     };
     let Optimised { module, emitted: jit, .. } =
         settings.optimise(&mut input, Vec::new(), &mut outputs, compile)?;

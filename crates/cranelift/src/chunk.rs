@@ -5,6 +5,7 @@ use midge_ir::{Align, Global, Module, Visibility};
 
 use crate::dwarf::CodeMap;
 use crate::error::{Error, Refusal};
+use crate::roots::StackMap;
 use crate::target::ThreadOffset;
 
 /// The code of a function or the contents of a variable.
@@ -32,6 +33,7 @@ pub(crate) struct Routine {
     /// Its personality function and the table that this reads, if exceptions stop here.
     pub handlers: Option<(Symbol, Chunk)>,
     pub debug: Option<Box<CodeMap>>,
+    pub stack_map: StackMap,
 }
 
 impl Routine {
@@ -61,6 +63,8 @@ pub(crate) type FrameRule = (u32, CallFrameInstruction);
 /// A call in a [`Routine`].
 pub(crate) struct CallSite {
     pub return_address: u32,
+    /// The same in the code as Cranelift emitted it.
+    pub origin: u32,
     pub handler: Option<Handler>,
 }
 

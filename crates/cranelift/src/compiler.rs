@@ -23,7 +23,8 @@ use crate::chunk::{CallSite, Handler, Reference, Relocation, Routine, Symbol, st
 use crate::dwarf::CodeMap;
 use crate::error::{Error, Obstacles, Refusal};
 use crate::lower::call::Mention;
-use crate::lower::{self, Lowered};
+use crate::lower::{self, Lowered, Managed};
+use crate::roots::{self, StackMap};
 use crate::target::{Emitted, Finished, Hole, Processor, Target};
 use crate::unit::Unit;
 use crate::{requests, reuse};
@@ -106,8 +107,10 @@ impl Compiler {
         clif.clear();
         // Cranelift's `clear` leaves these, and they would become part of the next function's key in the cache.
         clif.dfg.exception_tables.clear();
-        let lowered =
-            lower::function(unit, body, clif).map_err(|why| Error::refusing(module, body.global(), why))?;
+        let rewritten = roots::has_managed_pointers(module, body).then(|| roots::with_bases_only(body));
+        let (body, managed) = rewritten.as_ref().map_or((body, Managed::None), |body| (body, Managed::Bases));
+        let lowered = lower::function(unit, body, managed, clif)
+            .map_err(|why| Error::refusing(module, body.global(), why))?;
         if cfg!(debug_assertions) {
             cranelift_codegen::verify_function(clif, isa).map_err(|why| internal(module, body, why))?;
         }
@@ -164,6 +167,7 @@ fn routine(
     let (target, buffer) = (unit.target, &code.buffer);
     let calls = buffer.call_sites().map(|call| CallSite {
         return_address: call.ret_addr,
+        origin: call.ret_addr,
         handler: match *call.exception_handlers {
             [FinalizedMachExceptionHandler::Tag(action, landing_pad)] => {
                 Some(Handler { landing_pad, action: action.as_u32() })
@@ -174,11 +178,26 @@ fn routine(
     let holes = buffer.relocs().iter().map(|it| hole(target, clif, &lowered, it)).collect();
     let emitted = Emitted { clif, code, holes, calls: calls.collect(), last_slot: lowered.last_slot };
     let Finished { mut routine, calls, layout } = target.finish(unit, body, emitted);
+    routine.stack_map = stack_map(code, &lowered.roots, &calls);
     let map = lowered.trace.and_then(|trace| CodeMap::new(unit.module, body, &trace, isa, code, &layout));
     routine.debug = map.map(Box::new);
     let length = routine.code.bytes.len();
     routine.handlers = lowered.handlers.map(|(personality, it)| (personality, it.table(&calls, length)));
     routine
+}
+
+/// The stack map of `code`, whose variables have these `roots` and whose `calls` have been given their final places.
+fn stack_map(code: &CompiledCode, roots: &[(ir::StackSlot, u32)], calls: &[CallSite]) -> StackMap {
+    let (frame, maps) =
+        (code.buffer.frame_layout().expect("Cranelift describes each frame"), code.buffer.user_stack_maps());
+    let roots_of = |call: &CallSite| {
+        let (.., map) = &maps[maps.binary_search_by_key(&call.origin, |map| map.0).ok()?];
+        Some((call.return_address, map.entries().map(|(_, offset)| offset).collect()))
+    };
+    StackMap {
+        always: roots.iter().map(|&(slot, offset)| frame.stackslots[slot].offset + offset).collect(),
+        calls: calls.iter().filter_map(roots_of).collect(),
+    }
 }
 
 fn hole<'a>(

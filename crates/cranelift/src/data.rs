@@ -74,6 +74,9 @@ impl<'a> Encoder<'a> {
         let fail = |why: Refusal| why.of(module, variable);
         let size = module.types.size(value.ty).filter(|&size| size < LARGEST_VARIABLE);
         let size = size.ok_or_else(|| fail(Refusal("a variable of this size".into())))?;
+        if module.globals[variable].thread_local.is_some() && module.types.holds_managed(value.ty) {
+            return Err(fail(Refusal("a managed pointer in a thread-local variable".into())));
+        }
         let align = stated_align(module, variable)?.unwrap_or(module.types.align(value.ty).bytes());
         let mut chunk = Chunk { align, ..Chunk::default() };
         self.write(variable, &mut chunk, 0, value).map_err(fail)?;

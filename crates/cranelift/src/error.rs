@@ -29,6 +29,17 @@ pub enum Error {
     /// The host provides its own code for a function that the optimiser took for the C library's.
     #[error("@{0} is provided, but was optimised as the C library's function: declare it `nobuiltin`")]
     Overridden(String),
+    /// A function that was to be removed has a caller that was not.
+    #[error("cannot remove @{function}: @{caller} still calls it")]
+    StillCalled {
+        /// The function.
+        function: String,
+        /// The caller.
+        caller: String,
+    },
+    /// perf's map could not be written.
+    #[error("cannot write perf's map: {0}")]
+    PerfMap(std::io::Error),
     /// The system gave the JIT no memory, or would not let it run code.
     #[error("cannot map memory: {0}")]
     Memory(#[from] std::io::Error),

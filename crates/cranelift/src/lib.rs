@@ -44,6 +44,7 @@ mod jit;
 mod lower;
 mod requests;
 mod reuse;
+mod roots;
 mod target;
 mod unit;
 mod unwind;
@@ -51,6 +52,7 @@ mod x86;
 
 pub use elf::{Compiled, ObjectOptions, object_file};
 pub use error::Error;
-pub use jit::{Code, Jit};
+pub use jit::{Code, Jit, Line, Roots};
 pub use reuse::CodeCache;
+pub use roots::has_managed_pointers;
 pub use target::{Processor, serves};

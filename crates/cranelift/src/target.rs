@@ -107,6 +107,9 @@ pub(crate) trait Abi {
     /// Ends the block by returning `result`.
     fn return_value(&self, lower: &mut Lowering, result: Option<Value>);
 
+    /// Whether some argument of `call` goes on the stack.
+    fn needs_stack(&self, lower: &Lowering, call: &Call) -> bool;
+
     /// Makes `call`, and gives the parts of its result.
     fn call(&self, lower: &mut Lowering, call: Call) -> Parts;
 
@@ -259,6 +262,9 @@ pub(crate) enum Reach {
 pub(crate) trait Linking {
     /// An object file with nothing in it but the notes that `unit` needs.
     fn new_object(&self, unit: &Unit) -> Object<'static>;
+
+    /// ELF's number for the architecture.
+    fn elf_machine(&self) -> u16;
 
     /// The type of relocation for a `reference` from data.
     fn data_relocation(&self, reference: Reference) -> u32;

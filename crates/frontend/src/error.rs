@@ -27,6 +27,17 @@ pub enum Error {
     #[error("`{operation}` cannot make that promise")]
     WrongFlags { operation: &'static str },
 
+    #[error("{what} must be {range}")]
+    OutOfRange { what: &'static str, range: &'static str },
+    #[error("{ty} has {expected} members, not {found}")]
+    MemberCount { ty: String, expected: u64, found: usize },
+    #[error("{access} cannot have the ordering `{ordering}`")]
+    WrongOrdering { access: &'static str, ordering: &'static str },
+
+    #[error("the module has no `{}`", .0.escape_debug())]
+    NotInRuntime(String),
+    #[error("the module has a `{}` of another type", .0.escape_debug())]
+    OtherPrototype(String),
     #[error("`{}` is declared twice", .0.escape_debug())]
     Duplicate(String),
     #[error("`{}` cannot be a name: it is empty, holds a NUL, or starts with `llvm.` or `midge.`", .0.escape_debug())]
@@ -48,6 +59,8 @@ pub enum Error {
     NoSuchParameter { index: u32, count: usize },
     #[error("{0} is not in memory, so it has no address and cannot be assigned")]
     NotInMemory(&'static str),
+    #[error("a collector cannot follow the address of a part of a managed object; use the place itself")]
+    InteriorPointer,
     #[error("a constant cannot be assigned")]
     ReadOnly,
     #[error("the first value of a static must be a constant, and {0} is not")]
@@ -67,6 +80,10 @@ pub enum Error {
     Unbalanced { called: &'static str, open: &'static str },
     #[error("the loop has already ended")]
     LoopEnded,
+    #[error("the block has already ended")]
+    BlockEnded,
+    #[error("this cannot be a tail call: {0}")]
+    NoTailCall(&'static str),
     #[error("a label is placed outside the arm or loop that made it, or jumped to from there")]
     LabelOutOfScope,
     #[error("a label is placed twice")]

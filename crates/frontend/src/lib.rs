@@ -40,10 +40,12 @@ mod layouts;
 mod module;
 mod place;
 mod prototype;
+mod runtime;
 mod statics;
 
 pub use error::{Error, Result};
-pub use function::{CallHints, Callee, FunctionBuilder, Label, Loop};
+pub use function::{Binding, CallHints, Callee, FunctionBuilder, Label, Loop, ValueBlock};
 pub use module::{Check, ModuleBuilder};
 pub use place::{BoundsCheck, Local, Place, Temporary};
 pub use prototype::{Inlining, Prototype, Returns};
+pub use runtime::Allocator;

@@ -2,7 +2,7 @@
 
 use midge_ir::{
     Attribute, Compound, EntityRef, Function, Global, GlobalData, GlobalKind, LibraryFunction, Linkage,
-    Module, Name, SignatureId, Text, Type, Visibility,
+    Module, Name, Node, SignatureId, Text, Type, Visibility,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -21,12 +21,15 @@ pub struct ModuleBuilder {
     names: FxHashMap<Text, Global>,
     indexed: usize,
     /// What each function that was declared from a prototype takes and gives.
-    interfaces: FxHashMap<Global, Interface>,
+    pub(crate) interfaces: FxHashMap<Global, Interface>,
     pub(crate) layouts: FxHashMap<Type, Layout>,
     pub(crate) struct_names: FxHashSet<Text>,
     pub(crate) strings: FxHashMap<Vec<u8>, Global>,
     handlers: [Option<Global>; 2],
     pub(crate) source_file: Option<SourceFile>,
+    /// The debug node of each type that has been described.
+    pub(crate) descriptions: FxHashMap<Type, Node>,
+    pub(crate) exception_type: Type,
     /// How many bodies have been started.
     builders: u32,
 }
@@ -47,8 +50,10 @@ impl ModuleBuilder {
             Compound::Struct(shape) => Some(shape.name.as_ref()?.bytes().into()),
             _ => None,
         });
-        Self {
+        let mut builder = Self {
             struct_names: struct_names.collect(),
+            descriptions: FxHashMap::default(),
+            exception_type: module.types.index_type(Type::POINTER),
             module,
             names: FxHashMap::default(),
             indexed: 0,
@@ -58,7 +63,9 @@ impl ModuleBuilder {
             handlers: [None; 2],
             source_file: None,
             builders: 0,
-        }
+        };
+        builder.adopt_types();
+        builder
     }
 
     /// The module so far.
@@ -159,6 +166,25 @@ impl ModuleBuilder {
         }
         self.handlers[check as usize] = Some(handler);
         Ok(())
+    }
+
+    /// Sets the type of what is [thrown](FunctionBuilder::throw) and caught: a [word](Self::word), which is the default, a pointer or
+    /// a managed pointer. All the code of a program must agree on it.
+    pub fn set_exception_type(&mut self, ty: Type) -> Result {
+        if ![self.word(), Type::POINTER, Type::MANAGED].contains(&ty) {
+            return Err(self.wrong_kind("an exception", ty, "a word or a pointer"));
+        }
+        self.exception_type = ty;
+        Ok(())
+    }
+
+    /// Whether a call with one of these signatures suits a function with the other.
+    pub(crate) fn are_called_alike(&self, a: SignatureId, b: SignatureId) -> bool {
+        let (module, count) = (&self.module, self.module.function_type(a).params.len());
+        let interface = |id: SignatureId| (module.signatures[id].ty, module.signatures[id].convention);
+        interface(a) == interface(b)
+            && (0..count)
+                .all(|at| module.param_attributes(a, at).pointee == module.param_attributes(b, at).pointee)
     }
 
     pub(crate) fn handler(&self, check: Check) -> Option<Global> {

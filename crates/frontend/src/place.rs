@@ -1,6 +1,6 @@
 //! Places: trees that name where a value is, or what it is.
 
-use midge_ir::{Global, Type};
+use midge_ir::{AtomicOrdering, Global, Type};
 
 /// A position in one of the tables of the builder that made it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -68,7 +68,11 @@ pub enum Place {
     },
     /// The number of elements of an array. That of a counted array is in memory.
     Length(Box<Place>),
-    /// The address of a place that is in memory.
+    /// A place in memory, each access to which is an event that the optimiser keeps.
+    Volatile(Box<Place>),
+    /// An integer of 8 to 64 bits, a floating-point number or a pointer in memory, which is accessed atomically with this ordering.
+    Atomic(Box<Place>, AtomicOrdering),
+    /// The address of a place that is in memory, and not in a managed object.
     Address(Box<Place>),
     /// The address of a function.
     Function(Global),
@@ -85,7 +89,9 @@ pub enum Place {
     Null,
     /// The value of a type whose bits are all zero.
     Zero(Type),
-    /// An integer, which must fit its type as a signed or an unsigned number.
+    /// A struct, fixed array or vector with these members. It is a constant if they all are.
+    Members(Type, Vec<Place>),
+    /// An integer, which must fit its type as a signed or an unsigned number, or a pointer with those bits.
     Int(Type, i64),
     /// A floating-point number, rounded to its type.
     Float(Type, f64),
@@ -129,6 +135,16 @@ impl Place {
         Self::Length(self.into())
     }
 
+    /// This place, with volatile accesses.
+    pub fn volatile(self) -> Self {
+        Self::Volatile(self.into())
+    }
+
+    /// This place, with atomic accesses.
+    pub fn atomic(self, ordering: AtomicOrdering) -> Self {
+        Self::Atomic(self.into(), ordering)
+    }
+
     /// The address of this place.
     pub fn address(self) -> Self {
         Self::Address(self.into())
@@ -152,8 +168,11 @@ impl Place {
                 | Self::Indirect(inner, _)
                 | Self::Length(inner)
                 | Self::Address(inner)
+                | Self::Volatile(inner)
+                | Self::Atomic(inner, _)
                 | Self::Method { instance: inner, .. } => work.push(inner),
                 Self::Element { array, index, .. } => work.extend([&mut **array, &mut **index]),
+                Self::Members(_, members) => work.extend(members),
                 _ => {}
             }
         }
@@ -167,6 +186,8 @@ impl Place {
             Self::Static(_) => "the content of a static",
             Self::Field(..) => "this field",
             Self::Indirect(..) => "what a pointer leads to",
+            Self::Volatile(_) | Self::Atomic(..) => "what memory holds",
+            Self::Members(..) => "a list of members",
             Self::Element { .. } => "an element",
             Self::Length(_) => "this length",
             Self::Address(_) | Self::Function(_) | Self::Method { .. } | Self::String(_) => "this address",

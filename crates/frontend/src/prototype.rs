@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use midge_ir::{Attribute, Attributes, SignatureId, Signedness, Type};
+use midge_ir::{Attribute, Attributes, Convention, MemoryEffects, SignatureId, Signedness, Touch, Type};
 
 use crate::abi::{self, Interface};
 use crate::{Error, ModuleBuilder, Result};
@@ -11,7 +11,7 @@ use crate::{Error, ModuleBuilder, Result};
 ///
 /// An integer narrower than 32 bits is extended as a signed one, unless it is a `bool` or is said to be
 /// [unsigned](Self::with_unsigned_parameter). A struct is passed and returned as C does on x86-64 outside Windows, and
-/// an array as a struct that holds it. For any other target they go member by member, so give C a pointer there.
+/// an array as a struct that holds it. For any other target, or if they hold a managed pointer, they go member by member, so give C a pointer there.
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct Prototype {
     /// The type of the result, or [`Type::VOID`].
@@ -26,6 +26,11 @@ pub struct Prototype {
     pub(crate) is_variadic: bool,
     /// How often a call returns.
     pub(crate) returns: Returns,
+    /// What a call may do to memory, if it is also sure to return and to throw nothing.
+    pub(crate) purity: Option<MemoryEffects>,
+    /// Whether calls are rare.
+    pub(crate) is_cold: bool,
+    pub(crate) convention: Convention,
 }
 
 /// How often a call returns.
@@ -65,6 +70,9 @@ impl Prototype {
             unsigned_params: BTreeSet::new(),
             is_variadic: false,
             returns: Returns::Once,
+            purity: None,
+            is_cold: false,
+            convention: Convention::C,
         }
     }
 
@@ -88,6 +96,28 @@ impl Prototype {
     /// The same, returning as often as `returns` says.
     pub fn returning(self, returns: Returns) -> Self {
         Self { returns, ..self }
+    }
+
+    /// The same, with a result that depends on the arguments alone. A call touches no memory, throws nothing and returns, so it may be
+    /// merged with another, moved or removed.
+    pub fn pure(self) -> Self {
+        Self { purity: Some(MemoryEffects::NONE), ..self }
+    }
+
+    /// As [`Self::pure`], but a call may read memory.
+    pub fn read_only(self) -> Self {
+        Self { purity: Some(MemoryEffects::everywhere(Touch::READ)), ..self }
+    }
+
+    /// The same, but seldom called, as for a slow path. The code that leads to a call is kept out of the way.
+    pub fn cold(self) -> Self {
+        Self { is_cold: true, ..self }
+    }
+
+    /// The same, under a convention in which a [tail call](crate::FunctionBuilder::tail_call) may have other parameters than its caller:
+    /// LLVM's `tailcc`. Only code from the same back end can call such a function, or be called as one. The JIT's host may too.
+    pub fn for_tail_calls(self) -> Self {
+        Self { convention: Convention::Tail, ..self }
     }
 
     pub(crate) fn result_signedness(&self) -> Signedness {

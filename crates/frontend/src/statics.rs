@@ -1,14 +1,29 @@
 //! Constants, and the globals that hold data: statics, tables and strings.
 
-use midge_ir::{Constant, ConstantKind, Global, GlobalKind, Int, Linkage, Signedness, Type, UnnamedAddress};
+use midge_ir::{
+    CastOp, Constant, ConstantKind, Global, GlobalKind, Int, Linkage, Op, Signedness, TlsModel, Type,
+    UnnamedAddress, Value, eval,
+};
 
 use crate::{Error, ModuleBuilder, Place, Result};
 
 impl ModuleBuilder {
-    /// Defines a global variable that starts as `first`: a literal, or the address of a string, function or static.
+    /// Defines a global variable that starts as `first`: a literal, the address of a string, function or static, or
+    /// [members](Place::Members) that are such.
     pub fn declare_static(&mut self, name: &str, first: impl Into<Place>) -> Result<Global> {
         let first = self.constant(&first.into())?;
         self.add_data(name, first.ty, Some(first), Mutability::Writable)
+    }
+
+    /// As [`Self::declare_static`], with a copy for each thread. It cannot hold a managed pointer.
+    pub fn declare_thread_local(&mut self, name: &str, first: impl Into<Place>) -> Result<Global> {
+        let first = self.constant(&first.into())?;
+        if self.module.types.holds_managed(first.ty) {
+            return Err(self.wrong_kind("a thread-local variable", first.ty, "free of managed pointers"));
+        }
+        let global = self.add_data(name, first.ty, Some(first), Mutability::Writable)?;
+        self.module.globals[global].thread_local = Some(TlsModel::GeneralDynamic);
+        Ok(global)
     }
 
     /// Declares a global variable that something else defines.
@@ -28,7 +43,7 @@ impl ModuleBuilder {
         self.add_data(name, ty, Some(Constant { ty, kind }), Mutability::ReadOnly)
     }
 
-    fn add_data(
+    pub(crate) fn add_data(
         &mut self,
         name: &str,
         ty: Type,
@@ -46,7 +61,7 @@ impl ModuleBuilder {
     pub(crate) fn static_type(&self, global: Global) -> Result<(Type, Mutability)> {
         let data = self.global(global)?;
         match data.kind {
-            GlobalKind::Variable { ty, constant, .. } if data.thread_local.is_none() => {
+            GlobalKind::Variable { ty, constant, .. } => {
                 Ok((ty, if constant { Mutability::ReadOnly } else { Mutability::Writable }))
             }
             _ => Err(Error::NotAStatic(data.name.to_string())),
@@ -56,6 +71,28 @@ impl ModuleBuilder {
     /// The value of a place that is known before the program runs.
     pub(crate) fn constant(&mut self, place: &Place) -> Result<Constant> {
         Ok(match *place {
+            // The types of the members are checked first, and so bound the depth.
+            Place::Members(ty, ref members) => {
+                let types = self.member_types(ty, members)?;
+                let members = members.iter().zip(types).map(|(member, expected)| {
+                    if let &Place::Members(found, _) = member {
+                        self.expect_type("a member", found, expected)?;
+                    }
+                    let member = self.constant(member)?;
+                    self.expect_type("a member", member.ty, expected).map(|()| member)
+                });
+                let members = members.collect::<Result<_>>()?;
+                eval::aggregate(&self.module.types, ty, members)
+            }
+            Place::Int(ty, value) if ty.is_pointer() => {
+                self.check_known(ty)?;
+                let (number, cast) = (
+                    Constant::from(self.integer(self.word(), value)?),
+                    Op::cast(CastOp::IntToPtr, Value::from_u32(0)),
+                );
+                eval::fold(&self.module.types, &cast, ty, |_| Some(number.clone()))
+                    .ok_or(Error::NotConstant("this pointer"))?
+            }
             Place::Null => Constant::zero(Type::POINTER),
             Place::Zero(ty) => self.check_sized(ty).map(|()| Constant::zero(ty))?,
             Place::Int(ty, value) => self.integer(ty, value)?.into(),
@@ -68,11 +105,29 @@ impl ModuleBuilder {
             }
             Place::Function(global) => self.interface_of(global).map(|_| self.module.address_of(global))?,
             Place::String(ref bytes) => self.string(bytes).map(|global| self.module.address_of(global))?,
-            Place::Address(ref inner) if let Place::Static(global) = **inner => {
+            Place::Address(ref inner)
+                if let Place::Static(global) = **inner
+                    && self.global(global)?.thread_local.is_none() =>
+            {
                 self.static_type(global).map(|_| self.module.address_of(global))?
             }
             _ => return Err(Error::NotConstant(place.description())),
         })
+    }
+
+    /// The type of each of the `members` that make a `ty`.
+    pub(crate) fn member_types(&self, ty: Type, members: &[Place]) -> Result<Vec<Type>> {
+        self.check_sized(ty)?;
+        let types = &self.module.types;
+        match types.member_count(ty) {
+            None => Err(self.wrong_kind("what has members", ty, "a struct, an array or a vector")),
+            Some(count) if count == members.len() as u64 => {
+                Ok((0..count).filter_map(|at| Some(types.member(ty, at)?.0)).collect())
+            }
+            Some(expected) => {
+                Err(Error::MemberCount { ty: self.type_name(ty), expected, found: members.len() })
+            }
+        }
     }
 
     pub(crate) fn integer(&self, ty: Type, value: i64) -> Result<Int> {

@@ -167,7 +167,8 @@ impl DataLayout {
     /// The layout of pointers into address space `space`.
     #[inline]
     pub fn pointer(&self, space: u32) -> PointerLayout {
-        find(&self.pointers, space).unwrap_or(self.pointers[0].1)
+        let stated = find(&self.pointers, space).unwrap_or(self.pointers[0].1);
+        PointerLayout { integral: stated.integral && space != crate::Type::MANAGED_SPACE, ..stated }
     }
 
     /// The alignment of an integer: that of the next listed width, or else of the widest.

@@ -1,4 +1,4 @@
-//! What a front end may say that LLVM has no words for. The optimiser lowers all of it, at every level.
+//! What a front end may say that LLVM has no words for. The optimiser lowers the checks at every level.
 
 use crate::{Attribute, Attributes, Function, MemoryEffects, Module, Op, SignatureId, Type, Value};
 
@@ -45,6 +45,9 @@ impl Query {
         module.globals.values().any(|data| Self::from_keyword(data.name.bytes()).is_some())
     }
 }
+
+/// The attribute by which an allocator says how many bits its addresses have at most. The others are zero, and free for tags.
+pub const ADDRESS_BITS: &str = "midge.address-bits";
 
 /// What a call says of its callee's [marked bounds checks](Query::ChecksBounds).
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]

@@ -76,6 +76,11 @@ impl Type {
     pub const F64: Self = Self::float(FloatKind::Double);
     /// A pointer into address space zero.
     pub const POINTER: Self = Self::pointer(0);
+    /// A *managed pointer*, `ptr addrspace(100)`: one that a garbage collector may change during any call, when it moves the
+    /// object. It may also hold a number that is no address, such as a tagged integer.
+    pub const MANAGED: Self = Self::pointer(Self::MANAGED_SPACE);
+    /// The address space of managed pointers, which no target has a use for.
+    pub(crate) const MANAGED_SPACE: u32 = 100;
 
     const fn new(tag: u32, payload: u32) -> Self {
         Self(tag << TAG_SHIFT | payload)
@@ -493,16 +498,42 @@ impl Types {
     pub fn pointers_in(&self, ty: Type) -> Pointers {
         match ty.address_space() {
             Some(space) if self.layout.pointer(space).integral => Pointers::Integral,
+            Some(Type::MANAGED_SPACE) => Pointers::Managed,
             Some(_) => Pointers::NonIntegral,
             None => self.entry(ty).map_or(Pointers::None, |entry| entry.pointers),
         }
     }
 
+    /// Whether a value of `ty` is or holds a [managed pointer](Type::MANAGED).
+    #[inline]
+    pub fn holds_managed(&self, ty: Type) -> bool {
+        ty == Type::MANAGED || !ty.is_scalar() && self.pointers_in(ty) == Pointers::Managed
+    }
+
+    /// The offset in bytes of each managed pointer in `ty`.
+    pub fn managed_offsets(&self, ty: Type) -> Vec<u64> {
+        if ty == Type::MANAGED {
+            return vec![0];
+        }
+        let members = (0..).take_while(|_| self.holds_managed(ty)).map_while(|index| self.member(ty, index));
+        members
+            .flat_map(|(ty, start)| self.managed_offsets(ty).into_iter().map(move |at| start + at))
+            .collect()
+    }
+
+    /// Whether a cast between `pointer` and a number is undone by the opposite cast, if no bits are lost. The number of a managed
+    /// pointer goes stale, so the pointer itself is the better answer.
+    #[inline]
+    pub fn casts_cancel(&self, pointer: Type) -> bool {
+        pointer
+            .address_space()
+            .is_some_and(|space| pointer == Type::MANAGED || self.layout.pointer(space).integral)
+    }
+
     /// Whether the integer type `number` has exactly the bits of the address in a `pointer`.
     #[inline]
     pub fn holds_address(&self, number: Type, pointer: Type) -> bool {
-        let layout = pointer.address_space().map(|space| self.layout().pointer(space));
-        layout.is_some_and(|layout| layout.integral && Some(layout.bits) == number.int_width())
+        self.casts_cancel(pointer) && Some(self.scalar_bits(pointer)) == number.int_width()
     }
 
     /// The integer type of offsets from `pointer`, a pointer type or a vector of them.
@@ -522,6 +553,8 @@ pub enum Pointers {
     Integral,
     /// Some whose bits are not stable, as with a moving collector. They must not be handled as integers or bytes.
     NonIntegral,
+    /// Some [managed](Type::MANAGED) ones, which are not integral either.
+    Managed,
 }
 
 fn tag_of(compound: &Compound) -> u32 {

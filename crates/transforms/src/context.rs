@@ -37,7 +37,7 @@ pub struct Context<'a> {
 /// The work that a pass has left for other passes. A pass never runs another: it says this, and the pipeline decides.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 pub struct Exposed {
-    /// Unrolling has made constants that are worth folding at once, such as the indices into a stack slot.
+    /// A pass has made constants that are worth folding at once, such as the indices into a stack slot after unrolling.
     pub constants: bool,
     /// Some code in a loop may have become invariant, or sure to run.
     pub invariants: bool,

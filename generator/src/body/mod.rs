@@ -14,6 +14,7 @@ macro_rules! define {
 
 mod arrays;
 mod blocks;
+mod boxes;
 mod callees;
 mod calls;
 mod control;
@@ -169,6 +170,7 @@ impl<'m, 'a, 'c> Body<'m, 'a, 'c> {
             (simple(Features::GLOBALS, 5), Self::use_internal_global),
             (simple(Features::CALLS | Features::ATTRIBUTES | Features::MEMORY, 4), Self::call_both_ways),
             (nested(Features::HEAP, 3), Self::heap_object),
+            (nested(Features::HEAP, 5), Self::boxed_values),
             (nested(Features::SWITCHES, 2), Self::tabular_switch),
             (nested(Features::BRANCHES, 3), Self::twin_arms),
             (repeated(Features::RECURSION, 2), Self::recurse_last),

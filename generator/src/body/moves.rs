@@ -2,9 +2,9 @@
 
 use super::*;
 
-const MALLOC: &str = r#"noalias noundef ptr @malloc(i64 noundef) nounwind willreturn allockind("alloc,uninitialized") allocsize(0) memory(inaccessiblemem: readwrite) "alloc-family"="malloc""#;
-const CALLOC: &str = r#"noalias noundef ptr @calloc(i64 noundef, i64 noundef) nounwind willreturn allockind("alloc,zeroed") allocsize(0,1) memory(inaccessiblemem: readwrite) "alloc-family"="malloc""#;
-const FREE: &str = r#"void @free(ptr allocptr noundef captures(none)) nounwind willreturn allockind("free") memory(argmem: readwrite, inaccessiblemem: readwrite) "alloc-family"="malloc""#;
+pub(super) const MALLOC: &str = r#"noalias noundef ptr @malloc(i64 noundef) nounwind willreturn allockind("alloc,uninitialized") allocsize(0) memory(inaccessiblemem: readwrite) "alloc-family"="malloc""#;
+pub(super) const CALLOC: &str = r#"noalias noundef ptr @calloc(i64 noundef, i64 noundef) nounwind willreturn allockind("alloc,zeroed") allocsize(0,1) memory(inaccessiblemem: readwrite) "alloc-family"="malloc""#;
+pub(super) const FREE: &str = r#"void @free(ptr allocptr noundef captures(none)) nounwind willreturn allockind("free") memory(argmem: readwrite, inaccessiblemem: readwrite) "alloc-family"="malloc""#;
 
 /// Frees an object if it is told to, and says whether the object is still there.
 const RELEASE: &str = "define internal i1 @release(ptr %object, i1 %frees) noinline {

@@ -4,7 +4,7 @@
 
 use midge_ir::{
     Attribute, AttributeFlags, BinaryOp, CallKind, ConstantKind, FuncletOp, Function, MemoryEffects, Module,
-    Op, Region, SignatureId, Touch, Value,
+    Op, Region, SignatureId, Touch, Type, Value,
 };
 
 /// What is promised of one call.
@@ -168,6 +168,8 @@ pub fn is_speculatable(function: &Function, inst: Value) -> bool {
         Op::Binary { op, rhs, .. } if op.is_division() => function.as_int(rhs).is_some_and(|divisor| {
             !divisor.is_zero() && (matches!(op, BinaryOp::UDiv | BinaryOp::URem) || !divisor.is_all_ones())
         }),
+        // A collector would be shown the member, which may be a valid pointer only under the guard.
+        Op::InsertValue { element, .. } if function.ty(element) == Type::MANAGED => false,
         ref op => op.is_pure(),
     }
 }

@@ -5,5 +5,6 @@ pub mod effects;
 pub mod heap;
 pub mod index;
 pub mod object_size;
+pub mod partial_escape;
 pub mod pointer_uses;
 pub mod slots;

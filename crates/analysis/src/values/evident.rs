@@ -5,8 +5,9 @@
 
 use crate::transfer;
 use midge_ir::{
-    Align, Attribute, Attributes, BinaryOp, CastOp, ConstantKind, Facts, Flags, Function, GlobalKind, Int,
-    Intrinsic, KnownAttachment, Linkage, MetadataOperand, Module, Op, Signedness, Type, Value, eval,
+    ADDRESS_BITS, Align, Attribute, Attributes, BinaryOp, CastOp, ConstantKind, Facts, Flags, Function,
+    GlobalKind, Int, Intrinsic, KnownAttachment, Linkage, MetadataOperand, Module, Op, Signedness, Type,
+    Value, eval,
 };
 use smallvec::SmallVec;
 
@@ -62,6 +63,14 @@ pub fn stated_align(module: &Module, function: &Function, value: Value) -> Align
         }
         _ => attributes(module, function, value).filter_map(|set| set.align).max().unwrap_or_default(),
     }
+}
+
+/// How many bits the address `value` has at most, if it comes from an allocator that states so.
+pub(crate) fn stated_address_bits(module: &Module, function: &Function, value: Value) -> Option<u32> {
+    let Op::Call { callee, .. } = *function.op(value) else { return None };
+    let declared = module.globals[function.as_global(callee)?].signature()?;
+    let text = str::from_utf8(module.function_attributes(declared).string(ADDRESS_BITS)?).ok()?;
+    text.parse().ok().filter(|bits| (16..64).contains(bits))
 }
 
 /// The constant bytes that `pointer` leads to: those up to the end of their object, but only a few thousand.
@@ -238,7 +247,9 @@ fn facts_within(module: &Module, function: &Function, value: Value, depth: u32) 
             Some(transfer::cast(op, Flags::empty(), operand(value)?, width))
         }
         Op::Cast { op: CastOp::PtrToInt, value, .. } => {
-            Facts::any(width).with_congruence(stated_align(module, function, value).log2(), 0)
+            let bits = stated_address_bits(module, function, value).filter(|&bits| bits < width);
+            let range = bits.map_or(Facts::any(width), |bits| Facts::range(width, 0, (1 << bits) - 1));
+            range.with_congruence(stated_align(module, function, value).log2(), 0)
         }
         _ if depth == 0 => None,
         Op::Intrinsic { intrinsic, arguments: [a, b, _], .. } => {

@@ -5,7 +5,10 @@
 //!
 //! Time and space: O(operands), plus the blocks that each value is live in and the edges into them.
 
+use std::collections::BTreeSet;
+
 use midge_ir::{Block, EntityRef, Function, Op, Value};
+use rustc_hash::FxHashMap;
 
 use crate::BlockOrder;
 use crate::groups::Groups;
@@ -85,6 +88,33 @@ impl Liveness {
     /// Whether `value` is live at the bottom of `block`, in O(log n).
     pub fn is_live_out(&self, value: Value, block: Block) -> bool {
         self.live_out(block).binary_search(&value).is_ok()
+    }
+
+    /// For each instruction that `is_point`, the values for which `is_wanted` holds that are live across it, sorted.
+    pub fn across(
+        &self,
+        function: &Function,
+        order: &BlockOrder,
+        is_point: impl Fn(Value) -> bool,
+        is_wanted: impl Fn(Value) -> bool,
+    ) -> FxHashMap<Value, Vec<Value>> {
+        let mut across = FxHashMap::default();
+        for &block in order.reverse_postorder().iter().filter(|&&block| function.insts(block).any(&is_point))
+        {
+            let mut live: BTreeSet<Value> =
+                self.live_out(block).iter().copied().filter(|&it| is_wanted(it)).collect();
+            for inst in std::iter::successors(function.last_inst(block), |&inst| function.previous_inst(inst))
+            {
+                live.remove(&inst);
+                if is_point(inst) {
+                    across.insert(inst, live.iter().copied().collect());
+                }
+                function.for_each_operand(inst, |operand| {
+                    live.extend(Some(operand).filter(|&it| !function.op(it).is_constant() && is_wanted(it)));
+                });
+            }
+        }
+        across
     }
 }
 

@@ -159,9 +159,6 @@ pub(super) fn find_alias_cycle(module: &Module) -> Option<Global> {
             targets[global] = mentions(target);
         }
     }
-    if targets.is_empty() {
-        return None;
-    }
     let graph = CallGraph::from_callees(module.globals.len(), |global| &targets[global]);
     targets.keys().find(|&alias| graph.is_recursive(alias))
 }

@@ -37,7 +37,7 @@ mod types;
 use std::fmt;
 use std::rc::Rc;
 
-use midge_ir::{Block, Function, Global, GlobalKind, Module, Op, Type, Types, Value};
+use midge_ir::{Block, EntityRef, Function, Global, GlobalKind, Module, Op, Type, Types, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Analyses, Dominators};
@@ -81,11 +81,19 @@ pub fn verify_module(module: &Module) -> Result<(), VerifyError> {
 
 /// Checks what `module` says of its globals outside their bodies: signatures, initialisers, linkage and aliases.
 pub fn verify_globals(module: &Module) -> Result<(), VerifyError> {
-    let mut constants = ConstantChecker::new(module, None);
-    for global in module.globals.keys() {
+    verify_globals_from(module, 0)
+}
+
+/// The same for all but the first `count` globals, which have passed before and have not changed.
+pub fn verify_globals_from(module: &Module, count: usize) -> Result<(), VerifyError> {
+    let (mut constants, mut has_alias) = (ConstantChecker::new(module, None), false);
+    for global in (count..module.globals.len()).map(Global::new) {
         globals::check_global(module, global, &mut constants).map_err(blame(global, None))?;
+        has_alias |= matches!(module.globals[global].kind, GlobalKind::Alias { .. });
     }
-    globals::find_alias_cycle(module)
+    has_alias
+        .then(|| globals::find_alias_cycle(module))
+        .flatten()
         .map_or(Ok(()), |alias| Err(blame(alias, None)("aliases cannot form a cycle".into())))
 }
 

@@ -19,7 +19,7 @@ pub(crate) struct CodeMap {
     /// Whether the function may return before its prologue.
     pub(super) exits_early: bool,
     /// Each offset at which the source location changes, in order.
-    pub(super) lines: Vec<(u32, Location)>,
+    pub lines: Vec<(u32, Location)>,
     pub(super) scopes: Vec<Scope>,
     pub(super) variables: Vec<Variable>,
 }

@@ -18,6 +18,8 @@ mod unit;
 mod variables;
 mod writer;
 
+use std::cell::LazyCell;
+
 use gimli::SectionId;
 use gimli::write::{Dwarf, Relocation, Sections};
 use midge_ir::{Field, Function, Global, Module, Node};
@@ -67,8 +69,15 @@ pub(crate) struct Section {
     pub holes: Vec<Relocation>,
 }
 
-/// The sections that describe `functions` and the variables that `module` defines, if it has debug information.
-pub(crate) fn sections(module: &Module, functions: &[Code]) -> Result<Vec<Section>, Error> {
+/// Whether the global variables are described too.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Globals {
+    Described,
+    Omitted,
+}
+
+/// The sections that describe `functions`, if `module` has debug information.
+pub(crate) fn sections(module: &Module, functions: &[Code], globals: Globals) -> Result<Vec<Section>, Error> {
     let metadata = &module.metadata;
     let units = metadata.list_named("llvm.dbg.cu");
     if units.is_empty() {
@@ -82,7 +91,7 @@ pub(crate) fn sections(module: &Module, functions: &[Code]) -> Result<Vec<Sectio
             code_of.entry(unit).or_default().push((Referent::Code(position), *function, &**map));
         }
     }
-    let (mut dwarf, storage) = (Dwarf::new(), module.described_variables().collect());
+    let (mut dwarf, storage) = (Dwarf::new(), LazyCell::new(|| module.described_variables().collect()));
     for &node in units
         .iter()
         .filter(|&&it| metadata.number_field(it, Field::EmissionKind).is_some_and(|it| it != NO_DEBUG))
@@ -91,7 +100,9 @@ pub(crate) fn sections(module: &Module, functions: &[Code]) -> Result<Vec<Sectio
         for (start, function, map) in code_of.remove(&node).unwrap_or_default() {
             unit.add_function(start, function, map);
         }
-        unit.add_globals(node, &storage);
+        if globals == Globals::Described && metadata.node_field(node, Field::Globals).is_some() {
+            unit.add_globals(node, &storage);
+        }
         unit.finish(node).into_iter().for_each(|unit| _ = dwarf.units.add(unit));
     }
 

@@ -162,7 +162,10 @@ impl Compiled {
         writer.list_structors();
         writer.name_makers(module);
         writer.write_unwind_tables();
-        writer.write_debug_information(dwarf::sections(module, &functions)?, &starts);
+        writer.write_debug_information(
+            dwarf::sections(module, &functions, dwarf::Globals::Described)?,
+            &starts,
+        );
         writer.finish()
     }
 }
@@ -217,10 +220,13 @@ impl Writer<'_> {
         let (global, code) = (function.global(), (function, routine.debug.take()));
         let (symbol, section) = (self.global(global), self.section_of(global, Content::Code));
         let constants = std::mem::take(&mut routine.constants);
+        let record =
+            (!routine.stack_map.is_empty()).then(|| routine.stack_map.record(routine.code.bytes.len()));
         let start = self.define_routine(symbol, section, routine);
         if !constants.bytes.is_empty() {
             self.define_constants(global, &constants, start);
         }
+        record.into_iter().for_each(|record| self.add_stack_map(global, &record, start));
         (start, code)
     }
 

@@ -106,7 +106,7 @@ impl<'a> Sections<'a> {
     }
 
     pub fn retains_any(&self) -> bool {
-        !self.retained.is_empty()
+        !self.retained.is_empty() || self.known.keys().any(|(_, flags, _)| flags & elf::SHF_GNU_RETAIN != 0)
     }
 }
 

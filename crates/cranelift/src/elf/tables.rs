@@ -22,6 +22,15 @@ impl Writer<'_> {
         }
     }
 
+    /// Adds the `record` of the stack map of `function`, which is at `code`.
+    pub(super) fn add_stack_map(&mut self, function: Global, record: &[u8], code: Position) {
+        let (flags, comdat) =
+            (elf::SHF_ALLOC | elf::SHF_GNU_RETAIN, self.unit.module.globals[function].comdat);
+        let section = self.section(crate::roots::SECTION.into(), elf::SHT_PROGBITS, flags, comdat);
+        let offset = self.object.append_section_data(section, record, 4);
+        self.refer(Position { section, offset }, Reference::Distance, code);
+    }
+
     pub(super) fn write_unwind_tables(&mut self) {
         let routines = std::mem::take(&mut self.routines);
         let (bytes, holes) = frame_table(self.unit.target, routines.iter().map(|(_, routine)| routine));

@@ -96,13 +96,18 @@ impl Host {
     }
 
     pub fn frame_registry(&self) -> Result<FrameRegistry, Error> {
-        let routines = [self.routine("__register_frame")?, self.routine("__deregister_frame")?];
         // SAFETY: this is the type of both.
-        Ok(unsafe {
-            std::mem::transmute::<[*const (); 2], FrameRegistry>(
-                routines.map(std::ptr::with_exposed_provenance),
-            )
-        })
+        unsafe { Ok([self.typed_routine("__register_frame")?, self.typed_routine("__deregister_frame")?]) }
+    }
+
+    /// The system's routine `name`.
+    ///
+    /// # Safety
+    /// `F` must be its type, as a function pointer.
+    pub unsafe fn typed_routine<F: Copy>(&self, name: &str) -> Result<F, Error> {
+        let address = std::ptr::with_exposed_provenance::<()>(self.routine(name)?);
+        // SAFETY: the caller vouches for the type.
+        Ok(unsafe { std::mem::transmute_copy(&address) })
     }
 
     /// The address of a routine that the compiler itself has chosen to call.

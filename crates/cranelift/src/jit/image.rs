@@ -1,16 +1,18 @@
 //! Functions that were linked together into one piece of executable memory.
 //!
-//! An image may be mapped anywhere. It reaches what lies outside it through jumps and addresses at its end, and
-//! holds the images that it calls. Those are always older, so nothing holds itself. The system's unwinder knows its
-//! frames for as long as it lives.
+//! An image may be mapped anywhere, and reaches what lies outside it through jumps and addresses at its end. The system's unwinder,
+//! a debugger and a collector know its functions for as long as it lives.
 
 use std::sync::Arc;
 
-use memmap2::{Mmap, MmapMut};
+use memmap2::Mmap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Code;
+use super::debugger::{self, Symbols};
 use super::host::FrameRegistry;
+use super::member::Member;
+use super::memory::{append, executable};
+use super::roots::{self, Roots};
 use super::statics::Keeper;
 use crate::chunk::{Chunk, Constants, Reference, Relocation, Routine, Symbol};
 use crate::error::Error;
@@ -18,11 +20,23 @@ use crate::target::Target;
 use crate::unwind::{Referent, frame_table};
 
 pub(super) struct Image {
-    /// This comes first, so that it is dropped before the memory.
+    /// These come first, so that they are dropped before the memory.
     _frames: RegisteredFrames,
+    _symbols: debugger::Registration,
+    _roots: roots::Registration,
     _memory: Mmap,
-    callees: Vec<Arc<Image>>,
     _statics: Keeper,
+}
+
+/// What an image becomes part of.
+pub(super) struct Surroundings<'a> {
+    pub target: &'a dyn Target,
+    pub statics: Keeper,
+    pub frames: FrameRegistry,
+    pub roots: &'a Roots,
+    pub resolve: &'a dyn Fn(&Symbol, Reference) -> Result<Definition, Error>,
+    /// The address of a variable, for a debugger.
+    pub variable: &'a dyn Fn(midge_ir::Global) -> Option<usize>,
 }
 
 /// A table of frames that the unwinder knows until this is dropped.
@@ -42,21 +56,16 @@ impl Drop for RegisteredFrames {
 pub(super) enum Definition {
     /// The function at this position in the image itself.
     Member(usize),
-    /// A function in another image.
-    Code(Code),
-    /// An address that stays valid.
+    /// An address that stays valid for as long as the image's code can run.
     Fixed(usize),
 }
 
 impl Image {
-    /// An image of `functions`, and the address of each.
-    pub fn link(
-        target: &dyn Target,
-        functions: &[&Routine],
-        statics: Keeper,
-        [register, deregister]: FrameRegistry,
-        resolve: &dyn Fn(&Symbol, Reference) -> Result<Definition, Error>,
-    ) -> Result<(Arc<Self>, Vec<usize>), Error> {
+    /// An image of `members`, and the address of each.
+    pub fn link(members: &[Arc<Member>], surroundings: Surroundings) -> Result<(Self, Vec<usize>), Error> {
+        let Surroundings { target, statics, frames: [register, deregister], roots, resolve, variable } =
+            surroundings;
+        let functions: Vec<&Routine> = members.iter().map(|member| &member.routine).collect();
         let mut seen = FxHashSet::default();
         let stubs = functions.iter().flat_map(|routine| routine.references()).filter_map(|key| match key.0 {
             Symbol::Stub(stub) if seen.insert(stub) => Some((key.0, stub.routine())),
@@ -68,9 +77,9 @@ impl Image {
         let mut bytes = Vec::new();
         let starts: Vec<_> =
             routines.iter().map(|it| append(&mut bytes, &it.code.bytes, it.code.align)).collect();
+        let code_size = bytes.len();
         let places = stubs.iter().zip(&starts[functions.len()..]).map(|((stub, _), &at)| ((*stub, true), at));
-        let mut linker =
-            Linker { target, bytes, starts: &starts, places: places.collect(), callees: Vec::new(), resolve };
+        let mut linker = Linker { target, bytes, starts: &starts, places: places.collect(), resolve };
         routines.iter().zip(&starts).try_for_each(|(routine, &start)| linker.fill(&routine.code, start))?;
         routines
             .iter()
@@ -80,11 +89,23 @@ impl Image {
 
         let (memory, base) =
             executable(&linker.bytes, routines.iter().map(|it| it.code.align).fold(16, u64::max))?;
+        let addresses: Vec<_> = starts[..members.len()].iter().map(|start| base + start).collect();
+        let symbols = Symbols {
+            code: base..base + code_size,
+            frames: (base + frames.start, &linker.bytes[frames.clone()]),
+            functions: members.iter().map(|member| &**member).zip(addresses.iter().copied()).collect(),
+            variable,
+        };
         // SAFETY: the table is complete, and is deregistered before it is unmapped.
-        unsafe { register(std::ptr::with_exposed_provenance(base + frames)) };
-        let frames = RegisteredFrames { table: base + frames, deregister };
-        let image = Self { _frames: frames, _memory: memory, callees: linker.callees, _statics: statics };
-        Ok((Arc::new(image), starts[..functions.len()].iter().map(|start| base + start).collect()))
+        unsafe { register(std::ptr::with_exposed_provenance(base + frames.start)) };
+        let image = Self {
+            _frames: RegisteredFrames { table: base + frames.start, deregister },
+            _symbols: debugger::Registration::new(symbols.file(target)),
+            _roots: roots.register(addresses.iter().copied().zip(members)),
+            _memory: memory,
+            _statics: statics,
+        };
+        Ok((image, addresses))
     }
 }
 
@@ -95,7 +116,6 @@ struct Linker<'a> {
     starts: &'a [usize],
     /// For a symbol and whether it is called, the code to call or else the word that holds its address.
     places: FxHashMap<(&'a Symbol, bool), usize>,
-    callees: Vec<Arc<Image>>,
     resolve: &'a dyn Fn(&Symbol, Reference) -> Result<Definition, Error>,
 }
 
@@ -131,10 +151,6 @@ impl<'a> Linker<'a> {
         }
         let place = match (self.resolve)(symbol, reference)? {
             Definition::Member(position) => self.starts[position],
-            Definition::Code(Code { address, image }) => {
-                self.callees.push(image);
-                append(&mut self.bytes, &self.target.far_jump(address), 16)
-            }
             Definition::Fixed(address) if reference.is_call() => {
                 append(&mut self.bytes, &self.target.far_jump(address), 16)
             }
@@ -143,8 +159,8 @@ impl<'a> Linker<'a> {
         Ok(*self.places.entry(key).or_insert(place))
     }
 
-    /// Adds the unwind tables of `routines`, and says where that of their frames starts.
-    fn add_frames(&mut self, routines: &[&'a Routine]) -> Result<usize, Error> {
+    /// Adds the unwind tables of `routines`, and says where that of their frames is.
+    fn add_frames(&mut self, routines: &[&'a Routine]) -> Result<std::ops::Range<usize>, Error> {
         let (mut table, holes) = frame_table(self.target, routines.iter().copied());
         // An entry of no length ends the table.
         table.extend([0; 4]);
@@ -161,41 +177,6 @@ impl<'a> Linker<'a> {
             };
             self.target.point_at(&mut self.bytes, start + offset, Reference::Distance, place);
         }
-        Ok(start)
+        Ok(start..start + table.len())
     }
-}
-
-/// Releases a long chain of images in a loop, where dropping each in turn would recurse.
-impl Drop for Image {
-    fn drop(&mut self) {
-        while let Some(callee) = self.callees.pop() {
-            if let Some(mut released) = Arc::into_inner(callee) {
-                self.callees.append(&mut released.callees);
-            }
-        }
-    }
-}
-
-/// Adds `more` to `bytes`, and says where it starts.
-pub(super) fn append(bytes: &mut Vec<u8>, more: &[u8], align: u64) -> usize {
-    let start = bytes.len().next_multiple_of(align.max(1) as usize);
-    bytes.resize(start, 0);
-    bytes.extend_from_slice(more);
-    start
-}
-
-/// Zeroed memory with room for `size` bytes at some multiple of `align`, and the offset of that room.
-pub(super) fn writable(size: usize, align: u64) -> Result<(MmapMut, usize), Error> {
-    let memory = MmapMut::map_anon(size + align as usize)?;
-    let start = memory.as_ptr().align_offset(align as usize);
-    Ok((memory, start))
-}
-
-/// A copy of `bytes` that can be run and not written, and its address.
-pub(super) fn executable(bytes: &[u8], align: u64) -> Result<(Mmap, usize), Error> {
-    let (mut memory, start) = writable(bytes.len(), align)?;
-    memory[start..][..bytes.len()].copy_from_slice(bytes);
-    let memory = memory.make_exec()?;
-    let address = memory.as_ptr().expose_provenance() + start;
-    Ok((memory, address))
 }

@@ -1,39 +1,39 @@
-//! What keeps its address for the life of a program: its variables, their sections, and the gates of its functions.
+//! What keeps its address for the life of a program: its variables, their sections, and the [gates](super::gates) of its functions.
 //!
-//! A *gate* is what stands for a function when its address is taken: a jump to its newest version. Both are made
-//! when something first mentions them. That happens in two steps, so that a failure between them changes nothing.
+//! Each is made when something first mentions it. That happens in two steps, so that a failure between them changes nothing.
 
-use std::any::Any;
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use midge_ir::{Global, GlobalKind, Linkage, Module, Text};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::gates::{Gate, Gates};
 use super::host::Host;
-use super::image::{append, executable, writable};
+use super::memory::Arena;
 use super::sections::{self, Bound, Members};
 use super::thread_locals::Template;
 use crate::chunk::{Reference, Routine, Symbol, is_emitted, linker_name, stated_align};
 use crate::data::{Contents, Encoder};
 use crate::error::{Error, Refusal};
-use crate::target::{RESOLVER_ROOM, Target};
 
-type Owned = Vec<Box<dyn Any + Send>>;
+/// The memory of the statics.
+#[derive(Default)]
+pub(super) struct Owned {
+    variables: Arena,
+    constants: Arena,
+    gates: Gates,
+    templates: Vec<Arc<Template>>,
+}
 
-/// Holds the memory of the statics, which code may use after the JIT has gone.
+/// Holds that memory, which code may use after the JIT has gone.
 pub(super) type Keeper = Arc<Mutex<Owned>>;
 
-#[derive(Clone)]
 enum Static {
     Variable(usize),
     /// The address of its [`Template`].
     ThreadLocal(usize),
-    Gate {
-        address: usize,
-        target: Arc<AtomicUsize>,
-    },
+    Gate(Gate),
     /// The gate of an `ifunc`, which asks its resolver on the first call.
     Resolving(usize),
 }
@@ -51,7 +51,17 @@ pub(super) struct Statics {
 pub(super) struct Additions {
     new: FxHashMap<Global, Static>,
     sections: FxHashMap<Text, Range<usize>>,
-    owned: Owned,
+    /// The address of each managed pointer in the new variables.
+    pub roots: Vec<usize>,
+}
+
+/// A variable with its first contents.
+type Variable = (Global, Contents);
+
+/// Whether `variable` is a constant that need not stay next to variables.
+fn is_read_only(module: &Module, variable: Global) -> bool {
+    matches!(module.globals[variable].kind, GlobalKind::Variable { constant: true, .. })
+        && sections::with_bounds(module, variable).is_none()
 }
 
 impl Statics {
@@ -59,11 +69,12 @@ impl Statics {
         Arc::clone(&self.keeper)
     }
 
+    fn owned(&self) -> MutexGuard<'_, Owned> {
+        self.keeper.lock().expect("nothing panics with the lock held")
+    }
+
     pub fn variable(&self, global: Global) -> Option<usize> {
-        match self.known.get(&global)? {
-            &Static::Variable(address) => Some(address),
-            _ => None,
-        }
+        self.known.get(&global)?.as_variable()
     }
 
     /// Makes the statics that `code` needs and that do not exist yet.
@@ -113,78 +124,67 @@ impl Statics {
                 _ => {}
             }
         }
-        // A section is in one piece, and in the module's order.
-        variables.sort_by_key(|&(global, _)| (sections::with_bounds(module, global), global));
-        let mut additions = Additions::default();
-        additions.add_gates(host.target, module, &functions)?;
+        let (mut additions, owned) = (Additions::default(), &mut *self.owned());
+        for function in functions {
+            let gate = owned.gates.take(host.target, stated_align(module, function)?.unwrap_or(1))?;
+            additions.new.insert(function, Static::Gate(gate));
+        }
         for (function, resolver) in indirect {
             let resolver = self.address(&additions, encoder, host, resolver)?;
-            additions.add_resolving_gate(host.target, function, resolver)?;
+            additions.new.insert(function, Static::Resolving(owned.gates.resolving(host.target, resolver)?));
         }
-        self.add_variables(&mut additions, encoder, host, &variables)?;
+        // A section is in one piece, and in the module's order.
+        variables.sort_by_key(|&(global, _)| (sections::with_bounds(module, global), global));
+        let (constants, variables): (Vec<_>, Vec<_>) =
+            variables.into_iter().partition(|it| is_read_only(module, it.0));
+        let constants_at = additions.place(module, &constants, &mut owned.constants, &mut owned.templates)?;
+        let variables_at = additions.place(module, &variables, &mut owned.variables, &mut owned.templates)?;
+        let fill = |group: &[Variable], addresses: &[usize]| {
+            group
+                .iter()
+                .zip(addresses)
+                .try_for_each(|(variable, &at)| self.fill(&additions, encoder, host, variable, at))
+        };
+        fill(&variables, &variables_at)?;
+        if !constants.is_empty() {
+            owned.constants.initialise(|| fill(&constants, &constants_at))??;
+        }
         Ok(additions)
     }
 
-    fn add_variables(
+    /// Writes the first contents of `variable` at `start`.
+    fn fill(
         &self,
-        additions: &mut Additions,
+        additions: &Additions,
         encoder: &Encoder,
         host: &Host,
-        variables: &[(Global, Contents)],
+        variable: &Variable,
+        start: usize,
     ) -> Result<(), Error> {
-        if variables.is_empty() {
-            return Ok(());
-        }
-        let (module, mut end) = (encoder.module, 0);
-        let mut reserve = |(global, Contents { chunk, size }): &(Global, Contents)| {
-            let start = u64::next_multiple_of(end, chunk.align);
-            // Even an empty variable has an address of its own, unless it is part of a table in a section.
-            end = start + u64::max(*size, module.globals[*global].section.is_none().into());
-            start as usize
+        let (variable, Contents { chunk, .. }) = variable;
+        // SAFETY: the room has just been allocated for these contents, and no code knows of it yet.
+        let bytes = unsafe {
+            std::slice::from_raw_parts_mut(std::ptr::with_exposed_provenance_mut(start), chunk.bytes.len())
         };
-        let starts: Vec<_> = variables.iter().map(&mut reserve).collect();
-        let align = variables.iter().map(|(_, contents)| contents.chunk.align).fold(1, u64::max);
-        let (mut memory, first) = writable(end as usize, align)?;
-        let base = memory.as_mut_ptr().expose_provenance() + first;
-
-        for ((global, contents), start) in variables.iter().zip(&starts) {
-            let made = if module.globals[*global].thread_local.is_some() {
-                let template = Arc::new(Template::new(base + start, contents));
-                let address = Arc::as_ptr(&template).expose_provenance();
-                additions.owned.push(Box::new(template));
-                Static::ThreadLocal(address)
-            } else {
-                Static::Variable(base + start)
+        bytes.copy_from_slice(&chunk.bytes);
+        for relocation in &chunk.relocations {
+            let Symbol::Global(global) = relocation.symbol else {
+                unreachable!("data mentions only globals")
             };
-            additions.new.insert(*global, made);
-            if let Some(section) = sections::with_bounds(module, *global) {
-                let extent = additions.sections.entry(section.into()).or_insert(base + start..0);
-                extent.end = base + start + contents.size as usize;
-            }
-        }
-        for ((variable, Contents { chunk, .. }), start) in variables.iter().zip(starts) {
-            let bytes = &mut memory[first + start..][..chunk.bytes.len()];
-            bytes.copy_from_slice(&chunk.bytes);
-            for relocation in &chunk.relocations {
-                let Symbol::Global(global) = relocation.symbol else {
-                    unreachable!("data mentions only globals")
-                };
-                let address = self.address(additions, encoder, host, global)?;
-                let address = address.wrapping_add_signed(relocation.addend as isize);
-                let distance = address.wrapping_sub(base + start + relocation.offset) as isize;
-                let hole = &mut bytes[relocation.offset..];
-                match (relocation.reference, i32::try_from(distance)) {
-                    (Reference::Pointer, _) => hole[..8].copy_from_slice(&address.to_le_bytes()),
-                    (Reference::LongDistance, _) => hole[..8].copy_from_slice(&distance.to_le_bytes()),
-                    (_, Ok(distance)) => hole[..4].copy_from_slice(&distance.to_le_bytes()),
-                    (_, Err(_)) => {
-                        let feature = "in the JIT, a 32-bit distance to something that is further away";
-                        return Err(Refusal(feature.into()).of(module, *variable));
-                    }
+            let address = self.address(additions, encoder, host, global)?;
+            let address = address.wrapping_add_signed(relocation.addend as isize);
+            let distance = address.wrapping_sub(start + relocation.offset) as isize;
+            let hole = &mut bytes[relocation.offset..];
+            match (relocation.reference, i32::try_from(distance)) {
+                (Reference::Pointer, _) => hole[..8].copy_from_slice(&address.to_le_bytes()),
+                (Reference::LongDistance, _) => hole[..8].copy_from_slice(&distance.to_le_bytes()),
+                (_, Ok(distance)) => hole[..4].copy_from_slice(&distance.to_le_bytes()),
+                (_, Err(_)) => {
+                    let feature = "in the JIT, a 32-bit distance to something that is further away";
+                    return Err(Refusal(feature.into()).of(encoder.module, *variable));
                 }
             }
         }
-        additions.owned.push(Box::new(memory));
         Ok(())
     }
 
@@ -200,7 +200,9 @@ impl Statics {
         let (module, data) = (encoder.module, &encoder.module.globals[global]);
         let address = match self.known.get(&global).or(additions.new.get(&global)) {
             Some(
-                &(Static::Variable(address) | Static::Gate { address, .. } | Static::Resolving(address)),
+                &(Static::Variable(address)
+                | Static::Gate(Gate { address, .. })
+                | Static::Resolving(address)),
             ) => address,
             Some(&Static::ThreadLocal(address)) if offset == 0 => address,
             _ if data.thread_local.is_some() => {
@@ -227,64 +229,78 @@ impl Statics {
         Ok(address.wrapping_add_signed(offset as isize))
     }
 
-    /// Sends the calls through the gate of `function`, if it has one, to `address`.
-    pub fn redirect(&self, function: Global, address: usize) {
-        if let Some(Static::Gate { target, .. }) = self.known.get(&function) {
-            target.store(address, Ordering::Release);
+    /// The gate of `function`, if it has one.
+    pub fn gate(&self, function: Global) -> Option<&Gate> {
+        match self.known.get(&function)? {
+            Static::Gate(gate) => Some(gate),
+            _ => None,
         }
     }
 
     /// Makes `additions` part of the program. `code_of` says where their gates lead.
-    pub fn commit(&mut self, mut additions: Additions, code_of: impl Fn(Global) -> usize) {
+    pub fn commit(&mut self, additions: Additions, code_of: impl Fn(Global) -> usize) {
         for (global, made) in additions.new {
+            if let Static::Gate(gate) = &made {
+                gate.lead_to(code_of(global));
+            }
             self.known.insert(global, made);
-            self.redirect(global, code_of(global));
         }
         self.sections.extend(additions.sections);
-        self.keeper.lock().expect("nothing panics with the lock held").append(&mut additions.owned);
     }
 }
 
 impl Additions {
-    fn add_gates(
+    /// Finds room for `variables` in one piece of `arena`, and gives the address of each.
+    fn place(
         &mut self,
-        machine: &dyn Target,
         module: &Module,
-        functions: &[Global],
-    ) -> Result<(), Error> {
-        if functions.is_empty() {
-            return Ok(());
+        variables: &[Variable],
+        arena: &mut Arena,
+        templates: &mut Vec<Arc<Template>>,
+    ) -> Result<Vec<usize>, Error> {
+        let Some(align) = variables.iter().map(|(_, contents)| contents.chunk.align).max() else {
+            return Ok(Vec::new());
+        };
+        let mut end = 0;
+        let reserve = |(global, Contents { chunk, size }): &Variable| {
+            let start = u64::next_multiple_of(end, chunk.align);
+            // Even an empty variable has an address of its own, unless it is part of a table in a section.
+            end = start + u64::max(*size, module.globals[*global].section.is_none().into());
+            start as usize
+        };
+        let mut addresses: Vec<_> = variables.iter().map(reserve).collect();
+        let base = arena.allocate(end as usize, align)?;
+        for ((global, contents), address) in variables.iter().zip(&mut addresses) {
+            *address += base;
+            let made = match module.globals[*global].thread_local {
+                Some(_) => Static::ThreadLocal(
+                    Arc::as_ptr(templates.push_mut(Arc::new(Template::new(*address, contents))))
+                        .expose_provenance(),
+                ),
+                None => Static::Variable(*address),
+            };
+            self.new.insert(*global, made);
+            if let Some(section) = sections::with_bounds(module, *global) {
+                self.sections.entry(section.into()).or_insert(*address..0).end =
+                    *address + contents.size as usize;
+            }
+            if let GlobalKind::Variable { ty, constant: false, .. } = module.globals[*global].kind {
+                self.roots.extend(
+                    module.types.managed_offsets(ty).into_iter().map(|offset| *address + offset as usize),
+                );
+            }
         }
-        let targets: Vec<Arc<AtomicUsize>> = functions.iter().map(|_| Arc::default()).collect();
-        let (mut bytes, mut starts, mut greatest_align) = (Vec::new(), Vec::new(), 1);
-        for (&function, target) in functions.iter().zip(&targets) {
-            // A gate's address is the function's, so it has the function's alignment.
-            let align = stated_align(module, function)?.unwrap_or(1).max(16);
-            starts.push(append(&mut bytes, &machine.gate(target.as_ptr().expose_provenance()), align));
-            greatest_align = greatest_align.max(align);
-        }
-        let (memory, base) = executable(&bytes, greatest_align)?;
-        for ((&function, target), start) in functions.iter().zip(&targets).zip(starts) {
-            self.new.insert(function, Static::Gate { address: base + start, target: Arc::clone(target) });
-        }
-        self.owned.push(Box::new((memory, targets)));
-        Ok(())
+        Ok(addresses)
     }
 
-    fn add_resolving_gate(
-        &mut self,
-        machine: &dyn Target,
-        function: Global,
-        resolver: usize,
-    ) -> Result<(), Error> {
-        let room: Arc<[AtomicUsize; RESOLVER_ROOM]> = Arc::default();
-        let slot = Arc::as_ptr(&room).expose_provenance();
-        let mut bytes = machine.gate(slot);
-        let first_call = append(&mut bytes, &machine.resolving_gate(slot, resolver), 16);
-        let (memory, address) = executable(&bytes, 16)?;
-        room[0].store(address + first_call, Ordering::Release);
-        self.new.insert(function, Static::Resolving(address));
-        self.owned.push(Box::new((memory, room)));
-        Ok(())
+    /// The address of `variable`, if it is new and shared among threads.
+    pub fn variable(&self, variable: Global) -> Option<usize> {
+        self.new.get(&variable)?.as_variable()
+    }
+}
+
+impl Static {
+    fn as_variable(&self) -> Option<usize> {
+        if let &Self::Variable(address) = self { Some(address) } else { None }
     }
 }

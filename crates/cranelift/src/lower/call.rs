@@ -167,7 +167,9 @@ impl Lowering<'_> {
             parts
         } else {
             let saved = self.save_homes(inst);
-            let parts = self.call_function(callee, operands, signature, promises, exit)?;
+            let parts = self.with_roots_of(inst, |this| {
+                this.call_function(callee, operands, signature, promises, exit)
+            })?;
             if exit == Exit::Tail {
                 return Ok(());
             }
@@ -222,9 +224,8 @@ impl Lowering<'_> {
         let global =
             function.as_global(callee).filter(|&global| module.globals[global].signature().is_some());
         self.check_passing(global, signature, operands.iter().map(|&operand| function.ty(operand)));
-        if exit == Exit::Tail && (prototype.variadic || prototype != module.function_type(function.signature))
-        {
-            return refuse("`musttail` with variable arguments or with another prototype");
+        if exit == Exit::Tail && prototype.variadic {
+            return refuse("`musttail` with variable arguments");
         }
         // A call of a function of the same type also has the attributes that the function is declared with.
         let declared = global.and_then(|global| module.globals[global].signature());
@@ -249,6 +250,13 @@ impl Lowering<'_> {
             exit,
         };
         self.check_branch_targets(&call, promises)?;
+        // Only a call of the function's own type is sure to find room for its arguments where the function's are.
+        if exit == Exit::Tail
+            && prototype != module.function_type(function.signature)
+            && self.unit.target.needs_stack(self, &call)
+        {
+            return refuse("`musttail` with another prototype and with arguments on the stack");
+        }
         Ok(match global {
             Some(global) if !promises.has(Attribute::NoBuiltin) && self.is_square_root(global, &call) => {
                 smallvec![self.square_root(call)]
@@ -293,9 +301,15 @@ impl Lowering<'_> {
         signature: SignatureId,
         arguments: impl Iterator<Item = Type>,
     ) {
-        let mut types = arguments.chain([self.module.function_type(signature).result]);
-        if let Some(refusal) = types.find_map(|ty| self.unit.target.check_passing(self, ty).err())
-            && !(self.module.signatures[signature].convention == Convention::Fast
+        let (mut types, convention) = (
+            arguments.chain([self.module.function_type(signature).result]),
+            self.module.signatures[signature].convention,
+        );
+        // LLVM's `tailcc` has the callee pop the stack, where this back end's follows C.
+        let popping = (convention == Convention::Tail).then(|| crate::requests::of_convention(convention));
+        if let Some(refusal) =
+            popping.or_else(|| types.find_map(|ty| self.unit.target.check_passing(self, ty).err()))
+            && !(matches!(convention, Convention::Fast | Convention::Tail)
                 && self.unit.destination == Destination::Memory)
             && !callee.is_some_and(|callee| self.unit.has_only_own_callers(callee))
         {
@@ -430,10 +444,11 @@ impl Lowering<'_> {
                 let handler = ir::ExceptionTableItem::Tag(ir::ExceptionTag::from_u32(action), thrown);
                 let table =
                     clif.dfg.exception_tables.push(ir::ExceptionTableData::new(signature, normal, [handler]));
-                match callee {
+                let call = match callee {
                     Imported::Function(callee) => self.ins().try_call(callee, &values, table),
                     Imported::Address(callee) => self.ins().try_call_indirect(callee, &values, table),
                 };
+                self.note_roots(call);
                 self.cursor.goto_bottom(returned);
                 return results
                     .iter()
@@ -441,6 +456,7 @@ impl Lowering<'_> {
                     .collect();
             }
         };
+        self.note_roots(call);
         self.cursor.func.dfg.inst_results(call).into()
     }
 

@@ -74,6 +74,14 @@ impl Lowering<'_> {
             allocas.sort_by_cached_key(|&(inst, _, size)| self.risk(inst, size));
         }
         for &(inst, align, size) in &allocas {
+            let Op::Alloca { element, count, .. } = *function.op(inst) else {
+                unreachable!("it is an alloca")
+            };
+            if self.module.types.holds_managed(element) && (size.is_none() || align.bytes() > FRAME_ALIGN) {
+                return refuse(
+                    "a managed pointer in a slot of no fixed size, or aligned to more than 16 bytes",
+                );
+            }
             let Some(size) = size else {
                 self.start_chain();
                 continue;
@@ -85,6 +93,7 @@ impl Lowering<'_> {
             if align.bytes() <= FRAME_ALIGN {
                 let slot = self.slot(size as u32, align.bytes() as u32);
                 self.define_in_frame(inst, slot);
+                self.add_roots_in(slot, element, function.as_u64(count).unwrap_or(0));
             } else {
                 let slot = self.slot((size + align.bytes()) as u32, FRAME_ALIGN as u32);
                 self.frame.padded.insert(inst, slot);

@@ -1,5 +1,5 @@
 //! Values that have a *home* in the frame, from which each use loads them, and so are hidden from the register
-//! allocator. There are two reasons for one.
+//! allocator. There are three reasons for one. A collector must be able to change a [root](super::roots).
 //!
 //! When `setjmp` returns again, the registers and spill slots hold whatever later code left there, so a value that is
 //! live across such a call needs a home. It may be computed again before the second return, as in a loop, so each call
@@ -13,7 +13,7 @@
 use cranelift_codegen::ir::{self, types};
 use midge_analysis::{BlockOrder, Liveness, returns_twice};
 use midge_ir::{Block, Function, Module, Op, SecondaryMap, Value};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::order::Order;
 use super::{Lowering, Place, TRUSTED, shape};
@@ -46,26 +46,14 @@ pub(super) struct Saved {
 impl Homes {
     /// Gives a home to each value that is live across a call that returns twice.
     pub fn add_across_second_returns(&mut self, module: &Module, function: &Function, order: &BlockOrder) {
-        let liveness = Liveness::new(function, order);
-        for &block in order.reverse_postorder() {
-            if !function.insts(block).any(|inst| returns_twice(module, function, inst)) {
-                continue;
-            }
-            let mut live: FxHashSet<Value> = liveness.live_out(block).iter().copied().collect();
-            for inst in std::iter::successors(function.last_inst(block), |&inst| function.previous_inst(inst))
-            {
-                live.remove(&inst);
-                if returns_twice(module, function, inst) {
-                    let mut across: Vec<_> = live.iter().copied().collect();
-                    across.sort_unstable();
-                    self.places.extend(across.iter().map(|&value| (value, None)));
-                    self.live_across.insert(inst, across);
-                }
-                function.for_each_operand(inst, |operand| {
-                    live.extend(Some(operand).filter(|&it| !function.op(it).is_constant()));
-                });
-            }
-        }
+        let returns_twice = |inst| returns_twice(module, function, inst);
+        self.live_across = Liveness::new(function, order).across(function, order, returns_twice, |_| true);
+        self.places.extend(self.live_across.values().flatten().map(|&value| (value, None)));
+    }
+
+    /// Gives `value` a home.
+    pub fn add(&mut self, value: Value) {
+        self.places.insert(value, None);
     }
 
     /// Gives homes to the long-lived values, if there is a crowd of them. A life is measured from the definition to
@@ -167,6 +155,6 @@ impl Lowering<'_> {
     }
 }
 
-fn parts_of(home: Place) -> impl Iterator<Item = Place> {
+pub(super) fn parts_of(home: Place) -> impl Iterator<Item = Place> {
     (0..).map(move |index| home.plus(i64::from(PART_SIZE) * index))
 }

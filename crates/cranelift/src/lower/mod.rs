@@ -27,6 +27,7 @@ mod memory;
 mod order;
 mod protector;
 mod reduce;
+mod roots;
 pub(crate) mod shape;
 mod shuffle;
 mod support;
@@ -50,7 +51,7 @@ pub(crate) use self::memory::{Place, TRUSTED};
 use self::shape::Shape;
 use crate::chunk::Symbol;
 use crate::error::{Refusal, refuse};
-use crate::unit::{Destination, Unit};
+use crate::unit::Unit;
 use crate::unwind::Handlers;
 
 /// The values of Cranelift's that stand for one of midge's.
@@ -70,6 +71,7 @@ pub(crate) struct Lowering<'a> {
     blocks: SecondaryMap<Block, PackedOption<ir::Block>>,
     values: values::Values,
     homes: homes::Homes,
+    roots: roots::Roots,
     /// It is made when a query first needs it.
     aliases: Option<Box<Aliases<'a>>>,
     imports: call::Imports,
@@ -85,15 +87,26 @@ pub(crate) struct Lowered {
     pub mentions: Vec<call::Mention>,
     /// An empty slot that comes after all the others.
     pub last_slot: ir::StackSlot,
+    /// The managed pointers in its variables, each by a slot and an offset.
+    pub roots: Vec<(ir::StackSlot, u32)>,
     pub trace: Option<trace::Trace>,
     /// Its personality function and what that must know, if exceptions stop here.
     pub handlers: Option<(Symbol, Handlers)>,
+}
+
+/// Whether a function has managed pointers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Managed {
+    None,
+    /// It has, and only [bases](crate::roots::with_bases_only) are live across its calls.
+    Bases,
 }
 
 /// Translates `function` into the empty `clif`, or lists what stands in the way.
 pub(crate) fn function(
     unit: &Unit,
     function: &Function,
+    managed: Managed,
     clif: &mut ir::Function,
 ) -> Result<Lowered, Vec<Refusal>> {
     let (module, mut analyses) = (unit.module, Analyses::default());
@@ -112,6 +125,12 @@ pub(crate) fn function(
         homes.add_across_second_returns(module, function, search);
     }
     homes.add_long_lived(function, &order);
+    let mut roots = roots::Roots::default();
+    if managed == Managed::Bases {
+        roots = roots::Roots::new(module, function, search, &mut homes);
+        refusals
+            .extend(values.has_second_returns.then(|| Refusal("a managed pointer beside `setjmp`".into())));
+    }
     let mut lowering = Lowering {
         module,
         function,
@@ -123,12 +142,12 @@ pub(crate) fn function(
         block: function.entry(),
         blocks: function.block_table(),
         homes,
+        roots,
         values,
         aliases: None,
         imports: call::Imports::default(),
         exceptions: exceptions::Exceptions::default(),
-        trace: (function.subprogram.is_some() && unit.destination == Destination::ObjectFile)
-            .then(Default::default),
+        trace: function.subprogram.map(|_| Default::default()),
         refusals,
     };
     match lowering.body() {
@@ -181,7 +200,13 @@ impl<'a> Lowering<'a> {
         let (handlers, mentions) = (self.finish_handlers()?, self.finish_imports());
         let empty = ir::StackSlotData::new(ir::StackSlotKind::ExplicitSlot, 0, 0);
         let trace = self.finish_trace(blocks);
-        Ok(Lowered { handlers, mentions, trace, last_slot: self.cursor.func.create_sized_stack_slot(empty) })
+        Ok(Lowered {
+            handlers,
+            mentions,
+            trace,
+            roots: self.finish_roots(),
+            last_slot: self.cursor.func.create_sized_stack_slot(empty),
+        })
     }
 
     fn instruction(&mut self, inst: Value) -> Result<(), Refusal> {

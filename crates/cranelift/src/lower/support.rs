@@ -147,6 +147,9 @@ fn check_copies(module: &Module, signature: SignatureId) -> Result<(), Refusal> 
     let mut copied = 0u64;
     for attributes in module.signatures[signature].params.iter().map(|&id| &module.attributes[id]) {
         if let Some((PointeeRole::ByValue, ty)) = attributes.pointee {
+            if module.types.holds_managed(ty) {
+                return refuse("a managed pointer in a `byval` argument");
+            }
             copied = copied.saturating_add(module.types.size(ty).unwrap_or(u64::MAX));
             if copied > LARGEST_COPIES || attributes.align.unwrap_or(module.types.align(ty)).bytes() > 16 {
                 return refuse("a `byval` argument of over 64 MiB, or aligned to more than 16 bytes");
@@ -172,13 +175,16 @@ fn check_members(types: &Types, ty: Type, budget: &mut u64) -> Result<(), Refusa
     *budget = left;
     match types.compound(ty) {
         Some(Compound::Vector(vector)) if vector.scalable => refuse("a scalable vector"),
+        Some(Compound::Vector(vector)) if vector.element == Type::MANAGED => {
+            refuse("a vector of managed pointers")
+        }
         Some(Compound::Vector(vector)) if shape::is_wide(vector.element) => {
             refuse("a lane of more than 128 bits")
         }
         Some(Compound::Target(target)) => refuse(format_args!("the type {}", quoted(target.name()))),
         Some(_) => shape::members(types, ty).try_for_each(|(member, _)| check_members(types, member, budget)),
         None if ty == Type::TOKEN
-            || ty.address_space().is_some_and(|space| space != 0)
+            || ty.address_space().is_some_and(|space| space != 0 && ty != Type::MANAGED)
             || matches!(ty.float_kind(), Some(FloatKind::BFloat | FloatKind::DoubleDouble)) =>
         {
             refuse(format_args!("the type `{ty:?}`"))

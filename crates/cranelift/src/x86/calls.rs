@@ -24,7 +24,9 @@ const LARGEST_INLINE_COPY: u32 = 128;
 impl Abi for X86 {
     fn convention(&self, convention: Convention) -> Option<Preserved> {
         match convention {
-            Convention::C | Convention::SystemV | Convention::Fast => Some(Preserved::AsInC),
+            Convention::C | Convention::SystemV | Convention::Fast | Convention::Tail => {
+                Some(Preserved::AsInC)
+            }
             Convention::Cold | Convention::PreserveMost | Convention::PreserveAll => Some(Preserved::More),
             _ => None,
         }
@@ -75,6 +77,17 @@ impl Abi for X86 {
 
     fn return_value(&self, lower: &mut Lowering, result: Option<Value>) {
         results::give(lower, result);
+    }
+
+    fn needs_stack(&self, lower: &Lowering, call: &Call) -> bool {
+        let (types, mut placer) = (&lower.module.types, Placer::default());
+        if Results::of(types, call.result, call.convention).is_none() {
+            placer.place(Class::Integer(types::I64));
+        }
+        call.arguments.iter().any(|argument| {
+            matches!(argument.passing, Passing::Copy { .. })
+                || pieces::of(types, argument.ty).into_iter().any(|(class, _)| placer.place(class).is_some())
+        })
     }
 
     fn call(&self, lower: &mut Lowering, call: Call) -> Parts {

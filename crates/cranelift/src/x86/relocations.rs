@@ -36,6 +36,10 @@ impl Linking for X86 {
         object
     }
 
+    fn elf_machine(&self) -> u16 {
+        elf::EM_X86_64
+    }
+
     fn data_relocation(&self, reference: Reference) -> u32 {
         match reference {
             Reference::Pointer => elf::R_X86_64_64,

@@ -5,26 +5,26 @@ use midge_ir::Module;
 
 use crate::read;
 
-fn load(module: &Module) -> Jit {
+pub fn load(module: &Module) -> Jit {
     let mut jit = Jit::new().unwrap();
     jit.define_module(module).unwrap();
     jit
 }
 
-fn code(jit: &Jit, module: &Module, name: &str) -> Code {
+pub fn code(jit: &Jit, module: &Module, name: &str) -> Code {
     jit.code(module.find_global(name.as_bytes()).unwrap()).unwrap()
 }
 
-fn call(code: &Code) -> i64 {
+pub fn call(code: &Code) -> i64 {
     // SAFETY: every function that these tests call has this type.
     unsafe { code.as_fn::<extern "C" fn() -> i64>()() }
 }
 
-fn redefine(jit: &mut Jit, module: &Module, name: &str) -> Result<(), Error> {
+pub fn redefine(jit: &mut Jit, module: &Module, name: &str) -> Result<(), Error> {
     jit.define(module, module.body(module.find_global(name.as_bytes()).unwrap()))
 }
 
-fn counter(step: &str) -> Module {
+pub fn counter(step: &str) -> Module {
     read(&format!(
         "@count = global i64 100
         @table = global ptr @step

@@ -6,6 +6,7 @@
 mod agree;
 mod generated;
 mod jit;
+mod lifetimes;
 mod mixed;
 mod operations;
 mod refusals;

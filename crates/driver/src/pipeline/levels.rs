@@ -56,6 +56,7 @@ pub(super) const O2: Stages = &[
     (Late,        "inline",      &[INLINE, DEVIRTUALIZE, BOUNDS, SIZES]),
     (Late,        "memory",      &[STACK_COALESCING, SROA, LOAD_PRE, SIMPLIFY, PHI_GVN, DCE]),
     (Late,        "conditions",  &[SELECT_MIN_MAX, JUMP_THREADING, SPLIT_THREE_WAY, SIMPLIFYCFG, PROVE, LOWER_IS_CONSTANT]),
+    (Late,        "objects",     &[Repeat(4, &[SROA_HEAP, OnlyIf(ExposedConstants), SIMPLIFY, PHI_GVN, JUMP_THREADING, SIMPLIFYCFG, DCE, PROVE])]),
     (Late,        "again",       &[Repeat(3, &[JUMP_THREADING, SIMPLIFYCFG, OnlyIf(HasShrunk), SIMPLIFY, SROA, LOAD_PRE, SIMPLIFY, PHI_GVN, DCE, PROVE])]),
     (Late,        "branches",    &[DROP_ASSUMPTIONS, MERGE_BLOCKS, SWITCHES, MERGE_ARMS]),
     (Late,        "invariants",  &[OnlyIf(HasLoops), LOOP_ROTATE, once(&[LOOP_PEEL, OnlyIf(ExposedConstants), SIMPLIFY, SIMPLIFYCFG, LOOP_ROTATE]), LICM, HEADER_LOAD_PRE, Repeat(3, &[UNSWITCH, OnlyIf(ExposedInvariants), LICM])]),

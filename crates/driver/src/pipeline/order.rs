@@ -34,6 +34,8 @@ const ORDER: &[(Step, Rule, Step, &str)] = &[
     (LOAD_PRE,          Prepares,      PHI_GVN,           "removing loads leaves webs of equal phis"),
     (LOAD_PRE,          Prepares,      PROVE,             "two loads of one length are unrelated values to the prover"),
     (LOAD_PRE,          Precedes,      DSE,               "a store is dead only once its loads have gone"),
+    (PROVE,             Prepares,      SROA_HEAP,         "an object escapes on the path of a check that has not been removed"),
+    (SROA_HEAP,         Precedes,      MERGE_ARMS,        "merging would pass fields and objects through further phis"),
     (SPLIT_THREE_WAY,   Precedes,      PROVE,             "the prover learns from two-way comparisons"),
     (PROVE,             Precedes,      MERGE_BLOCKS,      "a block that two checks share has the facts of neither"),
     (PROVE,             Precedes,      DROP_ASSUMPTIONS,  "the prover learns from them"),

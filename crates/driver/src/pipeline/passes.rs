@@ -101,7 +101,8 @@ macro_rules! passes {
 
 passes! {
     MEM2REG = "mem2reg", Local(mem2reg::run), "turns scalar stack slots into SSA values";
-    SROA = "sroa", Local(sroa::run), "cuts stack slots into scalars, through copies and fills, and promotes them";
+    SROA = "sroa", Local(sroa::run), "cuts stack slots into scalars, through copies and fills, and promotes them"
+        | SROA_HEAP = "heap", Local(sroa::run_on_heap), "instead replaces small heap objects by their fields, for as long as they do not escape";
     LEAVE_SSA = "leave-ssa", Local(leave_ssa::run), "turns phis into copies between stack slots"
         | SPILL_ACROSS_SETJMP = "setjmp", Mandatory(leave_ssa::run_across_setjmp), "instead keeps in slots the values that are live across setjmp";
 

@@ -9,7 +9,7 @@
 //! Nothing depends on history: the functions of a cycle do not see each other in the early phase, so no order of
 //! definitions or demands has to be remembered to break it.
 //!
-//! Time: O(what leads to a redefined function) to find the work, and O(globals) when globals have been added.
+//! Time: O(what leads to a redefined function) to find the work.
 
 mod graph;
 mod record;
@@ -139,17 +139,30 @@ impl Worlds {
         module.define(body);
         self.call_hooks_in_new_bodies(module)?;
         self.adopt(module)?;
+        Ok(self.change(module, global, if is_declared_alike { State::Doubtful } else { State::Stale }))
+    }
+
+    /// Leaves only a declaration of `function` in `module`, and frees its results. It may be defined again.
+    pub fn remove(&mut self, module: &mut Module, function: Global) -> Result<World, VerifyError> {
+        self.adopt(module)?;
+        module.undefine(function);
+        let world = self.change(module, function, State::Stale);
+        let node = &mut self.graph.nodes[function];
+        (node.early, node.has_escaped) = (None, false);
+        if let Some(late) = node.late.take() {
+            self.retired.entry(function).or_default().push(late.result.version);
+        }
+        Ok(world)
+    }
+
+    /// Takes in the new definition of `global`, after which all that leads to it can be trusted as far as `state`.
+    fn change(&mut self, module: &Module, global: Global, state: State) -> World {
         if std::mem::take(&mut self.is_seen) {
             self.world.0 += 1;
         }
         self.take_source(module, global);
-        let previous = World(self.world.0.saturating_sub(1));
-        self.graph.cast_doubt(
-            global,
-            if is_declared_alike { State::Doubtful } else { State::Stale },
-            previous,
-        );
-        Ok(self.world)
+        self.graph.cast_doubt(global, state, World(self.world.0.saturating_sub(1)));
+        self.world
     }
 
     /// The code of `function` in `world`, if an update made it and it has not been released.

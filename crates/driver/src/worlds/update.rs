@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use midge_analysis::verify_globals;
+use midge_analysis::verify_globals_from;
 use midge_ir::{Attribute, Function, Global, Module, Op};
 use midge_transforms::inline::{Callees, Summary};
 use midge_transforms::{Changed, inferattrs};
@@ -62,7 +62,7 @@ impl Worlds {
     /// A function whose address an earlier update gave out is kept up to date too, since anything may call it.
     pub fn update(&mut self, module: &Module, roots: &[Global]) -> Result<Update<'_>, Error> {
         if self.verified != module.globals.len() {
-            verify_globals(module)?;
+            verify_globals_from(module, self.verified)?;
             self.adopt(module)?;
             self.verified = module.globals.len();
         }

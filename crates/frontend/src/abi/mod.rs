@@ -6,8 +6,8 @@
 mod system_v;
 
 use midge_ir::{
-    Align, Attribute, Attributes, AttributesId, Compound, FunctionType, Module, PointeeRole, Signature,
-    SignatureId, Signedness, Type, Types,
+    Align, Attribute, Attributes, AttributesId, Compound, FunctionType, MemoryEffects, Module, PointeeRole,
+    Region, Signature, SignatureId, Signedness, Touch, Type, Types,
 };
 
 use crate::{Prototype, Returns};
@@ -88,7 +88,7 @@ pub(crate) fn members(types: &Types, ty: Type) -> Vec<(u32, Type, u64)> {
 
 /// The type and offset of each scalar in `ty`, in order.
 fn scalars(types: &Types, ty: Type) -> Vec<(Type, u64)> {
-    if ty.is_scalar() {
+    if !ty.is_aggregate() {
         return vec![(ty, 0)];
     }
     let within =
@@ -118,8 +118,11 @@ impl<'a> Lowering<'a> {
     }
 
     fn pass(&mut self, ty: Type, signedness: Signedness) -> Passed {
-        let mode =
-            if ty.is_aggregate() { self.convention.argument(&self.module.types, ty) } else { Mode::Whole };
+        let mode = if is_for_convention(self.module, ty) {
+            self.convention.argument(&self.module.types, ty)
+        } else {
+            Mode::Whole
+        };
         match &mode {
             Mode::Whole => self.push(ty, extension(self.module, ty, signedness)),
             Mode::Pieces(pieces) => pieces.iter().for_each(|piece| self.push(piece.ty, AttributesId::NONE)),
@@ -127,6 +130,11 @@ impl<'a> Lowering<'a> {
         }
         Passed { ty, mode }
     }
+}
+
+/// Whether a [`Convention`] decides how to pass `ty`. A collector could not find a managed pointer in a copy on the stack.
+fn is_for_convention(module: &Module, ty: Type) -> bool {
+    ty.is_aggregate() && !module.types.holds_managed(ty)
 }
 
 /// The attribute by which an integer narrower than `int` fills its register.
@@ -166,7 +174,11 @@ pub(crate) fn returned_type(types: &Types, pieces: &[Piece]) -> Type {
 /// The signature that C gives a function of this `prototype`, and how its values map to the prototype's.
 pub(crate) fn lower(module: &Module, prototype: &Prototype) -> (SignatureId, Interface) {
     let (mut lowering, ty) = (Lowering::new(module), prototype.result);
-    let mode = if ty.is_aggregate() { lowering.convention.result(&module.types, ty) } else { Mode::Whole };
+    let mode = if is_for_convention(module, ty) {
+        lowering.convention.result(&module.types, ty)
+    } else {
+        Mode::Whole
+    };
     let result = match &mode {
         Mode::Whole => ty,
         Mode::Pieces(pieces) => returned_type(&module.types, pieces),
@@ -179,11 +191,23 @@ pub(crate) fn lower(module: &Module, prototype: &Prototype) -> (SignatureId, Int
     let params = params.map(|(&ty, index)| lowering.pass(ty, prototype.param_signedness(index))).collect();
     let lowered = FunctionType { result, params: lowering.types.into(), variadic: prototype.is_variadic };
     let signature = Signature {
-        function: module.edit_attributes(AttributesId::NONE, |attributes| match prototype.returns {
-            Returns::Once => {}
-            Returns::Never => attributes.flags.insert(Attribute::NoReturn),
-            Returns::Twice => attributes.flags.insert(Attribute::ReturnsTwice),
+        function: module.edit_attributes(AttributesId::NONE, |attributes| {
+            let is_pure = prototype.purity.is_some();
+            let flags = [
+                (prototype.returns == Returns::Never, Attribute::NoReturn),
+                (prototype.returns == Returns::Twice, Attribute::ReturnsTwice),
+                (prototype.is_cold, Attribute::Cold),
+                (is_pure, Attribute::NoUnwind),
+                (is_pure && prototype.returns == Returns::Once, Attribute::WillReturn),
+            ];
+            flags.into_iter().filter(|it| it.0).for_each(|(_, flag)| attributes.flags.insert(flag));
+            attributes.memory = prototype.purity.unwrap_or(MemoryEffects::ANY);
+            // A struct that is passed or returned in memory is accessed there.
+            if lowering.attributes.iter().any(|&id| module.attributes[id].pointee.is_some()) {
+                attributes.memory = attributes.memory.with(Region::Arguments, Touch::all());
+            }
         }),
+        convention: prototype.convention,
         result: extension(module, ty, prototype.result_signedness()),
         params: lowering.attributes.into(),
         ..Signature::plain(module.types.intern(Compound::Function(lowered)))

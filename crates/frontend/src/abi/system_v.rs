@@ -30,7 +30,7 @@ impl Registers {
 
     /// Those that are left after a `ty`, if it fits.
     fn after(self, types: &Types, ty: Type) -> Option<Self> {
-        Some(if types.lane(ty).is_float() {
+        Some(if ty.is_float() || ty.is_vector() {
             Self { vector: self.vector.checked_sub(1)?, ..self }
         } else {
             Self { integer: self.integer.checked_sub(types.scalar_bits(ty).div_ceil(64))?, ..self }

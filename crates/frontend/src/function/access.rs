@@ -1,12 +1,12 @@
 //! Reading and assigning places.
 
 use midge_ir::{
-    Access, AttachmentKind, AttachmentsId, Flags, Int, KnownAttachment, MetadataOperand, NodeData, Op,
-    Overlap, Signedness, Type, Value,
+    Access, Align, AtomicOrdering, AttachmentKind, AttachmentsId, Flags, Int, KnownAttachment,
+    MetadataOperand, NodeData, Op, Overlap, Signedness, Touch, Type, Value,
 };
 
 use super::{FunctionBuilder, Slot};
-use crate::layouts::Shape;
+use crate::layouts::{LARGEST_VALUE, Shape};
 use crate::statics::Mutability;
 use crate::{BoundsCheck, Error, Place, Result, Temporary};
 
@@ -22,9 +22,13 @@ enum Located {
 
 #[derive(Clone, Copy)]
 pub(super) struct Memory {
-    address: Value,
-    ty: Type,
-    mutability: Mutability,
+    pub address: Value,
+    pub ty: Type,
+    pub mutability: Mutability,
+    /// The most that its address is aligned to, if that may be less than its type is, as in a packed struct.
+    packing: Option<Align>,
+    is_volatile: bool,
+    pub ordering: Option<AtomicOrdering>,
     /// The part of a counted array that it lies in.
     part: Option<Part>,
 }
@@ -38,7 +42,15 @@ enum Part {
 
 impl Memory {
     fn new(address: Value, ty: Type) -> Self {
-        Self { address, ty, mutability: Mutability::Writable, part: None }
+        Self {
+            address,
+            ty,
+            mutability: Mutability::Writable,
+            packing: None,
+            is_volatile: false,
+            ordering: None,
+            part: None,
+        }
     }
 }
 
@@ -66,13 +78,29 @@ impl FunctionBuilder<'_> {
         self.unit.expect_type("the assigned value", self.located_type(source), target.ty)?;
         match source {
             _ if target.mutability == Mutability::ReadOnly => return Err(Error::ReadOnly),
-            Located::Memory(source) if source.ty.is_aggregate() => self.copy(target, source),
+            Located::Memory(source) if self.is_copied_as_bytes(target, source) => self.copy(target, source),
             _ => {
+                self.check_ordering(target, Touch::WRITE)?;
+                if target.is_volatile {
+                    self.unit.check_movable(target.ty)?;
+                }
                 let value = self.fetch(source)?;
                 self.store(target, value);
             }
         }
         Ok(())
+    }
+
+    /// Whether an assignment is best made by a copy. A short one could become integers, which would hide a managed pointer.
+    fn is_copied_as_bytes(&self, target: Memory, source: Memory) -> bool {
+        source.ty.is_aggregate()
+            && !target.is_volatile
+            && !source.is_volatile
+            && !self.is_small_and_managed(source.ty)
+    }
+
+    fn is_small_and_managed(&self, ty: Type) -> bool {
+        self.module().types.holds_managed(ty) && self.unit.size(ty) <= LARGEST_VALUE
     }
 
     pub(super) fn operand(&mut self, place: impl Into<Place>) -> Result<Value> {
@@ -99,16 +127,19 @@ impl FunctionBuilder<'_> {
         self.fetch(located)
     }
 
-    fn memory(&mut self, place: &Place, depth: u32) -> Result<Memory> {
+    pub(super) fn memory(&mut self, place: &Place, depth: u32) -> Result<Memory> {
         match self.locate(place, depth)? {
             Located::Memory(memory) => Ok(memory),
             Located::Value(_) => Err(Error::NotInMemory(place.description())),
         }
     }
 
-    fn pointer(&mut self, what: &str, place: &Place, depth: u32) -> Result<Value> {
+    pub(super) fn pointer(&mut self, what: &str, place: &Place, depth: u32) -> Result<Value> {
         let pointer = self.value(place, depth)?;
-        self.unit.expect_type(what, self.function.ty(pointer), Type::POINTER).map(|()| pointer)
+        match self.function.ty(pointer) {
+            Type::MANAGED => Ok(pointer),
+            ty => self.unit.expect_type(what, ty, Type::POINTER).map(|()| pointer),
+        }
     }
 
     fn locate(&mut self, place: &Place, depth: u32) -> Result<Located> {
@@ -144,7 +175,19 @@ impl FunctionBuilder<'_> {
                 let array = self.locate(array, depth)?;
                 self.length(array)?.1
             }
-            Place::Address(ref inner) => Located::Value(self.memory(inner, depth)?.address),
+            Place::Address(ref inner) => match self.memory(inner, depth)?.address {
+                address if self.function.ty(address) == Type::MANAGED => return Err(Error::InteriorPointer),
+                address => Located::Value(address),
+            },
+            Place::Volatile(ref inner) => {
+                Located::Memory(Memory { is_volatile: true, ..self.memory(inner, depth)? })
+            }
+            Place::Atomic(ref inner, ordering) => {
+                let memory = self.memory(inner, depth)?;
+                self.check_atomic(memory)?;
+                Located::Memory(Memory { ordering: Some(ordering), ..memory })
+            }
+            Place::Members(ty, ref members) => Located::Value(self.members(ty, members, depth)?),
             Place::Method { ref instance, slot } => {
                 let object = self.pointer("an instance", instance, depth)?;
                 let table = self.load(Memory::new(object, Type::POINTER));
@@ -154,6 +197,25 @@ impl FunctionBuilder<'_> {
             Place::Temporary(temporary) => Located::Value(self.temporary(temporary)?),
             _ => Located::Value(self.function.constant(self.unit.constant(place)?)),
         })
+    }
+
+    fn members(&mut self, ty: Type, members: &[Place], depth: u32) -> Result<Value> {
+        self.unit.check_movable(ty)?;
+        let mut whole = self.function.zero(ty);
+        for ((member, expected), index) in members.iter().zip(self.unit.member_types(ty, members)?).zip(0..) {
+            let element = self.value(member, depth)?;
+            self.unit.expect_type("a member", self.function.ty(element), expected)?;
+            let op = match ty.is_vector() {
+                true => Op::InsertElement {
+                    vector: whole,
+                    element,
+                    index: self.function.int(Type::I32, index.into()),
+                },
+                false => Op::InsertValue { aggregate: whole, element, index },
+            };
+            whole = self.emit(op, ty);
+        }
+        Ok(whole)
     }
 
     fn located_type(&self, located: Located) -> Type {
@@ -175,7 +237,13 @@ impl FunctionBuilder<'_> {
         Ok(match whole {
             Located::Value(aggregate) => Located::Value(self.emit(Op::ExtractValue { aggregate, index }, ty)),
             Located::Memory(whole) => {
-                Located::Memory(Memory { address: self.offset_by(whole.address, offset), ty, ..whole })
+                let packing = Some(self.access(whole).align.at_offset(offset));
+                Located::Memory(Memory {
+                    address: self.offset_by(whole.address, offset),
+                    ty,
+                    packing,
+                    ..whole
+                })
             }
         })
     }
@@ -209,27 +277,28 @@ impl FunctionBuilder<'_> {
             }
         };
         let (offset, part) = match length {
-            Located::Memory(_) => (self.header_size(array.ty), Some(Part::Element)),
+            Located::Memory(_) => {
+                (self.unit.counted_elements(array.ty).expect("it is counted").1, Some(Part::Element))
+            }
             Located::Value(_) => (0, array.part),
         };
         let scale = self.unit.size(ty) as u32;
         let index = Some(index).filter(|_| scale != 0).into();
         let step = Op::Address { flags: INWARDS, base: array.address, index, scale, offset: offset as i32 };
-        Ok(Memory { address: self.emit(step, Type::POINTER), ty, part, ..array })
-    }
-
-    /// Where the elements of a counted array start.
-    pub(super) fn header_size(&self, array: Type) -> u64 {
-        self.module().types.member(array, 1).expect("a counted array is a length and elements").1
+        Ok(Memory { address: self.emit(step, self.function.ty(array.address)), ty, part, ..array })
     }
 
     fn offset_by(&mut self, base: Value, offset: u64) -> Value {
-        self.emit(Op::offset(base, offset as i32, INWARDS), Type::POINTER)
+        self.emit(Op::offset(base, offset as i32, INWARDS), self.function.ty(base))
     }
 
     fn fetch(&mut self, located: Located) -> Result<Value> {
         match located {
-            Located::Memory(memory) => self.unit.check_movable(memory.ty).map(|()| self.load(memory)),
+            Located::Memory(memory) => self
+                .unit
+                .check_movable(memory.ty)
+                .and(self.check_ordering(memory, Touch::READ))
+                .map(|()| self.load(memory)),
             Located::Value(value) => Ok(value),
         }
     }
@@ -239,9 +308,13 @@ impl FunctionBuilder<'_> {
     }
 
     pub(super) fn store(&mut self, memory: Memory, value: Value) {
-        if memory.ty.is_aggregate() && *self.function.op(value) == Op::Zero {
+        if memory.ty.is_aggregate()
+            && *self.function.op(value) == Op::Zero
+            && !memory.is_volatile
+            && !self.is_small_and_managed(memory.ty)
+        {
             let (byte, length) = (self.function.zero(Type::I8), self.size_value(memory.ty));
-            let align = self.module().types.align(memory.ty);
+            let align = self.access(memory).align;
             self.emit(Op::Fill { destination: memory.address, byte, length, align }, Type::VOID);
         } else {
             self.touch(memory, Type::VOID, |access| Op::Store { address: memory.address, value, access });
@@ -249,13 +322,13 @@ impl FunctionBuilder<'_> {
     }
 
     fn copy(&mut self, target: Memory, source: Memory) {
-        let (length, align) = (self.size_value(target.ty), self.module().types.align(target.ty));
+        let length = self.size_value(target.ty);
         let copy = Op::Copy {
             destination: target.address,
             source: source.address,
             length,
-            destination_align: align,
-            source_align: align,
+            destination_align: self.access(target).align,
+            source_align: self.access(source).align,
             overlap: Overlap::Allowed,
         };
         self.emit(copy, Type::VOID);
@@ -265,9 +338,16 @@ impl FunctionBuilder<'_> {
         self.function.int(self.unit.word(), self.unit.size(ty) as i64)
     }
 
+    /// How `memory` is accessed.
+    pub(super) fn access(&self, memory: Memory) -> Access {
+        let align = self.module().types.align(memory.ty);
+        let align = memory.packing.map_or(align, |most| most.min(align));
+        Access { volatile: memory.is_volatile, ordering: memory.ordering, ..Access::plain(align) }
+    }
+
     /// Emits a load or store of `memory`.
     fn touch(&mut self, memory: Memory, result: Type, op: impl FnOnce(Access) -> Op) -> Value {
-        let inst = self.emit(op(Access::plain(self.module().types.align(memory.ty))), result);
+        let inst = self.emit(op(self.access(memory)), result);
         if let Some(part) = memory.part.filter(|_| memory.ty.is_scalar()) {
             self.function.notes_mut(inst).attachments = self.alias_tag(part);
         }

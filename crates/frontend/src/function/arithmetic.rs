@@ -2,10 +2,12 @@
 
 use std::cmp::Ordering;
 
-use midge_ir::{BinaryOp, CastOp, Flags, FloatPredicate, Intrinsic, Op, Predicate, Signedness, Type, Value};
+use midge_ir::{
+    BinaryOp, CastOp, Constant, Flags, FloatPredicate, Int, Intrinsic, Op, Predicate, Signedness, Type,
+    Value, eval,
+};
 
 use super::FunctionBuilder;
-use crate::layouts::Shape;
 use crate::{Error, Place, Result, Temporary};
 
 /// The types that an operation takes.
@@ -52,7 +54,7 @@ impl FunctionBuilder<'_> {
     pub fn negate(&mut self, operand: impl Into<Place>) -> Result<Temporary> {
         let value = self.operand(operand)?;
         let ty = self.function.ty(value);
-        if ty.is_float() {
+        if self.module().types.lane(ty).is_float() {
             return self.compute(Op::Negate { flags: Flags::empty(), value }, ty);
         }
         self.expect_class("negate", ty, Class::Integer)?;
@@ -65,11 +67,16 @@ impl FunctionBuilder<'_> {
         let value = self.operand(operand)?;
         let ty = self.function.ty(value);
         self.expect_class("not", ty, Class::Integer)?;
-        let ones = self.function.int(ty, -1);
+        let types = &self.unit.module.types;
+        let lane = Constant::from(Int::signed(types.scalar_bits(types.lane(ty)), -1));
+        let ones = types
+            .as_vector(ty)
+            .map_or(lane.clone(), |it| eval::aggregate(types, ty, vec![lane; it.lanes as usize]));
+        let ones = self.function.constant(ones);
         self.compute(Op::binary(BinaryOp::Xor, value, ones), ty)
     }
 
-    /// Compares two integers or two pointers.
+    /// Compares two integers or two pointers. Vectors give a *mask*, which can only be a temporary.
     pub fn compare(
         &mut self,
         predicate: Predicate,
@@ -77,7 +84,7 @@ impl FunctionBuilder<'_> {
         rhs: impl Into<Place>,
     ) -> Result<Temporary> {
         let (lhs, rhs) = self.pair("compare", Class::IntegerOrPointer, lhs, rhs)?;
-        self.compute(Op::compare(predicate, lhs, rhs), Type::BOOL)
+        self.compute(Op::compare(predicate, lhs, rhs), self.shaped_like(lhs, Type::BOOL))
     }
 
     /// Compares two floating-point numbers.
@@ -88,18 +95,26 @@ impl FunctionBuilder<'_> {
         rhs: impl Into<Place>,
     ) -> Result<Temporary> {
         let (lhs, rhs) = self.pair("compare_floats", Class::Float, lhs, rhs)?;
-        self.compute(Op::FloatCompare { predicate, flags: Flags::empty(), lhs, rhs }, Type::BOOL)
+        self.compute(
+            Op::FloatCompare { predicate, flags: Flags::empty(), lhs, rhs },
+            self.shaped_like(lhs, Type::BOOL),
+        )
     }
 
-    /// One of two values, which are both read.
+    /// One of two values, which are both read. A mask chooses lane by lane.
     pub fn select(
         &mut self,
         condition: impl Into<Place>,
         if_true: impl Into<Place>,
         if_false: impl Into<Place>,
     ) -> Result<Temporary> {
-        let (condition, if_true) = (self.condition(condition)?, self.operand(if_true)?);
-        let ty = self.function.ty(if_true);
+        let (condition, if_true) = (self.operand(condition)?, self.operand(if_true)?);
+        let (ty, found) = (self.function.ty(if_true), self.function.ty(condition));
+        self.unit.expect_type(
+            "a condition",
+            found,
+            if found.is_vector() { self.shaped_like(if_true, Type::BOOL) } else { Type::BOOL },
+        )?;
         self.unit.check_movable(ty)?;
         let if_false = self.typed("the second choice", if_false, ty)?;
         self.compute(Op::select(condition, if_true, if_false), ty)
@@ -120,11 +135,37 @@ impl FunctionBuilder<'_> {
         Ok(self.keep(converted))
     }
 
-    /// The address that is a number of `bytes` from `pointer`.
+    /// The bits of a number, a pointer, a vector or a mask, as another type that has as many. A managed pointer that is made so is
+    /// no root, so use this only for what is no address, and [`Self::offset`] to add a tag to an address or take one off.
+    pub fn bit_cast(&mut self, operand: impl Into<Place>, to: Type) -> Result<Temporary> {
+        self.unit.check_known(to)?;
+        let mut value = self.operand(operand)?;
+        let (from, types) = (self.function.ty(value), &self.module().types);
+        let Some(bits) = types.bits(from).filter(|&bits| {
+            Some(bits) == types.bits(to) && !(from.is_pointer() && to.is_pointer() && from != to)
+        }) else {
+            return Err(self.no_conversion(from, to));
+        };
+        // A pointer becomes anything else by way of an integer.
+        let number = Type::int(bits as u32);
+        let steps = [(number, CastOp::PtrToInt, from.is_pointer()), (to, CastOp::IntToPtr, to.is_pointer())];
+        for (ty, pointer_cast, is_pointer) in steps.into_iter().filter(|_| from != to) {
+            if self.function.ty(value) != ty {
+                value =
+                    self.emit(Op::cast(if is_pointer { pointer_cast } else { CastOp::Bitcast }, value), ty);
+            }
+        }
+        Ok(self.keep(value))
+    }
+
+    /// The address that is a number of `bytes` from `pointer`. If that is managed, the result follows its object when that moves.
     pub fn offset(&mut self, pointer: impl Into<Place>, bytes: impl Into<Place>) -> Result<Temporary> {
-        let (base, bytes) = (self.typed("what is offset", pointer, Type::POINTER)?, self.operand(bytes)?);
+        let (base, bytes) = (self.pointer("what is offset", &pointer.into(), 0)?, self.operand(bytes)?);
         let index = self.as_word("an offset", bytes)?.into();
-        self.compute(Op::Address { flags: Flags::empty(), base, index, scale: 1, offset: 0 }, Type::POINTER)
+        self.compute(
+            Op::Address { flags: Flags::empty(), base, index, scale: 1, offset: 0 },
+            self.function.ty(base),
+        )
     }
 
     /// Applies an intrinsic to numbers of one type.
@@ -143,26 +184,33 @@ impl FunctionBuilder<'_> {
             values.push(self.typed(format_args!("each operand of `{name}`"), argument, ty)?);
         }
         let result = match intrinsic {
-            Intrinsic::ByteSwap if !self.module().types.scalar_bits(ty).is_multiple_of(16) => {
+            Intrinsic::ByteSwap
+                if !self.module().types.scalar_bits(self.module().types.lane(ty)).is_multiple_of(16) =>
+            {
                 return Err(self.unit.wrong_kind("the operand of `bswap`", ty, "an even number of bytes"));
             }
+            Intrinsic::SCompare | Intrinsic::UCompare => self.shaped_like(values[0], Type::I8),
+            _ if ty.is_vector()
+                && (intrinsic.overflowing().is_some()
+                    || intrinsic >= Intrinsic::Expect && !intrinsic.is_float()) =>
+            {
+                return Err(self.unit.wrong_kind(format_args!("an operand of `{name}`"), ty, "a scalar"));
+            }
             Intrinsic::IsConstant => Type::BOOL,
-            Intrinsic::SCompare | Intrinsic::UCompare => Type::I8,
             _ if intrinsic.overflowing().is_some() => self.unit.flagged(ty)?,
             _ => ty,
         };
         self.compute(Op::intrinsic(intrinsic, &values), result)
     }
 
-    /// The bytes that a [counted array](crate::ModuleBuilder::counted_array) of `length` elements takes. If that is
+    /// The bytes that a [counted array](crate::ModuleBuilder::counted_array) of `length` elements takes, or a struct that ends in one. If that is
     /// more than a word can hold, or the length is negative, it is the greatest word, which no allocator grants.
     pub fn array_size(&mut self, array: Type, length: impl Into<Place>) -> Result<Temporary> {
-        let Some(&Shape::Counted { element }) = self.unit.shape(array) else {
+        let Some((element, header)) = self.unit.counted_elements(array) else {
             return Err(self.unit.wrong_kind("what is sized", array, "a counted array"));
         };
         let (word, length) = (self.unit.word(), self.operand(length)?);
-        let (length, scale, header) =
-            (self.as_word("a length", length)?, self.size_value(element), self.header_size(array));
+        let (length, scale) = (self.as_word("a length", length)?, self.size_value(element));
         let greatest = u64::MAX >> (65 - self.module().types.scalar_bits(word).min(64));
         let longest = (greatest - header) / self.unit.size(element).max(1);
         let [header, longest, too_many] =
@@ -175,10 +223,14 @@ impl FunctionBuilder<'_> {
 
     pub(super) fn cast(&mut self, value: Value, to: Type, signedness: Signedness) -> Result<Value> {
         use CastOp::*;
-        let (from, types) = (self.function.ty(value), &self.module().types);
+        let (whole, types) = ((self.function.ty(value), to), &self.module().types);
+        let (from, to) = (types.lane(whole.0), types.lane(whole.1));
         let by_sign = |signed, unsigned| if signedness == Signedness::Signed { signed } else { unsigned };
         let op = match types.scalar_bits(from).cmp(&types.scalar_bits(to)) {
-            _ if from == to => return Ok(value),
+            _ if whole.0 == whole.1 => return Ok(value),
+            _ if !to.is_scalar() || types.with_lane(whole.0, to) != whole.1 => {
+                return Err(self.no_conversion(whole.0, whole.1));
+            }
             Ordering::Less if from.is_int() && to.is_int() => by_sign(SExt, ZExt),
             Ordering::Greater if from.is_int() && to.is_int() => Trunc,
             Ordering::Less if from.is_float() && to.is_float() => FpExt,
@@ -187,14 +239,18 @@ impl FunctionBuilder<'_> {
             _ if from.is_float() && to.is_int() => by_sign(FpToSi, FpToUi),
             _ if from.is_pointer() && to.is_int() => PtrToInt,
             _ if from.is_int() && to.is_pointer() => IntToPtr,
-            _ => {
-                return Err(Error::NoConversion {
-                    from: self.unit.type_name(from),
-                    to: self.unit.type_name(to),
-                });
-            }
+            _ => return Err(self.no_conversion(whole.0, whole.1)),
         };
-        Ok(self.emit(Op::cast(op, value), to))
+        Ok(self.emit(Op::cast(op, value), whole.1))
+    }
+
+    fn no_conversion(&self, from: Type, to: Type) -> Error {
+        Error::NoConversion { from: self.unit.type_name(from), to: self.unit.type_name(to) }
+    }
+
+    /// `lane`, or if `value` is a vector, one of as many of those.
+    fn shaped_like(&self, value: Value, lane: Type) -> Type {
+        self.module().types.with_lane(self.function.ty(value), lane)
     }
 
     /// Two operands of `operation`, which have one type of `class`.
@@ -212,10 +268,11 @@ impl FunctionBuilder<'_> {
     }
 
     fn expect_class(&self, operation: &str, ty: Type, class: Class) -> Result {
+        let lane = self.module().types.lane(ty);
         let expected = match class {
-            Class::Integer if !ty.is_int() => "an integer",
-            Class::Float if !ty.is_float() => "a floating-point number",
-            Class::IntegerOrPointer if !ty.is_int() && !ty.is_pointer() => "an integer or a pointer",
+            Class::Integer if !lane.is_int() => "an integer",
+            Class::Float if !lane.is_float() => "a floating-point number",
+            Class::IntegerOrPointer if !lane.is_int() && !lane.is_pointer() => "an integer or a pointer",
             _ => return Ok(()),
         };
         Err(self.unit.wrong_kind(format_args!("an operand of `{operation}`"), ty, expected))

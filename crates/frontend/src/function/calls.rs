@@ -1,12 +1,12 @@
 //! Calls.
 
 use midge_ir::{
-    Attribute, Attributes, Bounds, CallKind, Flags, Global, Op, Signature, SignatureId, Signedness, Type,
-    Value,
+    Access, Attribute, Attributes, Bounds, CallKind, Convention, Flags, Global, Op, Signature, SignatureId,
+    Signedness, Type, Value,
 };
 
-use super::FunctionBuilder;
-use crate::abi::{Interface, Mode};
+use super::{FunctionBuilder, Slot};
+use crate::abi::{Interface, Mode, Passed};
 use crate::{Error, Inlining, Place, Prototype, Result, Temporary};
 
 /// What is called.
@@ -31,6 +31,27 @@ pub struct CallHints {
     pub inlining: Inlining,
     /// Whether the callee's [marked](crate::BoundsCheck::Marked) bounds checks are needed.
     pub bounds: Bounds,
+    /// Which version of a redefined callee it reaches.
+    pub binding: Binding,
+}
+
+/// Which version of a function a direct call reaches, in a JIT.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub enum Binding {
+    /// The one that was newest when the caller was compiled or linked. Callers that start later get a later one.
+    #[default]
+    Early,
+    /// The one that is newest when the call is made, even if the caller has been running since before that. It is never inlined.
+    Late,
+}
+
+/// A call whose operands have been checked.
+struct Prepared {
+    callee: Value,
+    signature: SignatureId,
+    result: Passed,
+    /// The lowered arguments, without the address of a result that is returned in memory.
+    arguments: Vec<Value>,
 }
 
 impl FunctionBuilder<'_> {
@@ -46,7 +67,61 @@ impl FunctionBuilder<'_> {
         arguments: &[Place],
         hints: CallHints,
     ) -> Result<Temporary> {
-        let (target, (mut signature, mut interface)) = match callee.into() {
+        let Prepared { mut callee, signature, result, mut arguments } =
+            self.prepare(callee.into(), arguments)?;
+        if hints.binding == Binding::Late {
+            // The optimiser cannot see through a volatile access, so the call goes through the function's address.
+            let Slot { address, .. } = self.add_slot(Type::POINTER);
+            let access = Access { volatile: true, ..Access::plain(self.module().types.align(Type::POINTER)) };
+            self.emit(Op::Store { address, value: callee, access }, Type::VOID);
+            callee = self.emit(Op::Load { address, access }, Type::POINTER);
+        }
+        let result_slot = matches!(result.mode, Mode::Memory).then(|| self.add_slot(result.ty));
+        arguments.splice(..0, result_slot.map(|slot| slot.address));
+        let call = self.emit_call(callee, signature, &arguments, hints, CallKind::Plain);
+        self.follow_call(call);
+        let value = match &result.mode {
+            Mode::Pieces(pieces) => self.receive_pieces(result.ty, pieces, call),
+            Mode::Whole | Mode::Memory => result_slot.map_or(call, |slot| self.load(slot.into())),
+        };
+        Ok(self.keep(value))
+    }
+
+    /// Returns what a call gives, and lets the callee have this function's frame, so that any number of such calls in a row take no
+    /// more stack than one. The addresses of this function's variables are not valid there.
+    ///
+    /// The callee has this function's prototype, or both are [for tail calls](Prototype::for_tail_calls) and have one result type.
+    pub fn tail_call(&mut self, callee: impl Into<Callee>, arguments: &[Place]) -> Result {
+        let Prepared { callee, signature, result, mut arguments } = self.prepare(callee.into(), arguments)?;
+        self.unit.expect_type("the result of a tail call", result.ty, self.result.ty)?;
+        let (module, both) = (self.module(), [self.function.signature, signature]);
+        let is_for_tail_calls = |&id: &SignatureId| {
+            let Signature { convention, params, .. } = &module.signatures[id];
+            *convention == Convention::Tail
+                && params.iter().all(|&param| module.attributes[param].pointee.is_none())
+        };
+        let obstacle = match () {
+            _ if self.is_in_try() => Some("it is in a `try`"),
+            _ if both.iter().any(|&id| module.function_type(id).variadic) => {
+                Some("there are variable arguments")
+            }
+            _ if both.iter().any(|&id| module.signatures[id].convention == Convention::Tail)
+                && !both.iter().all(is_for_tail_calls) =>
+            {
+                Some("one side is not for tail calls, or passes a struct in memory")
+            }
+            _ if both.iter().all(is_for_tail_calls) || self.unit.are_called_alike(both[0], both[1]) => None,
+            _ => Some("the callee has another prototype"),
+        };
+        obstacle.map_or(Ok(()), |why| Err(Error::NoTailCall(why)))?;
+        arguments.splice(..0, matches!(result.mode, Mode::Memory).then(|| self.function.params()[0]));
+        let call = self.emit_call(callee, signature, &arguments, CallHints::default(), CallKind::MustTail);
+        self.stop(Op::Return { value: (self.function.ty(call) != Type::VOID).then_some(call).into() }, &[]);
+        Ok(())
+    }
+
+    fn prepare(&mut self, callee: Callee, arguments: &[Place]) -> Result<Prepared> {
+        let (target, (mut signature, mut interface)) = match callee {
             Callee::Direct(global) => (Place::Function(global), self.unit.interface_of(global)?),
             Callee::Indirect(pointer, prototype) => (pointer, self.unit.lower(&prototype)?),
         };
@@ -63,17 +138,12 @@ impl FunctionBuilder<'_> {
         }
 
         let Interface { result, params } = interface;
-        let result_slot = matches!(result.mode, Mode::Memory).then(|| self.add_slot(result.ty));
-        let mut lowered: Vec<_> = result_slot.iter().map(|slot| slot.address).collect();
-        for (param, argument) in params.iter().zip(arguments) {
-            lowered.extend(self.lower_argument(param, argument));
-        }
-        let call = self.emit_call(target, signature, &lowered, hints);
-        let value = match &result.mode {
-            Mode::Pieces(pieces) => self.receive_pieces(result.ty, pieces, call),
-            Mode::Whole | Mode::Memory => result_slot.map_or(call, |slot| self.load(slot.into())),
-        };
-        Ok(self.keep(value))
+        let arguments = params
+            .iter()
+            .zip(arguments)
+            .flat_map(|(param, argument)| self.lower_argument(param, argument))
+            .collect();
+        Ok(Prepared { callee: target, signature, result, arguments })
     }
 
     fn check_arguments(
@@ -116,9 +186,28 @@ impl FunctionBuilder<'_> {
 
     /// Calls a function with arguments that are known to suit it.
     pub(super) fn call_known(&mut self, function: Global, arguments: &[Value]) -> Value {
+        let call = self.call_plainly(function, arguments);
+        self.follow_call(call);
+        call
+    }
+
+    /// The same for a call that returns and throws nothing, whatever its callee's declaration leaves open.
+    pub(super) fn call_plainly(&mut self, function: Global, arguments: &[Value]) -> Value {
         let signature = self.module().globals[function].signature().expect("only functions are called");
         let callee = self.function.constant(self.unit.module.address_of(function));
-        self.emit_call(callee, signature, arguments, CallHints::default())
+        self.emit_call(callee, signature, arguments, CallHints::default(), CallKind::Plain)
+    }
+
+    /// Sends control where it can go after `call`.
+    fn follow_call(&mut self, call: Value) {
+        let Op::Call { signature, .. } = *self.function.op(call) else { unreachable!("it is a call") };
+        let promises = self.module().function_attributes(signature).flags;
+        if self.is_in_try() && !promises.has(Attribute::NoUnwind) {
+            self.catch_from(call);
+        }
+        if promises.has(Attribute::NoReturn) {
+            self.unreachable();
+        }
     }
 
     fn emit_call(
@@ -127,27 +216,29 @@ impl FunctionBuilder<'_> {
         declared: SignatureId,
         arguments: &[Value],
         hints: CallHints,
+        kind: CallKind,
     ) -> Value {
         let module = self.module();
         // The call repeats how the arguments are passed, but not the callee's wishes, over which its own would win.
         let (own, mut attributes) = (module.function_attributes(declared), Attributes::default());
-        for flag in [Attribute::NoReturn, Attribute::ReturnsTwice].into_iter().filter(|&flag| own.has(flag)) {
+        attributes.memory = own.memory;
+        let promises = [
+            Attribute::NoReturn,
+            Attribute::ReturnsTwice,
+            Attribute::NoUnwind,
+            Attribute::WillReturn,
+            Attribute::Cold,
+        ];
+        for flag in promises.into_iter().filter(|&flag| own.has(flag)) {
             attributes.flags.insert(flag);
         }
         hints.inlining.state(&mut attributes);
         hints.bounds.state(&mut attributes);
-        let (returns, result) = (!own.has(Attribute::NoReturn), module.function_type(declared).result);
+        let result = module.function_type(declared).result;
         let function = module.attributes.intern(attributes);
         let signature =
             module.signatures.intern(Signature { function, ..module.signatures[declared].clone() });
         let operands = self.function.create_list(arguments);
-        let call = self.emit(
-            Op::Call { kind: CallKind::Plain, flags: Flags::empty(), callee, operands, signature },
-            result,
-        );
-        if !returns {
-            self.unreachable();
-        }
-        call
+        self.emit(Op::Call { kind, flags: Flags::empty(), callee, operands, signature }, result)
     }
 }

@@ -59,7 +59,7 @@ impl FunctionBuilder<'_> {
     /// Goes on only if `condition` holds, and otherwise calls the handler of `check`.
     fn require(&mut self, condition: Value, check: Check, arguments: &[Value]) {
         let [pass, fail] = self.new_blocks();
-        self.end_block(Op::Branch { condition }, &[pass, fail], fail);
+        self.terminate(Op::Branch { condition }, &[pass, fail], fail);
         if let Some(handler) = self.unit.handler(check) {
             self.call_known(handler, arguments);
         }

@@ -1,14 +1,15 @@
-//! Control flow: conditionals, loops, labels and returns.
+//! Control flow: conditionals, loops, blocks with values, labels and returns.
 //!
 //! A construct is begun and ended by calls rather than given as a closure, so a compiler that owns its builder can
 //! recurse in between.
 
-use midge_ir::{BinaryOp, Block, Flags, Op, Predicate, Type, Value};
+use midge_ir::{BinaryOp, Block, Flags, Node, Op, Predicate, Type, Value};
 use rustc_hash::FxHashSet;
 
 use super::FunctionBuilder;
+use super::exceptions::Exit;
 use crate::place::Handle;
-use crate::{Error, Place, Result, Temporary};
+use crate::{Error, Local, Place, Result, Temporary};
 
 /// A point to jump to. It is placed in the arm or loop in which it was made, and can be reached only from inside that.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -19,6 +20,13 @@ pub struct Label(Handle);
 pub struct Loop {
     next: Label,
     exit: Label,
+}
+
+/// A block that has a value, for [`FunctionBuilder::leave_block`] to name until it ends.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct ValueBlock {
+    exit: Label,
+    value: Local,
 }
 
 #[derive(Clone, Copy)]
@@ -32,7 +40,9 @@ pub(super) struct LabelData {
 /// A construct that is open.
 #[derive(Clone, Copy)]
 pub(super) struct Scope {
-    construct: Construct,
+    pub construct: Construct,
+    /// The innermost scope for a debugger, unless that is the function.
+    pub lexical_block: Option<Node>,
     number: u32,
     /// Changes at each label, since the temporaries from before need not have been computed on the way there.
     pub epoch: u32,
@@ -44,6 +54,10 @@ pub(super) enum Construct {
     Then { otherwise: Block },
     Else { join: Block },
     Loop { next: Block, exit: Block },
+    Block { exit: Block, value: Local },
+    Try,
+    Catch,
+    Cleanup,
 }
 
 impl FunctionBuilder<'_> {
@@ -51,7 +65,7 @@ impl FunctionBuilder<'_> {
     pub fn begin_if(&mut self, condition: impl Into<Place>) -> Result {
         let condition = self.condition(condition)?;
         let [then, otherwise] = self.new_blocks();
-        self.end_block(Op::Branch { condition }, &[then, otherwise], then);
+        self.terminate(Op::Branch { condition }, &[then, otherwise], then);
         self.open(Construct::Then { otherwise });
         Ok(())
     }
@@ -79,7 +93,7 @@ impl FunctionBuilder<'_> {
     /// Starts a loop that runs until it is broken. [`Self::break_unless`] at its top makes it a `while`.
     pub fn begin_loop(&mut self) -> Loop {
         let [top, exit] = self.new_blocks();
-        self.end_block(Op::Jump, &[top], top);
+        self.terminate(Op::Jump, &[top], top);
         self.open_loop(top, exit)
     }
 
@@ -94,16 +108,16 @@ impl FunctionBuilder<'_> {
         let (end, counter) = (self.typed("the end of the loop", end, ty)?, self.add_slot(ty).into());
         let [test, body, step, exit] = self.new_blocks();
         self.store(counter, start);
-        self.end_block(Op::Jump, &[test], test);
+        self.terminate(Op::Jump, &[test], test);
 
         let count = self.load(counter);
         let condition = self.emit(Op::compare(Predicate::Slt, count, end), Type::BOOL);
-        self.end_block(Op::Branch { condition }, &[body, exit], step);
+        self.terminate(Op::Branch { condition }, &[body, exit], step);
 
         let one = self.function.int(ty, 1);
         let next = self.emit(Op::Binary { op: BinaryOp::Add, flags: Flags::NSW, lhs: count, rhs: one }, ty);
         self.store(counter, next);
-        self.end_block(Op::Jump, &[test], body);
+        self.terminate(Op::Jump, &[test], body);
         Ok((self.open_loop(step, exit), self.keep(count)))
     }
 
@@ -118,21 +132,48 @@ impl FunctionBuilder<'_> {
 
     /// Leaves a loop, and any inside it.
     pub fn break_loop(&mut self, target: Loop) -> Result {
-        self.jump(self.check_open(target)?.exit)
+        self.jump(self.check_loop(target)?.exit)
     }
 
     /// Leaves a loop unless `condition` holds.
     pub fn break_unless(&mut self, target: Loop, condition: impl Into<Place>) -> Result {
-        let (exit, condition) =
-            (self.destination(self.check_open(target)?.exit)?, self.condition(condition)?);
+        let (exit, condition) = (self.check_loop(target)?.exit, self.condition(condition)?);
+        let exit = self.destination(exit)?;
         let [rest] = self.new_blocks();
-        self.end_block(Op::Branch { condition }, &[rest, exit], rest);
+        self.terminate(Op::Branch { condition }, &[rest, exit], rest);
         Ok(())
     }
 
     /// Goes on to the next round of a loop.
     pub fn continue_loop(&mut self, target: Loop) -> Result {
-        self.jump(self.check_open(target)?.next)
+        self.jump(self.check_loop(target)?.next)
+    }
+
+    /// Starts statements that give a value of type `ty`, as for `a && b` or a `match`. The labels that are placed among them do not
+    /// end the temporaries from before.
+    pub fn begin_block(&mut self, ty: Type) -> Result<ValueBlock> {
+        self.unit.check_movable(ty)?;
+        let (slot, [exit]) = (self.add_slot(ty), self.new_blocks());
+        let value = self.add_variable(slot);
+        self.open(Construct::Block { exit, value });
+        Ok(ValueBlock { exit: self.add_placed_label(exit), value })
+    }
+
+    /// Goes to the end of `block`, which then has this `value`.
+    pub fn leave_block(&mut self, block: ValueBlock, value: impl Into<Place>) -> Result {
+        self.check_open(block.exit, "block", Error::BlockEnded)?;
+        self.assign(block.value, value)?;
+        self.jump(block.exit)
+    }
+
+    /// Ends the innermost block, and gives its value. That is `last` unless the block has been left.
+    pub fn end_block(&mut self, last: impl Into<Place>) -> Result<Temporary> {
+        let Construct::Block { exit, value } = self.scope().construct else {
+            return Err(self.unbalanced("end_block"));
+        };
+        self.assign(value, last)?;
+        self.close(exit, exit);
+        self.read(value)
     }
 
     /// A new label, for control flow of any shape.
@@ -152,7 +193,7 @@ impl FunctionBuilder<'_> {
         }
         self.labels[label.0.index].is_placed = true;
         self.scopes[scope.0].epoch = self.tick();
-        self.end_block(Op::Jump, &[block], block);
+        self.terminate(Op::Jump, &[block], block);
         Ok(())
     }
 
@@ -196,15 +237,14 @@ impl FunctionBuilder<'_> {
     /// Returns `value`.
     pub fn return_value(&mut self, value: impl Into<Place>) -> Result {
         let value = self.typed("the result", value, self.result.ty)?;
-        let value = self.lower_result(value);
-        self.stop(Op::Return { value: value.into() }, &[]);
+        self.leave(Exit::Return(Some(value)));
         Ok(())
     }
 
     /// Returns from a function that has no result.
     pub fn return_nothing(&mut self) -> Result {
         self.unit.expect_type("the result", Type::VOID, self.result.ty)?;
-        self.stop(Op::Return { value: None.into() }, &[]);
+        self.leave(Exit::Return(None));
         Ok(())
     }
 
@@ -232,16 +272,16 @@ impl FunctionBuilder<'_> {
     }
 
     /// Ends the current block, and goes on building in `next`.
-    pub(super) fn end_block(&mut self, terminator: Op, successors: &[Block], next: Block) {
+    pub(super) fn terminate(&mut self, terminator: Op, successors: &[Block], next: Block) {
         self.emit(terminator, Type::VOID);
         successors.iter().for_each(|&to| self.function.add_edge(self.block, to));
         self.block = next;
     }
 
     /// Ends the current block, and goes on building where nothing leads.
-    fn stop(&mut self, terminator: Op, successors: &[Block]) {
+    pub(super) fn stop(&mut self, terminator: Op, successors: &[Block]) {
         let [nowhere] = self.new_blocks();
-        self.end_block(terminator, successors, nowhere);
+        self.terminate(terminator, successors, nowhere);
     }
 
     pub(super) fn scope(&self) -> Scope {
@@ -255,28 +295,38 @@ impl FunctionBuilder<'_> {
 
     pub(super) fn open(&mut self, construct: Construct) {
         let number = self.tick();
-        self.scopes.push(Scope { construct, number, epoch: number });
+        let lexical_block = self.scopes.last().and_then(|outer| outer.lexical_block);
+        self.scopes.push(Scope { construct, lexical_block, number, epoch: number });
     }
 
     /// Ends the innermost construct with a jump to `successor`, and goes on building in `next`.
     fn close(&mut self, successor: Block, next: Block) {
         self.scopes.pop();
-        self.end_block(Op::Jump, &[successor], next);
+        self.terminate(Op::Jump, &[successor], next);
     }
 
     fn open_loop(&mut self, next: Block, exit: Block) -> Loop {
         self.open(Construct::Loop { next, exit });
-        let [next, exit] = [next, exit].map(|block| self.add_label(block));
-        [next, exit].into_iter().for_each(|label| self.labels[label.0.index].is_placed = true);
-        Loop { next, exit }
+        Loop { next: self.add_placed_label(next), exit: self.add_placed_label(exit) }
     }
 
-    fn check_open(&self, target: Loop) -> Result<Loop> {
-        match self.destination(target.exit) {
-            Ok(_) => Ok(target),
-            Err(Error::Foreign(_)) => Err(Error::Foreign("loop")),
-            Err(_) => Err(Error::LoopEnded),
+    fn check_loop(&self, target: Loop) -> Result<Loop> {
+        self.check_open(target.exit, "loop", Error::LoopEnded).map(|()| target)
+    }
+
+    /// Checks that the `construct` which has this `exit` is open.
+    fn check_open(&self, exit: Label, construct: &'static str, ended: Error) -> Result {
+        match self.label_in_scope(exit) {
+            Ok(_) => Ok(()),
+            Err(Error::Foreign(_)) => Err(Error::Foreign(construct)),
+            Err(_) => Err(ended),
         }
+    }
+
+    fn add_placed_label(&mut self, block: Block) -> Label {
+        let label = self.add_label(block);
+        self.labels[label.0.index].is_placed = true;
+        label
     }
 
     fn add_label(&mut self, block: Block) -> Label {
@@ -288,21 +338,32 @@ impl FunctionBuilder<'_> {
         Label(self.handle(self.labels.len() - 1))
     }
 
-    fn destination(&self, label: Label) -> Result<Block> {
+    /// The block of `label`, and the position of its scope.
+    fn label_in_scope(&self, label: Label) -> Result<(Block, usize)> {
         let LabelData { block, scope: (depth, number), .. } = self.look_up(label.0, &self.labels, "label")?;
         self.scopes
             .get(depth)
             .filter(|scope| scope.number == number)
-            .map(|_| block)
+            .map(|_| (block, depth))
             .ok_or(Error::LabelOutOfScope)
     }
 
-    fn unbalanced(&self, called: &'static str) -> Error {
+    /// A block that leads to `label`, by way of any cleanups between.
+    fn destination(&mut self, label: Label) -> Result<Block> {
+        let (block, depth) = self.label_in_scope(label)?;
+        Ok(self.way_to(block, depth))
+    }
+
+    pub(super) fn unbalanced(&self, called: &'static str) -> Error {
         let open = match self.scope().construct {
             Construct::Function => "the function itself",
             Construct::Then { .. } => "an `if`",
             Construct::Else { .. } => "an `else`",
             Construct::Loop { .. } => "a loop",
+            Construct::Block { .. } => "a block",
+            Construct::Try => "a `try`",
+            Construct::Catch => "a `catch`",
+            Construct::Cleanup => "a cleanup",
         };
         Error::Unbalanced { called, open }
     }

@@ -6,20 +6,27 @@
 
 mod access;
 mod arithmetic;
+mod atomics;
 mod calls;
 mod checks;
 mod control;
+mod exceptions;
+mod locations;
 mod passing;
+mod vectors;
 
 use midge_ir::{
-    Access, Align, Attribute, Block, EntitySet, Function, Global, LifetimeMarker, Location, LocationData,
-    Module, Op, SlotKind, Type, Value,
+    Access, Align, Attribute, Block, EntitySet, Function, Global, LifetimeMarker, Location, Module, Op,
+    SlotKind, Type, Value,
 };
 
-pub use calls::{CallHints, Callee};
-pub use control::{Label, Loop};
+use rustc_hash::FxHashSet;
+
+pub use calls::{Binding, CallHints, Callee};
+pub use control::{Label, Loop, ValueBlock};
 
 use crate::abi::{Interface, Mode, Passed};
+use crate::debug::Named;
 use crate::place::Handle;
 use crate::{Error, Inlining, Local, ModuleBuilder, Result, Temporary};
 use control::{Construct, LabelData, Scope};
@@ -45,6 +52,11 @@ pub struct FunctionBuilder<'a> {
     temporaries: Vec<(Value, usize, u32)>,
     labels: Vec<LabelData>,
     scopes: Vec<Scope>,
+    exceptions: exceptions::Exceptions,
+    /// The variables that a debugger is told of, each with its slot.
+    named: Vec<(Value, Named)>,
+    /// Their names.
+    names: FxHashSet<String>,
     /// The last number that a scope or an epoch got.
     clock: u32,
 }
@@ -66,7 +78,7 @@ impl<'a> FunctionBuilder<'a> {
     pub(crate) fn new(unit: &'a mut ModuleBuilder, global: Global, interface: Interface, id: u32) -> Self {
         let mut function = Function::new(&unit.module, global);
         let (_entry, start) = (function.create_block(), function.create_block());
-        let (variables, temporaries, labels, scopes) = Default::default();
+        let (variables, temporaries, labels, scopes, exceptions, named, names) = Default::default();
         let mut builder = Self {
             unit,
             id,
@@ -80,6 +92,9 @@ impl<'a> FunctionBuilder<'a> {
             temporaries,
             labels,
             scopes,
+            exceptions,
+            named,
+            names,
             clock: 0,
         };
         builder.open(Construct::Function);
@@ -112,19 +127,6 @@ impl<'a> FunctionBuilder<'a> {
             .edit_function_attributes(self.function.signature, |attributes| inlining.state(attributes));
     }
 
-    /// Says where in the [source file](ModuleBuilder::set_source_file) the statements that follow come from. The first
-    /// location is also that of the function.
-    pub fn set_location(&mut self, line: u32, column: u16) -> Result {
-        let scope = match self.function.subprogram {
-            Some(scope) => scope,
-            None => self.unit.subprogram(self.function.global(), line)?,
-        };
-        self.function.subprogram = Some(scope);
-        self.location =
-            Some(self.function.locations.push(LocationData { line, column, ..LocationData::unknown(scope) }));
-        Ok(())
-    }
-
     /// Names the parameter with this index, and gives it as a variable.
     pub fn parameter(&mut self, index: u32, name: &str) -> Result<Local> {
         let slot = self.parameter_slot(index)?;
@@ -133,10 +135,13 @@ impl<'a> FunctionBuilder<'a> {
             None => self.function.declare_variable(name.as_bytes()),
         };
         self.function.notes_mut(slot.address).variable = variable.into();
+        self.name_for_debugger(slot, name, Some(index));
         Ok(Local(self.handle(index as usize)))
     }
 
     /// A new variable, which is zero when the function starts. It lasts as long as the function does.
+    ///
+    /// In a function with locations, a debugger knows it by its name, unless that is empty.
     pub fn variable(&mut self, name: &str, ty: Type) -> Result<Local> {
         let slot = self.add_named_slot(name, ty)?;
         let zero = self.function.zero(ty);
@@ -178,7 +183,7 @@ impl<'a> FunctionBuilder<'a> {
         for block in self.function.block_ids().filter(|&block| !reachable.contains(block)) {
             self.function.remove_block(block);
         }
-        self.locate_calls();
+        self.finish_debug_information();
         self.function.sweep();
         Ok(self.function)
     }
@@ -205,27 +210,28 @@ impl<'a> FunctionBuilder<'a> {
         }
     }
 
-    fn reachable_blocks(&self) -> EntitySet<Block> {
+    /// The blocks that control can reach. The ways out of a cleanup that nothing takes are made empty.
+    fn reachable_blocks(&mut self) -> EntitySet<Block> {
         let (mut reachable, mut work) = (EntitySet::new(), vec![self.function.entry()]);
+        let mut resumptions = std::mem::take(&mut self.exceptions.resumptions);
         while let Some(block) = work.pop() {
-            if reachable.insert(block) {
+            work.extend(
+                resumptions
+                    .meet(block)
+                    .filter(|&it| reachable.insert(it))
+                    .into_iter()
+                    .flat_map(|it| self.function.successors(it)),
+            );
+            if !resumptions.is_one(block) && reachable.insert(block) {
                 work.extend(self.function.successors(block));
             }
         }
-        reachable
-    }
-
-    /// Gives a location to the calls that came before the first one, as LLVM requires.
-    fn locate_calls(&mut self) {
-        let Some(scope) = self.function.subprogram else { return };
-        let unknown = self.function.locations.push(LocationData::unknown(scope));
-        for inst in self.function.values() {
-            if matches!(self.function.op(inst), Op::Call { .. })
-                && self.function.notes(inst).location.is_none()
-            {
-                self.function.notes_mut(inst).location = unknown.into();
-            }
+        for block in resumptions.never_taken() {
+            self.function.clear_block(block);
+            self.function.append_op(block, Op::Unreachable, Type::VOID);
+            reachable.insert(block);
         }
+        reachable
     }
 
     fn module(&self) -> &Module {
@@ -262,6 +268,7 @@ impl<'a> FunctionBuilder<'a> {
         let slot = self.add_slot(ty);
         self.function.notes_mut(slot.address).variable =
             self.function.declare_variable(name.as_bytes()).into();
+        self.name_for_debugger(slot, name, None);
         Ok(slot)
     }
 

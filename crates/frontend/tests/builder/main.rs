@@ -4,9 +4,12 @@
 mod abi;
 mod checks;
 mod control;
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+mod dynamic;
 mod mistakes;
 mod places;
 mod random;
+mod values;
 
 use midge_driver::{Level, Optimizer, Options, Pipeline};
 use midge_frontend::{FunctionBuilder, ModuleBuilder, Place, Prototype, Result};
@@ -60,7 +63,7 @@ fn optimise(unit: &ModuleBuilder, level: Level) -> Module {
     let options = Options { pipeline: Pipeline::for_level(level), verify_each: true, ..Options::default() };
     Optimizer::new(options).optimize(&mut module).unwrap();
     let text = midge_llvm::to_string(&module);
-    assert!(!text.contains("midge."), "{text}");
+    assert!(!text.replace(midge_ir::ADDRESS_BITS, "").contains("midge."), "{text}");
     midge_llvm::read(text.as_bytes()).unwrap()
 }
 

@@ -4,9 +4,9 @@ use fastrand::Rng;
 use midge_driver::Level;
 use midge_frontend::{
     BoundsCheck, Callee, FunctionBuilder, Label, Local, Loop, ModuleBuilder, Place, Prototype, Result,
-    Temporary,
+    Temporary, ValueBlock,
 };
-use midge_ir::{BinaryOp, Global, Intrinsic, Predicate, Signedness, Type};
+use midge_ir::{AtomicOp, AtomicOrdering, BinaryOp, Global, Intrinsic, Predicate, Signedness, Type};
 
 /// Everything that a builder has handed out, whether or not it may still be used.
 struct Monkey {
@@ -17,6 +17,7 @@ struct Monkey {
     temporaries: Vec<Temporary>,
     labels: Vec<Label>,
     loops: Vec<Loop>,
+    blocks: Vec<ValueBlock>,
 }
 
 fn pick<T: Copy>(rng: &mut Rng, items: &[T]) -> T {
@@ -34,7 +35,7 @@ impl Monkey {
     }
 
     fn place(&mut self) -> Place {
-        match self.rng.u32(..26) {
+        match self.rng.u32(..29) {
             0..8 => recent(&mut self.rng, &self.temporaries).into(),
             8..13 => pick(&mut self.rng, &self.variables).into(),
             13 => Place::Parameter(self.rng.u32(..4)),
@@ -53,6 +54,9 @@ impl Monkey {
             22 => self.place().method(1),
             23 => Place::Zero(self.ty()),
             24 => Place::SizeOf(self.ty()),
+            25 => self.place().volatile(),
+            26 => self.place().atomic(pick(&mut self.rng, AtomicOrdering::ALL)),
+            27 => Place::Members(self.ty(), (0..self.rng.u32(..4)).map(|_| self.place()).collect()),
             _ => Place::Int(self.ty(), self.rng.i64(-2..3)),
         }
     }
@@ -60,7 +64,7 @@ impl Monkey {
     fn compute(&mut self, body: &mut FunctionBuilder) -> Result<Temporary> {
         let places = [(); 3].map(|()| self.place());
         let ([a, b, c], some) = (&places, &places[..self.rng.usize(..=3)]);
-        match self.rng.u32(..12) {
+        match self.rng.u32(..20) {
             0 | 1 => body.binary(pick(&mut self.rng, BinaryOp::ALL), a, b),
             2 => body.compare(pick(&mut self.rng, Predicate::ALL), a, b),
             3 => body.convert(a, self.ty(), Signedness::Signed),
@@ -71,6 +75,13 @@ impl Monkey {
                 .call(Callee::Indirect(a.clone(), Prototype::new(self.ty(), &[self.ty()]).variadic()), some),
             8 => body.array_size(self.ty(), a),
             9 => body.negate(a),
+            10 => body.bit_cast(a, self.ty()),
+            11 => body.modify(pick(&mut self.rng, AtomicOp::ALL), a, b),
+            12 => body.compare_exchange(a, b, c).map(|both| pick(&mut self.rng, &both)),
+            13 => body.splat(self.ty(), a),
+            14 => body.lane(a, self.rng.u32(..3)),
+            15 => body.with_lane(a, self.rng.u32(..3), b),
+            16 => body.shuffle(a, b, &[self.rng.u32(..5), 0]),
             _ => body.read(a),
         }
     }
@@ -79,7 +90,7 @@ impl Monkey {
         let (label, other) = (recent(&mut self.rng, &self.labels), recent(&mut self.rng, &self.labels));
         let (target, ty) = (recent(&mut self.rng, &self.loops), self.ty());
         let condition = if self.rng.bool() { self.place() } else { Place::Parameter(1) };
-        match self.rng.u32(..50) {
+        match self.rng.u32(..60) {
             0 => self.variables.push(body.variable("v", ty)?),
             1 => self.variables.push(body.checked_variable("c", ty)?),
             2 => body.unassign(pick(&mut self.rng, &self.variables))?,
@@ -104,6 +115,20 @@ impl Monkey {
             20 => body.return_value(self.place())?,
             21 => body.set_location(self.rng.u32(..9), 1)?,
             22..30 => body.assign(self.place(), self.place())?,
+            30 | 31 => body.begin_try()?,
+            32 | 33 => {
+                self.place_labels(body);
+                if self.rng.bool() {
+                    self.temporaries.push(body.begin_catch()?)
+                } else {
+                    body.begin_cleanup()?
+                }
+            }
+            34 => body.throw(self.place())?,
+            35 => self.blocks.push(body.begin_block(Type::I64)?),
+            36 => body.leave_block(recent(&mut self.rng, &self.blocks), self.place())?,
+            37 => body.tail_call(self.globals[0], &[self.place(), condition, Place::Null])?,
+            38 => body.fence(pick(&mut self.rng, AtomicOrdering::ALL))?,
             _ => {
                 let result = self.compute(body)?;
                 self.temporaries.push(result);
@@ -115,7 +140,8 @@ impl Monkey {
     /// Ends the innermost construct, with the labels that belong to it.
     fn close(&mut self, body: &mut FunctionBuilder) -> Result {
         self.place_labels(body);
-        body.end_if().or_else(|_| body.end_loop())
+        let ended = body.end_if().or_else(|_| body.end_loop()).or_else(|_| body.end_try());
+        ended.or_else(|_| body.end_block(1i64).map(|value| self.temporaries.push(value)))
     }
 
     fn place_labels(&self, body: &mut FunctionBuilder) {
@@ -138,6 +164,8 @@ fn build(seed: u64) -> Result<ModuleBuilder> {
         Type::I8,
         Type::F64,
         Type::POINTER,
+        Type::MANAGED,
+        unit.vector(Type::I64, 2)?,
         Type::VOID,
     ]);
     let f =
@@ -149,8 +177,9 @@ fn build(seed: u64) -> Result<ModuleBuilder> {
     let (variables, temporaries) =
         (vec![body.variable("x", Type::I64)?], vec![body.read(Place::Parameter(0))?]);
     let (labels, loops) = (vec![body.label()], vec![body.begin_loop()]);
+    let blocks = vec![body.begin_block(Type::I64)?];
     let mut monkey =
-        Monkey { rng: Rng::with_seed(seed), types, globals, variables, temporaries, labels, loops };
+        Monkey { rng: Rng::with_seed(seed), types, globals, variables, temporaries, labels, loops, blocks };
     (0..300).for_each(|_| _ = monkey.act(&mut body));
     while monkey.close(&mut body).is_ok() {}
     body.return_value(0i64)?;

@@ -128,11 +128,8 @@ fn displace(base: &Constant, distance: &Int) -> Option<Constant> {
     }
 }
 
-fn is_integral(types: &Types, pointer: Type) -> bool {
-    pointer.address_space().is_some_and(|space| {
-        let layout = types.layout().pointer(space);
-        layout.integral && layout.bits == layout.index_bits
-    })
+fn is_number(types: &Types, pointer: Type) -> bool {
+    types.casts_cancel(pointer) && types.holds_address(types.index_type(pointer), pointer)
 }
 
 /// The number that an integer is, or that a pointer is if it was made from one.
@@ -141,7 +138,7 @@ fn number(types: &Types, constant: &Constant) -> Option<Int> {
         ConstantKind::Int(int) => Some(int.clone()),
         ConstantKind::Zero if constant.ty.is_pointer() => Some(Int::new(types.scalar_bits(constant.ty), 0)),
         ConstantKind::Expression(expression)
-            if expression.op == ExpressionOp::Cast(CastOp::IntToPtr) && is_integral(types, constant.ty) =>
+            if expression.op == ExpressionOp::Cast(CastOp::IntToPtr) && is_number(types, constant.ty) =>
         {
             Some(expression.operands.first()?.as_int()?.resize(types.scalar_bits(constant.ty), Unsigned))
         }
@@ -176,7 +173,7 @@ pub fn cancel_casts(types: &Types, constant: &Constant) -> Option<Constant> {
         }
         (CastOp::IntToPtr, (CastOp::PtrToInt, origin)) => {
             let keeps_bits = middle.ty.int_width()? >= types.scalar_bits(origin.ty);
-            (origin.ty == constant.ty && keeps_bits && is_integral(types, origin.ty)).then(|| origin.clone())
+            (origin.ty == constant.ty && keeps_bits && is_number(types, origin.ty)).then(|| origin.clone())
         }
         _ => None,
     }
@@ -195,10 +192,10 @@ fn cast(types: &Types, op: CastOp, flags: Flags, value: &Constant, ty: Type) -> 
         FpTrunc | FpExt => answer(float_cast(flags, as_float(value)?, ty.float_kind()?)?),
         FpToUi | FpToSi => answer(float_to_int(op, as_float(value)?, ty.int_width()?)),
         UiToFp | SiToFp => answer(int_to_float(op, flags, value.as_int()?, ty.float_kind()?)?),
-        PtrToInt | PtrToAddr if is_integral(types, value.ty) => {
+        PtrToInt | PtrToAddr if is_number(types, value.ty) => {
             answer(int_cast(op, flags, &number(types, value)?, ty.int_width()?))
         }
-        IntToPtr if is_integral(types, ty) => {
+        IntToPtr if is_number(types, ty) => {
             let address = value.as_int()?.resize(types.scalar_bits(ty), Unsigned);
             if address.is_zero() {
                 return Some(Ok(Constant::zero(ty)));

@@ -128,6 +128,12 @@ pub fn compile(module: &mut Module, options: &Options) -> Result<Compiled, Error
             ..Compiled::default()
         });
     }
+    if let Some(body) = module.functions().find(|body| midge_cranelift::has_managed_pointers(module, body)) {
+        let name = &module.globals[body.global()].name;
+        return Err(Error::Llvm(format!(
+            "@{name} has managed pointers, and only the back end `cranelift` makes stack maps"
+        )));
+    }
     structors::lower(module);
     let locals = Locals::expose(module);
     let clusters = Clusters::new(module);

@@ -172,7 +172,7 @@ impl Finder<'_> {
     }
 
     fn is_plain(&self, ty: Type) -> bool {
-        self.module.types.pointers_in(ty) != Pointers::NonIntegral
+        self.module.types.pointers_in(ty) < Pointers::NonIntegral
     }
 
     /// What `access` may `touch` in any iteration, if it can do so before all the loop's accesses but its `partners`.

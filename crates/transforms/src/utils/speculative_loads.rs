@@ -8,7 +8,7 @@
 use crate::require;
 
 use midge_analysis::{Aliases, is_sanitised, may_write};
-use midge_ir::{Access, Function, Op, Value};
+use midge_ir::{Access, Function, Op, Type, Value};
 use smallvec::SmallVec;
 
 /// How many instructions are searched for an access that shows an address to be good.
@@ -39,6 +39,8 @@ pub(crate) fn is_harmless(
         function.resolve(known) == address
             && seen.is_plain()
             && seen.align >= access.align
+            // A collector must not be shown other bits as a managed pointer.
+            && (ty == Type::MANAGED || function.ty(load) != Type::MANAGED)
             && module.types.store_size(ty) >= Some(size)
     };
     let frees_nothing = |&inst: &Value| {

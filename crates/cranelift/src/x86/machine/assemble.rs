@@ -371,6 +371,7 @@ impl<'a> Assembler<'a> {
     fn call_sites(&self) -> Vec<CallSite> {
         let sites = self.returns.iter().map(|&(mark, call)| CallSite {
             return_address: self.offset(mark),
+            origin: self.listing.calls[call as usize].origin,
             handler: self.listing.calls[call as usize]
                 .handler
                 .map(|(pad, action)| Handler { landing_pad: self.start_of(pad), action }),

@@ -67,6 +67,8 @@ pub(super) enum Referent {
 pub(super) struct Call {
     /// Its landing pad, and the action that says which exceptions go there.
     pub handler: Option<(Label, u32)>,
+    /// Where it returned to in the code that Cranelift emitted.
+    pub origin: u32,
     pub is_variadic: bool,
     pub returns_twice: bool,
 }

@@ -186,7 +186,7 @@ impl<'b> Reader<'_, 'b> {
         });
         line.flow = Flow::Call(self.listing.calls.len() as u32);
         let is_variadic = hole.is_some_and(|hole| hole.is_variadic);
-        self.listing.calls.push(Call { handler, is_variadic, returns_twice });
+        self.listing.calls.push(Call { handler, origin: self.at as u32, is_variadic, returns_twice });
     }
 
     /// A tail call's jump comes after an epilogue, and a table's after the addition of its entry.

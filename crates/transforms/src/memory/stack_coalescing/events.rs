@@ -68,6 +68,8 @@ impl MemoryObject {
     /// An object at `address`, if that is the start of a suitable object.
     fn at(function: &Function, module: &Module, address: Value) -> Option<Self> {
         let (size, is_writable, is_immutable) = match *function.op(address) {
+            // A collector finds the managed pointers in a slot by its type.
+            Op::Alloca { element, .. } if module.types.holds_managed(element) => return None,
             Op::Alloca { .. } => (fixed_slot_size(function, module, address)?, true, false),
             Op::Param(index) => {
                 let attributes = module.param_attributes(function.signature, index as usize);

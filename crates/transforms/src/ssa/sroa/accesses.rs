@@ -303,6 +303,11 @@ impl Slots {
         uses
     }
 
+    /// Whether the type of `slot` shows a collector some managed pointers.
+    pub fn holds_managed(&self, function: &Function, module: &Module, slot: SlotId) -> bool {
+        matches!(*function.op(self.slots[slot].alloca), Op::Alloca { element, .. } if module.types.holds_managed(element))
+    }
+
     /// Closes `slot`, which is being replaced, and returns its alloca.
     pub fn retire(&mut self, slot: SlotId) -> Value {
         self.slots[slot].state = State::Closed;

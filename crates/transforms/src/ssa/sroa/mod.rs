@@ -8,8 +8,8 @@
 //! Time: O(accesses × log), since an access may be cut into only so many pieces. Preserves the control-flow graph.
 
 mod accesses;
+mod heap;
 mod pieces;
-
 mod rewrite;
 
 use midge_ir::{Function, Kinds};
@@ -17,6 +17,7 @@ use midge_ir::{Function, Kinds};
 use crate::slot_variables::SlotVariables;
 use crate::{Changed, Context, promote};
 use accesses::Slots;
+pub use heap::run_on_heap;
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
@@ -30,7 +31,9 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     let mut variables = None;
     while let Some(slot) = slots.next_to_cut() {
         let uses = slots.uses_of(function, slot);
-        if let Some(pieces) = pieces::plan(module, &uses) {
+        if let Some(pieces) = pieces::plan(module, &uses)
+            && (!slots.holds_managed(function, module, slot) || pieces::keep_types(&pieces, &uses))
+        {
             let variables = variables.get_or_insert_with(|| SlotVariables::find(function, module));
             rewrite::cut(function, module, &mut slots, variables, slot, &uses, pieces);
             changed = Changed::Yes;

@@ -106,6 +106,13 @@ pub(super) fn plan(module: &Module, uses: &[Use]) -> Option<Vec<Piece>> {
     (affordable && !matches!(pieces[..], [Piece { form: Form::Memory, .. }])).then_some(pieces)
 }
 
+/// Whether each of `pieces` has the type that its `uses` give it, and none is held as bytes.
+pub(super) fn keep_types(pieces: &[Piece], uses: &[Use]) -> bool {
+    let is_typed =
+        |found: &Use| found.ty().is_some() || matches!(found.kind, UseKind::Lifetime | UseKind::Derive);
+    uses.iter().all(is_typed) && pieces.iter().all(|piece| piece.form != Form::Memory)
+}
+
 /// The ranges between the ends of accesses, ignoring ends that fall inside a rigid access.
 fn cut_at_boundaries<'a>(accesses: impl Iterator<Item = &'a Use>) -> Vec<Piece> {
     let mut ends: Vec<(u32, u32)> = Vec::new();

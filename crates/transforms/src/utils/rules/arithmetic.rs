@@ -97,6 +97,10 @@ impl Rewriter<'_> {
                 flags.set(Flags::NSW, flags.contains(Flags::NSW) && !first.add_overflows(&constant, Signed));
                 self.becomes_binary(Add, flags, x, first.add(&constant))
             }
+            // A tag is put on and subtracted again.
+            Op::Binary { op: Or, lhs: x, rhs, .. } if self.int(rhs) == Some(constant.neg()) => {
+                self.becomes_binary(And, Flags::empty(), x, constant.neg().not())
+            }
             _ => None,
         }
     }

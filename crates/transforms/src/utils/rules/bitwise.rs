@@ -68,6 +68,13 @@ impl Rewriter<'_> {
                 let both = eval::int_binary(op, Flags::empty(), &first, &mask).ok()?;
                 self.becomes_binary(op, Flags::empty(), x, both)
             }
+            // A tag is put on and taken off again.
+            (Xor, Op::Binary { op: inner @ (Or | Add), lhs: x, rhs, .. })
+                if self.int(rhs).as_ref() == Some(&mask)
+                    && (inner == Or || self.possible_bits(x)?.and(&mask).is_zero()) =>
+            {
+                self.becomes_binary(And, Flags::empty(), x, mask.not())
+            }
             (Xor, Op::Compare { predicate, flags, lhs, rhs }) => {
                 self.becomes(Op::Compare { predicate: predicate.negated(), flags, lhs, rhs })
             }

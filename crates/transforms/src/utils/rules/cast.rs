@@ -53,12 +53,11 @@ impl Rewriter<'_> {
         let (from, through) = (self.function.ty(origin), self.function.ty(middle));
         let types = &self.module.types;
         let keeps_bits = from == self.ty && types.bits(through) >= types.bits(from);
-        let is_integral =
-            |ty| types.lane(ty).address_space().is_some_and(|space| types.layout().pointer(space).integral);
+        let casts_cancel = |ty| types.casts_cancel(types.lane(ty));
         match (op, first) {
             (Bitcast, Bitcast) => self.becomes(Op::cast(Bitcast, origin)),
-            (IntToPtr, PtrToInt) if keeps_bits && is_integral(from) => self.is(origin),
-            (PtrToInt, IntToPtr) if keeps_bits && is_integral(through) => self.is(origin),
+            (IntToPtr, PtrToInt) if keeps_bits && casts_cancel(from) => self.is(origin),
+            (PtrToInt, IntToPtr) if keeps_bits && casts_cancel(through) => self.is(origin),
             (ZExt | SExt, ZExt) | (SExt, SExt) => {
                 self.becomes(Op::Cast { op: first, flags: first_flags, value: origin })
             }

@@ -1,12 +1,16 @@
 //! How long it takes to get from the builder to callable code, for one function and after one redefinition.
 
+mod reference;
+
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use midge_cranelift::{Code, Jit};
-use midge_driver::{Optimizer, Options, Worlds};
+use midge_driver::{Level, Optimizer, Options, Pipeline, Worlds};
 use midge_frontend::{ModuleBuilder, Place, Prototype};
 use midge_ir::{BinaryOp, Function, Global, Predicate, Type};
+
+use reference::Reference;
 
 /// The functions of the large program. Each calls the two that are its children in a binary tree.
 const FUNCTIONS: usize = 5000;
@@ -19,8 +23,9 @@ struct Program {
 }
 
 impl Program {
-    fn new() -> Result<Self> {
-        let worlds = Worlds::new(Optimizer::new(Options::default()));
+    fn new(level: Level) -> Result<Self> {
+        let options = Options { pipeline: Pipeline::for_level(level), ..Options::default() };
+        let worlds = Worlds::new(Optimizer::new(options));
         Ok(Self { unit: ModuleBuilder::default(), worlds, jit: Jit::new()? })
     }
 
@@ -28,9 +33,14 @@ impl Program {
         Ok(self.unit.declare_function(&format!("f{number}"), &Prototype::new(Type::I64, &[Type::I64]))?)
     }
 
-    /// A loop of `steps` steps of arithmetic, each with a conditional, and then a call to each of `callees`.
+    /// A loop of `steps` steps of arithmetic, each with a conditional, and then a call to each of `callees`. With no steps,
+    /// the function just returns its parameter.
     fn build(&mut self, global: Global, steps: i64, seed: i64, callees: &[Global]) -> Result<Function> {
         let mut body = self.unit.function(global)?;
+        if steps == 0 {
+            body.return_value(Place::Parameter(0))?;
+            return Ok(body.finish()?);
+        }
         let [x, y] = [body.variable("x", Type::I64)?, body.variable("y", Type::I64)?];
         body.assign(x, seed)?;
         let (_, count) = body.begin_for(0i64, Place::Parameter(0))?;
@@ -79,35 +89,50 @@ fn call(code: &Code) -> i64 {
     unsafe { code.as_fn::<extern "C" fn(i64) -> i64>()(3) }
 }
 
-/// The median time of `round`.
-fn median(mut round: impl FnMut(usize) -> Result<()>) -> Result<Duration> {
-    let mut time = |number| {
-        let start = Instant::now();
-        round(number).map(|()| start.elapsed())
-    };
-    let mut times = (0..ROUNDS).map(&mut time).collect::<Result<Vec<_>>>()?;
-    times.sort();
-    Ok(times[ROUNDS / 2])
+/// The result of `work`, and its time, which is added to `times`.
+fn timed<T>(times: &mut Vec<Duration>, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let start = Instant::now();
+    let result = work();
+    times.push(start.elapsed());
+    result
 }
 
+fn median(mut times: Vec<Duration>) -> Duration {
+    times.sort();
+    times[times.len() / 2]
+}
+
+/// Times both levels and Cranelift alone by turns, so that the machine's drift affects all alike.
 fn one_function(steps: i64) -> Result<()> {
-    let (mut program, mut size, mut last) = (Program::new()?, 0, None);
-    let time = median(|number| {
-        let global = program.declare(number)?;
-        let body = program.build(global, steps, number as i64, &[])?;
-        (size, last) = (body.all_insts().count(), Some(global));
-        program.worlds.define(program.unit.module_mut(), body)?;
-        program.compile(global).map(drop)
-    })?;
-    let last = last.and_then(|global| program.worlds.version(global, program.worlds.current()));
-    let optimised = last.context("the function has no code")?.body.all_insts().count();
-    println!("one function of {size} instructions, {optimised} once optimised: {time:.2?}");
+    let (mut programs, mut reference) =
+        ([Program::new(Level::O0)?, Program::new(Level::O2)?], Reference::new()?);
+    let (mut times, mut size) = ([const { Vec::new() }; 3], 0);
+    for number in 0..ROUNDS {
+        let address = timed(&mut times[2], || reference.compile(steps, number as i64))?;
+        #[allow(unsafe_code, reason = "every function has this type")]
+        let expected = unsafe { std::mem::transmute::<*const u8, extern "C" fn(i64) -> i64>(address)(3) };
+        for (program, times) in programs.iter_mut().zip(&mut times) {
+            let code = timed(times, || {
+                let global = program.declare(number)?;
+                let body = program.build(global, steps, number as i64, &[])?;
+                size = body.all_insts().count();
+                program.worlds.define(program.unit.module_mut(), body)?;
+                program.compile(global)
+            })?;
+            ensure!(call(&code) == expected, "Cranelift alone gives another result");
+        }
+    }
+    let [plain, optimised, alone] = times.map(median);
+    let ratio = optimised.as_secs_f64() / alone.as_secs_f64();
+    println!(
+        "{size} instructions: {plain:.0?} at -O0; {optimised:.0?} at -O2, which is {ratio:.2} times Cranelift's {alone:.0?}"
+    );
     Ok(())
 }
 
 /// The large program, with the seed that `seeds` gives each function.
 fn compile_tree(seeds: &[usize]) -> Result<(Program, Vec<Global>, Code)> {
-    let mut program = Program::new()?;
+    let mut program = Program::new(Level::O2)?;
     let tree: Vec<_> = (0..FUNCTIONS).map(|number| program.declare(number)).collect::<Result<_>>()?;
     seeds.iter().enumerate().try_for_each(|(number, &seed)| program.define_node(&tree, number, seed))?;
     let code = program.compile(tree[0])?;
@@ -119,12 +144,16 @@ fn redefinition() -> Result<()> {
     let start = Instant::now();
     let (mut program, tree, oldest) = compile_tree(&seeds)?;
     let (first, result) = (start.elapsed(), call(&oldest));
-    let again = median(|number| {
+    let mut times = Vec::new();
+    for number in 0..ROUNDS {
         let leaf = FUNCTIONS - 1 - 7 * number;
         seeds[leaf] += FUNCTIONS;
-        program.define_node(&tree, leaf, seeds[leaf])?;
-        program.compile(tree[0]).map(drop)
-    })?;
+        timed(&mut times, || {
+            program.define_node(&tree, leaf, seeds[leaf])?;
+            program.compile(tree[0]).map(drop)
+        })?;
+    }
+    let again = median(times);
     let newest = call(&program.compile(tree[0])?);
     ensure!(newest == call(&compile_tree(&seeds)?.2), "a fresh compilation gives another result");
     ensure!(result == call(&oldest) && result != newest, "the oldest world has lost its code");
@@ -136,7 +165,6 @@ fn redefinition() -> Result<()> {
 }
 
 fn main() -> Result<()> {
-    one_function(11)?;
-    one_function(28)?;
+    [0, 1, 3, 11, 28].into_iter().try_for_each(one_function)?;
     redefinition()
 }
