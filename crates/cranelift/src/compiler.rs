@@ -37,6 +37,8 @@ pub(crate) struct Compiler {
     isa: OwnedTargetIsa,
     /// For the functions that forbid a feature of that processor.
     portable: OwnedTargetIsa,
+    /// For the functions that come one at a time, as in a REPL.
+    scratch: Scratch,
 }
 
 /// The memory that one thread uses again for each function.
@@ -63,27 +65,29 @@ impl Compiler {
             shared.set(name, value).expect("Cranelift has this setting");
         }
         let isa = |processor| target.isa(processor, settings::Flags::new(shared.clone()));
-        Ok(Self { isa: isa(processor)?, portable: isa(Processor::Portable)? })
+        Ok(Self { isa: isa(processor)?, portable: isa(Processor::Portable)?, scratch: Scratch::default() })
     }
 
     /// The code of each of `bodies`, unless something is added to `obstacles`.
-    pub fn compile(&self, unit: &Unit, bodies: &[&Function], obstacles: &mut Obstacles) -> Vec<Routine> {
+    pub fn compile(&mut self, unit: &Unit, bodies: &[&Function], obstacles: &mut Obstacles) -> Vec<Routine> {
         obstacles.extend(requests::of_module(unit.module).into_iter().map(|why| Error::Target(why.0)));
         self.compile_each(unit, bodies).into_iter().filter_map(|result| obstacles.take(result)).collect()
     }
 
     /// The code of each of `bodies`, or why it has none.
-    pub fn compile_each(&self, unit: &Unit, bodies: &[&Function]) -> Vec<Result<Routine, Error>> {
+    pub fn compile_each(&mut self, unit: &Unit, bodies: &[&Function]) -> Vec<Result<Routine, Error>> {
+        // Waking another thread would take as long as the work.
+        if let [only] = bodies {
+            let mut scratch = std::mem::take(&mut self.scratch);
+            let result = self.guarded(unit, only, &mut scratch);
+            self.scratch = scratch;
+            return vec![result];
+        }
         let compile = |scratch: &mut Scratch, (at, body)| (at, self.guarded(unit, body, scratch));
         let mut work: Vec<_> = bodies.iter().copied().enumerate().collect();
-        let mut results: Vec<_> = if let [only] = work[..] {
-            // Waking another thread would take as long as the work.
-            vec![compile(&mut Scratch::default(), only)]
-        } else {
-            // The largest go first, so that no thread is left with a long tail.
-            work.sort_by_key(|(_, body)| Reverse(body.value_bound()));
-            work.into_iter().par_bridge().map_init(Scratch::default, compile).collect()
-        };
+        // The largest go first, so that no thread is left with a long tail.
+        work.sort_by_key(|(_, body)| Reverse(body.value_bound()));
+        let mut results: Vec<_> = work.into_iter().par_bridge().map_init(Scratch::default, compile).collect();
         results.sort_by_key(|&(at, _)| at);
         results.into_iter().map(|(_, result)| result).collect()
     }

@@ -102,13 +102,13 @@ fn median(mut times: Vec<Duration>) -> Duration {
     times[times.len() / 2]
 }
 
-/// Times both levels and Cranelift alone by turns, so that the machine's drift affects all alike.
+/// Times each level and Cranelift alone by turns, so that the machine's drift affects all alike.
 fn one_function(steps: i64) -> Result<()> {
     let (mut programs, mut reference) =
-        ([Program::new(Level::O0)?, Program::new(Level::O2)?], Reference::new()?);
-    let (mut times, mut size) = ([const { Vec::new() }; 3], 0);
+        ([Program::new(Level::O0)?, Program::new(Level::O1)?, Program::new(Level::O2)?], Reference::new()?);
+    let (mut times, mut size) = ([const { Vec::new() }; 4], 0);
     for number in 0..ROUNDS {
-        let address = timed(&mut times[2], || reference.compile(steps, number as i64))?;
+        let address = timed(&mut times[3], || reference.compile(steps, number as i64))?;
         #[allow(unsafe_code, reason = "every function has this type")]
         let expected = unsafe { std::mem::transmute::<*const u8, extern "C" fn(i64) -> i64>(address)(3) };
         for (program, times) in programs.iter_mut().zip(&mut times) {
@@ -122,11 +122,9 @@ fn one_function(steps: i64) -> Result<()> {
             ensure!(call(&code) == expected, "Cranelift alone gives another result");
         }
     }
-    let [plain, optimised, alone] = times.map(median);
-    let ratio = optimised.as_secs_f64() / alone.as_secs_f64();
-    println!(
-        "{size} instructions: {plain:.0?} at -O0; {optimised:.0?} at -O2, which is {ratio:.2} times Cranelift's {alone:.0?}"
-    );
+    let [levels @ .., alone] = times.map(median);
+    let [o0, o1, o2] = levels.map(|time| format!("{time:.2?} ({:.2})", time.div_duration_f64(alone)));
+    println!("{size} instructions: Cranelift alone {alone:.2?}, -O0 {o0}, -O1 {o1}, -O2 {o2}");
     Ok(())
 }
 

@@ -57,7 +57,8 @@ impl Deferred {
             Op::Call { kind: CallKind::Plain, flags, callee, operands, signature: asking },
             Type::POINTER,
         );
-        let operands = body.create_list(&body.params().to_vec());
+        let params = body.params().to_vec();
+        let operands = body.create_list(&params);
         let value = body.append_op(
             entry,
             Op::Call { kind: CallKind::MustTail, flags, callee, operands, signature },

@@ -3,9 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use memmap2::Mmap;
-
-use super::memory::{append, executable};
+use super::memory::{Executable, Pages, append};
 use crate::error::Error;
 use crate::target::{RESOLVER_ROOM, Target};
 
@@ -31,7 +29,8 @@ impl Gate {
 #[derive(Default)]
 pub(super) struct Gates {
     spare: Vec<Gate>,
-    owned: Vec<(Mmap, Arc<[AtomicUsize]>)>,
+    pages: Pages,
+    owned: Vec<(Executable, Arc<[AtomicUsize]>)>,
 }
 
 fn words(count: usize) -> Arc<[AtomicUsize]> {
@@ -56,7 +55,8 @@ impl Gates {
             append(&mut bytes, &machine.gate(target.as_ptr().expose_provenance()), align)
         };
         let starts: Vec<_> = targets.iter().map(add).collect();
-        let (memory, base) = executable(&bytes, align)?;
+        let memory = self.pages.executable(&bytes, align)?;
+        let base = memory.address;
         self.owned.push((memory, Arc::clone(&targets)));
         let gate =
             |(position, start)| Gate { address: base + start, targets: Arc::clone(&targets), position };
@@ -69,7 +69,8 @@ impl Gates {
         let slot = room.as_ptr().expose_provenance();
         let mut bytes = machine.gate(slot);
         let first_call = append(&mut bytes, &machine.resolving_gate(slot, resolver), ALIGN);
-        let (memory, address) = executable(&bytes, ALIGN)?;
+        let memory = self.pages.executable(&bytes, ALIGN)?;
+        let address = memory.address;
         room[0].store(address + first_call, Ordering::Release);
         self.owned.push((memory, room));
         Ok(address)

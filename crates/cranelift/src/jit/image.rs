@@ -5,13 +5,12 @@
 
 use std::sync::Arc;
 
-use memmap2::Mmap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::debugger::{self, Symbols};
 use super::host::FrameRegistry;
 use super::member::Member;
-use super::memory::{append, executable};
+use super::memory::{Executable, Pages, append};
 use super::roots::{self, Roots};
 use super::statics::Keeper;
 use crate::chunk::{Chunk, Constants, Reference, Relocation, Routine, Symbol};
@@ -24,13 +23,14 @@ pub(super) struct Image {
     _frames: RegisteredFrames,
     _symbols: debugger::Registration,
     _roots: roots::Registration,
-    _memory: Mmap,
+    _memory: Executable,
     _statics: Keeper,
 }
 
 /// What an image becomes part of.
 pub(super) struct Surroundings<'a> {
     pub target: &'a dyn Target,
+    pub pages: &'a mut Pages,
     pub statics: Keeper,
     pub frames: FrameRegistry,
     pub roots: &'a Roots,
@@ -63,7 +63,7 @@ pub(super) enum Definition {
 impl Image {
     /// An image of `members`, and the address of each.
     pub fn link(members: &[Arc<Member>], surroundings: Surroundings) -> Result<(Self, Vec<usize>), Error> {
-        let Surroundings { target, statics, frames: [register, deregister], roots, resolve, variable } =
+        let Surroundings { target, pages, statics, frames: [register, deregister], roots, resolve, variable } =
             surroundings;
         let functions: Vec<&Routine> = members.iter().map(|member| &member.routine).collect();
         let mut seen = FxHashSet::default();
@@ -87,8 +87,9 @@ impl Image {
             .for_each(|(routine, &start)| linker.add_constants(&routine.constants, start));
         let frames = linker.add_frames(&routines)?;
 
-        let (memory, base) =
-            executable(&linker.bytes, routines.iter().map(|it| it.code.align).fold(16, u64::max))?;
+        let memory =
+            pages.executable(&linker.bytes, routines.iter().map(|it| it.code.align).fold(16, u64::max))?;
+        let base = memory.address;
         let addresses: Vec<_> = starts[..members.len()].iter().map(|start| base + start).collect();
         let symbols = Symbols {
             code: base..base + code_size,

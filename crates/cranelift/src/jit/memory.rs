@@ -1,11 +1,16 @@
 //! The memory that a program's code, variables and constants are in.
 
-use memmap2::{Mmap, MmapMut};
+use std::ops::Range;
+use std::sync::Arc;
+
+use memmap2::{MmapMut, MmapOptions};
 
 use crate::error::Error;
 
-/// The bytes that an [`Arena`] maps at a time, unless it is asked for more.
+/// The bytes that are mapped at a time, unless more are asked for.
 const CHUNK: usize = 64 << 10;
+
+const PAGE: usize = 4096;
 
 /// Adds `more` to `bytes`, and says where it starts.
 pub(super) fn append(bytes: &mut Vec<u8>, more: &[u8], align: u64) -> usize {
@@ -15,15 +20,85 @@ pub(super) fn append(bytes: &mut Vec<u8>, more: &[u8], align: u64) -> usize {
     start
 }
 
-/// A copy of `bytes` that can be run and not written, and its address, which is a multiple of `align`.
-pub(super) fn executable(bytes: &[u8], align: u64) -> Result<(Mmap, usize), Error> {
-    const LEAST_PAGE: u64 = 4096;
-    let mut memory = MmapMut::map_anon(bytes.len() + align.saturating_sub(LEAST_PAGE) as usize)?;
-    let start = memory.as_ptr().align_offset(align as usize);
-    memory[start..][..bytes.len()].copy_from_slice(bytes);
-    let memory = memory.make_exec()?;
-    let address = memory.as_ptr().expose_provenance() + start;
-    Ok((memory, address))
+/// What may be done with some pages.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+enum Rights {
+    None,
+    Read,
+    Write,
+    Run,
+}
+
+/// Gives the pages at `addresses` these `rights`. With none, they also go back to the system.
+///
+/// # Safety
+/// They must be part of an anonymous mapping, and nothing may need a right that they lose.
+unsafe fn protect(addresses: Range<usize>, rights: Rights) -> std::io::Result<()> {
+    cfg_select! {
+        unix => {
+            let flags = match rights {
+                Rights::None => libc::PROT_NONE,
+                Rights::Read => libc::PROT_READ,
+                Rights::Write => libc::PROT_READ | libc::PROT_WRITE,
+                Rights::Run => libc::PROT_READ | libc::PROT_EXEC,
+            };
+            let (start, size) = (std::ptr::with_exposed_provenance_mut(addresses.start), addresses.len());
+            // SAFETY: the caller vouches for the pages.
+            let has_failed = unsafe {
+                libc::mprotect(start, size, flags) != 0
+                    || rights == Rights::None && libc::madvise(start, size, libc::MADV_DONTNEED) != 0
+            };
+            if has_failed { Err(std::io::Error::last_os_error()) } else { Ok(()) }
+        }
+        _ => unreachable!("there is no JIT here to give {addresses:?} {rights:?}"),
+    }
+}
+
+/// Pages of code, which go back to the system when this is dropped.
+pub(super) struct Executable {
+    pub address: usize,
+    pages: Range<usize>,
+    _chunk: Arc<MmapMut>,
+}
+
+impl Drop for Executable {
+    fn drop(&mut self) {
+        // SAFETY: no other code is in these pages, and they are never handed out again.
+        _ = unsafe { protect(self.pages.clone(), Rights::None) };
+    }
+}
+
+/// Hands out the pages for code. They are mapped a chunk at a time, since a mapping costs as much as a small function does.
+#[derive(Default)]
+pub(super) struct Pages {
+    /// The latest chunk, and the addresses in it that are free.
+    chunk: Option<(Arc<MmapMut>, Range<usize>)>,
+}
+
+impl Pages {
+    /// A copy of `bytes` that can be run and not written, at a multiple of `align`.
+    pub fn executable(&mut self, bytes: &[u8], align: u64) -> Result<Executable, Error> {
+        let (size, align) = (bytes.len().next_multiple_of(PAGE), PAGE.max(align as usize));
+        let (chunk, free) = match &mut self.chunk {
+            Some(latest) if latest.1.len() >= size + align - PAGE => latest,
+            latest => {
+                let mut chunk =
+                    MmapOptions::new().len(CHUNK.max(size + align - PAGE)).populate().map_anon()?;
+                let start = chunk.as_mut_ptr().expose_provenance();
+                let free = start..start + chunk.len();
+                latest.insert((Arc::new(chunk), free))
+            }
+        };
+        let address = free.start.next_multiple_of(align);
+        free.start = address + size;
+        // SAFETY: these pages were free, so they are writable and nothing else refers to them.
+        unsafe {
+            std::ptr::with_exposed_provenance_mut::<u8>(address)
+                .copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
+            protect(address..free.start, Rights::Run)?;
+        }
+        Ok(Executable { address, pages: address..free.start, _chunk: Arc::clone(chunk) })
+    }
 }
 
 /// Memory that is handed out in order, and freed all at once.
@@ -51,22 +126,12 @@ impl Arena {
     /// Runs `write`, and leaves the chunk of the latest allocation read-only. Other threads can read it throughout.
     pub fn initialise<T>(&mut self, write: impl FnOnce() -> T) -> Result<T, Error> {
         let chunk = self.chunks.last_mut().expect("something has been allocated");
-        let mut protect = |is_writable| -> std::io::Result<()> {
-            cfg_select! {
-                unix => {
-                    let rights = libc::PROT_READ | if is_writable { libc::PROT_WRITE } else { 0 };
-                    // SAFETY: the chunk is mapped, and nothing but `write` writes to it.
-                    match unsafe { libc::mprotect(chunk.as_mut_ptr().cast(), chunk.len(), rights) } {
-                        0 => Ok(()),
-                        _ => Err(std::io::Error::last_os_error()),
-                    }
-                }
-                _ => unreachable!("there is no JIT here to make {chunk:?} {is_writable}"),
-            }
-        };
-        protect(true)?;
+        let start = chunk.as_mut_ptr().expose_provenance();
+        // SAFETY: the chunk is mapped, and nothing but `write` writes to it.
+        let protect = |rights| unsafe { protect(start..start + chunk.len(), rights) };
+        protect(Rights::Write)?;
         let result = write();
-        protect(false)?;
+        protect(Rights::Read)?;
         Ok(result)
     }
 }

@@ -34,6 +34,7 @@ use self::host::{FrameRegistry, Host};
 use self::image::{Definition, Image, Surroundings};
 pub use self::member::Line;
 use self::member::Member;
+use self::memory::Pages;
 pub use self::roots::Roots;
 use self::statics::Statics;
 use crate::chunk::{Routine, Symbol, is_emitted};
@@ -56,6 +57,7 @@ pub struct Jit {
     host: Host,
     frames: FrameRegistry,
     labels: Labels,
+    pages: Pages,
     statics: Statics,
     roots: Roots,
     newest: SecondaryMap<Global, Option<Version>>,
@@ -74,6 +76,7 @@ impl Jit {
             roots: Roots::new(&host)?,
             host,
             labels: Labels::default(),
+            pages: Pages::default(),
             statics: Statics::default(),
             newest: SecondaryMap::new(),
             callers: SecondaryMap::new(),
@@ -215,6 +218,7 @@ impl Jit {
             self.statics.prepare(&encoder, &self.host, &routines, &|global| find(global).is_some())?;
         let surroundings = Surroundings {
             target: self.host.target,
+            pages: &mut self.pages,
             statics: self.statics.keeper(),
             frames: self.frames,
             roots: &self.roots,

@@ -32,8 +32,7 @@ impl Template {
         }
     }
 
-    /// A new copy, and the offset at which it starts.
-    fn copy(&self) -> (Vec<u8>, usize) {
+    fn copy(&self) -> Instance {
         let mut room = vec![0; self.size + self.align];
         let start = room.as_ptr().align_offset(self.align);
         // SAFETY: the contents live as long as the template, and nothing writes them.
@@ -45,9 +44,12 @@ impl Template {
     }
 }
 
+/// One thread's copy of a variable, and the offset at which it starts.
+type Instance = (Vec<u8>, usize);
+
 thread_local! {
     // Rust would drop these too early: before the program's own destructors and exit handlers, which may still use them.
-    static COPIES: ManuallyDrop<RefCell<FxHashMap<u64, (Vec<u8>, usize)>>> = ManuallyDrop::default();
+    static COPIES: ManuallyDrop<RefCell<FxHashMap<u64, Instance>>> = ManuallyDrop::default();
 }
 
 /// The current thread's copy of a variable.

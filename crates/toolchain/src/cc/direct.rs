@@ -20,8 +20,16 @@ use super::options::{Language, Purpose};
 use super::planned::Attempt;
 use super::{Error, Outcome, Result, Session, Unit, instrumentation, remove_stale};
 
-/// A source of fewer bytes may well be a probe that needs no LLVM, so the library is not loaded ahead of time for it.
-const LIKELY_TO_NEED_LLVM: u64 = 8 << 10;
+/// Whether LLVM's library is worth loading while clang parses `source`. A short one without loops may well be a probe.
+fn is_likely_to_need_llvm(source: &Path) -> bool {
+    const LONGEST_PROBE: u64 = 8 << 10;
+    let has_loop =
+        |text: String| ["for (", "for(", "while (", "while("].iter().any(|start| text.contains(start));
+    source.metadata().is_ok_and(|found| {
+        found.is_file()
+            && (found.len() >= LONGEST_PROBE || std::fs::read_to_string(source).is_ok_and(has_loop))
+    })
+}
 
 impl Session<'_> {
     /// Compiles each source, and links if that is asked for.
@@ -139,8 +147,9 @@ impl Session<'_> {
         command.args(words).args(emit).args(["-Xclang", NO_PASSES, "-o", "-"]);
         command.stdin(input_from(self.standard_input_for(source)?.as_deref())?).stdout(Stdio::piped());
         let child = command.spawn().map_err(|error| cannot_run(&command, error))?;
-        let is_large = || source.metadata().is_ok_and(|found| found.len() >= LIKELY_TO_NEED_LLVM);
-        if !wants_lto && self.backend.map_or_else(is_large, |backend| backend == Backend::Llvm) {
+        if !wants_lto
+            && self.backend.map_or_else(|| is_likely_to_need_llvm(source), |backend| backend == Backend::Llvm)
+        {
             // This takes about as long as clang does to start. A failure is met again if the library is needed.
             let _ = self.llvm.load();
         }

@@ -6,7 +6,7 @@ use midge_ir::{Function, Intrinsic, Op, Value};
 /// The count that `inst` is the last step of.
 pub(super) fn count(function: &Function, inst: Value) -> Option<Op> {
     let width = function.ty(inst).int_width().filter(|width| [16, 32, 64].contains(width))?;
-    let in_each_byte = |byte: u64| byte * (u64::MAX / 0xff) >> (64 - width);
+    let in_each_byte = |byte: u64| (byte * (u64::MAX / 0xff)) >> (64 - width);
     let operands = |value, wanted: BinaryOp| match *function.op(value) {
         Op::Binary { op, lhs, rhs, .. } if op == wanted => Some((lhs, rhs)),
         _ => None,
