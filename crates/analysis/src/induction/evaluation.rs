@@ -12,7 +12,7 @@ use crate::fold_with;
 const LARGEST_CONDITION: usize = 24;
 const MOST_STEPS: usize = 2048;
 
-/// How a loop ends, unless it first leaves by an exit that its constants do not decide.
+/// How a loop ends, unless it first leaves by another exit, which its constants do not decide.
 pub struct Evaluation {
     /// The block that it leaves from, which runs once in each iteration.
     pub exit: Block,
@@ -36,6 +36,8 @@ impl Induction<'_> {
 
         let (mut values, mut steps) = (FxHashMap::<Value, Int>::default(), 0..MOST_STEPS);
         let (mut block, mut edge, mut back_edges) = (self.header(), Some(1 - self.back_edge), 0);
+        // An exit that is undecided in one iteration may be taken there, whatever a later one would do.
+        let mut always_decided = spine.clone();
         loop {
             let known = |values: &FxHashMap<_, Int>, value| {
                 values.get(&value).cloned().or_else(|| function.as_int(value))
@@ -59,11 +61,18 @@ impl Induction<'_> {
                 Op::Branch { condition } if let Some(holds) = known(&values, function.resolve(condition)) => {
                     Some(&edges[usize::from(holds.is_zero())])
                 }
-                _ => staying.next().filter(|_| staying.next().is_none()),
+                _ => {
+                    always_decided.retain(|other| *other != block);
+                    staying.next().filter(|_| staying.next().is_none())
+                }
             };
             (block, edge) = match taken {
                 Some(taken) if !self.loops.contains(self.id, taken.block) => {
-                    return spine.contains(&block).then_some(Evaluation { exit: block, back_edges, values });
+                    return always_decided.contains(&block).then_some(Evaluation {
+                        exit: block,
+                        back_edges,
+                        values,
+                    });
                 }
                 Some(taken) => (taken.block, Some(taken.index as usize)),
                 // Either way leads to the next block that each iteration runs.
