@@ -1,3 +1,4 @@
+// only: x86_64
 // flags: -fcf-protection
 // shows: <main>:\n.*endbr64
 // shows: x86 feature: IBT, SHSTK

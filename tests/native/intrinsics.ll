@@ -1,4 +1,5 @@
 ; The intrinsics and instructions that C has no word for.
+; only: x86_64
 @format = constant [21 x i8] c"%d %d %d %ld %lu %g\0A\00"
 @samples = global [7 x double] [double -1.0e30, double -129.5, double -0.9, double 127.9, double 255.5, double 1.0e30, double 0x7FF8000000000000]
 

@@ -1,4 +1,6 @@
 ; shows: \.rodata +PROGBITS .* A
+; GNU ld lacks the relocation that LLVM makes of the first entry on AArch64.
+; link: -fuse-ld=lld
 target triple = "x86_64-unknown-linux-gnu"
 
 @first = private constant [4 x i8] c"one\00"

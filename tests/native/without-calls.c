@@ -1,5 +1,10 @@
 // lacks: memcpy|memmove|memset|mfence
 // shows: pause
+#ifdef __x86_64__
+#define REAL "+x"
+#else
+#define REAL "+w"
+#endif
 #include <stdio.h>
 
 char from[300], to[300];
@@ -16,11 +21,13 @@ int main(void) {
     __atomic_store_n(&shared, 4, __ATOMIC_RELEASE);
     __atomic_thread_fence(__ATOMIC_ACQ_REL);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
+#ifdef __x86_64__
     __builtin_ia32_pause();
+#endif
 
     int tied = 3, in_memory = 4;
     double real = 5;
-    __asm__ volatile("/* %0 */" : "+r"(tied), "+rm"(in_memory), "+x"(real) : "r"(sum + 1) : "memory");
+    __asm__ volatile("/* %0 */" : "+r"(tied), "+rm"(in_memory), REAL(real) : "r"(sum + 1) : "memory");
     printf("%u %ld %d %d %g\n", sum, shared, tied, in_memory, real);
 
     // With an exponent and without its leading one, a long double is not a number.

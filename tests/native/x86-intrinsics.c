@@ -1,3 +1,4 @@
+// only: x86_64
 // flags: -msse4.1
 #include <immintrin.h>
 #include <stdio.h>

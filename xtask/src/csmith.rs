@@ -9,6 +9,7 @@ use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
 use crate::llvm::{self, Behaviour, DebugInfo, UNOPTIMISED};
+use crate::native::Platform;
 use crate::seeds::{self, Seeds, Verdict};
 use crate::{process, workspace};
 
@@ -41,32 +42,40 @@ const FEATURES: &[&str] = &[
 /// What all cases share.
 struct Harness<'a> {
     midge: &'a Path,
-    header: PathBuf,
+    header: Header,
     runner: PathBuf,
 }
 
 /// Checks a program for each seed.
 pub fn run(midge: &Path, seeds: Seeds) -> Result<()> {
     let (shell, folder) = workspace::scratch()?;
-    let (header, runner) = (precompile_header(&shell)?, folder.path().join("runner"));
+    let (header, runner) = (Header::precompile(&shell, Platform::X86)?, folder.path().join("runner"));
     shell.write_file("runner.c", include_str!("csmith_runner.c"))?;
     process::run(cmd!(shell, "clang-22 runner.c -o {runner}"))?;
     let harness = Harness { midge, header, runner };
     seeds::run("csmith", seeds, |shell, seed| harness.check(shell, seed))
 }
 
-/// Compiles Csmith's header into the shell's folder, and returns the result's path.
-pub fn precompile_header(shell: &Shell) -> Result<PathBuf> {
-    let header = shell.current_dir().join("all.pch");
-    shell.write_file("all.h", "#include \"csmith.h\"\n")?;
-    process::run(cmd!(shell, "clang-22 -O2 -w {INCLUDE} -x c-header all.h -o {header}"))?;
-    Ok(header)
+/// Csmith's header, compiled for one platform.
+pub struct Header {
+    path: PathBuf,
+    platform: Platform,
+}
+
+impl Header {
+    /// Compiles it into the shell's folder.
+    pub fn precompile(shell: &Shell, platform: Platform) -> Result<Self> {
+        let (path, target) = (shell.current_dir().join("all.pch"), platform.flags());
+        shell.write_file("all.h", "#include \"csmith.h\"\n")?;
+        process::run(cmd!(shell, "clang-22 {target...} -O2 -w {INCLUDE} -x c-header all.h -o {path}"))?;
+        Ok(Self { path, platform })
+    }
 }
 
 /// Writes the program for `seed` to `before.ll`, and says whether it has debug info, or else why there is none.
 pub fn generate(
     shell: &Shell,
-    header: &Path,
+    Header { path, platform }: &Header,
     seed: u64,
     random: &mut fastrand::Rng,
 ) -> Result<Result<DebugInfo, &'static str>> {
@@ -78,8 +87,8 @@ pub fn generate(
         return Ok(Err("trivial"));
     }
     let debug = if random.u8(..10) == 0 { DebugInfo::With } else { DebugInfo::Without };
-    let clang =
-        cmd!(shell, "clang-22 {UNOPTIMISED...} {INCLUDE} -include-pch {header} program.c -o before.ll");
+    let clang = cmd!(shell, "clang-22 {UNOPTIMISED...} {INCLUDE} -include-pch {path} program.c -o before.ll")
+        .args(platform.flags());
     process::run(clang.args(debug.flag()))?;
     Ok(Ok(debug))
 }

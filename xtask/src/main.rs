@@ -29,6 +29,7 @@ use anyhow::Result;
 use clap::{Parser, Subcommand};
 use xshell::cmd;
 
+use crate::native::{Platform, Subject};
 use crate::seeds::Seeds;
 use crate::workspace::Profile;
 
@@ -115,6 +116,20 @@ enum Suite {
     },
     /// Random signatures in C and in IR, called between midge's code and LLVM's
     NativeSignatures(Seeds),
+    /// `native`, `native-signatures` and `native-csmith` for AArch64, under qemu
+    Aarch64 {
+        /// Run only the cases whose names contain this, and no random programs
+        filter: Option<String>,
+        /// How many Csmith programs to run. There is one set of signatures for every five.
+        #[arg(long, default_value_t = 20)]
+        count: u64,
+        /// The first seed
+        #[arg(long, default_value_t = 1)]
+        seed: u64,
+        /// Also build midge for AArch64, and test its JIT. This needs rustup's target for that.
+        #[arg(long)]
+        jit: bool,
+    },
     /// Random modules from llvm-stress, for which midge must give valid output
     Stress(Seeds),
     /// Generated functions, whose optimised code must refine the original in the interpreter
@@ -178,15 +193,30 @@ fn run(Arguments { task, midge, jobs }: Arguments) -> Result<()> {
         Suite::Growth { filter, mode } => {
             growth::run(&prepare(&[tools::TIME], Profile::Release)?, &filter.unwrap_or_default(), mode)
         }
-        Suite::Native { filter } => {
-            native::run_cases(&prepare(&[tools::LLVM], Profile::Checked)?, &filter.unwrap_or_default())
-        }
-        Suite::NativeCsmith(seeds) => {
-            native::run_csmith(&prepare(&[tools::LLVM, tools::CSMITH], Profile::Checked)?, seeds)
-        }
+        Suite::Native { filter } => native::run_cases(
+            Subject::x86(&prepare(&[tools::LLVM], Profile::Checked)?),
+            &filter.unwrap_or_default(),
+        ),
+        Suite::NativeCsmith(seeds) => native::run_csmith(
+            Subject::x86(&prepare(&[tools::LLVM, tools::CSMITH], Profile::Checked)?),
+            seeds,
+        ),
         Suite::NativeGenerated { seeds, mixed } => native::run_generated(seeds, mixed),
         Suite::NativeSignatures(seeds) => {
-            native::signatures::run(&prepare(&[tools::LLVM], Profile::Checked)?, seeds)
+            native::signatures::run(Subject::x86(&prepare(&[tools::LLVM], Profile::Checked)?), seeds)
+        }
+        Suite::Aarch64 { filter, count, seed, jit } => {
+            let midge = &prepare(&[tools::LLVM, tools::CSMITH, tools::AARCH64], Profile::Checked)?;
+            let jit = jit.then(native::build_for_aarch64).transpose()?;
+            let subject = Subject { platform: Platform::AArch64, midge, jit: jit.as_deref() };
+            match filter {
+                Some(filter) => native::run_cases(subject, &filter),
+                None => all_of([
+                    native::run_cases(subject, ""),
+                    native::signatures::run(subject, Seeds { seed, count: count.div_ceil(5) }),
+                    native::run_csmith(subject, Seeds { seed, count }),
+                ]),
+            }
         }
         Suite::Stress(seeds) => stress::run(&prepare(&[tools::LLVM], Profile::Checked)?, seeds),
     }
@@ -204,22 +234,26 @@ fn test_generated(seeds: Seeds, jobs: Option<usize>) -> Result<()> {
 /// Runs each of its suites, even after one has failed.
 fn test_with_llvm(midge: &Path) -> Result<()> {
     let shell = workspace::shell()?;
-    let results = [
+    all_of([
         behaviour::run(midge, ""),
         programs::run(midge),
         bitcode::run(midge, &bitcode::Options::default()),
         bitcode::run_stress(midge, Seeds { seed: 1, count: 50 }),
         csmith::run(midge, Seeds { seed: 1, count: 100 }),
-        native::run_cases(midge, ""),
-        native::run_csmith(midge, Seeds { seed: 1, count: 50 }),
-        native::signatures::run(midge, Seeds { seed: 1, count: 8 }),
+        native::run_cases(Subject::x86(midge), ""),
+        native::run_csmith(Subject::x86(midge), Seeds { seed: 1, count: 50 }),
+        native::signatures::run(Subject::x86(midge), Seeds { seed: 1, count: 8 }),
         stress::run(midge, Seeds { seed: 1, count: 200 }),
         cmd!(shell, "cargo test --workspace --test lli").run().map_err(Into::into),
         cmd!(shell, "cargo test --workspace --test native generated::")
             .env("NATIVE_MIXED", "1")
             .run()
             .map_err(Into::into),
-    ];
+    ])
+}
+
+/// Fails with the errors among `results`, if there are any.
+fn all_of(results: impl IntoIterator<Item = Result<()>>) -> Result<()> {
     let failures: Vec<_> =
         results.into_iter().filter_map(Result::err).map(|error| format!("{error:#}")).collect();
     anyhow::ensure!(failures.is_empty(), "{}", failures.join("; "));

@@ -31,6 +31,10 @@ pub const LLVM: &[Tool] = &[
 /// What the Csmith suite needs besides.
 pub const CSMITH: &[Tool] = &[("csmith", "csmith"), ("/usr/include/csmith/csmith.h", "libcsmith-dev")];
 
+/// What it takes to link and run programs for AArch64.
+pub const AARCH64: &[Tool] =
+    &[("qemu-aarch64", "qemu-user"), ("aarch64-linux-gnu-g++", "g++-aarch64-linux-gnu")];
+
 /// What the checks of `midge cc` need besides.
 pub const CC: &[Tool] = &[
     ("make", "make"),

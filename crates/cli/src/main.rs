@@ -31,6 +31,7 @@ mod remarks;
 mod settings;
 #[cfg(unix)]
 mod signals;
+mod target;
 mod temporary;
 #[cfg(unix)]
 mod threads;

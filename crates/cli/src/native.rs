@@ -66,7 +66,10 @@ pub struct BuildArguments {
     /// Write an object file, and do not link
     #[arg(short = 'c')]
     compile_only: bool,
-    /// The processors that the code is for: any at the level x86-64-v2, or this machine's
+    /// The machine to compile for, such as aarch64-linux-gnu [default: the module's, or else this one]
+    #[arg(long = "target", value_name = "TRIPLE", value_parser = crate::target::parse)]
+    triple: Option<String>,
+    /// The processors that the code is for: any at the level x86-64-v2 or Armv8.0, or this machine's
     #[arg(long, default_value = "portable", value_parser = one_of(&[("portable", Processor::Portable), ("host", Processor::Host)]))]
     cpu: Processor,
     /// Put each function in a section of its own, which a linker can discard
@@ -75,9 +78,9 @@ pub struct BuildArguments {
     /// The same for each variable
     #[arg(long)]
     data_sections: bool,
-    /// The C compiler that links
-    #[arg(long, default_value = "cc", value_name = "PROGRAM", conflicts_with = "compile_only")]
-    linker: OsString,
+    /// The C compiler that links [default: cc, or for another machine ARCHITECTURE-linux-gnu-gcc]
+    #[arg(long, value_name = "PROGRAM", conflicts_with = "compile_only")]
+    linker: Option<OsString>,
     /// More for the linker: objects, libraries and options
     #[arg(last = true, value_name = "LINKER ARGUMENTS", conflicts_with = "compile_only")]
     linker_arguments: Vec<OsString>,
@@ -135,7 +138,7 @@ fn start(jit: Jit, module: &Module, words: &[OsString]) -> Result<i32, Error> {
 
 /// Runs `midge build`.
 pub fn build(mut arguments: BuildArguments) -> Result<(), Failure> {
-    arguments.settings.consumer = Backend::Cranelift;
+    (arguments.settings.consumer, arguments.settings.target) = (Backend::Cranelift, arguments.triple.take());
     let BuildArguments { input, output, settings, views, .. } = &arguments;
     let inputs: Vec<_> = arguments.linker_arguments.iter().map(Path::new).chain([&**input]).collect();
     settings.check_outputs(&inputs, Some(("-o", output)), &views.outputs())?;
@@ -155,16 +158,22 @@ pub fn build(mut arguments: BuildArguments) -> Result<(), Failure> {
     if arguments.compile_only {
         outputs.write(output, |out| out.write_all(&object))?;
     } else {
-        step("link", || link(&arguments, &object, &mut outputs))?;
+        step("link", || link(&arguments, &module, &object, &mut outputs))?;
     }
     inspection.finish(&input.name, &statistics, &mut outputs)?;
     outputs.commit()
 }
 
 /// Links in a folder of its own, since a linker that fails removes its output.
-fn link(arguments: &BuildArguments, object: &[u8], outputs: &mut Outputs) -> Result<(), Failure> {
+fn link(
+    arguments: &BuildArguments,
+    module: &Module,
+    object: &[u8],
+    outputs: &mut Outputs,
+) -> Result<(), Failure> {
     let BuildArguments { output, linker, linker_arguments, .. } = arguments;
-    let folder = Temporary::folder()?;
+    let (folder, linker) =
+        (Temporary::folder()?, &linker.clone().unwrap_or_else(|| crate::target::linker(module)));
     let [part, whole] = ["module.o", "program"].map(|name| folder.path().join(name));
     std::fs::write(&part, object).map_err(|error| Failure::io("write", &part, &error))?;
     let status =

@@ -68,6 +68,9 @@ pub struct Settings {
     /// What the command will give the result to.
     #[arg(skip)]
     pub consumer: Backend,
+    /// The triple of the machine that the command is told to compile for.
+    #[arg(skip)]
+    pub target: Option<String>,
     /// The number of threads, from 1 to 1024, which never changes the output [default: one for each core]
     #[arg(short, long, value_name = "N", value_parser = pool::parse_jobs)]
     pub jobs: Option<NonZeroU16>,
@@ -253,6 +256,7 @@ impl Settings {
             false => input.read_with(roots, |module, function| optimizer.prepare(module, function)),
         };
         let mut module = ManuallyDrop::new(step("read", read)?);
+        self.target.iter().try_for_each(|triple| crate::target::set(&mut module, triple, &input.name))?;
         input.release();
         let entry = cache.and_then(|cache| cache.open(&module, &self.pipeline(first)));
         let optimizer =
@@ -333,6 +337,7 @@ impl Settings {
             self.profile.option_word(),
             self.validate.then(|| "--validate".into()),
             self.bisect.map(|runs| format!("--bisect={runs}")),
+            self.target.as_ref().map(|triple| format!("--target={triple}")),
         ];
         [if self.consumer == Backend::Cranelift { "build -c" } else { "opt" }.into(), pipeline]
             .into_iter()

@@ -8,6 +8,9 @@ use crate::error::{Error, Refusal};
 use crate::roots::StackMap;
 use crate::target::ThreadOffset;
 
+/// The routine that finds the current thread's copy of a variable. The JIT has its own.
+pub(crate) const THREAD_LOCAL_FINDER: &str = "__tls_get_addr";
+
 /// The code of a function or the contents of a variable.
 #[derive(Default)]
 pub(crate) struct Chunk {
@@ -145,6 +148,8 @@ pub(crate) enum Reference {
     Distance,
     /// The same in 64 bits.
     LongDistance,
+    /// 32 bits of data hold the distance to it, or to code that jumps there.
+    CallDistance,
     /// 32 bits of data hold the distance to a word that holds its address.
     IndirectDistance,
 }

@@ -131,7 +131,7 @@ impl Compiler {
         let stated = stated_align(module, body.global())?.unwrap_or(1);
         let mut routine = routine(unit, isa, body, clif, lowered, &code.apply_params(&clif.params));
         let is_packed = module.function_attributes(body.signature).prefer_small_code();
-        routine.code.align = if is_packed { stated } else { stated.max(FUNCTION_ALIGN) };
+        routine.code.align = stated.max(if is_packed { routine.code.align } else { FUNCTION_ALIGN });
         Ok(routine)
     }
 }

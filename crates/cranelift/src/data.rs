@@ -123,7 +123,7 @@ impl<'a> Encoder<'a> {
                     (Some(base), None, 64) => (Reference::Pointer, base, 0),
                     // A linker measures from the hole, and not from the start of the variable.
                     (Some(base), Some(origin), width @ (32 | 64)) if origin == variable => match width {
-                        32 if is_equivalent => (Reference::Call, base, at as i64),
+                        32 if is_equivalent => (Reference::CallDistance, base, at as i64),
                         32 => (Reference::Distance, base, at as i64),
                         _ => (Reference::LongDistance, base, at as i64),
                     },

@@ -1,4 +1,4 @@
-//! Machine code for midge's IR, by way of Cranelift: a [`Jit`] and [object files](object_file), for x86-64 Linux
+//! Machine code for midge's IR, by way of Cranelift: a [`Jit`] and [object files](object_file), for x86-64 and AArch64 Linux
 //! under the C ABI.
 //!
 //! Functions are compiled in parallel on the current rayon pool, each alone, so the bytes do not depend on the
@@ -34,6 +34,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod aarch64;
 mod chunk;
 mod compiler;
 mod data;

@@ -165,6 +165,11 @@ fn is_flag_honoured(name: &[u8], value: &MetadataOperand) -> bool {
         b"probe-stack" => is_string_honoured(name, text),
         b"stack-probe-size" => number >= Some(PROBE_INTERVAL),
         b"stack-protector-guard" => text == b"tls",
+        // Front ends may state that these are off.
+        b"branch-target-enforcement" | b"branch-protection-pauth-lr" | b"guarded-control-stack" => {
+            number == Some(0)
+        }
+        _ if name.starts_with(b"sign-return-address") || name.starts_with(b"ptrauth-") => number == Some(0),
         // LLVM's number for the small model.
         b"Code Model" => number == Some(1),
         // Permissions and preferences.
@@ -331,8 +336,13 @@ fn of_passing(module: &Module, target: &dyn Target, signature: SignatureId, refu
     if target.convention(signature.convention).is_none() {
         refusals.push(of_convention(signature.convention));
     }
-    for &id in signature.params.iter().chain([&signature.result]) {
-        of_attributes(&module.attributes[id], refusals);
+    for attributes in signature.params.iter().chain([&signature.result]).map(|&id| &module.attributes[id]) {
+        match attributes.stack_align {
+            Some(_) if target.aligns_arguments_as_stated() => {
+                of_attributes(&Attributes { stack_align: None, ..attributes.clone() }, refusals)
+            }
+            _ => of_attributes(attributes, refusals),
+        }
     }
 }
 

@@ -2,10 +2,11 @@
 
 use cranelift_codegen::CompiledCode;
 use cranelift_codegen::ir::{self, LibCall};
-use cranelift_codegen::isa::{OwnedTargetIsa, TargetIsa};
+use cranelift_codegen::isa::{self, OwnedTargetIsa, TargetIsa};
 use gimli::write::CommonInformationEntry;
-use midge_ir::{Convention, Endian, Function, Global, Module, Type, Value};
+use midge_ir::{Convention, Endian, Function, Module, Type, Value};
 use object::write::Object;
+use smallvec::SmallVec;
 
 use crate::chunk::{CallSite, Reference, Relocation, Routine, Stub};
 use crate::error::{Error, Refusal, quoted};
@@ -13,13 +14,12 @@ use crate::lower::call::Call;
 use crate::lower::{Lowering, Parts, Place};
 use crate::unit::Unit;
 
-/// The first is for modules that name no target.
-const TARGETS: &[&dyn Target] = &[&crate::x86::X86];
+const TARGETS: &[&dyn Target] = &[&crate::x86::X86, &crate::aarch64::AArch64];
 
 /// The processors that code is for.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 pub enum Processor {
-    /// Any of the target's common ones: x86-64-v2, which has SSE4.2 and POPCNT.
+    /// Any of the target's common ones: x86-64-v2, which has SSE4.2 and POPCNT, or Armv8.0.
     #[default]
     Portable,
     /// The one that is compiling.
@@ -29,10 +29,10 @@ pub enum Processor {
 /// An architecture, under Linux.
 pub(crate) trait Target: Processors + Abi + Instructions + Encoding + Linking + Sync {}
 
-/// The target that `module` was written for.
+/// The target that `module` was written for. One that names none is for this machine, or if that is not served, for the first.
 pub(crate) fn of(module: &Module) -> Result<&'static dyn Target, Error> {
     let (triple, layout) = (module.triple.as_deref().unwrap_or_default(), module.types.layout());
-    let target = if triple.is_empty() { TARGETS.first().copied() } else { named(triple) };
+    let target = if triple.is_empty() { Some(host().unwrap_or(TARGETS[0])) } else { named(triple) };
     let target = target.ok_or_else(|| Error::Target(format!("the target {}", quoted(triple))))?;
     if layout.endian != Endian::Little || (layout.pointer(0).bits, layout.pointer(0).index_bits) != (64, 64) {
         return Err(Error::Target(format!("the data layout {}", quoted(layout.text().as_bytes()))));
@@ -85,6 +85,30 @@ pub(crate) trait Processors {
     fn has_total_store_order(&self) -> bool;
 }
 
+/// Adds to `builder` what the `processor` of `target` has beyond the baseline.
+pub(crate) fn add_features(
+    target: &dyn Target,
+    processor: Processor,
+    builder: &mut isa::Builder,
+) -> Result<(), Error> {
+    match processor {
+        Processor::Portable => Ok(()),
+        Processor::Host if host()?.name() != target.name() => {
+            Err(Error::Target(format!("compiling {} code for this machine's processor", target.name())))
+        }
+        Processor::Host => {
+            cranelift_native::infer_native_flags(builder).map_err(|why| Error::Target(why.into()))
+        }
+    }
+}
+
+/// Whether `isa` has the setting that `settings` list for LLVM's `feature`.
+pub(crate) fn is_set(isa: &dyn TargetIsa, settings: &[(&str, &str)], feature: &[u8]) -> bool {
+    settings.iter().find(|(known, _)| known.as_bytes() == feature).is_some_and(|&(_, setting)| {
+        isa.isa_flags().iter().any(|flag| flag.name == setting && flag.as_bool() == Some(true))
+    })
+}
+
 /// The registers that a callee must leave as they were.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Preserved {
@@ -97,6 +121,9 @@ pub(crate) enum Preserved {
 pub(crate) trait Abi {
     /// What `convention` preserves, if its arguments and results can be placed.
     fn convention(&self, convention: Convention) -> Option<Preserved>;
+
+    /// Whether `alignstack` on a parameter is honoured.
+    fn aligns_arguments_as_stated(&self) -> bool;
 
     /// Refuses a value of type `ty` that code from other compilers would expect somewhere else.
     fn check_passing(&self, lower: &Lowering, ty: Type) -> Result<(), Refusal>;
@@ -129,19 +156,23 @@ pub(crate) enum ThreadOffset {
     Fixed,
 }
 
+/// The routine that compares and swaps 128 bits. A target has a [stand-in](Instructions::stand_in) for it if Cranelift has no atomics
+/// of that size there.
+pub(crate) const WIDE_SWAP: &str = "__sync_val_compare_and_swap_16";
+
 /// What Cranelift has no portable instruction for.
 pub(crate) trait Instructions {
     /// The result of the target's own intrinsic whose name follows `llvm.`, unless it is not supported.
     fn intrinsic(&self, lower: &mut Lowering, name: &str, result: Type, operands: &[Value]) -> Option<Parts>;
 
-    /// The address of the current thread's copy of `variable`.
-    fn thread_local(&self, lower: &mut Lowering, variable: Global, offset: ThreadOffset) -> ir::Value;
+    /// What the offsets of the current thread's variables count from.
+    fn thread_pointer(&self, lower: &mut Lowering) -> ir::Value;
 
     /// The secret that a stack protector puts in a frame.
     fn stack_guard(&self, lower: &mut Lowering) -> ir::Value;
 
-    /// Makes sure that `value` is computed, though nothing uses it.
-    fn keep_alive(&self, lower: &mut Lowering, value: ir::Value);
+    /// Rewrites or refuses what Cranelift cannot compile for this target, once the whole function has been translated.
+    fn legalise(&self, lower: &mut Lowering);
 
     /// The stub that does the work of the library routine `name`, if no library has it.
     fn stand_in(&self, name: &str) -> Option<Stub>;
@@ -258,6 +289,9 @@ pub(crate) enum Reach {
     Far,
 }
 
+/// The offset, type and addend of each relocation for one hole.
+pub(crate) type ElfRelocations = SmallVec<[(usize, u32, i64); 4]>;
+
 /// Placing code in an object file or in memory.
 pub(crate) trait Linking {
     /// An object file with nothing in it but the notes that `unit` needs.
@@ -266,11 +300,17 @@ pub(crate) trait Linking {
     /// ELF's number for the architecture.
     fn elf_machine(&self) -> u16;
 
+    /// Whether linkers fill in the place of a thread-local variable in debug information.
+    fn describes_thread_locals(&self) -> bool;
+
+    /// The bytes across which a call reaches.
+    fn largest_image(&self) -> usize;
+
     /// The type of relocation for a `reference` from data.
     fn data_relocation(&self, reference: Reference) -> u32;
 
-    /// Readies the instruction or data around `hole` for a linker, and gives the relocation's type and addend.
-    fn elf_relocation(&self, bytes: &mut [u8], hole: &Relocation, reach: Reach) -> (u32, i64);
+    /// Readies the instruction or data around `hole` for a linker, and says what that must fill in.
+    fn elf_relocation(&self, bytes: &mut [u8], hole: &Relocation, reach: Reach) -> ElfRelocations;
 
     /// Fills the `hole` in `image` from `place`, which is there too. That is where a call goes or a distance ends, and
     /// otherwise a word that holds the symbol's address.
@@ -284,9 +324,6 @@ pub(crate) trait Linking {
 
     /// Code that calls `resolver`, stores the result at `slot` and jumps there. It may overwrite [`RESOLVER_ROOM`] words.
     fn resolving_gate(&self, slot: usize, resolver: usize) -> Vec<u8>;
-
-    /// The C library's routine that finds the current thread's copy of a variable.
-    fn thread_local_finder(&self) -> &'static str;
 }
 
 /// The words from its slot on that belong to a [resolving gate](Linking::resolving_gate).

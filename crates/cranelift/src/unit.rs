@@ -53,10 +53,9 @@ impl<'a> Unit<'a> {
         })
     }
 
-    /// How code reaches the thread-local `variable`, unless that takes a call.
+    /// How the code in an object file reaches the thread-local `variable`, unless that takes a call.
     pub fn thread_offset(&self, variable: Global) -> Option<ThreadOffset> {
         match self.module.globals[variable].thread_local? {
-            _ if self.destination == Destination::Memory => None,
             TlsModel::LocalExec => Some(ThreadOffset::Fixed),
             TlsModel::InitialExec => Some(ThreadOffset::Loaded),
             TlsModel::GeneralDynamic | TlsModel::LocalDynamic => {

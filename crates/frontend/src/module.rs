@@ -182,9 +182,11 @@ impl ModuleBuilder {
     pub(crate) fn are_called_alike(&self, a: SignatureId, b: SignatureId) -> bool {
         let (module, count) = (&self.module, self.module.function_type(a).params.len());
         let interface = |id: SignatureId| (module.signatures[id].ty, module.signatures[id].convention);
-        interface(a) == interface(b)
-            && (0..count)
-                .all(|at| module.param_attributes(a, at).pointee == module.param_attributes(b, at).pointee)
+        // clang does not mark the address of a copy.
+        let role = |id, at| {
+            Some(module.param_attributes(id, at)).filter(|it| !crate::abi::is_copy_in_frame(it))?.pointee
+        };
+        interface(a) == interface(b) && (0..count).all(|at| role(a, at) == role(b, at))
     }
 
     pub(crate) fn handler(&self, check: Check) -> Option<Global> {
@@ -219,7 +221,7 @@ impl ModuleBuilder {
     }
 }
 
-/// An empty module for x86-64.
+/// An empty module for this machine.
 impl Default for ModuleBuilder {
     fn default() -> Self {
         Self::new(Module::default())

@@ -10,7 +10,7 @@ use crate::{Error, ModuleBuilder, Result};
 /// What a function takes and gives, under the C calling convention.
 ///
 /// An integer narrower than 32 bits is extended as a signed one, unless it is a `bool` or is said to be
-/// [unsigned](Self::with_unsigned_parameter). A struct is passed and returned as C does on x86-64 outside Windows, and
+/// [unsigned](Self::with_unsigned_parameter). A struct is passed and returned as C does on x86-64 and AArch64 outside Windows, and
 /// an array as a struct that holds it. For any other target, or if they hold a managed pointer, they go member by member, so give C a pointer there.
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct Prototype {
@@ -149,7 +149,14 @@ impl ModuleBuilder {
     pub(crate) fn lower(&self, prototype: &Prototype) -> Result<(SignatureId, Interface)> {
         let Prototype { result, params, unsigned_params, .. } = prototype;
         let mut types = params.iter().chain((*result != Type::VOID).then_some(result));
-        types.try_for_each(|&ty| self.check_movable(ty))?;
+        types.try_for_each(|&ty| {
+            match self.check_movable(ty).map(|()| abi::is_small_and_packed(&self.module.types, ty))? {
+                true => {
+                    Err(self.wrong_kind("a parameter or a result", ty, "a type whose members are aligned"))
+                }
+                false => Ok(()),
+            }
+        })?;
         match unsigned_params.last() {
             Some(&index) if index as usize >= params.len() => {
                 Err(Error::NoSuchParameter { index, count: params.len() })

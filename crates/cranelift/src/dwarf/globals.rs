@@ -35,6 +35,7 @@ impl CompileUnit<'_> {
         let mut location = write::Expression::new();
         location.op_addr(Referent::Variable(global).address(0));
         if self.module.globals[global].thread_local.is_some() {
+            crate::target::of(self.module).ok().filter(|target| target.describes_thread_locals())?;
             location.op(gimli::DW_OP_GNU_push_tls_address);
         }
         match expression.map(|it| (&it.operations[..], &it.fragment)) {

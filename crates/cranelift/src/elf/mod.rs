@@ -281,8 +281,9 @@ impl Writer<'_> {
             };
             let hole = Relocation { offset: offset as usize + hole.offset, ..hole.clone() };
             let (reach, bytes) = (self.reach(&hole.symbol), self.object.section_mut(section).data_mut());
-            let (r_type, addend) = self.unit.target.elf_relocation(bytes, &hole, reach);
-            self.relocate(Position { section, offset: hole.offset as u64 }, r_type, symbol, addend);
+            for (offset, r_type, addend) in self.unit.target.elf_relocation(bytes, &hole, reach) {
+                self.relocate(Position { section, offset: offset as u64 }, r_type, symbol, addend);
+            }
         }
         Position { section, offset }
     }

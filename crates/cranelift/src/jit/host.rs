@@ -8,6 +8,7 @@ use libloading::Library;
 use rustc_hash::FxHashMap;
 
 use super::thread_locals;
+use crate::chunk::THREAD_LOCAL_FINDER;
 use crate::error::Error;
 use crate::target::Target;
 
@@ -112,7 +113,7 @@ impl Host {
 
     /// The address of a routine that the compiler itself has chosen to call.
     pub fn routine(&self, name: &str) -> Result<usize, Error> {
-        if name == self.target.thread_local_finder() {
+        if name == THREAD_LOCAL_FINDER {
             return Ok((thread_locals::find as *const ()).expose_provenance());
         }
         // What is provided under such a name, like `memcpy`, need not do what the system's does.

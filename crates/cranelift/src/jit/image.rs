@@ -150,6 +150,9 @@ impl<'a> Linker<'a> {
         if let Some(&known) = self.places.get(&key) {
             return Ok(known);
         }
+        if self.bytes.len().next_multiple_of(16) >= self.target.largest_image() {
+            return Err(Error::Target("so much code at once in the JIT".into()));
+        }
         let place = match (self.resolve)(symbol, reference)? {
             Definition::Member(position) => self.starts[position],
             Definition::Fixed(address) if reference.is_call() => {

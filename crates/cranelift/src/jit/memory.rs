@@ -10,7 +10,27 @@ use crate::error::Error;
 /// The bytes that are mapped at a time, unless more are asked for.
 const CHUNK: usize = 64 << 10;
 
-const PAGE: usize = 4096;
+fn page_size() -> usize {
+    cfg_select! {
+        // SAFETY: this only reads a setting.
+        unix => unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize },
+        _ => CHUNK,
+    }
+}
+
+/// Makes the instructions that have been written at `addresses` the ones that run.
+fn flush_instructions(addresses: Range<usize>) {
+    cfg_select! {
+        all(target_arch = "aarch64", unix) => {
+            unsafe extern "C" {
+                fn __clear_cache(start: usize, end: usize);
+            }
+            // SAFETY: the memory is mapped, and its contents do not change.
+            unsafe { __clear_cache(addresses.start, addresses.end) }
+        }
+        _ => drop(addresses),
+    }
+}
 
 /// Adds `more` to `bytes`, and says where it starts.
 pub(super) fn append(bytes: &mut Vec<u8>, more: &[u8], align: u64) -> usize {
@@ -78,12 +98,13 @@ pub(super) struct Pages {
 impl Pages {
     /// A copy of `bytes` that can be run and not written, at a multiple of `align`.
     pub fn executable(&mut self, bytes: &[u8], align: u64) -> Result<Executable, Error> {
-        let (size, align) = (bytes.len().next_multiple_of(PAGE), PAGE.max(align as usize));
+        let page = page_size();
+        let (size, align) = (bytes.len().next_multiple_of(page), page.max(align as usize));
         let (chunk, free) = match &mut self.chunk {
-            Some(latest) if latest.1.len() >= size + align - PAGE => latest,
+            Some(latest) if latest.1.len() >= size + align - page => latest,
             latest => {
                 let mut chunk =
-                    MmapOptions::new().len(CHUNK.max(size + align - PAGE)).populate().map_anon()?;
+                    MmapOptions::new().len(CHUNK.max(size + align - page)).populate().map_anon()?;
                 let start = chunk.as_mut_ptr().expose_provenance();
                 let free = start..start + chunk.len();
                 latest.insert((Arc::new(chunk), free))
@@ -97,6 +118,7 @@ impl Pages {
                 .copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
             protect(address..free.start, Rights::Run)?;
         }
+        flush_instructions(address..address + bytes.len());
         Ok(Executable { address, pages: address..free.start, _chunk: Arc::clone(chunk) })
     }
 }

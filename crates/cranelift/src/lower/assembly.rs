@@ -1,7 +1,7 @@
 //! Inline assembly that has no instructions. It only hides values from the optimiser, so each output is the input that
 //! is tied to it.
 
-use cranelift_codegen::ir::InstBuilder;
+use cranelift_codegen::ir::{AbiParam, InstBuilder};
 use midge_ir::{InlineAssembly, Type, Value};
 
 use super::{Lowering, Parts, TRUSTED, shape};
@@ -84,7 +84,9 @@ impl Lowering<'_> {
     /// Benchmarks use empty assembly to keep the work that makes its inputs.
     fn compute_anyway(&mut self, input: Value) {
         if self.function.op(input).is_instruction() && self.place_in_frame(input).is_none() {
-            self.parts(input).into_iter().for_each(|part| self.unit.target.keep_alive(self, part));
+            for part in self.parts(input) {
+                self.emit_instruction(&[], &[(AbiParam::new(self.type_of(part)), part)]);
+            }
         }
     }
 }

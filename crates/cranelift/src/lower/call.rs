@@ -64,6 +64,10 @@ pub(crate) struct Argument {
 pub(crate) enum Passing {
     Plain,
     Extended(Signedness),
+    /// It is where the callee puts its result: `sret`.
+    ResultAddress,
+    /// On the stack it has this alignment: `alignstack`.
+    Aligned(u32),
     /// What it points to is copied.
     Copy {
         size: u32,
@@ -81,6 +85,8 @@ impl Passing {
                     size: module.types.size(ty)? as u32,
                     align: attributes.align.unwrap_or(module.types.align(ty)).bytes() as u32,
                 },
+                Some((PointeeRole::StructReturn, _)) => Self::ResultAddress,
+                _ if let Some(align) = attributes.stack_align => Self::Aligned(align.bytes() as u32),
                 _ => Self::Extended(stated_extension(attributes)?),
             })
         });
@@ -458,6 +464,16 @@ impl Lowering<'_> {
         };
         self.note_roots(call);
         self.cursor.func.dfg.inst_results(call).into()
+    }
+
+    /// Emits the target's own `instruction`, or none, which reads `arguments` and changes no register.
+    pub(crate) fn emit_instruction(
+        &mut self,
+        instruction: &'static [u8],
+        arguments: &[(AbiParam, ir::Value)],
+    ) {
+        let callee = Callee::Direct(Symbol::Instruction(instruction));
+        self.call_registers(callee, CallConv::PreserveAll, arguments, &[], Exit::Return);
     }
 
     /// Every symbol is addressed as if it were near. Whoever places the code mends that for those that are not.

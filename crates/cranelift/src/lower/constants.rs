@@ -6,7 +6,8 @@ use smallvec::smallvec;
 
 use super::shape::{self, Shape};
 use super::{Lowering, Parts};
-use crate::chunk::{Reference, Symbol};
+use crate::chunk::{Reference, Symbol, THREAD_LOCAL_FINDER};
+use crate::unit::Destination;
 
 impl Lowering<'_> {
     pub(super) fn constant_value(&mut self, value: Value) -> Parts {
@@ -107,11 +108,21 @@ impl Lowering<'_> {
     }
 
     pub(super) fn global_address(&mut self, global: Global, offset: i64) -> ir::Value {
-        let is_shared = self.module.globals[global].thread_local.is_none();
-        let reference = if is_shared { Reference::Address } else { Reference::ThreadLocal };
+        let symbol = Symbol::Global(global);
         let start = match self.unit.thread_offset(global) {
-            Some(offset) => self.unit.target.thread_local(self, global, offset),
-            None => self.symbol_address(Symbol::Global(global), reference),
+            _ if self.module.globals[global].thread_local.is_none() => {
+                self.symbol_address(symbol, Reference::Address)
+            }
+            _ if self.unit.destination == Destination::Memory => {
+                let template = self.symbol_address(symbol, Reference::Address);
+                self.call_library(THREAD_LOCAL_FINDER, Type::POINTER, &[(Type::POINTER, template)])[0]
+            }
+            Some(offset) => {
+                let thread = self.unit.target.thread_pointer(self);
+                let offset = self.symbol_address(symbol, Reference::ThreadOffset(offset));
+                self.ins().iadd(thread, offset)
+            }
+            None => self.symbol_address(symbol, Reference::ThreadLocal),
         };
         if offset == 0 { start } else { self.ins().iadd_imm_s(start, offset) }
     }

@@ -114,7 +114,7 @@ impl Lowering<'_> {
     }
 
     /// Readies the frame for a return or a tail call.
-    pub(super) fn close_frame(&mut self) {
+    pub(crate) fn close_frame(&mut self) {
         self.call_exit_hooks();
         self.check_protector();
         self.free_allocations();

@@ -8,7 +8,7 @@ use super::shape::{self, Shape};
 use super::{Lowering, Parts};
 
 impl Lowering<'_> {
-    pub(super) fn lane_count(&self, ty: Type) -> u32 {
+    pub(crate) fn lane_count(&self, ty: Type) -> u32 {
         self.module.types.as_vector(ty).map_or(1, |vector| vector.lanes)
     }
 

@@ -6,6 +6,7 @@
 //!
 //! Time: O(n log n), for sorting the cases of switches.
 
+pub(crate) mod arguments;
 mod assembly;
 mod atomic;
 mod bits;
@@ -25,6 +26,7 @@ mod intrinsic;
 mod lanes;
 mod memory;
 mod order;
+pub(crate) mod pieces;
 mod protector;
 mod reduce;
 mod roots;
@@ -63,7 +65,7 @@ pub(crate) struct Lowering<'a> {
     pub function: &'a Function,
     pub cursor: FuncCursor<'a>,
     pub frame: frame::Frame,
-    unit: &'a Unit<'a>,
+    pub unit: &'a Unit<'a>,
     loops: Rc<Loops>,
     order: order::Order,
     /// The block that is being translated.
@@ -78,7 +80,7 @@ pub(crate) struct Lowering<'a> {
     exceptions: exceptions::Exceptions,
     trace: Option<trace::Trace>,
     /// What has been refused so far. The translation goes on, to find the rest.
-    refusals: Vec<Refusal>,
+    pub refusals: Vec<Refusal>,
 }
 
 /// What goes with a translated function.
@@ -198,6 +200,7 @@ impl<'a> Lowering<'a> {
             }
         }
         let (handlers, mentions) = (self.finish_handlers()?, self.finish_imports());
+        self.unit.target.legalise(self);
         let empty = ir::StackSlotData::new(ir::StackSlotKind::ExplicitSlot, 0, 0);
         let trace = self.finish_trace(blocks);
         Ok(Lowered {

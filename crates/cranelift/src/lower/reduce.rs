@@ -17,7 +17,7 @@ enum Join {
 
 impl Lowering<'_> {
     /// `llvm.vector.reduce.NAME`, whose result has type `ty`.
-    pub(super) fn reduce(&mut self, name: &str, ty: Type, operands: &[Value]) -> Option<ir::Value> {
+    pub(crate) fn reduce(&mut self, name: &str, ty: Type, operands: &[Value]) -> Option<ir::Value> {
         let (&vector, start) = operands.split_last()?;
         let (from, starts_well) =
             (self.function.ty(vector), start.iter().all(|&it| self.function.ty(it) == ty));

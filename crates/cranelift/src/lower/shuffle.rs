@@ -85,7 +85,7 @@ impl Lowering<'_> {
     }
 
     /// A register of the lanes that `picks` names, counting through both `sources`.
-    pub(super) fn pick_lanes(&mut self, sources: [ir::Value; 2], picks: &[u32]) -> ir::Value {
+    pub(crate) fn pick_lanes(&mut self, sources: [ir::Value; 2], picks: &[u32]) -> ir::Value {
         let register = self.type_of(sources[0]);
         let size = register.lane_bits() / 8;
         let bytes: Vec<u8> =

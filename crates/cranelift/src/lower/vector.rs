@@ -133,7 +133,7 @@ impl Lowering<'_> {
         lhs.into_iter().zip(rhs).map(|(lhs, rhs)| self.ins().imul(lhs, rhs)).collect()
     }
 
-    pub(super) fn register_intrinsic(
+    pub(crate) fn register_intrinsic(
         &mut self,
         intrinsic: Intrinsic,
         operands: &[ir::Value],

@@ -1,19 +1,17 @@
 //! Calls and parameters under the System V convention.
-//!
-//! Cranelift is told only of registers and of words on the stack. To reach the stack, a call first fills the
-//! general registers that are left. A callee finds those words from its frame pointer.
 
-use cranelift_codegen::ir::{self, AbiParam, ArgumentPurpose, InstBuilder, types};
+use cranelift_codegen::ir::{self, AbiParam, ArgumentPurpose, types};
 use cranelift_codegen::isa::CallConv;
 use midge_analysis::TargetFeatures;
 use midge_ir::{Convention, Type, Value};
 use smallvec::SmallVec;
 
-use super::convention::{Class, FIRST_STACK_ARGUMENT, INTEGER_REGISTERS, Placer, Results};
+use super::convention::{Class, INTEGER_REGISTERS, Placer, Results};
 use super::stubs::{self, RESULTS_SIZE, VECTOR_RESULTS};
 use super::{X86, pieces, results, variadic};
 use crate::chunk::{Reference, Symbol};
 use crate::error::{Refusal, refuse};
+use crate::lower::arguments::StackArguments;
 use crate::lower::call::{Argument, Call, Callee, Exit, Passing};
 use crate::lower::{Lowering, Parts, Place, TRUSTED};
 use crate::target::{Abi, Preserved};
@@ -30,6 +28,10 @@ impl Abi for X86 {
             Convention::Cold | Convention::PreserveMost | Convention::PreserveAll => Some(Preserved::More),
             _ => None,
         }
+    }
+
+    fn aligns_arguments_as_stated(&self) -> bool {
+        false
     }
 
     fn check_passing(&self, lower: &Lowering, ty: Type) -> Result<(), Refusal> {
@@ -52,7 +54,7 @@ impl Abi for X86 {
         }
         if results.is_none() {
             placer.place(Class::Integer(types::I64));
-            let (address, slot) = (parameter(lower, types::I64), lower.slot(8, 8));
+            let (address, slot) = (lower.parameter(AbiParam::new(types::I64)), lower.slot(8, 8));
             lower.store_part(TRUSTED, address, slot);
             lower.frame.result_address = Some(slot);
         }
@@ -60,7 +62,7 @@ impl Abi for X86 {
             let ty = function.ty(param);
             let parts = match Passing::of(module, &[function.signature], index) {
                 Passing::Copy { size, align } => {
-                    [stack_argument(lower, placer.reserve(size, align))][..].into()
+                    [lower.stack_argument(placer.reserve(size, align))][..].into()
                 }
                 _ => {
                     let pieces = pieces::of(&module.types, ty).into_iter();
@@ -93,22 +95,19 @@ impl Abi for X86 {
     fn call(&self, lower: &mut Lowering, call: Call) -> Parts {
         let (types, mut outgoing) = (&lower.module.types, Outgoing::default());
         let results = Results::of(types, call.result, call.convention);
-        let room = results.is_none().then(|| match (call.exit, lower.frame.result_address) {
-            (Exit::Tail, Some(own)) => lower.load_part(TRUSTED, types::I64, own).into(),
-            _ => lower.slot_for(call.result),
-        });
+        let room = results.is_none().then(|| lower.room_for_result(&call));
         if let Some(room) = room {
             let address = lower.address_of(room);
             outgoing.pass(lower, Class::Integer(types::I64), address);
         }
         call.arguments.iter().for_each(|argument| outgoing.pass_argument(lower, argument));
         if call.exit == Exit::Tail {
-            outgoing.overwrite_own_arguments(lower);
+            outgoing.stack.overwrite_own(lower);
             let arguments = outgoing.line_up(lower);
             return lower.call_registers(call.callee, CallConv::Tail, &arguments, &[], Exit::Tail);
         }
         if let Some(results @ Results { integers: ..=2, vectors: ..=2, x87: 0, .. }) = &results
-            && outgoing.stack.is_empty()
+            && outgoing.stack.entries.is_empty()
             && outgoing.placer.integers + 2 <= INTEGER_REGISTERS
             && call.allows_stub
             && call.exit == Exit::Return
@@ -142,26 +141,13 @@ impl Abi for X86 {
 
 fn receive(lower: &mut Lowering, placer: &mut Placer, (class, held): (Class, ir::Type)) -> ir::Value {
     let value = match (placer.place(class), class.register()) {
-        (None, Some(register)) => parameter(lower, register),
+        (None, Some(register)) => lower.parameter(AbiParam::new(register)),
         (offset, _) => {
-            let address = stack_argument(lower, offset.expect("a long double is never in a register"));
+            let address = lower.stack_argument(offset.expect("a long double is never in a register"));
             lower.load_part(TRUSTED, class.in_memory(held), address.into())
         }
     };
     lower.low_bits_as(held, value)
-}
-
-/// The value in the next register that suits `ty`.
-pub(super) fn parameter(lower: &mut Lowering, ty: ir::Type) -> ir::Value {
-    let clif = &mut *lower.cursor.func;
-    clif.signature.params.push(AbiParam::new(ty));
-    let entry = clif.layout.entry_block().expect("the blocks are laid out first");
-    clif.dfg.append_block_param(entry, ty)
-}
-
-pub(super) fn stack_argument(lower: &mut Lowering, offset: u32) -> ir::Value {
-    let frame = lower.ins().get_frame_pointer(types::I64);
-    lower.ins().iadd_imm_s(frame, FIRST_STACK_ARGUMENT + i64::from(offset))
 }
 
 /// A slow call that changes no register. Values that live across an ordinary one need callee-saved registers or
@@ -206,20 +192,13 @@ fn callee_address(lower: &mut Lowering, callee: Callee) -> ir::Value {
 struct Outgoing {
     placer: Placer,
     registers: SmallVec<[ir::Value; 8]>,
-    stack: Vec<(AbiParam, ir::Value)>,
-    /// How many bytes `stack` fills.
-    filled: u32,
-}
-
-/// The size of what `param` points to, if that is copied to the stack.
-fn copied_size(param: AbiParam) -> Option<u32> {
-    if let ArgumentPurpose::StructArgument(size) = param.purpose { Some(size) } else { None }
+    stack: StackArguments,
 }
 
 impl Outgoing {
     fn by_way_of_stub(&mut self, lower: &mut Lowering, target: ir::Value) -> Callee {
         let offset = self.placer.reserve(8, 8);
-        self.push(lower, offset, AbiParam::new(types::I64), target);
+        self.stack.push(lower, offset, AbiParam::new(types::I64), target);
         Callee::Direct(Symbol::Stub(stubs::variadic(offset)))
     }
 
@@ -227,7 +206,7 @@ impl Outgoing {
         let extension = match argument.passing {
             Passing::Copy { size, align } => return self.pass_copy(lower, argument.parts[0], size, align),
             Passing::Extended(signedness) => Some(signedness),
-            Passing::Plain => None,
+            Passing::Plain | Passing::ResultAddress | Passing::Aligned(_) => None,
         };
         let parts = lower.extended(argument.ty, argument.parts.clone(), extension);
         let values = pieces::split(lower, argument.ty, &parts);
@@ -241,11 +220,7 @@ impl Outgoing {
             let value = if let Class::Vector(ty) = class { lower.reinterpret(ty, value) } else { value };
             return self.registers.push(value);
         };
-        let bits = ir::Type::int(lower.type_of(value).bits() as u16).expect("a part fits an integer");
-        let value = lower.reinterpret(bits, value);
-        for (word, at) in lower.limbs(value).into_iter().zip((offset..).step_by(8)) {
-            self.push(lower, at, AbiParam::new(types::I64), word);
-        }
+        self.stack.push_bits(lower, offset, value);
     }
 
     fn pass_copy(&mut self, lower: &mut Lowering, source: ir::Value, size: u32, align: u32) {
@@ -253,50 +228,20 @@ impl Outgoing {
         let whole = if size > LARGEST_INLINE_COPY { size / 8 * 8 } else { 0 };
         if whole > 0 {
             let block = AbiParam::special(types::I64, ArgumentPurpose::StructArgument(whole));
-            self.push(lower, offset, block, source);
+            self.stack.push(lower, offset, block, source);
         }
-        for at in (whole..size).step_by(8) {
-            let place = Place::from(source).plus(at.into());
-            let word = lower.load_bytes(TRUSTED, types::I64, (size - at).min(8), place);
-            self.push(lower, offset + at, AbiParam::new(types::I64), word);
-        }
-    }
-
-    /// Puts an argument at `offset` on the stack, after any padding that is needed.
-    fn push(&mut self, lower: &mut Lowering, offset: u32, param: AbiParam, value: ir::Value) {
-        for _ in (self.filled..offset).step_by(8) {
-            self.stack.push((AbiParam::new(types::I64), lower.int(types::I64, 0)));
-        }
-        self.stack.push((param, value));
-        self.filled = offset + copied_size(param).unwrap_or(8);
-    }
-
-    /// Moves the arguments on the stack to where the function's own are. A tail call has the caller's prototype, so
-    /// they fit. What is copied may itself be one of those, so it is first set aside.
-    fn overwrite_own_arguments(&mut self, lower: &mut Lowering) {
-        for (param, source) in &mut self.stack {
-            if let Some(size) = copied_size(*param) {
-                let slot = lower.slot(size, 8);
-                let aside = lower.address_of(slot);
-                lower.copy_without_call(aside, std::mem::replace(source, aside), size);
-            }
-        }
-        let mut offset = 0;
-        for (param, value) in self.stack.drain(..) {
-            let destination = stack_argument(lower, offset);
-            match copied_size(param) {
-                Some(size) => lower.copy_without_call(destination, value, size),
-                None => lower.store_part(TRUSTED, value, destination.into()),
-            }
-            offset += copied_size(param).unwrap_or(8);
-        }
+        self.stack.push_bytes(lower, offset + whole, Place::from(source).plus(whole.into()), size - whole);
     }
 
     fn line_up(self, lower: &mut Lowering) -> SmallVec<[(AbiParam, ir::Value); 8]> {
         let Self { placer, mut registers, stack, .. } = self;
-        if !stack.is_empty() {
+        if !stack.entries.is_empty() {
             registers.extend((placer.integers..INTEGER_REGISTERS).map(|_| lower.int(types::I64, 0)));
         }
-        registers.into_iter().map(|value| (AbiParam::new(lower.type_of(value)), value)).chain(stack).collect()
+        registers
+            .into_iter()
+            .map(|value| (AbiParam::new(lower.type_of(value)), value))
+            .chain(stack.entries)
+            .collect()
     }
 }

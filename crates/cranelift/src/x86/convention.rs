@@ -11,9 +11,6 @@ use super::pieces::{self, Pieces};
 pub(super) const INTEGER_REGISTERS: u32 = 6;
 pub(super) const VECTOR_REGISTERS: u32 = 8;
 
-/// The distance from the frame pointer to the first argument on the stack.
-pub(super) const FIRST_STACK_ARGUMENT: i64 = 16;
-
 /// How one piece of a value travels.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Class {

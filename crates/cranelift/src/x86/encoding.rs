@@ -6,7 +6,8 @@ use gimli::write::{CallFrameInstruction as Rule, CommonInformationEntry};
 use midge_ir::Function;
 
 use super::{X86, machine};
-use crate::target::{Emitted, Encoding, Finished, Linking};
+use crate::chunk::THREAD_LOCAL_FINDER;
+use crate::target::{Emitted, Encoding, Finished};
 use crate::unit::Unit;
 
 impl Encoding for X86 {
@@ -15,7 +16,7 @@ impl Encoding for X86 {
             LibCall::Memcpy => "memcpy",
             LibCall::FmaF32 => "fmaf",
             LibCall::FmaF64 => "fma",
-            LibCall::ElfTlsGetAddr => self.thread_local_finder(),
+            LibCall::ElfTlsGetAddr => THREAD_LOCAL_FINDER,
             _ => unreachable!("x86-64-v2 has instructions for {call}"),
         }
     }

@@ -8,7 +8,6 @@ use cranelift_codegen::ir::{self, InstBuilder};
 use midge_ir::{Signedness, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
-use super::instructions::emit;
 use crate::lower::{Lowering, Parts, shape};
 
 /// The result of the intrinsic whose name follows `llvm.x86.`, unless it is not supported.
@@ -35,9 +34,9 @@ pub(super) fn lower(lower: &mut Lowering, name: &str, result: Type, operands: &[
 
 fn without_result(lower: &mut Lowering, operation: &str) -> Option<Parts> {
     match operation {
-        "pause" => emit(lower, &[0xf3, 0x90], &[]),
-        "lfence" => emit(lower, &[0x0f, 0xae, 0xe8], &[]),
-        "sfence" => emit(lower, &[0x0f, 0xae, 0xf8], &[]),
+        "pause" => lower.emit_instruction(&[0xf3, 0x90], &[]),
+        "lfence" => lower.emit_instruction(&[0x0f, 0xae, 0xe8], &[]),
+        "sfence" => lower.emit_instruction(&[0x0f, 0xae, 0xf8], &[]),
         "mfence" => _ = lower.ins().fence(),
         // No code here leaves anything in the upper halves of the registers.
         "vzeroupper" => {}

@@ -50,12 +50,7 @@ impl Processors for X86 {
     fn isa(&self, processor: Processor, shared: Flags) -> Result<OwnedTargetIsa, Error> {
         let mut builder = isa::lookup_by_name("x86_64-unknown-linux-gnu").expect("this back end is built in");
         builder.enable("nehalem").expect("Cranelift has this preset");
-        if processor == Processor::Host {
-            if target::host()?.name() != self.name() {
-                return Err(Error::Target("compiling x86-64 code for this machine's processor".into()));
-            }
-            cranelift_native::infer_native_flags(&mut builder).map_err(|why| Error::Target(why.into()))?;
-        }
+        target::add_features(self, processor, &mut builder)?;
         builder.finish(shared).map_err(|why| Error::Target(why.to_string()))
     }
 
@@ -72,9 +67,7 @@ impl Processors for X86 {
     }
 
     fn uses(&self, isa: &dyn TargetIsa, feature: &[u8]) -> bool {
-        OPTIONAL.iter().find(|(known, _)| known.as_bytes() == feature).is_some_and(|&(_, setting)| {
-            isa.isa_flags().iter().any(|flag| flag.name == setting && flag.as_bool() == Some(true))
-        })
+        target::is_set(isa, OPTIONAL, feature)
     }
 
     fn has_total_store_order(&self) -> bool {

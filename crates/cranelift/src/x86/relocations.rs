@@ -2,10 +2,11 @@
 
 use object::write::Object;
 use object::{Architecture, BinaryFormat, Endianness, elf};
+use smallvec::smallvec;
 
 use super::{X86, stubs};
 use crate::chunk::{Reference, Relocation};
-use crate::target::{Linking, Reach, ThreadOffset};
+use crate::target::{ElfRelocations, Linking, Reach, ThreadOffset};
 use crate::unit::Unit;
 
 const LEA: u8 = 0x8d;
@@ -40,6 +41,14 @@ impl Linking for X86 {
         elf::EM_X86_64
     }
 
+    fn describes_thread_locals(&self) -> bool {
+        true
+    }
+
+    fn largest_image(&self) -> usize {
+        1 << 31
+    }
+
     fn data_relocation(&self, reference: Reference) -> u32 {
         match reference {
             Reference::Pointer => elf::R_X86_64_64,
@@ -51,9 +60,9 @@ impl Linking for X86 {
         }
     }
 
-    fn elf_relocation(&self, bytes: &mut [u8], hole: &Relocation, reach: Reach) -> (u32, i64) {
+    fn elf_relocation(&self, bytes: &mut [u8], hole: &Relocation, reach: Reach) -> ElfRelocations {
         let ty = match (hole.reference, reach) {
-            (Reference::Call, _) => elf::R_X86_64_PLT32,
+            (Reference::Call | Reference::CallDistance, _) => elf::R_X86_64_PLT32,
             (Reference::CallFromTable, _) => elf::R_X86_64_GOTPCRELX,
             (Reference::Address | Reference::CallThrough, Reach::Near) => elf::R_X86_64_PC32,
             (Reference::Address | Reference::CallThrough, Reach::Far) => {
@@ -67,15 +76,15 @@ impl Linking for X86 {
             }
             (Reference::ThreadOffset(ThreadOffset::Fixed), _) => {
                 take_number_instead(bytes, hole.offset);
-                return (elf::R_X86_64_TPOFF32, 0);
+                return smallvec![(hole.offset, elf::R_X86_64_TPOFF32, 0)];
             }
             (reference, _) => self.data_relocation(reference),
         };
-        (ty, hole.addend)
+        smallvec![(hole.offset, ty, hole.addend)]
     }
 
     fn point_at(&self, image: &mut [u8], hole: usize, reference: Reference, place: usize) {
-        if matches!(reference, Reference::Address | Reference::ThreadLocal) {
+        if reference == Reference::Address {
             load_instead(image, hole);
         }
         let distance = i32::try_from(place.wrapping_sub(hole) as isize).expect("an image is under 2 GiB");
@@ -107,9 +116,5 @@ impl Linking for X86 {
             &stubs::preserving(0).routine().code.bytes,
         ]
         .concat()
-    }
-
-    fn thread_local_finder(&self) -> &'static str {
-        "__tls_get_addr"
     }
 }

@@ -4,7 +4,7 @@
 //! more is compiled in Cranelift's `tail` convention, which has the same registers for arguments and preserves the
 //! same ones. Its second integer result is in `rcx` and its third in `rdx`, which is the other way round.
 
-use cranelift_codegen::ir::{self, AbiParam, InstBuilder, types};
+use cranelift_codegen::ir::{self, AbiParam, types};
 use cranelift_codegen::isa::CallConv;
 use midge_ir::{PointeeRole, Value};
 use smallvec::SmallVec;
@@ -38,9 +38,7 @@ pub(super) fn give(lower: &mut Lowering, result: Option<Value>) {
     if lower.cursor.func.signature.call_conv == CallConv::Tail {
         registers = in_tail_order(lower, registers);
     }
-    let returns = registers.iter().map(|&value| AbiParam::new(lower.type_of(value))).collect();
-    lower.cursor.func.signature.returns = returns;
-    lower.ins().return_(&registers);
+    lower.return_registers(&registers);
 }
 
 fn in_tail_order(lower: &mut Lowering, registers: Parts) -> Parts {

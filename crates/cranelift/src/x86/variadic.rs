@@ -4,10 +4,9 @@
 //! each kind have been read, and where the stack's next argument and the saved registers are.
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::{self, InstBuilder, types};
+use cranelift_codegen::ir::{self, AbiParam, InstBuilder, types};
 use midge_ir::Type;
 
-use super::calls::{parameter, stack_argument};
 use super::convention::{INTEGER_REGISTERS, Placer, VECTOR_REGISTERS};
 use crate::error::{Refusal, refuse};
 use crate::lower::{Lowering, Parts, Place, TRUSTED};
@@ -30,13 +29,13 @@ pub(super) fn save_registers(lower: &mut Lowering, named: Placer) {
     let integers = (first_integer..INTEGERS_END).step_by(8).map(|offset| (types::I64, offset));
     let vectors = (first_vector..VECTORS_END).step_by(16).map(|offset| (types::F64X2, offset));
     for (ty, offset) in integers.chain(vectors) {
-        let value = parameter(lower, ty);
+        let value = lower.parameter(AbiParam::new(ty));
         lower.store_part(TRUSTED, value, saved.plus(offset.into()));
     }
     for (field, value) in [
         (NEXT_INTEGER, lower.int(types::I32, first_integer.into())),
         (NEXT_VECTOR, lower.int(types::I32, first_vector.into())),
-        (NEXT_ON_STACK, stack_argument(lower, named.stack)),
+        (NEXT_ON_STACK, lower.stack_argument(named.stack)),
         (SAVED_REGISTERS, lower.address_of(saved)),
     ] {
         lower.store_part(TRUSTED, value, list.plus(field));

@@ -7,7 +7,7 @@ use midge_interp::Coverage;
 use midge_toolchain::backend::Llvm;
 use rayon::prelude::*;
 
-use crate::{agree, mixed, read};
+use crate::{agree, for_this_machine, mixed, read};
 
 fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |text| text.parse().unwrap())
@@ -20,7 +20,7 @@ fn module(seed: u64) -> midge_generator::Generated {
 }
 
 fn check(seed: u64, llvm: Option<&Llvm>) -> Coverage {
-    let mut text = module(seed).text;
+    let mut text = for_this_machine(&module(seed).text);
     if seed.is_multiple_of(2) {
         let (mut optimised, pipeline) = (read(&text), Pipeline::for_backend(Level::O2, Backend::Cranelift));
         Optimizer::new(Options { pipeline, ..Options::default() }).optimize(&mut optimised).unwrap();

@@ -99,12 +99,12 @@ fn each_thread_has_its_own_thread_locals() {
 
 #[test]
 fn variable_arguments_pass_to_and_from_the_library() {
-    let module = read(
+    let module = read(&crate::for_this_machine(
         r#"
         declare i32 @vsnprintf(ptr, i64, ptr, ptr)
         declare void @llvm.va_start.p0(ptr)
         define i32 @print(ptr %buffer, ptr %format, ...) {
-          %list = alloca [24 x i8], align 8
+          %list = alloca [32 x i8], align 8
           call void @llvm.va_start.p0(ptr %list)
           %n = call i32 @vsnprintf(ptr %buffer, i64 99, ptr %format, ptr %list)
           ret i32 %n
@@ -116,7 +116,7 @@ fn variable_arguments_pass_to_and_from_the_library() {
           call i32 (ptr, ptr, ...) @sprintf(ptr %b, ptr %format, i32 1, ptr %word, double 2.5, x86_fp80 %long, i32 4, i32 5, i32 6, i64 -7, double 8.5)
           ret void
         }"#,
-    );
+    ));
     let (both, [mut own, mut library]) = (code(&load(&module), &module, "both"), [[0u8; 100]; 2]);
     type Both = extern "C" fn(*mut u8, *mut u8, *const std::ffi::c_char, *const std::ffi::c_char);
     let format = c"%d %s %.1f %.1Lf %d %d %d %ld %.1f";

@@ -8,7 +8,8 @@ use crate::agree;
 
 const INTEGERS: &[&str] = &["i1", "i8", "i13", "i16", "i24", "i32", "i48", "i64", "i72", "i128"];
 const WIDE: &[&str] = &["i136", "i256"];
-const FLOATS: &[&str] = &["half", "float", "double", "x86_fp80", "fp128"];
+const LONG_DOUBLE: &str = if cfg!(target_arch = "x86_64") { "x86_fp80" } else { "fp128" };
+const FLOATS: &[&str] = &["half", "float", "double", LONG_DOUBLE, "fp128"];
 const INTEGER_VECTORS: &[&str] =
     &["<4 x i1>", "<20 x i8>", "<4 x i16>", "<8 x i32>", "<3 x i64>", "<3 x i5>"];
 const FLOAT_VECTORS: &[&str] = &["<2 x float>", "<8 x float>", "<3 x double>"];
@@ -41,7 +42,8 @@ impl Cases {
     }
 
     fn check(self) {
-        let checked = agree::check(&self.text, 12, &mut fastrand::Rng::with_seed(1));
+        let checked =
+            agree::check(&crate::for_this_machine(&self.text), 12, &mut fastrand::Rng::with_seed(1));
         let coverage = checked.unwrap_or_else(|difference| panic!("{difference}"));
         assert!(coverage.conclusive > coverage.inconclusive, "{coverage:?}");
     }
@@ -169,6 +171,7 @@ fn float_arithmetic() {
 }
 
 #[test]
+#[cfg(target_arch = "x86_64")]
 fn a_long_double_takes_no_padding_from_the_stack() {
     let mut cases = Cases::default();
     cases.text += "declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
@@ -192,7 +195,18 @@ fn a_long_double_takes_no_padding_from_the_stack() {
 fn conversions() {
     let mut cases = Cases::default();
     let scalars = [
-        "i1", "i8", "i24", "i32", "i64", "i72", "i128", "i136", "half", "float", "double", "x86_fp80",
+        "i1",
+        "i8",
+        "i24",
+        "i32",
+        "i64",
+        "i72",
+        "i128",
+        "i136",
+        "half",
+        "float",
+        "double",
+        LONG_DOUBLE,
         "fp128",
     ];
     let vectors =

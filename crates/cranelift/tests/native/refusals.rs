@@ -47,8 +47,8 @@ fn each_refusal_names_the_feature_and_the_function() {
 fn so_do_those_of_variables_and_modules() {
     for (text, message) in [
         (
-            r#"target triple = "aarch64-unknown-linux-gnu""#,
-            "the module: the target `aarch64-unknown-linux-gnu`",
+            r#"target triple = "riscv64-unknown-linux-gnu""#,
+            "the module: the target `riscv64-unknown-linux-gnu`",
         ),
         (r#"module asm "nop""#, "the module: module-level assembly"),
         (
@@ -69,8 +69,10 @@ fn so_do_those_of_variables_and_modules() {
     }
 }
 
+const X86: &str = "target triple = \"x86_64-unknown-linux-gnu\"\n";
+
 fn with_attributes(attributes: &str) -> Result<Vec<u8>, Error> {
-    let text = format!("define <8 x float> @f(<8 x float> %x) {attributes} {{\n ret <8 x float> %x\n}}");
+    let text = format!("{X86}define <8 x float> @f(<8 x float> %x) {attributes} {{\n ret <8 x float> %x\n}}");
     object_file(&read(&text), Processor::Portable)
 }
 
@@ -120,7 +122,7 @@ fn a_wide_vector_under_avx_is_refused_on_both_sides_of_a_call() {
         "define fastcc void @f(<8 x i32> %x) #0 { ret void }",
         "define void @f(ptr %p) #0 {\n call fastcc void %p(<32 x i1> zeroinitializer)\n ret void\n}",
     ] {
-        let module = read(&format!("{text}\nattributes #0 = {{ \"target-features\"=\"+avx2\" }}"));
+        let module = read(&format!("{X86}{text}\nattributes #0 = {{ \"target-features\"=\"+avx2\" }}"));
         let error = object_file(&module, Processor::Portable).unwrap_err();
         assert!(error.to_string().contains("in an AVX register"), "{error}");
     }

@@ -3,6 +3,7 @@
 //! LLVM's IR leaves this to the front end: its back ends know the registers for scalars, but would pass a struct member
 //! by member. So a [`Prototype`] is *lowered* to a signature of scalars and pointers. Each target has a [`Convention`].
 
+mod aapcs;
 mod system_v;
 
 use midge_ir::{
@@ -12,6 +13,8 @@ use midge_ir::{
 
 use crate::{Prototype, Returns};
 
+const EIGHTBYTE: u64 = 8;
+
 /// How a value gets from one function to another.
 #[derive(Clone, Debug)]
 pub(crate) enum Mode {
@@ -19,8 +22,10 @@ pub(crate) enum Mode {
     Whole,
     /// As one value for each register. The pieces take the value's [scalars] in order.
     Pieces(Vec<Piece>),
-    /// Through a pointer: `byval` for an argument, and `sret` for a result.
-    Memory,
+    /// As one array of pieces of one type, which are either all in registers or all on the stack.
+    Array(Vec<Piece>),
+    /// Through a pointer with this role: `byval` or `byref` for an argument, and `sret` for a result.
+    Memory(PointeeRole),
 }
 
 /// What one register holds of a struct or array.
@@ -72,9 +77,15 @@ impl Convention for MemberByMember {
 }
 
 fn convention(module: &Module) -> Box<dyn Convention> {
-    match system_v::applies_to(module) {
-        true => Box::new(system_v::Registers::ALL),
-        false => Box::new(MemberByMember),
+    // A module that names no target is for this machine.
+    let triple = module.triple.as_deref().filter(|triple| !triple.is_empty());
+    let triple = triple.map_or(std::env::consts::ARCH.into(), String::from_utf8_lossy);
+    let is_microsoft = ["windows", "uefi", "mingw", "cygwin"].iter().any(|system| triple.contains(system));
+    match triple.split('-').next() {
+        _ if is_microsoft || module.types.size(Type::POINTER) != Some(EIGHTBYTE) => Box::new(MemberByMember),
+        Some("x86_64" | "x86_64h") => Box::new(system_v::Registers::ALL),
+        Some("aarch64" | "arm64") => Box::new(aapcs::Aapcs),
+        _ => Box::new(MemberByMember),
     }
 }
 
@@ -126,7 +137,8 @@ impl<'a> Lowering<'a> {
         match &mode {
             Mode::Whole => self.push(ty, extension(self.module, ty, signedness)),
             Mode::Pieces(pieces) => pieces.iter().for_each(|piece| self.push(piece.ty, AttributesId::NONE)),
-            Mode::Memory => self.push(Type::POINTER, pointer_to(self.module, PointeeRole::ByValue, ty)),
+            Mode::Array(pieces) => self.push(array_of(&self.module.types, pieces), AttributesId::NONE),
+            &Mode::Memory(role) => self.push(Type::POINTER, pointer_to(self.module, role, ty)),
         }
         Passed { ty, mode }
     }
@@ -162,6 +174,28 @@ pub(crate) fn stack_align(types: &Types, ty: Type) -> Align {
     types.align(ty).max(types.align(Type::POINTER))
 }
 
+/// The type of [`Mode::Array`].
+pub(crate) fn array_of(types: &Types, pieces: &[Piece]) -> Type {
+    types.array(pieces[0].ty, pieces.len() as u64)
+}
+
+/// Whether `ty` is small enough for registers, and has a member that is not aligned, as a packed struct may.
+pub(crate) fn is_small_and_packed(types: &Types, ty: Type) -> bool {
+    types.size(ty) <= Some(2 * EIGHTBYTE)
+        && scalars(types, ty)
+            .iter()
+            .any(|&(member, offset)| !offset.is_multiple_of(types.align(member).bytes()))
+}
+
+/// The members of `ty` in each run of so many `bytes` that has any, with that run's offset and their own from there.
+fn members_by_word(types: &Types, ty: Type, bytes: u64) -> Vec<(u64, Vec<(Type, u64)>)> {
+    let word = |scalars: &[(Type, u64)]| {
+        let start = scalars[0].1 / bytes * bytes;
+        (start, scalars.iter().map(|&(ty, offset)| (ty, offset - start)).collect())
+    };
+    scalars(types, ty).chunk_by(|a, b| a.1 / bytes == b.1 / bytes).map(word).collect()
+}
+
 /// The type in which `pieces` are returned.
 pub(crate) fn returned_type(types: &Types, pieces: &[Piece]) -> Type {
     match pieces {
@@ -182,8 +216,9 @@ pub(crate) fn lower(module: &Module, prototype: &Prototype) -> (SignatureId, Int
     let result = match &mode {
         Mode::Whole => ty,
         Mode::Pieces(pieces) => returned_type(&module.types, pieces),
-        Mode::Memory => {
-            lowering.push(Type::POINTER, pointer_to(module, PointeeRole::StructReturn, ty));
+        Mode::Array(pieces) => array_of(&module.types, pieces),
+        &Mode::Memory(role) => {
+            lowering.push(Type::POINTER, pointer_to(module, role, ty));
             Type::VOID
         }
     };
@@ -231,4 +266,9 @@ impl Interface {
         self.params.extend(further.iter().map(|&ty| lowering.pass(ty, Signedness::Signed)));
         module.signatures.intern(Signature { params: lowering.attributes.into(), ..fixed.clone() })
     }
+}
+
+/// Whether a parameter with these `attributes` points to a copy that the caller has made.
+pub(crate) fn is_copy_in_frame(attributes: &Attributes) -> bool {
+    matches!(attributes.pointee, Some((PointeeRole::ByReference, _)))
 }

@@ -4,19 +4,9 @@
 //! register, and any other in an integer register. A larger struct goes in memory, and so does one whose eightbytes do
 //! not all find a register.
 
-use midge_ir::{Module, Type, Types};
+use midge_ir::{PointeeRole, Type, Types};
 
-use super::{Convention, Mode, Piece, scalars};
-
-const EIGHTBYTE: u64 = 8;
-
-/// Whether this is the convention of `module`. One that names no target is for x86-64.
-pub fn applies_to(module: &Module) -> bool {
-    let triple = String::from_utf8_lossy(module.triple.as_deref().unwrap_or_default());
-    let is_microsoft = ["windows", "uefi", "mingw", "cygwin"].iter().any(|system| triple.contains(system));
-    (triple.is_empty() || triple.starts_with("x86_64") && !is_microsoft)
-        && module.types.size(Type::POINTER) == Some(EIGHTBYTE)
-}
+use super::{Convention, EIGHTBYTE, Mode, Piece, members_by_word};
 
 /// The registers that are left for arguments.
 #[derive(Clone, Copy)]
@@ -40,14 +30,14 @@ impl Registers {
 
 impl Convention for Registers {
     fn result(&self, types: &Types, ty: Type) -> Mode {
-        eightbytes(types, ty).map_or(Mode::Memory, Mode::Pieces)
+        eightbytes(types, ty).map_or(Mode::Memory(PointeeRole::StructReturn), Mode::Pieces)
     }
 
     fn argument(&self, types: &Types, ty: Type) -> Mode {
         let all_fit = |pieces: &Vec<Piece>| {
             pieces.iter().try_fold(*self, |left, piece| left.after(types, piece.ty)).is_some()
         };
-        eightbytes(types, ty).filter(all_fit).map_or(Mode::Memory, Mode::Pieces)
+        eightbytes(types, ty).filter(all_fit).map_or(Mode::Memory(PointeeRole::ByValue), Mode::Pieces)
     }
 
     fn allocate(&mut self, types: &Types, ty: Type) {
@@ -58,9 +48,7 @@ impl Convention for Registers {
 /// The pieces of `ty`, if it is small enough for registers. An integer of two eightbytes is one piece.
 fn eightbytes(types: &Types, ty: Type) -> Option<Vec<Piece>> {
     let size = types.size(ty).filter(|&size| size <= 2 * EIGHTBYTE)?;
-    let piece = |scalars: &[(Type, u64)]| {
-        let start = scalars[0].1 / EIGHTBYTE * EIGHTBYTE;
-        let members: Vec<_> = scalars.iter().map(|&(ty, offset)| (ty, offset - start)).collect();
+    let piece = |(start, members): (u64, Vec<(Type, u64)>)| {
         // These are the types that clang gives, so that its functions and the builder's can be inlined into each other.
         let ty = match members[..] {
             [(Type::BOOL, 0)] => Type::I8,
@@ -70,5 +58,5 @@ fn eightbytes(types: &Types, ty: Type) -> Option<Vec<Piece>> {
         };
         Piece { ty, members }
     };
-    Some(scalars(types, ty).chunk_by(|a, b| a.1 / EIGHTBYTE == b.1 / EIGHTBYTE).map(piece).collect())
+    Some(members_by_word(types, ty, EIGHTBYTE).into_iter().map(piece).collect())
 }

@@ -6,7 +6,7 @@ use midge_ir::{
 };
 
 use super::{FunctionBuilder, Slot};
-use crate::abi::{Interface, Mode, Passed};
+use crate::abi::{Interface, Mode, Passed, is_copy_in_frame};
 use crate::{Error, Inlining, Place, Prototype, Result, Temporary};
 
 /// What is called.
@@ -76,13 +76,13 @@ impl FunctionBuilder<'_> {
             self.emit(Op::Store { address, value: callee, access }, Type::VOID);
             callee = self.emit(Op::Load { address, access }, Type::POINTER);
         }
-        let result_slot = matches!(result.mode, Mode::Memory).then(|| self.add_slot(result.ty));
+        let result_slot = matches!(result.mode, Mode::Memory(_)).then(|| self.add_slot(result.ty));
         arguments.splice(..0, result_slot.map(|slot| slot.address));
         let call = self.emit_call(callee, signature, &arguments, hints, CallKind::Plain);
         self.follow_call(call);
         let value = match &result.mode {
-            Mode::Pieces(pieces) => self.receive_pieces(result.ty, pieces, call),
-            Mode::Whole | Mode::Memory => result_slot.map_or(call, |slot| self.load(slot.into())),
+            Mode::Pieces(pieces) | Mode::Array(pieces) => self.receive_pieces(result.ty, pieces, call),
+            Mode::Whole | Mode::Memory(_) => result_slot.map_or(call, |slot| self.load(slot.into())),
         };
         Ok(self.keep(value))
     }
@@ -105,6 +105,13 @@ impl FunctionBuilder<'_> {
             _ if both.iter().any(|&id| module.function_type(id).variadic) => {
                 Some("there are variable arguments")
             }
+            _ if module.signatures[signature]
+                .params
+                .iter()
+                .any(|&id| is_copy_in_frame(&module.attributes[id])) =>
+            {
+                Some("on this target, a large struct is passed as a copy in the caller's frame")
+            }
             _ if both.iter().any(|&id| module.signatures[id].convention == Convention::Tail)
                 && !both.iter().all(is_for_tail_calls) =>
             {
@@ -114,7 +121,7 @@ impl FunctionBuilder<'_> {
             _ => Some("the callee has another prototype"),
         };
         obstacle.map_or(Ok(()), |why| Err(Error::NoTailCall(why)))?;
-        arguments.splice(..0, matches!(result.mode, Mode::Memory).then(|| self.function.params()[0]));
+        arguments.splice(..0, matches!(result.mode, Mode::Memory(_)).then(|| self.function.params()[0]));
         let call = self.emit_call(callee, signature, &arguments, CallHints::default(), CallKind::MustTail);
         self.stop(Op::Return { value: (self.function.ty(call) != Type::VOID).then_some(call).into() }, &[]);
         Ok(())

@@ -105,7 +105,7 @@ impl<'a> FunctionBuilder<'a> {
 
     /// Makes a variable of each parameter.
     fn receive_parameters(&mut self, params: &[Passed]) {
-        let hidden = usize::from(matches!(self.result.mode, Mode::Memory));
+        let hidden = usize::from(matches!(self.result.mode, Mode::Memory(_)));
         let mut lowered = self.function.params().to_vec().into_iter().skip(hidden);
         for param in params {
             let (slot, value) = (self.add_slot(param.ty), self.receive_parameter(param, &mut lowered));

@@ -13,7 +13,8 @@ impl FunctionBuilder<'_> {
         match &passed.mode {
             Mode::Whole => vec![value],
             Mode::Pieces(pieces) => self.split(pieces, value),
-            Mode::Memory => {
+            Mode::Array(pieces) => vec![self.split_into_array(pieces, value)],
+            Mode::Memory(_) => {
                 let copy =
                     self.add_aligned_slot(passed.ty, abi::stack_align(&self.module().types, passed.ty));
                 self.store(copy.into(), value);
@@ -34,7 +35,8 @@ impl FunctionBuilder<'_> {
             Mode::Pieces(pieces) => {
                 self.join(passed.ty, pieces, &pieces.iter().map(|_| next()).collect::<Vec<_>>())
             }
-            Mode::Memory => self.load(Slot::at(next(), passed.ty).into()),
+            Mode::Array(pieces) => self.receive_pieces(passed.ty, pieces, next()),
+            Mode::Memory(_) => self.load(Slot::at(next(), passed.ty).into()),
         }
     }
 
@@ -51,18 +53,19 @@ impl FunctionBuilder<'_> {
                     Some(self.assemble(tuple, &mut all.iter().copied()))
                 }
             },
-            Mode::Memory => {
+            Mode::Array(pieces) => Some(self.split_into_array(&pieces, value)),
+            Mode::Memory(_) => {
                 self.store(Slot::at(self.function.params()[0], ty).into(), value);
                 None
             }
         }
     }
 
-    /// The result of type `ty` whose `pieces` a `call` has returned.
-    pub(super) fn receive_pieces(&mut self, ty: Type, pieces: &[Piece], call: Value) -> Value {
+    /// The value of type `ty` whose `pieces` are the members of `whole`, or are that itself.
+    pub(super) fn receive_pieces(&mut self, ty: Type, pieces: &[Piece], whole: Value) -> Value {
         let mut values = Vec::new();
         if !pieces.is_empty() {
-            self.take_apart(call, &mut values);
+            self.take_apart(whole, &mut values);
         }
         self.join(ty, pieces, &values)
     }
@@ -73,6 +76,11 @@ impl FunctionBuilder<'_> {
         self.take_apart(aggregate, &mut scalars);
         let mut scalars = scalars.into_iter();
         pieces.iter().map(|piece| self.pack(piece, &mut scalars)).collect()
+    }
+
+    fn split_into_array(&mut self, pieces: &[Piece], aggregate: Value) -> Value {
+        let values = self.split(pieces, aggregate);
+        self.assemble(abi::array_of(&self.module().types, pieces), &mut values.into_iter())
     }
 
     /// The aggregate of type `ty` whose `pieces` have these `values`.
@@ -113,6 +121,8 @@ impl FunctionBuilder<'_> {
         for (lane, (&(ty, offset), scalar)) in piece.members.iter().zip(scalars).enumerate() {
             packed = if ty == piece.ty {
                 scalar
+            } else if ty.is_vector() && piece.ty.is_vector() {
+                self.reinterpret(scalar, piece.ty)
             } else if piece.ty.is_vector() {
                 let index = self.function.int(Type::I32, lane as i64);
                 self.emit(Op::InsertElement { vector: packed, element: scalar, index }, piece.ty)
@@ -133,6 +143,8 @@ impl FunctionBuilder<'_> {
         let member = |(lane, &(ty, offset)): (usize, &(Type, u64))| {
             if ty == piece.ty {
                 packed
+            } else if ty.is_vector() && piece.ty.is_vector() {
+                self.reinterpret(packed, ty)
             } else if piece.ty.is_vector() {
                 let index = self.function.int(Type::I32, lane as i64);
                 self.emit(Op::ExtractElement { vector: packed, index }, ty)
@@ -145,13 +157,19 @@ impl FunctionBuilder<'_> {
         piece.members.iter().enumerate().map(member).collect()
     }
 
-    /// The integer type that is as wide as the scalar `ty`.
+    /// The integer type that is as wide as the scalar or vector `ty`.
     fn bits_type(&self, ty: Type) -> Type {
-        Type::int(self.module().types.scalar_bits(ty))
+        Type::int(self.module().types.bits(ty).expect("a member has a size") as u32)
     }
 
     fn reinterpret(&mut self, value: Value, to: Type) -> Value {
-        if self.function.ty(value) == to { value } else { self.emit(Op::cast(CastOp::Bitcast, value), to) }
+        let op = match self.function.ty(value) {
+            from if from == to => return value,
+            from if from.is_pointer() => CastOp::PtrToInt,
+            _ if to.is_pointer() => CastOp::IntToPtr,
+            _ => CastOp::Bitcast,
+        };
+        self.emit(Op::cast(op, value), to)
     }
 
     fn resize(&mut self, value: Value, to: Type) -> Value {

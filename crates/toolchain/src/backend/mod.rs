@@ -19,6 +19,7 @@ mod locals;
 mod merge;
 mod notices;
 mod pieces;
+mod promises;
 mod structors;
 
 use midge_cranelift::{CodeCache, ObjectOptions, Processor};
@@ -135,6 +136,7 @@ pub fn compile(module: &mut Module, options: &Options) -> Result<Compiled, Error
         )));
     }
     structors::lower(module);
+    promises::withhold(module);
     let locals = Locals::expose(module);
     let clusters = Clusters::new(module);
     let cutter = Cutter::new(module, &clusters, &locals, options)?;

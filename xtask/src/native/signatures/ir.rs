@@ -3,7 +3,7 @@
 
 use fastrand::Rng;
 
-use super::FUNCTIONS;
+use super::{FUNCTIONS, Platform};
 
 const WIDTHS: &[u32] = &[1, 1, 5, 8, 8, 16, 24, 32, 32, 40, 64, 64, 65, 100, 128, 128, 129, 192, 256];
 const LANE_WIDTHS: &[u32] = &[1, 1, 4, 8, 16, 24, 32, 40, 64, 128];
@@ -36,6 +36,13 @@ impl std::fmt::Display for Type {
             }
         }
     }
+}
+
+fn type_for(platform: Platform, random: &mut Rng, depth: u32) -> Type {
+    let mut types = std::iter::repeat_with(|| any_type(random, depth));
+    types
+        .find(|ty| platform == Platform::X86 || !ty.to_string().contains("x86"))
+        .expect("the supply is endless")
 }
 
 fn pick<T: Copy>(random: &mut Rng, options: &[T]) -> T {
@@ -134,12 +141,18 @@ impl Transfer<'_> {
 }
 
 /// Adds a function to `callees`, and gives its declaration and the code that calls it.
-fn add_function(random: &mut Rng, function: usize, callees: &mut String) -> (String, String) {
-    let convention = pick(random, &["", "", "fastcc", "fastcc", "x86_64_sysvcc"]);
+fn add_function(
+    random: &mut Rng,
+    platform: Platform,
+    function: usize,
+    callees: &mut String,
+) -> (String, String) {
+    let own = if platform == Platform::X86 { "x86_64_sysvcc" } else { "ccc" };
+    let convention = pick(random, &["", "", "fastcc", "fastcc", own]);
     let mut transfer = Transfer { random, function, names: 0, maker: String::new(), checker: String::new() };
     let (mut params, mut arguments) = (Vec::new(), Vec::new());
     for position in 0..transfer.random.usize(..10) {
-        let (ty, name) = (any_type(transfer.random, 2), format!("%a{position}"));
+        let (ty, name) = (type_for(platform, transfer.random, 2), format!("%a{position}"));
         let (attribute, value) = transfer.attributed(&ty, &name);
         params.push(format!("{ty} {attribute} {name}"));
         arguments.push(format!("{ty} {attribute} {value}"));
@@ -147,8 +160,10 @@ fn add_function(random: &mut Rng, function: usize, callees: &mut String) -> (Str
     std::mem::swap(&mut transfer.maker, &mut transfer.checker);
     let before_call = std::mem::take(&mut transfer.checker);
     let depth = transfer.random.u32(..3);
-    let ty = Type::Struct((0..transfer.random.usize(2..6)).map(|_| any_type(transfer.random, 0)).collect());
-    let ty = if depth == 2 { ty } else { any_type(transfer.random, depth) };
+    let ty = Type::Struct(
+        (0..transfer.random.usize(2..6)).map(|_| type_for(platform, transfer.random, 0)).collect(),
+    );
+    let ty = if depth == 2 { ty } else { type_for(platform, transfer.random, depth) };
     let (attribute, value) = transfer.attributed(&ty, "%result");
     let (head, params) = (format!("{convention} {attribute} {ty} @f{function}"), params.join(", "));
     *callees += &format!("define {head}({params}) {{\n{}  ret {ty} {value}\n}}\n", transfer.maker);
@@ -157,9 +172,11 @@ fn add_function(random: &mut Rng, function: usize, callees: &mut String) -> (Str
 }
 
 /// The modules of the callers and of the callees.
-pub fn program(random: &mut Rng) -> [String; 2] {
-    let header = "target triple = \"x86_64-unknown-linux-gnu\"\n\
-        target datalayout = \"e-m:e-i64:64-i128:128-f80:128-n8:16:32:64-S128\"\n";
+pub fn program(random: &mut Rng, platform: Platform) -> [String; 2] {
+    let header = format!(
+        "target triple = \"{}\"\ntarget datalayout = \"e-m:e-i64:64-i128:128-f80:128-n8:16:32:64-S128\"\n",
+        platform.triple()
+    );
     let mut callees = format!("{header}declare void @check(i1 zeroext, i32)\n");
     let mut callers = format!(
         "{header}declare void @exit(i32)
@@ -175,7 +192,7 @@ right:
     );
     let mut main = String::new();
     for function in 0..FUNCTIONS {
-        let (declaration, body) = add_function(random, function, &mut callees);
+        let (declaration, body) = add_function(random, platform, function, &mut callees);
         callers += &format!("{declaration}define void @call{function}() noinline {{\n{body}  ret void\n}}\n");
         main += &format!("  call void @call{function}()\n");
     }

@@ -6,12 +6,12 @@
 mod ir;
 
 use std::fmt::Write;
-use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
 use xshell::{Shell, cmd};
 
+use super::{Platform, Subject};
 use crate::behaviour::PIPELINES;
 use crate::llvm::UNOPTIMISED;
 use crate::process;
@@ -174,42 +174,43 @@ impl Program {
 }
 
 /// Checks a program in each language for each seed.
-pub fn run(midge: &Path, seeds: Seeds) -> Result<()> {
+pub fn run(subject: Subject, seeds: Seeds) -> Result<()> {
+    let target = subject.platform.flags();
     seeds::run("native-signatures", seeds, |shell, seed| {
         let Program { header, callers, callees, mut random, .. } = Program::new(seed);
         for (side, source) in [("callers", callers), ("callees", callees)] {
             shell.write_file(format!("{side}.c"), format!("{header}{source}"))?;
-            process::run(cmd!(shell, "clang-22 {UNOPTIMISED...} {side}.c -o {side}.ll"))?;
+            process::run(cmd!(shell, "clang-22 {target...} {UNOPTIMISED...} {side}.c -o {side}.ll"))?;
         }
-        compare(shell, midge, &mut random)
+        compare(shell, subject, &mut random)
     })?;
     seeds::run("native-signatures in IR", seeds, |shell, seed| {
         let mut random = Rng::with_seed(seed);
-        let [callers, callees] = ir::program(&mut random);
+        let [callers, callees] = ir::program(&mut random, subject.platform);
         shell.write_file("callers.ll", callers)?;
         shell.write_file("callees.ll", callees)?;
-        compare(shell, midge, &mut random)
+        compare(shell, subject, &mut random)
     })
 }
 
 /// Compiles each of `callers.ll` and `callees.ll` with midge, and runs it with `llc`'s code for the other.
-fn compare(shell: &Shell, midge: &Path, random: &mut Rng) -> Result<Verdict> {
+fn compare(shell: &Shell, Subject { platform, midge, .. }: Subject, random: &mut Rng) -> Result<Verdict> {
     for side in ["callers", "callees"] {
         process::run(cmd!(shell, "llc-22 -O1 -relocation-model=pic -filetype=obj {side}.ll -o {side}.o"))?;
         let pipeline = PIPELINES[random.usize(..PIPELINES.len())];
         process::run(cmd!(shell, "{midge} build -c {pipeline...} {side}.ll -o {side}.midge.o"))?;
     }
-    if link_and_run(shell, ["callers.o", "callees.o"]).is_err() {
+    if link_and_run(shell, platform, ["callers.o", "callees.o"]).is_err() {
         return Ok(Verdict::Unusable("LLVM disagrees with itself"));
     }
-    link_and_run(shell, ["callers.midge.o", "callees.o"]).context("with midge's callers")?;
-    link_and_run(shell, ["callers.o", "callees.midge.o"]).context("with midge's callees")?;
+    link_and_run(shell, platform, ["callers.midge.o", "callees.o"]).context("with midge's callers")?;
+    link_and_run(shell, platform, ["callers.o", "callees.midge.o"]).context("with midge's callees")?;
     Ok(Verdict::Passed)
 }
 
-fn link_and_run(shell: &Shell, objects: [&str; 2]) -> Result<()> {
-    process::run(cmd!(shell, "clang-22 -fuse-ld=lld {objects...} -o program"))?;
-    let status = process::output(cmd!(shell, "./program"), super::LIMIT)?.status;
+fn link_and_run(shell: &Shell, platform: Platform, objects: [&str; 2]) -> Result<()> {
+    process::run(cmd!(shell, "clang-22 -fuse-ld=lld {objects...} -o program").args(platform.flags()))?;
+    let status = process::output(platform.start(shell, "./program", None), super::LIMIT)?.status;
     ensure!(status.success(), "a wrong value in the function before this number: {status}");
     Ok(())
 }

@@ -4,8 +4,8 @@ use super::assemble::DWARF_NUMBERS;
 use super::frame::Frame;
 use super::instruction::{Operand, op};
 use super::listing::{Flow, Line, Listing};
+use crate::lower::arguments::FIRST_STACK_ARGUMENT;
 use crate::target::{Edge, Layout, Placed, PlacedKind};
-use crate::x86::convention::FIRST_STACK_ARGUMENT;
 
 /// The layout of `listing`. The `offsets` are those of its lines and of its end, or there are none.
 pub(super) fn of(listing: &Listing, frame: &Frame, offsets: impl Iterator<Item = u32>) -> Layout {
