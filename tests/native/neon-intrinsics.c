@@ -2,6 +2,8 @@
 // The intrinsics of NEON that the back end knows, on full and half registers, and a tail call that leaves by a jump.
 // shows: tbl\s+v\d+.16b
 // shows: br\s+x17
+// shows: LOCAL .* \$x
+// shows: LOCAL .* \$d
 #include <arm_acle.h>
 #include <arm_neon.h>
 #include <stdio.h>
@@ -48,6 +50,11 @@ int main(void) {
   WITH(uint8x16_t, vqtbl1q_u8(a, b))
   WITH(uint8x16_t, vqtbl1_u8(a, vget_low_u8(b)))
   WITH(uint8x16_t, vrhaddq_u8(a, b))
+  WITH(int16x8_t, vqdmulhq_s16(a, b))
+  WITH(int16x4_t, vqrdmulh_s16(a, b))
+  WITH(int32x4_t, vqrdmulhq_s32(a, b))
+  WITH(int32x2_t, vqdmulh_s32(a, b))
+  WITH(int16x8_t, vqdmulhq_s16(vshlq_n_s16(a, 15), vshlq_n_s16(b, 15)))
   WITH(int16x8_t, vabsq_s16(a))
   WITH(uint64x2_t, vqaddq_u64(a, b))
   WITH(uint64x2_t, vaddvq_u64(a))

@@ -303,6 +303,9 @@ pub(crate) trait Linking {
     /// Whether linkers fill in the place of a thread-local variable in debug information.
     fn describes_thread_locals(&self) -> bool;
 
+    /// The offsets and names of the symbols by which the ABI tells instructions from data in the `code` of a routine.
+    fn mapping_symbols(&self, code: &[u8]) -> Vec<(usize, &'static str)>;
+
     /// The bytes across which a call reaches.
     fn largest_image(&self) -> usize;
 

@@ -76,3 +76,21 @@ fn the_interpreter_s_options_and_the_optimiser_s_do_not_mix() {
     folder.midge("run --fuel 5 in.ll").assert_fails(2, &["--interpret"]);
     folder.midge("run --interpret -O1 in.ll").assert_fails(2, &["cannot be used with"]);
 }
+
+#[test]
+fn an_object_is_for_the_triple_of_the_option_or_else_of_the_module() {
+    const BODY: &str = "define i32 @f() {\n ret i32 1\n}";
+    let (x86, aarch64) = (62, 183);
+    let with_triple = |triple| Folder::with(format!("target triple = \"{triple}\"\n{BODY}"));
+    for (folder, option, machine) in [
+        (Folder::with(BODY), "--target aarch64-linux-gnu", aarch64),
+        (Folder::with(BODY), "--target x86_64-linux-gnu", x86),
+        (with_triple("aarch64-unknown-linux-gnu"), "", aarch64),
+    ] {
+        folder.midge(&format!("build -c in.ll -o out.o {option}")).printed();
+        assert_eq!(std::fs::read(folder.path("out.o")).unwrap()[18], machine, "ELF's `e_machine`");
+    }
+    let folder = with_triple("x86_64-unknown-linux-gnu");
+    folder.midge("build -c in.ll --target aarch64-linux-gnu").assert_fails(1, &["in.ll is for `x86_64-"]);
+    folder.midge("build -c in.ll --target riscv64-linux-gnu").assert_fails(2, &["x86-64 or AArch64 Linux"]);
+}

@@ -45,6 +45,19 @@ pub(super) fn lower(lower: &mut Lowering, name: &str, result: Type, operands: &[
         }
         _ if !is_uniform || result != from => return None,
         ("abs", &[only]) => lower.ins().iabs(only),
+        ("sqdmulh" | "sqrdmulh", &[lhs, rhs]) if matches!(lane, Type::I16 | Type::I32) => {
+            let shift = lower.width(lane) - 1;
+            let half = if name == "sqrdmulh" { 1 << (shift - 1) } else { 0 };
+            let products = lower.whole_products(lhs, rhs, Signedness::Signed);
+            let [low, high] = [products[0], products[1]].map(|product| {
+                let ty = lower.type_of(product);
+                let half = lower.ins().iconst(ty.lane_type(), half);
+                let halves = lower.ins().splat(ty, half);
+                let rounded = lower.ins().iadd(product, halves);
+                lower.ins().sshr_imm_u(rounded, i64::from(shift))
+            });
+            lower.ins().snarrow(low, high)
+        }
         ("addp" | "umaxp" | "smaxp" | "uminp" | "sminp", &[lhs, rhs]) if lower.lane_count(from) > 1 => {
             let [even, odd] =
                 [0, 1].map(|first| alternate_lanes(lower, [lhs, rhs], lower.lane_count(from), first));

@@ -53,6 +53,23 @@ impl Linking for AArch64 {
         false
     }
 
+    /// Linkers rewrite instructions around the errata of Cortex-A53, and must not take a constant for some. The entries of a
+    /// jump table are too small to look like any that they rewrite.
+    fn mapping_symbols(&self, code: &[u8]) -> Vec<(usize, &'static str)> {
+        let (mut is_data, mut symbols) = (vec![false; code.len() / 4], Vec::new());
+        for index in 0..is_data.len() {
+            if index == 0 || is_data[index] != is_data[index - 1] {
+                symbols.push((4 * index, if is_data[index] { "$d" } else { "$x" }));
+            }
+            if !is_data[index]
+                && let Some(constant) = words::literal(words::read(code, 4 * index), index)
+            {
+                is_data[constant].fill(true);
+            }
+        }
+        symbols
+    }
+
     fn largest_image(&self) -> usize {
         1 << 27
     }

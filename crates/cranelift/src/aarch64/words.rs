@@ -1,5 +1,7 @@
 //! The few instructions that are written or recognised here. Each is one little-endian word.
 
+use std::ops::Range;
+
 pub(super) const NOP: u32 = 0xd503_201f;
 pub(super) const RETURN: u32 = 0xd65f_03c0;
 
@@ -64,4 +66,16 @@ pub(super) fn target(word: u32, offset: usize) -> Option<usize> {
     };
     let distance = (word << (32 - lowest - bits)) as i32 >> (32 - bits);
     offset.checked_add_signed(4 * distance as isize)
+}
+
+/// The words of the code that `word`, which has this `index` there, loads a constant from. Cranelift puts those further on.
+pub(super) fn literal(word: u32, index: usize) -> Option<Range<usize>> {
+    let length = match word >> 24 {
+        0x18 | 0x1c => 1,
+        0x58 | 0x5c => 2,
+        0x9c => 4,
+        _ => return None,
+    };
+    let start = index + (word >> 5 & 0x7ffff) as usize;
+    Some(start..start + length)
 }

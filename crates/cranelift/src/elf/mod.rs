@@ -244,6 +244,7 @@ impl Writer<'_> {
     fn define_routine(&mut self, symbol: SymbolId, section: SectionId, routine: Routine) -> Position {
         let start = self.place(section, &routine.code);
         self.object.set_symbol_data(symbol, section, start.offset, routine.code.bytes.len() as u64);
+        self.add_mapping_symbols(start, &routine.code.bytes);
         self.routines.push((start, routine));
         start
     }

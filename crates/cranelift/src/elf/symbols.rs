@@ -7,8 +7,8 @@ use object::write::{self, SectionId, SymbolId, SymbolSection};
 use object::{SymbolFlags, SymbolKind, SymbolScope, elf};
 use rustc_hash::FxHashMap;
 
-use super::Writer;
 use super::sections::Content;
+use super::{Position, Writer};
 use crate::chunk::{Chunk, Symbol, is_emitted, linker_name};
 use crate::data::Encoder;
 use crate::error::Error;
@@ -160,6 +160,13 @@ impl Writer<'_> {
         let id = self.declare(name, SymbolKind::Label, SymbolScope::Compilation);
         self.object.symbol_mut(id).section = SymbolSection::Section(section);
         id
+    }
+
+    pub(super) fn add_mapping_symbols(&mut self, start: Position, code: &[u8]) {
+        for (offset, name) in self.unit.target.mapping_symbols(code) {
+            let id = self.declare(name.as_bytes(), SymbolKind::Label, SymbolScope::Compilation);
+            self.object.set_symbol_data(id, start.section, start.offset + offset as u64, 0);
+        }
     }
 
     fn declare(&mut self, name: &[u8], kind: SymbolKind, scope: SymbolScope) -> SymbolId {

@@ -45,6 +45,10 @@ impl Linking for X86 {
         true
     }
 
+    fn mapping_symbols(&self, _: &[u8]) -> Vec<(usize, &'static str)> {
+        Vec::new()
+    }
+
     fn largest_image(&self) -> usize {
         1 << 31
     }

@@ -1,10 +1,10 @@
 //! The builder, tested by running what it builds at every level.
 
-#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+#[cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), target_os = "linux"))]
 mod abi;
 mod checks;
 mod control;
-#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+#[cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), target_os = "linux"))]
 mod dynamic;
 mod mistakes;
 mod places;
