@@ -91,6 +91,10 @@ fn an_object_is_for_the_triple_of_the_option_or_else_of_the_module() {
         assert_eq!(std::fs::read(folder.path("out.o")).unwrap()[18], machine, "ELF's `e_machine`");
     }
     let folder = with_triple("x86_64-unknown-linux-gnu");
-    folder.midge("build -c in.ll --target aarch64-linux-gnu").assert_fails(1, &["in.ll is for `x86_64-"]);
-    folder.midge("build -c in.ll --target riscv64-linux-gnu").assert_fails(2, &["x86-64 or AArch64 Linux"]);
+    folder
+        .midge("build -c in.ll -o out.o --target aarch64-linux-gnu")
+        .assert_fails(1, &["in.ll is for `x86_64-"]);
+    folder
+        .midge("build -c in.ll -o out.o --target riscv64-linux-gnu")
+        .assert_fails(2, &["x86-64 or AArch64 Linux"]);
 }
