@@ -28,7 +28,7 @@ fn flush_instructions(addresses: Range<usize>) {
             // SAFETY: the memory is mapped, and its contents do not change.
             unsafe { __clear_cache(addresses.start, addresses.end) }
         }
-        _ => drop(addresses),
+        _ => _ = addresses,
     }
 }
 

@@ -1,4 +1,4 @@
-//! The [pieces](crate::lower::pieces) that LLVM makes of each type, for a processor without AVX.
+//! The [pieces] that LLVM makes of each type, for a processor without AVX.
 //!
 //! A vector is in whole registers if it fills them or can be widened to fill one, and otherwise is its lanes.
 
