@@ -76,6 +76,16 @@ impl Type {
         }
     }
 
+    /// Whether some integer in it ends within a byte.
+    pub fn has_spare_bits(self) -> bool {
+        match self {
+            Self::Int(width) => !width.is_multiple_of(8),
+            Self::Vector(_, member) | Self::Array(_, member) => member.has_spare_bits(),
+            Self::Struct(members) => members.iter().any(|member| member.has_spare_bits()),
+            Self::Float | Self::Double | Self::Pointer => false,
+        }
+    }
+
     pub fn align(self) -> usize {
         match self {
             Self::Array(..) | Self::Struct(_) => {

@@ -16,6 +16,9 @@ impl Body<'_, '_, '_> {
                 self.describe("declare", format_args!("ptr {variable}"), ty.size());
                 if variable.trust == Trust::Defined || !self.module.wants(Features::UNDEFINED, 50) {
                     self.assign(&variable);
+                } else if ty.has_spare_bits() {
+                    // LLVM's back end trusts a store of the same type to have cleared the spare bits.
+                    emit!(self, "store {ty} zeroinitializer, ptr {variable}");
                 }
                 self.scope.variables.push(variable);
             }
