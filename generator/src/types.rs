@@ -80,9 +80,7 @@ impl Type {
     pub fn has_spare_bits(self) -> bool {
         match self {
             Self::Int(width) => !width.is_multiple_of(8),
-            Self::Vector(_, member) | Self::Array(_, member) => member.has_spare_bits(),
-            Self::Struct(members) => members.iter().any(|member| member.has_spare_bits()),
-            Self::Float | Self::Double | Self::Pointer => false,
+            _ => self.members().into_iter().any(Self::has_spare_bits),
         }
     }
 
