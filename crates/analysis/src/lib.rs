@@ -40,14 +40,16 @@ pub use cfg::counts::{BlockCounts, Heat};
 pub use cfg::dominators::Dominators;
 pub use cfg::edge::Edge;
 pub use cfg::failure::{gives_up, guards_failure, is_failure};
-pub use cfg::frequency::{BlockFrequencies, cold_blocks, is_unlikely, is_weighed, probabilities};
+pub use cfg::frequency::{
+    BlockFrequencies, cold_blocks, guessed_probabilities, is_unlikely, is_weighed, probabilities,
+};
 pub use cfg::frontiers::{DominanceFrontiers, FrontierSearch, IteratedFrontier};
 pub use cfg::loops::{Loop, Loops};
 pub use cfg::order::BlockOrder;
 pub use cfg::post_dominators::PostDominators;
 pub use cfg::timeline::{Time, Timeline};
 pub use induction::{Condition, Evaluation, ExitTest, Induction, Linear, Recurrence, Term, TripCount};
-pub use ipo::call_frequency::{CallFrequencies, Workload};
+pub use ipo::call_frequency::{BlockWeights, CallFrequencies, Workload};
 pub use ipo::call_graph::CallGraph;
 pub use ipo::function_effects::{FunctionEffects, ParamEffects};
 pub use memory::alias::{
@@ -70,8 +72,9 @@ pub use target::features::{Passed, TargetFeatures};
 pub use values::affine::Affine;
 pub use values::conditions::{Comparison, Connective};
 pub use values::evident::{
-    constant_bytes, constant_facts, constant_string, evident_facts, fold_with, is_never_negative,
-    is_non_null, is_well_defined, objects_avoid_null, possible_bits, stated_align, stated_range,
+    constant_at, constant_bytes, constant_facts, constant_string, evident_facts, fold_with,
+    is_never_negative, is_non_null, is_well_defined, objects_avoid_null, possible_bits, stated_align,
+    stated_range,
 };
 pub use values::floats::FloatClasses;
 pub use values::liveness::{Liveness, Span, SpanEnd};

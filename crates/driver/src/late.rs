@@ -3,10 +3,11 @@
 use std::cmp::Reverse;
 
 use midge_analysis::prover::Relation;
+use midge_analysis::{Analyses, Workload};
 use midge_ir::{Attribute, EntityRef, Function, Global, Module};
 use midge_transforms::{Context, Decisions, LARGEST_LATE_CALLEE};
 
-use midge_transforms::inline::Summary;
+use midge_transforms::inline::{Callees, Ranking, Summary};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -107,9 +108,10 @@ fn optimise_survivors(
     // What was worked out on demand depends on which tasks ran, and may not be what the bodies now give.
     early.iter_mut().flatten().for_each(|result| result.summary.forget_memos());
     tasks.revise(&mut early, rounds);
+    let ranking = rank_calls(runner, module, use_counts, &early);
     let slots = module.globals.keys().zip(&mut early).filter(|&(global, _)| use_counts.live.contains(global));
     let mut survivors: Vec<Survivor> =
-        slots.filter_map(|(global, slot)| survivor(module, use_counts, global, slot)).collect();
+        slots.filter_map(|(global, slot)| survivor(module, use_counts, &ranking, global, slot)).collect();
     // The largest go first, so that no thread is left with a long tail.
     survivors.sort_by_key(|survivor| Reverse(survivor.size));
 
@@ -117,7 +119,11 @@ fn optimise_survivors(
         let _span = tracing::trace_span!("task", name = "late").entered();
         let mut body = body.or_else(|| Some(early[global.index()].as_ref()?.body.clone()))?;
         let view = View::of_finished(use_counts, &early, &runner.log);
-        let mut context = Context { may_add_globals: true, ..runner.context(module, Some(&view)) };
+        let mut context = Context {
+            may_add_globals: true,
+            hotness: ranking.hotness(global),
+            ..runner.context(module, Some(&view))
+        };
         context.contracts.given = given.get(&global).cloned().unwrap_or_default();
         let task = Task {
             body: &mut body,
@@ -137,15 +143,39 @@ fn optimise_survivors(
     results
 }
 
+/// Finds the calls that are most worth inlining, if the late phase inlines by cost.
+fn rank_calls(
+    runner: &Runner,
+    module: &Module,
+    use_counts: &UseCounts,
+    early: &[Option<EarlyResult>],
+) -> Ranking {
+    if !runner.options.pipeline.inlines_late_by_cost() {
+        return Ranking::default();
+    }
+    let _span = tracing::trace_span!("pass", name = "inline").entered();
+    let live = early.par_iter().flatten().filter(|result| use_counts.live.contains(result.body.global()));
+    let workloads: Vec<_> = live
+        .map(|result| {
+            let _span = tracing::trace_span!("task", name = "weigh").entered();
+            Workload::new(module, &result.body, &mut Analyses::default())
+        })
+        .collect();
+    let view = View::of_finished(use_counts, early, &runner.log);
+    Ranking::new(module, &workloads, |global| view.get(global))
+}
+
 fn survivor(
     module: &Module,
     use_counts: &UseCounts,
+    ranking: &Ranking,
     global: Global,
     slot: &mut Option<EarlyResult>,
 ) -> Option<Survivor> {
     let EarlyResult { body, summary, progress, fingerprint, .. } = slot.as_ref()?;
     let (size, progress, revision) = (summary.size, *progress, fingerprint.revision);
     let may_be_inlined = size <= LARGEST_LATE_CALLEE
+        || ranking.wants(global)
         || use_counts.has_one_call(global)
         || use_counts.has_forced_call(global)
         || module.function_attributes(body.signature).has(Attribute::AlwaysInline);

@@ -183,3 +183,84 @@ fn one_callee_is_not_copied_without_end() {
     let (_, output) = inline(&text, Favour(b"favour"));
     assert!((750..850).contains(&output.matches("call void @favoured").count()));
 }
+
+/// Runs `-O2`, checked in the interpreter, and gives the body of `caller`.
+fn optimised_caller(text: &str) -> String {
+    let mut module = midge_llvm::read(text.as_bytes()).unwrap();
+    Optimizer::new(Options { validate: true, ..Options::default() }).optimize(&mut module).unwrap();
+    let output = midge_llvm::to_string(&module);
+    let body = &output[output.find("@caller(").unwrap()..];
+    body[..body.find("\n}").unwrap()].to_owned()
+}
+
+/// A function that makes `call` once, and then again in a nest of loops.
+fn once_and_often(call: &str) -> String {
+    format!(
+        "define void @caller(ptr %p, i32 %n) {{
+          {call}
+          br label %outer
+        outer:
+          %i = phi i32 [ 0, %0 ], [ %i.next, %latch ]
+          br label %inner
+        inner:
+          %j = phi i32 [ 0, %outer ], [ %j.next, %inner ]
+          {call}
+          %j.next = add i32 %j, 1
+          %more = icmp ult i32 %j.next, %n
+          br i1 %more, label %inner, label %latch
+        latch:
+          %i.next = add i32 %i, 1
+          %again = icmp ult i32 %i.next, %n
+          br i1 %again, label %outer, label %done
+        done:
+          ret void
+        }}"
+    )
+}
+
+#[test]
+fn the_room_for_growth_goes_to_the_most_frequent_call() {
+    let (work, caller) =
+        ("store volatile i32 0, ptr %p ".repeat(80), once_and_often("call void @work(ptr %p)"));
+    let body = optimised_caller(&format!("define void @work(ptr %p) {{ {work} ret void }} {caller}"));
+    let (before, loops) = body.split_once("outer:").unwrap();
+    assert!(before.contains("@work") && !loops.contains("@work"), "{body}");
+}
+
+#[test]
+fn only_the_fast_path_of_a_large_callee_is_copied() {
+    let (work, caller) =
+        ("store volatile i32 0, ptr %p ".repeat(500), once_and_often("call void @put(ptr %p)"));
+    let body = optimised_caller(&format!(
+        "define void @put(ptr %p) {{
+          %room = load i32, ptr %p
+          %is_full = icmp eq i32 %room, 0
+          br i1 %is_full, label %slow, label %fast
+        fast:
+          %less = add i32 %room, -1
+          store i32 %less, ptr %p
+          ret void
+        slow:
+          {work} ret void
+        }} {caller}"
+    ));
+    let loops = body.split_once("outer:").unwrap().1;
+    assert!(loops.contains("@put") && loops.contains("store i32") && !loops.contains("volatile"), "{body}");
+}
+
+#[test]
+fn a_callee_is_specialised_for_the_function_that_it_is_given() {
+    let text = format!(
+        "declare void @callback()
+        define void @each(ptr %p, ptr %f) {{ {} call void %f() ret void }}
+        define void @caller(ptr %p, ptr %unknown) {{
+          call void @each(ptr %p, ptr @callback)
+          call void @each(ptr %p, ptr %unknown)
+          ret void
+        }}",
+        "store volatile i32 0, ptr %p ".repeat(50)
+    );
+    let (_, output) = inline(&text, CostModel::DEFAULT);
+    let calls: Vec<_> = output.lines().filter(|line| line.contains("call void @each")).collect();
+    assert!(matches!(calls[..], [call] if call.contains("%unknown")), "{output}");
+}

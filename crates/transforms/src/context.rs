@@ -3,7 +3,7 @@
 use midge_analysis::Analyses;
 use midge_ir::{Function, Global, Module};
 
-use crate::inline::{CostModel, InlinePolicy, Summary};
+use crate::inline::{CostModel, Hotness, InlinePolicy, Summary};
 use crate::{loops, prove, remark};
 
 /// What a pass may use besides the function that it edits. What it holds of one function is forgotten when
@@ -28,6 +28,8 @@ pub struct Context<'a> {
     /// Whether the function's `alwaysinline` calls may be left to its callers, which will all inline it, or else to a
     /// later round of inlining.
     pub may_defer_inlining: bool,
+    /// How often the function runs, if it makes some of the module's [most frequent calls](crate::inline::Ranking).
+    pub hotness: Option<Hotness>,
     /// What the prover has done to it.
     pub proved: prove::Tally,
     /// What the passes have made possible for others, since the pipeline last cleared this.
@@ -56,6 +58,7 @@ impl<'a> Context<'a> {
             contracts: prove::Contracts::default(),
             may_add_globals: false,
             may_defer_inlining: false,
+            hotness: None,
             proved: prove::Tally::default(),
             exposed: Exposed::default(),
         }
@@ -93,7 +96,7 @@ impl std::ops::BitOrAssign for Changed {
     }
 }
 
-/// In the late phase, a function of more instructions than this is consulted only by its one caller.
+/// In the late phase, a function of more instructions than this is consulted only if it has one call or a frequent one.
 /// The others need not be kept as they were, which saves a copy.
 pub const LARGEST_LATE_CALLEE: usize = 150;
 

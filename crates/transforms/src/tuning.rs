@@ -53,6 +53,8 @@ pub mod load_pre {
 pub const SMALL_NEST: usize = 12;
 
 pub mod rotate {
+    /// A loop of no more blocks than this is not made into a nest, since it may yet be flattened and vectorised.
+    pub const LEAST_NEST: usize = 8;
     /// The largest header that is copied.
     pub const LARGEST_HEADER: usize = 16;
     /// The same in a function that is to be [small](crate::size::Goal::Small).
@@ -143,6 +145,16 @@ pub mod inline {
     /// Once the copies of one callee have added this many values to a function, it gets no more. Few of so many calls
     /// can be hot, as in a generated switch that makes one in each case.
     pub const CALLEE_ALLOWANCE: usize = 4_000;
+    /// The share by which a module may grow for its most frequent calls, and the instructions that it may gain besides.
+    pub const GROWTH: f64 = 0.025;
+    pub const LEAST_GROWTH: usize = 100;
+    /// The most instructions in a callee that is copied because it is frequent.
+    pub const LARGEST_FREQUENT: usize = 400;
+    /// The most machine instructions in a fast path, and in the tests that a slow call then makes twice.
+    pub const LARGEST_FAST_PATH: usize = 24;
+    pub const LARGEST_GUARD: usize = 12;
+    /// What the call beside a fast path adds, besides its arguments.
+    pub const CALL_SIZE: usize = 8;
 }
 
 pub mod profile {

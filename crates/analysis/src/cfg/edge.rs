@@ -2,7 +2,7 @@
 //!
 //! The edge decides the block's phis, and the last few tests before it may decide a comparison.
 
-use midge_ir::{Block, CastOp, Facts, Flags, Function, Int, Op, Predecessor, Predicate, Value};
+use midge_ir::{Block, CastOp, Facts, Flags, Function, Int, Kinds, Op, Predecessor, Predicate, Value};
 
 use crate::{Comparison, Relations, constant_facts, fold_with, transfer};
 
@@ -10,6 +10,8 @@ use crate::{Comparison, Relations, constant_facts, fold_with, transfer};
 const DEPTH: u32 = 4;
 /// The default of a switch with more cases than this gets no facts from them.
 const MOST_CASES: usize = 16;
+/// How many instructions before an edge are searched for an assumption.
+const NEAREST_ASSUMPTION: usize = 4;
 
 /// One way into a block. Its answers stay right while phis lose edges to copies of their blocks.
 #[derive(Clone, Copy)]
@@ -144,11 +146,21 @@ impl<'a> Edge<'a> {
             }
             _ => None,
         };
+        let assumed = || {
+            let from = function.incoming(self.block)[self.at].block;
+            let mut last = function.insts_before(function.terminator(from)).take(NEAREST_ASSUMPTION);
+            last.find_map(|inst| match *function.op(inst) {
+                Op::Assume { condition } => by_test((Op::Branch { condition }, 0)),
+                _ => None,
+            })
+        };
         // No deeper look is safe while threading: a phi that has lost edges no longer shows all that its users may get.
-        self.way().find_map(by_test).or_else(|| {
-            let Op::Cast { op: CastOp::ZExt, value: narrow, .. } = *function.op(lhs) else { return None };
-            let width = constant(rhs)?.width();
-            by_range(Some(Facts::range(width, 0, Facts::any(function.ty(narrow).int_width()?).mask())))
-        })
+        self.way().find_map(by_test).or_else(|| function.may_have(Kinds::ASSUME).then(assumed)?).or_else(
+            || {
+                let Op::Cast { op: CastOp::ZExt, value: narrow, .. } = *function.op(lhs) else { return None };
+                let width = constant(rhs)?.width();
+                by_range(Some(Facts::range(width, 0, Facts::any(function.ty(narrow).int_width()?).mask())))
+            },
+        )
     }
 }

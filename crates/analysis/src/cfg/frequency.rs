@@ -7,14 +7,16 @@
 //!
 //! Time: O(blocks + edges).
 
-use midge_ir::{Block, EntitySet, Function, Op, Predecessor, SecondaryMap};
+use midge_ir::{Block, EntitySet, Function, Op, Predecessor, Predicate, SecondaryMap};
 use smallvec::SmallVec;
 
-use crate::{Analyses, BlockOrder, Loop, Loops};
+use crate::{Analyses, BlockOrder, Comparison, Loop, Loops};
 
 /// The guessed weights of an edge that leaves a loop, and of any other that is not exceptional.
 const LEAVING: f32 = 1.0 / 15.0;
 const USUAL: f32 = 1.0;
+/// The guessed weight of an edge on which two values are equal.
+const EQUAL: f32 = 0.4;
 
 /// How far the weights are believed.
 #[derive(Clone, Copy)]
@@ -55,6 +57,30 @@ pub fn probabilities(function: &Function, block: Block) -> SmallVec<[f64; 4]> {
         .iter()
         .map(|edge| if total == 0.0 { 1.0 / edges.len() as f64 } else { f64::from(edge.weight) / total })
         .collect()
+}
+
+/// The same, with guesses where there are no weights (Ball and Larus, 1993): control avoids the `cold` blocks, and a test for
+/// equality mostly fails.
+pub fn guessed_probabilities(
+    function: &Function,
+    block: Block,
+    cold: &EntitySet<Block>,
+) -> SmallVec<[f64; 4]> {
+    if is_weighed(function, block) {
+        return probabilities(function, block);
+    }
+    let weight = |(index, to): (usize, Block)| match Comparison::on_edge(
+        function,
+        Predecessor { block, index: index as u32 },
+    ) {
+        _ if cold.contains(to) => GUESSED.exceptional,
+        Some(test) if test.predicate == Predicate::Eq => EQUAL,
+        _ => USUAL,
+    };
+    let weights: SmallVec<[f64; 4]> =
+        function.successors(block).enumerate().map(weight).map(f64::from).collect();
+    let total: f64 = weights.iter().sum();
+    weights.into_iter().map(|weight| weight / total).collect()
 }
 
 /// The blocks on error paths: those that lead only to a throw, and those that only exceptions and unlikely edges lead to.

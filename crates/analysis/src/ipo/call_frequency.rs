@@ -10,13 +10,21 @@
 //!
 //! Time: O(globals + instructions).
 
-use midge_ir::{Attribute, EntityRef, EntitySet, Function, Global, Module, Op, Type};
+use std::rc::Rc;
+
+use midge_ir::{Attribute, Block, EntityRef, EntitySet, Function, Global, Module, Op, Type};
 use rustc_hash::FxHashMap;
 
-use crate::{Analyses, BlockFrequencies, CallGraph};
+use crate::{Analyses, BlockFrequencies, CallGraph, Loops};
 
-/// How often a recursive function runs for each call from outside its cycle.
-const RECURSION: f64 = 32.0;
+/// How a function's frequency is carried down to its callees.
+#[derive(Clone, Copy)]
+struct Propagation {
+    /// How often a recursive function runs for each call from outside its cycle.
+    recursion: f64,
+    /// The power to which the frequency is raised at each step.
+    damping: f64,
+}
 
 /// The factor for each loop around a block, and the most loops that count.
 const NESTING: u32 = 4;
@@ -24,6 +32,31 @@ const DEEPEST: u32 = 8;
 
 /// No frequency is higher, so that sums and products of them stay finite.
 const HIGHEST: f64 = 1e200;
+
+/// How much each block of a function counts in these estimates, if the entry counts once.
+pub struct BlockWeights {
+    /// There is nothing to estimate in a function of one block that is no loop.
+    estimates: Option<(BlockFrequencies, Rc<Loops>)>,
+    of_entry: f64,
+}
+
+impl BlockWeights {
+    /// Weighs the blocks of `function`.
+    pub fn new(module: &Module, function: &Function, analyses: &mut Analyses) -> Self {
+        let is_cold = module.function_attributes(function.signature).has(Attribute::Cold);
+        let estimates = (!function.outgoing(function.entry()).is_empty())
+            .then(|| (BlockFrequencies::new(function, analyses), analyses.loops(function)));
+        Self { estimates, of_entry: f64::from(!is_cold) }
+    }
+
+    /// The weight of `block`.
+    pub fn of(&self, block: Block) -> f64 {
+        let Some((frequencies, loops)) = &self.estimates else { return self.of_entry };
+        self.of_entry
+            * f64::from(frequencies.of(block).sqrt())
+            * f64::from(NESTING.pow(loops.depth(block).min(DEEPEST)))
+    }
+}
 
 /// What one call of a function does.
 #[derive(Clone, Debug)]
@@ -49,13 +82,10 @@ enum Callee {
 impl Workload {
     /// Estimates that of `function`.
     pub fn new(module: &Module, function: &Function, analyses: &mut Analyses) -> Self {
-        let (frequencies, loops) = (BlockFrequencies::new(function, analyses), analyses.loops(function));
+        let weights = BlockWeights::new(module, function, analyses);
         let (mut size, mut executed, mut calls, mut addresses) = (0, 0.0, Vec::new(), Vec::new());
-        let is_cold = module.function_attributes(function.signature).has(Attribute::Cold);
         for block in function.blocks() {
-            let weight = f64::from(!is_cold)
-                * f64::from(frequencies.of(block).sqrt())
-                * f64::from(NESTING.pow(loops.depth(block).min(DEEPEST)));
+            let weight = weights.of(block);
             for inst in function.insts(block) {
                 (size, executed) = (size + 1, executed + weight);
                 let mut note = |operand| addresses.extend(function.as_global(operand));
@@ -70,6 +100,14 @@ impl Workload {
         }
         Self { function: function.global(), size, executed, calls, addresses }
     }
+
+    /// The callee of each direct call, and the [weight](BlockWeights) of its block.
+    pub fn direct_calls(&self) -> impl Iterator<Item = (Global, f64)> {
+        self.calls.iter().filter_map(|&(callee, weight)| match callee {
+            Callee::Direct(global) => Some((global, weight)),
+            Callee::Indirect(_) => None,
+        })
+    }
 }
 
 /// How often each function is called, if each that another module can reach is called once from there.
@@ -79,6 +117,16 @@ pub struct CallFrequencies(Vec<f64>);
 impl CallFrequencies {
     /// Carries `workloads`, one for each body of `module`, down the call graph.
     pub fn new(module: &Module, workloads: &[Workload]) -> Self {
+        Self::with(module, workloads, Propagation { recursion: 32.0, damping: 1.0 })
+    }
+
+    /// The same, but a loop counts the less, the more calls lie between it and a function. This is the better guide to
+    /// single calls, which the deepest chain of callers would otherwise win all alone.
+    pub fn damped(module: &Module, workloads: &[Workload]) -> Self {
+        Self::with(module, workloads, Propagation { recursion: 4.0, damping: 0.8 })
+    }
+
+    fn with(module: &Module, workloads: &[Workload], propagation: Propagation) -> Self {
         let mut addressed = EntitySet::new();
         addressed.extend(workloads.iter().flat_map(|workload| &workload.addresses).copied());
         for constant in module.globals.values().flat_map(|data| data.constants()) {
@@ -116,7 +164,7 @@ impl CallFrequencies {
             targets.iter_mut().for_each(|target| target.1 = share);
         }
         frequencies.resize(calls.len(), 0.0);
-        propagate(&calls, &mut frequencies);
+        propagate(&calls, &mut frequencies, propagation);
         Self(frequencies)
     }
 
@@ -127,16 +175,21 @@ impl CallFrequencies {
 }
 
 /// Adds to the frequency of each function that of the `calls` to it, callers first.
-fn propagate(calls: &[Vec<(Global, f64)>], frequencies: &mut [f64]) {
+fn propagate(
+    calls: &[Vec<(Global, f64)>],
+    frequencies: &mut [f64],
+    Propagation { recursion, damping }: Propagation,
+) {
     let callees: Vec<Vec<Global>> = calls.iter().map(|own| own.iter().map(|call| call.0).collect()).collect();
     let graph = CallGraph::from_callees(calls.len(), |caller| &callees[caller.index()]);
     let mut done = EntitySet::new();
     for &caller in graph.bottom_up().iter().rev() {
         if graph.callers(caller).iter().any(|&other| !done.contains(other)) {
-            frequencies[caller.index()] *= RECURSION;
+            frequencies[caller.index()] *= recursion;
         }
         done.insert(caller);
-        let own = frequencies[caller.index()].min(HIGHEST);
+        let own = frequencies[caller.index()].min(HIGHEST).powf(damping);
+        frequencies[caller.index()] = own;
         for &(callee, frequency) in calls[caller.index()].iter().filter(|call| !done.contains(call.0)) {
             frequencies[callee.index()] += own * frequency;
         }

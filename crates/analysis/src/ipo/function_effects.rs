@@ -14,10 +14,10 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::memory::alias::hides_pointers;
 use crate::memory::effects::is_volatile_call;
-use crate::memory::pointer_uses::stated_touch;
+use crate::memory::pointer_uses::{EXTENT, stated_touch};
 use crate::values::evident;
 use crate::{
-    BlockOrder, CallEffects, Capture, Object, PointerUse, PointsTo, for_each_pointer_use, is_non_null,
+    BlockOrder, CallEffects, Capture, Object, Place, PointerUse, PointsTo, for_each_pointer_use, is_non_null,
     may_unwind_out,
 };
 
@@ -27,6 +27,8 @@ const LONGEST_CYCLE: usize = 8;
 /// The most returns that are examined, and the most parameters for the scan to look out for an early end.
 const MOST_RETURNS: usize = 8;
 const MOST_PARAMS: usize = 16;
+
+type Extents = SmallVec<[Option<u32>; 6]>;
 
 /// What a function does with one of its parameters.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
@@ -81,6 +83,8 @@ pub struct FunctionEffects {
     pub params: SmallVec<[ParamEffects; 6]>,
     /// Those of `nonnull` and `noalias` that hold of its result.
     pub result: AttributeFlags,
+    /// For each parameter, how many bytes from there on it may touch, if that is bounded.
+    extents: Extents,
     /// What it does apart from the calls to `unknown`.
     own: Behaviour,
     /// The functions of this module that it calls, and of which nothing good was known.
@@ -112,6 +116,7 @@ impl FunctionEffects {
             own: Behaviour::NOTHING,
             unknown: SmallVec::new(),
             params: smallvec![ParamEffects::default(); function.params().len()],
+            extents: smallvec![Some(0); function.params().len()],
             results: function.blocks().filter_map(result).collect(),
             captured_calls: SmallVec::new(),
             may_stall: false,
@@ -171,6 +176,31 @@ impl FunctionEffects {
         }
         module.signatures.intern(Signature { function, result, params, ..old.clone() })
     }
+
+    /// The `signature` of a call, with a mark on each argument through which only a few bytes are written. The rest of
+    /// that object, such as the length of a vector that grows, then need not be loaded again.
+    pub fn state_extents(&self, module: &Module, signature: SignatureId) -> SignatureId {
+        let extent = |index: usize| {
+            let is_written =
+                |it: &&ParamEffects| it.touch.contains(Touch::WRITE) && it.capture <= Capture::Address;
+            self.params.get(index).filter(is_written).and(self.extents.get(index).copied()?)
+        };
+        let old = &module.signatures[signature];
+        // A callee always fills the place for its result.
+        let is_marked =
+            |index| extent(index).is_some() && module.attributes[old.param(index)].pointee.is_none();
+        if !(0..self.params.len()).any(is_marked) {
+            return signature;
+        }
+        let param = |index| match extent(index).filter(|_| is_marked(index)) {
+            Some(bytes) => module.edit_attributes(old.param(index), |set| {
+                set.set_string(EXTENT, Some(bytes.to_string().as_bytes()))
+            }),
+            None => old.param(index),
+        };
+        let params = (0..old.params.len().max(self.params.len())).map(param).collect();
+        module.signatures.intern(Signature { params, ..old.clone() })
+    }
 }
 
 impl ParamEffects {
@@ -199,6 +229,7 @@ struct Scan<'a> {
     own: Behaviour,
     unknown: SmallVec<[Global; 4]>,
     params: SmallVec<[ParamEffects; 6]>,
+    extents: Extents,
     /// What each return gives.
     results: SmallVec<[Option<Value>; 2]>,
     /// The calls whose fresh results are captured other than by being returned.
@@ -277,6 +308,11 @@ impl Scan<'_> {
             };
             if callee != function.global() || !function.list(operands).iter().enumerate().all(is_handed_on) {
                 self.count(call, used, Counted::ForParams);
+            } else if let Object::Value(own) = Object::of(function, used.pointer)
+                && let Op::Param(index) = *function.op(own)
+            {
+                // It may have been moved on, though.
+                self.extents[index as usize] = None;
             }
         });
     }
@@ -294,6 +330,10 @@ impl Scan<'_> {
                     (param.touch, param.capture) =
                         (param.touch | used.touch, param.capture.max(used.capture));
                     self.own.touch(Region::Arguments, touch);
+                    let extent = &mut self.extents[index as usize];
+                    if let Some(so_far) = extent.filter(|_| !used.touch.is_empty()) {
+                        *extent = end_of(function, value, used).map(|end| end.max(so_far));
+                    }
                 }
                 Object::Value(value) if self.is_fresh(value) => {
                     self.own.touch(Region::Other, touch);
@@ -372,11 +412,21 @@ impl Scan<'_> {
             flags,
             memory: all.memory,
             params: self.params,
+            extents: self.extents,
             result,
             own: self.own,
             unknown: self.unknown,
         }
     }
+}
+
+/// How far from `start` the bytes that are `used` end, if they lie at a fixed place after it.
+fn end_of(function: &Function, start: Value, used: PointerUse) -> Option<u32> {
+    let (size, place) = (used.size?, Place::of(function, used.pointer));
+    let offset = u64::try_from(place.offset)
+        .ok()
+        .filter(|_| (place.start, place.index) == (Object::Value(start), None))?;
+    offset.checked_add(size)?.try_into().ok()
 }
 
 /// Where a use of a pointer is recorded.

@@ -60,6 +60,14 @@ pub(crate) fn stated_touch(attributes: &Attributes) -> Touch {
     touch
 }
 
+/// The attribute of an argument by which a call says that it touches only so many bytes from there on.
+pub(crate) const EXTENT: &str = "midge.extent";
+
+#[inline]
+fn stated_extent(attributes: &Attributes) -> Option<u64> {
+    str::from_utf8(attributes.string(EXTENT)?).ok()?.parse().ok()
+}
+
 /// One use of a pointer.
 #[derive(Clone, Copy, Debug)]
 pub struct PointerUse {
@@ -67,7 +75,7 @@ pub struct PointerUse {
     pub pointer: Value,
     /// What may be done through it meanwhile.
     pub touch: Touch,
-    /// How many bytes are touched from there on. With no size, they may be any in its object.
+    /// How many bytes may be touched from there on. With no size, they may be any in its object.
     pub size: Option<u64>,
     /// What is kept of it.
     pub capture: Capture,
@@ -91,8 +99,10 @@ impl PointerUse {
             }
             self.touch &= stated_touch(attributes);
             self.capture = self.capture.min(Capture::stated(attributes));
+            self.size = self.size.or_else(|| stated_extent(attributes));
             dies |= attributes.has(Attribute::DeadOnReturn);
         }
+        self.size = self.size.filter(|_| !dies);
         self.touch.set(Touch::WRITE, dies || self.touch.contains(Touch::WRITE));
         self
     }

@@ -5,9 +5,9 @@
 
 use crate::transfer;
 use midge_ir::{
-    ADDRESS_BITS, Align, Attribute, Attributes, BinaryOp, CastOp, ConstantKind, Facts, Flags, Function,
-    GlobalKind, Int, Intrinsic, KnownAttachment, Linkage, MetadataOperand, Module, Op, Signedness, Type,
-    Value, eval,
+    ADDRESS_BITS, Align, Attribute, Attributes, BinaryOp, CastOp, Constant, ConstantKind, Facts, Flags,
+    Function, GlobalKind, Int, Intrinsic, KnownAttachment, Linkage, MetadataOperand, Module, Op, Signedness,
+    Type, Value, eval,
 };
 use smallvec::SmallVec;
 
@@ -84,6 +84,13 @@ pub fn constant_bytes<'a>(module: &'a Module, function: &Function, pointer: Valu
         _ => return None,
     };
     Some(&bytes[..bytes.len().min(MOST_BYTES)])
+}
+
+/// What a load of `ty` from `address` gives, if that is within a constant.
+#[inline]
+pub fn constant_at(module: &Module, function: &Function, address: Value, ty: Type) -> Option<Constant> {
+    let Op::Global { global, offset } = *function.op(address) else { return None };
+    eval::load(&module.types, module.constant_contents(global)?, u64::try_from(offset).ok()?, ty)
 }
 
 /// The constant C string that `pointer` leads to, without its terminator.

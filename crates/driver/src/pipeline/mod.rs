@@ -238,6 +238,11 @@ impl Pipeline {
             .any(|&step| step == steps::INLINE || step == steps::ALWAYS_INLINE)
     }
 
+    pub(crate) fn inlines_late_by_cost(&self) -> bool {
+        let is_on = matches!(steps::INLINE, Step::Run(variant, _) if !self.leaves_out(variant));
+        is_on && self.stages_at(Place::Late).flatten().any(|&step| step == steps::INLINE)
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.stages.is_empty() && self.added.is_empty()
     }

@@ -30,7 +30,7 @@ const ORDER: &[(Step, Rule, Step, &str)] = &[
     (LOWER_SIZES,       Precedes,      STACK_COALESCING,  "merging slots changes their sizes"),
     (SROA,              CleansUpAfter, INLINE,            "a slot whose address was an argument can now be promoted"),
     (SIMPLIFY,          Prepares,      JUMP_THREADING,    "threading matches only canonical comparisons"),
-    (SELECT_MIN_MAX,    Prepares,      JUMP_THREADING,    "threading would take a minimum apart"),
+    (SELECT_IDIOMS,     Prepares,      JUMP_THREADING,    "threading would take a minimum or a test of a range apart"),
     (LOAD_PRE,          Prepares,      PHI_GVN,           "removing loads leaves webs of equal phis"),
     (LOAD_PRE,          Prepares,      PROVE,             "two loads of one length are unrelated values to the prover"),
     (LOAD_PRE,          Precedes,      DSE,               "a store is dead only once its loads have gone"),

@@ -120,7 +120,7 @@ passes! {
     SIMPLIFYCFG = "simplifycfg", Cleaning(simplifycfg::run), "joins blocks, skips empty ones and weakens terminators";
     JUMP_THREADING = "jump-threading", Local(jump_threading::run), "takes edges past the tests that they decide";
     IF_CONVERSION = "if-conversion", Local(if_conversion::run), "turns short conditionals into selects"
-        | SELECT_MIN_MAX = "min-max", Local(if_conversion::run_on_min_max), "only those that pick a minimum or maximum";
+        | SELECT_IDIOMS = "idioms", Local(if_conversion::run_on_idioms), "only those that pick a minimum or maximum, or test a range";
     TAIL_MERGE = "tail-merge", Local(tail_merge::run), "keeps one copy of code that stands on several paths"
         | MERGE_BLOCKS = "blocks", Local(tail_merge::merge_blocks), "only of whole blocks"
         | MERGE_ARMS = "arms", Local(tail_merge::merge_arms), "only of what the arms of a conditional start or end with";

@@ -39,10 +39,11 @@ struct Writer {
 pub fn module(seed: u64) -> String {
     let mut random = Rng::with_seed(seed);
     let usual = WIDTHS[random.usize(..4).min(random.usize(..4))];
+    let direction = if random.u8(..6) == 0 { -1 } else { 1 };
     let array = |name| Array {
         name,
         width: if random.bool() { usual } else { WIDTHS[random.usize(..4)] },
-        stride: random.choice([1, 1, 1, 1, 1, 1, 1, -1, -1, 2, 3, 4, -2, 5, 0]).unwrap(),
+        stride: direction * random.choice([1, 1, 1, 1, 1, 1, 1, -1, -1, 2, 3, 4, -2, 5, 0]).unwrap(),
     };
     let arrays = ['a', 'b', 'c'].map(array).into();
     let mut writer =
@@ -277,8 +278,11 @@ impl Writer {
     /// The next value of the phi `own`.
     fn carry(&mut self, own: &str, width: u32) -> String {
         let term = self.operand(width);
-        let combined = match self.random.u8(..8) {
+        let combined = match self.random.u8(..9) {
             0 => return term,
+            8 => {
+                format!("select i1 {}, i{width} {}, i{width} {own}", self.condition(), self.pick(&[0, -1, 1]))
+            }
             1 | 2 => format!(
                 "call i{width} @llvm.{}.i{width}(i{width} {own}, i{width} {term})",
                 self.pick(&EXTREMES)

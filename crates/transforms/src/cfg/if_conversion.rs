@@ -9,17 +9,22 @@
 //!      └─── (arm) ──┘             └──────┴──── shared
 //! ```
 //!
-//! Selects hide from jump threading what it needs to see, so this runs late. Only [minima and maxima](run_on_min_max),
+//! Selects hide from jump threading what it needs to see, so this runs late. Only [a few idioms](run_on_idioms),
 //! which threading would take apart, are flattened before it.
 //!
 //! Time: O(blocks), since only bounded arms and joins are examined.
 
-use midge_analysis::{Aliases, Object, is_speculatable, is_unlikely, is_weighed, probabilities};
+use std::cell::OnceCell;
+
+use midge_analysis::{
+    Aliases, BlockOrder, Comparison, Connective, Object, is_speculatable, is_unlikely, is_weighed,
+    is_well_defined, probabilities,
+};
 use midge_ir::{BinaryOp, Block, CastOp, Function, Intrinsic, Kinds, Module, Op, Successor, Type, Value};
 
 use crate::rules::Rewriter;
 use crate::tuning::if_conversion::{CONDITIONAL_BUDGET, SELECT_BUDGET, TEST_BUDGET};
-use crate::{Changed, Context, edit, speculative_loads};
+use crate::{Changed, Context, edit, require, speculative_loads};
 
 /// An arm with more instructions than this is left alone, and so is a join with more phis than that.
 const LONGEST_ARM: usize = 8;
@@ -52,23 +57,89 @@ fn flatten_if_cheap(function: &mut Function, aliases: &Aliases, block: Block) ->
     Some(())
 }
 
-/// Flattens only the conditionals that pick one of the two things that they compare.
-pub fn run_on_min_max(function: &mut Function, context: &mut Context) -> Changed {
+/// Flattens only the conditionals that pick one of the two things that they compare, and joins only the tests of one value
+/// against two bounds.
+pub fn run_on_idioms(function: &mut Function, context: &mut Context) -> Changed {
     if !function.may_have(Kinds::BRANCH) {
         return Changed::No;
     }
     let (aliases, start) = (&Aliases::new(context.module), function.graph_version().clone());
+    let order = OnceCell::new();
     for block in function.block_ids() {
-        if let Some(condition) = doubtful_condition(function, block)
-            && let Some(sides) = ordered_by(function, condition)
-            && let Some(conditional) = Conditional::below(function, aliases, block)
-            && conditional.picks_between(function, sides.map(|side| function.resolve(side)))
+        let Some(condition) = doubtful_condition(function, block) else { continue };
+        let Some(sides) = ordered_by(function, condition) else { continue };
+        if let Some(conditional) = Conditional::below(function, aliases, block)
+            && (conditional.picks_between(function, sides.map(|side| function.resolve(side)))
+                || conditional.tests_range(function, condition))
         {
             conditional.flatten(function, aliases.module(), condition);
+        } else {
+            (0..2).find_map(|side| join_bounds(function, aliases, &order, block, side));
         }
     }
     function.sweep();
     Changed::when(*function.graph_version() != start)
+}
+
+/// The comparisons that `conditions` make, if both put the same value in the same order against a bound.
+fn bounds_on_one_value(function: &Function, conditions: [(Value, bool); 2]) -> Option<[Comparison; 2]> {
+    let [a, b] = conditions.map(|(condition, truth)| {
+        let test = Comparison::of(function, function.resolve(condition), truth)?;
+        let (lhs, rhs) = (function.resolve(test.lhs), function.resolve(test.rhs));
+        (!test.predicate.is_equality() && function.ty(lhs).is_int()).then_some(Comparison {
+            lhs,
+            rhs,
+            ..test
+        })
+    });
+    Some([a?, b?]).filter(|[a, b]| a.lhs == b.lhs && a.predicate.signedness() == b.predicate.signedness())
+}
+
+/// The phi that `value` is, or is the next value of, if that counts. A loop's trip count is found only from a plain
+/// comparison of its counter.
+fn counter(function: &Function, value: Value) -> Option<Value> {
+    let stepped = |value| match *function.op(function.resolve(value)) {
+        Op::Binary { op: BinaryOp::Add | BinaryOp::Sub, lhs, .. } => Some(function.resolve(lhs)),
+        _ => None,
+    };
+    let phi = stepped(value).unwrap_or(value);
+    function.sources(phi).iter().take(MOST_PHIS).any(|&source| stepped(source) == Some(phi)).then_some(phi)
+}
+
+fn is_range(function: &Function, [a, b]: [Comparison; 2]) -> bool {
+    function.op(a.rhs).is_constant() && function.op(b.rhs).is_constant() && counter(function, a.lhs).is_none()
+}
+
+/// [Joins](join_tests) two tests of a range. Two limits on a counter become one, which is the nearer of them.
+fn join_bounds(
+    function: &mut Function,
+    aliases: &Aliases,
+    order: &OnceCell<BlockOrder>,
+    block: Block,
+    side: usize,
+) -> Option<()> {
+    let (test, shared) = (function.outgoing(block)[side].block, function.outgoing(block)[1 - side].block);
+    let goes_on = function.successors(test).position(|to| to == shared)? == 1;
+    let conditions =
+        [(doubtful_condition(function, block)?, side == 0), (doubtful_condition(function, test)?, goes_on)];
+    let [a, b] = bounds_on_one_value(function, conditions)?;
+    if is_range(function, [a, b]) {
+        return join_tests(function, aliases, block, side);
+    }
+    let header = function.block_of(counter(function, a.lhs)?)?;
+    let position = |block| order.get_or_init(|| BlockOrder::new(function)).position(block);
+    let is_invariant = |bound| function.block_of(bound).is_none_or(|home| position(home) < position(header));
+    // The second limit would now count even where the first ends the loop, and so must not be poison.
+    require(a.predicate == b.predicate && is_well_defined(aliases.module(), function, b.rhs))?;
+    require(is_invariant(a.rhs) && is_invariant(b.rhs))?;
+    let nearer = Op::intrinsic(Intrinsic::choosing(a.predicate)?, &[a.rhs, b.rhs]);
+    join_tests(function, aliases, block, side)?;
+    let branch = function.terminator(block);
+    let limit = function.insert_op(branch, nearer, function.ty(a.lhs));
+    let predicate = if side == 0 { a.predicate } else { a.predicate.negated() };
+    let condition = function.insert_op(branch, Op::compare(predicate, a.lhs, limit), Type::BOOL);
+    edit::change_op(function, branch, Op::Branch { condition });
+    Some(())
 }
 
 /// The two values that `condition` may put in order.
@@ -111,6 +182,8 @@ fn cost_to_hoist(function: &Function, aliases: &Aliases, arm: Block) -> Option<u
     let cost = |inst: Value| match *function.op(inst) {
         ref op if op.is_terminator() => Some(0),
         Op::Assume { .. } => Some(0),
+        // The tests that an earlier step joined often become one.
+        _ if function.ty(inst) == Type::BOOL && Connective::of(function, inst).is_some() => Some(0),
         Op::Load { address, .. } => is_harmless(inst, function.resolve(address)).then_some(1),
         _ if !is_speculatable(function, inst) => None,
         Op::Cast { op: CastOp::Trunc | CastOp::PtrToInt | CastOp::IntToPtr, .. }
@@ -204,6 +277,22 @@ impl Conditional {
             let [a, b] = [self.on_true, self.on_false].map(|edge| source(function, phi, edge));
             [operands, addresses].into_iter().any(|pair| pair == [a, b] || pair == [b, a])
                 && phis.next().is_none()
+        })
+    }
+
+    /// Whether it does nothing but test what `condition` does against a second bound, as in `low <= x && x <= high`.
+    fn tests_range(&self, function: &Function, condition: Value) -> bool {
+        let Some(mut phis) = self.choices(function).filter(|_| self.cost <= TEST_BUDGET) else {
+            return false;
+        };
+        phis.next().is_some_and(|phi| {
+            let [a, b] = [self.on_true, self.on_false].map(|edge| source(function, phi, edge));
+            let is_second = |settled: Value, second| {
+                function.op(settled).is_constant()
+                    && bounds_on_one_value(function, [(condition, true), (second, true)])
+                        .is_some_and(|bounds| is_range(function, bounds))
+            };
+            (is_second(a, b) || is_second(b, a)) && phis.next().is_none()
         })
     }
 

@@ -1,13 +1,13 @@
 //! Library call simplification: calls a simpler function where little of the result is needed, or a check cannot fail.
 
-use midge_analysis::Uses;
+use midge_analysis::{Comparison, Uses, constant_at, is_sanitised, may_write};
 use midge_ir::{
     Access, Align, CallKind, CastOp, Constant, Flags, Fortified, Function, Global, Int, Module, Op,
     Predicate, Signature, Type, Value, eval,
 };
 
-use crate::NewGlobals;
 use crate::library::{LibraryCall, size_type};
+use crate::{NewGlobals, require};
 
 /// A call, and what is to take its place.
 #[derive(Debug)]
@@ -26,6 +26,10 @@ enum Substitute {
     Difference(Type, [Value; 2]),
     /// The first byte of a string, which is zero just if its length is.
     FirstByte(Value),
+    /// The root of this `float`, in the place of that of a `double` which is rounded to one.
+    NarrowRoot(Value),
+    /// A call of `calloc` for this size, and the fill that it makes needless.
+    Zeroed { size: Value, fill: Value },
 }
 
 #[derive(Debug)]
@@ -49,6 +53,10 @@ impl Substitution {
             matches!(*function.op(user), Op::Compare { predicate, rhs, .. }
                 if predicate.is_equality() && function.as_u64(rhs) == Some(0))
         };
+        let is_rounded_to_float = |&user: &Value| {
+            matches!(function.op(user), Op::Cast { op: CastOp::FpTrunc, .. })
+                && function.ty(user) == Type::F32
+        };
         let find = |inst| {
             let call = LibraryCall::of(function, module, inst, is_replaceable)?;
             let substitute = match call.name {
@@ -63,14 +71,29 @@ impl Substitution {
                     .iter()
                     .all(is_test_for_zero)
                     .then_some(Substitute::FirstByte(call.arguments[0]))?,
+                b"sqrt" => match *function.op(call.arguments[0]) {
+                    Op::Cast { op: CastOp::FpExt, value, .. }
+                        if function.ty(value) == Type::F32
+                            && uses.of(inst).iter().all(is_rounded_to_float) =>
+                    {
+                        Substitute::NarrowRoot(value)
+                    }
+                    _ => return None,
+                },
+                b"malloc" => Substitute::Zeroed { size: call.arguments[0], fill: call.clearing(function)? },
                 _ => call.output(function).filter(|_| uses.of(inst).is_empty())?,
             };
-            let is_allowed = match substitute {
+            let needed = match substitute {
                 Substitute::Call(name, _) | Substitute::Unchecked(Fortified { plain: name, .. }) => {
-                    module.function_attributes(function.signature).allows_builtin(name.as_bytes())
+                    Some(name)
                 }
-                Substitute::Difference(..) | Substitute::FirstByte(_) => true,
+                Substitute::NarrowRoot(_) => Some("sqrtf"),
+                Substitute::Zeroed { .. } => Some("calloc"),
+                Substitute::Difference(..) | Substitute::FirstByte(_) => None,
             };
+            let is_allowed = needed.is_none_or(|name| {
+                module.function_attributes(function.signature).allows_builtin(name.as_bytes())
+            });
             is_allowed.then_some(Self { call: inst, substitute })
         };
         function.values().filter_map(find).collect()
@@ -82,7 +105,10 @@ impl Substitution {
             Substitute::Difference(ty, addresses) => {
                 let access = Access::plain(Align::BYTE);
                 let [a, b] =
-                    addresses.map(|address| function.insert_op(self.call, Op::Load { address, access }, ty));
+                    addresses.map(|address| match constant_at(new_globals.module(), function, address, ty) {
+                        Some(contents) => function.constant(contents),
+                        None => function.insert_op(self.call, Op::Load { address, access }, ty),
+                    });
                 let differ = function.insert_op(self.call, Op::compare(Predicate::Ne, a, b), Type::BOOL);
                 function.insert_op(self.call, Op::cast(CastOp::ZExt, differ), function.ty(self.call))
             }
@@ -110,19 +136,18 @@ impl Substitution {
                 function.insert_op(self.call, call, function.ty(self.call))
             }
             Substitute::Call(name, arguments) => {
-                let (callee, signature) = new_globals.function(name)?;
-                let result = new_globals.module().function_type(signature).result;
-                let value = |argument| match argument {
-                    Argument::Value(value) => value,
-                    Argument::Number(number) => function.constant(number),
-                    Argument::Stored(contents) => function.constant(new_globals.constant(contents)),
-                };
-                let arguments: Vec<_> = arguments.into_iter().map(value).collect();
-                let (callee, operands) = (function.constant(callee), function.create_list(&arguments));
-                let kind =
-                    if let Op::Call { kind, .. } = *function.op(self.call) { kind } else { CallKind::Plain };
-                let call = Op::Call { kind, flags: Flags::empty(), callee, operands, signature };
-                function.insert_op(self.call, call, result)
+                call_instead(function, new_globals, self.call, name, arguments)?
+            }
+            Substitute::NarrowRoot(operand) => {
+                let root =
+                    call_instead(function, new_globals, self.call, "sqrtf", vec![Argument::Value(operand)])?;
+                function.insert_op(self.call, Op::cast(CastOp::FpExt, root), function.ty(self.call))
+            }
+            Substitute::Zeroed { size, fill } => {
+                let arguments = [function.int(function.ty(size), 1), size].map(Argument::Value).into();
+                let object = call_instead(function, new_globals, self.call, "calloc", arguments)?;
+                function.remove(fill);
+                object
             }
         };
         // Where the types differ, the result is unused.
@@ -131,8 +156,33 @@ impl Substitution {
     }
 }
 
+/// Calls the library's function `name` just before `call`.
+fn call_instead(
+    function: &mut Function,
+    new_globals: &mut NewGlobals,
+    call: Value,
+    name: &'static str,
+    arguments: Vec<Argument>,
+) -> Option<Value> {
+    let (callee, signature) = new_globals.function(name)?;
+    let result = new_globals.module().function_type(signature).result;
+    let value = |argument| match argument {
+        Argument::Value(value) => value,
+        Argument::Number(number) => function.constant(number),
+        Argument::Stored(contents) => function.constant(new_globals.constant(contents)),
+    };
+    let arguments: Vec<_> = arguments.into_iter().map(value).collect();
+    let (callee, operands) = (function.constant(callee), function.create_list(&arguments));
+    let kind = if let Op::Call { kind, .. } = *function.op(call) { kind } else { CallKind::Plain };
+    Some(function.insert_op(
+        call,
+        Op::Call { kind, flags: Flags::empty(), callee, operands, signature },
+        result,
+    ))
+}
+
 fn is_replaceable(name: &[u8]) -> bool {
-    matches!(name, b"printf" | b"fprintf" | b"fputs" | b"memcmp" | b"strlen")
+    matches!(name, b"printf" | b"fprintf" | b"fputs" | b"memcmp" | b"strlen" | b"sqrt" | b"malloc")
         || Fortified::named(name).is_some()
 }
 
@@ -146,6 +196,29 @@ impl LibraryCall<'_> {
             _ => (self.module.triple_has("linux") && !self.module.triple_has("android"))
                 .then(|| Substitute::Call("bcmp", [a, b, length].map(Argument::Value).into())),
         }
+    }
+
+    /// The fill that clears all that this call of `malloc` gives, before anything else is written.
+    fn clearing(&self, function: &Function) -> Option<Value> {
+        const FURTHEST: usize = 16;
+        require(!is_sanitised(self.module, function))?;
+        // A test for failure may stand between the two.
+        let onward = |&inst: &Value| {
+            function.next_inst(inst).or_else(|| {
+                let Op::Branch { condition } = *function.op(inst) else { return None };
+                let test = Comparison::of(function, condition, true).filter(|test| test.lhs == self.inst)?;
+                require(test.predicate.is_equality() && *function.op(test.rhs) == Op::Zero)?;
+                let to = function.outgoing(function.block_of(inst)?)
+                    [usize::from(test.predicate == Predicate::Eq)]
+                .block;
+                function.first_inst(to).filter(|_| function.incoming(to).len() == 1)
+            })
+        };
+        let mut later = std::iter::successors(Some(self.inst), onward).skip(1).take(FURTHEST);
+        later.find(|&inst| may_write(self.module, function, inst)).filter(|&inst| {
+            matches!(*function.op(inst), Op::Fill { destination, byte, length, .. }
+                if [destination, length] == [self.inst, self.arguments[0]] && function.as_u64(byte) == Some(0))
+        })
     }
 
     /// What writes the same as this call does.

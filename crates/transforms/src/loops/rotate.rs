@@ -10,41 +10,80 @@
 //!
 //! Time: O(instructions), plus one [repair](Repair) for all loops.
 
-use midge_analysis::is_speculatable;
-use midge_ir::{Block, Function, Module, Op, Predicate};
+use midge_analysis::{Analyses, is_speculatable};
+use midge_ir::{Block, Function, Module, Op, Predicate, Value};
 
 use super::{Exit, Form, Shape, with_form};
-use crate::loops::common::form::is_failing_exit;
+use crate::loops::common::form::{Edges, can_split, is_failing_exit};
 use crate::region::{self, RegionCopy, Repair};
 use crate::size::Goal;
-use crate::tuning::rotate::{LARGEST_HEADER, LARGEST_SMALL_HEADER};
+use crate::tuning::rotate::{LARGEST_HEADER, LARGEST_SMALL_HEADER, LEAST_NEST};
 use crate::{Changed, Context, edit};
+
+/// A header with more edges into it than this is that of a state machine, and not of a nest.
+const MOST_NEST_EDGES: usize = 8;
 
 /// Runs the pass.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
-    with_form(function, context, |function, context, form| {
-        let module = context.module;
-        let plan = |shape| Some((shape, plan(module, function, form, shape)?));
-        let plans: Vec<(&Shape, Plan)> = form.shapes.iter().filter_map(plan).collect();
-        let (mut repair, mut rotated) = (Repair::default(), Vec::new());
-        for (shape, plan) in plans {
-            match plan {
-                Plan::FoldLatch => fold_latch(function, shape),
-                Plan::Rotate { exit, needs_guard } => {
-                    rotate(function, module, shape, exit, needs_guard, &mut repair);
-                    rotated.push(shape);
-                }
+    separate_nests(function, &mut context.analyses) | with_form(function, context, rotate_all)
+}
+
+/// Makes two loops of one whose header has a phi that some of its back edges leave as it is. Front ends give a nest one
+/// header if nothing stands between the two, and what is invariant in the inner loop could then not leave it.
+fn separate_nests(function: &mut Function, analyses: &mut Analyses) -> Changed {
+    if !analyses.has_cycle(function) {
+        return Changed::No;
+    }
+    let (loops, mut changed) = (analyses.loops(function), Changed::No);
+    for id in
+        loops.innermost_first().filter(|&id| loops.is_reducible(id) && loops.blocks(id).len() > LEAST_NEST)
+    {
+        let header = loops.header(id);
+        let edges: Edges = function.incoming(header).into();
+        let changes = |phi: Value| -> Edges {
+            edges
+                .iter()
+                .zip(function.sources(phi))
+                .filter(|&(_, &source)| source != phi)
+                .map(|(&edge, _)| edge)
+                .collect()
+        };
+        let is_outer = |outer: &Edges| {
+            outer.len() < edges.len() && outer.iter().any(|edge| loops.contains(id, edge.block))
+        };
+        if (3..=MOST_NEST_EDGES).contains(&edges.len())
+            && can_split(function, header)
+            && let Some(outer) = { function.phis(header).map(changes).find(is_outer) }
+        {
+            edit::merge_edges(function, &outer);
+            changed = Changed::Yes;
+        }
+    }
+    changed
+}
+
+fn rotate_all(function: &mut Function, context: &mut Context, form: &Form) -> Changed {
+    let module = context.module;
+    let plan = |shape| Some((shape, plan(module, function, form, shape)?));
+    let plans: Vec<(&Shape, Plan)> = form.shapes.iter().filter_map(plan).collect();
+    let (mut repair, mut rotated) = (Repair::default(), Vec::new());
+    for (shape, plan) in plans {
+        match plan {
+            Plan::FoldLatch => fold_latch(function, shape),
+            Plan::Rotate { exit, needs_guard } => {
+                rotate(function, module, shape, exit, needs_guard, &mut repair);
+                rotated.push(shape);
             }
         }
-        if !rotated.is_empty() {
-            repair.finish(function, context);
-            for block in rotated.iter().flat_map(|shape| [shape.preheader, shape.latch]) {
-                edit::absorb_successor(function, block);
-            }
+    }
+    if !rotated.is_empty() {
+        repair.finish(function, context);
+        for block in rotated.iter().flat_map(|shape| [shape.preheader, shape.latch]) {
+            edit::absorb_successor(function, block);
         }
-        // Every edit changes the graph, which counts by itself.
-        Changed::No
-    })
+    }
+    // Every edit changes the graph, which counts by itself.
+    Changed::No
 }
 
 enum Plan {

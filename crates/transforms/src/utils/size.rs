@@ -7,7 +7,7 @@ use midge_ir::{Attribute, Function, Module};
 pub enum Goal {
     /// Speed, for which code may be copied.
     Speed,
-    /// Small code, at little cost in speed: `optsize`, which `-Os` sets.
+    /// Small code, at little cost in speed: `optsize`, which `-Os` sets, or `cold`.
     Small,
     /// The smallest code, at any cost in speed: `minsize`, which `-Oz` sets.
     Smallest,
@@ -18,7 +18,9 @@ impl Goal {
     pub fn of(module: &Module, function: &Function) -> Self {
         match module.function_attributes(function.signature) {
             attributes if attributes.has(Attribute::MinSize) => Self::Smallest,
-            attributes if attributes.has(Attribute::OptimizeSize) => Self::Small,
+            attributes if attributes.has(Attribute::OptimizeSize) || attributes.has(Attribute::Cold) => {
+                Self::Small
+            }
             _ => Self::Speed,
         }
     }

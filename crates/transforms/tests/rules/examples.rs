@@ -31,6 +31,15 @@ const EXAMPLES: &[&str] = &[
     "(select (ne (and x3 3:2) 3:0) (or y3 3:2) y3)",
     "(mul (add (mul (add x3 3:1) 3:3) 3:1) 3:3)",
     "(eq (or (shl (zext3 x1) 3:1) 3:1) 3:1)",
+    "(select (trunc1 (and x3 3:1)) (and x3 3:1) 3:0)",
+    "(mul (sub 3:0 x3) (sub 3:0 y3))",
+    "(eq (udiv x4 4:3) 4:2)",
+    "(xor (slt x3 3:0) (slt y3 3:0))",
+    "(and (or (and x3 3:6) (and y3 3:1)) 3:5)",
+    // Cases that need no select.
+    "(select (eq x3 3:0) 3:3 (trailingzeros x3))",
+    "(select (eq (and x3 3:1) 3:0) x3 (add x3 (sub 3:2 (and x3 3:1))))",
+    "(select (slt (srem x4 4:4) 4:0) (add (sdiv x4 4:4) 4:-1) (sdiv x4 4:4))",
 ];
 
 pub fn all() -> Vec<Term> {

@@ -27,11 +27,19 @@ define i1 @extended(i4 %x) {
   %result = or i1 %a, %b
   ret i1 %result
 }
+define i1 @either_case(i8 %c) {
+  %from_upper = add i8 %c, -65
+  %upper = icmp ult i8 %from_upper, 26
+  %from_lower = add i8 %c, -97
+  %lower = icmp ult i8 %from_lower, 26
+  %result = or i1 %upper, %lower
+  ret i1 %result
+}
 ; These have two runs each.
 define i1 @apart(i4 %x) {
   %y = add i4 %x, 3
   %a = icmp eq i4 %x, 1
-  %b = icmp eq i4 %x, 3
+  %b = icmp eq i4 %x, 4
   %result = or i1 %a, %b
   ret i1 %result
 }
@@ -63,9 +71,15 @@ define i1 @hole(i4 %x) {
 ;   %result = icmp ult i4 %1, 6
 ;   ret i1 %result
 ; }
+; define i1 @either_case(i8 %c) {
+;   %1 = and i8 %c, -33
+;   %2 = add i8 %1, -65
+;   %result = icmp ult i8 %2, 26
+;   ret i1 %result
+; }
 ; define i1 @apart(i4 %x) {
 ;   %a = icmp eq i4 %x, 1
-;   %b = icmp eq i4 %x, 3
+;   %b = icmp eq i4 %x, 4
 ;   %result = or i1 %a, %b
 ;   ret i1 %result
 ; }

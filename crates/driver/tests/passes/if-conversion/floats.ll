@@ -1,4 +1,4 @@
-; passes: if-conversion<min-max>
+; passes: if-conversion<idioms>
 ; std::max picks the address of the greater number.
 define double @greater(ptr %a, ptr %b) {
 entry:

@@ -1,4 +1,4 @@
-; passes: if-conversion<min-max>
+; passes: if-conversion<idioms>
 define i32 @least(i32 %a, i32 %b) {
   %less = icmp slt i32 %b, %a
   br i1 %less, label %second, label %done

@@ -7,7 +7,8 @@
 
 use midge_ir::Signedness::Unsigned;
 use midge_ir::{
-    BinaryOp, Block, Constant, ConstantKind, Function, Module, Op, Predicate, Successor, Type, Value, eval,
+    BinaryOp, Block, Constant, ConstantKind, Function, Intrinsic, Module, Op, Predicate, Successor, Type,
+    Value, eval,
 };
 
 use crate::expand::Expander;
@@ -51,7 +52,9 @@ pub(super) fn replace(function: &mut Function, context: &Context, block: Block, 
         return None;
     }
     let labels: Vec<u64> = function.list(cases).iter().filter_map(|&case| function.as_u64(case)).collect();
-    let (least, count) = span(&labels, width)?;
+    // Labels that agree in their low bits are numbered without those.
+    let shift = labels.iter().fold(0, |differences, label| differences | label ^ labels[0]).trailing_zeros();
+    let (least, count) = span(&labels, width, shift)?;
     let mask = u64::MAX >> (64 - width);
 
     // For each index, the position of its source among those of a phi, unless it cannot occur.
@@ -61,7 +64,7 @@ pub(super) fn replace(function: &mut Function, context: &Context, block: Block, 
     require(!has_default || !has_holes || reaches_join(&edges[0]))?;
     let mut rows = vec![position(edges[0]).filter(|_| has_default); count as usize];
     for (label, &edge) in labels.iter().zip(&edges[1..]) {
-        rows[(label.wrapping_sub(least) & mask) as usize] = position(edge);
+        rows[((label.wrapping_sub(least) & mask) >> shift) as usize] = position(edge);
     }
     let is_dense = count <= ENTRIES_PER_CASE * labels.len() as u64 && labels.len() > FEWEST_CASES;
     let means = if is_dense { means } else { Means::Arithmetic };
@@ -79,11 +82,13 @@ pub(super) fn replace(function: &mut Function, context: &Context, block: Block, 
     let (lookup, ty) = (function.create_block(), function.ty(value));
     let end = function.append_jump(lookup, join);
     function.notes_mut(end).location = function.notes(switch).location;
-    let index = Expander::new(function, module, switch).with_constant(
-        BinaryOp::Add,
-        value,
-        least.wrapping_neg().into(),
-    );
+    let mut expander = Expander::new(function, module, switch);
+    let mut index = expander.with_constant(BinaryOp::Add, value, least.wrapping_neg().into());
+    if shift > 0 {
+        // A rotation takes any value between two labels beyond the last index.
+        let shift = expander.constant(shift.into(), ty);
+        index = expander.emit(Op::intrinsic(Intrinsic::FunnelRight, &[index, index, shift]), ty);
+    }
     for (phi, formula) in formulas {
         let ty = function.ty(phi);
         let source = formula.emit(function, module, end, (index, count), ty);
@@ -108,12 +113,13 @@ fn arrival(function: &Function, edge: Successor) -> Successor {
     if only_jumps && function.loop_id(edge.block).is_none() { function.outgoing(edge.block)[0] } else { edge }
 }
 
-/// The first value and the length of a short run that holds all the `labels`, read as signed or as unsigned.
-fn span(labels: &[u64], width: u32) -> Option<(u64, u64)> {
+/// The first value and the length of a short run in steps of 2^`shift` that holds all the `labels`, read as signed or as
+/// unsigned.
+fn span(labels: &[u64], width: u32, shift: u32) -> Option<(u64, u64)> {
     let in_order = |bias: u64| {
         let biased = labels.iter().map(|label| label ^ bias);
         let (least, greatest) = (biased.clone().min()?, biased.max()?);
-        Some((least ^ bias, (greatest - least).checked_add(1)?))
+        Some((least ^ bias, ((greatest - least) >> shift).checked_add(1)?))
     };
     let longest = LARGEST_TABLE.min(64.max(ENTRIES_PER_CASE * labels.len() as u64));
     [0, 1 << (width - 1)]

@@ -37,15 +37,23 @@ pub fn merge_arms(function: &mut Function, context: &mut Context) -> Changed {
     }
     let mut sinker = Sinker { module, uses: None };
     for &join in order.reverse_postorder() {
+        let is_dispatch = is_dispatch(function, join);
         let is_arm = |from| {
-            matches!(function.op(function.terminator(from)), Op::Jump) && !order.is_retreating(from, join)
+            matches!(function.op(function.terminator(from)), Op::Jump)
+                && (is_dispatch || !order.is_retreating(from, join))
         };
-        if (2..=MOST_ARMS).contains(&function.incoming(join).len()) && function.predecessors(join).all(is_arm)
-        {
+        let most = if is_dispatch { usize::MAX } else { MOST_ARMS };
+        if (2..=most).contains(&function.incoming(join).len()) && function.predecessors(join).all(is_arm) {
             while sinker.sink_last(function, join).is_some() {}
         }
     }
     edit::sweep(function)
+}
+
+/// Whether `block` is where the handlers of an interpreter meet for their computed goto. Each has fetched its own next opcode,
+/// and without those copies fewer values are live across the jump. The back end copies the block to its predecessors again.
+fn is_dispatch(function: &Function, block: Block) -> bool {
+    matches!(function.op(function.terminator(block)), Op::IndirectJump { .. })
 }
 
 /// What an instruction would have to move past, to come first in its arm.
@@ -172,12 +180,9 @@ impl Sinker<'_> {
         if !are_alike || !may_be_shared(function, self.module, kept) || function.op(kept).is_pad() {
             return None;
         }
-        let varying = self.varying_operand(function, &insts)?;
+        let varying = self.varying_operand(function, join, &insts)?;
         require(function.phis(join).nth(MOST_PHIS).is_none())?;
-        let gathers = |&phi: &Value| {
-            function.sources(phi).iter().map(|&source| function.resolve(source)).eq(insts.iter().copied())
-        };
-        let result = function.phis(join).find(gathers);
+        let result = gathering_phi(function, join, &insts);
         if function.ty(kept) != Type::VOID {
             let uses = self.uses.get_or_insert_with(|| UseCounts::new(function));
             require(insts.iter().all(|&inst| uses[inst] == u32::from(result.is_some())))?;
@@ -185,9 +190,7 @@ impl Sinker<'_> {
         }
 
         if let Some((position, sources)) = varying {
-            let phi = function.create_phi(join, function.ty(sources[0]));
-            sources.iter().for_each(|&source| function.push_source(phi, source));
-            self.uses.iter_mut().for_each(|uses| uses[phi] = 1);
+            let phi = self.gather(function, join, &sources);
             let mut positions = 0..;
             function.map_operands(kept, |_, old| if positions.next() == Some(position) { phi } else { old });
         }
@@ -201,9 +204,28 @@ impl Sinker<'_> {
         Some(())
     }
 
+    /// A phi of `join` that takes the place of one use of each of the `sources`.
+    fn gather(&mut self, function: &mut Function, join: Block, sources: &[Value]) -> Value {
+        if let Some(phi) = gathering_phi(function, join, sources) {
+            let uses = self.uses.get_or_insert_with(|| UseCounts::new(function));
+            sources.iter().for_each(|&source| uses[source] -= 1);
+            uses[phi] += 1;
+            return phi;
+        }
+        let phi = function.create_phi(join, function.ty(sources[0]));
+        sources.iter().for_each(|&source| function.push_source(phi, source));
+        self.uses.iter_mut().for_each(|uses| uses[phi] = 1);
+        phi
+    }
+
     /// The position and values of the operand in which `insts` differ, or `Some(None)` if they do not differ. `None`
     /// means that a phi cannot make up for their differences, or would cost more than it saves.
-    fn varying_operand(&self, function: &Function, insts: &[Value]) -> Option<Option<(usize, Arms)>> {
+    fn varying_operand(
+        &self,
+        function: &Function,
+        join: Block,
+        insts: &[Value],
+    ) -> Option<Option<(usize, Arms)>> {
         let rows: SmallVec<[_; 4]> = insts.iter().map(|&inst| operands(function, inst)).collect();
         require(rows.iter().all(|row| row.len() == rows[0].len()))?;
         let mut differing = (0..rows[0].len()).filter(|&at| rows.iter().any(|row| row[at] != rows[0][at]));
@@ -215,6 +237,7 @@ impl Sinker<'_> {
         let is_slot = |&source: &Value| matches!(function.op(source), Op::Alloca { .. });
         let may_vary = match *function.op(insts[0]) {
             Op::Store { .. } => position == 1,
+            Op::Load { .. } if is_dispatch(function, join) => true,
             // A choice between two fields, as in a search of a tree, can then do without a branch.
             Op::Load { .. } => matches!(sources[..], [a, b] if are_fields_of_one(function, a, b)),
             Op::Call { callee, .. } => {
@@ -229,6 +252,12 @@ impl Sinker<'_> {
         (may_vary && fits_a_phi && is_ordinary && differing.next().is_none())
             .then_some(Some((position, sources)))
     }
+}
+
+/// The phi of `join` that has just these `sources`.
+fn gathering_phi(function: &Function, join: Block, sources: &[Value]) -> Option<Value> {
+    let resolved = |phi| function.sources(phi).iter().map(|&source| function.resolve(source));
+    function.phis(join).find(|&phi| resolved(phi).eq(sources.iter().copied()))
 }
 
 /// Whether two addresses are at constant offsets from one pointer that a load or a phi gives.

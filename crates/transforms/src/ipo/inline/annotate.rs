@@ -42,11 +42,12 @@ pub(super) fn annotate(
         return Changed::No;
     };
     let inferred = &callee.summary.inferred;
+    let state = |effects: &FunctionEffects| effects.state_extents(module, effects.state(module, old));
     *signature = match effects.through_recursion(|other| callees.get(other)?.effects(module)) {
-        Some(closed) => closed.state(module, old),
-        None => match *inferred.example.get(|| (old, effects.state(module, old))) {
+        Some(closed) => state(&closed),
+        None => match *inferred.example.get(|| (old, state(effects))) {
             (before, after) if before == old || after == old => after,
-            _ => effects.state(module, old),
+            _ => state(effects),
         },
     };
     let (changed, is_invoke) = (Changed::when(*signature != old), *kind == CallKind::Invoke);

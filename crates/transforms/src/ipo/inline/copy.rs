@@ -56,6 +56,8 @@ pub(super) struct Destination<'a> {
     pub location: Option<Location>,
     /// The strongest mark of a tail call that stays true: `MustTail`, `Tail` or `Plain`.
     pub tail_calls: CallKind,
+    /// If only a [fast path](super::fast_path) is to be copied: its blocks, and the call that its other ways make.
+    pub part: Option<(&'a [Block], Value)>,
 }
 
 struct Copier<'a> {
@@ -67,6 +69,8 @@ struct Copier<'a> {
     /// What the callee's outermost locations are inlined at.
     call_location: Option<Location>,
     tail_calls: CallKind,
+    /// The only blocks to be copied, and the caller's block that stands for all others.
+    part: Option<(&'a [Block], Block)>,
 }
 
 impl BodyCopy {
@@ -82,7 +86,9 @@ impl BodyCopy {
             Some(_) => self.locations.start(caller, location, callee.summary.size),
             None => location,
         });
+        let part = destination.part.map(|(blocks, call)| (blocks, self.repeat_call(caller, call)));
         let mut copier = Copier {
+            part,
             caller,
             module,
             callee,
@@ -105,6 +111,19 @@ impl BodyCopy {
         copier.fill_phis();
         self.marked_slots.sort_unstable();
         self.unmarked_slots.retain(|slot| self.marked_slots.binary_search(slot).is_err());
+    }
+
+    /// Makes a block that does `call` and counts as a return.
+    fn repeat_call(&mut self, caller: &mut Function, call: Value) -> Block {
+        let (block, again) = (caller.create_block(), caller.copy(call));
+        if matches!(caller.op(call), Op::Call { kind: CallKind::Invoke, .. }) {
+            edit::set_call_kind(caller, again, CallKind::Plain);
+        }
+        caller.append(block, again);
+        caller.append_op(block, Op::Unreachable, Type::VOID);
+        self.returns.push((block, Some(again).filter(|_| caller.ty(call) != Type::VOID)));
+        self.calls.push((again, false));
+        block
     }
 
     /// The caller's value for one of the callee's, if that was copied.
@@ -269,9 +288,13 @@ impl Copier<'_> {
         self.caller.set_type(placeholder, self.body.ty(terminator));
         *self.caller.notes_mut(placeholder) = self.notes(terminator);
         for (index, edge) in edges.iter().enumerate() {
-            let to = self.block(edge.block);
+            let left_out = self.part.filter(|(blocks, _)| !blocks.contains(&edge.block));
+            let to = left_out.map_or_else(|| self.block(edge.block), |(_, slow_path)| slow_path);
             self.caller.add_edge(from, to);
             self.caller.set_weight(from, index, if edges.len() > 1 { edge.weight } else { 0 });
+            if left_out.is_some() {
+                continue;
+            }
             self.copy.edges.push((edge.block, edge.index));
             let arrivals = &mut self.copy.arrivals[edge.block.index()];
             (arrivals.count, arrivals.position) = (arrivals.count + 1, edge.index);

@@ -6,7 +6,7 @@ use midge_analysis::{
 use midge_ir::{Attribute, Block, EntitySet, Fortified, Function, Module, Op, Value};
 
 use super::Callee;
-use super::estimate::frees_slot;
+use super::estimate::{frees_slot, reveals_callee};
 use crate::size::Goal;
 
 /// A call that could be inlined.
@@ -26,6 +26,9 @@ pub struct CallSite<'a> {
     pub is_in_loop: bool,
     /// How often it ran, if there is a profile.
     pub heat: Option<Heat>,
+    /// How many instructions it is worth adding to save the call, by the module's [ranking](super::Ranking). It is zero for
+    /// most calls, and for all before the late phase.
+    pub allowance: u32,
 }
 
 /// Decides about the calls for which `alwaysinline` and `noinline` do not.
@@ -35,6 +38,12 @@ pub trait InlinePolicy: Sync {
 
     /// Whether to inline `site`.
     fn should_inline(&self, site: &CallSite) -> bool;
+
+    /// Whether to inline only the first tests of a callee that was refused, and the short ways from them to a return.
+    /// `size` is their number of instructions, over the share of the calls that are expected to need no more.
+    fn should_inline_fast_path(&self, _site: &CallSite, _size: u32) -> bool {
+        false
+    }
 
     /// Why [`Self::should_inline`] answers as it does, for a remark.
     fn explain(&self, site: &CallSite) -> String {
@@ -87,6 +96,8 @@ pub struct CostModel {
     /// Added once if the callee asks for the size of an object that the caller knows, so that a fortified call in it
     /// would be checked.
     pub size_check_bonus: u32,
+    /// Added once if the call passes a function that the callee calls, so that the copy is specialised for that function.
+    pub callback_bonus: u32,
 }
 
 impl CostModel {
@@ -112,6 +123,7 @@ impl CostModel {
         slot_bonus: 10,
         leaf_bonus: 75,
         size_check_bonus: 200,
+        callback_bonus: 200,
     };
 
     /// The cost of `inst`, in a function whose blocks are numbered in reverse postorder.
@@ -180,6 +192,10 @@ impl InlinePolicy for CostModel {
         self.threshold_at(site).is_ok_and(|threshold| self.cost_at(site, threshold) <= threshold)
     }
 
+    fn should_inline_fast_path(&self, site: &CallSite, size: u32) -> bool {
+        size <= site.allowance
+    }
+
     fn explain(&self, site: &CallSite) -> String {
         let threshold = self.threshold_at(site);
         match (threshold.map_or(0, |threshold| self.cost_at(site, threshold)), threshold) {
@@ -191,6 +207,7 @@ impl InlinePolicy for CostModel {
                     _ if threshold >= self.only_call_threshold => " for an only call",
                     _ if Goal::of(site.module, site.caller) != Goal::Speed => " for small code",
                     _ if site.heat == Some(Heat::Hot) => " for a hot call",
+                    _ if self.frequent_threshold(site) > self.threshold => " for a frequent call",
                     _ if threshold < self.threshold || site.heat == Some(Heat::Cold) => " for a cold call",
                     _ => "",
                 };
@@ -205,9 +222,13 @@ impl CostModel {
         if is_on_error_path { cost / self.throw_discount.max(1) } else { cost }
     }
 
+    fn frequent_threshold(&self, site: &CallSite) -> u32 {
+        site.allowance.saturating_mul(self.instruction)
+    }
+
     /// The most that the callee may cost at `site`, or why no cost is low enough.
     fn threshold_at(&self, site: &CallSite) -> Result<u32, &'static str> {
-        let CallSite { module, caller, call, callee, is_cold, is_in_loop, heat } = *site;
+        let CallSite { module, caller, call, callee, is_cold, is_in_loop, heat, .. } = *site;
         let (summary, Op::Call { operands, signature, .. }) = (callee.summary, *caller.op(call)) else {
             return Err("this is no call");
         };
@@ -245,12 +266,13 @@ impl CostModel {
                         base.saturating_add(if is_in_loop { self.loop_bonus } else { 0 })
                     }
                 };
-                let base = base.saturating_add(match () {
+                let base = base.max(self.frequent_threshold(site)).saturating_add(match () {
                     _ if !frees_slot(site) => 0,
                     _ if summary.is_leaf => self.leaf_bonus,
                     _ => self.slot_bonus,
                 });
                 let base = base.saturating_add(if reveals_size(site) { self.size_check_bonus } else { 0 });
+                let base = base.saturating_add(if reveals_callee(site) { self.callback_bonus } else { 0 });
                 let result = if caller.ty(call).is_aggregate() { self.aggregate_bonus } else { 0 };
                 caller.list(operands).iter().map(bonus).fold(base.saturating_add(result), u32::saturating_add)
             }

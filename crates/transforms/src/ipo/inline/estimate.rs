@@ -23,11 +23,13 @@ pub(super) struct ParamUse {
     accesses: Option<u32>,
     /// Whether a branch or an indirect call depends on it and on constants alone.
     steers: bool,
+    /// Whether it is the callee of an indirect call.
+    is_called: bool,
 }
 
 fn param_uses(function: &Function) -> ParamUses {
     let mut param_uses: ParamUses =
-        smallvec![ParamUse { accesses: Some(0), steers: false }; function.params().len()];
+        smallvec![ParamUse { accesses: Some(0), steers: false, is_called: false }; function.params().len()];
     // For each value, the one parameter that it is computed from.
     let mut origins = function.value_table::<Option<u16>>();
     function.params().iter().zip(0..).for_each(|(&param, index)| origins[param] = Some(index));
@@ -39,8 +41,8 @@ fn param_uses(function: &Function) -> ParamUses {
             let Some(index) = origins[operand] else { return };
             origin = Some(index);
             let param_use = &mut param_uses[usize::from(index)];
-            param_use.steers |= matches!(op, Op::Branch { .. } | Op::Switch { .. })
-                || matches!(op, Op::Call { callee, .. } if callee == operand);
+            param_use.is_called |= matches!(op, Op::Call { callee, .. } if callee == operand);
+            param_use.steers |= param_use.is_called || matches!(op, Op::Branch { .. } | Op::Switch { .. });
             param_use.accesses = match op {
                 Op::Address { scale: 0, .. } | Op::Compare { .. } | Op::Branch { .. } => param_use.accesses,
                 Op::Store { value, .. } if value == operand => None,
@@ -73,6 +75,22 @@ pub(super) fn frees_slot(&CallSite { caller, call, callee, .. }: &CallSite) -> b
     arguments.any(|(index, &argument)| {
         is_in_slot(caller, argument) && (summary.is_leaf || is_only_accessed(index))
     })
+}
+
+/// Whether `site` passes a function that its callee calls.
+pub(super) fn reveals_callee(&CallSite { module, caller, call, callee, .. }: &CallSite) -> bool {
+    let Op::Call { operands, .. } = *caller.op(call) else { return false };
+    let is_function =
+        |argument| caller.as_global(argument).is_some_and(|it| module.globals[it].signature().is_some());
+    let is_called = |index: usize| {
+        let param_uses = || callee.summary.param_uses.get(|| param_uses(callee.body));
+        callee.summary.size <= LARGEST && param_uses().get(index).is_some_and(|used| used.is_called)
+    };
+    caller
+        .list(operands)
+        .iter()
+        .enumerate()
+        .any(|(index, &argument)| is_function(argument) && is_called(index))
 }
 
 impl CostModel {

@@ -4,7 +4,7 @@
 //! link. It therefore overrules what only makes a copy undesirable, as it does in clang.
 
 use midge_analysis::{HeapCall, TargetFeatures};
-use midge_ir::{Attribute, CallKind, Linkage, Op, PointeeRole, Type};
+use midge_ir::{Attribute, CallKind, Linkage, Module, Op, PointeeRole, SignatureId, Type};
 
 use super::{CallSite, attributes};
 
@@ -18,15 +18,22 @@ pub(crate) enum Copyable {
     Always,
 }
 
+/// Whether the function or the call with this `signature` asks not to be inlined.
+pub(super) fn opts_out(module: &Module, signature: SignatureId) -> bool {
+    let attributes = module.function_attributes(signature);
+    attributes.has(Attribute::NoInline) || attributes.has(Attribute::OptimizeNone)
+}
+
 impl CallSite<'_> {
     /// What the attributes demand, if anything. Those of the call win over those of the callee.
     pub(super) fn demand(&self) -> Option<bool> {
         let Op::Call { signature, .. } = *self.caller.op(self.call) else { return Some(false) };
         [signature, self.callee.body.signature].into_iter().find_map(|signature| {
-            let attributes = self.module.function_attributes(signature);
-            match attributes.has(Attribute::NoInline) || attributes.has(Attribute::OptimizeNone) {
+            match opts_out(self.module, signature) {
                 true => Some(false),
-                false => attributes.has(Attribute::AlwaysInline).then_some(true),
+                false => {
+                    self.module.function_attributes(signature).has(Attribute::AlwaysInline).then_some(true)
+                }
             }
         })
     }

@@ -5,6 +5,9 @@
 //! never copied. Calls that come in with a copy are looked at in turn, since they may have become direct.
 //! A call that stays learns what its callee was found never to do.
 //!
+//! Small callees go by a threshold. In the late phase, a [`Ranking`] of the whole module also lets the calls that are expected to
+//! run most have larger copies, or copies of a callee's fast path alone.
+//!
 //! In a chain of functions that each inline the last, the same code would be copied at every link. So a large body goes
 //! through only so many. Then an ordinary call stays, and an `alwaysinline` one is left to the function that ends the
 //! chain, which expands the rest from the top down.
@@ -16,10 +19,12 @@ mod attributes;
 mod copy;
 mod cost;
 mod estimate;
+mod fast_path;
 mod legality;
 mod locations;
 mod memo;
 mod nesting;
+mod ranking;
 mod remarks;
 mod scopes;
 mod site;
@@ -28,12 +33,13 @@ mod unwind;
 
 use std::collections::VecDeque;
 
-use midge_analysis::{BlockCounts, CallEffects, Heat, cold_blocks};
+use midge_analysis::{BlockCounts, BlockWeights, CallEffects, Heat, cold_blocks};
 use midge_ir::{Attribute, Bounds, Function, Global, Kinds, Op, Value};
 use rustc_hash::FxHashMap;
 
 pub use cost::{CallSite, CostModel, InlinePolicy};
 use nesting::Nesting;
+pub use ranking::{Hotness, Ranking};
 use remarks::Fate;
 pub use summary::Summary;
 
@@ -74,6 +80,7 @@ struct Candidate {
     is_cold: bool,
     is_in_loop: bool,
     heat: Option<Heat>,
+    allowance: u32,
     /// How many copies it lies in.
     depth: usize,
     /// What the call that this copy replaced said of bounds checks.
@@ -91,7 +98,8 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
     let mut inliner = site::Inliner::new(module);
     let (mut changed, version) = (Changed::No, function.graph_version().clone());
 
-    while let Some(Candidate { call, is_cold, is_in_loop, heat, depth, outer }) = queue.pop_front() {
+    while let Some(Candidate { call, is_cold, is_in_loop, heat, allowance, depth, outer }) = queue.pop_front()
+    {
         nesting.leave_to(depth);
         function.resolve_operands(call);
         bounds_marks::inherit(function, module, call, outer);
@@ -104,7 +112,8 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
             let ends_chain = is_large && callee.body.inlining_depth >= LONGEST_CHAIN;
             let has_one_call = callee.has_one_call && depth == 0 && !will_be_copied;
             let callee = Callee { has_one_call, ..callee };
-            let site = CallSite { module, caller: function, call, callee, is_cold, is_in_loop, heat };
+            let site =
+                CallSite { module, caller: function, call, callee, is_cold, is_in_loop, heat, allowance };
             let size = callee.summary.size + callee.summary.landing_pads * unwind::clauses(function, call);
             let has_room = size <= room
                 && !ends_chain
@@ -119,9 +128,16 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
                 Some(demanded) => demanded,
                 None => scope == Scope::Profitable && has_room && context.policy.should_inline(&site),
             };
+            let may_copy_part = allowance > 0 && !verdict && is_fresh && demand.is_none() && has_room;
+            let part = may_copy_part
+                .then(|| callee.fast_path(module))
+                .flatten()
+                .filter(|path| context.policy.should_inline_fast_path(&site, path.equivalent_size() as u32));
+            let verdict = verdict || part.is_some();
             let is_inlined = verdict && site.obstacle().is_none();
             if context.remarks.are_wanted() && (verdict || scope == Scope::Profitable) {
                 let fate = match () {
+                    _ if is_inlined && part.is_some() => Fate::Partly,
                     _ if is_inlined => Fate::Inlined,
                     _ if verdict => Fate::Impossible,
                     _ if !is_fresh => Fate::Recursive,
@@ -132,21 +148,23 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
             }
             if is_inlined {
                 let runs_once = scope == Scope::Profitable && depth == 0 && !is_in_loop && !is_cold;
-                room = room.saturating_sub(size);
-                if is_large {
+                room = room.saturating_sub(part.map_or(size, |path| path.size));
+                if is_large && part.is_none() {
                     function.inlining_depth = function.inlining_depth.max(callee.body.inlining_depth + 1);
                 }
                 nesting.enter(global);
                 callees.inlined(global);
                 let (depth, outer) = (depth + 1, Bounds::of(module, signature));
                 let before = function.value_bound();
-                for (call, leads_to_throw) in inliner.inline(function, call, callee).rev() {
+                for (call, leads_to_throw) in inliner.inline(function, call, callee, part).rev() {
                     queue.push_front(Candidate {
                         call,
                         is_cold: is_cold || leads_to_throw,
                         is_in_loop,
                         // A call that is hot here was hot in the callee too, and has been weighed there.
                         heat: heat.min(Some(if leads_to_throw { Heat::Cold } else { Heat::Warm })),
+                        // A callee makes only some of its calls each time.
+                        allowance: if leads_to_throw { 0 } else { allowance / 2 },
                         depth,
                         outer,
                     });
@@ -183,15 +201,21 @@ fn find_calls(function: &Function, context: &mut Context, callees: &dyn Callees)
     let order = context.analyses.order(function);
     let throwing = cold_blocks(function, &order);
     let counts = BlockCounts::new(context.module, function, &mut context.analyses);
+    // The ranking is for one round, or else the call that a fast path leaves would get another.
+    let hotness = context.hotness.take();
+    let weights = hotness.map(|it| (it, BlockWeights::new(context.module, function, &mut context.analyses)));
     let in_block = |(block, cycle): (_, Option<_>)| {
         let heat = counts.as_ref().map(|counts| counts.heat(block));
         // An unlikely path may still be taken often.
         let is_cold = throwing.contains(block) && heat <= Some(Heat::Cold);
+        let weights = weights.as_ref().filter(|_| !is_cold && heat != Some(Heat::Cold));
+        let allowance = weights.map_or(0, |(hotness, weights)| hotness.allowance(weights.of(block)));
         function.insts(block).filter(is_call).map(move |call| Candidate {
             call,
             is_cold,
             is_in_loop: cycle.is_some(),
             heat,
+            allowance,
             depth: 0,
             outer: Bounds::Inherited,
         })

@@ -9,6 +9,8 @@ use crate::remark::source_name;
 pub(super) enum Fate {
     /// It is about to be inlined.
     Inlined,
+    /// The callee's fast path is about to be.
+    Partly,
     /// It was wanted, but cannot be.
     Impossible,
     /// It would start a cycle of copies.
@@ -26,6 +28,7 @@ pub(super) fn make(context: &Context, site: &CallSite, fate: Fate) {
     let why = match (fate, site.demand()) {
         (Fate::Recursive, _) => "it is recursive".into(),
         (Fate::Impossible, _) => site.obstacle().unwrap_or_default().into(),
+        (Fate::Partly, _) => "it is expected to run often".into(),
         (_, Some(true)) => "it is marked `alwaysinline`".into(),
         (_, Some(false)) => "it is marked `noinline`".into(),
         (Fate::Crowded, None) => format!("`{caller}` has grown as much as it may"),
@@ -36,6 +39,8 @@ pub(super) fn make(context: &Context, site: &CallSite, fate: Fate) {
         Fate::Inlined => {
             remarks.done(function, call, || format!("inlined `{callee}` into `{caller}`: {why}"))
         }
+        Fate::Partly => remarks
+            .done(function, call, || format!("inlined the fast path of `{callee}` into `{caller}`: {why}")),
         _ => remarks.missed(function, call, || format!("did not inline `{callee}` into `{caller}`: {why}")),
     }
 }

@@ -13,6 +13,7 @@ use midge_ir::{
 use smallvec::SmallVec;
 
 use super::copy::{BodyCopy, Destination};
+use super::fast_path::FastPath;
 use super::scopes::Scopes;
 use super::unwind::Unwinding;
 use super::{Callee, attributes};
@@ -36,13 +37,14 @@ impl<'a> Inliner<'a> {
         self.scopes.mark(caller, self.module, callee, |access| self.copy.of(access));
     }
 
-    /// Replaces `call` by a copy of `callee`. Gives the calls in the copy, and whether each leads only to a throw.
+    /// Replaces `call` by a copy of `callee`, or of that `part` of it. Gives the calls in the copy, and whether each leads only to a throw.
     /// Blocks may become unreachable.
     pub fn inline(
         &mut self,
         caller: &mut Function,
         call: Value,
         callee: Callee,
+        part: Option<&FastPath>,
     ) -> impl DoubleEndedIterator<Item = (Value, bool)> {
         let Op::Call { kind, operands, .. } = *caller.op(call) else {
             unreachable!("only calls are inlined")
@@ -72,11 +74,12 @@ impl<'a> Inliner<'a> {
         caller.move_records(call, start);
         let keeps_marks = matches!(kind, CallKind::Tail | CallKind::MustTail) && slots.is_empty();
         let tail_calls = if keeps_marks { kind } else { CallKind::Plain };
+        let part = part.map(|path| (&path.blocks[..], call));
         self.copy.make(
             caller,
             module,
             callee,
-            Destination { anchor, arguments: &arguments, location: location.expand(), tail_calls },
+            Destination { anchor, arguments: &arguments, location: location.expand(), tail_calls, part },
         );
         caller.notes_mut(call).location = location;
 

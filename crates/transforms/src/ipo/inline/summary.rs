@@ -13,6 +13,7 @@ use smallvec::SmallVec;
 use super::annotate::Inferred;
 use super::attributes;
 use super::estimate::ParamUses;
+use super::fast_path::FastPath;
 use super::legality::Copyable;
 use super::memo::Memo;
 use super::scopes::Relation;
@@ -59,6 +60,7 @@ pub struct Summary {
     pub(super) throw_blocks: EntitySet<Block>,
     pub(super) param_uses: Memo<ParamUses>,
     pub(super) noalias_accesses: Memo<Vec<Relation>>,
+    pub(super) fast_path: Memo<Option<FastPath>>,
     pub(super) inferred: Inferred,
 }
 
@@ -97,6 +99,7 @@ impl Summary {
             throw_blocks,
             param_uses: Memo::default(),
             noalias_accesses: Memo::default(),
+            fast_path: Memo::default(),
             inferred: Inferred::default(),
         };
         function.instructions().for_each(|inst| summary.count(function, module, inst));
@@ -105,7 +108,7 @@ impl Summary {
 
     /// Forgets what has been worked out on demand, for when the body or the module may have changed.
     pub fn forget_memos(&mut self) {
-        (self.param_uses, self.noalias_accesses, self.inferred) = Default::default();
+        (self.param_uses, self.noalias_accesses, self.fast_path, self.inferred) = Default::default();
     }
 
     /// Whether `block` is on an error path.

@@ -236,7 +236,7 @@ pub fn with_form(
     changed
 }
 
-type Edges = SmallVec<[Predecessor; 4]>;
+pub(crate) type Edges = SmallVec<[Predecessor; 4]>;
 
 /// Sorts the edges into `block`: a loop's entries meet in a preheader, its back edges in a latch, and its exits in a
 /// block of their own.
@@ -283,7 +283,7 @@ fn dedicate_exits(function: &mut Function, loops: &Loops, block: Block, place: B
 }
 
 /// Whether blocks can be put into the edges that enter `block`.
-fn can_split(function: &Function, block: Block) -> bool {
+pub(crate) fn can_split(function: &Function, block: Block) -> bool {
     let is_fixed = |from| {
         matches!(
             function.op(function.terminator(from)),

@@ -6,6 +6,7 @@
 //!
 //! Time: O(instructions).
 
+mod bit_length;
 mod closed_form;
 
 use midge_analysis::{Evaluation, Induction, TripCount};
@@ -15,6 +16,7 @@ use super::{Hints, Shape, with_form};
 use crate::loops::common::effects::has_no_effect;
 use crate::tuning::SMALL_NEST;
 use crate::{Changed, Context, edit, region, require};
+use bit_length::BitLength;
 use closed_form::{ClosedForms, HIGHEST_DEGREE};
 
 /// The most iterations that are evaluated.
@@ -74,10 +76,15 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     })
 }
 
+fn is_polynomial(function: &Function, induction: &Induction, value: Value) -> bool {
+    induction.degree(function, value).is_some_and(|degree| degree <= HIGHEST_DEGREE)
+}
+
 /// How the results of a loop with one exit can be found.
 #[allow(clippy::large_enum_variant, reason = "a loop has few, and a box would cost an allocation")]
 enum Method {
     ClosedForms(TripCount),
+    BitLength(BitLength),
     Evaluated(Evaluation),
 }
 
@@ -85,7 +92,13 @@ impl Method {
     /// Only what one iteration hands to the next is examined. This saves closing the loops that search, or sum an array.
     fn of(function: &Function, induction: &Induction, shape: &Shape) -> Option<Self> {
         let phis = || function.phis(shape.header);
-        if phis().all(|phi| induction.degree(function, phi).is_some_and(|degree| degree <= HIGHEST_DEGREE))
+        let is_polynomial = |phi| is_polynomial(function, induction, phi);
+        if let Some(length) = BitLength::of(function, induction, shape)
+            && phis().all(|phi| phi == length.phi || is_polynomial(phi))
+        {
+            return Some(Self::BitLength(length));
+        }
+        if phis().all(is_polynomial)
             && let Some(count) = induction.trip_count(function, shape.exits[0].from)
         {
             return Some(Self::ClosedForms(count));
@@ -106,6 +119,11 @@ impl Method {
         let leaving = edit::phi_sources(function, shape.exits[0].from, shape.exits[0].index);
         match self {
             Self::ClosedForms(count) => {
+                ClosedForms::at_exit(function, module, induction, shape, &count, &leaving)
+            }
+            Self::BitLength(length) => {
+                require(leaving.iter().all(|&value| is_polynomial(function, &induction, value)))?;
+                let count = length.trip_count(shape.in_preheader(function, module));
                 ClosedForms::at_exit(function, module, induction, shape, &count, &leaving)
             }
             Self::Evaluated(Evaluation { values, .. }) => {

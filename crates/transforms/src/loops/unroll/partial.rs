@@ -8,7 +8,7 @@
 //!
 //! Time: O(instructions), since the size of the new loop is limited.
 
-use midge_analysis::{TripCount, is_weighed, probabilities};
+use midge_analysis::{Induction, TripCount, is_weighed, probabilities};
 use midge_ir::{BinaryOp, Block, Function, Module, Op, Predecessor, Predicate, Signedness, Type};
 
 use crate::loops::{Form, Hints, Shape, Transformation, with_form};
@@ -29,10 +29,17 @@ pub fn run_partial(function: &mut Function, context: &mut Context) -> Changed {
     with_form(function, context, |function, context, form| {
         let module = context.module;
         let plans = form.close_planned(function, |function, shape| {
-            let is_wanted =
-                candidates <= MOST_UNHINTED && !shape.is_cold && !is_known_to_be_short(function, shape)
-                    || asked_factor(&Hints::of(module, function, shape.latch)).is_some();
-            if is_wanted { plan(function, module, form, shape) } else { None }
+            let is_asked = asked_factor(&Hints::of(module, function, shape.latch)).is_some();
+            require(
+                is_asked
+                    || candidates <= MOST_UNHINTED
+                        && !shape.is_cold
+                        && !is_known_to_be_short(function, shape),
+            )?;
+            plan(function, module, form, shape).filter(|(count, _)| {
+                is_asked
+                    || is_cheap_to_set_up(function, &form.induction(module, function, shape), shape, count)
+            })
         });
         for (shape, (count, factor)) in &plans {
             context
@@ -48,6 +55,14 @@ pub fn run_partial(function: &mut Function, context: &mut Context) -> Changed {
 fn is_known_to_be_short(function: &Function, shape: &Shape) -> bool {
     let leaving = || 1.0 - probabilities(function, shape.latch)[shape.back_edge(function)];
     is_weighed(function, shape.latch) && leaving() * USUAL_FACTOR as f64 > 1.0
+}
+
+/// Whether the copies need neither a division for their count, nor a register each for a counter whose step varies.
+fn is_cheap_to_set_up(function: &Function, induction: &Induction, shape: &Shape, count: &TripCount) -> bool {
+    let has_fixed_step =
+        |phi| induction.recurrence(function, phi).is_none_or(|counter| counter.step.as_constant().is_some());
+    (count.stride.is_power_of_two() || count.as_constant().is_some())
+        && function.phis(shape.header).all(has_fixed_step)
 }
 
 /// The number of copies that `hints` ask for.

@@ -89,6 +89,12 @@ impl Tracer<'_> {
             Op::Intrinsic { intrinsic: Intrinsic::ByteSwap, arguments: [value, ..], .. } => {
                 moved(value, &|at| (size - 1).checked_sub(at))
             }
+            Op::Intrinsic { intrinsic: Intrinsic::FunnelLeft, arguments: [value, same, by], .. }
+                if value == same
+                    && let Some(by) = whole_bytes(by) =>
+            {
+                moved(value, &|at| Some((at + size - by % size) % size))
+            }
             Op::Binary { op: Or | Add | Xor, lhs, rhs, .. } => {
                 let (a, b) = (self.trace(lhs)?, self.trace(rhs)?);
                 (0..8)

@@ -2,11 +2,13 @@
 //!
 //! The [late rules](Rewriter::recognise_idiom) find minima, maxima, absolute values, saturating arithmetic, tests of a
 //! range or of bits, common factors and shorter sums. This pass also traces larger expressions: rotations, funnel shifts, byte swaps,
-//! population counts, and numbers that are loaded a byte at a time.
+//! population counts, and numbers that are loaded a byte at a time. It takes apart the words that only carry two
+//! halves to or from memory.
 //!
 //! Time: O(instructions), since each match is bounded. Preserves the control-flow graph, and leaves dead code.
 
 mod bytes;
+mod halves;
 mod population;
 mod shifts;
 
@@ -33,12 +35,16 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
         }
         changed = Changed::Yes;
     };
+    let mut has_split = false;
     for block in function.block_ids() {
         // The largest expression comes last, and is traced before its parts.
         let mut next = function.last_inst(block);
         while let Some(inst) = next {
             next = function.previous_inst(inst);
-            let traced = trace(function, context.module, inst);
+            has_split |= halves::split_store(function, context.module, inst).is_some();
+            let counts = |function: &Function| uses.get_or_init(|| UseCounts::new(function));
+            let half = halves::narrow_load(function, context.module, inst, counts);
+            let traced = half.map(Rewrite::Value).or_else(|| trace(function, context.module, inst));
             apply(function, &mut uses, inst, traced);
         }
         // The result of one rule may be a part of the next.
@@ -51,7 +57,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
         });
     }
     function.sweep();
-    changed
+    changed | Changed::when(has_split)
 }
 
 /// What the large expression that ends in `inst` is better written as.

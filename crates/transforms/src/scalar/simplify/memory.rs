@@ -5,10 +5,10 @@
 
 use std::ops::Range;
 
-use midge_analysis::{Aliases, CallEffects, Extent, constant_bytes, may_write};
+use midge_analysis::{Aliases, CallEffects, Extent, constant_at, constant_bytes, may_write};
 use midge_ir::{
     Access, Attribute, Block, CallKind, CastOp, Function, KnownAttachment, MemoryEffects, Module, Op, Region,
-    SecondaryMap, Type, Value, eval,
+    SecondaryMap, Type, Value,
 };
 
 use super::Simplifier;
@@ -169,11 +169,7 @@ impl Simplifier<'_> {
             return self.memory.note(function, load);
         }
         let ty = function.ty(load);
-        if let Op::Global { global, offset } = *function.op(address)
-            && let Some(contents) = self.module.constant_contents(global)
-            && let Some(constant) =
-                u64::try_from(offset).ok().and_then(|at| eval::load(&self.module.types, contents, at, ty))
-        {
+        if let Some(constant) = constant_at(self.module, function, address, ty) {
             let constant = function.constant(constant);
             return function.replace(load, constant);
         }

@@ -124,14 +124,16 @@ impl Simplifier<'_> {
         function.replace(phi, wide);
     }
 
-    /// A phi of truth values for `op`, if it compares a constant with a phi of three-way comparisons.
+    /// A phi of truth values for `op`, if it compares a constant with a phi of three-way comparisons, or of other
+    /// choices between constants.
     pub(super) fn test_orderings(&self, function: &mut Function, op: Op) -> Option<Value> {
         let Op::Compare { predicate, lhs: phi, rhs, .. } = op else { return None };
-        let is_ordering = |&source: &Value| {
-            matches!(
-                function.op(source),
-                Op::Intrinsic { intrinsic: Intrinsic::SCompare | Intrinsic::UCompare, .. }
-            )
+        let is_ordering = |&source: &Value| match *function.op(source) {
+            Op::Intrinsic { intrinsic, .. } => matches!(intrinsic, Intrinsic::SCompare | Intrinsic::UCompare),
+            Op::Select { if_true, if_false, .. } => {
+                [if_true, if_false].iter().all(|&arm| function.as_u64(arm).is_some())
+            }
+            _ => false,
         };
         let sources = function.sources(phi);
         let is_visited =

@@ -94,11 +94,14 @@ impl Rewriter<'_> {
                 self.becomes_binary(BinaryOp::Mul, flags, index.expand()?, Int::new(width, scale.into()))
             }
             (
-                Op::Address { base, index: last, scale: scale @ 1.., offset, .. },
-                Op::Address { base: same, index: first, scale: alike, offset: equal, .. },
+                Op::Address { base, index: last, scale: scale @ 1.., offset, flags },
+                Op::Address { base: same, index: first, scale: alike, offset: equal, flags: also },
             ) if (base, scale, offset) == (same, alike, equal) => {
                 let count = self.emit(Op::binary(BinaryOp::Sub, last.expand()?, first.expand()?), self.ty);
-                self.becomes_binary(BinaryOp::Mul, Flags::empty(), count, Int::new(width, scale.into()))
+                // No object is so large that a distance within it overflows.
+                let flags =
+                    if (flags & also).contains(Flags::IN_BOUNDS) { Flags::NSW } else { Flags::empty() };
+                self.becomes_binary(BinaryOp::Mul, flags, count, Int::new(width, scale.into()))
             }
             _ => None,
         }

@@ -28,7 +28,7 @@ impl Rewriter<'_> {
             return match op {
                 Add | Sub => self.sum(op, lhs, rhs).or_else(|| self.collect_terms(whole)),
                 And | Or | Xor => self.logic(op, lhs, rhs),
-                Mul => None,
+                Mul => self.product(lhs, rhs).or_else(|| self.product(rhs, lhs)),
                 _ if self.int(lhs).is_some_and(|zero| zero.is_zero()) => self.is(lhs),
                 UDiv | SDiv => self.quotient(op, lhs, rhs),
                 _ => None,
@@ -57,14 +57,15 @@ impl Rewriter<'_> {
             // The bits that two numbers share, and those that they do not, make up the bits of either.
             (
                 _,
-                Op::Binary { op: first @ (And | Or | Xor), lhs: a, rhs: b, .. },
+                Op::Binary { op: first @ (Add | And | Or | Xor), lhs: a, rhs: b, .. },
                 Op::Binary { op: second, lhs: c, rhs: d, .. },
             ) if [a, b] == [c, d] || [a, b] == [d, c] => {
                 let joined = match (op, first, second) {
                     (Add, And, Or) | (Add, Or, And) => Add,
                     (Add, And, Xor) | (Add, Xor, And) => Or,
                     (Sub, Or, And) => Xor,
-                    (Sub, Or, Xor) => And,
+                    (Sub, Or, Xor) | (Sub, Add, Or) => And,
+                    (Sub, Add, And) => Or,
                     _ => return None,
                 };
                 self.becomes(Op::binary(joined, a, b))
@@ -105,6 +106,22 @@ impl Rewriter<'_> {
         }
     }
 
+    fn product(&mut self, value: Value, factor: Value) -> Outcome {
+        let is = |value, number| self.function.as_u64(value) == Some(number);
+        match (self.op(value), self.op(factor)) {
+            // A Mul by a Shl.
+            (_, Op::Binary { op: Shl, lhs, rhs: count, .. }) if is(lhs, 1) => {
+                self.becomes(Op::binary(Shl, value, count))
+            }
+            (Op::Binary { op: Sub, lhs, rhs: a, .. }, Op::Binary { op: Sub, lhs: same, rhs: b, .. })
+                if lhs == same && is(lhs, 0) =>
+            {
+                self.becomes(Op::binary(Mul, a, b))
+            }
+            _ => None,
+        }
+    }
+
     fn product_with_constant(&mut self, flags: Flags, lhs: Value, constant: Int) -> Outcome {
         let width = constant.width();
         match (self.with_constant(lhs), constant.exact_log2()) {
@@ -128,6 +145,11 @@ impl Rewriter<'_> {
     }
 
     fn quotient(&mut self, op: BinaryOp, lhs: Value, rhs: Value) -> Outcome {
+        if let (UDiv, Op::Binary { op: Shl, lhs: one, rhs: count, .. }) = (op, self.op(rhs))
+            && self.function.as_u64(one) == Some(1)
+        {
+            return self.becomes(Op::binary(LShr, lhs, count));
+        }
         let Op::Binary { op: Mul, flags, lhs: a, rhs: b } = self.op(lhs) else { return None };
         require(
             flags.contains(Flags::no_wrap(if op == SDiv { Signed } else { Unsigned }))

@@ -1,15 +1,33 @@
-//! A late rule that needs use counts: a bound on a monotonic function of a value is a bound on that value, as `x / 10 < 5`
+//! Late rules that need use counts: a bound on a monotonic function of a value is a bound on that value, as `x / 10 < 5`
 //! is `x < 50`.
 
 use midge_ir::BinaryOp::{AShr, Add, LShr, Mul, SDiv, Shl, UDiv};
-use midge_ir::Predicate::{self, Eq, Ne, Sgt, Slt, Ugt, Ult};
+use midge_ir::Predicate::{self, Eq, Ne, Sgt, Slt, Uge, Ugt, Ult};
 use midge_ir::Signedness::{Signed, Unsigned};
-use midge_ir::{Facts, Flags, Op, Value};
+use midge_ir::{Facts, Flags, Intrinsic, Op, Value};
 
-use super::{Outcome, Rewriter};
+use super::{Outcome, Rewriter, holds};
 use crate::require;
 
 impl Rewriter<'_> {
+    /// A bound on a minimum or maximum, short of its constant limit or at that.
+    pub(super) fn bound_limited(&mut self, predicate: Predicate, result: Value, bound: Value) -> Outcome {
+        let ((intrinsic, operand, limit), constant) = (self.as_limited(result)?, self.int(bound)?);
+        let within =
+            [Slt, Sgt, Ult, Ugt].into_iter().find(|&order| Intrinsic::choosing(order) == Some(intrinsic))?;
+        let predicate = match predicate {
+            _ if !predicate.is_equality() && predicate.signedness() != within.signedness() => return None,
+            _ if holds(within, &constant, &limit) => predicate,
+            _ if constant != limit => return None,
+            Eq => within.negated(),
+            Ne => within,
+            _ => (predicate == within).then_some(within)?,
+        };
+        require(self.has_one_use(result))?;
+        // A Compare of an SMin, SMax, UMin or UMax.
+        self.becomes(Op::compare(predicate, operand, bound))
+    }
+
     pub(super) fn bound_operand(&mut self, predicate: Predicate, result: Value, bound: Value) -> Outcome {
         let ((op, flags, value, constant), bound) = (self.with_constant(result)?, self.int(bound)?);
         let width = Some(bound.width()).filter(|&width| width <= 64)?;
@@ -50,6 +68,19 @@ impl Rewriter<'_> {
             Eq | Ne if end - first == 1 => (predicate, first),
             Eq if first == floor => (Ult.with_signedness(signedness), end),
             Ne if first == floor => (Ugt.with_signedness(signedness), end - 1),
+            Eq | Ne
+                if !matches!(op, LShr | AShr)
+                    && floor <= first
+                    && first < end
+                    && end <= ceiling
+                    && self.has_one_use(result) =>
+            {
+                let ty = self.function.ty(value);
+                let [shift, count] = [-first, end - first].map(|number| self.function.int(ty, number as i64));
+                let distance = self.emit(Op::binary(Add, value, shift), ty);
+                // A Compare of a UDiv or an SDiv.
+                return self.becomes(Op::compare(if predicate == Eq { Ult } else { Uge }, distance, count));
+            }
             _ => return None,
         };
         require((floor..=ceiling).contains(&bound) && self.has_one_use(result))?;

@@ -244,14 +244,25 @@ impl Rewriter<'_> {
             {
                 self.becomes_comparison(predicate, x, constant.shr(count, Unsigned))
             }
-            _ if !constant.is_zero() => self.compare_through(predicate, value, constant),
-            (_, Some((BinaryOp::SRem, _, x, divisor)))
-                if !divisor.is_negative() && divisor.exact_log2().is_some() =>
+            (Op::Binary { op: BinaryOp::Shl, lhs: one, rhs: count, .. }, _)
+                if self.function.as_u64(one) == Some(1)
+                    && let Some(log) = constant.exact_log2() =>
             {
-                let mask = self.function.constant(divisor.offset(-1));
-                let low_bits = self.emit(Op::binary(BinaryOp::And, x, mask), constant.ty());
-                self.becomes_comparison(predicate, low_bits, constant)
+                self.becomes_comparison(predicate, count, Int::new(constant.width(), log.into()))
             }
+            // A remainder that is not zero has the sign of its dividend.
+            (_, Some((BinaryOp::SRem, _, x, divisor)))
+                if !divisor.is_negative()
+                    && divisor.exact_log2().is_some()
+                    && constant.compare(&divisor, Unsigned).is_lt() =>
+            {
+                let sign =
+                    if constant.is_zero() { constant.clone() } else { Int::least(constant.width(), Signed) };
+                let mask = self.function.constant(divisor.offset(-1).or(&sign));
+                let bits = self.emit(Op::binary(BinaryOp::And, x, mask), constant.ty());
+                self.becomes_comparison(predicate, bits, constant)
+            }
+            _ if !constant.is_zero() => self.compare_through(predicate, value, constant),
             (Op::Cast { op: CastOp::PtrToInt, value: pointer, .. }, _)
                 if self.is_whole_address(value, pointer) =>
             {

@@ -22,7 +22,7 @@ impl Rewriter<'_> {
                 .integer_choice(condition, if_true, if_false)
                 .or_else(|| self.unnest(condition, if_true, if_false))
                 .or_else(|| self.mask_change(condition, if_true, if_false)),
-            Op::Intrinsic { .. } => self.saturate(),
+            Op::Intrinsic { .. } => self.saturate().or_else(|| self.narrow_difference()),
             _ => None,
         }
     }
@@ -120,8 +120,25 @@ impl Rewriter<'_> {
         self.becomes(Op::cast(extension, saturated))
     }
 
+    /// A saturating difference from a narrow value is a narrow one, of no more than that can hold.
+    fn narrow_difference(&mut self) -> Outcome {
+        let Op::Intrinsic { intrinsic: USubSaturating, arguments: [wide, taken, _], .. } =
+            self.op(self.anchor)
+        else {
+            return None;
+        };
+        let Op::Cast { op: CastOp::ZExt, value, .. } = self.op(wide) else { return None };
+        let narrow = self.function.ty(value);
+        let width = narrow.int_width().filter(|&width| width <= WIDEST_SATURATING)?;
+        let most = self.function.constant(Int::low_mask(self.ty.int_width()?, width));
+        let taken = self.emit(Op::intrinsic(UMin, &[taken, most]), self.ty);
+        let taken = self.emit(Op::cast(CastOp::Trunc, taken), narrow);
+        let difference = self.insert(Op::intrinsic(USubSaturating, &[value, taken]), narrow);
+        self.becomes(Op::cast(CastOp::ZExt, difference))
+    }
+
     /// The operation and operands of `value`, if it is the minimum or maximum of something and a constant.
-    fn as_limited(&self, value: Value) -> Option<(Intrinsic, Value, Int)> {
+    pub(super) fn as_limited(&self, value: Value) -> Option<(Intrinsic, Value, Int)> {
         let Op::Intrinsic { intrinsic, arguments: [value, limit, _], .. } = self.op(value) else {
             return None;
         };

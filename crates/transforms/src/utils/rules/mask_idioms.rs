@@ -54,6 +54,35 @@ impl Rewriter<'_> {
         self.becomes(Op::compare(if outcome { Predicate::Eq } else { Predicate::Ne }, masked, bits))
     }
 
+    /// Two numbers differ in sign just if their `xor` is negative.
+    pub(super) fn compare_signs(&mut self, lhs: Value, rhs: Value) -> Outcome {
+        let negative = |condition| {
+            let test = Comparison::of(self.function, condition, true)
+                .filter(|test| test.predicate == Predicate::Slt)?;
+            (self.int(test.rhs)?.is_zero() && self.has_one_use(condition)).then_some(test)
+        };
+        let (a, b) = (negative(lhs)?, negative(rhs)?);
+        require(a.rhs == b.rhs)?;
+        let differences = self.emit(Op::binary(Xor, a.lhs, b.lhs), self.function.ty(a.lhs));
+        self.becomes(Op::compare(Predicate::Slt, differences, a.rhs))
+    }
+
+    /// Clearing a bit field after another has been set clears both at once: `(x & a | y) & b` is `x & a & b | y`, if `b`
+    /// leaves `y` whole.
+    pub(super) fn join_masks(&mut self, value: Value, mask: Value) -> Outcome {
+        let (Op::Binary { op: Or, lhs, rhs, .. }, mask) = (self.op(value), self.int(mask)?) else {
+            return None;
+        };
+        let (whole, first, field) = [(lhs, rhs), (rhs, lhs)].into_iter().find_map(|(cleared, field)| {
+            let (And, _, whole, first) = self.with_constant(cleared)? else { return None };
+            let is_kept = self.possible_bits(field)?.and(&mask.not()).is_zero();
+            (is_kept && self.has_one_use(cleared) && self.has_one_use(value)).then_some((whole, first, field))
+        })?;
+        let both = self.function.constant(first.and(&mask));
+        let cleared = self.emit(Op::binary(And, whole, both), self.ty);
+        self.becomes(Op::binary(Or, cleared, field))
+    }
+
     /// Setting or flipping a bit just if another value has it needs no test.
     pub(super) fn copy_bit(&mut self, condition: Value, if_true: Value, if_false: Value) -> Outcome {
         let test = MaskTest::of(self.function, condition, true).filter(|test| test.mask.is_power_of_two())?;

@@ -13,6 +13,7 @@ mod aggregate;
 mod arithmetic;
 mod bitwise;
 mod bound_idioms;
+mod case_idioms;
 mod cases;
 mod cast;
 mod compare;
@@ -114,7 +115,14 @@ impl<'a> Rewriter<'a> {
     pub fn recognise_idiom(&mut self) -> Option<Rewrite> {
         self.ty = self.function.ty(self.anchor);
         match (self.op(self.anchor), self.ty.int_width()?) {
-            (Op::Compare { predicate, lhs, rhs, .. }, _) => self.bound_operand(predicate, lhs, rhs),
+            (
+                Op::Compare { predicate: Predicate::Ne, lhs, rhs, .. }
+                | Op::Binary { op: BinaryOp::Xor, lhs, rhs, .. },
+                _,
+            ) if self.function.ty(lhs) == Type::BOOL => self.compare_signs(lhs, rhs),
+            (Op::Compare { predicate, lhs, rhs, .. }, _) => {
+                self.bound_operand(predicate, lhs, rhs).or_else(|| self.bound_limited(predicate, lhs, rhs))
+            }
             (op, 1) => {
                 let conjunction = Conjunction::of(self.function, op)?;
                 self.range_idiom(conjunction).or_else(|| self.mask_idiom(conjunction))
@@ -122,9 +130,11 @@ impl<'a> Rewriter<'a> {
             (whole @ Op::Binary { op, lhs, rhs, .. }, _) => self
                 .reassociate(whole)
                 .or_else(|| self.factor(op, [lhs, rhs]))
+                .or_else(|| (op == BinaryOp::And).then(|| self.join_masks(lhs, rhs))?)
                 .or_else(|| self.three_way(whole)),
             (whole @ Op::Select { condition, if_true, if_false, .. }, _) => self
                 .select_idiom(condition, if_true, if_false)
+                .or_else(|| self.merge_cases(condition, if_true, if_false))
                 .or_else(|| self.copy_bit(condition, if_true, if_false))
                 .or_else(|| self.three_way(whole)),
             _ => None,

@@ -47,10 +47,19 @@ impl Rewriter<'_> {
         let ((value, one), (same, other)) = (first?, second?);
         let (ty, total) = (self.function.ty(value), total(self.function.ty(value))?);
         require(value == same)?;
-        let union = one
-            .followed_by(other, total)
-            .or(other.followed_by(one, total))
-            .filter(|run| run.count < total)?;
+        let (value, union) = match one.followed_by(other, total).or(other.followed_by(one, total)) {
+            Some(union) => (value, union),
+            // Two runs that differ in one bit, as the two cases of letters do, are one without that bit.
+            None => {
+                let bit = one.sole_difference(other, total)?;
+                let others = self.function.int(ty, !bit as i64);
+                (
+                    self.insert(Op::binary(BinaryOp::And, value, others), ty),
+                    Run { first: one.first & !bit, ..one },
+                )
+            }
+        };
+        require(union.count < total)?;
         let run = if outcome { union.complement(total) } else { union };
         let [shift, count] =
             [total - run.first, run.count].map(|number| self.function.int(ty, number as i64));
@@ -82,6 +91,13 @@ fn run_where(function: &Function, condition: Value, truth: bool) -> Option<(Valu
 impl Run {
     fn complement(self, total: u128) -> Self {
         Self { first: (self.first + self.count) % total, count: total - self.count }
+    }
+
+    /// The one bit in which each number of this run differs from its counterpart in `other`, if there is one.
+    fn sole_difference(self, other: Self, total: u128) -> Option<u128> {
+        let (bit, last) = (self.first ^ other.first, self.first + self.count - 1);
+        (bit.is_power_of_two() && self.count == other.count && last < total && self.first ^ last < bit)
+            .then_some(bit)
     }
 
     /// The union, if `next` starts within this run or just after it. Its count may exceed `total`.

@@ -41,6 +41,14 @@ impl Rewriter<'_> {
                 self.is(if_false)
             }
             _ if !self.ty.is_int() => None,
+            // A Select of a flag, on a Trunc of that.
+            (_, Op::Int(zero))
+                if zero.get() == 0
+                    && matches!(self.op(condition), Op::Cast { op: CastOp::Trunc, value, .. } if value == if_true)
+                    && self.possible_bits(if_true).is_some_and(|bits| bits.is_one()) =>
+            {
+                self.is(if_true)
+            }
             (Op::Int(_), Op::Int(_)) => self.select_constants(condition, if_true, if_false),
             _ if self.ty == Type::BOOL
                 && let joined @ Some(_) = self.by_cases(Op::select(condition, if_true, if_false)) =>

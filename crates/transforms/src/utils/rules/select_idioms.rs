@@ -4,7 +4,7 @@ use super::cases::Subjects;
 use super::{Outcome, Rewriter};
 use crate::require;
 
-use midge_ir::BinaryOp::{Add, And, SRem, Sub};
+use midge_ir::BinaryOp::{Add, And, SRem, Sub, Xor};
 use midge_ir::Predicate::{self, *};
 use midge_ir::{Flags, Function, Int, Intrinsic, Op, Value};
 
@@ -134,11 +134,20 @@ impl Choice<'_> {
         is_corrected.then(|| (value, divisor.offset(-1)))
     }
 
-    /// `a + b >= a ? a + b : -1`
+    /// `a + b >= a ? a + b : -1` and `a <= ~b ? a + b : -1`
     fn sum(self) -> Option<Op> {
         let Op::Binary { op: Add, lhs, rhs, .. } = *self.function.op(self.chosen) else { return None };
-        let has_not_wrapped =
-            self.predicate == Uge && self.lhs == self.chosen && [lhs, rhs].contains(&self.rhs);
+        let is_all_ones = |value| self.function.as_int(value).is_some_and(|ones| ones.is_all_ones());
+        let leaves_room = |other| match *self.function.op(self.rhs) {
+            Op::Binary { op: Sub, lhs: ones, rhs: taken, .. }
+            | Op::Binary { op: Xor, lhs: taken, rhs: ones, .. } => taken == other && is_all_ones(ones),
+            _ => false,
+        };
+        let has_not_wrapped = match self.predicate {
+            Uge => self.lhs == self.chosen && [lhs, rhs].contains(&self.rhs),
+            Ult | Ule => self.lhs == lhs && leaves_room(rhs) || self.lhs == rhs && leaves_room(lhs),
+            _ => false,
+        };
         (has_not_wrapped && self.function.as_int(self.otherwise)?.is_all_ones())
             .then(|| Op::intrinsic(Intrinsic::UAddSaturating, &[lhs, rhs]))
     }

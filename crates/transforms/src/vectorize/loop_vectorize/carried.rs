@@ -10,6 +10,7 @@ use midge_ir::{BinaryOp, Flags, Function, Int, Intrinsic, Predicate, Type, Value
 use super::flatten::Body;
 use super::graph::{Graph, Kind, NodeId, PhiId, bits};
 use crate::loops::Shape;
+use crate::require;
 use crate::vectorize::common::operation::PlaceId;
 use crate::vectorize::common::refusal::{Planned, Refusal};
 use crate::vectorize::common::target::Target;
@@ -90,12 +91,14 @@ pub(super) fn resolve(
 ) -> Planned<Work> {
     let mut carried = Vec::new();
     for (phi, &(own, next)) in function.phis(shape.header).zip(&body.phis) {
+        let (start, next_value) = induction.start_and_next(function, phi);
         let role = match induction.recurrence(function, phi) {
             Some(recurrence) => Role::Counter(recurrence.into()),
-            None => role(&mut body.graph, target, own, next).ok_or(Refusal::Recurrence)?,
+            None => role(&mut body.graph, target, own, next)
+                .or_else(|| flag(&mut body.graph, function.as_int(start)?.to_i64()?, own, next))
+                .ok_or(Refusal::Recurrence)?,
         };
-        let (start, next) = induction.start_and_next(function, phi);
-        carried.push(Carried { phi, start, next, role });
+        carried.push(Carried { phi, start, next: next_value, role });
     }
     let visits = vec![Visit::NotYet; body.graph.ids().len()];
     let mut copier = Copier { body, carried: &carried, graph: Graph::default(), visits, running: Vec::new() };
@@ -145,6 +148,28 @@ fn role(graph: &mut Graph, target: Target, own: NodeId, next: NodeId) -> Option<
         Part::Combined(combine, term) => Some(Role::Ordered { combine, term }),
         Part::Own | Part::Other => None,
     }
+}
+
+/// The role of a phi that starts as a constant and becomes another under some condition, as `if (c) found = 1` makes it.
+/// That is a reduction if the change only sets bits, or only clears them.
+fn flag(graph: &mut Graph, start: i64, own: NodeId, next: NodeId) -> Option<Role> {
+    let (Kind::Select, ty, &[condition, if_true, if_false]) =
+        (graph[next].kind, graph[next].ty, &*graph[next].operands)
+    else {
+        return None;
+    };
+    require(if_true == own || if_false == own)?;
+    let changed = graph.as_number(if if_true == own { if_false } else { if_true })?;
+    let combine = Kind::integer(match start & changed {
+        common if common == start => BinaryOp::Or,
+        common if common == changed => BinaryOp::And,
+        _ => return None,
+    });
+    // A later iteration may overwrite the poison that an earlier one chose.
+    let condition = graph.push(Kind::Freeze, Type::BOOL, &[condition]);
+    let idle = graph.number(ty, neutral(combine, ty));
+    let [if_true, if_false] = [if_true, if_false].map(|arm| if arm == own { idle } else { arm });
+    Some(Role::Reduction { combine, term: graph.push(Kind::Select, ty, &[condition, if_true, if_false]) })
 }
 
 fn may_regroup(combine: Kind) -> bool {

@@ -3,7 +3,7 @@
 //! The [rules](Rewriter::prepare_for_lanes) for that work on instructions, so a node and what it is made from are written
 //! into a scratch function, and what the rules make there is read back.
 
-use midge_ir::{CastOp, Function, Module, Op, Type, Value};
+use midge_ir::{CastOp, Function, Intrinsic, Module, Op, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -38,7 +38,8 @@ impl<'a> Choices<'a> {
             }
             _ => {
                 let plain = graph.push(kind, ty, operands);
-                let is_choice = kind == Kind::Select || kind.preference().is_some();
+                let is_choice = matches!(kind, Kind::Select | Kind::Intrinsic(Intrinsic::USubSaturating, _))
+                    || kind.preference().is_some();
                 is_choice.then(|| self.improve(graph, plain)).flatten().unwrap_or(plain)
             }
         }

@@ -159,6 +159,7 @@ fn group_cost(plan: &Plan, group: &Group, direction: Direction, lanes: u32) -> u
     let is_awkward = target == Sse2 && width < 32;
     let reversing = match first.stride {
         0.. => 0,
+        _ if !plan.keeps_order() => 0,
         _ if is_awkward => 64 / width,
         _ => 1,
     };

@@ -5,12 +5,13 @@ use std::cell::OnceCell;
 use midge_analysis::{Aliases, TripCount, is_sanitised};
 use midge_ir::{Function, Module, Op};
 
-use super::carried::{self, Work};
+use super::carried::{self, Role, Work};
 use super::cost;
 use super::dependence::{Dependences, Objects};
 use super::flatten::flatten;
+use super::graph::Kind;
 use super::narrow::Widths;
-use super::streams::{Direction, Group, Streams};
+use super::streams::{Direction, Group, Layout, Streams};
 use crate::loops::{Form, Hints, Shape, Transformation};
 use crate::region::declares_scopes;
 use crate::size::Goal;
@@ -41,6 +42,25 @@ impl Plan {
     /// Whether a vector iteration reads bytes that only the iteration after it shows to exist.
     pub fn overshoots(&self) -> bool {
         self.loads.iter().any(|group| self.streams.overshoots(group))
+    }
+
+    /// Whether the first lane holds the first iteration. Where all accesses go downwards and nothing depends on the order,
+    /// it holds the last, as in memory, and nothing has to be reversed.
+    pub fn keeps_order(&self) -> bool {
+        let goes_down = |group: &Group| match group.layout {
+            Layout::Records(_) => self.streams[group.members[0]].stride < 0,
+            layout => layout == Layout::Fixed,
+        };
+        let graph = &self.work.graph;
+        !self.loads.iter().chain(&self.stores).all(goes_down)
+            || graph
+                .ids()
+                .any(|id| matches!(graph[id].kind, Kind::Phi(_) | Kind::Previous(_) | Kind::RunningSum(_)))
+            || self
+                .work
+                .carried
+                .iter()
+                .any(|carried| matches!(carried.role, Role::Ordered { .. } | Role::Latest(_)))
     }
 }
 

@@ -232,6 +232,7 @@ impl Skeleton<'_> {
         let iteration = self.builder.open_phi(start.done);
         let (plan, builder) = (self.plan, &mut self.builder);
         let transfer = Transfer {
+            keeps_order: plan.keeps_order(),
             target: plan.target,
             streams: &plan.streams,
             origins: &self.origins,

@@ -24,6 +24,8 @@ pub(super) struct Transfer<'a> {
     /// The number of the iteration in the first lane.
     pub iteration: Value,
     pub lanes: u32,
+    /// Whether the lanes are in the [order of the iterations](super::plan::Plan::keeps_order), and not that of memory.
+    pub keeps_order: bool,
 }
 
 impl Transfer<'_> {
@@ -45,7 +47,12 @@ impl Transfer<'_> {
 
     /// Which of the records in memory belongs to `lane`, and the reverse.
     fn record(&self, place: &Place, lane: u32) -> u32 {
-        if place.stride < 0 { self.lanes - 1 - lane } else { lane }
+        if place.stride < 0 && self.keeps_order { self.lanes - 1 - lane } else { lane }
+    }
+
+    /// Which iteration has the lowest address.
+    fn lowest(&self, place: &Place) -> u32 {
+        if place.stride < 0 { self.lanes - 1 } else { 0 }
     }
 
     /// A vector for each member of `group`.
@@ -67,7 +74,7 @@ impl Transfer<'_> {
             })];
         };
         let ty = builder.module.types.vector(first.ty, fields * lanes);
-        let records = load(builder, self.record(first, 0), ty);
+        let records = load(builder, self.lowest(first), ty);
         let sorted = is_riffled(self.target, bits(first.ty), fields, lanes)
             .then(|| riffle(builder, records, self.target.register_bits() / bits(first.ty), lanes));
         let member = |&member| {
@@ -95,7 +102,7 @@ impl Transfer<'_> {
         let sorted = builder.concatenate(vectors);
         let picks = (0..fields * lanes).map(|at| at % fields * lanes + self.record(first, at / fields));
         let records = builder.pick(sorted, picks);
-        let address = self.address(builder, first, self.record(first, 0));
+        let address = self.address(builder, first, self.lowest(first));
         builder.store(address, records, first.align);
     }
 }
