@@ -54,8 +54,12 @@ pub(crate) fn run(runner: &mut Runner, module: &mut Module) -> Vec<Option<EarlyR
         let view = View::of_guaranteed(&use_counts, &awaited, &runner.log);
         let may_defer_inlining =
             runner.options.pipeline.inlines_late() && use_counts.is_only_inlined(module, &body);
-        let mut context =
-            Context { may_add_globals: true, may_defer_inlining, ..runner.context(module, Some(&view)) };
+        let mut context = Context {
+            may_add_globals: true,
+            may_defer_inlining,
+            has_many_calls: use_counts.has_many_calls(global),
+            ..runner.context(module, Some(&view))
+        };
         let task = Task {
             body: &mut body,
             progress: &mut progress,

@@ -122,6 +122,7 @@ fn optimise_survivors(
         let mut context = Context {
             may_add_globals: true,
             hotness: ranking.hotness(global),
+            has_many_calls: use_counts.has_many_calls(global),
             ..runner.context(module, Some(&view))
         };
         context.contracts.given = given.get(&global).cloned().unwrap_or_default();

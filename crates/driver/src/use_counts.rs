@@ -110,6 +110,11 @@ impl UseCounts {
         self.knows_all_calls(global) && self.uses[global].calls == 1
     }
 
+    /// Whether `global` has several calls here.
+    pub fn has_many_calls(&self, global: Global) -> bool {
+        self.uses[global].calls > 1
+    }
+
     /// Whether some call to `global` is marked `alwaysinline`.
     pub fn has_forced_call(&self, global: Global) -> bool {
         self.uses[global].forced_calls > 0

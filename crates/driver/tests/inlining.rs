@@ -264,3 +264,25 @@ fn a_callee_is_specialised_for_the_function_that_it_is_given() {
     let calls: Vec<_> = output.lines().filter(|line| line.contains("call void @each")).collect();
     assert!(matches!(calls[..], [call] if call.contains("%unknown")), "{output}");
 }
+
+#[test]
+fn a_wrapper_leaves_its_slow_path_out_and_is_inlined_itself() {
+    let body = optimised_caller(&format!(
+        "define internal void @destroy(ptr %p) {{ {} ret void }}
+        define void @release(ptr %p) {{
+          %count = load i32, ptr %p
+          %less = add i32 %count, -1
+          store i32 %less, ptr %p
+          %is_last = icmp eq i32 %less, 0
+          br i1 %is_last, label %last, label %done
+        last:
+          call void @destroy(ptr %p)
+          br label %done
+        done:
+          ret void
+        }}
+        define void @caller(ptr %p, ptr %q) {{ call void @release(ptr %p) call void @release(ptr %q) ret void }}",
+        "store volatile i32 0, ptr %p ".repeat(500)
+    ));
+    assert_eq!(["@release", "@destroy"].map(|name| body.matches(name).count()), [0, 2], "{body}");
+}

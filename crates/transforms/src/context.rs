@@ -28,6 +28,8 @@ pub struct Context<'a> {
     /// Whether the function's `alwaysinline` calls may be left to its callers, which will all inline it, or else to a
     /// later round of inlining.
     pub may_defer_inlining: bool,
+    /// Whether the function is called from several places.
+    pub has_many_calls: bool,
     /// How often the function runs, if it makes some of the module's [most frequent calls](crate::inline::Ranking).
     pub hotness: Option<Hotness>,
     /// What the prover has done to it.
@@ -58,6 +60,7 @@ impl<'a> Context<'a> {
             contracts: prove::Contracts::default(),
             may_add_globals: false,
             may_defer_inlining: false,
+            has_many_calls: false,
             hotness: None,
             proved: prove::Tally::default(),
             exposed: Exposed::default(),

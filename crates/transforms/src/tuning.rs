@@ -145,6 +145,9 @@ pub mod inline {
     /// Once the copies of one callee have added this many values to a function, it gets no more. Few of so many calls
     /// can be hot, as in a generated switch that makes one in each case.
     pub const CALLEE_ALLOWANCE: usize = 4_000;
+    /// A function of up to so many instructions does not take in an only call of more than so many, if it mostly avoids that.
+    pub const LARGEST_WRAPPER: usize = 16;
+    pub const LEAST_SLOW_PATH: usize = 50;
     /// The share by which a module may grow for its most frequent calls, and the instructions that it may gain besides.
     pub const GROWTH: f64 = 0.025;
     pub const LEAST_GROWTH: usize = 100;

@@ -34,7 +34,7 @@ mod unwind;
 use std::collections::VecDeque;
 
 use midge_analysis::{BlockCounts, BlockWeights, CallEffects, Heat, cold_blocks};
-use midge_ir::{Attribute, Bounds, Function, Global, Kinds, Op, Value};
+use midge_ir::{Attribute, Block, Bounds, Function, Global, Kinds, Op, Value};
 use rustc_hash::FxHashMap;
 
 pub use cost::{CallSite, CostModel, InlinePolicy};
@@ -43,7 +43,7 @@ pub use ranking::{Hotness, Ranking};
 use remarks::Fate;
 pub use summary::Summary;
 
-use crate::tuning::inline::CALLEE_ALLOWANCE;
+use crate::tuning::inline::{CALLEE_ALLOWANCE, LARGEST_WRAPPER, LEAST_SLOW_PATH};
 pub use crate::{Callee, Callees};
 use crate::{Changed, Context, bounds_marks, edit};
 
@@ -95,6 +95,7 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
     let mut nesting = Nesting::default();
     // A callee does not count as called once if the function that calls it will be copied into all its own callers.
     let will_be_copied = module.function_attributes(function.signature).has(Attribute::AlwaysInline);
+    let slow_paths = if queue.is_empty() { Vec::new() } else { slow_paths(function, context) };
     let mut inliner = site::Inliner::new(module);
     let (mut changed, version) = (Changed::No, function.graph_version().clone());
 
@@ -110,7 +111,8 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
             let is_fresh = global != function.global() && !nesting.contains(global);
             let is_large = callee.summary.size > LARGE;
             let ends_chain = is_large && callee.body.inlining_depth >= LONGEST_CHAIN;
-            let has_one_call = callee.has_one_call && depth == 0 && !will_be_copied;
+            let is_slow_path = callee.summary.size > LEAST_SLOW_PATH && slow_paths.contains(&call);
+            let has_one_call = callee.has_one_call && depth == 0 && !will_be_copied && !is_slow_path;
             let callee = Callee { has_one_call, ..callee };
             let site =
                 CallSite { module, caller: function, call, callee, is_cold, is_in_loop, heat, allowance };
@@ -190,6 +192,19 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
     }
     function.sweep();
     changed
+}
+
+/// The calls that a small wrapper makes only now and then, as a reference count's does to free its object. With a large
+/// callee inside it, the wrapper could not be inlined into its own callers.
+fn slow_paths(function: &Function, context: &mut Context) -> Vec<Value> {
+    if !context.has_many_calls || function.instructions().nth(LARGEST_WRAPPER).is_some() {
+        return Vec::new();
+    }
+    let dominators = context.analyses.dominators(function);
+    let returns = |&block: &Block| matches!(function.op(function.terminator(block)), Op::Return { .. });
+    let is_avoidable =
+        |&block: &Block| function.blocks().filter(returns).any(|exit| !dominators.dominates(block, exit));
+    function.blocks().filter(is_avoidable).flat_map(|block| function.insts(block)).collect()
 }
 
 fn find_calls(function: &Function, context: &mut Context, callees: &dyn Callees) -> VecDeque<Candidate> {

@@ -46,8 +46,13 @@ fn relations(module: &Module, function: &Function) -> Vec<Relation> {
     {
         return Vec::new();
     }
-    let (order, aliases, points_to) =
-        (BlockOrder::new(function), Aliases::new(module), PointsTo::new(function));
+    let order = BlockOrder::new(function);
+    let cycles = order.with_cycles(function).filter(|(_, cycle)| cycle.is_some());
+    let in_loops: Vec<Value> = cycles.flat_map(|(block, _)| function.insts(block)).collect();
+    if !in_loops.iter().any(|&inst| matches!(function.op(inst), Op::Store { .. })) {
+        return Vec::new();
+    }
+    let (aliases, points_to) = (Aliases::new(module), PointsTo::new(function));
     let relate = |access: Value| {
         let (Op::Load { address, .. } | Op::Store { address, .. }) = *function.op(access) else {
             return None;
@@ -59,11 +64,6 @@ fn relations(module: &Module, function: &Function) -> Vec<Relation> {
             |&at: &usize| !aliases.may_alias(function, &whole, &Extent::new(function, params[at], None));
         Some(Relation { access, through, apart: (0..params.len()).filter(is_apart).map(|at| 1 << at).sum() })
     };
-    let cycles = order.with_cycles(function).filter(|(_, cycle)| cycle.is_some());
-    let in_loops: Vec<Value> = cycles.flat_map(|(block, _)| function.insts(block)).collect();
-    if !in_loops.iter().any(|&inst| matches!(function.op(inst), Op::Store { .. })) {
-        return Vec::new();
-    }
     let relations: Vec<_> = in_loops.into_iter().filter_map(relate).collect();
     if relations.iter().any(|relation| relation.through.is_some()) { relations } else { Vec::new() }
 }
