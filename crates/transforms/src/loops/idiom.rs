@@ -3,7 +3,8 @@
 //! A store, fill or copy qualifies if each iteration makes it once, next to the last, and nothing else in the loop touches the object
 //! that it writes. So do several that fill one record with the same byte. The emptied loop is left for [deletion](super::deletion).
 //!
-//! Time: O(instructions), since only loops with few accesses are examined. Only adds the blocks of the form.
+//! Time: O(instructions), since only loops with few accesses are examined. Preserves the control-flow graph, apart from the
+//! blocks that canonical loop form adds.
 
 use std::cell::OnceCell;
 

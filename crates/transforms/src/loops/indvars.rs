@@ -4,7 +4,7 @@
 //! All three serve the back end. With a counter as wide as an address no extension is left in the loop, and with an
 //! equality it can count down to zero, or test a pointer and drop the counter.
 //!
-//! Time: O(instructions). Only adds the blocks of the form.
+//! Time: O(instructions). Preserves the control-flow graph, apart from the blocks that canonical loop form adds.
 
 use midge_analysis::{Induction, Linear, Recurrence};
 use midge_ir::Signedness::{Signed, Unsigned};

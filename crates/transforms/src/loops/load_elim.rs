@@ -58,7 +58,7 @@ struct Carry {
     load: Value,
     read: Stream,
     stored: Value,
-    /// The other stores that must miss what is read.
+    /// The other stores, which must not overlap what the load reads.
     hazards: Vec<Stream>,
 }
 
@@ -128,7 +128,7 @@ impl Plan {
             .filter_map(|&load| body.writers.iter().find_map(|&store| carry(store, load)))
             .collect();
         let tests: usize = carries.iter().map(|carry| carry.hazards.len()).sum();
-        // The ranges are known only if every iteration that the count speaks of is made.
+        // The address ranges are known only if the loop runs for its whole trip count.
         let can_be_tested = (1..=MOST_TESTS).contains(&tests)
             && shape.exits.len() == 1
             && !body.may_stop

@@ -5,7 +5,7 @@
 //! more are grouped by all but their constants. Where the stride is such a multiple of a counter's step, the group
 //! is that counter on an invariant base. Otherwise it gets a pointer of its own, which each iteration advances.
 //!
-//! Time: O(instructions). Only adds the blocks of the form.
+//! Time: O(instructions). Preserves the control-flow graph, apart from the blocks that canonical loop form adds.
 
 use midge_analysis::{Induction, Linear, Recurrence};
 use midge_ir::{BinaryOp, Flags, Function, Module, Op, Type, Value};

@@ -8,7 +8,7 @@
 //!   └───────────────┘                 └───────────────┘
 //! ```
 //!
-//! Time: O(instructions), plus one [repair](Repair) for all loops.
+//! Time: O(instructions), plus one [repair](Repair) for all loops. Changes the control-flow graph.
 
 use midge_analysis::{Analyses, is_speculatable};
 use midge_ir::{Block, Function, Module, Op, Predicate, Value};
@@ -28,8 +28,9 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     separate_nests(function, &mut context.analyses) | with_form(function, context, rotate_all)
 }
 
-/// Makes two loops of one whose header has a phi that some of its back edges leave as it is. Front ends give a nest one
-/// header if nothing stands between the two, and what is invariant in the inner loop could then not leave it.
+/// Separates nested loops that share a header, as LLVM's `loop-simplify` does. The back edges that leave some phi unchanged
+/// form the inner loop, and the other edges get a new outer header. Code that is invariant in the inner loop can then be
+/// hoisted.
 fn separate_nests(function: &mut Function, analyses: &mut Analyses) -> Changed {
     if !analyses.has_cycle(function) {
         return Changed::No;
@@ -82,7 +83,7 @@ fn rotate_all(function: &mut Function, context: &mut Context, form: &Form) -> Ch
             edit::absorb_successor(function, block);
         }
     }
-    // Every edit changes the graph, which counts by itself.
+    // `with_form` sees that the graph has changed, and reports that itself.
     Changed::No
 }
 
@@ -123,8 +124,8 @@ fn last_test(function: &Function, form: &Form, shape: &Shape) -> Block {
         Op::Address { .. } => is_speculatable(function, inst),
         ref op => *op == Op::Jump,
     };
-    // A step may run in vain on the last iteration only if the loop has no other test, since rotating serves better if
-    // it has.
+    // Folding speculates the latch's increment in the last iteration. That is allowed only if the exiting block is the
+    // header, since rotation is better otherwise.
     let most_steps = usize::from(before.block == shape.header);
     let is_foldable = function.insts(shape.latch).nth(most_steps + 1).is_none()
         && function.insts(shape.latch).all(is_step)

@@ -5,7 +5,7 @@
 //! the move is free. Any other copy must fit a budget. With a check gone, more can be [hoisted](super::licm), which
 //! may make the next check invariant, so the pipeline runs the two in turn.
 //!
-//! Time: O(instructions).
+//! Time: O(instructions). Changes the control-flow graph.
 
 use midge_analysis::is_well_defined;
 use midge_ir::{Block, Function, Module, Op, Type, Value};
@@ -166,7 +166,7 @@ fn unswitch(function: &mut Function, context: &Context, planner: Planner) {
             }
         }
         preheader = rest;
-        // Only a loop that has just lost an exit still has the shape that it had.
+        // The loop's `Shape` is still valid only if the removed edge was an exit.
         if planner.contains(edges[plan.way].block) {
             break;
         }

@@ -35,7 +35,7 @@ impl BitLength {
         (halved(next) == Some(phi) && shift < width).then_some(Self { phi, start, shift })
     }
 
-    /// Computes the count.
+    /// Emits the number of back edges, `width − ctlz(start >> shift)`.
     pub fn trip_count(&self, mut expander: Expander) -> TripCount {
         let ty = expander.function.ty(self.phi);
         let rest = expander.with_constant(LShr, self.start, self.shift.into());

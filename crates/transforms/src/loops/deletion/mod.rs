@@ -4,7 +4,7 @@
 //! that count, the polynomials are computed and the loop goes. So does a loop that its constants can be evaluated on. Any other
 //! is marked as making progress, so that [`adce`](crate::adce) can remove it if its results turn out to be unused.
 //!
-//! Time: O(instructions).
+//! Time: O(instructions). Changes the control-flow graph.
 
 mod bit_length;
 mod closed_form;
@@ -89,7 +89,8 @@ enum Method {
 }
 
 impl Method {
-    /// Only what one iteration hands to the next is examined. This saves closing the loops that search, or sum an array.
+    /// Chooses a method from the header's phis alone, so that loops which search or sum an array are not put in LCSSA form in
+    /// vain.
     fn of(function: &Function, induction: &Induction, shape: &Shape) -> Option<Self> {
         let phis = || function.phis(shape.header);
         let is_polynomial = |phi| is_polynomial(function, induction, phi);
@@ -107,7 +108,7 @@ impl Method {
         induction.evaluate(function, MOST_ITERATIONS).map(Self::Evaluated)
     }
 
-    /// What the exit hands to each phi there, computed in the preheader.
+    /// The final value for each phi of the exit block, computed in the preheader.
     fn results(
         self,
         function: &mut Function,

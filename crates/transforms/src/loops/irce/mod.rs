@@ -14,7 +14,7 @@
 //! Nothing is assumed about wrapping: the prefix ends before a counter would wrap. If a condition turns somewhere
 //! in the middle, each side of that gets a copy.
 //!
-//! Time: O(instructions), since only small innermost loops are split.
+//! Time: O(instructions), since only small innermost loops are split. Changes the control-flow graph.
 
 mod plan;
 mod window;
@@ -39,7 +39,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
             // What is left runs seldom and briefly, so no pass should spend code on it.
             Hints::set(module, function, shape.latch, "disable_nonforced", None);
         }
-        // What had to wait for a check no longer has to.
+        // With the checks gone, the loads that they guarded may be hoisted.
         context.exposed.invariants |= !plans.is_empty();
         Changed::when(!plans.is_empty())
     })

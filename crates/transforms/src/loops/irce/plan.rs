@@ -143,7 +143,7 @@ impl Planner<'_> {
         })
     }
 
-    /// That the exits whose tests can be foreseen are not taken. A latch with a trip count is left out.
+    /// The assumptions that the exits with predictable tests are not taken. A latch with a trip count is left out.
     fn checks(&self, is_counted: bool) -> Vec<Assumption> {
         let exits = self.shape.exits.iter().filter(|exit| !is_counted || exit.from != self.shape.latch);
         let mut checks = Vec::<Assumption>::new();
@@ -219,8 +219,8 @@ impl Planner<'_> {
         Some(CounterTest { compare, predicate, operands, ty, start, step: 0.into(), bound: fixed(length)? })
     }
 
-    /// Assumes that the conditions which turn near the loop's end have not yet. Returns one that turns elsewhere,
-    /// with the block that branches on it.
+    /// Adds the assumption that each condition which changes its outcome near the loop's end still has its first outcome.
+    /// Returns a condition that changes elsewhere, with the block that branches on it.
     fn add_conditions(
         &self,
         count: Option<&TripCount>,

@@ -50,7 +50,7 @@ pub(super) fn prefixes(function: &mut Function, module: &Module, shape: &Shape, 
     prefixes
 }
 
-/// That `predicate` holds of each number from a counter to `spread` above it, and `bound`.
+/// A test that `predicate` holds between `bound` and every number from the counter to the counter plus `spread`.
 struct Test<'a> {
     predicate: Predicate,
     ty: Type,
@@ -100,7 +100,7 @@ enum Room {
     UpTo(Value),
 }
 
-/// A prefix while its tests are added.
+/// The entry condition and the length of a prefix, which each added test restricts.
 struct Window<'e, 'f> {
     expander: &'e mut Expander<'f>,
     /// How many iterations come before it.

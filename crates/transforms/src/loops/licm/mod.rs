@@ -4,7 +4,8 @@
 //! run or cannot fault. What the loop does write at a fixed address is then promoted to a value.
 //! Inner loops come first, so an instruction moves as far out as it can.
 //!
-//! Time: O(instructions); queries about aliasing have a budget for each loop. Only adds the blocks of the form.
+//! Time: O(instructions), since alias queries have a budget for each loop. Preserves the control-flow graph, apart from the
+//! blocks that canonical loop form adds.
 
 mod promote;
 
@@ -151,7 +152,7 @@ impl Hoister<'_> {
         if !is_guaranteed {
             self.speculated.insert(load);
         }
-        // A load that might not have run keeps only the promises that at worst make it poison.
+        // A speculated load keeps only the metadata whose violation gives poison, and not undefined behaviour.
         function.notes_mut(load).attachments = metadata.filter(attachments, |kind, _| match kind {
             AttachmentKind::Known(Range | NonNull | Align) => true,
             AttachmentKind::Known(NoUndef | Dereferenceable | InvariantLoad) => is_guaranteed,
@@ -200,7 +201,7 @@ impl Hoister<'_> {
         let anchor = function.terminator(self.shape.preheader);
         function.move_before(anchor, inst);
         function.set_facts(inst, None);
-        // Its own line would make a debugger jump into the loop and back. A call must keep one.
+        // The instruction's own source line would make a debugger jump into the loop and back. A call must keep its location.
         if !matches!(function.op(inst), Op::Call { .. }) {
             function.notes_mut(inst).location = function.notes(anchor).location;
         }

@@ -6,7 +6,7 @@
 //!
 //! An *iteration* is a run of the loop's body. The failing test that ends a loop which tests first is not one.
 //!
-//! Time: O(instructions).
+//! Time: O(instructions). Changes the control-flow graph.
 //!
 //! ```
 //! use midge_transforms::loops::peel::{End, Refusal, can_peel, peel_before};

@@ -171,7 +171,7 @@ impl Candidate<'_> {
     }
 
     fn plan_last(&self, mut counter_tests: Vec<CounterTest>) -> Option<Plan> {
-        // A loop with other exits is for range splitting, which needs the last iteration to stay a loop.
+        // A loop with other exits is left to `irce`, which needs the last iteration to stay a loop.
         let ([exit], function) = (&self.shape.exits[..], self.function) else { return None };
         let count =
             self.induction.trip_count(function, exit.from).filter(|_| exit.from == self.shape.latch)?;

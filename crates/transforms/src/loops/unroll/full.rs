@@ -4,7 +4,7 @@
 //! can be [scalarised](crate::sroa). The size is estimated with that in mind. The pass [asks](crate::Exposed) for a clean-up at once
 //! only if there is an array to scalarise, an outer loop that is now innermost, or little to clean.
 //!
-//! Time: O(instructions), since the copies of a loop have a bounded size.
+//! Time: O(instructions), since the copies of a loop have a bounded size. Changes the control-flow graph.
 
 use std::cell::OnceCell;
 

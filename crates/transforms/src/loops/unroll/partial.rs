@@ -6,7 +6,7 @@
 //!
 //! Unless a hint asks, this is only for tiny loops. A processor hides the cost of counting behind any larger body.
 //!
-//! Time: O(instructions), since the size of the new loop is limited.
+//! Time: O(instructions), since the size of the new loop is limited. Changes the control-flow graph.
 
 use midge_analysis::{Induction, TripCount, is_weighed, probabilities};
 use midge_ir::{BinaryOp, Block, Function, Module, Op, Predecessor, Predicate, Signedness, Type};
@@ -51,7 +51,7 @@ pub fn run_partial(function: &mut Function, context: &mut Context) -> Changed {
     })
 }
 
-/// Whether the weights say that the loop mostly ends before one round of its copies would.
+/// Whether the branch weights say that the loop usually ends before one unrolled iteration would.
 fn is_known_to_be_short(function: &Function, shape: &Shape) -> bool {
     let leaving = || 1.0 - probabilities(function, shape.latch)[shape.back_edge(function)];
     is_weighed(function, shape.latch) && leaving() * USUAL_FACTOR as f64 > 1.0

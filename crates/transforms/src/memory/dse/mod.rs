@@ -5,7 +5,7 @@
 //! overwritten or freed before they are read. A block starts with what is dead in all its successors, and with
 //! nothing if one of them closes a loop.
 //!
-//! Time: O(instructions + edges). Preserves the control-flow graph.
+//! Time: O(instructions + edges). Preserves the control-flow graph, unless an `invoke` goes with a removed allocation.
 
 mod allocations;
 

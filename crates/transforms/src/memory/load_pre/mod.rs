@@ -109,13 +109,13 @@ struct Node {
     value: Option<Value>,
 }
 
-/// What a part of a block says about some bytes.
+/// The result of searching part of a block for the value of some bytes.
 enum Lookup {
-    /// It shows what they are.
+    /// An instruction there gives their value.
     Found(Contents),
-    /// It leaves them as they were before it.
+    /// No instruction there changes them.
     Transparent,
-    /// It may change them in an unknown way, or the budget has run out.
+    /// An instruction there may clobber them, or the budget has run out.
     Unknown,
 }
 

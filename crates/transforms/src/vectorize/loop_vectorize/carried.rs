@@ -69,7 +69,7 @@ impl Work {
     }
 }
 
-/// The integer that `combine` leaves any other unchanged by.
+/// The identity element of the integer operation `combine`.
 pub(super) fn neutral(combine: Kind, ty: Type) -> i64 {
     let int = match (combine, combine.preference()) {
         (_, Some(less @ (Predicate::Slt | Predicate::Ult))) => Int::greatest(bits(ty), less.signedness()),
@@ -150,8 +150,8 @@ fn role(graph: &mut Graph, target: Target, own: NodeId, next: NodeId) -> Option<
     }
 }
 
-/// The role of a phi that starts as a constant and becomes another under some condition, as `if (c) found = 1` makes it.
-/// That is a reduction if the change only sets bits, or only clears them.
+/// Recognises a flag: a phi that starts as one constant and conditionally becomes another, as in `if (c) found = 1`. It is an
+/// `or` reduction if the change only sets bits, and an `and` reduction if it only clears them.
 fn flag(graph: &mut Graph, start: i64, own: NodeId, next: NodeId) -> Option<Role> {
     let (Kind::Select, ty, &[condition, if_true, if_false]) =
         (graph[next].kind, graph[next].ty, &*graph[next].operands)
@@ -165,7 +165,7 @@ fn flag(graph: &mut Graph, start: i64, own: NodeId, next: NodeId) -> Option<Role
         common if common == changed => BinaryOp::And,
         _ => return None,
     });
-    // A later iteration may overwrite the poison that an earlier one chose.
+    // The condition is frozen: a later iteration may overwrite a poison flag, but a reduction would keep the poison.
     let condition = graph.push(Kind::Freeze, Type::BOOL, &[condition]);
     let idle = graph.number(ty, neutral(combine, ty));
     let [if_true, if_false] = [if_true, if_false].map(|arm| if arm == own { idle } else { arm });

@@ -1,4 +1,4 @@
-//! Giving the choices in a graph the forms that suit vectors best.
+//! Rewriting the selects, minima, maxima and saturating differences of a graph into the forms that suit vectors best.
 //!
 //! The [rules](Rewriter::prepare_for_lanes) for that work on instructions, so a node and what it is made from are written
 //! into a scratch function, and what the rules make there is read back.

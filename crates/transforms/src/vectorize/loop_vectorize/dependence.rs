@@ -17,7 +17,7 @@ pub(super) const MOST_LANES: u32 = 32;
 /// Two tests become one if their forbidden distances are no farther apart than this.
 const NEAR: i128 = 64;
 
-/// How many iterations an [`Overlap`] speaks of.
+/// The iterations that an [`Overlap`] test covers.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(super) enum Span {
     /// Those of one vector, for places that move in step.
@@ -42,13 +42,13 @@ pub(super) struct Overlap {
     pub span: Span,
 }
 
-/// What memory allows.
+/// The limit on the lanes, and the run-time tests, that the memory dependences require.
 pub(super) struct Dependences {
     pub most_lanes: u32,
     pub tests: Vec<Overlap>,
 }
 
-/// What it takes to tell objects apart.
+/// The context for alias queries between the places of a loop.
 pub(super) struct Objects<'a> {
     pub module: &'a Module,
     pub function: &'a Function,

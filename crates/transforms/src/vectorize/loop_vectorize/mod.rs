@@ -17,7 +17,8 @@
 //!
 //! A vector may be several registers long. The back end cuts it up, which interleaves the iterations.
 //!
-//! Time: linear in the loops, since one that is larger than a fixed size is left alone.
+//! Time: linear in the loops, since one that is larger than a fixed size is left alone. Adds blocks, and keeps the original
+//! loop.
 
 mod carried;
 mod choices;

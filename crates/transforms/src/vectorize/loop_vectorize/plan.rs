@@ -39,13 +39,14 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    /// Whether a vector iteration reads bytes that only the iteration after it shows to exist.
+    /// Whether a vector load reads past the last field that is used. Those bytes are sure to exist only if another iteration
+    /// follows.
     pub fn overshoots(&self) -> bool {
         self.loads.iter().any(|group| self.streams.overshoots(group))
     }
 
-    /// Whether the first lane holds the first iteration. Where all accesses go downwards and nothing depends on the order,
-    /// it holds the last, as in memory, and nothing has to be reversed.
+    /// Whether lane 0 holds the earliest iteration. If all accesses go downwards and no value depends on the order of the
+    /// lanes, they stay in memory order instead, which saves the reversing shuffles.
     pub fn keeps_order(&self) -> bool {
         let goes_down = |group: &Group| match group.layout {
             Layout::Records(_) => self.streams[group.members[0]].stride < 0,
@@ -122,7 +123,7 @@ impl<'a> Planner<'a> {
         Ok(plan)
     }
 
-    /// Refuses what a glance at each instruction rules out.
+    /// Refuses the loops that their size, hints or kinds of instruction rule out, before any analysis runs.
     fn screen(&self, function: &Function, shape: &Shape, hints: &Hints) -> Planned<()> {
         if !shape.is_innermost() {
             return Err(Refusal::NotInnermost);

@@ -45,12 +45,12 @@ impl Transfer<'_> {
         builder.emit(Op::Address { flags, base: origin, index: index.into(), scale, offset }, Type::POINTER)
     }
 
-    /// Which of the records in memory belongs to `lane`, and the reverse.
+    /// The position in memory of the record for `lane`. The mapping is its own inverse.
     fn record(&self, place: &Place, lane: u32) -> u32 {
         if place.stride < 0 && self.keeps_order { self.lanes - 1 - lane } else { lane }
     }
 
-    /// Which iteration has the lowest address.
+    /// The iteration, counted within one vector, in which `place` has its lowest address.
     fn lowest(&self, place: &Place) -> u32 {
         if place.stride < 0 { self.lanes - 1 } else { 0 }
     }

@@ -15,7 +15,7 @@ use crate::tuning::loop_vectorize::ACCUMULATORS;
 
 const ADD: Kind = Kind::integer(BinaryOp::Add);
 
-/// How far the work has come.
+/// The state of the loop before or after a vector loop.
 #[derive(Clone)]
 pub(super) struct Progress {
     /// The number of iterations that are done.
@@ -26,7 +26,7 @@ pub(super) struct Progress {
 
 /// Fills the blocks of one vector loop.
 pub(super) struct Widener<'a, 'f> {
-    /// It is in the loop's only block, whose second predecessor is itself.
+    /// The builder stands in the vector loop's only block, whose second predecessor is itself.
     pub builder: &'a mut Builder<'f>,
     pub plan: &'a Plan,
     pub transfer: Transfer<'a>,
@@ -158,7 +158,7 @@ impl Widener<'_, '_> {
         self.builder.shuffle(earlier, current, lanes - 1..2 * lanes - 1)
     }
 
-    /// Sums each register by doubling steps, and adds the total of all that came before it.
+    /// Computes the prefix sums of each register in logarithmically many steps, and adds the total of the earlier registers.
     fn running_sum(&mut self, phi: PhiId, terms: Value) -> Value {
         let start = self.start_of(phi);
         let lanes =
@@ -233,7 +233,7 @@ impl Widener<'_, '_> {
         self.builder.resize(terms, full, signedness)
     }
 
-    /// The vector that `combine` leaves `like` unchanged by.
+    /// A vector of the type of `like`, with the identity element of `combine` in every lane.
     fn neutral(&mut self, combine: Kind, like: Value) -> Value {
         let ty = self.builder.lane_type(like);
         let float = |pattern| Constant { ty, kind: ConstantKind::Float(Int::new(bits(ty), pattern)) };

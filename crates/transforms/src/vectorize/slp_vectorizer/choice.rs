@@ -1,6 +1,6 @@
 //! Choosing the roots that pay, once it is known which scalars would really go.
 //!
-//! Roots that share packs stand or fall together, since neither alone would free the scalars.
+//! Roots that share packs are kept or dropped together, since neither alone would make the scalars dead.
 
 use midge_analysis::is_removable;
 use midge_ir::{EntitySet, Op, SecondaryMap, Value};
@@ -29,7 +29,7 @@ pub(super) struct Choice {
     groups: Groups,
 }
 
-/// Sorts packs into the groups that stand or fall together, each known by one of its roots.
+/// A union-find of the packs that are kept or dropped together. Each set is represented by one of its roots.
 #[derive(Default)]
 struct Groups(SecondaryMap<PackId, Option<PackId>>);
 

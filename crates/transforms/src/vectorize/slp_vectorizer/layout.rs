@@ -1,4 +1,4 @@
-//! Where each instruction stands, and whether several accesses may meet in one place.
+//! The position of each instruction, and whether several accesses can be moved to one point.
 
 use std::rc::Rc;
 
@@ -81,7 +81,7 @@ impl<'a> Layout<'a> {
         Extent::of_access(self.module, self.function, access).expect("it is a load or a store")
     }
 
-    /// The last of `stores`, which are in one run, if the others can wait for it.
+    /// The last of `stores`, which are in one run, if the others can be sunk to it.
     pub fn meet_stores(&self, stores: &[Value]) -> Option<Value> {
         let (function, last) = (self.function, self.ends(stores).1);
         for &store in stores {

@@ -40,7 +40,7 @@ pub(super) enum Recipe {
     Permute,
     /// From the address of this lane, which is the first to be computed.
     Load(Value),
-    /// Likewise. It has no result.
+    /// A store through the address of this lane, which is the first to be computed. It has no result.
     Store(Value),
     Operation(Kind),
     /// Two operations on the same operands, of which each lane takes its own.
@@ -174,7 +174,7 @@ impl<'a> Graph<'a> {
         let columns: SmallVec<[&[Value]; 3]> = operands.iter().map(|&id| &self.packs[id].lanes[..]).collect();
         let price = layout.weight(anchor) * self.prices.of_pack(recipe, &lanes, &columns);
         let saved = match recipe {
-            // These are mostly shared.
+            // A splat is usually shared by several packs, so its price is not counted.
             Recipe::Gather if is_splat(&lanes) => price,
             Recipe::Gather | Recipe::Permute => 0,
             _ => lanes.iter().map(|&lane| layout.weight(lane) * self.prices.of_scalar(lane)).sum(),

@@ -1,4 +1,4 @@
-//! Finding the neighbouring terms of a floating-point sum that are alike and dear, as in `a / x + b / y`.
+//! Finding the neighbouring terms of a floating-point sum that are alike and expensive, as in `a / x + b / y`.
 //!
 //! The sum itself keeps its order, and takes each term from its lane.
 
@@ -12,7 +12,7 @@ use super::runs::Run;
 use crate::Changed;
 use crate::vectorize::common::operation::Kind;
 
-/// How many operations may lie between a term and what makes it dear.
+/// How many operations may lie between a term and its expensive operation.
 const DEPTH: u32 = 3;
 
 /// The pairs of terms. An addition that stands between the two of a pair moves down, so that it can wait for both.
