@@ -9,10 +9,10 @@
 //!      └─── (arm) ──┘             └──────┴──── shared
 //! ```
 //!
-//! Selects hide from jump threading what it needs to see, so this runs late. Only [a few idioms](run_on_idioms),
-//! which threading would take apart, are flattened before it.
+//! Jump threading cannot see through selects, so this pass runs late. Only [a few idioms](run_on_idioms), which threading
+//! would take apart, are flattened before it.
 //!
-//! Time: O(blocks), since only bounded arms and joins are examined.
+//! Time: O(blocks), since only bounded arms and joins are examined. Only removes blocks.
 
 use std::cell::OnceCell;
 
@@ -26,7 +26,7 @@ use crate::rules::Rewriter;
 use crate::tuning::if_conversion::{CONDITIONAL_BUDGET, SELECT_BUDGET, TEST_BUDGET};
 use crate::{Changed, Context, edit, require, speculative_loads};
 
-/// An arm with more instructions than this is left alone, and so is a join with more phis than that.
+/// The most instructions in an arm that is hoisted, and the most phis in its join.
 const LONGEST_ARM: usize = 8;
 const MOST_PHIS: usize = 24;
 
@@ -81,7 +81,7 @@ pub fn run_on_idioms(function: &mut Function, context: &mut Context) -> Changed 
     Changed::when(*function.graph_version() != start)
 }
 
-/// The comparisons that `conditions` make, if both put the same value in the same order against a bound.
+/// The comparisons that `conditions` make, if both are relational, have the same signedness and test the same integer.
 fn bounds_on_one_value(function: &Function, conditions: [(Value, bool); 2]) -> Option<[Comparison; 2]> {
     let [a, b] = conditions.map(|(condition, truth)| {
         let test = Comparison::of(function, function.resolve(condition), truth)?;
@@ -95,8 +95,8 @@ fn bounds_on_one_value(function: &Function, conditions: [(Value, bool); 2]) -> O
     Some([a?, b?]).filter(|[a, b]| a.lhs == b.lhs && a.predicate.signedness() == b.predicate.signedness())
 }
 
-/// The phi that `value` is, or is the next value of, if that counts. A loop's trip count is found only from a plain
-/// comparison of its counter.
+/// The induction variable that `value` is, or is the next value of. Its tests must not become a range test, since a
+/// loop's trip count is found only from a plain comparison.
 fn counter(function: &Function, value: Value) -> Option<Value> {
     let stepped = |value| match *function.op(function.resolve(value)) {
         Op::Binary { op: BinaryOp::Add | BinaryOp::Sub, lhs, .. } => Some(function.resolve(lhs)),
@@ -110,7 +110,8 @@ fn is_range(function: &Function, [a, b]: [Comparison; 2]) -> bool {
     function.op(a.rhs).is_constant() && function.op(b.rhs).is_constant() && counter(function, a.lhs).is_none()
 }
 
-/// [Joins](join_tests) two tests of a range. Two limits on a counter become one, which is the nearer of them.
+/// [Joins](join_tests) two tests of a range. Two invariant limits on an induction variable become one test against their
+/// minimum or maximum.
 fn join_bounds(
     function: &mut Function,
     aliases: &Aliases,
@@ -129,7 +130,7 @@ fn join_bounds(
     let header = function.block_of(counter(function, a.lhs)?)?;
     let position = |block| order.get_or_init(|| BlockOrder::new(function)).position(block);
     let is_invariant = |bound| function.block_of(bound).is_none_or(|home| position(home) < position(header));
-    // The second limit would now count even where the first ends the loop, and so must not be poison.
+    // The second limit is now used even when the first test ends the loop, so it must not be poison.
     require(a.predicate == b.predicate && is_well_defined(aliases.module(), function, b.rhs))?;
     require(is_invariant(a.rhs) && is_invariant(b.rhs))?;
     let nearer = Op::intrinsic(Intrinsic::choosing(a.predicate)?, &[a.rhs, b.rhs]);
@@ -142,7 +143,7 @@ fn join_bounds(
     Some(())
 }
 
-/// The two values that `condition` may put in order.
+/// The operands of `condition`, if it is a relational comparison of integers or any comparison of floating-point numbers.
 fn ordered_by(function: &Function, condition: Value) -> Option<[Value; 2]> {
     match *function.op(condition) {
         Op::Compare { predicate, lhs, rhs, .. } if !predicate.is_equality() => Some([lhs, rhs]),
@@ -168,7 +169,7 @@ fn cost_to_hoist(function: &Function, aliases: &Aliases, arm: Block) -> Option<u
     if function.label(arm).is_some() || function.insts(arm).nth(LONGEST_ARM).is_some() {
         return None;
     }
-    // What a load in the arm promises of its result holds only there.
+    // If the base pointer is loaded in the arm, its metadata, such as `!dereferenceable`, holds only there.
     let is_harmless = |load, address| {
         !matches!(Object::of(function, address), Object::Value(base) if function.block_of(base) == Some(arm))
             && speculative_loads::is_harmless(
@@ -182,7 +183,7 @@ fn cost_to_hoist(function: &Function, aliases: &Aliases, arm: Block) -> Option<u
     let cost = |inst: Value| match *function.op(inst) {
         ref op if op.is_terminator() => Some(0),
         Op::Assume { .. } => Some(0),
-        // The tests that an earlier step joined often become one.
+        // A logical `and` or `or` counts as free, since the tests that an earlier step joined often fold into one.
         _ if function.ty(inst) == Type::BOOL && Connective::of(function, inst).is_some() => Some(0),
         Op::Load { address, .. } => is_harmless(inst, function.resolve(address)).then_some(1),
         _ if !is_speculatable(function, inst) => None,
@@ -197,7 +198,7 @@ fn cost_to_hoist(function: &Function, aliases: &Aliases, arm: Block) -> Option<u
     function.insts(arm).map(cost).sum()
 }
 
-/// Moves the body of `arm` to just before `anchor`. What held only inside the arm is forgotten.
+/// Moves the body of `arm` to just before `anchor`, and drops the assumptions, metadata and facts that held only in the arm.
 fn hoist(function: &mut Function, arm: Block, anchor: Value) {
     function.edit_insts(arm, |function, inst| match *function.op(inst) {
         Op::Assume { .. } => function.remove(inst),
@@ -237,7 +238,7 @@ struct Conditional {
 }
 
 impl Conditional {
-    /// The one that starts with the branch at the end of `head`.
+    /// The conditional that starts with the branch at the end of `head`.
     fn below(function: &Function, aliases: &Aliases, head: Block) -> Option<Self> {
         let edges = [function.outgoing(head)[0], function.outgoing(head)[1]];
         let onward = |edge: Successor| {
@@ -280,7 +281,7 @@ impl Conditional {
         })
     }
 
-    /// Whether it does nothing but test what `condition` does against a second bound, as in `low <= x && x <= high`.
+    /// Whether the conditional only compares the left operand of `condition` with a second bound, as in `low <= x && x <= high`.
     fn tests_range(&self, function: &Function, condition: Value) -> bool {
         let Some(mut phis) = self.choices(function).filter(|_| self.cost <= TEST_BUDGET) else {
             return false;
@@ -314,7 +315,7 @@ impl Conditional {
         let [first, second] = arms.map(|arm| function.loop_id(arm.unwrap_or(head)));
         function.set_loop_id(head, first.filter(|_| first == second));
         arms.into_iter().flatten().for_each(|arm| function.remove_block(arm));
-        // The whole may now be the arm of an outer conditional.
+        // Once merged with its join, `head` may be the arm of an outer conditional.
         if function.insts(join).nth(LONGEST_ARM).is_none() {
             edit::absorb_successor(function, head);
         }

@@ -106,7 +106,7 @@ fn decider(function: &Function, block: Block) -> Option<Value> {
 fn is_short_test(function: &Function, module: &Module, block: Block) -> bool {
     let cost = |inst| match *function.op(inst) {
         Op::Alloca { .. } => None,
-        // The copy has no test, and what the test extends is mostly a constant there.
+        // The copy has no branch, and the operand of an extension is usually a constant there.
         Op::Branch { .. } | Op::Switch { .. } | Op::Cast { op: CastOp::ZExt, .. } => Some(0),
         Op::Address { .. } | Op::Load { .. } | Op::Store { .. } => Some(1),
         Op::Copy { .. } => Some(2),
@@ -116,7 +116,7 @@ fn is_short_test(function: &Function, module: &Module, block: Block) -> bool {
     let budget = || if Goal::of(module, function) == Goal::Speed { COPY_BUDGET } else { SMALL_COPY_BUDGET };
     let spend = |left: usize, (count, inst)| left.checked_sub(cost(inst).filter(|_| count < LONGEST)?);
     let tests_own_values = |decider| function.has_phis(block) && function.block_of(decider) == Some(block);
-    // Where a failed check rejoins, a copy would save nothing and give the prover more ways to follow.
+    // Copying the block where a failed check rejoins would save nothing, and would give the prover more paths to follow.
     let follows_check = || function.predecessors(block).any(|from| is_failure(function, from));
     function.incoming(block).len() > 1
         && decider(function, block).is_some_and(|decider| tests_own_values(decider) || !follows_check())
@@ -150,7 +150,7 @@ fn is_decided_by_an_edge(function: &Function, module: &Module, test: Block) -> b
     })
 }
 
-/// What the test that ends `block` looks at, if its incoming edge number `at` decides that.
+/// The value of the operand of the branch or switch that ends `block`, if its incoming edge number `at` decides that.
 fn outcome(function: &Function, block: Block, at: usize, is_non_null: &dyn Fn(Value) -> bool) -> Option<Int> {
     require(can_redirect(function, function.incoming(block)[at].block))?;
     // Threading past a check whose failure rejoins the code would duplicate paths, and the prover would then have more

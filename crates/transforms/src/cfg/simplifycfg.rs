@@ -1,4 +1,4 @@
-//! Simplification of the control-flow graph.
+//! Simplification of the control-flow graph (SimplifyCFG).
 //!
 //! Joins blocks that always run together, takes edges past blocks that only jump on, and weakens terminators
 //! with edges that lead nowhere different: to the same place, to undefined behaviour, or to a landing pad that
@@ -16,12 +16,12 @@ use crate::{Changed, Context, edit};
 
 /// One edit often enables another further up. A few rounds find nearly all of them.
 const ROUNDS: usize = 3;
-/// A block of phis is folded into the next only if it has at most this many edges, and both this many phis.
+/// A block with only phis is folded into its successor only within these limits on its incoming edges and on the phis of each.
 const MOST_EDGES: usize = 24;
 const MOST_PHIS: usize = 24;
-/// Edges may always be led into a block with this many phis, which is as cheap as to move them.
+/// Edges into a block with at most this many phis are redirected without drawing on the phi budget.
 const FEW_PHIS: usize = 4;
-/// More edges than this are not moved down a chain of empty blocks one block at a time, but at its end.
+/// A block with more incoming edges than this is bypassed only at the end of a chain of empty blocks, so each edge moves once.
 const MANY_EDGES: usize = 256;
 
 /// Runs the pass.
@@ -140,12 +140,12 @@ impl Cleaner<'_> {
             Op::Branch { .. } | Op::Switch { .. } | Op::Call { kind: CallKind::Invoke, .. } => false,
             _ => return,
         };
-        // Hints can move only to a terminator that has no other edge to which they might seem to belong.
+        // Loop hints can move only to an unconditional jump, since on a branch they might be taken to describe another edge.
         let hints = function.loop_id(forwarder);
         if hints.is_some() && !jumps {
             return;
         }
-        // Nor may the hints of an inner loop, or of one that is gone, come to stand on another loop's back edge.
+        // The hints of an inner loop, or of a deleted loop, must not end up on another loop's back edge.
         let closes_loop = self.order.is_retreating(forwarder, join);
         let is_latch = || function.successors(edge.block).any(|to| self.order.is_retreating(edge.block, to));
         if closes_loop && function.loop_id(edge.block).is_some() && is_latch() {
@@ -235,7 +235,7 @@ impl Cleaner<'_> {
         edit::change_op(function, switch, Op::Branch { condition });
     }
 
-    /// Removes what runs on to the undefined behaviour at `end` without anyone noticing.
+    /// Removes the instructions just before the `unreachable` at `end` that have no observable effect and always go on to it.
     fn trim_before(&self, function: &mut Function, end: Value) {
         while let Some(inst) = function.previous_inst(end) {
             let silent = match *function.op(inst) {

@@ -4,7 +4,7 @@
 //! if it decides whether something that is needed runs. Any other becomes a jump to where its arms meet, so
 //! whole conditionals and loops go. A loop that may run for ever is an effect, unless it must make progress.
 //!
-//! Time: O(instructions + operands + edges).
+//! Time: O(instructions + operands + edges). Removes blocks, and turns dead branches into jumps.
 
 use midge_analysis::{BlockOrder, PostDominators};
 use midge_ir::{Block, EntitySet, Function, Module, Op, SecondaryMap, Value};

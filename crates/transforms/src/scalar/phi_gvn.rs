@@ -5,12 +5,12 @@
 //!   a = phi(x, c)    b = phi(x, d)        c = phi(a, y)    d = phi(b, y)
 //! ```
 //!
-//! Here `a` is `b` just if `c` is `d`, and the other way round, so the [simplifier](crate::simplify), which believes
-//! nothing until it is shown, merges neither. This pass numbers the phis optimistically: it takes a source that it has
-//! not yet seen to agree with the others, and goes round until no number changes. Were `y` the same as `x`, all four
-//! would become `x`. Removing loads leaves many such webs.
+//! Here `a` equals `b` only if `c` equals `d`, and the other way round, so the [simplifier](crate::simplify), which is
+//! pessimistic, merges neither. This pass numbers the phis optimistically: it assumes that a source which it has not yet
+//! visited agrees with the others, and iterates to a fixed point. If `y` were the same as `x`, all four would become `x`.
+//! Load elimination leaves many such cycles of phis.
 //!
-//! Time: O(sources of phis), for a bounded number of rounds. Leaves the graph alone.
+//! Time: O(sources of phis), for a bounded number of rounds. Preserves the control-flow graph.
 
 use std::hash::{Hash, Hasher};
 
@@ -19,7 +19,7 @@ use rustc_hash::{FxHashMap, FxHasher};
 
 use crate::{Changed, Context, edit};
 
-/// Each loop in a nest needs about one round. If the numbers have not settled by then, none is believed.
+/// The most rounds. Each loop in a nest needs about one. Without a fixed point by then, the pass changes nothing.
 const ROUNDS: usize = 10;
 
 /// Runs the pass.
@@ -56,7 +56,7 @@ struct Numbering<'a> {
     function: &'a Function,
     /// What each phi that has been seen is taken to be: itself, an earlier phi of its block, or its one source.
     leaders: SecondaryMap<Value, PackedOption<Value>>,
-    /// The phis that lead themselves in this round, by the hash of their block and sources.
+    /// The phis that are their own leaders in this round, by the hash of their block and sources.
     met: FxHashMap<u64, Value>,
     /// The new leaders of one block's phis, which all take their values at once.
     found: Vec<Value>,

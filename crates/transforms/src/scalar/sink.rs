@@ -13,7 +13,7 @@ use crate::{Changed, Context, edit, require};
 /// How many branches an instruction may move past.
 const FURTHEST: usize = 4;
 
-/// Where the uses of a value are that have been seen so far.
+/// The block that holds all the uses of a value seen so far, if there is one.
 #[derive(Clone, Copy, PartialEq, Eq, Default)]
 enum Users {
     #[default]

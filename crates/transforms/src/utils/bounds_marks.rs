@@ -11,7 +11,7 @@ use midge_ir::{Bounds, Function, Module, Op, Query, Value};
 
 use crate::Changed;
 
-/// Adjusts `call`, which has come in with the copy of a function that was called with the mark `outer`. It may go.
+/// Adjusts `call`, which was inlined from a call site with the mark `outer`. This may remove `call`.
 #[inline]
 pub(crate) fn inherit(function: &mut Function, module: &Module, call: Value, outer: Bounds) {
     if outer != Bounds::Inherited {
@@ -19,7 +19,8 @@ pub(crate) fn inherit(function: &mut Function, module: &Module, call: Value, out
     }
 }
 
-/// Answers `inst` by `mark` if it asks, or gives it that mark if it is a call with one that `yields`.
+/// If `inst` is the query whether bounds are checked, replaces it by the answer for `mark`. If it is another call, and
+/// `yields` accepts its own mark, gives it `mark` instead.
 #[inline]
 pub(crate) fn settle(
     function: &mut Function,

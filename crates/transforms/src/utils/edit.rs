@@ -32,7 +32,7 @@ fn remove_blocks_outside(function: &mut Function, order: &BlockOrder) -> Changed
             continue;
         }
         if function.label(block).is_none() {
-            // What never runs assigns nothing that a debugger should hear of.
+            // The block never runs, so it is cleared first: the variables that it assigns stay known to a debugger.
             function.clear_block(block);
             function.remove_block(block);
         } else if function
@@ -56,7 +56,7 @@ pub fn change_op(function: &mut Function, inst: Value, op: Op) {
     function.notes_mut(inst).attachments = AttachmentsId::NONE;
 }
 
-/// Drops the promises of `twin` that the equal `inst` does not make too, so that `twin` can serve its users.
+/// Drops the flags, facts and metadata of `twin` that do not hold for the equal `inst` too, so that `twin` can replace it.
 pub fn keep_common_promises(function: &mut Function, module: &Module, twin: Value, inst: Value) {
     let op = *function.op(twin);
     function.set_op(twin, op.with_flags(op.flags() & function.op(inst).flags()));
@@ -67,7 +67,7 @@ pub fn keep_common_promises(function: &mut Function, module: &Module, twin: Valu
     let (metadata, own, other) =
         (&module.metadata, function.notes(twin).attachments, function.notes(inst).attachments);
     if own != other {
-        // With `!noundef`, breaking these promises is undefined behaviour where `twin` already stands.
+        // With `!noundef`, violating this metadata is already undefined behaviour at `twin`, so it can stay.
         use KnownAttachment::{Align, NoUndef, NonNull, Range};
         let is_enforced = metadata.attached(own, NoUndef).is_some();
         function.notes_mut(twin).attachments = metadata.filter(own, |kind, node| {
@@ -88,7 +88,7 @@ pub(crate) fn drop_metadata(
     function.notes_mut(inst).attachments = module.metadata.filter(function.notes(inst).attachments, is_kept);
 }
 
-/// Takes `inst` out of its alias scopes, which speak of a single run of the code around it.
+/// Drops the alias scopes of `inst`, which hold only within one execution of the code around it.
 pub(crate) fn forget_scopes(function: &mut Function, module: &Module, inst: Value) {
     drop_metadata(function, module, inst, &[KnownAttachment::AliasScope, KnownAttachment::NoAlias]);
 }

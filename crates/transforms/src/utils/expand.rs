@@ -31,8 +31,8 @@ impl<'a> Expander<'a> {
         Self { frozen: Some(SmallVec::new()), ..self }
     }
 
-    /// Makes it freeze unless all of `steps` are constants. A step that is poison spoils nothing before it is first
-    /// taken, but would spoil its product with zero.
+    /// Makes the expander freeze unless all of `steps` are constants. A poison step is harmless until it is first added,
+    /// but its product with zero would be poison.
     pub fn freezing_for<'s>(self, steps: impl IntoIterator<Item = &'s Linear>) -> Self {
         if steps.into_iter().all(|step| step.as_constant().is_some()) { self } else { self.freezing() }
     }
@@ -138,7 +138,8 @@ impl<'a> Expander<'a> {
         self.add_base(recurrence, total)
     }
 
-    /// The same for any `iteration`. Only those terms of the step are frozen that would not spoil the start anyway.
+    /// The value of `recurrence` in any `iteration`, even zero. A term of the step is frozen unless it is also in the
+    /// start, which it would make poison anyway.
     pub fn value_after(mut self, recurrence: &Recurrence, iteration: Value) -> Value {
         let is_in_start = |(term, _): &(Term, i32)| {
             recurrence.start.terms().iter().any(|(other, _)| other.value == term.value)

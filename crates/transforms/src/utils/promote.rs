@@ -146,7 +146,7 @@ struct Promoter<'a> {
 /// Where a slot's loads get their values, if no store precedes them in their block.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Origin {
-    /// From nowhere, since the function has only one block.
+    /// They read undef, since the function has only one block.
     Nowhere,
     /// From the last block that assigns it.
     LastAssignment,

@@ -1,4 +1,4 @@
-//! How much a function cares for small code, which every pass that can grow it asks.
+//! Whether a function is optimised for speed or for size. Every pass that can grow a function checks this.
 
 use midge_ir::{Attribute, Function, Module};
 
@@ -26,7 +26,7 @@ impl Goal {
     }
 }
 
-/// Makes each function of `module` care for size at least as much as `goal` does, unless it is `optnone`.
+/// Adds the attributes of `goal`, `optsize` and perhaps `minsize`, to each function of `module` that is not `optnone`.
 pub fn favour(module: &mut Module, goal: Goal) {
     for global in module.globals.keys() {
         let Some(mut function) = module.bodies[global].take() else { continue };

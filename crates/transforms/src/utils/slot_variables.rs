@@ -1,4 +1,4 @@
-//! The source variables that live in stack slots, and what a debugger is told of them when their slots dissolve.
+//! The source variables that live in stack slots, and their debug records when those slots are cut or promoted.
 //!
 //! A front end *declares* that a variable lives at an address. When that slot is cut, each piece is declared to hold a
 //! fragment of the variable. When a slot is promoted, each assignment to it becomes a record of the value assigned.
@@ -34,7 +34,7 @@ struct SlotVariable {
     declaration: DebugRecord,
     /// Where in the slot it starts, in bytes.
     offset: u64,
-    /// With operations, the slot holds a pointer, and these lead from its place to the variable.
+    /// If this has operations, the slot holds a pointer, and they compute the variable's address from the slot's.
     expression: DebugExpression,
 }
 
@@ -159,7 +159,8 @@ impl SlotVariable {
             .map_or(DebugOperand::Gone, |value| function.debug_operand(value));
         let mut record =
             DebugRecord { kind: RecordKind::Value, operands: [operand].into(), ..self.declaration.clone() };
-        // A declaration leads from a place to an address, and a record of a value from its contents to the contents.
+        // A declaration's expression maps the slot's address to the variable's address. That of a value record maps the
+        // slot's contents to the variable's value, so the leading dereference moves to the end.
         if !self.expression.operations.is_empty() {
             let mut expression = self.expression.clone();
             expression.operations.rotate_left(1);

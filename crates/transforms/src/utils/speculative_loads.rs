@@ -1,4 +1,4 @@
-//! Loads that run although the program might not have made them.
+//! Speculative loads: those that are safe to execute even where the program might not have.
 //!
 //! C++'s `std::min` and its like return one of two references. A load from that choice becomes a choice between two
 //! loads, so that slots do not have their addresses taken and the minimum shows.
@@ -11,7 +11,7 @@ use midge_analysis::{Aliases, is_sanitised, may_write};
 use midge_ir::{Access, Function, Op, Type, Value};
 use smallvec::SmallVec;
 
-/// How many instructions are searched for an access that shows an address to be good.
+/// How many instructions are searched for an access that shows an address to be dereferenceable.
 const LOOKBACK: usize = 16;
 /// How many selects deep an address may be.
 const DEPTH: u32 = 3;
@@ -39,7 +39,7 @@ pub(crate) fn is_harmless(
         function.resolve(known) == address
             && seen.is_plain()
             && seen.align >= access.align
-            // A collector must not be shown other bits as a managed pointer.
+            // A garbage collector must not take other bits for a managed pointer.
             && (ty == Type::MANAGED || function.ty(load) != Type::MANAGED)
             && module.types.store_size(ty) >= Some(size)
     };
@@ -55,7 +55,7 @@ pub(crate) fn is_harmless(
         && !is_sanitised(module, function)
 }
 
-/// Replaces `load`, if its address is a select of good ones, and gives the instructions that now stand there.
+/// Replaces `load` by a select of loads, if its address is a select of dereferenceable ones. Returns the new instructions.
 #[inline]
 pub(crate) fn split(function: &mut Function, aliases: &Aliases, load: Value) -> Option<SmallVec<[Value; 4]>> {
     let Op::Load { address, access } = *function.op(load) else { return None };

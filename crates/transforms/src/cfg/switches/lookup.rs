@@ -52,7 +52,7 @@ pub(super) fn replace(function: &mut Function, context: &Context, block: Block, 
         return None;
     }
     let labels: Vec<u64> = function.list(cases).iter().filter_map(|&case| function.as_u64(case)).collect();
-    // Labels that agree in their low bits are numbered without those.
+    // Low bits that are the same in all labels are left out of the index.
     let shift = labels.iter().fold(0, |differences, label| differences | label ^ labels[0]).trailing_zeros();
     let (least, count) = span(&labels, width, shift)?;
     let mask = u64::MAX >> (64 - width);
@@ -85,7 +85,7 @@ pub(super) fn replace(function: &mut Function, context: &Context, block: Block, 
     let mut expander = Expander::new(function, module, switch);
     let mut index = expander.with_constant(BinaryOp::Add, value, least.wrapping_neg().into());
     if shift > 0 {
-        // A rotation takes any value between two labels beyond the last index.
+        // The rotation moves those low bits to the top, so a value between two labels gets an index that is out of range.
         let shift = expander.constant(shift.into(), ty);
         index = expander.emit(Op::intrinsic(Intrinsic::FunnelRight, &[index, index, shift]), ty);
     }

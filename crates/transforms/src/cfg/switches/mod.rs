@@ -1,11 +1,12 @@
-//! Switches: chains of comparisons become one, and one that only picks constants becomes arithmetic or a table.
+//! Switch formation and switch-to-lookup-table conversion: a chain of comparisons becomes a switch, and a switch that
+//! only picks constants becomes arithmetic or a table.
 //!
 //! [`run`] joins the tests of one value into a switch, for which a back end has jump tables and bit tests. It then
 //! replaces a switch whose results are a linear function of its operand, or fit in the bits of one word.
 //! [`make_tables`] replaces those that need a table in memory, and [`Table`] gives each table its global.
 //! [`split_three_way`] goes the other way, for switches on three-way comparisons.
 //!
-//! Time: O(instructions + cases × phis), with the phis bounded.
+//! Time: O(instructions + cases × phis), with the phis bounded. Changes the control-flow graph.
 
 mod chains;
 mod lookup;

@@ -1,5 +1,5 @@
-//! A switch on a three-way comparison becomes branches on two-way ones, which need no number in between, and from
-//! which the prover learns how the operands stand. Rust writes such a switch for `match a.cmp(&b)`.
+//! A switch on a three-way comparison becomes branches on two-way comparisons. These need no intermediate -1, 0 or 1, and
+//! tell the prover how the operands are ordered. Rust writes such a switch for `match a.cmp(&b)`.
 
 use midge_analysis::{is_weighed, probabilities};
 use midge_ir::Predicate::{Eq, Ugt, Ult};
@@ -34,7 +34,7 @@ pub(super) fn split(function: &mut Function, block: Block) -> Option<()> {
 
     let (shares, mut rest) = (is_weighed(function, block).then(|| probabilities(function, block)), 1.0);
 
-    // Each way out gets a block without phis. Each test goes on a new piece of the edge to the last.
+    // Each outgoing edge is split, so that its target has no phis. Each test goes in a new block on the edge to `last`.
     let ways: Vec<_> =
         tests.iter().map(|&(predicate, edge)| (predicate, edge, function.split_edge(block, edge))).collect();
     let last = function.split_edge(block, otherwise);

@@ -50,8 +50,8 @@ pub fn merge_arms(function: &mut Function, context: &mut Context) -> Changed {
     edit::sweep(function)
 }
 
-/// Whether `block` is where the handlers of an interpreter meet for their computed goto. Each has fetched its own next opcode,
-/// and without those copies fewer values are live across the jump. The back end copies the block to its predecessors again.
+/// Whether `block` is the shared computed goto of an interpreter. Sinking each handler's fetch of the next opcode into it
+/// leaves fewer values live across the jump. The back end's tail duplication copies the block to its predecessors again.
 fn is_dispatch(function: &Function, block: Block) -> bool {
     matches!(function.op(function.terminator(block)), Op::IndirectJump { .. })
 }
@@ -204,7 +204,7 @@ impl Sinker<'_> {
         Some(())
     }
 
-    /// A phi of `join` that takes the place of one use of each of the `sources`.
+    /// A phi of `join` with these `sources`, reused or new. In the use counts, it takes over one use of each source.
     fn gather(&mut self, function: &mut Function, join: Block, sources: &[Value]) -> Value {
         if let Some(phi) = gathering_phi(function, join, sources) {
             let uses = self.uses.get_or_insert_with(|| UseCounts::new(function));

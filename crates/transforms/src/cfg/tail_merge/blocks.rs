@@ -13,9 +13,9 @@ use rustc_hash::{FxHashMap, FxHasher};
 use super::{may_be_shared, shape, unify};
 use crate::{Changed, Context, edit};
 
-/// A block with more instructions than this seldom has a twin.
+/// A block with more instructions than this is not merged, since it seldom has a duplicate.
 const LONGEST: usize = 24;
-/// Nor is one looked at if its successors have more phis than this.
+/// A block is not merged if one of its successors has more phis than this.
 const MOST_PHIS: usize = 16;
 
 /// Keeps one of each set of equal blocks.

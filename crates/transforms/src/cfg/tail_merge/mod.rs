@@ -57,7 +57,7 @@ fn may_be_shared(function: &Function, module: &Module, inst: Value) -> bool {
     }
 }
 
-/// Leaves `kept` with only the promises that `other` makes too, and with a location that is true of both.
+/// Leaves `kept` with only the flags and metadata that `other` has too, and with a source location that is true of both.
 fn unify(function: &mut Function, module: &Module, kept: Value, other: Value) {
     let op = *function.op(kept);
     function.set_op(kept, op.with_flags(op.flags() & function.op(other).flags()));

@@ -17,7 +17,7 @@ const FURTHEST_LOAD: usize = 64;
 /// For each byte of a number, lowest first: the value that it comes from and its place there. `None` is zero.
 type Origins = [Option<(Value, u8)>; 8];
 
-/// What the union `inst` of two `parts` is, in terms of a swap or a wide load, which this inserts.
+/// The byte swap or wide load that `inst`, which combines two `parts`, is equal to. This inserts the instructions for it.
 pub(super) fn assembled(
     function: &mut Function,
     module: &Module,

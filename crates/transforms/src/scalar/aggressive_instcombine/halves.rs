@@ -1,5 +1,6 @@
-//! Words that only carry two 32-bit values to or from memory, as scalar replacement makes them of a short array that it
-//! has only seen copied. An access to each half saves the shifts, and can be vectorised.
+//! Splits a 64-bit load or store that only moves two 32-bit values into an access for each. Scalar replacement makes such
+//! accesses from a short array that it has only seen copied. The split saves the shifts, and the halves can be
+//! vectorised.
 
 use midge_analysis::UseCounts;
 use midge_ir::BinaryOp::{LShr, Or, Shl};
@@ -9,7 +10,7 @@ use crate::require;
 
 const HALF: Type = Type::I32;
 
-/// Whether an access to a word is aligned only for its halves, which are then what the memory holds.
+/// Whether a 64-bit access is plain and aligned to just four bytes, which suggests that the memory holds two 32-bit values.
 fn is_of_halves(access: Access) -> bool {
     access.is_plain() && access.align.log2() == 2
 }
@@ -28,7 +29,7 @@ fn address_of_half(
     }
 }
 
-/// The operand of `value`, if that shifts it as `op` by half a word.
+/// The left operand of `value`, if `value` is the `wanted` shift by 32 bits.
 fn shifted(function: &Function, value: Value, wanted: midge_ir::BinaryOp) -> Option<Value> {
     match *function.op(value) {
         Op::Binary { op, lhs, rhs, .. } if op == wanted && function.as_u64(rhs) == Some(32) => Some(lhs),
@@ -60,7 +61,7 @@ pub(super) fn split_store(function: &mut Function, module: &Module, store: Value
     Some(())
 }
 
-/// A load for `inst`, if that takes a half from a loaded word which has no other use than the other half.
+/// A 32-bit load to replace `inst`, if `inst` extracts one half of a 64-bit load that has at most two uses.
 pub(super) fn narrow_load<'a>(
     function: &mut Function,
     module: &Module,

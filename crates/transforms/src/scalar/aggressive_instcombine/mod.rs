@@ -1,9 +1,9 @@
 //! Idiom recognition: finds the expressions that spell out what one intrinsic or one load does.
 //!
 //! The [late rules](Rewriter::recognise_idiom) find minima, maxima, absolute values, saturating arithmetic, tests of a
-//! range or of bits, common factors and shorter sums. This pass also traces larger expressions: rotations, funnel shifts, byte swaps,
-//! population counts, and numbers that are loaded a byte at a time. It takes apart the words that only carry two
-//! halves to or from memory.
+//! range or of bits, common factors and shorter sums. This pass also traces larger expressions: rotations, funnel shifts,
+//! byte swaps, population counts, and numbers that are loaded a byte at a time. It splits the 64-bit loads and stores
+//! that only move two 32-bit values.
 //!
 //! Time: O(instructions), since each match is bounded. Preserves the control-flow graph, and leaves dead code.
 

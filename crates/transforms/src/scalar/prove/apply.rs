@@ -8,7 +8,7 @@ use crate::{Changed, Context, edit};
 /// Counts of what the prover has done.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 pub struct Tally {
-    /// Operands that gave way to an equal value.
+    /// Operands that were replaced by an equal value.
     pub uses_substituted: u64,
     /// Instructions that were found to be a constant or another value.
     pub instructions_removed: u64,

@@ -64,7 +64,7 @@ pub fn findings(function: &Function, context: &mut Context) -> Findings {
     with_prover(function, context, |prover, analyses| prover.explain(analyses)).1
 }
 
-/// Lends `work` a prover that knows what `context` does of the function's callers and callees.
+/// Calls `work` with a prover that has the contracts of the function's callees and the preconditions that its callers satisfy.
 fn with_prover<T>(
     function: &Function,
     context: &mut Context,

@@ -25,7 +25,7 @@ impl Simplifier<'_> {
         let is_in_force = |block| self.dominators.dominates(block, self.block);
         self.pairs.assume(*function.op(condition), holds, self.block, is_in_force);
         if let Some(comparison) = Comparison::of(function, condition, holds) {
-            // Values that differ were made from operands that do.
+            // If `f(a) != f(b)`, then `a != b`.
             let unequal = Comparison { predicate: Predicate::Ne, ..comparison };
             let differ =
                 !comparison.predicate.accepts(Ordering::Equal) && !function.op(comparison.rhs).is_constant();

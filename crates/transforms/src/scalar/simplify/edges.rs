@@ -61,7 +61,7 @@ impl Simplifier<'_> {
         Some(())
     }
 
-    /// Refines what the branch that ends the current block brings round to a loop's header, which was visited before it.
+    /// Refines the phi sources on a back edge from the current block, since the loop's header was visited before this branch.
     pub(super) fn refine_back_edge(&mut self, function: &mut Function) {
         let &[first, second] = function.outgoing(self.block) else { return };
         for edge in [first, second] {

@@ -159,7 +159,7 @@ impl Simplifier<'_> {
         }
     }
 
-    /// Replaces `inst` by the equal, dominating `twin`, which keeps only the promises that both made.
+    /// Replaces `inst` by the equal, dominating `twin`, which keeps only the flags, facts and metadata that hold for both.
     fn merge(&mut self, function: &mut Function, inst: Value, twin: Value) {
         edit::keep_common_promises(function, self.module, twin, inst);
         function.replace(inst, twin);

@@ -1,4 +1,4 @@
-//! How the pairs of values that dominating branches have compared stand to each other.
+//! The known relations, such as less or equal, between pairs of values that dominating branches have compared.
 
 use midge_analysis::Relations;
 use midge_ir::{Block, Op, Value};

@@ -93,7 +93,7 @@ impl Simplifier<'_> {
         function.sources(next).iter().zip(function.predecessors(join)).all(is_harmless).then_some(start)
     }
 
-    /// Turns a phi of widened truth values into a phi of the truths, widened once.
+    /// Turns a phi of zero-extended `i1` values into a phi of `i1` and one extension.
     fn narrow_truths(&mut self, function: &mut Function, phi: Value) {
         let widened = |function: &Function, source: Value| match *function.op(source) {
             Op::Cast { op: CastOp::ZExt, value, .. } if function.ty(value) == Type::BOOL => {

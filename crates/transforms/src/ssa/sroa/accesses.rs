@@ -38,7 +38,7 @@ pub(super) enum UseKind {
 enum State {
     /// Accessed, if at all, only whole and as one type, which promotion can deal with.
     Simple,
-    /// Only copied so far, so that nothing shows where to cut it yet.
+    /// Only copied so far, so no load or store shows where to cut it yet.
     Shapeless,
     /// To be cut.
     Waiting,
@@ -275,7 +275,8 @@ impl Slots {
         if state == State::Waiting { &mut self.waiting } else { &mut self.shapeless }.push(number as usize);
     }
 
-    /// The next slot to look at. Those with loads and stores come first, since they give shape to the others.
+    /// The next slot to cut. Those with loads and stores come first, since their cuts show where to cut those that are
+    /// only copied.
     pub fn next_to_cut(&mut self) -> Option<SlotId> {
         loop {
             let number = self.waiting.pop().or_else(|| self.shapeless.pop())?;
@@ -303,7 +304,7 @@ impl Slots {
         uses
     }
 
-    /// Whether the type of `slot` shows a collector some managed pointers.
+    /// Whether the type of `slot` contains pointers that a garbage collector manages.
     pub fn holds_managed(&self, function: &Function, module: &Module, slot: SlotId) -> bool {
         matches!(*function.op(self.slots[slot].alloca), Op::Alloca { element, .. } if module.types.holds_managed(element))
     }

@@ -12,7 +12,7 @@
 //!
 //! An object that another holds has escaped, so boxes within boxes take a run for each level.
 //!
-//! Time: O(instructions + operands), since a web has only so many fields, tests and allocations.
+//! Time: O(instructions + operands), since a web has only so many fields, tests and allocations. Changes the control-flow graph.
 
 use midge_analysis::partial_escape::{
     self, Action, Allocation, Holder, ObjectUse, PLACEHOLDER, Position, Presence, Web,
@@ -29,7 +29,7 @@ use crate::{Changed, Context, edit};
 /// The alignment that any allocator may be taken to give.
 const LEAST_ALIGN: u64 = 16;
 
-/// The share of the allocations that fail, as far as the layout of the code goes.
+/// The probability that an allocation fails, for branch weights.
 const FAILING: f64 = 1e-4;
 
 /// Runs `sroa<heap>`.
@@ -84,7 +84,7 @@ struct Rewriter<'a> {
     removed: Vec<Value>,
 }
 
-/// The type of a slot for an object of `web`, which shows a collector the managed pointers.
+/// The type of a slot for an object of `web`. Its managed pointers are typed fields, so that a garbage collector can find them.
 fn slot_type(module: &Module, web: &Web) -> Type {
     let (types, mut members, mut end) = (&module.types, Vec::new(), 0);
     for &(offset, ty) in web.fields.iter().flatten().filter(|field| field.1 == Type::MANAGED) {
@@ -147,7 +147,7 @@ impl<'a> Rewriter<'a> {
         }
         let (function, mut placeholders) = (self.function, FxHashMap::default());
         for holder in stands.iter().map(|stand| stand.holder) {
-            // These promises were made of the real address.
+            // Flags such as `inbounds` held for the real address, and may not hold for the placeholder.
             for &inst in holder.derived.iter().chain([&holder.value]) {
                 function.set_op(inst, function.op(inst).with_flags(Flags::empty()));
             }
@@ -181,7 +181,7 @@ impl<'a> Rewriter<'a> {
                 let (anchor, ty) =
                     (edit::first_free_place(self.function, block), self.function.ty(holder.value));
                 self.copy_object(anchor, web, contents, arriving);
-                // A collector must not be shown the placeholder.
+                // A garbage collector must not take the placeholder for a managed pointer.
                 let real = match ty {
                     Type::MANAGED => {
                         let null = self.function.zero(ty);

@@ -56,7 +56,7 @@ impl<'a> LibraryCall<'a> {
         is_standard.then(|| Self { module, inst, name, arguments: function.list(operands).into(), effects })
     }
 
-    /// What the call checks, if it is a fortified one whose check cannot fail.
+    /// The description of the fortified function, such as `__memcpy_chk`, if this calls one and its check cannot fail.
     pub fn idle_check(&self, function: &Function) -> Option<Fortified> {
         let check = Fortified::named(self.name)?;
         let room = self.arguments[check.room];
@@ -72,7 +72,8 @@ impl<'a> LibraryCall<'a> {
                 }
                 Demand::Unknown => false,
             };
-        // The flag has `%n` checked in a writable format, and numbered arguments in any. The format follows the size.
+        // A nonzero flag makes the library check `%n` in a writable format, and numbered arguments in any format. The
+        // format is the argument after the size.
         let is_format_safe = |flag: usize| {
             function.as_u64(self.arguments[flag]) == Some(0)
                 || self.string(function, check.room + 1).is_some_and(|format| !format.contains(&b'$'))

@@ -1,4 +1,4 @@
-//! Speaking of functions and values in the source's terms.
+//! Names for functions and values in remarks, taken from the source where debug information allows.
 
 use std::ops::Range;
 

@@ -98,7 +98,7 @@ impl Rewriter<'_> {
                 flags.set(Flags::NSW, flags.contains(Flags::NSW) && !first.add_overflows(&constant, Signed));
                 self.becomes_binary(Add, flags, x, first.add(&constant))
             }
-            // A tag is put on and subtracted again.
+            // `(x | c) - c` is `x & ~c`, as when a tag is set and then subtracted.
             Op::Binary { op: Or, lhs: x, rhs, .. } if self.int(rhs) == Some(constant.neg()) => {
                 self.becomes_binary(And, Flags::empty(), x, constant.neg().not())
             }

@@ -68,7 +68,7 @@ impl Rewriter<'_> {
                 let both = eval::int_binary(op, Flags::empty(), &first, &mask).ok()?;
                 self.becomes_binary(op, Flags::empty(), x, both)
             }
-            // A tag is put on and taken off again.
+            // `(x | c) ^ c` is `x & ~c`, as when a tag is set and then removed.
             (Xor, Op::Binary { op: inner @ (Or | Add), lhs: x, rhs, .. })
                 if self.int(rhs).as_ref() == Some(&mask)
                     && (inner == Or || self.possible_bits(x)?.and(&mask).is_zero()) =>
@@ -162,7 +162,7 @@ impl Rewriter<'_> {
             (AShr, Op::Cast { op: CastOp::ZExt, .. } | Op::Binary { .. }) if self.is_non_negative(value) => {
                 self.becomes_binary(LShr, flags, value, amount)
             }
-            // The flags of a left shift speak of the bits that it drops, and would be lost.
+            // The flags of a left shift describe the bits that it drops, and would be lost.
             (Shl, _) if !flags.is_empty() => None,
             _ => {
                 let demanded = if op == Shl { all.shr(count, Unsigned) } else { all.shl(count) };

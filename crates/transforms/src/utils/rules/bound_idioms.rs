@@ -10,7 +10,7 @@ use super::{Outcome, Rewriter, holds};
 use crate::require;
 
 impl Rewriter<'_> {
-    /// A bound on a minimum or maximum, short of its constant limit or at that.
+    /// Rewrites a comparison of a minimum or maximum with a constant that does not pass its limit: `min(x, 9) < 5` is `x < 5`.
     pub(super) fn bound_limited(&mut self, predicate: Predicate, result: Value, bound: Value) -> Outcome {
         let ((intrinsic, operand, limit), constant) = (self.as_limited(result)?, self.int(bound)?);
         let within =
@@ -34,7 +34,7 @@ impl Rewriter<'_> {
         let signedness = match op {
             LShr | UDiv => Unsigned,
             AShr | SDiv => Signed,
-            // A loop's test stays with the counter's next value.
+            // A loop's exit test keeps using the incremented counter, which saves a register.
             Add if self.op(value).is_phi() => return None,
             Add | Mul | Shl if predicate.is_equality() => {
                 if flags.contains(Flags::NSW) {

@@ -1,4 +1,4 @@
-//! Late rules for the selects that treat a case apart although one formula serves for all.
+//! Late rules for the selects that handle a special case separately, although one formula gives the result in all cases.
 
 use midge_analysis::{Comparison, fold_with};
 use midge_ir::BinaryOp::{AShr, Add, And, SDiv, SRem};
@@ -35,7 +35,8 @@ impl Rewriter<'_> {
         self.is(general)
     }
 
-    /// What `value` is without its flags when `subject` is `case`, if it is made from that and constants alone.
+    /// Evaluates `value`, ignoring flags, with `case` in place of `subject`. Fails unless it depends only on `subject`
+    /// and constants.
     fn evaluate_chain(&self, value: Value, subject: Value, case: &Int, length: u32) -> Option<Int> {
         if value == subject {
             return Some(case.clone());

@@ -12,7 +12,7 @@ use midge_ir::{BinaryOp, CastOp, Constant, Facts, Flags, Int, Intrinsic, Op, Typ
 use super::{Outcome, Rewriter, holds};
 use crate::require;
 
-/// If `result` is made from `start` and a step, and compares with `start` as that step does with zero: the step.
+/// The step, if `result` is made from `start` and a step, and comparing it with `start` is comparing the step with zero.
 fn step_to(result: Op, start: Value, predicate: Predicate) -> Option<Value> {
     let Op::Binary { op, flags, lhs, rhs } = result else { return None };
     let is_faithful = match op {
@@ -287,7 +287,7 @@ impl Rewriter<'_> {
                 self.becomes_comparison(predicate, narrow, constant.resize(width, extension))
             }
             Op::Select { condition, if_true, if_false, .. } => {
-                // An arm that is a choice of two constants itself compares as one truth, or as a constant.
+                // If an arm itself chooses between two constants, its comparison folds to its condition or a constant.
                 let is_choice = |arm| match self.op(arm) {
                     Op::Cast { op: CastOp::ZExt, value, .. } => self.function.ty(value) == Type::BOOL,
                     _ => self.choice_of_constants(arm).is_some(),

@@ -120,7 +120,7 @@ impl Rewriter<'_> {
         self.becomes(Op::cast(extension, saturated))
     }
 
-    /// A saturating difference from a narrow value is a narrow one, of no more than that can hold.
+    /// `usub.sat(zext x, y)` is computed in the type of `x`, once `y` is clamped to the greatest value of that type.
     fn narrow_difference(&mut self) -> Outcome {
         let Op::Intrinsic { intrinsic: USubSaturating, arguments: [wide, taken, _], .. } =
             self.op(self.anchor)

@@ -1,9 +1,9 @@
 //! SSA construction and updating, for one variable at a time.
 //!
-//! A variable may need a phi in each block of the iterated dominance frontier of its definitions. Those
-//! blocks and the defining ones each rule a subtree of the dominator tree, and so an interval of its
-//! preorder. The version that reaches a block is then found by binary search, and a phi is made only when
-//! a search arrives at it. Nothing visits the blocks through which the variable merely passes.
+//! A variable may need a phi in each block of the iterated dominance frontier of its definitions. Those blocks and the
+//! defining ones each dominate a subtree of the dominator tree, which is an interval of its preorder. The version that
+//! reaches a block is then found by binary search, and a phi is made only when a search arrives at it. Nothing visits the
+//! blocks through which the variable merely passes.
 //!
 //! Time: O((definitions + frontier + reads + phi sources) × log definitions).
 
@@ -221,8 +221,8 @@ impl<'a> SsaBuilder<'a> {
 
 /// Replaces those of `phis` that have only one source. All their blocks' predecessors must be reachable.
 pub fn remove_trivial_phis(function: &mut Function, mut phis: Vec<Value>) {
-    // A chain of such phis falls in one round if it is visited from the right end. Branches chain them
-    // forwards and nested loops backwards, so the rounds alternate; the simplifier gets any that outlast them.
+    // One round removes a whole chain of trivial phis if it starts at the right end. Branches chain them forwards and
+    // nested loops backwards, so the rounds alternate in direction. The simplifier removes any that remain.
     const ROUNDS: usize = 16;
     for _ in 0..ROUNDS {
         let before = phis.len();
