@@ -6,7 +6,8 @@ use midge_ir::{Block, Function, Module};
 
 use crate::{Analyses, BlockFrequencies};
 
-/// The hot blocks make up this many millionths of all counts, and all but the cold ones that many. These are LLVM's figures.
+/// The share of all counts, in millionths, that the hot blocks make up, and the share that all but the cold ones do.
+/// These are LLVM's figures.
 const HOT: u64 = 990_000;
 const NOT_COLD: u64 = 999_999;
 

@@ -34,7 +34,8 @@ impl<'a> Edge<'a> {
         Self { function, block, at, reach: 3, is_non_null: &|_| false }
     }
 
-    /// The constant that `value` is in the block, when control comes by this edge.
+    /// The constant that `value` is in the block, when control comes by this edge. The answer is not valid for a back
+    /// edge, where a phi's source may belong to the previous iteration.
     pub fn evaluate(&self, value: Value) -> Option<Int> {
         self.evaluate_within(value, DEPTH)
     }
@@ -113,10 +114,10 @@ impl<'a> Edge<'a> {
         })
     }
 
-    /// The outcome of a comparison of two values as they are on the way.
+    /// The outcome of a comparison, from the tests and assumptions just before the edge.
     fn compare(&self, predicate: Predicate, lhs: Value, rhs: Value) -> Option<bool> {
         let function = self.function;
-        // A value of the block itself is new, and the way knows only that of an earlier round.
+        // A value defined in the block is computed anew, so a test before the edge speaks only of its previous iteration.
         if [lhs, rhs].iter().any(|&side| function.block_of(side) == Some(self.block)) {
             return None;
         }
@@ -154,7 +155,8 @@ impl<'a> Edge<'a> {
                 _ => None,
             })
         };
-        // No deeper look is safe while threading: a phi that has lost edges no longer shows all that its users may get.
+        // It is not safe to look through phis during jump threading: a phi that has lost edges no longer lists every
+        // value that its users may get.
         self.way().find_map(by_test).or_else(|| function.may_have(Kinds::ASSUME).then(assumed)?).or_else(
             || {
                 let Op::Cast { op: CastOp::ZExt, value: narrow, .. } = *function.op(lhs) else { return None };

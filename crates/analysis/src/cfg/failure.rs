@@ -14,7 +14,7 @@ pub fn gives_up(function: &Function, block: Block) -> bool {
     matches!(function.op(function.terminator(last)), Op::Unreachable)
 }
 
-/// Whether `block` gives up, or does nothing but report that it was reached, by a call that is told nothing else.
+/// Whether `block` ends in `unreachable`, or only reports an error by a call with constant arguments and no result.
 pub fn is_failure(function: &Function, block: Block) -> bool {
     let is_report = |call| {
         let mut is_fixed = matches!(function.op(call), Op::Call { .. }) && function.ty(call) == Type::VOID;

@@ -23,7 +23,7 @@ const EQUAL: f32 = 0.4;
 struct Trust {
     /// The guessed weight of an edge to a throw or a failure.
     exceptional: f32,
-    /// The most rounds that a loop runs.
+    /// The most iterations that a loop is assumed to run.
     most_rounds: f32,
 }
 
@@ -93,7 +93,7 @@ pub fn cold_blocks(function: &Function, order: &BlockOrder) -> EntitySet<Block> 
     let mut cycles = function.block_table::<Option<Block>>();
     for (block, cycle) in order.with_cycles(function).skip(1) {
         cycles[block] = cycle;
-        // A loop's exit is unlikely in each round, but is taken in the end.
+        // A loop's exit is unlikely in each iteration, but is taken in the end.
         let is_rare = |&Predecessor { block: from, index }: &Predecessor| {
             cold.contains(from) || is_unlikely(function, from, index as usize) && cycles[from] == cycle
         };
@@ -175,10 +175,11 @@ struct Walk<'a> {
     trust: Trust,
     loops: &'a Loops,
     throwing: EntitySet<Block>,
-    /// How often each block runs for one round of its owner, which is the innermost loop that counts.
+    /// How often each block runs per iteration of its owner, the innermost loop around it that is not nested too deeply
+    /// to count.
     shares: SecondaryMap<Block, f32>,
     owners: SecondaryMap<Block, Option<Loop>>,
-    /// How often each loop's header runs for one round of the loop around it.
+    /// How often each loop's header runs per iteration of the loop around it.
     factors: SecondaryMap<Loop, f32>,
     /// The loops around the block in hand, the innermost last.
     open: Vec<OpenLoop>,
@@ -188,7 +189,7 @@ struct OpenLoop {
     id: Loop,
     /// The share that entered it.
     entering: f32,
-    /// Where each edge out of it leads, and how often it is taken in one round.
+    /// The target of each exit edge, and how often that edge is taken per iteration.
     exits: Vec<(Block, f32)>,
 }
 

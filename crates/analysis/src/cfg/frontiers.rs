@@ -203,9 +203,10 @@ struct EdgeIndex {
     minima: Vec<u32>,
     /// The leaves that the current query has reported, and their reaches.
     taken: Vec<(usize, u32)>,
-    /// The depth at and above which the current query wants nothing.
+    /// The current query wants only the blocks that are deeper than this in the dominator tree.
     floor: u32,
-    /// The reaches and leaves of edges that were met and reach the floor. They stay out until the floor rises past them.
+    /// The reach and leaf of each edge that was removed from the tree because its reach is at most `floor`. It is put
+    /// back when a query sets a smaller `floor`.
     shelved: BinaryHeap<(u32, usize)>,
     work: Vec<usize>,
 }

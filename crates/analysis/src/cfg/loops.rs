@@ -64,7 +64,8 @@ impl Loops {
         loops
     }
 
-    /// Deals the blocks out in reverse postorder. A header comes before the rest of its loop, and claims room for it.
+    /// Assigns the blocks to positions in the layout, in reverse postorder. A header comes before the rest of its loop,
+    /// and reserves room for it.
     fn lay_out(&mut self, dominators: &Dominators, nesting: &Nesting) {
         let order = dominators.order();
         let mut outside = 0;

@@ -1,7 +1,7 @@
-//! A clock for the instructions of a function: one that can run after another never has an earlier time.
+//! Logical timestamps for the instructions of a function: one that can run after another never has an earlier time.
 //!
-//! It ticks along reverse postorder, and stands still from a loop's header to its last latch. The blocks that lead
-//! only to a throw come last, so that what happens there is later than all ordinary work.
+//! Times increase along reverse postorder, and are equal from a loop's header to its last latch. The blocks that lead
+//! only to a throw come last, so their instructions are later than all the others.
 //!
 //! Time: O(instructions + edges).
 
@@ -9,7 +9,7 @@ use midge_ir::{Block, EntityRef, Function, Value};
 
 use crate::BlockOrder;
 
-/// A reading of a [`Timeline`].
+/// A timestamp from a [`Timeline`].
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub struct Time(u32);
 
@@ -18,7 +18,7 @@ impl Time {
     pub const START: Self = Self(0);
     /// After every instruction.
     pub const END: Self = Self(u32::MAX - 1);
-    /// The time of what does not happen.
+    /// The time of an event that never happens.
     pub const NEVER: Self = Self(u32::MAX);
 }
 

@@ -40,7 +40,7 @@ impl Induction<'_> {
             .is_some_and(|goal| self.is_non_negative_on_entry(function, &goal))
     }
 
-    /// `sum`, with a constant for each term that the loop is only entered with one value of.
+    /// `sum`, with each term replaced by a constant if a condition on entry to the loop makes it equal to one.
     pub(super) fn pinned_on_entry(&self, function: &Function, mut sum: Linear) -> Option<Linear> {
         if sum.as_constant().is_some() {
             return Some(sum);

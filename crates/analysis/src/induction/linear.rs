@@ -33,7 +33,7 @@ impl PartialOrd for Term {
     }
 }
 
-/// What fills the unused places of a sum.
+/// The filler for the unused terms of a sum.
 impl Default for Term {
     fn default() -> Self {
         Self { value: Value::from_u32(0), signedness: Signedness::Unsigned }

@@ -126,7 +126,7 @@ impl Induction<'_> {
     }
 }
 
-/// An exit test, seen as its left operand catching up with its right one.
+/// An exit test whose left operand approaches its right operand by a constant in each iteration.
 struct Race<'a> {
     induction: &'a Induction<'a>,
     function: &'a Function,
@@ -134,7 +134,7 @@ struct Race<'a> {
     low: Recurrence,
     high: Recurrence,
     width: u32,
-    /// How much of the distance each iteration makes up.
+    /// The amount by which `distance` shrinks in each iteration.
     speed: i128,
     /// The right operand less the left one, in the first iteration.
     distance: Linear,
@@ -153,7 +153,7 @@ impl Race<'_> {
         Some(TripCount { ty: Type::int(self.width), guard, distance, stride, extra })
     }
 
-    /// Whether both operands are poison rather than wrap, and gain on each other as they seem to.
+    /// Whether both operands have recurrences that do not wrap, and their exact steps differ by `speed`.
     fn is_exact(&self, signedness: Signedness) -> bool {
         let step = |value| self.induction.exact(self.function, value, signedness).map(|exact| exact.step);
         let speed = || step(self.test.lhs)?.minus(&step(self.test.rhs)?)?.as_constant();
@@ -185,7 +185,7 @@ impl Race<'_> {
         {
             return None;
         }
-        // The test passes once for each stride that fits in this, and once more.
+        // The test passes `slack ÷ stride + 1` times.
         let slack = self.distance.offset(-i128::from(is_strict));
         let exact_slack =
             induction.slack(function, stays, lhs, rhs).or_else(|| self.constant_slack(is_strict));
@@ -224,7 +224,8 @@ impl Race<'_> {
         Some((self.number(&self.high)? - self.number(&self.low)? - i128::from(is_strict)).into())
     }
 
-    /// Whether one operand stands still, far enough from the end of the range for the other to pass it.
+    /// Whether one operand is invariant, and far enough from the end of the type's range for the other to pass it without
+    /// wrapping.
     fn has_room(&self, is_strict: bool) -> bool {
         let signedness = self.test.stays.signedness();
         let (floor, ceiling) = Facts::limits(self.width, signedness);

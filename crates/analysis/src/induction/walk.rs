@@ -39,7 +39,7 @@ pub(super) struct Walk<'a> {
     induction: &'a Induction<'a>,
     function: &'a Function,
     budget: u32,
-    /// The phi whose step is being sought. It stands for itself meanwhile.
+    /// The phi whose step is being computed. Meanwhile it is treated as an opaque term.
     counter: Option<Value>,
 }
 

@@ -80,7 +80,7 @@ enum Callee {
 }
 
 impl Workload {
-    /// Estimates that of `function`.
+    /// Estimates the workload of `function`.
     pub fn new(module: &Module, function: &Function, analyses: &mut Analyses) -> Self {
         let weights = BlockWeights::new(module, function, analyses);
         let (mut size, mut executed, mut calls, mut addresses) = (0, 0.0, Vec::new(), Vec::new());
@@ -120,8 +120,8 @@ impl CallFrequencies {
         Self::with(module, workloads, Propagation { recursion: 32.0, damping: 1.0 })
     }
 
-    /// The same, but a loop counts the less, the more calls lie between it and a function. This is the better guide to
-    /// single calls, which the deepest chain of callers would otherwise win all alone.
+    /// As `new`, but a loop's weight shrinks with each call between it and the function. This ranks single calls
+    /// better, since the deepest chain of callers would otherwise dominate.
     pub fn damped(module: &Module, workloads: &[Workload]) -> Self {
         Self::with(module, workloads, Propagation { recursion: 4.0, damping: 0.8 })
     }

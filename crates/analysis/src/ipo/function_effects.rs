@@ -24,7 +24,7 @@ use crate::{
 /// The most functions that a recursion may involve and still be followed.
 const LONGEST_CYCLE: usize = 8;
 
-/// The most returns that are examined, and the most parameters for the scan to look out for an early end.
+/// The most returns that are examined, and the most parameters for which the scan checks whether it can stop early.
 const MOST_RETURNS: usize = 8;
 const MOST_PARAMS: usize = 16;
 
@@ -33,9 +33,9 @@ type Extents = SmallVec<[Option<u32>; 6]>;
 /// What a function does with one of its parameters.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 pub struct ParamEffects {
-    /// What it does through it.
+    /// Whether the function reads or writes through the parameter.
     pub touch: Touch,
-    /// What it keeps of it.
+    /// How far the function captures the parameter.
     pub capture: Capture,
 }
 
@@ -66,7 +66,8 @@ impl Behaviour {
         [Region::Arguments, Region::Other].into_iter().for_each(|region| self.touch(region, touch));
     }
 
-    /// Adds what a callee does other than through its arguments. That may reach ours, if they were captured.
+    /// Adds a callee's effects on memory other than its arguments. They may reach this function's arguments, if those
+    /// were captured.
     fn call(&mut self, memory: MemoryEffects) {
         self.memory = self.memory | memory.with(Region::Arguments, memory.on(Region::Other));
     }
@@ -87,7 +88,7 @@ pub struct FunctionEffects {
     extents: Extents,
     /// What it does apart from the calls to `unknown`.
     own: Behaviour,
-    /// The functions of this module that it calls, and of which nothing good was known.
+    /// The callees in this module whose attributes allow any effect on memory.
     unknown: SmallVec<[Global; 4]>,
 }
 
@@ -131,7 +132,8 @@ impl FunctionEffects {
         scan.finish()
     }
 
-    /// Better effects, if the functions of which nothing was known call only each other. `of` gives their effects.
+    /// More precise effects, if the callees with unknown effects form a small closed set, as in a recursion. `of` gives
+    /// the effects of each.
     pub fn through_recursion<'a>(&self, of: impl Fn(Global) -> Option<&'a Self>) -> Option<Self> {
         if self.unknown.is_empty() {
             return None;
@@ -186,7 +188,7 @@ impl FunctionEffects {
             self.params.get(index).filter(is_written).and(self.extents.get(index).copied()?)
         };
         let old = &module.signatures[signature];
-        // A callee always fills the place for its result.
+        // An argument with a pointee type, such as `sret`, is written in full, so it needs no mark.
         let is_marked =
             |index| extent(index).is_some() && module.attributes[old.param(index)].pointee.is_none();
         if !(0..self.params.len()).any(is_marked) {
@@ -298,7 +300,7 @@ impl Scan<'_> {
         self.unknown.extend(Some(callee).filter(|callee| !self.unknown.contains(callee)));
         let Op::Call { operands, .. } = *function.op(call) else { return };
         for_each_pointer_use(module, function, call, |used| {
-            // A parameter that is handed on in its own place has nothing new done to it.
+            // A recursive call that passes a parameter in its own position adds no effects on that parameter.
             let is_handed_on = |(index, &operand): (usize, &Value)| {
                 operand != used.pointer
                     || function
@@ -311,7 +313,7 @@ impl Scan<'_> {
             } else if let Object::Value(own) = Object::of(function, used.pointer)
                 && let Op::Param(index) = *function.op(own)
             {
-                // It may have been moved on, though.
+                // The pointer may have been offset, however, so its extent is unbounded.
                 self.extents[index as usize] = None;
             }
         });
@@ -433,7 +435,7 @@ fn end_of(function: &Function, start: Value, used: PointerUse) -> Option<u32> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Counted {
     Everywhere,
-    /// Only for the parameter that it comes from. Its effect on memory is the callee's to answer for.
+    /// Only for the parameter that the pointer comes from. The effect on memory is counted with the callee's effects.
     ForParams,
 }
 

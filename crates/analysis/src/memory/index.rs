@@ -17,12 +17,13 @@ struct Entry {
 /// What a search finds in one range of a block.
 #[derive(Clone, Copy)]
 pub enum Finding {
-    /// The instruction at this position in the index shows the bytes, from this offset in what it accesses.
+    /// The instruction at this position in the index determines the bytes, which start at `offset` within what it
+    /// accesses.
     #[allow(missing_docs, reason = "the variant's comment explains its fields")]
     Witness { position: u32, offset: u32 },
     /// Something may change the bytes in an unknown way, or the search has run out of steps.
     Clobbered,
-    /// Nothing there matters.
+    /// No instruction in the range writes the bytes or gives their value.
     Nothing,
 }
 
@@ -90,7 +91,8 @@ impl<'a> MemoryIndex<'a> {
         self.extent(function, position).copied()
     }
 
-    /// Looks back through `range` for the last operation that bears on `extent`. A load counts if `is_wanted`.
+    /// Searches `range` backwards for the last operation that defines or may clobber `extent`. An earlier load of the
+    /// same bytes counts if `is_wanted` accepts it.
     pub fn search(
         &mut self,
         function: &Function,

@@ -50,7 +50,7 @@ pub struct SizeQuery {
 }
 
 impl SizeQuery {
-    /// `call`, if it is one.
+    /// The query that `call` makes, if it calls `llvm.objectsize`.
     // Every value of every function is asked about, and nearly all fail the first two tests.
     #[inline(always)]
     pub fn of(module: &Module, function: &Function, call: Value) -> Option<Self> {

@@ -33,7 +33,7 @@ impl Capture {
             .unwrap_or(Self::Full)
     }
 
-    /// Makes `attributes` say this, unless they already say as much.
+    /// Records this capture in `attributes`, unless they already state one that is at least as strict.
     pub(crate) fn state(self, attributes: &mut Attributes) {
         if self < Self::stated(attributes) {
             attributes.captures = Captures::anywhere(self.parts());
@@ -77,7 +77,7 @@ pub struct PointerUse {
     pub touch: Touch,
     /// How many bytes may be touched from there on. With no size, they may be any in its object.
     pub size: Option<u64>,
-    /// What is kept of it.
+    /// How far the instruction captures the pointer.
     pub capture: Capture,
 }
 

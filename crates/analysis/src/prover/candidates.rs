@@ -53,9 +53,10 @@ pub(super) enum Candidate {
     Counter(Value, Signedness),
     /// The left side is a phi. The right is one too, or is defined outside the loop.
     Order(Comparison),
-    /// These two phis, the first of which starts at zero, add up to no more than where the second starts.
+    /// `used + left ≤ whole`, where the phi `used` starts at zero and the phi `left` starts at `whole`.
     BoundedSum { used: Value, left: Value, whole: Value },
-    /// There are fewer trips than this phi, which each divides, has digits at the start, and this many more.
+    /// Each iteration divides this phi by a constant. The trips so far are at most the logarithm, to that base, of its
+    /// largest possible initial value, plus this number.
     FewTrips(Value, u32),
 }
 
@@ -439,7 +440,7 @@ impl Evolution {
         Self { steady_bits: 0, rises: true, falls: true, flags: Flags::empty(), ..self }
     }
 
-    /// Notes a step of `amount` times `scale`, and gives it if it is a constant.
+    /// Records a step of `amount` times `scale`, and returns the step if it is a constant.
     fn add(&mut self, function: &Function, amount: Value, scale: i128) -> Option<i128> {
         let constant = |value| function.as_int(value)?.to_i64().map(|constant| i128::from(constant) * scale);
         if let Some(step) = constant(amount) {

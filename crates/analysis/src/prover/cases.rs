@@ -1,7 +1,7 @@
 //! Proof by cases: what the graph cannot show outright may hold for each thing that a phi or select can be.
 //!
-//! A case of a phi assumes the conditions on the path from its block's dominator to that edge. Their operands cannot
-//! have been computed again since, or else the phi would have been too.
+//! A case of a phi assumes the conditions on the path from its block's immediate dominator to that edge. Their operands
+//! cannot have been recomputed since, or else the phi would have been too.
 
 use midge_ir::Signedness::{Signed, Unsigned};
 use midge_ir::{Block, Facts, Intrinsic, Op, Predecessor, Predicate, Type, Value};
@@ -131,7 +131,8 @@ impl Solver<'_> {
         }
     }
 
-    /// The outcome of `condition`, if it is the same for each way into a nearby join that tested what it tests.
+    /// The outcome of `condition`, if it is the same on every incoming edge of a nearby join whose paths test the same
+    /// values.
     pub(super) fn decide_by_arrivals(&mut self, condition: Value) -> Option<bool> {
         let (function, subjects) = (self.function, subjects_of(self.function, condition));
         let is_informative = |block| match *function.op(function.terminator(block)) {

@@ -194,7 +194,8 @@ impl<'a> Solver<'a> {
         self.satisfied.insert(callee, satisfied);
     }
 
-    /// Satisfies no precondition of a function whose address is used, since that may be called from anywhere.
+    /// Marks all preconditions of a callee as unsatisfied if its address is taken, since it may then be called from
+    /// anywhere.
     pub(super) fn withdraw_from_escaping(&mut self) {
         let (function, satisfied) = (self.function, &mut self.satisfied);
         if satisfied.is_empty() {
@@ -213,7 +214,7 @@ impl<'a> Solver<'a> {
         }
     }
 
-    /// Strikes from the draft contract what the return at the end of `block` does not keep.
+    /// Removes from the draft contract the postconditions that the return at the end of `block` does not guarantee.
     pub(super) fn check_return(&mut self, block: Block, result: Option<Value>) {
         let function = self.function;
         let phi =

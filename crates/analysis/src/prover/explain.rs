@@ -1,4 +1,4 @@
-//! Saying why a check goes, or what is missing for it to go.
+//! Explains why the prover removes a check, or which fact it lacks to remove it.
 
 use midge_ir::{Op, Predicate, Value};
 
@@ -9,14 +9,14 @@ use super::{Findings, Solver};
 pub struct Explanation {
     /// The comparison.
     pub check: Value,
-    /// Its fate.
+    /// Whether the comparison was decided, and why.
     pub verdict: Verdict,
 }
 
 /// Whether a check is decided.
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub enum Verdict {
-    /// It is.
+    /// The check is decided.
     Decided {
         /// Its outcome.
         holds: bool,
@@ -25,9 +25,10 @@ pub enum Verdict {
         /// operands' own definitions are enough.
         because: Vec<Value>,
     },
-    /// It is not.
+    /// The check is not decided.
     Open {
-        /// The comparison of the check's operands that would avoid the side that gives up, if one does.
+        /// The comparison of the check's operands that would rule out the successor that panics or aborts, if there is
+        /// one.
         missing: (Value, Predicate, Value),
         /// The values at which the search for it ran out of facts.
         stuck_at: Vec<Value>,

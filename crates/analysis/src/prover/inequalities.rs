@@ -65,7 +65,7 @@ pub struct Inequalities<Reason> {
     links: Vec<(u32, Option<u32>)>,
     /// The goals of the latest search, any of which implies the first.
     goals: Vec<Goal>,
-    /// For the terms of each of them, the most generous constant.
+    /// For each hash of a goal's terms, the largest constant so far, which gives the easiest goal.
     seen: FxHashMap<u64, i128>,
     proof: Option<usize>,
     steps: u64,
@@ -92,7 +92,7 @@ struct Goal {
     origin: Option<(usize, Option<u32>)>,
 }
 
-/// A moment to which the graph can go back.
+/// A checkpoint to which the graph can be rolled back.
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Scope(usize);
@@ -154,7 +154,7 @@ impl<Reason: Copy> Inequalities<Reason> {
     #[inline]
     pub fn narrow(&mut self, unknown: Unknown, least: i128, greatest: i128) {
         let [lower, upper] = self.nodes[unknown.index()].map(|side| side.bound);
-        // Bounds that cross say that this is never reached, which bounds that meet do well enough.
+        // Crossed bounds would mean that the code is unreachable, so it is sound to clamp them until they meet.
         let least = least.clamp(lower, upper);
         for (side, old, new) in [(0, lower, least), (1, upper, greatest.clamp(least, upper))] {
             if new != old {
@@ -259,7 +259,7 @@ impl<Reason: Copy> Inequalities<Reason> {
             let known = &self.edges[edge as usize].0;
             let (needed, given) = (coefficient.abs(), known.coefficient(unknown).abs());
             let divisor = common_divisor(needed, given);
-            // A multiple of the goal that is above minus the multiplier is at least zero.
+            // For integers, `k × goal > -k` implies `goal ≥ 0`, so the scaled goal may be weakened by `k - 1`.
             if let Some(rest) = sum.combine(given / divisor, known, -needed / divisor) {
                 self.offer(rest.offset(i128::from(given / divisor) - 1), Some((at, Some(edge))));
             }

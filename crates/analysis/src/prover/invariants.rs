@@ -66,8 +66,8 @@ impl Solver<'_> {
         whole?.minus(&used?.plus(&left?)?)
     }
 
-    /// Assumes what needs no proof by induction: the low bits that a phi's steps leave alone, and by the flags of those
-    /// steps, the side of its start that it stays on.
+    /// Assumes the facts that need no proof by induction: the low bits that a phi's steps preserve, and the bound by its
+    /// initial value that the no-wrap flags of those steps imply.
     fn assume_evolution(&mut self, evolution: Evolution) {
         let Some((start, believed)) =
             evolution.start.and_then(|start| self.facts(start).zip(self.believed(start)))
@@ -94,8 +94,8 @@ impl Solver<'_> {
         }
     }
 
-    /// The values that `header` compares and branches on, before any extension, each with the order in which it is
-    /// read, if nothing can stop it from getting there. Neither is then poison.
+    /// The operands of the comparison that `header` branches on, before any extension, each with its signedness. There is
+    /// an answer only if control is sure to reach the branch, so neither operand is poison.
     fn certain_test(&self, header: Block) -> Option<[(Value, Signedness); 2]> {
         let function = self.function;
         let Op::Branch { condition } = *function.op(function.terminator(header)) else { return None };
@@ -154,7 +154,8 @@ impl Solver<'_> {
         Some(trips)
     }
 
-    /// The trips of the loop that divides `phi`, and the most after which that can still be at least `least`.
+    /// The trip counter of the loop that divides `phi` in each iteration, and the most trips after which `phi` can still
+    /// be at least `least`.
     fn trips_until_below(&mut self, phi: Value, least: i128) -> Option<(Unknown, i128)> {
         let Evolution { start, divisor, .. } = self.evolution(phi)?;
         // The bound must be the same wherever it is asked for, so it does not rest on what is known of the start here.
@@ -169,9 +170,9 @@ impl Solver<'_> {
         Some((self.trips(phi)?, (greatest / least).checked_ilog(divisor.into())?.into()))
     }
 
-    /// Assumes what `phi` being among `facts` says of the trips, if each divides it.
+    /// Bounds the trip counter by `facts`, the range of `phi`, if each iteration divides `phi` by a constant.
     pub(super) fn bound_trips(&mut self, phi: Value, facts: Facts) {
-        // A signed quotient that is negative does not fall.
+        // Signed division moves a negative value upwards, so the bound does not apply to one.
         let is_signed =
             |&source: &Value| matches!(self.function.op(source), Op::Binary { op: BinaryOp::SDiv, .. });
         let least = facts.bounds(Signedness::Unsigned).0;
@@ -236,7 +237,8 @@ impl Solver<'_> {
     fn stays_a_counter(&mut self, header: Block, phi: Value, signedness: Signedness) -> bool {
         let is_tested =
             self.certain_test(header).is_some_and(|sides| sides.iter().any(|&(side, _)| side == phi));
-        // The next trip will branch on it, so a step that promises not to wrap has not.
+        // The next iteration branches on `phi`, and branching on poison is undefined, so a step with a no-wrap flag has
+        // not wrapped.
         let is_promised = |evolution: &Evolution| {
             let is_one_way = !evolution.falls || !evolution.rises && signedness == Signedness::Signed;
             evolution.phi == phi && is_one_way && evolution.flags.contains(Flags::no_wrap(signedness))

@@ -17,13 +17,13 @@ pub(super) struct Known {
     pub unless_poison: Option<Facts>,
     /// The condition or phi that narrowed them last.
     pub narrowed_by: PackedOption<Value>,
-    /// Whether it is an operation that does not wrap, or a counter that has not.
+    /// Whether the value is an operation that does not wrap, or a counter that has not wrapped so far.
     pub is_exact: [bool; 2],
     /// Whether the graph has the bounds of the quotient that it stands for.
     pub has_quotient: bool,
-    /// Whether the graph has how it compares with its operands.
+    /// Whether the graph has the inequalities between the value and its operands.
     pub is_compared: bool,
-    /// Whether the graph has its unknown's equality with what it expands to.
+    /// Whether the graph has the equality between the value's unknown and its linear expansion.
     pub is_linked: [bool; 2],
     /// Whether the current proof is within one of its cases.
     pub is_split: bool,
@@ -61,7 +61,7 @@ pub(super) struct Knowledge {
     pub equalities: u32,
 }
 
-/// A moment to which the prover can go back.
+/// A checkpoint to which the prover can be rolled back.
 #[derive(Clone, Copy)]
 #[must_use]
 pub(super) struct Scope {
@@ -95,7 +95,8 @@ impl Knowledge {
         self.get(value).is_some_and(test)
     }
 
-    /// The range of `value`, which `work_out` gives unless it has already since the last assumption.
+    /// The range of `value`: the cached one if nothing has been assumed since it was computed, and otherwise the result
+    /// of `work_out`.
     #[inline]
     pub fn range(
         &self,

@@ -116,7 +116,7 @@ impl Solver<'_> {
         }
     }
 
-    /// Tells the graph that the sum that `value` is lies within `facts`.
+    /// Tells the graph that the linear form of `value` lies within `facts`.
     pub(super) fn assume_bounds(&mut self, value: Value, facts: Facts, signedness: Signedness, trust: Trust) {
         if let Some(sum) = self.linear(value, signedness, trust) {
             let (least, greatest) = facts.bounds(signedness);
@@ -444,7 +444,7 @@ impl Solver<'_> {
 
     fn compare_with_operands(&mut self, value: Value, own: Sum, facts: Facts, reading: Reading) {
         use std::cmp::Ordering::{Greater, Less};
-        // The operands that it is at most or at least, and by how much it is so.
+        // The operands that bound `value`, the side on which they bound it, and the least gap to each.
         let (signedness, side, operands) = match *self.function.op(value) {
             Op::Binary { op: And, lhs, rhs, .. } => (Unsigned, Less, [Some((lhs, 0)), Some((rhs, 0))]),
             Op::Binary { op: Or, lhs, rhs, .. } => (Unsigned, Greater, [Some((lhs, 0)), Some((rhs, 0))]),

@@ -1,8 +1,8 @@
 //! What a value's origins show wherever it is used: all that flows into a web of phis, the entries of a constant
 //! table, or the access that an index has just been through.
 //!
-//! These searches go further than ranges do, so they are made only when a check is at stake. Each has a limit of its
-//! own, and is made even when the prover has run out of steps.
+//! These searches go further than the range analysis does, so they are made only when they may remove a check. Each has a
+//! limit of its own, and is made even when the prover has run out of steps.
 
 use crate::possible_bits;
 use midge_ir::{BinaryOp, CastOp, Constant, Flags, Function, Module, Op, Value, eval};
@@ -87,8 +87,8 @@ impl<'a> Table<'a> {
     }
 }
 
-/// Whether `inst` adds one to `index`, which has just led to an element and so is not negative. That is what keeps the
-/// length of a vector from wrapping when an element is pushed.
+/// Whether `inst` adds one to `index`, and `index` is not negative because it has just been used to access an element.
+/// This proves that the length of a vector does not wrap when an element is pushed.
 pub(super) fn is_length_increment(function: &Function, inst: Value, index: Value) -> bool {
     if !matches!(*function.op(inst), Op::Binary { op: BinaryOp::Add, lhs, rhs, .. } if lhs == index && function.as_u64(rhs) == Some(1))
     {

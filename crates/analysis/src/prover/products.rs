@@ -46,7 +46,8 @@ impl Products {
 }
 
 impl Solver<'_> {
-    /// If `value`, whose unsigned reading is `own`, is a product, tells the graph of the larger ones that do not wrap.
+    /// If `value` is a product, adds inequalities between its unsigned reading `own` and the larger products that share a
+    /// factor with it and do not wrap.
     pub(super) fn compare_products(&mut self, value: Value, own: Sum) {
         let function = self.function;
         let Some(([a, b], _)) =

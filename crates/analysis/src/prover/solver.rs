@@ -30,11 +30,11 @@ pub(super) enum Goal {
 
 /// Whether the flags of an operation may be believed.
 ///
-/// An operation that breaks its flags gives poison, of which anything could be said. Were that kept, a relation with a
-/// value that is poison and never used would carry it over to values that are not. So all that the prover keeps is
-/// true of the program *without its flags*, where no operation gives poison. The two programs agree on whatever
-/// is not poison, and only there are flags believed: for what a branch has tested, and, until the question is
-/// answered, for the operands of what is being decided.
+/// An operation that breaks its flags gives poison, of which any fact is true. If the prover kept such a fact, a relation
+/// with an unused poison value could carry it over to values that are not poison. So every fact that is kept holds of the
+/// program *without its flags*, where no operation gives poison. The two programs agree on each value that is not poison,
+/// so flags are believed only for such values: those that a branch has tested, and, for the duration of a query, the
+/// operands of the instruction being decided.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Trust {
     Flags,

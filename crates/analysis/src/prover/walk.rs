@@ -1,4 +1,4 @@
-//! The walk of the dominator tree, and the rounds in which a nest of loops has its candidates checked.
+//! The walk of the dominator tree, and the repeated walks that check the candidate invariants of a loop nest.
 
 use midge_ir::{Block, CallKind, Facts, Flags, Op, Value};
 use smallvec::SmallVec;

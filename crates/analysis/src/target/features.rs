@@ -101,7 +101,8 @@ impl<'a> TargetFeatures<'a> {
         let mut features = Self::default();
         features.on.reserve(IMPLIED.len());
         attributes.string("target-cpu").into_iter().for_each(|processor| features.enable(processor));
-        // A level is no more than its features. Any other processor stands for those that are not listed here.
+        // An `x86-64` level is fully described by its features, so its name is dropped. Any other processor's name stays,
+        // and stands for the features that are not listed here.
         features.on.retain(|name| !name.starts_with(b"x86-64"));
         for (name, is_on) in Self::listed(attributes) {
             if is_on {
@@ -139,7 +140,7 @@ impl<'a> TargetFeatures<'a> {
         self.on.contains(name.as_bytes())
     }
 
-    /// Whether it is turned off in so many words.
+    /// Whether the feature called `name` is explicitly turned off.
     pub fn forbids(&self, name: &str) -> bool {
         self.off.contains(name.as_bytes())
     }

@@ -131,7 +131,7 @@ pub fn is_non_null(
     let mut at = 0;
     while let Some(&(value, behind_phi)) = needed.get(at) {
         at += 1;
-        // What is known here may be of a later round of a loop than the one that a phi's source comes from.
+        // `known` may describe a later iteration of a loop than the one that a phi's source comes from.
         if !behind_phi && known(value) {
             continue;
         }

@@ -11,7 +11,7 @@ use crate::{BlockOrder, Capture, Time, Timeline, for_each_pointer_use, returns_t
 /// When each local object escapes.
 pub(super) struct Escapes {
     timeline: Timeline,
-    /// For each value that existed: from when on others may read through it, and from when on they may write.
+    /// For each value at the time of the scan: when it escapes for reading, and when it escapes for writing.
     times: Vec<[Time; 2]>,
 }
 
@@ -30,7 +30,8 @@ impl Escapes {
                 }
         };
         for inst in function.values() {
-            // Most instructions keep no pointer, and that is quicker to see here.
+            // Most instructions capture no pointer, and this match rules them out faster than `for_each_pointer_use`
+            // would.
             let is_opaque = match *function.op(inst) {
                 Op::Vacant => {
                     times[inst.index()] = [Time::START; 2];
@@ -53,7 +54,7 @@ impl Escapes {
                     continue;
                 }
                 _ if function.block_of(inst).is_none() || points_to.follows(function, inst) => continue,
-                // Control comes back here from places that the graph does not show.
+                // A `longjmp` can return here along edges that the control-flow graph does not have.
                 Op::Call { .. } if returns_twice(module, function, inst) => true,
                 Op::Call { operands, .. } if !function.list(operands).iter().any(may_be_local) => continue,
                 _ => false,

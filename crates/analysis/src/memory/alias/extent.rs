@@ -16,7 +16,7 @@ pub enum Object {
     Global(Global),
     /// Whatever this value points into. It is not address arithmetic.
     Value(Value),
-    /// Something too far back to find.
+    /// An object that lies behind more address arithmetic than the search follows.
     Unknown,
 }
 
@@ -226,9 +226,9 @@ struct Span {
     /// Its offset when every index is zero.
     offset: i128,
     size: i128,
-    /// What the indices may add to that, if they cannot take anything away.
+    /// The most that the indices can add to `offset`, or `None` if they may be negative.
     reach: Option<i128>,
-    /// Whatever they add is a multiple of this.
+    /// The indices always add a multiple of this stride.
     stride: u32,
 }
 

@@ -74,7 +74,8 @@ pub struct Aliases<'a> {
     module: &'a Module,
     points_to: Scan<PointsTo>,
     escapes: Scan<Escapes>,
-    /// Recent answers about pairs of metadata. An empty place has the answer for two accesses with none.
+    /// A cache of the verdicts on pairs of attachments. An unused entry holds the verdict for two accesses without
+    /// metadata.
     verdicts: [Cell<([AttachmentsId; 2], Verdict)>; 32],
 }
 
@@ -117,7 +118,7 @@ impl<'a> Aliases<'a> {
         }
     }
 
-    /// Whether an access that does `touch` to `accessed` may do that to a byte of `extent`.
+    /// Whether a read or write (`touch`) of `accessed` may overlap `extent`.
     #[inline]
     fn reaches(
         &self,
@@ -311,7 +312,7 @@ impl<T> Scan<T> {
     }
 }
 
-/// Whether `value` points to memory that, while the function runs, is reached through it alone at first.
+/// Whether `value` is a local object: a stack slot, a `noalias` or `byval` parameter, or the `noalias` result of a call.
 #[inline]
 fn is_local(module: &Module, function: &Function, value: Value) -> bool {
     match *function.op(value) {
@@ -322,7 +323,7 @@ fn is_local(module: &Module, function: &Function, value: Value) -> bool {
     }
 }
 
-/// Whether `value` may hold pointers without being one.
+/// Whether `value` is a vector or an aggregate, which may contain pointers.
 pub(crate) fn hides_pointers(function: &Function, value: Value) -> bool {
     function.ty(value).is_vector() || function.ty(value).is_aggregate()
 }

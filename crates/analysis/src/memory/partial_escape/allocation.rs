@@ -67,7 +67,7 @@ impl Allocation {
         Some(HeapCall::of(module, function, self.call)?.family)
     }
 
-    /// Whether a copy of this call can stand for `other` anywhere in the function.
+    /// Whether a copy of this call can replace `other` anywhere in the function.
     pub(super) fn stands_for(&self, function: &Function, other: &Self) -> bool {
         let parts = |call| match *function.op(call) {
             Op::Call { callee, signature, operands, .. } => {

@@ -1,4 +1,4 @@
-//! Finding the holders, from the allocations on, and what each use may find its object to be.
+//! Follows each allocation to the phis that hold its object, and finds whether the object is virtual or real at each use.
 
 use midge_ir::{Block, EntitySet, Function, Op, Value};
 use rustc_hash::FxHashMap;
@@ -10,11 +10,11 @@ use crate::DisjointSets;
 /// A holder, and what the verdict on its web depends on.
 pub(super) struct Traced {
     pub holder: Holder,
-    /// The blocks at whose start its object is still needed, each with what that may be there.
+    /// The blocks where the object is live on entry, each with whether it may be virtual or real there.
     pub live_in: FxHashMap<Block, Presence>,
     /// Whether a likely path comes to the end of its object's life while that is virtual.
     pub dies_virtual: bool,
-    /// Whether some phi takes its object although it, or another phi, keeps that too.
+    /// Whether the object flows into a phi while this holder stays live, or into two phis along one edge.
     pub is_shared: bool,
 }
 
@@ -24,7 +24,7 @@ pub(super) struct Search<'a> {
     /// The holders that an earlier search has claimed.
     taken: &'a EntitySet<Value>,
     traced: Vec<Traced>,
-    /// The position of each phi among those.
+    /// The index of each phi in `traced`.
     phis: FxHashMap<Value, usize>,
     steps: usize,
 }
@@ -144,7 +144,8 @@ impl<'a> Search<'a> {
         self.traced[number].holder.uses = uses;
     }
 
-    /// Makes the phi that `found` moves the object of a holder to a holder too, if it is not one of some other kind.
+    /// Registers the phi that `found` flows into as a holder. Returns false if an earlier search has claimed that phi, or
+    /// if it holds an incompatible allocation or offset.
     fn join(&mut self, number: usize, found: &ObjectUse) -> bool {
         let (&Context { module, function, .. }, own) = (self.context, self.traced[number].holder.allocation);
         if self.taken.contains(found.user) {
@@ -161,7 +162,7 @@ impl<'a> Search<'a> {
             && (self.mode == Mode::Whole || allocation.stands_for(function, &own))
     }
 
-    /// Finds what each use of a holder meets, if that starts with a virtual object.
+    /// Propagates the presence forwards from a holder to its uses, assuming that the object starts out virtual.
     fn spread_presence(&mut self, number: usize) {
         let (Context { function, cold, .. }, traced) = (self.context, &mut self.traced[number]);
         let home = function.block_of(traced.holder.value).expect("a holder is in a block");
@@ -206,7 +207,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Marks the phis that may take something other than a virtual object, which all their uses may then meet.
+    /// Marks the phis that have a source other than a virtual object. Each use of such a phi may see a real object.
     fn mark_mixed(&mut self) {
         let mut virtual_sources = vec![0; self.traced.len()];
         for found in self.traced.iter().flat_map(|it| &it.holder.uses) {
@@ -229,7 +230,8 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Forgets the deaths in the phis that no object reaches while it is virtual. The first so many holders are `allocations`.
+    /// Clears `dies_virtual` for the phis that no virtual object reaches. The first `allocations` holders are the
+    /// allocation calls.
     fn ignore_real_phis(&mut self, allocations: usize) {
         let (mut work, mut is_reached) = (Vec::from_iter(0..allocations), vec![false; self.traced.len()]);
         while let Some(at) = work.pop() {

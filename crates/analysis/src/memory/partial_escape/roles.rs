@@ -28,7 +28,7 @@ pub(super) enum Role {
 pub(super) struct Address<'a> {
     context: &'a Context<'a>,
     allocation: Allocation,
-    /// The bits that alignment makes zero, and those that the bound does.
+    /// The low bits that alignment makes zero, and the high bits that the bound on addresses makes zero.
     low: u64,
     high: u64,
     /// The bytes that may be accessed.

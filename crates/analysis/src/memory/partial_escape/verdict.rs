@@ -76,7 +76,8 @@ fn can_be_rewritten(function: &Function, found: &ObjectUse) -> bool {
     }
 }
 
-/// If the allocations may be put off until their objects escape, where one that fails then leads.
+/// `None` if the allocations cannot be delayed until their objects escape. Otherwise, the block that handles a null
+/// result, if there is one.
 fn put_off(context: &Context, traced: &[Traced]) -> Option<Option<Block>> {
     let Context { module, function, .. } = *context;
     let allocations = traced.iter().filter(|it| it.holder.value == it.holder.allocation.call);
@@ -141,7 +142,8 @@ fn escapes_quietly(&Context { module, function, .. }: &Context, holder: &Holder)
     false
 }
 
-/// Drops each web whose failure goes on with the program, unless the new edges there leave the other webs as they were found.
+/// Drops each web whose program continues after a failed allocation, unless the new edges to its failure block cannot
+/// invalidate the analysis of the other webs.
 pub(super) fn drop_entangled(function: &Function, webs: &mut Vec<Web>, holders: &EntitySet<Value>) {
     let escaping = webs.iter().filter(|web| web.materialisations().next().is_some()).count();
     webs.retain(|web| {
