@@ -1,4 +1,4 @@
-//! The early phase: every needed function, callees first.
+//! The early phase: optimises every live function, callees first.
 
 use std::sync::Mutex;
 

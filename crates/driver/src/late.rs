@@ -1,4 +1,4 @@
-//! The late phase: the functions that are still needed, each on its own.
+//! The late phase: optimises the functions that are still live, each independently of the others' late results.
 
 use std::cmp::Reverse;
 
@@ -105,7 +105,7 @@ fn optimise_survivors(
     rounds: &[Decisions],
 ) -> Vec<Finished> {
     let tasks = Tasks::new(runner, module, Phase::Late);
-    // What was worked out on demand depends on which tasks ran, and may not be what the bodies now give.
+    // Which memos are filled depends on which tasks ran, and the module passes may have made them stale.
     early.iter_mut().flatten().for_each(|result| result.summary.forget_memos());
     tasks.revise(&mut early, rounds);
     let ranking = rank_calls(runner, module, use_counts, &early);

@@ -142,7 +142,7 @@ impl ModulePasses<'_> {
         functions.map(task).collect()
     }
 
-    /// Brings each function into line with `decisions`, and has `finish` see those that this changes.
+    /// Applies `decisions` to each function, and calls `finish` on those that change.
     fn apply(&mut self, decisions: &Decisions, finish: fn(&mut LiveFunction, &Module)) -> Changed {
         if decisions.is_empty() {
             return Changed::No;

@@ -106,7 +106,7 @@ struct Queue {
 }
 
 impl<Task: Fn(Global) + Sync> Run<'_, Task> {
-    /// Takes the most urgent function until none is ready, and calls in another worker whenever more are.
+    /// Takes the most urgent function until none is ready, and spawns another worker whenever more are ready.
     fn work<'scope>(&'scope self, scope: &rayon::Scope<'scope>) {
         let mut released = Vec::new();
         loop {

@@ -69,7 +69,7 @@ struct Uses {
     is_visible: bool,
 }
 
-/// Which globals the count counts as needed.
+/// Which globals are treated as live.
 #[derive(Clone, Copy)]
 pub(crate) enum Keep {
     All,

@@ -22,17 +22,17 @@ pub mod prove {
 pub mod jump_threading {
     /// How many instructions that cost something may be copied for each outcome.
     pub const COPY_BUDGET: usize = 6;
-    /// The same in a function that cares for size. The jump and the test that go make up for so many.
+    /// The same in a function that cares for size. Removing the jump and the test makes up for this many.
     pub const SMALL_COPY_BUDGET: usize = 2;
     /// How many comparisons may each get a copy of the branch on them.
     pub const MOST_COMPARISONS: usize = 8;
 }
 
 pub mod if_conversion {
-    /// How many instructions may be run in vain to save a branch, and how many selects may take its place.
+    /// How many instructions may be speculated to save a branch, and how many selects may take its place.
     pub const CONDITIONAL_BUDGET: u32 = 4;
     pub const SELECT_BUDGET: u32 = 3;
-    /// How many instructions, the test among them, may be run in vain to join two tests.
+    /// How many instructions, the test among them, may be speculated to join two tests.
     pub const TEST_BUDGET: u32 = 2;
 }
 
@@ -45,7 +45,7 @@ pub mod switches {
 }
 
 pub mod load_pre {
-    /// A switch with more ways out than this seldom runs any one of them.
+    /// A switch with more successors than this seldom runs any one of them.
     pub const FEW_CASES: usize = 4;
 }
 
@@ -145,7 +145,8 @@ pub mod inline {
     /// Once the copies of one callee have added this many values to a function, it gets no more. Few of so many calls
     /// can be hot, as in a generated switch that makes one in each case.
     pub const CALLEE_ALLOWANCE: usize = 4_000;
-    /// A function of up to so many instructions does not take in an only call of more than so many, if it mostly avoids that.
+    /// In a wrapper of at most `LARGEST_WRAPPER` instructions, a conditional call gets no bonus for being its callee's only
+    /// call if that callee has more than `LEAST_SLOW_PATH` instructions.
     pub const LARGEST_WRAPPER: usize = 16;
     pub const LEAST_SLOW_PATH: usize = 50;
     /// The share by which a module may grow for its most frequent calls, and the instructions that it may gain besides.
@@ -168,7 +169,7 @@ pub mod profile {
 }
 
 pub mod signatures {
-    /// Pointers give way to several values only while a function has no more parameters than this, which fit in registers.
+    /// A pointer is promoted to several values only while a function has no more parameters than this, which fit in registers.
     pub const MOST_PARAMS: usize = 6;
     /// The most values that may be passed in the place of one pointer.
     pub const MOST_PIECES: usize = 3;

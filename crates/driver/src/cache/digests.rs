@@ -145,7 +145,7 @@ impl<'a> Digests<'a> {
         digests
     }
 
-    /// Makes the digests of a `cycle` cover what it leads to. `twins` counts the cycles that have been alike.
+    /// Makes the digests of a `cycle` cover what it leads to. `twins` counts the earlier cycles with each digest.
     fn complete(&mut self, cycle: &[Global], edges: &[Vec<Global>], twins: &mut FxHashMap<Digest, Digest>) {
         let mut whole = 0;
         for member in cycle {

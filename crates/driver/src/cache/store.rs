@@ -60,7 +60,7 @@ struct Item {
     age: AtomicU8,
 }
 
-/// How many saves an item outlasts unused, for an edit that is undone.
+/// For how many saves an unused item is kept, in case an edit is undone.
 const OLDEST: u8 = 3;
 
 impl Cache {

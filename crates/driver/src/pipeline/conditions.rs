@@ -19,15 +19,16 @@ pub(crate) enum Condition {
     ExposedConstants,
     /// A pass in this round has exposed invariants.
     ExposedInvariants,
-    /// The function makes a call through a table of methods that the simplifier may be able to read.
+    /// The function makes a call through a vtable that the simplifier may be able to read.
     HasVisibleVtable,
-    /// It has fewer indirect calls than when that was found.
+    /// The function has fewer indirect calls than when `HasVisibleVtable` last held.
     MadeCallsDirect,
-    /// It is small, and has lost so much since this was last asked, or since the phase began, that more may now be found.
+    /// The function is small, and has shrunk so much since the last check, or the phase's start, that another round may pay.
     HasShrunk,
 }
 
-/// A function of more instructions than this is not worth another round, and nor is one that lost less than one in so many.
+/// A function gets another round only if it has at most `LARGEST_REPEATED` instructions, and has lost at least one for
+/// each `LEAST_LOSS` that are left.
 const LARGEST_REPEATED: usize = 200;
 const LEAST_LOSS: usize = 8;
 
@@ -52,7 +53,7 @@ impl Declared {
 /// Evaluates the conditions of one run of a phase on one function.
 pub(crate) struct Conditions {
     declared: Declared,
-    /// The function's indirect calls, when it last had a visible table of methods.
+    /// The function's indirect calls, when it last had a visible vtable.
     indirect_calls: usize,
     /// Its instructions, when they were last counted.
     size: usize,

@@ -20,7 +20,7 @@ const BOUNDS: Step = once(&[OnlyIf(UsesChecks), LOWER_BOUNDS]);
 const EXACT_SIZES: Step = once(&[OnlyIf(UsesObjectSize), LOWER_EXACT_SIZES]);
 const SIZES: Step = once(&[OnlyIf(UsesObjectSize), LOWER_SIZES]);
 
-/// Inlining may show the simplifier a table of methods, and inlining the method that it finds there may show the next.
+/// Devirtualisation. Inlining may reveal a vtable to the simplifier, and inlining the method found there may reveal the next.
 const DEVIRTUALIZE: Step =
     Repeat(3, &[OnlyIf(HasVisibleVtable), SROA, SIMPLIFY, OnlyIf(MadeCallsDirect), INLINE]);
 

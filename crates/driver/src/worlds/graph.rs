@@ -67,7 +67,7 @@ impl Graph {
         (node.mentions, node.is_redefined) = (mentions, true);
     }
 
-    /// Trusts `global`, and all that leads to it, no further than `state` after the world `last`.
+    /// Invalidates `global` and all that depends on it, to `state` or worse. Their results stay valid up to the world `last`.
     pub fn cast_doubt(&mut self, global: Global, state: State, last: World) {
         let mut work = vec![global];
         while let Some(global) = work.pop() {
@@ -87,7 +87,7 @@ impl Graph {
     /// The globals that `roots` lead to and whose early results are not current. Each mentions only those of earlier
     /// waves, and those of its own cycle, which are in its wave.
     pub fn waves(&self, roots: &[Global]) -> Vec<Vec<Global>> {
-        // The call graph finds the cycles, among numbers that are dense in what is doubted.
+        // The call graph finds the cycles. The globals that are not current are numbered densely for it.
         let (mut members, mut numbers) = (Vec::new(), FxHashMap::default());
         let mut enlist = |globals: &[Global], members: &mut Vec<Global>| -> Vec<Global> {
             let doubted = globals.iter().filter(|&&global| self.nodes[global].early_state != State::Current);

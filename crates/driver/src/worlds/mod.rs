@@ -133,7 +133,7 @@ impl Worlds {
         if self.wants_hooks(module, &body) {
             ee_instrument::run(&mut body, module);
         }
-        // Passes read declarations without asking anyone, so all that may have seen an old one starts afresh.
+        // Transcripts do not record reads of declarations, so a changed declaration makes all that depends on it stale.
         let data = &module.globals[global];
         let is_declared_alike = data.signature() == Some(body.signature) && !data.is_declaration();
         module.define(body);

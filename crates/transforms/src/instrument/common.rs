@@ -1,4 +1,4 @@
-//! What the kinds of counting share: the counters themselves, and a writer for the few routines that store them.
+//! What coverage and profiling share: the counters themselves, and a writer for the few routines that store them.
 //!
 //! Those routines are made as IR, so that a program needs no library but C's.
 
@@ -13,7 +13,7 @@ use crate::edit;
 
 pub(super) const COUNTER_BYTES: u64 = 8;
 
-/// How threads share a counter.
+/// The access to a counter, which is atomic since threads share it.
 pub(super) fn shared() -> Access {
     Access { ordering: Some(AtomicOrdering::Monotonic), ..Access::plain(Align::covering(COUNTER_BYTES)) }
 }
@@ -29,8 +29,8 @@ pub(super) fn increment(address: Value, value: Value) -> Op {
     Op::Atomic { op: AtomicOp::Add, address, value, access: shared() }
 }
 
-/// Takes from each function and each call the promises that counting would break. A function that is only declared may count
-/// too, in its own module.
+/// Removes from each function and call the attributes that counters would make false: `memory` and `speculatable`.
+/// Declarations lose them too, since their definitions may be instrumented in other modules.
 pub(super) fn allow_counting(module: &mut Module) {
     let with_effects = |module: &Module, signature: SignatureId| {
         module.edit_function_attributes(signature, |attributes| {

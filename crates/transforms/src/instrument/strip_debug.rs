@@ -2,7 +2,7 @@
 //!
 //! The nodes stay in the module's table, but nothing reaches them, so they are not written.
 //!
-//! Time: O(instructions).
+//! Time: O(instructions). Changes nothing but metadata and debug records.
 
 use midge_ir::{AttachmentKind, AttachmentsId, Function, KnownAttachment, Module, NodeData};
 

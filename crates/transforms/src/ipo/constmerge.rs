@@ -1,6 +1,8 @@
-//! Constant merging: keeps one of the equal constants whose addresses mean nothing.
+//! Constant merging: keeps one of the equal constants whose addresses are not significant (`unnamed_addr`).
 //!
 //! A constant is compared after those that it mentions, so two records that point to equal strings are merged too.
+//!
+//! Time: O(globals + initialisers). Preserves each function's control-flow graph.
 
 use midge_ir::{AttachmentKind, Constant, EntitySet, Global, GlobalKind, Module, Type, UnnamedAddress};
 use rustc_hash::FxHashMap;
@@ -73,7 +75,7 @@ enum Step {
     Finish(Global),
 }
 
-/// The constants that nothing sets apart but their contents.
+/// The local `unnamed_addr` constants that have no section, comdat or other property that forbids merging.
 fn mergeable(module: &Module, live: &EntitySet<Global>) -> EntitySet<Global> {
     let is_debug_info =
         |kind| matches!(kind, AttachmentKind::Other(name) if *module.symbols[name] == *b"dbg");

@@ -1,7 +1,10 @@
-//! Optimisation of global variables, by how their addresses are used.
+//! Global variable optimisation, by how their addresses are used.
 //!
 //! A local variable that is never given a new value is a constant. One that is never read need not be written,
-//! except with a pointer, which keeps its object reachable for a leak checker. A global whose address is neither compared nor given away need not have one of its own.
+//! except with a pointer, which keeps its object reachable for a leak checker. A global whose address is neither
+//! compared nor captured becomes `unnamed_addr`.
+//!
+//! Time: O(instructions + globals + initialisers). Preserves each function's control-flow graph.
 
 use midge_analysis::{Capture, Object, for_each_pointer_use, is_traceable_address};
 use midge_ir::{
@@ -16,7 +19,7 @@ bitflags::bitflags! {
     struct Usage: u8 {
         const READ = 1 << 0;
         const WRITTEN = 1 << 1;
-        /// Written with what it holds at first.
+        /// Written with its initial value.
         const RESET = 1 << 2;
         const COMPARED = 1 << 3;
     }
@@ -38,7 +41,7 @@ impl Accesses {
         data.linkage.is_local() && data.section.is_none() && data.comdat.is_none()
     }
 
-    /// Those of a body that must stay as it is, and mentions `globals`.
+    /// The worst-case accesses, for a body that must not be changed and that mentions `globals`.
     pub fn unknown(globals: impl Iterator<Item = Global>) -> Self {
         Self(globals.map(|global| (global, Usage::all())).collect())
     }
@@ -59,7 +62,7 @@ impl Accesses {
 
     #[inline]
     fn visit(&mut self, function: &Function, module: &Module, value: Value) {
-        // Only a write that stands alone can be removed.
+        // Only a plain store, copy or fill can be removed. Any other write counts as every kind of use.
         let write = match *function.op(value) {
             Op::Constant(id) => return self.give_away(function.constant_data(id)),
             Op::Address { .. } if is_traceable_address(function, value) => return,
@@ -109,7 +112,7 @@ fn may_leave_pointer(function: &Function, module: &Module, write: Value, variabl
     }
 }
 
-/// Whether to store `value` at `address` is to give a variable its first contents.
+/// Whether a store of `value` at `address` writes a variable's initial value.
 fn resets(function: &Function, module: &Module, address: Value, value: Value) -> bool {
     let Op::Global { global, offset } = *function.op(address) else { return false };
     let GlobalKind::Variable { initializer: Some(first), .. } = &module.globals[global].kind else {
@@ -121,7 +124,7 @@ fn resets(function: &Function, module: &Module, address: Value, value: Value) ->
         .is_some_and(|stored| offset == 0 && stored == *first || is_zero(&stored) && is_zero(first))
 }
 
-/// Draws what follows for the globals that are `surveyed`, from the `accesses` of all bodies that mention one.
+/// Runs the pass on the globals that are `surveyed`, given the `accesses` of all bodies that mention one.
 pub fn run(module: &mut Module, surveyed: &EntitySet<Global>, accesses: &[Accesses]) -> Decisions {
     let mut decisions = Decisions::default();
     let mut usages = SecondaryMap::<Global, Usage>::with_capacity(module.globals.len());
@@ -147,7 +150,7 @@ pub fn run(module: &mut Module, surveyed: &EntitySet<Global>, accesses: &[Access
     decisions
 }
 
-/// States that the address of a global means nothing in this module.
+/// Marks a global `unnamed_addr`, or `local_unnamed_addr` if other modules can see it.
 fn unname(data: &mut GlobalData) {
     let is_definition = matches!(data.kind, GlobalKind::Function { .. } | GlobalKind::Variable { .. })
         && !data.is_declaration();

@@ -1,4 +1,8 @@
 //! Library call simplification: calls a simpler function where little of the result is needed, or a check cannot fail.
+//!
+//! Examples are `puts` for `printf`, `bcmp` for `memcmp`, `sqrtf` for `sqrt`, and `calloc` for `malloc` followed by `memset`.
+//!
+//! Time: O(instructions). Preserves the control-flow graph, and may add declarations and strings to the module.
 
 use midge_analysis::{Comparison, Uses, constant_at, is_sanitised, may_write};
 use midge_ir::{
@@ -22,11 +26,11 @@ enum Substitute {
     Call(&'static str, Vec<Argument>),
     /// The same call without its check.
     Unchecked(Fortified),
-    /// A comparison of the numbers of this type that two pointers lead to.
+    /// A test for inequality of two integers of this type, loaded from these addresses.
     Difference(Type, [Value; 2]),
     /// The first byte of a string, which is zero just if its length is.
     FirstByte(Value),
-    /// The root of this `float`, in the place of that of a `double` which is rounded to one.
+    /// `sqrtf` of this `float`, for a `sqrt` whose argument is extended from `float` and whose result is truncated to `float`.
     NarrowRoot(Value),
     /// A call of `calloc` for this size, and the fill that it makes needless.
     Zeroed { size: Value, fill: Value },
@@ -187,7 +191,7 @@ fn is_replaceable(name: &[u8]) -> bool {
 }
 
 impl LibraryCall<'_> {
-    /// What tells as well as `memcmp` whether its bytes are equal.
+    /// The substitute for this `memcmp`, whose result is only compared with zero.
     fn equality(&self, function: &Function) -> Option<Substitute> {
         let &[a, b, length] = &self.arguments[..] else { return None };
         // Every C library for Linux but Android's has `bcmp`.
@@ -198,7 +202,7 @@ impl LibraryCall<'_> {
         }
     }
 
-    /// The fill that clears all that this call of `malloc` gives, before anything else is written.
+    /// The `memset` that zeroes the whole result of this `malloc`, if no other write comes before it.
     fn clearing(&self, function: &Function) -> Option<Value> {
         const FURTHEST: usize = 16;
         require(!is_sanitised(self.module, function))?;
@@ -221,7 +225,7 @@ impl LibraryCall<'_> {
         })
     }
 
-    /// What writes the same as this call does.
+    /// A simpler call with the same output as this `printf`, `fprintf` or `fputs`.
     fn output(&self, function: &Function) -> Option<Substitute> {
         let given = |index: usize| Argument::Value(self.arguments[index]);
         // The result is an `int`, and so is a character. The fixed arguments have the library's types.

@@ -11,9 +11,9 @@ use midge_ir::{Attribute, Block, EntitySet, Function, Int, Intrinsic, Kinds, Op,
 
 use crate::{Changed, Context, edit};
 
-/// The weight of an expected edge, where each of the others has one.
+/// The weight of an expected edge. Each other edge has the weight 1.
 const LIKELY: u32 = 2000;
-/// The weight of an edge whose sibling leads to a cold call, and has one.
+/// The weight of an edge whose sibling leads to a cold call. The sibling has the weight 1.
 const WARM: u32 = 64;
 
 /// Runs the pass.
@@ -56,7 +56,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     changed
 }
 
-/// Weighs the edges that cannot but lead to one of the `cold` blocks.
+/// Sets the weights of the branches that have an edge from which every path reaches one of the `cold` blocks.
 fn weigh_cold_paths(function: &mut Function, context: &mut Context, mut cold: EntitySet<Block>) -> Changed {
     let mut changed = Changed::No;
     for &block in context.analyses.order(function).reverse_postorder().iter().rev() {

@@ -1,4 +1,4 @@
-//! The passes that replace a front end's hints and questions by ordinary code, or fit the code to a back end.
+//! The passes that replace a front end's hints and queries by ordinary code, or fit the code to a back end.
 
 pub mod lower_checks;
 pub mod lower_constant_intrinsics;

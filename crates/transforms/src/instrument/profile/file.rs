@@ -21,7 +21,7 @@ pub(super) enum Header {
 
 pub(super) const HEADER_WORDS: u64 = 5;
 
-/// How many targets are kept for an indirect call. Each has two words: who it is, and its votes.
+/// How many targets are kept for an indirect call. Each has two words: its identity, and its votes.
 pub(super) const TARGETS: u64 = 3;
 pub(super) const SITE_WORDS: u64 = 2 * TARGETS;
 

@@ -1,4 +1,4 @@
-//! The routines that a counted module takes along.
+//! The profiling run-time, which is added to each instrumented module as IR.
 //!
 //! An indirect call keeps its most frequent targets by the algorithm of Misra and Gries (1982). At exit the module locks the
 //! file, adds its counts to those of its record there, and writes the record back:
@@ -98,7 +98,8 @@ fn possible_targets(module: &Module, layout: &Layout) -> Vec<Global> {
         .collect()
 }
 
-/// Gives `votes` to `target`. If it is not among the targets of `site`, and none is free, they all lose as many.
+/// Gives `votes` to `target`. If `site` has no entry for it and none is free, all entries lose votes instead, until one
+/// reaches zero or `votes` is used up.
 fn vote(routine: &mut Routine, [site, target, votes]: [Value; 3]) {
     let slots =
         Vec::from_iter((0..TARGETS).map(|slot| [0, 1].map(|word| routine.field(site, 2 * slot + word))));

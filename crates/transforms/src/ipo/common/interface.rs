@@ -25,9 +25,9 @@ pub struct Interface {
 pub enum Passing {
     /// It stays.
     Unchanged,
-    /// It goes, since nothing needs it.
+    /// It is removed, since it is dead.
     Dropped,
-    /// It goes, since every call passes this.
+    /// It is removed, since every call passes this constant.
     Constant(Constant),
     /// It is a pointer, and the caller passes what the callee used to load from it.
     Loaded(Box<[Piece]>),
@@ -112,8 +112,8 @@ impl Interface {
         module.attributes.intern(attributes)
     }
 
-    /// What was reached through an argument that is now a constant is other memory. What a loaded pointer
-    /// leads to was other memory, and is now an argument's.
+    /// Updates the `memory` attribute. An access through a pointer argument that has become a constant is no longer to
+    /// `argmem`. An access through a pointer that the callee used to load, and is now passed, becomes one to `argmem`.
     fn function_attributes(&self, module: &Module, old: AttributesId) -> AttributesId {
         let mut memory = module.attributes[old].memory;
         let either = memory.on(Region::Arguments) | memory.on(Region::Other);

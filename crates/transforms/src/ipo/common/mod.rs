@@ -5,7 +5,7 @@
 //! 1. A survey of each body says how it uses globals: [`Accesses`](crate::globalopt::Accesses) for variables
 //!    and [`CallUses`](crate::signatures::CallUses) for functions.
 //! 2. The surveys lead to [`Decisions`], and the globals themselves are changed to match.
-//! 3. Each body is brought into line with its [`FunctionDecisions`]: the decisions about the globals that it mentions.
+//! 3. Each body is rewritten by its [`FunctionDecisions`]: the decisions about the globals that it mentions.
 //!
 //! Time: O(instructions + globals + initialisers).
 
@@ -36,7 +36,7 @@ pub struct Decisions(pub(super) SecondaryMap<Global, Option<Decision>>);
 pub enum Decision {
     /// It is a constant, and this equal one takes its place.
     MergedInto(Global),
-    /// It is a variable, and writing to it makes no difference.
+    /// It is a variable, and all stores to it are dead or store its initial value.
     WritesAreIdle,
     /// It is a function, and is called in a new way.
     Reshaped(Arc<Interface>),
@@ -88,8 +88,8 @@ impl FunctionDecisions {
         Some(&self.0[self.0.binary_search_by_key(&global, |entry| entry.0).ok()?].1)
     }
 
-    /// Brings `function` into line. A new calling convention alone does not count as a change, since no pass can
-    /// make anything of it. This leaves dead code, and preserves the control-flow graph.
+    /// Applies the decisions to `function`. A new calling convention alone does not count as a change, since it enables no
+    /// other pass. This leaves dead code, and preserves the control-flow graph.
     pub fn apply(&self, function: &mut Function, module: &Module) -> Changed {
         let mut changed = self.redirect_to_twins(function);
         let mut calls = Vec::new();
@@ -147,7 +147,7 @@ impl FunctionDecisions {
     }
 }
 
-/// `constant` with each global replaced by its twin, if any has one.
+/// `constant` with each merged global replaced by the one that it was merged into, if it mentions any.
 pub(super) fn redirected_constant(
     constant: &Constant,
     twin_of: &impl Fn(Global) -> Option<Global>,

@@ -1,4 +1,5 @@
-//! A call that is not inlined gets the attributes that its callee's body shows, and goes if its result is a constant.
+//! Annotation of the calls that are not inlined: each gets the attributes that are inferred from its callee's body. A call
+//! that has no effects and a constant result is replaced by that constant.
 
 use midge_analysis::{CallEffects, FunctionEffects};
 use midge_ir::{CallKind, Constant, Function, Module, Op, SignatureId, Value};
@@ -15,7 +16,7 @@ const LARGEST_RESULT: u64 = 256;
 pub(crate) struct Inferred {
     effects: Memo<Option<FunctionEffects>>,
     result: Memo<Option<Constant>>,
-    /// The signature of one call, before and after. Most calls to a function have the same.
+    /// A cache of one call's signature, before and after annotation. Most calls to a function have the same signature.
     example: Memo<(SignatureId, SignatureId)>,
 }
 
@@ -26,7 +27,7 @@ impl<'a> Callee<'a> {
     }
 }
 
-/// Writes on `call` what the body of `callee` shows. If it only computes a constant, that takes the call's place.
+/// Adds the inferred attributes of `callee` to `call`. If the callee only computes a constant, that replaces the call.
 pub(super) fn annotate(
     function: &mut Function,
     module: &Module,

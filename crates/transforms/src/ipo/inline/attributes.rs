@@ -16,7 +16,7 @@ enum Rule {
     Equal,
     /// It restricts the code, so the caller takes it over.
     Inherited,
-    /// It is a licence, so the caller keeps it only if the callee has it too.
+    /// It permits an optimisation, so the caller keeps it only if the callee has it too.
     Shared,
     /// It needs the callee's own prologue or epilogue, so such a callee is never inlined.
     Blocks,

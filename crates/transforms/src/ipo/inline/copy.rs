@@ -56,7 +56,7 @@ pub(super) struct Destination<'a> {
     pub location: Option<Location>,
     /// The strongest mark of a tail call that stays true: `MustTail`, `Tail` or `Plain`.
     pub tail_calls: CallKind,
-    /// If only a [fast path](super::fast_path) is to be copied: its blocks, and the call that its other ways make.
+    /// If only a [fast path](super::fast_path) is to be copied: its blocks, and the call that replaces the slow path.
     pub part: Option<(&'a [Block], Value)>,
 }
 
@@ -113,7 +113,7 @@ impl BodyCopy {
         self.unmarked_slots.retain(|slot| self.marked_slots.binary_search(slot).is_err());
     }
 
-    /// Makes a block that does `call` and counts as a return.
+    /// Makes the slow path of a partial copy: a block that repeats `call`, and is treated as one of the copy's returns.
     fn repeat_call(&mut self, caller: &mut Function, call: Value) -> Block {
         let (block, again) = (caller.create_block(), caller.copy(call));
         if matches!(caller.op(call), Op::Call { kind: CallKind::Invoke, .. }) {

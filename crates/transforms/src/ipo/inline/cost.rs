@@ -1,4 +1,4 @@
-//! Which calls are worth inlining.
+//! The inliner's cost model, which decides which calls are worth inlining.
 
 use midge_analysis::{
     Aliases, CallEffects, Heat, NullSize, ObjectSizes, intrinsic_name, is_free, is_in_slot,
@@ -39,8 +39,8 @@ pub trait InlinePolicy: Sync {
     /// Whether to inline `site`.
     fn should_inline(&self, site: &CallSite) -> bool;
 
-    /// Whether to inline only the first tests of a callee that was refused, and the short ways from them to a return.
-    /// `size` is their number of instructions, over the share of the calls that are expected to need no more.
+    /// Whether to inline only the fast path of a callee that was refused: its first tests, and the short paths from them to a
+    /// return. `size` is the fast path's number of instructions, divided by the probability that a call stays within it.
     fn should_inline_fast_path(&self, _site: &CallSite, _size: u32) -> bool {
         false
     }
@@ -76,11 +76,11 @@ pub struct CostModel {
     pub cold_threshold: u32,
     /// The same for a call that is [hot](Heat::Hot) in a profile.
     pub hot_threshold: u32,
-    /// The same for one that is [cold](Heat::Cold) there, though no test before it was seen to avoid it.
+    /// The same for a call that is [cold](Heat::Cold) in a profile, but is not on an error path.
     pub unused_threshold: u32,
     /// The same in a `minsize` caller, where a copy may be hardly larger than the call.
     pub minsize_threshold: u32,
-    /// The same for a function's only call, after which the function goes. Counting stops here.
+    /// The same for a function's only call, after which the function is deleted. No cost is counted beyond this threshold.
     pub only_call_threshold: u32,
     /// Added to the threshold for a call in a loop.
     pub loop_bonus: u32,
@@ -88,10 +88,10 @@ pub struct CostModel {
     pub aggregate_bonus: u32,
     /// Added for each argument that is a constant.
     pub constant_bonus: u32,
-    /// Added for each argument that points to one of the caller's stack slots, which may then dissolve, and once more
+    /// Added for each argument that points to one of the caller's stack slots, which SROA may then promote, and once more
     /// if the callee allocates and passes that slot to no call.
     pub slot_bonus: u32,
-    /// Added once if there is such an argument and the callee makes no calls, so that none is left to pin the slot.
+    /// Added once if there is such an argument and the callee makes no calls, so that no call keeps the slot in memory.
     pub leaf_bonus: u32,
     /// Added once if the callee asks for the size of an object that the caller knows, so that a fortified call in it
     /// would be checked.
@@ -157,7 +157,7 @@ impl CostModel {
                     _ if let Some(name) = intrinsic_name(module, function, callee) => {
                         if name.starts_with(b"objectsize") { 0 } else { self.instruction }
                     }
-                    // Inlining settles the size, after which most of these become plain copies and fills.
+                    // Inlining reveals the object's size, after which most of these become plain copies and fills.
                     Some(global)
                         if Fortified::named(module.globals[global].name.bytes())
                             .is_some_and(|check| check.plain.starts_with("mem")) =>
@@ -243,7 +243,7 @@ impl CostModel {
         }
         let goal = Goal::of(module, caller);
         let wants_size = flags.has(Attribute::Cold) || goal == Goal::Small;
-        // Code that a profile shows to be avoided stays out of its caller, which can then be inlined itself.
+        // A call on an error path that the profile shows to be cold is not inlined, so its caller stays small enough to be.
         let is_avoided = is_cold && heat == Some(Heat::Cold);
         let bonus = |&argument: &Value| match () {
             _ if caller.op(argument).is_constant() => self.constant_bonus,

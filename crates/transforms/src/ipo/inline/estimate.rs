@@ -1,7 +1,7 @@
 //! What a callee costs at one call, where the arguments make part of it vanish.
 //!
-//! The loads and stores through a pointer to the caller's slot go when that is scalarised. If a constant argument
-//! steers a branch, the callee is walked with it, and only what stays live and does not fold is counted.
+//! Loads and stores through a pointer to a stack slot of the caller are free, since SROA removes them. If a constant argument
+//! decides a branch, the callee is walked with it, and only what stays live and does not fold is counted.
 //!
 //! Time: O(callee) once, then O(threshold + blocks) for each call with such a constant.
 
@@ -57,8 +57,8 @@ fn param_uses(function: &Function) -> ParamUses {
     param_uses
 }
 
-/// Whether `site` passes a slot to a leaf, or one that its callee only accesses and may fill with an allocation. That
-/// can go when the slot does.
+/// Whether inlining `site` may let SROA remove a stack slot that it passes. That is so if the callee is a leaf, or if it only
+/// loads and stores through the slot and allocates on the heap, since the allocation may then be removed too.
 pub(super) fn frees_slot(&CallSite { caller, call, callee, .. }: &CallSite) -> bool {
     let Op::Call { operands, .. } = *caller.op(call) else { return false };
     let summary = callee.summary;

@@ -1,12 +1,12 @@
-//! Partial inlining: the tests that a large callee starts with, and the short ways from them to a return.
+//! Partial inlining: the tests that a large callee starts with, and the short paths from them to a return.
 //!
 //! ```text
 //!   test ─ test ─ short work ─ return          test ─ test ─ short work ─┬─
 //!     └──────┴─── long work ── return            └──────┴─── the call ───┘
 //! ```
 //!
-//! The tests have no effects, so the other ways need no function of their own: they make the call after all, and the
-//! callee repeats its tests.
+//! The tests have no side effects, so the slow path need not be outlined: the copy calls the original function there,
+//! which repeats the tests.
 //!
 //! Time: O(1), since a fast path is small.
 
@@ -24,11 +24,11 @@ const MOST_BLOCKS: usize = 16;
 /// The blocks of a callee that are worth copying alone.
 #[derive(Clone, Debug)]
 pub(super) struct FastPath {
-    /// An edge leads out of them only where nothing has had an effect yet.
+    /// The blocks. An edge leaves them only before any side effect.
     pub blocks: SmallVec<[Block; 8]>,
     /// About how many machine instructions they become.
     pub size: usize,
-    /// The share of the calls that are expected not to leave them.
+    /// The estimated probability that a call stays within them.
     pub share: f64,
 }
 
@@ -48,7 +48,7 @@ impl FastPath {
         require(!summary.grows_stack && !summary.is_irreducible && !(0..body.params().len()).any(is_copied))?;
         let mut path = Self { blocks: SmallVec::new(), size: 0, share: 0.0 };
         path.add_test(body, body.entry())?;
-        // Only what ends in a return is kept, so this is the path as it was when the last of those was added.
+        // `best` is the path as it was when the last route to a return was added, since later tests alone save no call.
         let (mut best, mut tests, mut at): (Option<Self>, SmallVec<[Block; 8]>, _) =
             (None, smallvec![body.entry()], 0);
         let mut shares: SmallVec<[f64; 8]> = smallvec![1.0];
@@ -75,12 +75,12 @@ impl FastPath {
         Some(Self { size: best.size + CALL_SIZE + body.params().len(), ..best })
     }
 
-    /// The size of a whole callee that would be as much worth copying.
+    /// The size divided by the probability of the fast path, which can be compared with the size of a whole callee.
     pub fn equivalent_size(&self) -> f64 {
         self.size as f64 / self.share
     }
 
-    /// Adds `block`, if there is room and it only decides where to go.
+    /// Adds `block` as a test, if it fits and has no side effects.
     fn add_test(&mut self, body: &Function, block: Block) -> Option<()> {
         let is_harmless = |inst| match *body.op(inst) {
             Op::Load { access, .. } => access.is_plain(),
@@ -92,8 +92,8 @@ impl FastPath {
         self.add(body, block, LARGEST_GUARD)
     }
 
-    /// Adds `block` and all that it leads to, if there is room. That must be no loop, and none of the `tests`, from which
-    /// the call would repeat an effect.
+    /// Adds `block` and all blocks reachable from it, if they fit. They must contain no loop. Nor may they include one of the
+    /// `tests`, since the slow path from there would repeat a side effect.
     fn add_all_from(&mut self, body: &Function, block: Block, tests: &[Block]) -> Option<()> {
         self.add(body, block, LARGEST_FAST_PATH)?;
         body.successors(block).try_for_each(|to| {

@@ -1,4 +1,4 @@
-//! Whether a copy of a callee can do what a call does.
+//! The legality of inlining: whether a copy of a callee behaves as the call does.
 //!
 //! `alwaysinline` is more than a hint: C code has functions that exist only as copies, so a call that stays does not
 //! link. It therefore overrules what only makes a copy undesirable, as it does in clang.
@@ -13,7 +13,7 @@ use super::{CallSite, attributes};
 pub(crate) enum Copyable {
     /// It depends on having its own frame.
     Never,
-    /// It does, but should only be copied if `alwaysinline` says so.
+    /// It can be copied, but only if `alwaysinline` says so.
     OnDemand,
     Always,
 }
@@ -80,7 +80,7 @@ impl CallSite<'_> {
             _ if summary.copyable < if is_demanded { Copyable::OnDemand } else { Copyable::Always } => {
                 "it needs a frame of its own"
             }
-            // If only one of the two were inlined, the other could be left out alone.
+            // If an allocator were inlined but not its deallocator, or the reverse, a pass could remove one call of the pair.
             _ if HeapCall::of(module, caller, call).is_some() => "an allocation and its release go together",
             _ if !fits_attributes => "its target features or attributes differ from the caller's",
             _ if (site.ty, site.convention) != (own.ty, own.convention)

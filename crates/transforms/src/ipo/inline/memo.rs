@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-/// A value that follows from what it stands beside, and so is the same whichever thread asks first.
+/// A lazily computed value. It depends only on the structure that holds it, and so is the same whichever thread asks first.
 #[derive(Clone, Debug)]
 pub(crate) struct Memo<T>(OnceLock<T>);
 

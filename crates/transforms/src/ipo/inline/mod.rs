@@ -3,16 +3,17 @@
 //! Callees are finished before their callers, so each call is weighed against a [`Summary`] in constant time.
 //! The callee is copied through the [algebraic rules](crate::rules), so code that the arguments make dead is
 //! never copied. Calls that come in with a copy are looked at in turn, since they may have become direct.
-//! A call that stays learns what its callee was found never to do.
+//! A call that is not inlined gets the attributes that are inferred for its callee.
 //!
-//! Small callees go by a threshold. In the late phase, a [`Ranking`] of the whole module also lets the calls that are expected to
-//! run most have larger copies, or copies of a callee's fast path alone.
+//! A callee is inlined if its cost is within a threshold. In the late phase, a [`Ranking`] of the whole module raises the
+//! threshold of the most frequent calls, and lets them inline a callee's fast path alone (partial inlining).
 //!
-//! In a chain of functions that each inline the last, the same code would be copied at every link. So a large body goes
-//! through only so many. Then an ordinary call stays, and an `alwaysinline` one is left to the function that ends the
+//! In a chain of functions that each inline the last, the same code would be copied at every link. So the chain is limited for
+//! a large body. At the limit an ordinary call stays, and an `alwaysinline` one is left to the function that ends the
 //! chain, which expands the rest from the top down.
 //!
 //! Time: O(instructions + instructions copied). Growth is capped, except for `alwaysinline`, which must be honoured.
+//! Changes the control-flow graph, and may change the caller's attributes.
 
 mod annotate;
 mod attributes;
@@ -194,8 +195,8 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
     changed
 }
 
-/// The calls that a small wrapper makes only now and then, as a reference count's does to free its object. With a large
-/// callee inside it, the wrapper could not be inlined into its own callers.
+/// The instructions that run only conditionally, if `function` is small and has several callers. An example is the call that
+/// frees an object when its reference count reaches zero. A large callee inlined there would keep `function` from being inlined.
 fn slow_paths(function: &Function, context: &mut Context) -> Vec<Value> {
     if !context.has_many_calls || function.instructions().nth(LARGEST_WRAPPER).is_some() {
         return Vec::new();
@@ -216,7 +217,7 @@ fn find_calls(function: &Function, context: &mut Context, callees: &dyn Callees)
     let order = context.analyses.order(function);
     let throwing = cold_blocks(function, &order);
     let counts = BlockCounts::new(context.module, function, &mut context.analyses);
-    // The ranking is for one round, or else the call that a fast path leaves would get another.
+    // Only the first run of the inliner uses the ranking. A second would inline the fast path again, at the slow path's call.
     let hotness = context.hotness.take();
     let weights = hotness.map(|it| (it, BlockWeights::new(context.module, function, &mut context.analyses)));
     let in_block = |(block, cycle): (_, Option<_>)| {

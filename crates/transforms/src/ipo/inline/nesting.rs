@@ -1,4 +1,4 @@
-//! The copies that a call lies in, by which inlining stops at a cycle.
+//! The inline history: the stack of inlined callees that enclose a call. It stops the inliner at a recursive cycle.
 
 use midge_ir::Global;
 use rustc_hash::FxHashSet;

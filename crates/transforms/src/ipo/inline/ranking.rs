@@ -1,8 +1,8 @@
 //! Inlining by benefit (Scheifler, 1977): the module may grow by a fixed share, which goes to the calls that are expected to
-//! run most often for what they add. A size counts by its square, since a large copy also takes registers from its caller.
+//! run most often for what they add. The size is squared, since a large copy also raises the caller's register pressure.
 //!
-//! The ranking sets a price for growth, and tells each caller only its own [`Hotness`] at that price. So callers can still
-//! be optimised side by side, and an edit to one function changes the result of few others.
+//! The benefit of the last call that fits is the cut-off. Each caller is told only its [`Hotness`] relative to that. So callers
+//! can still be optimised in parallel, and an edit to one function changes the result of few others.
 //!
 //! Time: O(calls × log).
 
@@ -15,7 +15,7 @@ use crate::Callee;
 use crate::size::Goal;
 use crate::tuning::inline::{GROWTH, LARGEST_FREQUENT, LEAST_GROWTH};
 
-/// How often a function runs, in units of what it takes to pay for a copy of one instruction. It is a power of two.
+/// A function's estimated frequency divided by the ranking's cut-off, rounded to a power of two.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Hotness {
     /// The exponent.
@@ -41,7 +41,7 @@ struct RankedCall {
     callee: Global,
     /// The instructions that inlining it adds.
     growth: usize,
-    /// The calls that this saves, over the square of that.
+    /// The call's estimated frequency, divided by the square of the copy's equivalent size.
     benefit: f64,
 }
 
@@ -80,12 +80,12 @@ impl Ranking {
         ranking
     }
 
-    /// The hotness of `caller`, if it makes one of the calls.
+    /// The hotness of `caller`, if it makes one of the chosen calls.
     pub fn hotness(&self, caller: Global) -> Option<Hotness> {
         self.callers.get(&caller).copied()
     }
 
-    /// Whether one of the calls is to `callee`.
+    /// Whether one of the chosen calls is to `callee`.
     pub fn wants(&self, callee: Global) -> bool {
         self.callees.contains(callee)
     }

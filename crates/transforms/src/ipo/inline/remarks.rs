@@ -1,4 +1,4 @@
-//! What the inliner says of each call.
+//! The inliner's optimisation remarks.
 
 use super::CallSite;
 use crate::Context;
@@ -9,9 +9,9 @@ use crate::remark::source_name;
 pub(super) enum Fate {
     /// It is about to be inlined.
     Inlined,
-    /// The callee's fast path is about to be.
+    /// The callee's fast path is about to be inlined.
     Partly,
-    /// It was wanted, but cannot be.
+    /// Inlining it was wanted, but is not legal.
     Impossible,
     /// It would start a cycle of copies.
     Recursive,

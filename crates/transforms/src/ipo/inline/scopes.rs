@@ -13,16 +13,16 @@ use smallvec::SmallVec;
 /// How many of a callee's parameters get a scope.
 const MOST_SCOPES: usize = 4;
 
-/// A callee with more values than this is no tight kernel, and gets none.
+/// A callee with more values than this gets no scopes.
 const LARGEST: usize = 400;
 
 /// How one access in a callee relates to those parameters.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Relation {
     access: Value,
-    /// The one that it goes through.
+    /// The parameter that its address is based on.
     through: Option<u8>,
-    /// A bit for each that it does not.
+    /// A bit for each parameter that it does not alias.
     apart: u8,
 }
 

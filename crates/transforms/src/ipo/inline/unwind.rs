@@ -19,7 +19,7 @@ use super::copy::BodyCopy;
 use crate::budget::PhiBudget;
 use crate::{edit, region};
 
-/// The landings that have been split from their handlers.
+/// The landing pads that have been split from their handlers.
 #[derive(Default)]
 pub(super) struct Unwinding {
     split: EntitySet<Block>,

@@ -3,6 +3,8 @@
 //!
 //! Constants flow from arguments to parameters, and liveness flows the other way, along the same few edges. Both
 //! analyses are optimistic, so a value that only goes round a recursion is found to be constant or dead.
+//!
+//! Time: O(instructions + arguments × log). Preserves each function's control-flow graph.
 
 mod uses;
 
@@ -13,7 +15,7 @@ use self::uses::{Argument, Port};
 use super::{Decision, Decisions, Interface, Passing, Piece};
 use crate::tuning::signatures::MOST_PARAMS;
 
-/// What the calls so far pass for a parameter.
+/// The lattice value of a parameter: what the calls seen so far pass for it.
 #[derive(Clone, Copy, PartialEq, Default)]
 enum Passed<'a> {
     #[default]
@@ -96,7 +98,7 @@ impl<'a> Ports<'a> {
         ports
     }
 
-    /// There is none for a function that keeps its interface.
+    /// The index of `port` in `states`. A function that keeps its interface has none.
     fn position(&self, port: Port) -> Option<usize> {
         Some((self.starts[port.function]? + port.param.map_or(0, |index| index + 1)) as usize)
     }
@@ -114,7 +116,7 @@ impl<'a> Ports<'a> {
             }
         }
         edges.sort_unstable();
-        // The greatest numbers go first, so that no ceiling rises step by step.
+        // The greatest numbers go first, so that no upper bound is raised and propagated many times.
         work.sort_by_key(|(_, passed)| passed.ceiling());
         while let Some((at, passed)) = work.pop() {
             let known = &mut self.states[at].passed;

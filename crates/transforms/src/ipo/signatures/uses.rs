@@ -29,7 +29,7 @@ pub(super) enum Argument {
 /// What goes between one body and the *candidates*: the functions whose interfaces may change.
 #[derive(Debug, Default)]
 pub struct CallUses {
-    /// The candidates that turn out not to be.
+    /// The candidates that must keep their interfaces after all.
     pub(super) pinned: Vec<Global>,
     pub(super) arguments: Vec<(Port, Argument)>,
     /// The ports that are used: each for its own sake, or only to be passed on to another.
@@ -66,7 +66,7 @@ impl CallUses {
             && declared.params.iter().all(|&param| is_ordinary(&module.attributes[param]))
     }
 
-    /// That of a body that must stay as it is. `globals` are itself and those that it mentions.
+    /// The worst-case uses, for a body that must not be changed. `globals` are itself and those that it mentions.
     pub fn unknown(globals: impl Iterator<Item = Global>) -> Self {
         Self { pinned: globals.collect(), ..Self::default() }
     }
@@ -200,7 +200,7 @@ impl Survey<'_> {
         if is_sanitised(module, function) {
             return;
         }
-        // These run on every call, before anything can have changed.
+        // `opening` is the start of the entry block, which runs on every call and before any write.
         let is_idle = |&inst: &Value| match *function.op(inst) {
             Op::Load { access, .. } => access.is_plain(),
             Op::Alloca { .. } | Op::Lifetime { .. } => true,

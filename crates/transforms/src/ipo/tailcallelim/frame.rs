@@ -3,10 +3,10 @@
 use midge_analysis::{Capture, Object, for_each_pointer_use, is_traceable_address, returns_twice};
 use midge_ir::{Block, EntitySet, Function, Module, Op, PointeeRole, Value};
 
-/// Where in a function the address of its frame may have been given away.
+/// Where in a function an address in its stack frame may have escaped.
 pub(super) struct Frame<'a> {
     module: &'a Module,
-    /// The blocks at whose end it may have been.
+    /// The blocks by whose end such an address may have escaped.
     exposed: EntitySet<Block>,
 }
 
@@ -33,7 +33,7 @@ impl<'a> Frame<'a> {
         frame
     }
 
-    /// Whether `call`, the last in its block, has no way to the frame.
+    /// Whether `call`, the last in its block, cannot access the frame.
     pub fn is_hidden_from(&self, function: &Function, call: Value) -> bool {
         let Op::Call { signature, .. } = *function.op(call) else { return false };
         let mut is_hidden = function.block_of(call).is_some_and(|block| !self.exposed.contains(block));
@@ -53,7 +53,7 @@ impl<'a> Frame<'a> {
         }
     }
 
-    /// Whether `value` is evidently within a slot. Arithmetic that hides a slot gives it away.
+    /// Whether `value` is evidently within a slot. Arithmetic that this cannot follow counts as an escape of the slot.
     fn may_hold(&self, function: &Function, value: Value) -> bool {
         match Object::of(function, value) {
             Object::Value(object) => self.is_slot(function, object),

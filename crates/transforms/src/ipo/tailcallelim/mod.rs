@@ -3,7 +3,7 @@
 //! [`mark`] tells the back end which of them cannot touch the caller's frame, so that it may jump to the callee.
 //! [`remove_recursion`] turns those that a function makes to itself into a loop.
 //!
-//! Time: O(instructions).
+//! Time: O(instructions). Marking preserves the control-flow graph, and removing recursion adds a loop.
 
 mod frame;
 mod recursion;

@@ -1,7 +1,7 @@
 //! Tail recursion: a function's last call to itself becomes a jump to its start.
 //!
 //! The call may be followed by one associative and commutative operation, as in `n * f(n - 1)`. The other operands
-//! then gather in an accumulator, which the remaining returns take in.
+//! are then combined in an accumulator, which each remaining return combines with its result.
 //!
 //! Time: O(instructions). Adds a loop.
 
@@ -51,7 +51,7 @@ impl Site {
         let (site, own) = (&module.signatures[signature], &module.signatures[function.signature]);
         let is_to_self = function.as_global(callee) == Some(function.global());
         require(is_to_self && (site.ty, &site.convention) == (own.ty, &own.convention))?;
-        // Whatever else follows the call must be able to do without it.
+        // The accumulating operation must be the only user of the call.
         let mut users = function.insts_from(call).skip(1).filter(|&inst| {
             let mut uses_call = false;
             function.for_each_operand(inst, |operand| uses_call |= operand == call);

@@ -37,7 +37,7 @@ enum Event {
 /// For each slot, its events in dominator order.
 type Histories = SecondaryMap<Value, Vec<(Value, Event)>>;
 
-/// Replaces each question by a flag, or by its answer.
+/// Replaces each query by a flag, or by its answer.
 pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     let module = context.module;
     let queries: Vec<_> =

@@ -15,7 +15,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
     lower_sizes(function, context) | lower_is_constant(function, context)
 }
 
-/// Answers `llvm.is.constant`, so that the code which waited for a constant goes.
+/// Answers `llvm.is.constant`, so that the branches on it can be folded.
 pub fn lower_is_constant(function: &mut Function, _: &mut Context) -> Changed {
     if !function.may_have(Kinds::HINT) {
         return Changed::No;
