@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use midge_analysis::{Analyses, verify_function};
+use midge_analysis::{Analyses, returns_twice, verify_function};
 use midge_interp::{Program, RefinementOptions, refines};
 use midge_ir::{Bodies, Function, Module};
 use midge_transforms::inline::{CostModel, InlinePolicy};
@@ -234,7 +234,13 @@ impl PhaseRun<'_, '_> {
         let Runner { observers, options, .. } = self.runner;
         let before = (options.verify_each || options.validate).then(|| self.function.clone());
         // With facts from its callers, a function need not behave as it did for arguments that they never pass.
-        let validates = options.validate && self.context.contracts.given.is_empty();
+        // The interpreter returns from a call only once, and so cannot judge what is done for a second return.
+        let validates = options.validate
+            && self.context.contracts.given.is_empty()
+            && !self
+                .function
+                .instructions()
+                .any(|inst| returns_twice(self.context.module, self.function, inst));
         if observers.iter().any(|observer| observer.wants_remarks(self.visit(), pass)) {
             self.context.remarks.listen_to(pass);
         }

@@ -541,6 +541,13 @@ impl Types {
     pub fn index_type(&self, pointer: Type) -> Type {
         Type::int(self.layout.pointer(self.lane(pointer).address_space().unwrap_or(0)).index_bits)
     }
+
+    /// Whether the index type of `pointer` can hold `offset`. A sum of offsets that it cannot hold wraps around.
+    #[inline]
+    pub fn can_index(&self, pointer: Type, offset: i128) -> bool {
+        let sign = offset >> self.index_type(pointer).int_width().map_or(127, |width| (width - 1).min(127));
+        sign == 0 || sign == -1
+    }
 }
 
 /// Which pointers a type holds.

@@ -34,8 +34,7 @@ impl<'a> Edge<'a> {
         Self { function, block, at, reach: 3, is_non_null: &|_| false }
     }
 
-    /// The constant that `value` is in the block, when control comes by this edge. The answer is not valid for a back
-    /// edge, where a phi's source may belong to the previous iteration.
+    /// The constant that `value` is in the block, when control comes by this edge.
     pub fn evaluate(&self, value: Value) -> Option<Int> {
         self.evaluate_within(value, DEPTH)
     }
@@ -49,8 +48,9 @@ impl<'a> Edge<'a> {
 
     fn evaluate_within(&self, value: Value, depth: u32) -> Option<Int> {
         let function = self.function;
-        let value = self.translate(value);
-        if function.block_of(value) != Some(self.block) {
+        let (own, value) = (value, self.translate(value));
+        // On a back edge, a source in the block itself is that of the previous iteration, of which the phis say nothing.
+        if value != own || function.block_of(value) != Some(self.block) {
             return function.as_int(value).or_else(|| self.tested(value));
         }
         let folded = fold_with(*function.op(value), function.ty(value).int_width()?, |operand| {

@@ -308,7 +308,10 @@ impl Scan<'_> {
                         .get(index)
                         .is_some_and(|&own| Object::of(function, operand) == Object::Value(own))
             };
-            if callee != function.global() || !function.list(operands).iter().enumerate().all(is_handed_on) {
+            if callee != function.global()
+                || operands.len() > MOST_PARAMS
+                || !function.list(operands).iter().enumerate().all(is_handed_on)
+            {
                 self.count(call, used, Counted::ForParams);
             } else if let Object::Value(own) = Object::of(function, used.pointer)
                 && let Op::Param(index) = *function.op(own)

@@ -34,8 +34,12 @@ impl<'a> HeapCall<'a> {
         let allocation = |action| function.ty(inst).is_pointer().then_some(action);
         if flags.has(Attribute::Builtin) {
             let action = match global.name.bytes() {
-                [b'_', b'Z', b'n', b'w' | b'a', ..] => allocation(HeapAction::Allocate)?,
-                [b'_', b'Z', b'd', b'l' | b'a', b'P', b'v', ..] => HeapAction::Free(*arguments.first()?),
+                [b'_', b'Z', b'n', b'w' | b'a', b'j' | b'm' | b'y', rest @ ..] if is_replaceable(rest) => {
+                    allocation(HeapAction::Allocate)?
+                }
+                [b'_', b'Z', b'd', b'l' | b'a', b'P', b'v', rest @ ..] if is_replaceable(rest) => {
+                    HeapAction::Free(*arguments.first()?)
+                }
                 _ => return None,
             };
             return Some(Self { action, family: b"new" });
@@ -55,4 +59,13 @@ impl<'a> HeapCall<'a> {
         };
         Some(Self { action, family: attributes.string("alloc-family")? })
     }
+}
+
+/// Whether the mangled parameters that follow the first are those of a replaceable `new` or `delete`, and not of a placement form.
+fn is_replaceable(parameters: &[u8]) -> bool {
+    let optional: [&[u8]; 6] = [b"j", b"m", b"y", b"St11align_val_t", b"RKSt9nothrow_t", b"12__hot_cold_t"];
+    optional
+        .iter()
+        .fold(parameters, |rest, parameter| rest.strip_prefix(*parameter).unwrap_or(rest))
+        .is_empty()
 }

@@ -142,8 +142,11 @@ impl Candidates {
                     if function.ty(inst) == Type::BOOL && function.op(lhs).is_phi() =>
                 {
                     // A flag that is tested may never have left the constant that it starts as.
-                    if let Some(&rhs) =
-                        function.sources(lhs).iter().find(|&&source| function.op(source).is_constant())
+                    if let Some(&rhs) = function
+                        .sources(lhs)
+                        .iter()
+                        .take(SEARCH)
+                        .find(|&&source| function.op(source).is_constant())
                     {
                         candidates.note_check(
                             function,

@@ -1,6 +1,6 @@
 //! Assuming and deciding comparisons, and the conditions that are made of them.
 
-use crate::{Comparison, Sum, transfer};
+use crate::{Comparison, Connective, Sum, transfer};
 use midge_ir::Signedness::{Signed, Unsigned};
 use midge_ir::{BinaryOp, Block, CallKind, Facts, Op, Predicate, Signedness, Value};
 
@@ -68,8 +68,23 @@ impl Solver<'_> {
                 }
                 Ok(())
             }
-            _ => self.refine_operands(condition, Facts::exactly(1, holds.into()), depth - 1),
+            _ => {
+                if let Some((value, range)) = self.range_of_either(condition, holds) {
+                    self.refine(value, range, Trust::Flags)?;
+                }
+                self.refine_operands(condition, Facts::exactly(1, holds.into()), depth - 1)
+            }
         }
+    }
+
+    /// The range of a value, if `condition` being `holds` shows only that one of two tests of it against constants is.
+    fn range_of_either(&self, condition: Value, holds: bool) -> Option<(Value, Facts)> {
+        let function = self.function;
+        let (_, parts) =
+            Connective::of(function, condition).filter(|(connective, _)| connective.absorbing() == holds)?;
+        let [a, b] = parts.map(|part| Comparison::of(function, part, holds));
+        let (a, b) = a.zip(b).filter(|(a, b)| a.lhs == b.lhs)?;
+        Some((a.lhs, a.range_of_lhs(function)?.union(b.range_of_lhs(function)?)))
     }
 
     /// Assumes `comparison`, because of `reason`.

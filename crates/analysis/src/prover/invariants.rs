@@ -12,6 +12,9 @@ use crate::{Comparison, Sum, Unknown};
 /// A header with more instructions than this is not searched for its test.
 const LONGEST_HEADER: usize = 32;
 
+/// A bound on the trips of any loop, above the most that a 64-bit counter can count.
+const MOST_TRIPS: i128 = 1 << 65;
+
 impl Solver<'_> {
     /// Assumes the remaining candidate invariants of the loop whose header is `block`.
     pub(super) fn assume_invariants(&mut self, block: Block) -> Result<(), Contradiction> {
@@ -149,7 +152,7 @@ impl Solver<'_> {
             .headers
             .get(&block)?
             .trips
-            .unwrap_or_else(|| self.new_unknown(None, (0, 1 << 65)));
+            .unwrap_or_else(|| self.new_unknown(None, (0, MOST_TRIPS)));
         self.candidates.headers.get_mut(&block)?.trips = Some(trips);
         Some(trips)
     }
@@ -185,7 +188,7 @@ impl Solver<'_> {
         }
     }
 
-    /// Drops the candidates that edge number `index` out of `from` does not uphold. Says whether none of them had been assumed.
+    /// Drops the candidates that edge number `index` out of `from` does not uphold. Returns false if one had already been assumed.
     pub(super) fn check_edge(&mut self, from: Block, index: usize) -> bool {
         let (function, edge) = (self.function, self.function.outgoing(from)[index]);
         let Some(header) = self.candidates.headers.get(&edge.block).filter(|header| !header.is_settled)

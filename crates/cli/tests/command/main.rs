@@ -12,7 +12,6 @@ mod native;
 mod opt;
 #[cfg(unix)]
 mod outputs;
-mod pipeline;
 #[cfg(all(target_arch = "x86_64", target_os = "linux"))]
 mod profile;
 #[cfg(unix)]

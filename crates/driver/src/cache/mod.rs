@@ -165,7 +165,7 @@ impl Session<'_> {
         let mut writer = Writer::new(&self.digests);
         writer.put(&self.setting).put(task.progress).put(&task.context.contracts.given).put(&task.revision);
         writer.put(&task.context.may_defer_inlining).put(&task.context.has_many_calls);
-        writer.put(&task.context.hotness.map(|it| it.log2 as u32));
+        writer.put(&task.context.hotness.map(|it| (it.log2 as u32, it.room as u32)));
         if task.revision.is_none() {
             writer.put(task.body);
         }

@@ -1,7 +1,7 @@
 //! Which globals mention which, and how far each one's results can be trusted.
 //!
 //! A pass can only come upon a global that its function leads to, through bodies and initialisers. So whatever a result
-//! depends on lies below it in this graph, and a function whose early result is current has only such ones below it.
+//! depends on lies below it in this graph, and if a function's early result is current, so are those of all below it.
 
 use midge_analysis::CallGraph;
 use midge_ir::{EntityRef, Global, Module, SecondaryMap};
@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::World;
 use super::record::{Early, Late, Record};
 
-/// How far a result can be trusted.
+/// How far a result can be trusted, from most to least.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
 pub(super) enum State {
     /// It is right.
@@ -29,10 +29,12 @@ pub(super) struct Node {
     /// What its source mentions, sorted.
     pub mentions: Vec<Global>,
     mentioners: FxHashSet<Global>,
+    /// The stored result of the early phase.
     pub early: Option<Box<Record<Early>>>,
     pub early_state: State,
     /// Whether `early` was made from an older source.
     pub is_redefined: bool,
+    /// The stored result of the late phase.
     pub late: Option<Box<Record<Late>>>,
     /// Never better than `early_state`.
     pub late_state: State,

@@ -120,9 +120,9 @@ fn join_bounds(
     side: usize,
 ) -> Option<()> {
     let (test, shared) = (function.outgoing(block)[side].block, function.outgoing(block)[1 - side].block);
+    let second = doubtful_condition(function, test)?;
     let goes_on = function.successors(test).position(|to| to == shared)? == 1;
-    let conditions =
-        [(doubtful_condition(function, block)?, side == 0), (doubtful_condition(function, test)?, goes_on)];
+    let conditions = [(doubtful_condition(function, block)?, side == 0), (second, goes_on)];
     let [a, b] = bounds_on_one_value(function, conditions)?;
     if is_range(function, [a, b]) {
         return join_tests(function, aliases, block, side);

@@ -4,10 +4,10 @@
 //!
 //! Time: O(instructions). Preserves the control-flow graph, and may add declarations and strings to the module.
 
-use midge_analysis::{Comparison, Uses, constant_at, is_sanitised, may_write};
+use midge_analysis::{CallEffects, Comparison, Uses, constant_at, is_sanitised, may_write};
 use midge_ir::{
-    Access, Align, CallKind, CastOp, Constant, Flags, Fortified, Function, Global, Int, Module, Op,
-    Predicate, Signature, Type, Value, eval,
+    Access, Align, Attribute, AttributeFlags, CallKind, CastOp, Constant, Flags, Fortified, Function, Global,
+    Int, Module, Op, Predicate, Signature, Type, Value, eval,
 };
 
 use crate::library::{LibraryCall, size_type};
@@ -145,11 +145,13 @@ impl Substitution {
             Substitute::NarrowRoot(operand) => {
                 let root =
                     call_instead(function, new_globals, self.call, "sqrtf", vec![Argument::Value(operand)])?;
+                copy_promises(function, new_globals.module(), self.call, root);
                 function.insert_op(self.call, Op::cast(CastOp::FpExt, root), function.ty(self.call))
             }
             Substitute::Zeroed { size, fill } => {
                 let arguments = [function.int(function.ty(size), 1), size].map(Argument::Value).into();
                 let object = call_instead(function, new_globals, self.call, "calloc", arguments)?;
+                copy_promises(function, new_globals.module(), self.call, object);
                 function.remove(fill);
                 object
             }
@@ -183,6 +185,20 @@ fn call_instead(
         Op::Call { kind, flags: Flags::empty(), callee, operands, signature },
         result,
     ))
+}
+
+/// States of the call `new` the effects and flags that `old` has.
+fn copy_promises(function: &mut Function, module: &Module, old: Value, new: Value) {
+    let (mut op, effects) =
+        (function.op(new).with_flags(function.op(old).flags()), CallEffects::of_inst(module, function, old));
+    if let (Op::Call { signature, .. }, Some(effects)) = (&mut op, effects) {
+        *signature = module.edit_function_attributes(*signature, |attributes| {
+            attributes.memory = effects.memory;
+            attributes.flags =
+                effects.flags & AttributeFlags::of(&[Attribute::NoUnwind, Attribute::WillReturn]);
+        });
+    }
+    function.set_op(new, op);
 }
 
 fn is_replaceable(name: &[u8]) -> bool {

@@ -140,6 +140,7 @@ impl Strides<'_> {
         // An address that did not depend on the counter must not become poison if that wraps.
         let (_, next) = self.induction.start_and_next(function, counter.phi);
         function.set_op(next, function.op(next).with_flags(Flags::empty()));
+        function.set_facts(counter.phi, None);
         let mut expander = self.shape.in_preheader(function, self.module);
         let (first, lead) = (expander.start(recurrence), -counter.start * i128::from(scale));
         let lead = expander.constant(lead, self.module.types.index_type(Type::POINTER));

@@ -11,7 +11,7 @@
 //! Time: O(instructions), plus one [repair](Repair) for all loops. Changes the control-flow graph.
 
 use midge_analysis::{Analyses, is_speculatable};
-use midge_ir::{Block, Function, Module, Op, Predicate, Value};
+use midge_ir::{Block, Function, Module, Op, Predicate, Type, Value};
 
 use super::{Exit, Form, Shape, with_form};
 use crate::loops::common::form::{Edges, can_split, is_failing_exit};
@@ -54,6 +54,8 @@ fn separate_nests(function: &mut Function, analyses: &mut Analyses) -> Changed {
         };
         if (3..=MOST_NEST_EDGES).contains(&edges.len())
             && can_split(function, header)
+            // A convergence token belongs to the header of one loop.
+            && function.insts(header).all(|inst| function.ty(inst) != Type::TOKEN)
             && let Some(outer) = { function.phis(header).map(changes).find(is_outer) }
         {
             edit::merge_edges(function, &outer);

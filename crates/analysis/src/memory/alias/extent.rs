@@ -34,6 +34,15 @@ impl Object {
         }
         Self::Unknown
     }
+
+    #[inline]
+    pub(super) fn pointer_type(self, module: &Module, function: &Function) -> Option<Type> {
+        match self {
+            Self::Global(global) => Some(module.globals[global].pointer_type),
+            Self::Value(value) => Some(function.ty(value)),
+            Self::Unknown => None,
+        }
+    }
 }
 
 /// The variable part of a [`Place`]: `value`, extended if need be, times `scale`.
@@ -259,7 +268,9 @@ impl Span {
             let stride =
                 if flags.contains(Flags::IN_BOUNDS) { stride } else { stride & stride.wrapping_neg() };
             let is_forward = reach < 1 << 62 || flags.contains(Flags::NUW);
-            return Some(Self { offset, size: size.into(), reach: is_forward.then_some(reach), stride });
+            let fits = |offset| module.types.can_index(function.ty(address), offset);
+            let span = Self { offset, size: size.into(), reach: is_forward.then_some(reach), stride };
+            return (fits(offset) && fits(offset + span.size)).then_some(span);
         }
     }
 

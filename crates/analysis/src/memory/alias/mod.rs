@@ -131,7 +131,16 @@ impl<'a> Aliases<'a> {
         if let (Some(distance), Some(first), Some(second)) =
             (accessed.place.distance_to(&extent.place), accessed.size, extent.size)
         {
-            return u64::from(distance.unsigned_abs()) < if distance < 0 { second } else { first };
+            let (gap, (lower, upper)) =
+                (distance.unsigned_abs(), if distance < 0 { (second, first) } else { (first, second) });
+            // With narrow pointers, the upper access may wrap around to the lower.
+            let last = i128::from(gap) + i128::from(upper) - 1;
+            return u64::from(gap) < lower
+                || extent
+                    .place
+                    .start
+                    .pointer_type(self.module, function)
+                    .is_none_or(|ty| !self.module.types.can_index(ty, last));
         }
         if accessed.notes != extent.notes && self.are_kept_apart(accessed.notes, extent.notes, tags) {
             return false;

@@ -22,7 +22,7 @@ define ptr @written_first(i64 %size) {
 }
 define float @rounded_root(float %x) {
   %wide = fpext float %x to double
-  %root = call double @sqrt(double %wide)
+  %root = call nnan double @sqrt(double %wide) memory(none)
   %narrow = fptrunc double %root to float
   ret float %narrow
 }
@@ -57,7 +57,7 @@ define i1 @has_magic(ptr %file) {
 ;   ret ptr %object
 ; }
 ; define float @rounded_root(float %x) {
-;   %1 = call float @sqrtf(float %x)
+;   %1 = call nnan float @sqrtf(float %x) memory(none)
 ;   %root = fpext float %1 to double
 ;   %narrow = fptrunc double %root to float
 ;   ret float %narrow

@@ -24,6 +24,17 @@ loop:
 exit:
   ret i8 %count
 }
+define i32 @from_a_constant() {
+entry:
+  br label %loop
+loop:
+  %rest = phi i32 [ -1, %entry ], [ %half, %loop ]
+  %half = lshr i32 %rest, 1
+  %more = icmp ugt i32 %half, 7
+  br i1 %more, label %loop, label %exit
+exit:
+  ret i32 %half
+}
 ; expected:
 ; define i32 @bits(i32 %x) {
 ; entry:
@@ -44,6 +55,12 @@ exit:
 ;   br label %exit
 ; exit:
 ;   ret i8 %count
+; }
+; define i32 @from_a_constant() {
+; entry:
+;   br label %exit
+; exit:
+;   ret i32 7
 ; }
 ; declare i16 @llvm.ctlz.i16(i16, i1)
 ; declare i32 @llvm.ctlz.i32(i32, i1)

@@ -5,7 +5,7 @@
 //!
 //! Time: O(instructions), since only the first few of an arm are compared. Preserves the control-flow graph.
 
-use midge_analysis::{Object, Place, UseCounts, argument_has, intrinsic_name, is_speculatable};
+use midge_analysis::{Object, Place, UseCounts, intrinsic_name, is_speculatable};
 use midge_ir::{Attribute, Block, Function, Module, Op, Signedness, Type, Value};
 use smallvec::SmallVec;
 
@@ -248,7 +248,7 @@ impl Sinker<'_> {
         };
         let fits_a_phi = ty.is_scalar() && sources.iter().all(|&source| function.ty(source) == ty);
         let is_ordinary =
-            !sources.iter().any(is_slot) && !is_swift_error(function, self.module, insts[0], position);
+            !sources.iter().any(|source| is_slot(source) || is_swift_error(function, self.module, *source));
         (may_vary && fits_a_phi && is_ordinary && differing.next().is_none())
             .then_some(Some((position, sources)))
     }
@@ -267,8 +267,8 @@ fn are_fields_of_one(function: &Function, a: Value, b: Value) -> bool {
     (a.start, a.index) == (b.start, b.index) && matches!(a.start, Object::Value(start) if is_node(start))
 }
 
-/// Whether operand number `position` of `inst` is an argument that may not come from a phi.
-fn is_swift_error(function: &Function, module: &Module, inst: Value, position: usize) -> bool {
-    let has = |index| argument_has(module, function, inst, index, Attribute::SwiftError);
-    position.checked_sub(1).is_some_and(has)
+/// Whether `value` is a `swifterror` parameter, which no phi may take.
+fn is_swift_error(function: &Function, module: &Module, value: Value) -> bool {
+    matches!(*function.op(value), Op::Param(index)
+        if module.param_attributes(function.signature, index as usize).has(Attribute::SwiftError))
 }

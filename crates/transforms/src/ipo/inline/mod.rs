@@ -82,6 +82,8 @@ struct Candidate {
     is_in_loop: bool,
     heat: Option<Heat>,
     allowance: u32,
+    /// Whether it is the call that a fast path falls back on.
+    is_slow_way: bool,
     /// How many copies it lies in.
     depth: usize,
     /// What the call that this copy replaced said of bounds checks.
@@ -90,6 +92,7 @@ struct Candidate {
 
 fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) -> Changed {
     let (module, Some(callees)) = (context.module, context.callees) else { return Changed::No };
+    let mut frequent_room = context.hotness.map_or(0, |hotness| hotness.room);
     let mut queue = find_calls(function, context, callees);
     let mut room = GROWTH_ALLOWANCE + GROWTH_FACTOR * function.value_bound();
     let mut growth = FxHashMap::<Global, usize>::default();
@@ -100,8 +103,8 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
     let mut inliner = site::Inliner::new(module);
     let (mut changed, version) = (Changed::No, function.graph_version().clone());
 
-    while let Some(Candidate { call, is_cold, is_in_loop, heat, allowance, depth, outer }) = queue.pop_front()
-    {
+    while let Some(candidate) = queue.pop_front() {
+        let Candidate { call, is_cold, is_in_loop, heat, allowance, is_slow_way, depth, outer } = candidate;
         nesting.leave_to(depth);
         function.resolve_operands(call);
         bounds_marks::inherit(function, module, call, outer);
@@ -115,6 +118,7 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
             let is_slow_path = callee.summary.size > LEAST_SLOW_PATH && slow_paths.contains(&call);
             let has_one_call = callee.has_one_call && depth == 0 && !will_be_copied && !is_slow_path;
             let callee = Callee { has_one_call, ..callee };
+            let allowance = if frequent_room > 0 { allowance } else { 0 };
             let site =
                 CallSite { module, caller: function, call, callee, is_cold, is_in_loop, heat, allowance };
             let size = callee.summary.size + callee.summary.landing_pads * unwind::clauses(function, call);
@@ -138,7 +142,7 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
                 .filter(|path| context.policy.should_inline_fast_path(&site, path.equivalent_size() as u32));
             let verdict = verdict || part.is_some();
             let is_inlined = verdict && site.obstacle().is_none();
-            if context.remarks.are_wanted() && (verdict || scope == Scope::Profitable) {
+            if context.remarks.are_wanted() && !is_slow_way && (verdict || scope == Scope::Profitable) {
                 let fate = match () {
                     _ if is_inlined && part.is_some() => Fate::Partly,
                     _ if is_inlined => Fate::Inlined,
@@ -151,7 +155,14 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
             }
             if is_inlined {
                 let runs_once = scope == Scope::Profitable && depth == 0 && !is_in_loop && !is_cold;
-                room = room.saturating_sub(part.map_or(size, |path| path.size));
+                let added = part.map_or(size, |path| path.size);
+                room = room.saturating_sub(added);
+                if allowance > 0
+                    && demand.is_none()
+                    && !context.policy.should_inline(&CallSite { allowance: 0, ..site })
+                {
+                    frequent_room = frequent_room.saturating_sub(added);
+                }
                 if is_large && part.is_none() {
                     function.inlining_depth = function.inlining_depth.max(callee.body.inlining_depth + 1);
                 }
@@ -159,7 +170,8 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
                 callees.inlined(global);
                 let (depth, outer) = (depth + 1, Bounds::of(module, signature));
                 let before = function.value_bound();
-                for (call, leads_to_throw) in inliner.inline(function, call, callee, part).rev() {
+                let calls = inliner.inline(function, call, callee, part);
+                for &(call, leads_to_throw) in calls.iter().rev() {
                     queue.push_front(Candidate {
                         call,
                         is_cold: is_cold || leads_to_throw,
@@ -168,6 +180,8 @@ fn inline_calls(function: &mut Function, context: &mut Context, scope: Scope) ->
                         heat: heat.min(Some(if leads_to_throw { Heat::Cold } else { Heat::Warm })),
                         // A callee makes only some of its calls each time.
                         allowance: if leads_to_throw { 0 } else { allowance / 2 },
+                        is_slow_way: part.is_some()
+                            && matches!(*function.op(call), Op::Call { callee, .. } if callee == target),
                         depth,
                         outer,
                     });
@@ -232,6 +246,7 @@ fn find_calls(function: &Function, context: &mut Context, callees: &dyn Callees)
             is_in_loop: cycle.is_some(),
             heat,
             allowance,
+            is_slow_way: false,
             depth: 0,
             outer: Bounds::Inherited,
         })

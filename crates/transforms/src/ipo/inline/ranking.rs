@@ -15,11 +15,16 @@ use crate::Callee;
 use crate::size::Goal;
 use crate::tuning::inline::{GROWTH, LARGEST_FREQUENT, LEAST_GROWTH};
 
-/// A function's estimated frequency divided by the ranking's cut-off, rounded to a power of two.
+/// A caller meets its calls in their order and not by rank, and so gets this many times the room that the chosen ones need.
+const SLACK: usize = 2;
+
+/// A caller's part of the ranking. Both numbers are rounded to powers of two, so that most edits elsewhere leave them alone.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Hotness {
-    /// The exponent.
+    /// The logarithm of its estimated frequency divided by the ranking's cut-off.
     pub log2: i32,
+    /// How many instructions it may gain by copies that only their frequency justifies.
+    pub room: usize,
 }
 
 impl Hotness {
@@ -73,10 +78,14 @@ impl Ranking {
         let mut ranking = Self::default();
         for call in chosen {
             let price = chosen[chosen.len() - 1].benefit;
-            let log2 = (frequencies.of(call.caller) / price).log2().round() as i32;
-            ranking.callers.insert(call.caller, Hotness { log2 });
+            let log2 = (frequencies.of(call.caller) / price).log2().ceil() as i32;
+            ranking.callers.entry(call.caller).or_insert(Hotness { log2, room: 0 }).room += call.growth;
             ranking.callees.insert(call.callee);
         }
+        ranking
+            .callers
+            .values_mut()
+            .for_each(|hotness| hotness.room = (SLACK * hotness.room).next_power_of_two());
         ranking
     }
 

@@ -45,7 +45,7 @@ impl<'a> Inliner<'a> {
         call: Value,
         callee: Callee,
         part: Option<&FastPath>,
-    ) -> impl DoubleEndedIterator<Item = (Value, bool)> {
+    ) -> &[(Value, bool)] {
         let Op::Call { kind, operands, .. } = *caller.op(call) else {
             unreachable!("only calls are inlined")
         };
@@ -108,7 +108,7 @@ impl<'a> Inliner<'a> {
             Some(result) => caller.replace(call, result),
             None => edit::discard(caller, call),
         }
-        self.copy.calls.iter().copied()
+        &self.copy.calls
     }
 }
 

@@ -37,6 +37,8 @@ impl<'a> ClosedForms<'a> {
             |&value: &Value| induction.degree(function, value).filter(|&degree| degree <= HIGHEST_DEGREE);
         let degrees: Vec<u32> = values.iter().map(degree).collect::<Option<_>>()?;
         let last = shape.in_preheader(function, module).trip_count(count);
+        let ends = |phi| [(induction.start_and_next(function, phi).1, phi), (phi, phi)];
+        let phis: FxHashMap<Value, Value> = function.phis(shape.header).flat_map(ends).collect();
         let result = |(&value, degree): (&Value, u32)| {
             let expander = shape.in_preheader(function, module);
             if induction.is_invariant(expander.function, value) {
@@ -48,10 +50,7 @@ impl<'a> ClosedForms<'a> {
             let mut form =
                 ClosedForms { expander: expander.freezing(), induction, early: FxHashMap::default() };
             // Leaving out the start of a sum spares it a `freeze`, which would hide the sum from the loop around.
-            let is_sum = |&phi: &Value| {
-                value == phi || value == induction.start_and_next(form.expander.function, phi).1
-            };
-            let sum = form.expander.function.phis(shape.header).find(is_sum);
+            let sum = phis.get(&value).copied();
             let zero = form.expander.constant(0, form.expander.function.ty(value));
             form.early.extend(sum.map(|phi| ((phi, 0), zero)));
             let start = sum.map_or(zero, |phi| induction.start_and_next(form.expander.function, phi).0);

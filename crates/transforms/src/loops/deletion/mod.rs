@@ -94,18 +94,18 @@ impl Method {
     fn of(function: &Function, induction: &Induction, shape: &Shape) -> Option<Self> {
         let phis = || function.phis(shape.header);
         let is_polynomial = |phi| is_polynomial(function, induction, phi);
-        if let Some(length) = BitLength::of(function, induction, shape)
-            && phis().all(|phi| phi == length.phi || is_polynomial(phi))
-        {
-            return Some(Self::BitLength(length));
-        }
         if phis().all(is_polynomial)
             && let Some(count) = induction.trip_count(function, shape.exits[0].from)
         {
             return Some(Self::ClosedForms(count));
         }
-        require(phis().all(|phi| function.op(induction.start_and_next(function, phi).0).is_constant()))?;
-        induction.evaluate(function, MOST_ITERATIONS).map(Self::Evaluated)
+        if phis().all(|phi| function.op(induction.start_and_next(function, phi).0).is_constant())
+            && let Some(evaluation) = induction.evaluate(function, MOST_ITERATIONS)
+        {
+            return Some(Self::Evaluated(evaluation));
+        }
+        let length = BitLength::of(function, induction, shape)?;
+        phis().all(|phi| phi == length.phi || is_polynomial(phi)).then_some(Self::BitLength(length))
     }
 
     /// The final value for each phi of the exit block, computed in the preheader.

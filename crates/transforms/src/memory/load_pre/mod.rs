@@ -168,6 +168,7 @@ impl Search<'_> {
             (block, range) = (edge.block, self.index.range(edge.block));
         }
 
+        require(function.incoming(block).len() <= BUDGET as usize)?;
         self.nodes.clear();
         let mut missing = None;
         for at in 0..function.incoming(block).len() {

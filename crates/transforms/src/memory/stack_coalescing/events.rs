@@ -172,7 +172,11 @@ impl ObjectUses {
         let inst = event.inst;
         match *function.op(inst) {
             Op::Address { base, index, offset: step, .. } if function.ty(inst).is_pointer() => {
-                let moved = |offset: u32| offset.checked_add_signed(step).filter(|_| index.is_none());
+                let moved = |offset: u32| {
+                    offset.checked_add_signed(step).filter(|&sum| {
+                        index.is_none() && module.types.can_index(function.ty(inst), sum.into())
+                    })
+                };
                 self.pointers[inst] = self.pointers[base]
                     .map(|pointer| Pointer { offset: pointer.offset.and_then(moved), ..pointer });
             }

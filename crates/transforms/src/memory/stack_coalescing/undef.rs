@@ -60,6 +60,7 @@ impl UndefFills {
                 clear(end, host.size)?;
             }
         }
+        undef.at_markers.sort_by_key(|fill| fill.inst);
         Some(undef)
     }
 
@@ -71,7 +72,8 @@ impl UndefFills {
         host: Value,
         marker: Value,
     ) -> Vec<Event> {
-        let own = self.at_markers.iter().filter(|clear| clear.inst == marker);
+        let first = self.at_markers.partition_point(|clear| clear.inst < marker);
+        let own = self.at_markers[first..].iter().take_while(|clear| clear.inst == marker);
         own.map(|&clear| Event {
             inst: fill(function, module, marker, host, (clear.start, clear.end)),
             ..clear

@@ -2,7 +2,7 @@
 //! accesses from a short array that it has only seen copied. The split saves the shifts, and the halves can be
 //! vectorised.
 
-use midge_analysis::UseCounts;
+use midge_analysis::Uses;
 use midge_ir::BinaryOp::{LShr, Or, Shl};
 use midge_ir::{Access, CastOp, Endian, Flags, Function, Module, Op, Type, Value};
 
@@ -61,18 +61,20 @@ pub(super) fn split_store(function: &mut Function, module: &Module, store: Value
     Some(())
 }
 
-/// A 32-bit load to replace `inst`, if `inst` extracts one half of a 64-bit load that has at most two uses.
+/// A 32-bit load to replace `inst`, if `inst` extracts one half of a 64-bit load whose only uses extract halves.
 pub(super) fn narrow_load<'a>(
     function: &mut Function,
     module: &Module,
     inst: Value,
-    uses: impl FnOnce(&Function) -> &'a UseCounts,
+    uses: impl FnOnce(&Function) -> &'a Uses,
 ) -> Option<Value> {
     let Op::Cast { op: CastOp::Trunc, value: part, .. } = *function.op(inst) else { return None };
     let word = shifted(function, part, LShr).unwrap_or(part);
     let Op::Load { address, access } = *function.op(word) else { return None };
     require([word, inst].map(|value| function.ty(value)) == [Type::I64, HALF] && is_of_halves(access))?;
-    require(uses(function)[word] <= 2)?;
+    let takes_half = |&user: &Value| function.ty(user) == HALF || shifted(function, user, LShr).is_some();
+    let users = uses(function).of(word);
+    require(users.len() <= 2 && users.iter().all(takes_half))?;
     let address = address_of_half(function, module, word, address, part != word);
     Some(function.insert_op(word, Op::Load { address, access }, HALF))
 }

@@ -14,7 +14,7 @@ mod shifts;
 
 use std::cell::OnceCell;
 
-use midge_analysis::UseCounts;
+use midge_analysis::{UseCounts, Uses};
 use midge_ir::BinaryOp::{Add, LShr, Or, Xor};
 use midge_ir::{CastOp, Function, Module, Op, Value};
 
@@ -35,15 +35,15 @@ pub fn run(function: &mut Function, context: &mut Context) -> Changed {
         }
         changed = Changed::Yes;
     };
-    let mut has_split = false;
+    let (mut has_split, users) = (false, OnceCell::new());
     for block in function.block_ids() {
         // The largest expression comes last, and is traced before its parts.
         let mut next = function.last_inst(block);
         while let Some(inst) = next {
             next = function.previous_inst(inst);
             has_split |= halves::split_store(function, context.module, inst).is_some();
-            let counts = |function: &Function| uses.get_or_init(|| UseCounts::new(function));
-            let half = halves::narrow_load(function, context.module, inst, counts);
+            let users = |function: &Function| users.get_or_init(|| Uses::new(function));
+            let half = halves::narrow_load(function, context.module, inst, users);
             let traced = half.map(Rewrite::Value).or_else(|| trace(function, context.module, inst));
             apply(function, &mut uses, inst, traced);
         }

@@ -171,7 +171,11 @@ impl Simplifier<'_> {
         let is_built = |&source: &Value| matches!(function.op(source), Op::InsertValue { .. });
         let is_awkward =
             |&source: &Value| function.op(source).is_terminator() || function.op(source).is_pad();
-        let first = function.first_non_phi(self.block);
+        let Some(first) =
+            function.insts(self.block).take(MOST_PHIS).find(|&inst| !function.op(inst).is_phi())
+        else {
+            return;
+        };
         if !function.sources(phi).iter().any(is_built)
             || function.sources(phi).iter().any(is_awkward)
             || function.op(first).is_pad()

@@ -32,11 +32,15 @@ const LEAST_ALIGN: u64 = 16;
 /// The probability that an allocation fails, for branch weights.
 const FAILING: f64 = 1e-4;
 
+/// A function with more phis in one block is left alone, since code is inserted after them for each.
+const MOST_PHIS: usize = 1024;
+
 /// Runs `sroa<heap>`.
 pub fn run_on_heap(function: &mut Function, context: &mut Context) -> Changed {
     let module = context.module;
     if !function.may_have(Kinds::CALL)
         || !function.values().any(|inst| Allocation::of(module, function, inst).is_some())
+        || function.blocks().any(|block| function.phis(block).nth(MOST_PHIS).is_some())
     {
         return Changed::No;
     }

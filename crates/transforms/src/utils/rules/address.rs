@@ -28,7 +28,7 @@ impl Rewriter<'_> {
                 _ if offset == 0 => self.is(base),
                 Op::Address { flags: inner, base, scale: 0, offset: first, .. } => self.becomes(Op::offset(
                     base,
-                    first.checked_add(offset)?,
+                    self.offset_sum(first, offset)?,
                     merged(flags & inner, first, offset),
                 )),
                 _ => None,
@@ -49,7 +49,11 @@ impl Rewriter<'_> {
             });
         }
         let step = i32::try_from(self.int(index)?.to_i64()?.checked_mul(scale.into())?).ok()?;
-        self.becomes(Op::offset(base, step.checked_add(offset)?, merged(flags, step, offset)))
+        self.becomes(Op::offset(base, self.offset_sum(step, offset)?, merged(flags, step, offset)))
+    }
+
+    fn offset_sum(&self, a: i32, b: i32) -> Option<i32> {
+        a.checked_add(b).filter(|&sum| self.module.types.can_index(self.ty, sum.into()))
     }
 
     /// `pointer` as a base and a constant offset.

@@ -23,7 +23,7 @@ use super::lanes::Builder;
 use super::plan::Plan;
 use super::transfer::Transfer;
 use super::widen::{Progress, Widener};
-use crate::edit::{branch_off, edge_taken, keep_only_edge};
+use crate::edit::{branch_off, fold_branch};
 use crate::loops::{Form, Hints, Shape};
 
 /// A way from the vector loop straight to the exit of a loop that tests last. Without one, the original loop must
@@ -106,18 +106,9 @@ pub(super) fn build(
         function.sources_mut(carried.phi)[entry] = merged;
     }
     Hints::mark_vectorized(module, function, shape.latch);
+    // With a constant trip count most tests are decided, and no later pass simplifies.
     let new_blocks = (resume.index()..function.block_bound()).map(Block::new);
     new_blocks.chain([shape.preheader]).for_each(|block| fold_branch(function, block));
-}
-
-/// With a constant trip count most tests are decided, and no later pass simplifies.
-fn fold_branch(function: &mut Function, block: Block) {
-    let terminator = *function.op(function.terminator(block));
-    if let Op::Branch { condition } = terminator
-        && let Some(edge) = edge_taken(function, &terminator, condition)
-    {
-        keep_only_edge(function, block, edge);
-    }
 }
 
 impl Skeleton<'_> {
