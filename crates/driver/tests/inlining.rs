@@ -289,10 +289,8 @@ fn a_wrapper_leaves_its_slow_path_out_and_is_inlined_itself() {
 
 #[test]
 fn equally_frequent_calls_share_the_room_for_growth() {
-    let (work, caller) = (
-        "store volatile i32 0, ptr %p ".repeat(80),
-        once_and_often(&"call void @work(ptr %p) ".repeat(100)),
-    );
+    let (work, caller) =
+        ("store volatile i32 0, ptr %p ".repeat(80), once_and_often(&"call void @work(ptr %p) ".repeat(100)));
     let body = optimised_caller(&format!("define void @work(ptr %p) {{ {work} ret void }} {caller}"));
     assert!((190..200).contains(&body.matches("@work").count()), "{body}");
 }
