@@ -3,11 +3,11 @@
 //! An entry is made, empty, when something first refers to it, and is filled later from a queue. So a chain of types of any
 //! length takes no recursion.
 
-use gimli::write::{AttributeValue, UnitEntryId};
 use gimli::{DwAt, DwTag};
 use midge_ir::{Description, DescriptionKind, Field, FieldValue, MetadataOperand, Node};
 
-use super::unit::{CompileUnit, terminated};
+use super::tree::{Entry, Tree, Value};
+use super::unit::CompileUnit;
 
 /// How many namespaces and types around an entry are named.
 const DEEPEST_SCOPE: usize = 64;
@@ -74,7 +74,7 @@ impl<'a> CompileUnit<'a> {
     }
 
     /// The entry for `node`, inside those of its scopes.
-    pub(super) fn entry_of(&mut self, node: Node) -> Option<UnitEntryId> {
+    pub(super) fn entry_of(&mut self, node: Node) -> Option<Entry> {
         if let Some(&known) = self.entries.get(&node) {
             return Some(known);
         }
@@ -83,7 +83,7 @@ impl<'a> CompileUnit<'a> {
     }
 
     /// The entry for `node`, which goes in `parent` if it is new.
-    pub(super) fn shared_entry(&mut self, parent: UnitEntryId, node: Node) -> Option<UnitEntryId> {
+    pub(super) fn shared_entry(&mut self, parent: Entry, node: Node) -> Option<Entry> {
         self.entries.get(&node).copied().or_else(|| {
             let entry = self.new_entry(parent, node)?;
             Some(*self.entries.entry(node).or_insert(entry))
@@ -91,16 +91,16 @@ impl<'a> CompileUnit<'a> {
     }
 
     /// An entry for `node` in `parent`, which nothing else will refer to.
-    pub(super) fn new_entry(&mut self, parent: UnitEntryId, node: Node) -> Option<UnitEntryId> {
-        let entry = self.unit.add(parent, tag_of(self.metadata.description(node)?)?);
+    pub(super) fn new_entry(&mut self, parent: Entry, node: Node) -> Option<Entry> {
+        let entry = self.tree.add(parent, tag_of(self.metadata.description(node)?)?);
         self.unfilled.push((entry, node));
         Some(entry)
     }
 
     /// The entry that gives `node` its qualified name. A type that is local to a function is named as if it were not.
-    pub(super) fn scope_around(&mut self, node: Node) -> UnitEntryId {
+    pub(super) fn scope_around(&mut self, node: Node) -> Entry {
         use DescriptionKind::*;
-        let (metadata, mut parent, mut unseen) = (self.metadata, self.unit.root(), Vec::new());
+        let (metadata, mut parent, mut unseen) = (self.metadata, Tree::ROOT, Vec::new());
         let outer = |&node: &Node| {
             let scope = metadata.node_field(node, Field::Scope)?;
             matches!(metadata.description(scope)?.kind, Namespace | CompositeType | Module).then_some(scope)
@@ -112,42 +112,36 @@ impl<'a> CompileUnit<'a> {
             }
             unseen.push(scope);
         }
-        if self.depth_of(parent) + unseen.len() > DEEPEST_SCOPE {
-            parent = self.unit.root();
+        if self.tree.depth(parent) + unseen.len() > DEEPEST_SCOPE {
+            parent = Tree::ROOT;
         }
         unseen.into_iter().rfold(parent, |parent, scope| self.shared_entry(parent, scope).unwrap_or(parent))
     }
 
-    pub(super) fn depth_of(&self, entry: UnitEntryId) -> usize {
-        std::iter::successors(Some(entry), |&entry| self.unit.get(entry).parent()).count()
-    }
-
     /// Whether `entry` may have children. Metadata can nest without end, and writers and readers of DWARF recurse.
-    pub(super) fn has_room_in(&self, entry: UnitEntryId) -> bool {
-        self.depth_of(entry) < 2 * DEEPEST_SCOPE
+    pub(super) fn has_room_in(&self, entry: Entry) -> bool {
+        self.tree.depth(entry) < 2 * DEEPEST_SCOPE
     }
 
     /// Makes `attribute` of `entry` refer to the entry for `node`.
-    pub(super) fn refer(&mut self, entry: UnitEntryId, attribute: DwAt, node: Option<Node>) {
+    pub(super) fn refer(&mut self, entry: Entry, attribute: DwAt, node: Option<Node>) {
         if let Some(other) = node.and_then(|node| self.entry_of(node)) {
-            self.set(entry, attribute, AttributeValue::UnitRef(other));
+            self.set(entry, attribute, Value::Entry(other));
         }
     }
 
     /// Gives `entry` the attributes that mean the same for every kind of `node`: its names, its line and its flags.
-    pub(super) fn declare(&mut self, entry: UnitEntryId, node: Node, description: &Description) {
+    pub(super) fn declare(&mut self, entry: Entry, node: Node, description: &Description) {
         for (field, value) in description.fields() {
             match (field, value) {
                 (Field::Name | Field::LinkageName, FieldValue::Text(text @ [_, ..])) => {
                     let attribute =
                         if field == Field::Name { gimli::DW_AT_name } else { gimli::DW_AT_linkage_name };
-                    let text = self.strings.add(terminated(text));
-                    self.set(entry, attribute, AttributeValue::StringRef(text));
+                    self.set_text(entry, attribute, text);
                 }
                 (Field::Line, FieldValue::Number(line @ 1..)) => {
-                    let file = self.file(node);
-                    self.set(entry, gimli::DW_AT_decl_file, AttributeValue::FileIndex(Some(file)));
-                    self.set(entry, gimli::DW_AT_decl_line, AttributeValue::Udata(line));
+                    self.set_file(entry, gimli::DW_AT_decl_file, node);
+                    self.set(entry, gimli::DW_AT_decl_line, Value::Unsigned(line));
                 }
                 (Field::Flags, FieldValue::Number(flags)) => self.set_flags(entry, flags),
                 _ => {}
@@ -155,9 +149,9 @@ impl<'a> CompileUnit<'a> {
         }
     }
 
-    fn set_flags(&mut self, entry: UnitEntryId, flags: u64) {
+    fn set_flags(&mut self, entry: Entry, flags: u64) {
         for (_, attribute) in PLAIN_FLAGS.into_iter().filter(|(mask, _)| flags & mask != 0) {
-            self.set(entry, attribute, AttributeValue::FlagPresent);
+            self.set(entry, attribute, Value::Present);
         }
         let levels = [
             None,
@@ -166,13 +160,13 @@ impl<'a> CompileUnit<'a> {
             Some(gimli::DW_ACCESS_public),
         ];
         if let Some(access) = levels[(flags & flag::ACCESS) as usize] {
-            self.set(entry, gimli::DW_AT_accessibility, AttributeValue::Accessibility(access));
+            self.set(entry, gimli::DW_AT_accessibility, Value::Unsigned(access.0.into()));
         }
         if flags & (flag::PASS_BY_VALUE | flag::PASS_BY_REFERENCE) != 0 {
             let is_by_value = flags & flag::PASS_BY_VALUE != 0;
             let convention =
                 if is_by_value { gimli::DW_CC_pass_by_value } else { gimli::DW_CC_pass_by_reference };
-            self.set(entry, gimli::DW_AT_calling_convention, AttributeValue::CallingConvention(convention));
+            self.set(entry, gimli::DW_AT_calling_convention, Value::Unsigned(convention.0.into()));
         }
     }
 }

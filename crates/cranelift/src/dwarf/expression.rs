@@ -11,7 +11,7 @@ use crate::target::Holder;
 /// The registers that have opcodes of their own.
 const SHORT_REGISTERS: u16 = 32;
 
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(super) struct Expression(SmallVec<[u8; 16]>);
 
 /// What LLVM's operations compute from the operands of a record.
@@ -43,6 +43,21 @@ impl Expression {
         Some(this)
     }
 
+    /// The canonical frame address, from which offsets in the frame count.
+    pub fn frame_base() -> Self {
+        Self(SmallVec::from_slice(&[gimli::DW_OP_call_frame_cfa.0]))
+    }
+
+    /// What leads from a global's address to its variable, which is `offset` bytes further on.
+    pub fn in_global(is_thread_local: bool, offset: u64) -> Self {
+        let mut this = Self::default();
+        this.0.extend(is_thread_local.then_some(gimli::DW_OP_GNU_push_tls_address.0));
+        if offset != 0 {
+            this.unsigned(gimli::DW_OP_plus_uconst, offset);
+        }
+        this
+    }
+
     /// The address of a virtual base, whose offset is this many bytes before the address of the virtual table.
     pub fn virtual_base(offset: u64) -> Self {
         let mut this = Self::default();
@@ -70,8 +85,8 @@ impl Expression {
         }
     }
 
-    pub fn to_gimli(&self) -> gimli::write::Expression {
-        gimli::write::Expression::raw(self.0.to_vec())
+    pub fn bytes(&self) -> &[u8] {
+        &self.0
     }
 
     fn unsigned(&mut self, op: DwOp, number: u64) {

@@ -4,12 +4,12 @@
 
 use std::ops::Range;
 
-use gimli::write::{self, AttributeValue, Location, LocationList, RangeList, UnitEntryId};
 use midge_ir::{Description, DescriptionKind, Field, Function, Node};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::entries::{flag, number, tag_of};
 use super::expression::Expression;
+use super::tree::{Entry, Tree, Value};
 use super::unit::CompileUnit;
 use super::{CodeMap, Referent};
 
@@ -19,20 +19,30 @@ const LOCAL_TO_UNIT: u64 = 1 << 2;
 /// How many lexical blocks around an abstract variable are described.
 const DEEPEST_BLOCK: usize = 128;
 
+type Locations = [(Range<u32>, Expression)];
+
 /// A variable, with its locations.
-type Local<'a> = (Node, &'a [(Range<u32>, Expression)]);
+type Local<'a> = (Node, &'a Locations);
+
+/// The code of the function that is being described, and its lists so far. Nested calls and their parameters often share one.
+struct Code<'a> {
+    start: Referent,
+    length: u32,
+    range_lists: FxHashMap<&'a [Range<u32>], Value>,
+    location_lists: FxHashMap<&'a Locations, Value>,
+}
 
 impl<'a> CompileUnit<'a> {
     /// Describes the code of `function`, which is at `start`.
     pub fn add_function(&mut self, start: Referent, function: &Function, map: &CodeMap) {
-        self.ranges.push(write::Range::StartLength { begin: start.address(0), length: map.length.into() });
+        self.functions.push((start, map.length));
         self.add_lines(start, function, map);
         let whole = self.add_subprogram(map.subprogram);
         self.definitions.insert(map.subprogram, whole);
-        let mut frame_base = write::Expression::new();
-        frame_base.op(gimli::DW_OP_call_frame_cfa);
-        self.set(whole, gimli::DW_AT_frame_base, AttributeValue::Exprloc(frame_base));
+        self.set_expression(whole, gimli::DW_AT_frame_base, &Expression::frame_base());
 
+        let (range_lists, location_lists) = Default::default();
+        let mut code = Code { start, length: map.length, range_lists, location_lists };
         let mut entries = Vec::with_capacity(map.scopes.len());
         for (scope, locals) in map.scopes.iter().zip(self.locals_by_scope(map)) {
             let ((node, site), parent) = (scope.key, entries.get(scope.parent).copied());
@@ -41,17 +51,17 @@ impl<'a> CompileUnit<'a> {
                 (Some(parent), Some(site)) if !scope.ranges.is_empty() && self.is_subprogram(node) => {
                     self.add_call(parent, function, site)
                 }
-                (Some(parent), _) if !locals.is_empty() => self.unit.add(parent, gimli::DW_TAG_lexical_block),
+                (Some(parent), _) if !locals.is_empty() => self.tree.add(parent, gimli::DW_TAG_lexical_block),
                 (Some(parent), _) => {
                     entries.push(parent);
                     continue;
                 }
             };
             entries.push(entry);
-            self.set_ranges(entry, start, &scope.ranges);
+            self.set_ranges(entry, &mut code, &scope.ranges);
             if site.is_some() {
                 let origin = self.abstract_scope(node);
-                self.set(entry, gimli::DW_AT_abstract_origin, AttributeValue::UnitRef(origin));
+                self.set(entry, gimli::DW_AT_abstract_origin, Value::Entry(origin));
             }
             for (variable, locations) in locals {
                 let local = if site.is_some() {
@@ -59,12 +69,12 @@ impl<'a> CompileUnit<'a> {
                 } else {
                     self.add_local(entry, variable)
                 };
-                local.into_iter().for_each(|local| self.set_locations(local, start, map.length, locations));
+                local.into_iter().for_each(|local| self.set_locations(local, &mut code, locations));
             }
         }
         let prototype = self.metadata.node_field(map.subprogram, Field::Type);
         if self.prototype(prototype).skip(1).last() == Some(None) {
-            self.unit.add(whole, gimli::DW_TAG_unspecified_parameters);
+            self.tree.add(whole, gimli::DW_TAG_unspecified_parameters);
         }
     }
 
@@ -105,10 +115,10 @@ impl<'a> CompileUnit<'a> {
         locals
     }
 
-    fn add_subprogram(&mut self, node: Node) -> UnitEntryId {
+    fn add_subprogram(&mut self, node: Node) -> Entry {
         let declaration = self.metadata.node_field(node, Field::Declaration);
-        let parent = if declaration.is_some() { self.unit.root() } else { self.scope_around(node) };
-        let entry = self.unit.add(parent, gimli::DW_TAG_subprogram);
+        let parent = if declaration.is_some() { Tree::ROOT } else { self.scope_around(node) };
+        let entry = self.tree.add(parent, gimli::DW_TAG_subprogram);
         let Some(description) = self.metadata.description(node) else { return entry };
         self.refer(entry, gimli::DW_AT_specification, declaration);
         self.declare(entry, node, description);
@@ -119,48 +129,42 @@ impl<'a> CompileUnit<'a> {
         entry
     }
 
-    pub(super) fn set_external(&mut self, entry: UnitEntryId, subprogram: &Description) {
+    pub(super) fn set_external(&mut self, entry: Entry, subprogram: &Description) {
         if number(subprogram, Field::SubprogramFlags) & LOCAL_TO_UNIT == 0 {
-            self.set(entry, gimli::DW_AT_external, AttributeValue::FlagPresent);
+            self.set(entry, gimli::DW_AT_external, Value::Present);
         }
     }
 
-    fn add_call(
-        &mut self,
-        parent: UnitEntryId,
-        function: &Function,
-        site: midge_ir::Location,
-    ) -> UnitEntryId {
+    fn add_call(&mut self, parent: Entry, function: &Function, site: midge_ir::Location) -> Entry {
         let (entry, site) =
-            (self.unit.add(parent, gimli::DW_TAG_inlined_subroutine), function.locations[site]);
-        let file = self.file(site.scope);
-        self.set(entry, gimli::DW_AT_call_file, AttributeValue::FileIndex(Some(file)));
-        self.set(entry, gimli::DW_AT_call_line, AttributeValue::Udata(site.line.into()));
-        self.set(entry, gimli::DW_AT_call_column, AttributeValue::Udata(site.column.into()));
+            (self.tree.add(parent, gimli::DW_TAG_inlined_subroutine), function.locations[site]);
+        self.set_file(entry, gimli::DW_AT_call_file, site.scope);
+        self.set(entry, gimli::DW_AT_call_line, Value::Unsigned(site.line.into()));
+        self.set(entry, gimli::DW_AT_call_column, Value::Unsigned(site.column.into()));
         entry
     }
 
-    fn add_local(&mut self, scope: UnitEntryId, variable: Node) -> Option<UnitEntryId> {
+    fn add_local(&mut self, scope: Entry, variable: Node) -> Option<Entry> {
         let entry = self.new_entry(scope, variable)?;
         let is_this = self
             .metadata
             .number_field(variable, Field::Flags)
             .is_some_and(|it| it & flag::OBJECT_POINTER != 0);
-        if is_this && self.unit.get(scope).tag() == gimli::DW_TAG_subprogram {
-            self.set(scope, gimli::DW_AT_object_pointer, AttributeValue::UnitRef(entry));
+        if is_this && self.tree.tag(scope) == gimli::DW_TAG_subprogram {
+            self.set(scope, gimli::DW_AT_object_pointer, Value::Entry(entry));
         }
         Some(entry)
     }
 
     /// Adds the entry of `variable` in one copy of an inlined function.
-    fn add_copy(&mut self, scope: UnitEntryId, variable: Node) -> Option<UnitEntryId> {
+    fn add_copy(&mut self, scope: Entry, variable: Node) -> Option<Entry> {
         let origin = self.abstract_variable(variable)?;
-        let entry = self.unit.add(scope, tag_of(self.metadata.description(variable)?)?);
-        self.set(entry, gimli::DW_AT_abstract_origin, AttributeValue::UnitRef(origin));
+        let entry = self.tree.add(scope, tag_of(self.metadata.description(variable)?)?);
+        self.set(entry, gimli::DW_AT_abstract_origin, Value::Entry(origin));
         Some(entry)
     }
 
-    fn abstract_variable(&mut self, variable: Node) -> Option<UnitEntryId> {
+    fn abstract_variable(&mut self, variable: Node) -> Option<Entry> {
         if let Some(&known) = self.origins.get(&variable) {
             return Some(known);
         }
@@ -170,14 +174,14 @@ impl<'a> CompileUnit<'a> {
     }
 
     /// The abstract entry of a subprogram or a lexical block.
-    fn abstract_scope(&mut self, scope: Node) -> UnitEntryId {
+    fn abstract_scope(&mut self, scope: Node) -> Entry {
         if let Some(&known) = self.origins.get(&scope) {
             return known;
         }
         let (metadata, subprogram) = (self.metadata, self.metadata.subprogram_of(scope).unwrap_or(scope));
         if !self.origins.contains_key(&subprogram) {
             let entry = self.add_subprogram(subprogram);
-            self.set(entry, gimli::DW_AT_inline, AttributeValue::Inline(gimli::DW_INL_inlined));
+            self.set(entry, gimli::DW_AT_inline, Value::Unsigned(gimli::DW_INL_inlined.0.into()));
             self.origins.insert(subprogram, entry);
             self.retained(subprogram)
                 .into_iter()
@@ -193,7 +197,7 @@ impl<'a> CompileUnit<'a> {
         blocks.into_iter().rfold(self.origins[&subprogram], |parent, block| {
             self.origins.get(&block).copied().unwrap_or_else(|| {
                 let entry = if self.has_room_in(parent) {
-                    self.unit.add(parent, gimli::DW_TAG_lexical_block)
+                    self.tree.add(parent, gimli::DW_TAG_lexical_block)
                 } else {
                     parent
                 };
@@ -202,42 +206,30 @@ impl<'a> CompileUnit<'a> {
         })
     }
 
-    /// Says that `entry` has the code at these offsets from `start`.
-    fn set_ranges(&mut self, entry: UnitEntryId, start: Referent, ranges: &[Range<u32>]) {
+    /// Says that `entry` has these `ranges` of `code`.
+    fn set_ranges<'m>(&mut self, entry: Entry, code: &mut Code<'m>, ranges: &'m [Range<u32>]) {
         if let [only] = ranges {
-            self.set(entry, gimli::DW_AT_low_pc, AttributeValue::Address(start.address(only.start)));
-            return self.set(entry, gimli::DW_AT_high_pc, AttributeValue::Udata(only.len() as u64));
+            self.set(entry, gimli::DW_AT_low_pc, Value::Address(code.start, only.start));
+            return self.set(entry, gimli::DW_AT_high_pc, Value::Unsigned(only.len() as u64));
         }
-        let pairs =
-            ranges.iter().map(|it| write::Range::OffsetPair { begin: it.start.into(), end: it.end.into() });
-        let list = [write::Range::BaseAddress { address: start.address(0) }].into_iter().chain(pairs);
-        let list = self.unit.ranges.add(RangeList(list.collect()));
-        self.set(entry, gimli::DW_AT_ranges, AttributeValue::RangeListRef(list));
+        let write = || self.output.ranges.add(code.start, ranges.iter().map(|range| (range.clone(), None)));
+        let list = *code.range_lists.entry(ranges).or_insert_with(write);
+        self.set(entry, gimli::DW_AT_ranges, list);
     }
 
-    fn set_locations(
-        &mut self,
-        entry: UnitEntryId,
-        start: Referent,
-        length: u32,
-        locations: &[(Range<u32>, Expression)],
-    ) {
-        let location = match locations {
-            [] => return,
-            [(Range { start: 0, end: u32::MAX }, only)] => AttributeValue::Exprloc(only.to_gimli()),
-            _ => {
-                let pairs =
-                    locations.iter().filter(|(range, _)| range.start < length).map(|(range, location)| {
-                        Location::OffsetPair {
-                            begin: range.start.into(),
-                            end: range.end.min(length).into(),
-                            data: location.to_gimli(),
-                        }
-                    });
-                let list = [Location::BaseAddress { address: start.address(0) }].into_iter().chain(pairs);
-                AttributeValue::LocationListRef(self.unit.locations.add(LocationList(list.collect())))
+    fn set_locations<'m>(&mut self, entry: Entry, code: &mut Code<'m>, locations: &'m Locations) {
+        match locations {
+            [] => {}
+            [(Range { start: 0, end: u32::MAX }, only)] => {
+                self.set_expression(entry, gimli::DW_AT_location, only)
             }
-        };
-        self.set(entry, gimli::DW_AT_location, location);
+            _ => {
+                let entries =
+                    locations.iter().map(|(range, it)| (range.start..range.end.min(code.length), Some(it)));
+                let write = || self.output.locations.add(code.start, entries);
+                let list = *code.location_lists.entry(locations).or_insert_with(write);
+                self.set(entry, gimli::DW_AT_location, list);
+            }
+        }
     }
 }

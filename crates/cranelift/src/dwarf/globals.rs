@@ -1,11 +1,11 @@
 //! The entries of global variables, and of what a unit lists though nothing may mention it.
 
-use gimli::write::{self, AttributeValue, UnitEntryId};
 use midge_ir::{DebugExpression, DwarfOp, DwarfOperation, Field, Global, Node};
 use rustc_hash::FxHashMap;
 
-use super::Referent;
 use super::entries::number;
+use super::expression::Expression;
+use super::tree::{Entry, Tree, Value};
 use super::unit::CompileUnit;
 
 impl CompileUnit<'_> {
@@ -17,7 +17,7 @@ impl CompileUnit<'_> {
                 metadata.node_field(pair, Field::Expression).and_then(|it| metadata.expression(it));
             let (attribute, value) = match (storage.get(&pair), expression) {
                 (Some(&global), _) if let Some(location) = self.location_in(global, expression) => {
-                    (gimli::DW_AT_location, AttributeValue::Exprloc(location))
+                    (gimli::DW_AT_location, Value::FromVariable(global, self.tree.keep(location.bytes())))
                 }
                 (None, Some(expression)) if let Some(value) = constant_of(expression) => {
                     (gimli::DW_AT_const_value, value)
@@ -31,36 +31,32 @@ impl CompileUnit<'_> {
         }
     }
 
-    fn location_in(&self, global: Global, expression: Option<&DebugExpression>) -> Option<write::Expression> {
-        let mut location = write::Expression::new();
-        location.op_addr(Referent::Variable(global).address(0));
-        if self.module.globals[global].thread_local.is_some() {
+    fn location_in(&self, global: Global, expression: Option<&DebugExpression>) -> Option<Expression> {
+        let is_thread_local = self.module.globals[global].thread_local.is_some();
+        if is_thread_local {
             crate::target::of(self.module).ok().filter(|target| target.describes_thread_locals())?;
-            location.op(gimli::DW_OP_GNU_push_tls_address);
         }
-        match expression.map(|it| (&it.operations[..], &it.fragment)) {
-            None | Some(([], None)) => {}
-            Some((&[DwarfOperation { op: DwarfOp::PLUS_UCONST, arguments: [offset, _] }], None)) => {
-                location.op_plus_uconst(offset)
-            }
+        let offset = match expression.map(|it| (&it.operations[..], &it.fragment)) {
+            None | Some(([], None)) => 0,
+            Some((&[DwarfOperation { op: DwarfOp::PLUS_UCONST, arguments: [offset, _] }], None)) => offset,
             _ => return None,
-        }
-        Some(location)
+        };
+        Some(Expression::in_global(is_thread_local, offset))
     }
 
-    fn add_global(&mut self, variable: Node) -> Option<UnitEntryId> {
+    fn add_global(&mut self, variable: Node) -> Option<Entry> {
         let description = self.metadata.description(variable)?;
         let (declaration, scope) = (description.node(Field::Declaration), description.node(Field::Scope));
         let function = scope.and_then(|scope| self.metadata.subprogram_of(scope));
         let parent = match function.and_then(|it| self.origins.get(&it).or(self.definitions.get(&it))) {
             Some(&function) => function,
-            None if declaration.is_some() => self.unit.root(),
+            None if declaration.is_some() => Tree::ROOT,
             None => self.scope_around(variable),
         };
         let entry = self.shared_entry(parent, variable)?;
         self.refer(entry, gimli::DW_AT_specification, declaration);
         if number(description, Field::IsLocal) == 0 {
-            self.set(entry, gimli::DW_AT_external, AttributeValue::FlagPresent);
+            self.set(entry, gimli::DW_AT_external, Value::Present);
         }
         Some(entry)
     }
@@ -83,15 +79,15 @@ impl CompileUnit<'_> {
     }
 }
 
-fn constant_of(expression: &DebugExpression) -> Option<AttributeValue> {
+fn constant_of(expression: &DebugExpression) -> Option<Value> {
     let ([push, DwarfOperation { op: DwarfOp::STACK_VALUE, .. }], None) =
         (&expression.operations[..], &expression.fragment)
     else {
         return None;
     };
     match push.op {
-        DwarfOp::CONSTU => Some(AttributeValue::Udata(push.arguments[0])),
-        DwarfOp::CONSTS => Some(AttributeValue::Sdata(push.arguments[0] as i64)),
+        DwarfOp::CONSTU => Some(Value::Unsigned(push.arguments[0])),
+        DwarfOp::CONSTS => Some(Value::Signed(push.arguments[0] as i64)),
         _ => None,
     }
 }

@@ -11,8 +11,10 @@ mod expression;
 mod follow;
 mod functions;
 mod globals;
+mod lists;
 mod places;
 mod scopes;
+mod tree;
 mod types;
 mod unit;
 mod variables;
@@ -21,11 +23,12 @@ mod writer;
 use std::cell::LazyCell;
 
 use gimli::SectionId;
-use gimli::write::{Dwarf, Relocation, Sections};
+use gimli::write::{DebugLine, DebugStr, Relocation, StringTable};
 use midge_ir::{Field, Function, Global, Module, Node};
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::code::CodeMap;
+use self::lists::Lists;
 use self::unit::CompileUnit;
 pub(crate) use self::writer::SectionWriter;
 use crate::error::Error;
@@ -40,14 +43,14 @@ pub(crate) type Code<'a> = (&'a Function, Option<Box<CodeMap>>);
 #[derive(Clone, Copy)]
 pub(crate) enum Referent {
     /// The [`Code`] at this position.
-    Code(usize),
+    Code(u32),
     Variable(Global),
 }
 
 impl Referent {
     pub fn of(symbol: usize) -> Self {
         if symbol.is_multiple_of(2) {
-            Self::Code(symbol / 2)
+            Self::Code((symbol / 2) as u32)
         } else {
             Self::Variable(Global::from_u32((symbol / 2) as u32))
         }
@@ -55,7 +58,7 @@ impl Referent {
 
     fn address(self, offset: u32) -> gimli::write::Address {
         let symbol = match self {
-            Self::Code(position) => 2 * position,
+            Self::Code(position) => 2 * position as usize,
             Self::Variable(global) => 2 * global.as_u32() as usize + 1,
         };
         gimli::write::Address::Symbol { symbol, addend: offset.into() }
@@ -88,33 +91,73 @@ pub(crate) fn sections(module: &Module, functions: &[Code], globals: Globals) ->
         if let Some(map) = map
             && let Some(unit) = metadata.node_field(map.subprogram, Field::Unit)
         {
-            code_of.entry(unit).or_default().push((Referent::Code(position), *function, &**map));
+            code_of.entry(unit).or_default().push((Referent::Code(position as u32), *function, &**map));
         }
     }
-    let (mut dwarf, storage) = (Dwarf::new(), LazyCell::new(|| module.described_variables().collect()));
+    let version = if module.flag("Dwarf Version") >= Some(5) { Version::Five } else { Version::Four };
+    let (mut output, storage) =
+        (Output::new(version), LazyCell::new(|| module.described_variables().collect()));
     for &node in units
         .iter()
         .filter(|&&it| metadata.number_field(it, Field::EmissionKind).is_some_and(|it| it != NO_DEBUG))
     {
-        let mut unit = CompileUnit::new(module, node, &mut dwarf.strings);
+        let mut unit = CompileUnit::new(module, node, &mut output);
         for (start, function, map) in code_of.remove(&node).unwrap_or_default() {
             unit.add_function(start, function, map);
         }
         if globals == Globals::Described && metadata.node_field(node, Field::Globals).is_some() {
             unit.add_globals(node, &storage);
         }
-        unit.finish(node).into_iter().for_each(|unit| _ = dwarf.units.add(unit));
+        unit.finish(node).map_err(refusal)?;
+    }
+    output.finish().map_err(refusal)
+}
+
+fn refusal(error: gimli::write::Error) -> Error {
+    Error::Target(format!("debug information like this ({error})"))
+}
+
+/// The version of DWARF.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Version {
+    Four = 4,
+    Five = 5,
+}
+
+/// The sections while they are written.
+struct Output {
+    version: Version,
+    abbreviations: SectionWriter,
+    info: SectionWriter,
+    lines: DebugLine<SectionWriter>,
+    ranges: Lists,
+    locations: Lists,
+    strings: StringTable,
+}
+
+impl Output {
+    fn new(version: Version) -> Self {
+        let (ranges, locations) = (Lists::of_ranges(version), Lists::of_locations(version));
+        let (abbreviations, info, lines, strings) = Default::default();
+        Self { version, abbreviations, info, lines: DebugLine(lines), ranges, locations, strings }
     }
 
-    let (mut writers, mut sections) = (Sections::new(SectionWriter::default()), Vec::new());
-    let written = dwarf.write(&mut writers).and_then(|()| {
-        writers.for_each_mut(|id, writer| {
-            let (bytes, holes) = std::mem::take(writer).into_parts();
-            sections.extend((!bytes.is_empty()).then_some(Section { id, bytes, holes }));
-            Ok(())
-        })
-    });
-    written
-        .map(|()| sections)
-        .map_err(|error| Error::Target(format!("debug information like this ({error})")))
+    fn finish(self) -> gimli::write::Result<Vec<Section>> {
+        let mut strings = DebugStr(SectionWriter::default());
+        self.strings.write(&mut strings)?;
+        let writers = [
+            (SectionId::DebugAbbrev, self.abbreviations),
+            (SectionId::DebugStr, strings.0),
+            (SectionId::DebugLine, self.lines.0),
+            self.ranges.finish(),
+            self.locations.finish(),
+            (SectionId::DebugInfo, self.info),
+        ];
+        let section = |(id, writer): (_, SectionWriter)| {
+            let (bytes, holes) = writer.into_parts();
+            u32::try_from(bytes.len()).map_err(|_| gimli::write::Error::ValueTooLarge)?;
+            Ok(Section { id, bytes, holes })
+        };
+        writers.into_iter().filter(|(_, writer)| writer.position() > 0).map(section).collect()
+    }
 }

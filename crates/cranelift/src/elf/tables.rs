@@ -69,7 +69,7 @@ impl Writer<'_> {
                 let at = Position { section, offset: start + hole.offset as u64 };
                 let (reference, base) = match hole.target {
                     RelocationTarget::Symbol(symbol) => match dwarf::Referent::of(symbol) {
-                        dwarf::Referent::Code(function) => (Reference::Pointer, starts[function]),
+                        dwarf::Referent::Code(function) => (Reference::Pointer, starts[function as usize]),
                         dwarf::Referent::Variable(variable) => {
                             self.refer_to_variable(at, variable);
                             continue;

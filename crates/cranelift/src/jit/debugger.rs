@@ -126,7 +126,7 @@ impl Symbols<'_> {
                     let base = match hole.target {
                         RelocationTarget::Section(id) => Some(*starts.get(&id).unwrap_or(&0)),
                         RelocationTarget::Symbol(symbol) => match Referent::of(symbol) {
-                            Referent::Code(position) => addresses.get(&position).copied(),
+                            Referent::Code(position) => addresses.get(&(position as usize)).copied(),
                             Referent::Variable(global) => (self.variable)(global),
                         },
                     };
