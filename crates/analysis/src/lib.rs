@@ -67,7 +67,7 @@ pub use memory::pointer_uses::{Capture, PointerUse, for_each_pointer_use};
 pub use memory::slots::{fixed_slot_size, is_in_frame, is_in_slot, is_traceable_address};
 pub use prover::inequalities::{Inequalities, Scope, Sum, Unknown};
 pub use sets::DisjointSets;
-pub use target::cost::{instruction_size, is_free};
+pub use target::cost::{instruction_size, is_free, recurrence_latency};
 pub use target::features::{Passed, TargetFeatures};
 pub use values::affine::Affine;
 pub use values::conditions::{Comparison, Connective};

@@ -116,6 +116,9 @@ pub mod unroll {
     pub const UNHINTED_BUDGET: usize = 36;
     /// In a function with more candidates than this, few can be hot, and only hints count.
     pub const MOST_UNHINTED: usize = 128;
+    /// A loop gains nothing if each iteration waits at least this many cycles for the last, and its instructions fit in that time.
+    pub const SHORTEST_WAIT: usize = 3;
+    pub const INSTRUCTIONS_PER_CYCLE: usize = 3;
 }
 
 pub mod load_elim {

@@ -4,16 +4,17 @@
 //! the latch is sure to go round again. The original loop then runs the rest, which is at least one iteration. The
 //! copies keep any other exits.
 //!
-//! Unless a hint asks, this is only for tiny loops. A processor hides the cost of counting behind any larger body.
+//! Unless a hint asks, this is only for tiny loops. A processor hides the cost of counting behind any larger body, and
+//! while it waits for a value from the iteration before.
 //!
 //! Time: O(instructions), since the size of the new loop is limited. Changes the control-flow graph.
 
-use midge_analysis::{Induction, TripCount, is_weighed, probabilities};
+use midge_analysis::{Induction, TripCount, is_weighed, probabilities, recurrence_latency};
 use midge_ir::{BinaryOp, Block, Function, Module, Op, Predecessor, Predicate, Signedness, Type};
 
 use crate::loops::{Form, Hints, Shape, Transformation, with_form};
 use crate::region::{self, RegionCopy};
-use crate::tuning::unroll::{MOST_UNHINTED, UNHINTED_BUDGET, USUAL_FACTOR};
+use crate::tuning::unroll::{INSTRUCTIONS_PER_CYCLE, MOST_UNHINTED, SHORTEST_WAIT, UNHINTED_BUDGET, USUAL_FACTOR};
 use crate::{Changed, Context, edit, require};
 
 /// The most instructions that a hint may ask for.
@@ -82,7 +83,9 @@ fn factor_for(function: &Function, module: &Module, latch: Block) -> Option<u64>
     require(is_whole_loop && hints.allow_growth(function, Transformation::RuntimeUnroll))?;
     let size =
         region::size(module, function, &[latch]).ok().filter(|_| !function.insts(latch).any(is_call))?;
-    [USUAL_FACTOR, 2].into_iter().find(|&factor| factor as usize * size <= UNHINTED_BUDGET)
+    let factor = [USUAL_FACTOR, 2].into_iter().find(|&factor| factor as usize * size <= UNHINTED_BUDGET)?;
+    let cycles = recurrence_latency(function, latch);
+    (cycles < SHORTEST_WAIT || cycles * INSTRUCTIONS_PER_CYCLE < size).then_some(factor)
 }
 
 /// The latch's trip count, and the number of copies.
