@@ -354,3 +354,11 @@ fn inputs_are_tamed_until_a_chain_of_pointers_can_be_followed() {
     assert!(raises_no_alarm(POINTERS, &walk(1), &walk(1)).conclusive > 150);
     rejects(POINTERS, &walk(1), &walk(2));
 }
+
+#[test]
+fn pointers_too_narrow_for_the_trials_raise_no_alarm() {
+    let text = br#"target datalayout = "e-p:16:16-p1:32:32"
+        define void @f(ptr addrspace(1) %p) { store i8 1, ptr addrspace(1) %p  ret void }"#;
+    let module = midge_llvm::read(text).unwrap();
+    assert_eq!(check(&module, &module), Ok(Coverage { conclusive: 0, inconclusive: 200 }));
+}

@@ -15,7 +15,7 @@ mod world;
 
 use std::fmt;
 
-use midge_ir::{Global, Module};
+use midge_ir::{Global, Module, Type};
 
 pub(crate) use outside::Callee;
 use subject::{Pair, Subject};
@@ -152,7 +152,9 @@ pub fn module_refines(
 fn check<'a>(pair: &'a Pair<'a>, function: Global) -> Verdict {
     let (runs, mut seeds) = (u64::from(pair.options.runs), fastrand::Rng::with_seed(pair.options.seed));
     let mut conclusive = 0;
-    if let Some(subject) = Subject::new(pair, function).map(std::rc::Rc::new) {
+    // The addresses of a trial's objects do not fit in narrower pointers.
+    let has_wide_pointers = pair.program(Side::Before).module.types.scalar_bits(Type::POINTER) >= 32;
+    if has_wide_pointers && let Some(subject) = Subject::new(pair, function).map(std::rc::Rc::new) {
         for _ in 0..runs {
             conclusive += u64::from(trial(World::new(pair, subject.clone(), seeds.u64(..)))?);
         }

@@ -14,7 +14,9 @@ use midge_ir::{BinaryOp, Block, Function, Module, Op, Predecessor, Predicate, Si
 
 use crate::loops::{Form, Hints, Shape, Transformation, with_form};
 use crate::region::{self, RegionCopy};
-use crate::tuning::unroll::{INSTRUCTIONS_PER_CYCLE, MOST_UNHINTED, SHORTEST_WAIT, UNHINTED_BUDGET, USUAL_FACTOR};
+use crate::tuning::unroll::{
+    INSTRUCTIONS_PER_CYCLE, MOST_UNHINTED, SHORTEST_WAIT, UNHINTED_BUDGET, USUAL_FACTOR,
+};
 use crate::{Changed, Context, edit, require};
 
 /// The most instructions that a hint may ask for.
