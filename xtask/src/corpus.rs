@@ -77,7 +77,8 @@ impl Corpus {
         Self::read("kernels.toml")
     }
 
-    fn read(list: &str) -> Result<Self> {
+    /// Reads the `list` at this path from [`folder`].
+    pub fn read(list: impl AsRef<Path>) -> Result<Self> {
         let shell = workspace::shell()?;
         let recipes = toml::from_str(&shell.read_file(folder().join(list))?)?;
         let mut hasher = DefaultHasher::new();

@@ -59,6 +59,9 @@ pub const BENCH: &[Tool] = &[
     ("/usr/include/stb/stb_image.h", "libstb-dev"),
     ("/usr/include/toml++/toml.h", "libtomlplusplus-dev"),
     ("/usr/share/duktape/duktape.c", "duktape-dev"),
+    ("/usr/include/fmt/format.h", "libfmt-dev"),
+    ("/usr/include/eigen3/Eigen/Dense", "libeigen3-dev"),
+    ("curl", "curl"),
 ];
 
 /// Fails, with the command that installs them, if any of `tools` are missing.

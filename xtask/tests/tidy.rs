@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use regex_lite::{Captures, Regex};
+
 /// The crates that each may use, other than in its tests.
 const LAYERS: &[(&str, &[&str])] = &[
     ("midge-ir", &[]),
@@ -126,5 +128,40 @@ fn the_readme_links_to_every_page() {
     for (path, _) in files("docs/*.md") {
         let link = format!("(docs/{})", path.file_name().unwrap().display());
         assert!(readme.contains(&link), "the README lacks the link {link}");
+    }
+}
+
+/// The manual gives a constant as a link to its definition, such as `[256](../crates/ir/src/lib.rs#NAME)`. `MIDGE_BLESS=1` rewrites
+/// the figures.
+#[test]
+fn the_manual_has_the_values_of_the_constants() {
+    let link = Regex::new(r"\[[^\[\]]*\]\(\.\./(\S+\.rs)#(\w+)\)").unwrap();
+    for (path, text) in files("docs/*.md") {
+        let current = link.replace_all(&text, |found: &Captures| {
+            let (file, name) = (&found[1], &found[2]);
+            format!("[{}](../{file}#{name})", figure(constant(file, name)))
+        });
+        if current != text && std::env::var_os("MIDGE_BLESS").is_some() {
+            std::fs::write(path, &*current).unwrap();
+        } else {
+            text.lines().zip(current.lines()).for_each(|(shown, current)| assert_eq!(shown, current));
+        }
+    }
+}
+
+/// The value of the constant `name` in `file`, which is a number or a shift of one.
+fn constant(file: &str, name: &str) -> u64 {
+    let definition = Regex::new(&format!(r"const {name}: \w+ = (\d+)(?: << (\d+))?;")).unwrap();
+    let source = &files(file)[0].1;
+    let found = definition.captures(source).unwrap_or_else(|| panic!("{file} has no number {name}"));
+    let part = |index| found.get(index).map_or(0, |digits| digits.as_str().parse::<u64>().unwrap());
+    part(1) << part(2)
+}
+
+fn figure(number: u64) -> String {
+    match number {
+        1.. if number.is_multiple_of(1 << 30) => format!("{} GiB", number >> 30),
+        1000.. => format!("{},{:03}", figure(number / 1000), number % 1000),
+        _ => number.to_string(),
     }
 }

@@ -11,7 +11,7 @@ use xshell::{Shell, cmd};
 
 use super::Extent;
 use super::table::{self, Table};
-use crate::corpus::{self, Corpus, Source};
+use crate::corpus::{self, Source};
 use crate::timing::{Stopwatch, Usage};
 use crate::{process, workspace};
 
@@ -52,13 +52,14 @@ struct Built {
 
 /// Prints a table of the C and C++ programs, and one of the Rust applications.
 pub fn run(midge: &Path, extent: &Extent, Options { backend }: &Options) -> Result<()> {
-    let (corpus, (shell, _scratch)) = (Corpus::load()?, workspace::scratch()?);
+    let (corpus, (shell, _scratch)) = (extent.corpus()?, workspace::scratch()?);
     let applications: BTreeMap<String, Application> =
-        toml::from_str(&shell.read_file(corpus::folder().join("applications.toml"))?)?;
+        toml::from_str(&shell.read_file(corpus::folder().join(extent.list("applications.toml")))?)?;
     let names = extent.choose(corpus.clang_names().chain(applications.keys().cloned()).collect())?;
     let (in_rust, in_c): (Vec<_>, Vec<_>) = names.iter().partition(|&name| applications.contains_key(name));
     shell.copy_file(workspace::root().join("rust-toolchain.toml"), ".")?;
     shell.write_file("records", records())?;
+    shell.copy_file(workspace::root().join("docs/report.png"), "image.png")?;
     PROFILE.iter().for_each(|(key, value)| shell.set_var(format!("CARGO_PROFILE_RELEASE_{key}"), value));
 
     let option = |name| backend.iter().map(|backend| format!(" --{name}={backend}")).collect::<String>();
@@ -159,7 +160,9 @@ fn cargo(shell: &Shell, application: &Application, cargo: &str) -> Result<Built>
 
     let folder = shell.current_dir().join(if cargo == "cargo" { "target" } else { "target/midge" });
     let program = format!("'{}/release/{bin}'", folder.display());
-    Ok(Built { clean, edited, workload: workload.replace("{bin}", &program).replace("{input}", "records") })
+    let workload =
+        workload.replace("{bin}", &program).replace("{input}", "records").replace("{image}", "image.png");
+    Ok(Built { clean, edited, workload })
 }
 
 /// Lines that read as JSON, as CSV and as text.

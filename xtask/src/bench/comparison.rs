@@ -54,7 +54,7 @@ struct Code {
 
 /// Prints a row for each program.
 pub fn run(midge: &Path, extent: &Extent, options: &Options) -> Result<()> {
-    let corpus = Corpus::load()?;
+    let corpus = extent.corpus()?;
     let names = extent.choose(corpus.names())?;
     let mut table = Table::new("program", if options.no_run { &COLUMNS[..5] } else { &COLUMNS });
     let mut rows = Vec::new();

@@ -13,10 +13,11 @@ mod table;
 mod tenfold;
 mod trace;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
+use crate::corpus::Corpus;
 use crate::tools::{self, Tool};
 
 /// What to measure.
@@ -62,9 +63,21 @@ struct Extent {
     /// How often to measure, keeping the best
     #[arg(long, global = true, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..), value_name = "N")]
     rounds: u32,
+    /// Take the programs that midge is not tuned to
+    #[arg(long, global = true)]
+    held_out: bool,
 }
 
 impl Extent {
+    /// The path of the chosen programs' `list`, from their folder.
+    fn list(&self, list: &str) -> PathBuf {
+        Path::new(if self.held_out { "held-out" } else { "" }).join(list)
+    }
+
+    fn corpus(&self) -> Result<Corpus> {
+        Corpus::read(self.list("corpus.toml"))
+    }
+
     /// The inputs that were asked for, of `all` that a benchmark has.
     fn choose(&self, all: Vec<String>) -> Result<Vec<String>> {
         ensure!(self.only.iter().all(|name| all.contains(name)), "the inputs are {}", all.join(", "));
@@ -89,6 +102,10 @@ pub fn run(midge: &Path, Options { mode, extent, comparison }: &Options) -> Resu
     ensure!(
         mode.is_none() || *comparison == comparison::Options::default(),
         "--debug-info, --no-run and --plot are only for the comparison on real programs"
+    );
+    ensure!(
+        !extent.held_out || !matches!(mode, Some(Mode::Kernels | Mode::Interfaces | Mode::Tenfold)),
+        "this benchmark has inputs of its own, so --held-out is not for it"
     );
     match mode {
         None => comparison::run(midge, extent, comparison),

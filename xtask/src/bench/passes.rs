@@ -55,7 +55,7 @@ type Effect = (f64, Outcome, Outcome);
 
 /// Prints a row for each pass of `-O2`.
 pub fn run(midge: &Path, extent: &Extent) -> Result<()> {
-    let corpus = Corpus::load()?;
+    let corpus = extent.corpus()?;
     let names = extent.choose(corpus.names())?;
     let mut effects = BTreeMap::<String, Vec<(&str, Effect)>>::new();
     for name in &names {

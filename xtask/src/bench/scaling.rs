@@ -10,7 +10,6 @@ use xshell::{Shell, cmd};
 use super::Extent;
 use super::table::{self, Table};
 use super::trace::Work;
-use crate::corpus::Corpus;
 use crate::llvm::DebugInfo;
 use crate::timing::Stopwatch;
 use crate::{process, workspace};
@@ -22,7 +21,7 @@ const RUNS: u32 = 3;
 
 /// Prints a row for each program.
 pub fn run(midge: &Path, extent: &Extent) -> Result<()> {
-    let (corpus, (shell, _scratch)) = (Corpus::load()?, workspace::scratch()?);
+    let (corpus, (shell, _scratch)) = (extent.corpus()?, workspace::scratch()?);
     let (names, stopwatch) = (extent.choose(corpus.names())?, Stopwatch::new(&shell)?);
     let mut columns = ["serial", "critical path", "2, measured"].map(String::from).to_vec();
     columns.extend(CORES.map(|cores| format!("{cores} cores")));
