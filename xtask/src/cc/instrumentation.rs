@@ -47,3 +47,38 @@ pub fn each_is_honoured_reproducibly_or_refused(shell: &Shell, midge: &Path) -> 
     }
     Ok(())
 }
+
+/// Waves of threads, and an `ifunc` whose resolver runs before there are thread-local variables.
+const THREADS: &str = r#"#include <pthread.h>
+static volatile int sink;
+void work(void) { sink++; }
+static void (*resolve(void))(void) { return work; }
+void chosen(void) __attribute__((ifunc("resolve")));
+static void *run(void *unused) {
+    for (int i = 0; i < 100000; i++) chosen();
+    return 0;
+}
+int main(void) {
+    pthread_t threads[8];
+    for (int wave = 0; wave < 3; wave++) {
+        for (int i = 0; i < 8; i++) pthread_create(&threads[i], 0, run, 0);
+        for (int i = 0; i < 8; i++) pthread_join(threads[i], 0);
+    }
+}
+"#;
+
+pub fn counters_are_exact_in_threads_and_work_before_loading_ends(shell: &Shell, midge: &Path) -> Result<()> {
+    shell.write_file("threads.c", THREADS)?;
+    for option in ["--midge-coverage", "--profile-generate"] {
+        process::run(cmd!(shell, "{midge} cc -O2 -static {option} threads.c -o counting"))?;
+        process::run(cmd!(shell, "./counting").env_remove("MIDGE_PROFILE").env_remove("MIDGE_COVERAGE"))?;
+    }
+    let lines = shell.read_file("lcov.info")?;
+    ensure!(lines.contains("FNDA:2400000,work") && lines.contains("FNDA:1,resolve"), "{lines}");
+    let text = process::read(cmd!(
+        shell,
+        "{midge} cc -O2 --profile-use midge.profile -S -emit-llvm threads.c -o -"
+    ))?;
+    ensure!(text.contains(r#""function_entry_count", i64 2400000}"#), "{text}");
+    Ok(())
+}

@@ -35,6 +35,7 @@ const CHECKS: &[(&str, Check)] = &[
     ("lto-libraries", lto::archives_libraries_and_machine_code_take_part),
     ("lto-others", lto::what_midge_cannot_do_is_left_to_lld),
     ("profile", a_profile_covers_each_source_once),
+    ("counters", instrumentation::counters_are_exact_in_threads_and_work_before_loading_ends),
     ("coroutine", coroutines_and_exceptions_work),
     ("jobserver", make_gets_its_tokens_back),
     #[cfg(unix)]

@@ -162,11 +162,17 @@ fn names_cannot_leave_the_data_of_a_report() {
 
 #[test]
 fn coverage_counters_outlast_the_code_that_they_count() {
-    let output = Folder::with(CHECKS).midge("opt --coverage --verify-each in.ll").printed();
-    assert_has(&output, &["SF:/src/50%%.c", r"DA:9,%llu\0A", "@llvm.global_dtors"]);
-    // The function's own count and its five lines, and at least the entry and first line of each inlined call.
-    let function = output.split("define").find(|function| function.contains(" @f(")).unwrap();
-    assert!(function.matches("atomicrmw add").count() >= 10, "{function}");
+    // Threads have counters of their own on Linux, and share them elsewhere.
+    for (triple, increment) in
+        [("x86_64-unknown-linux-gnu", "store atomic"), ("wasm32-unknown-wasi", "atomicrmw add")]
+    {
+        let folder = Folder::with(&format!("target triple = \"{triple}\"\n{CHECKS}"));
+        let output = folder.midge("opt --coverage --verify-each in.ll").printed();
+        assert_has(&output, &["SF:/src/50%%.c", r"DA:9,%llu\0A", "@llvm.global_dtors"]);
+        // The function's own count and its five lines, and at least the entry and first line of each inlined call.
+        let function = output.split("define").find(|function| function.contains(" @f(")).unwrap();
+        assert!(function.matches(increment).count() >= 10, "{function}");
+    }
     assert_has(&Folder::with(EXAMPLE).midge("opt --coverage in.ll").stderr, &["warning", "`-g`"]);
 }
 

@@ -1,6 +1,6 @@
 //! Line coverage: a counter wherever control comes to a source line from another.
 //!
-//! The counters go in before any pass has run. They are atomic additions to an array that the program writes out when it
+//! The counters go in before any pass has run. They are additions to memory that the program writes out when it
 //! ends, so they are ordinary effects: every pass must keep them, and the counts are those of the unoptimised program.
 //! A line that code was inlined at counts too, when control enters it.
 //!
@@ -10,11 +10,11 @@ mod table;
 mod writer;
 
 use midge_analysis::BlockOrder;
-use midge_ir::{Attribute, Block, CallKind, Constant, Function, Global, Linkage, Module, Op, Type, Value};
+use midge_ir::{Attribute, Block, CallKind, Function, Linkage, Module, Op, Type, Value};
 use smallvec::SmallVec;
 
 use self::table::{Counter, Table};
-use super::common::{add_variable, allow_counting, counter, increment};
+use super::common::{Counts, OwnCounts, allow_counting};
 
 /// How many levels of inlining that the front end has done are counted.
 const DEEPEST: usize = 32;
@@ -40,9 +40,7 @@ pub fn instrument(module: &mut Module) -> usize {
         return 0;
     }
     allow_counting(module);
-    // The array gets its size once the lines are known.
-    let (counts, mut table) =
-        (add_variable(module, "coverage.counts", Constant::zero(Type::I64)), Table::default());
+    let (counts, mut table) = (Counts::new(module, "coverage"), Table::default());
     module.edit_bodies(|module, bodies| {
         for function in bodies {
             let has = |flag| module.function_attributes(function.signature).has(flag);
@@ -54,11 +52,13 @@ pub fn instrument(module: &mut Module) -> usize {
                 function.signature = module
                     .edit_function_attributes(function.signature, |it| it.flags.insert(Attribute::NoInline));
             }
-            if !is_naked {
-                Instrumenter { module, function, table: &mut table, counts }.run();
+            if !is_naked && let Some(entry) = table.function(module, function) {
+                let counts = counts.enter(module, function);
+                Instrumenter { module, function, table: &mut table, counts }.run(entry);
             }
         }
     });
+    counts.set_length(module, table.len() as u64);
     writer::add(module, counts, &table);
     table.len()
 }
@@ -67,12 +67,12 @@ struct Instrumenter<'a> {
     module: &'a Module,
     function: &'a mut Function,
     table: &'a mut Table,
-    counts: Global,
+    counts: OwnCounts,
 }
 
 impl Instrumenter<'_> {
-    fn run(mut self) {
-        let Some(entry) = self.table.function(self.module, self.function) else { return };
+    /// `entry` counts the calls.
+    fn run(mut self, entry: Counter) {
         let order = BlockOrder::new(self.function);
         let (mut ends, mut starts) = (self.function.block_table::<Position>(), Vec::new());
         for &block in order.reverse_postorder() {
@@ -94,9 +94,8 @@ impl Instrumenter<'_> {
             let before: Vec<_> = self.function.predecessors(block).map(|from| &ends[from]).collect();
             self.count_arrival(block, inst, &position, &before);
         }
-        let (first, one) =
-            (self.function.first_non_phi(self.function.entry()), self.function.int(Type::I64, 1));
-        self.add(first, entry, one);
+        let one = self.function.int(Type::I64, 1);
+        self.add(self.counts.start, entry, one);
     }
 
     /// The instructions of `block` that are on a line, and that a counter may stand before.
@@ -108,7 +107,7 @@ impl Instrumenter<'_> {
         if is_join && *function.op(function.first_non_phi(block)) == Op::Jump {
             return found;
         }
-        for inst in function.insts(block) {
+        for inst in function.insts(block).filter(|&inst| inst != self.counts.array) {
             let op = function.op(inst);
             let chain = std::iter::successors(function.notes(inst).location.expand(), |&location| {
                 function.locations[location].inlined_at.expand()
@@ -149,7 +148,6 @@ impl Instrumenter<'_> {
     }
 
     fn add(&mut self, anchor: Value, Counter(index): Counter, value: Value) {
-        let address = counter(self.function, self.counts, index.into());
-        self.function.insert_op(anchor, increment(address, value), Type::I64);
+        self.counts.add(self.function, anchor, index.into(), value);
     }
 }

@@ -4,32 +4,30 @@
 //! FILE *file = fopen(getenv("MIDGE_COVERAGE") ?: "lcov.info", "a");
 //! if (!file) return;
 //! setvbuf(file, buffer, _IOFBF, sizeof buffer);
-//! for (row = 0; row < ROWS; row++) fprintf(file, formats + rows[row].format, counts[rows[row].counter]);
+//! for (row = 0; row < ROWS; row++) fprintf(file, formats + rows[row].format, total(rows[row].counter));
 //! fclose(file);
 //! ```
 //!
 //! The buffer holds everything, so there is one write, and processes that end together do not mix their records.
 
-use midge_ir::{Constant, Global, Int, Module, Moment, Predicate, Type};
+use midge_ir::{Constant, Int, Module, Moment, Predicate, Type};
 
 use super::table::Table;
-use crate::instrument::common::{Routine, array, bytes, run_at, variable};
+use crate::instrument::common::{Counts, Routine, array, bytes, run_at};
 
 /// The most digits in a count.
 const DIGITS: u64 = 20;
 
-/// Sizes `counts` for `table`, and has them written when the program ends.
-pub(super) fn add(module: &mut Module, counts: Global, table: &Table) {
+/// Has `counts` written when the program ends.
+pub(super) fn add(module: &mut Module, counts: Counts, table: &Table) {
     if table.len() > 0 {
-        module.globals[counts].kind =
-            variable(Constant::zero(module.types.array(Type::I64, table.len() as u64)));
         let write =
             Routine::define(module, "coverage.write", [], |routine, []| write(routine, counts, table));
         run_at(module, Moment::Exit, write);
     }
 }
 
-fn write(routine: &mut Routine, counts: Global, table: &Table) {
+fn write(routine: &mut Routine, counts: Counts, table: &Table) {
     let (mut formats, mut starts, mut counters) = (Vec::new(), Vec::new(), Vec::new());
     for (counter, format) in table.formats() {
         starts.push(Int::new(64, formats.len() as u64).into());
@@ -39,7 +37,8 @@ fn write(routine: &mut Routine, counts: Global, table: &Table) {
     let size = formats.len() as u64 + DIGITS * table.len() as u64;
     let [starts, counters] =
         [starts, counters].map(|rows| routine.data(array(routine.module, Type::I64, rows)));
-    let (formats, counts) = (routine.data(bytes(routine.module, &formats)), routine.address(counts));
+    let (formats, total, zero) =
+        (routine.data(bytes(routine.module, &formats)), routine.slot(1), routine.word(0));
 
     let (path, mode) = (routine.setting("MIDGE_COVERAGE", "lcov.info"), routine.string("a"));
     let file = routine.call("fopen", Type::POINTER, &[path, mode], &[]);
@@ -52,7 +51,12 @@ fn write(routine: &mut Routine, counts: Global, table: &Table) {
     routine.call("setvbuf", Type::I32, &[file, buffer, fully, size], &[]);
     routine.repeat(table.len() as u64, |routine, row| {
         let [start, counter] = [starts, counters].map(|rows| routine.load_element(rows, row));
-        let (format, count) = (routine.element(formats, start, 1), routine.load_element(counts, counter));
+        routine.store(total, zero);
+        counts.for_each_array(routine, |routine, counts| {
+            let count = routine.load_element(counts, counter);
+            routine.add_to(total, count);
+        });
+        let (format, count) = (routine.element(formats, start, 1), routine.load(total));
         routine.call("fprintf", Type::I32, &[file, format], &[count]);
     });
     routine.call("fclose", Type::I32, &[file], &[]);

@@ -1,12 +1,12 @@
 //! Putting counters on edges, and on the targets of indirect calls.
 
-use midge_ir::{Attribute, CastOp, Constant, Function, Global, Module, Op, Type};
+use midge_ir::{Attribute, CastOp, Function, Global, Module, Op, Type};
 
 use super::file::{self, Description, SITE_WORDS};
 use super::flow::{Flow, Place};
 use super::runtime::{self, Layout};
 use crate::edit;
-use crate::instrument::common::{add_variable, allow_counting, call, counter, increment};
+use crate::instrument::common::{Counts, allow_counting, call, is_for_known_linux};
 
 /// The routines that write a profile need the C library of 64-bit little-endian Linux.
 #[derive(Debug, thiserror::Error)]
@@ -47,7 +47,8 @@ pub fn instrument(module: &mut Module) -> Result<(), UnsupportedTarget> {
     let sites: u64 = plans.iter().map(|plan| plan.flow.sites.len() as u64).sum();
     let words = counters + sites * SITE_WORDS;
     let (record, key) = file::start_of_record(plans.iter().map(|plan| plan.describe(module)), words);
-    let counts = add_variable(module, "profile.counts", Constant::zero(module.types.array(Type::I64, words)));
+    let counts = Counts::new(module, "profile");
+    counts.set_length(module, words);
     let vote = runtime::add(module, &Layout { counts, counters, sites, record, key });
 
     let mut next = Next { counts, vote, counter: 0, site: counters };
@@ -62,11 +63,8 @@ pub fn instrument(module: &mut Module) -> Result<(), UnsupportedTarget> {
 }
 
 fn check_target(module: &Module) -> Result<(), UnsupportedTarget> {
-    let is_known = (module.triple_has("x86_64")
-        || module.triple_has("aarch64") && !module.triple_has("aarch64_"))
-        && module.triple_has("linux");
     let triple = module.triple.as_deref().unwrap_or_default();
-    match (is_known || triple.is_empty()) && module.types.index_type(Type::POINTER) == Type::I64 {
+    match is_for_known_linux(module) {
         true => Ok(()),
         false => Err(UnsupportedTarget(String::from_utf8_lossy(triple).into())),
     }
@@ -74,7 +72,7 @@ fn check_target(module: &Module) -> Result<(), UnsupportedTarget> {
 
 /// The next free words of the module's `counts`.
 struct Next {
-    counts: Global,
+    counts: Counts,
     /// The routine that notes a call's target.
     vote: Global,
     counter: u64,
@@ -83,7 +81,7 @@ struct Next {
 
 impl Next {
     fn count(&mut self, module: &Module, function: &mut Function, Plan { flow, counted, .. }: &Plan) {
-        let one = function.int(Type::I64, 1);
+        let (one, own) = (function.int(Type::I64, 1), self.counts.enter(module, function));
         for &at in counted {
             // An edge that has no place keeps the count zero.
             if let Some(place) = flow.place(function, flow.edges[at as usize]) {
@@ -91,12 +89,12 @@ impl Next {
                     Place::Start(block) => block,
                     Place::Middle(from, index) => function.split_edge(from, index),
                 };
-                let address = counter(function, self.counts, self.counter);
-                function.insert_op(
-                    edit::first_free_place(function, block),
-                    increment(address, one),
-                    Type::I64,
-                );
+                let anchor = if block == function.entry() {
+                    own.start
+                } else {
+                    edit::first_free_place(function, block)
+                };
+                own.add(function, anchor, self.counter, one);
             }
             self.counter += 1;
         }
@@ -104,7 +102,7 @@ impl Next {
         for &(_, site) in &flow.sites {
             let Op::Call { callee, .. } = *function.op(site) else { unreachable!("a site is a call") };
             let target = function.insert_op(site, Op::cast(CastOp::PtrToInt, callee), Type::I64);
-            let arguments = [counter(function, self.counts, self.site), target, one];
+            let arguments = [own.address(function, site, self.site), target, one];
             let op = call(module, function, self.vote, signature, &arguments);
             function.insert_op(site, op, Type::VOID);
             self.site += SITE_WORDS;

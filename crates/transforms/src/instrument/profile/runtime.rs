@@ -7,8 +7,10 @@
 //! int file = open(getenv("MIDGE_PROFILE") ?: "midge.profile", O_RDWR | O_CREAT | O_CLOEXEC, 0666);
 //! flock(file, LOCK_EX);
 //! off_t place = find_record(file) ?: end;     // and read it into `record`
-//! for (i = 0; i < COUNTERS; i++) record.counts[i] += counts[i];
-//! for (each target of each site) vote(record.sites[site], identity(target), votes);
+//! for (the counts of each thread) {
+//!     for (i = 0; i < COUNTERS; i++) record.counts[i] += counts[i];
+//!     for (each target of each site) vote(record.sites[site], identity(target), votes);
+//! }
 //! pwrite(file, &record, sizeof record, place);
 //! ```
 //!
@@ -22,7 +24,7 @@ use midge_ir::{
 };
 
 use super::file::{CHECKSUM_FACTOR, HEADER_WORDS, Header, MAGIC, SITE_WORDS, TARGETS, identity};
-use crate::instrument::common::{COUNTER_BYTES, Routine, array, bytes, increment, run_at};
+use crate::instrument::common::{COUNTER_BYTES, Counts, Routine, array, bytes, run_at};
 
 /// `O_RDWR | O_CREAT | O_CLOEXEC`, `LOCK_EX` and `SEEK_END`, on Linux.
 const OPEN_FLAGS: i64 = 0o2_000_102;
@@ -31,8 +33,8 @@ const FROM_END: i64 = 2;
 
 /// What a module counts.
 pub(super) struct Layout {
-    /// The array of all its counters, and then of all its sites.
-    pub counts: Global,
+    /// All its counters, and then all its sites.
+    pub counts: Counts,
     pub counters: u64,
     pub sites: u64,
     /// Its record, up to the checksum.
@@ -51,18 +53,20 @@ pub(super) fn add(module: &mut Module, layout: &Layout) -> Global {
     let targets = possible_targets(module, layout);
     let vote = Routine::define(module, "profile.vote", [Type::POINTER, Type::I64, Type::I64], vote);
     let forget = Routine::define(module, "profile.forget", [], |routine, []| {
-        let (destination, length) =
-            (routine.address(layout.counts), routine.word(layout.words() * COUNTER_BYTES));
-        let byte = routine.function.zero(Type::I8);
-        routine.append(Op::Fill { destination, byte, length, align: Align::BYTE }, Type::VOID);
+        let (byte, length) = (routine.function.zero(Type::I8), routine.word(layout.words() * COUNTER_BYTES));
+        layout.counts.for_each_array(routine, |routine, destination| {
+            routine.append(Op::Fill { destination, byte, length, align: Align::BYTE }, Type::VOID);
+        });
     });
     let start = Routine::define(module, "profile.start", [], |routine, []| {
         let (none, forget) = (routine.function.zero(Type::POINTER), routine.address(forget));
         routine.call("pthread_atfork", Type::I32, &[none, none, forget], &[]);
     });
     let merge = Routine::define(module, "profile.merge", [Type::POINTER], |routine, [stored]| {
-        merge_counters(routine, layout, stored);
-        merge_sites(routine, layout, stored, vote, &targets);
+        layout.counts.for_each_array(routine, |routine, counts| {
+            merge_counters(routine, layout, [counts, stored]);
+            merge_sites(routine, layout, [counts, stored], vote, &targets);
+        });
     });
     let write = Routine::define(module, "profile.write", [], |routine, []| write(routine, layout, merge));
     run_at(module, Moment::Start, start);
@@ -106,7 +110,7 @@ fn vote(routine: &mut Routine, [site, target, votes]: [Value; 3]) {
     for &[owner, tally] in &slots {
         let owner = routine.load(owner);
         let is_own = routine.compare(Eq, owner, target);
-        routine.return_when(is_own, |routine| _ = routine.append(increment(tally, votes), Type::I64));
+        routine.return_when(is_own, |routine| routine.add_to(tally, votes));
     }
     let (mut least, mut tallies) = (votes, Vec::new());
     for &[owner, tally] in &slots {
@@ -125,23 +129,27 @@ fn vote(routine: &mut Routine, [site, target, votes]: [Value; 3]) {
     }
 }
 
-fn merge_counters(routine: &mut Routine, layout: &Layout, stored: Value) {
-    let counts = routine.address(layout.counts);
+fn merge_counters(routine: &mut Routine, layout: &Layout, [counts, stored]: [Value; 2]) {
     routine.repeat(layout.counters, |routine, index| {
         let (count, total) =
             (routine.load_element(counts, index), routine.element(stored, index, COUNTER_BYTES));
-        routine.append(increment(total, count), Type::I64);
+        routine.add_to(total, count);
     });
 }
 
 /// In memory a target is known by its address, and in the file by its identity.
-fn merge_sites(routine: &mut Routine, layout: &Layout, stored: Value, vote: Global, targets: &[Global]) {
+fn merge_sites(
+    routine: &mut Routine,
+    layout: &Layout,
+    [counts, stored]: [Value; 2],
+    vote: Global,
+    targets: &[Global],
+) {
     let module = &*routine.module;
     let addresses = array(module, Type::POINTER, targets.iter().map(|&it| module.address_of(it)).collect());
     let identities = targets.iter().map(|&it| Int::new(64, identity(module.globals[it].name.bytes())).into());
     let [addresses, identities] =
         [addresses, array(module, Type::I64, identities.collect())].map(|it| routine.data(it));
-    let counts = routine.address(layout.counts);
     let [own_sites, stored_sites] = [counts, stored].map(|words| routine.field(words, layout.counters));
     routine.repeat(layout.sites, |routine, index| {
         let [own, stored] =

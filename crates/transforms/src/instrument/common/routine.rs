@@ -1,123 +1,15 @@
-//! What coverage and profiling share: the counters themselves, and a writer for the few routines that store them.
-//!
-//! Those routines are made as IR, so that a program needs no library but C's.
+//! Writing the run-time's routines as IR, so that a program needs no library but C's.
 
-use midge_analysis::intrinsic_name;
 use midge_ir::{
-    Access, Align, AtomicOp, AtomicOrdering, Attribute, BinaryOp, Block, CallKind, Compound, Constant,
-    ConstantKind, Flags, Function, FunctionType, Global, GlobalData, GlobalKind, Int, Linkage, MemoryEffects,
-    Module, Moment, Name, Op, Predicate, Signature, SignatureId, Type, Value, eval,
+    Align, Attribute, BinaryOp, Block, CastOp, Compound, Constant, Flags, Function, FunctionType, Global,
+    Linkage, Module, Name, Op, Predicate, Signature, Type, Value,
 };
 
+use super::{COUNTER_BYTES, add_variable, bytes, call, fresh_name, shared};
 use crate::edit;
 
-pub(super) const COUNTER_BYTES: u64 = 8;
-
-/// The access to a counter, which is atomic since threads share it.
-pub(super) fn shared() -> Access {
-    Access { ordering: Some(AtomicOrdering::Monotonic), ..Access::plain(Align::covering(COUNTER_BYTES)) }
-}
-
-/// The address of counter number `index` in the array `counters`.
-pub(super) fn counter(function: &mut Function, counters: Global, index: u64) -> Value {
-    let kind = ConstantKind::Global { global: counters, offset: (index * COUNTER_BYTES).cast_signed() };
-    function.constant(Constant { ty: Type::POINTER, kind })
-}
-
-/// The operation that adds `value` to the counter at `address`.
-pub(super) fn increment(address: Value, value: Value) -> Op {
-    Op::Atomic { op: AtomicOp::Add, address, value, access: shared() }
-}
-
-/// Removes from each function and call the attributes that counters would make false: `memory` and `speculatable`.
-/// Declarations lose them too, since their definitions may be instrumented in other modules.
-pub(super) fn allow_counting(module: &mut Module) {
-    let with_effects = |module: &Module, signature: SignatureId| {
-        module.edit_function_attributes(signature, |attributes| {
-            attributes.memory = MemoryEffects::ANY;
-            attributes.flags.remove(Attribute::Speculatable);
-        })
-    };
-    for global in module.globals.keys() {
-        let data = &module.globals[global];
-        let Some(old) = data.signature().filter(|_| !data.name.bytes().starts_with(b"llvm.")) else {
-            continue;
-        };
-        let new = with_effects(module, old);
-        if let GlobalKind::Function { signature, .. } = &mut module.globals[global].kind {
-            *signature = new;
-        }
-    }
-    module.edit_bodies(|module, bodies| {
-        for function in bodies {
-            function.signature = with_effects(module, function.signature);
-            for inst in function.values() {
-                let mut op = *function.op(inst);
-                if let Op::Call { callee, signature, .. } = &mut op
-                    && intrinsic_name(module, function, *callee).is_none()
-                {
-                    *signature = with_effects(module, *signature);
-                    function.set_op(inst, op);
-                }
-            }
-        }
-    });
-}
-
-pub(super) fn variable(contents: Constant) -> GlobalKind {
-    let ty = contents.ty;
-    GlobalKind::Variable { ty, initializer: Some(contents), constant: false, externally_initialized: false }
-}
-
-fn fresh_name(module: &Module, role: &str) -> Vec<u8> {
-    let mut names = (0..).map(|number: u32| format!("midge.{role}.{number}").into_bytes());
-    names.find(|name| module.find_global(name).is_none()).expect("a module has only so many names")
-}
-
-/// Adds an internal variable, which is aligned for counters.
-pub(super) fn add_variable(module: &mut Module, role: &str, contents: Constant) -> Global {
-    let data = GlobalData::new(Name::Text(fresh_name(module, role).into()), variable(contents));
-    let align = Some(Align::covering(COUNTER_BYTES));
-    module.globals.push(GlobalData { linkage: Linkage::Internal, dso_local: true, align, ..data })
-}
-
-pub(super) fn array(module: &Module, element: Type, members: Vec<Constant>) -> Constant {
-    eval::aggregate(&module.types, module.types.array(element, members.len() as u64), members)
-}
-
-pub(super) fn bytes(module: &Module, bytes: &[u8]) -> Constant {
-    Constant { ty: module.types.array(Type::I8, bytes.len() as u64), kind: ConstantKind::Bytes(bytes.into()) }
-}
-
-/// Has `function` run before all of the program's own constructors, or after all of its destructors.
-pub(super) fn run_at(module: &mut Module, moment: Moment, function: Global) {
-    let list = module.find_global(moment.list()).unwrap_or_else(|| {
-        module.globals.push(GlobalData::new(Name::Text(moment.list().into()), GlobalKind::Removed))
-    });
-    let earlier = module.globals[list].constants().next();
-    let mut entries: Vec<_> = (0..).map_while(|index| earlier?.member(&module.types, index)).collect();
-    let fields = [Int::new(32, 0).into(), module.address_of(function), Constant::zero(Type::POINTER)];
-    let plain = || module.types.tuple(&fields.each_ref().map(|field| field.ty));
-    let ty = entries.first().map_or_else(plain, |entry| entry.ty);
-    entries.push(Constant { ty, kind: ConstantKind::Aggregate(fields.into()) });
-    module.globals[list].kind = variable(array(module, ty, entries));
-    module.globals[list].linkage = Linkage::Appending;
-}
-
-/// The operation by which `function` calls `callee`, as if that had `signature`.
-pub(super) fn call(
-    module: &Module,
-    function: &mut Function,
-    callee: Global,
-    signature: SignatureId,
-    arguments: &[Value],
-) -> Op {
-    let (callee, operands) = (function.constant(module.address_of(callee)), function.create_list(arguments));
-    Op::Call { kind: CallKind::Plain, flags: Flags::empty(), callee, operands, signature }
-}
-
 /// Writes the body of a routine, statement by statement. Its variables are stack slots.
-pub(super) struct Routine<'a> {
+pub struct Routine<'a> {
     pub module: &'a mut Module,
     pub function: Function,
     block: Block,
@@ -131,8 +23,22 @@ impl Routine<'_> {
         params: [Type; COUNT],
         write: impl FnOnce(&mut Routine, [Value; COUNT]),
     ) -> Global {
+        Self::define_with_result(module, role, Type::VOID, params, |routine, params| {
+            write(routine, params);
+            None
+        })
+    }
+
+    /// The same for a function that returns what `write` gives.
+    pub fn define_with_result<const COUNT: usize>(
+        module: &mut Module,
+        role: &str,
+        result: Type,
+        params: [Type; COUNT],
+        write: impl FnOnce(&mut Routine, [Value; COUNT]) -> Option<Value>,
+    ) -> Global {
         let signature =
-            module.edit_function_attributes(module.plain_signature(Type::VOID, &params), |attributes| {
+            module.edit_function_attributes(module.plain_signature(result, &params), |attributes| {
                 [Attribute::NoInline, Attribute::NoUnwind, Attribute::SkipProfile]
                     .into_iter()
                     .for_each(|flag| attributes.flags.insert(flag));
@@ -144,8 +50,8 @@ impl Routine<'_> {
         function.append_jump(entry, block);
         let params = std::array::from_fn(|at| function.params()[at]);
         let mut routine = Routine { module, function, block };
-        write(&mut routine, params);
-        routine.append(Op::Return { value: None.into() }, Type::VOID);
+        let value = write(&mut routine, params).into();
+        routine.append(Op::Return { value }, Type::VOID);
         let Routine { function, .. } = routine;
         module.define(function);
         global
@@ -197,17 +103,47 @@ impl Routine<'_> {
         self.block = after;
     }
 
+    /// `if (condition) return value;`
+    pub fn return_value_when(&mut self, condition: Value, value: Value) {
+        let after = self.fork(condition);
+        self.append(Op::Return { value: value.into() }, Type::VOID);
+        self.block = after;
+    }
+
     /// `for (at = 0; at < end; at += body(at))`, which gives the last `at`.
     pub fn walk(&mut self, end: Value, body: impl FnOnce(&mut Self, Value) -> Value) -> Value {
+        let zero = self.word(0);
+        self.iterate(zero, Predicate::Ult, end, |routine, at| {
+            let step = body(routine, at);
+            routine.binary(BinaryOp::Add, at, step)
+        })
+    }
+
+    /// `for (node = first; node; node = *node)`
+    pub fn follow_list(&mut self, first: Value, body: impl FnOnce(&mut Self, Value)) {
+        let null = self.function.zero(Type::POINTER);
+        self.iterate(first, Predicate::Ne, null, |routine, node| {
+            body(routine, node);
+            routine.load_pointer(node)
+        });
+    }
+
+    /// `for (at = first; predicate(at, end); at = body(at))`, which gives the last `at`.
+    fn iterate(
+        &mut self,
+        first: Value,
+        predicate: Predicate,
+        end: Value,
+        body: impl FnOnce(&mut Self, Value) -> Value,
+    ) -> Value {
         let header = self.function.create_block();
         self.function.append_jump(std::mem::replace(&mut self.block, header), header);
-        let (at, zero) = (self.function.create_phi(header, Type::I64), self.word(0));
-        let has_more = self.compare(Predicate::Ult, at, end);
+        let at = self.function.create_phi(header, self.function.ty(first));
+        let has_more = self.compare(predicate, at, end);
         let after = self.fork(has_more);
-        let step = body(self, at);
-        let next = self.binary(BinaryOp::Add, at, step);
+        let next = body(self, at);
         self.function.append_jump(std::mem::replace(&mut self.block, after), header);
-        [zero, next].into_iter().for_each(|source| self.function.push_source(at, source));
+        [first, next].into_iter().for_each(|source| self.function.push_source(at, source));
         at
     }
 
@@ -242,7 +178,8 @@ impl Routine<'_> {
 
     /// `base + index × scale`
     pub fn element(&mut self, base: Value, index: Value, scale: u64) -> Value {
-        let (flags, scale) = (Flags::empty(), scale as u32);
+        let (flags, scale, ty) = (Flags::empty(), scale as u32, self.module.types.index_type(Type::POINTER));
+        let index = if ty == Type::I64 { index } else { self.append(Op::cast(CastOp::Trunc, index), ty) };
         self.append(Op::Address { flags, base, index: index.into(), scale, offset: 0 }, Type::POINTER)
     }
 
@@ -257,6 +194,10 @@ impl Routine<'_> {
         self.append(Op::Load { address, access: shared() }, Type::I64)
     }
 
+    pub fn load_pointer(&mut self, address: Value) -> Value {
+        self.append(Op::Load { address, access: shared() }, Type::POINTER)
+    }
+
     pub fn load_element(&mut self, base: Value, index: Value) -> Value {
         let address = self.element(base, index, COUNTER_BYTES);
         self.load(address)
@@ -264,6 +205,13 @@ impl Routine<'_> {
 
     pub fn store(&mut self, address: Value, value: Value) {
         self.append(Op::Store { address, value, access: shared() }, Type::VOID);
+    }
+
+    /// Adds to a word that no other thread writes.
+    pub fn add_to(&mut self, address: Value, amount: Value) {
+        let so_far = self.load(address);
+        let sum = self.binary(BinaryOp::Add, so_far, amount);
+        self.store(address, sum);
     }
 
     /// Calls another routine.
