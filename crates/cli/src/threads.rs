@@ -1,10 +1,10 @@
 //! Sharing the cores with the rest of a build, through make's jobserver.
 
-use jobserver::{Acquired, Client};
+use jobserver::{Acquired, Client, FromEnvErrorKind};
 
 /// How many threads the build lets this process use.
 pub enum Budget {
-    /// No make is in charge, so as many as are useful.
+    /// There is no jobserver, so as many as are useful.
     Free,
     /// One, and one more for each token that make has to spare.
     Shared(Client),
@@ -24,10 +24,10 @@ impl Budget {
         #[allow(unsafe_code, reason = "only the caller knows that the descriptors are make's")]
         // SAFETY: no file has been opened yet, so any descriptor that make names is either make's or closed.
         let inherited = unsafe { Client::from_env_ext(true) };
-        match inherited.client {
+        match inherited.client.map_err(|error| error.kind()) {
             Ok(client) => Self::Shared(client),
-            Err(_) if inherited.var.is_some() => Self::Single,
-            Err(_) => Self::Free,
+            Err(FromEnvErrorKind::NoEnvVar | FromEnvErrorKind::NoJobserver) => Self::Free,
+            Err(_) => Self::Single,
         }
     }
 
@@ -63,17 +63,43 @@ mod tests {
 
     use super::*;
 
+    /// Runs the test `name` again in a process that `configure` sets up, and says whether this is that process.
+    fn is_rerun(name: &str, configure: impl FnOnce(&mut Command)) -> bool {
+        const IS_CHILD: &str = "MIDGE_TEST_IS_CHILD";
+        if std::env::var_os(IS_CHILD).is_some() {
+            return true;
+        }
+        let mut child = Command::new(std::env::current_exe().unwrap());
+        ["CARGO_MAKEFLAGS", "MAKEFLAGS", "MFLAGS"].into_iter().for_each(|name| _ = child.env_remove(name));
+        configure(child.arg(name).env(IS_CHILD, ""));
+        assert!(String::from_utf8_lossy(&child.output().unwrap().stdout).contains("ok. 1 passed"));
+        false
+    }
+
+    #[test]
+    fn without_a_jobserver_all_threads_are_granted() {
+        for flags in [None, Some(("MAKEFLAGS", "s"))] {
+            if is_rerun("without_a_jobserver", |child| _ = child.envs(flags)) {
+                assert_eq!(Budget::inherit().claim(8).threads(), 8);
+            }
+        }
+    }
+
+    #[test]
+    fn a_withheld_jobserver_leaves_one_thread() {
+        if is_rerun("a_withheld_jobserver", |child| {
+            _ = child.env("MAKEFLAGS", "-j4 --jobserver-auth=900,901")
+        }) {
+            assert_eq!(Budget::inherit().claim(8).threads(), 1);
+        }
+    }
+
     #[test]
     fn only_spare_tokens_are_taken_and_all_are_given_back() {
-        // Only an inherited jobserver can be asked without waiting, so the test runs itself again with one.
-        const IS_CHILD: &str = "MIDGE_TEST_HAS_JOBSERVER";
-        if std::env::var_os(IS_CHILD).is_none() {
-            let (server, mut child) =
-                (Client::new(2).unwrap(), Command::new(std::env::current_exe().unwrap()));
-            server.configure(child.arg("only_spare_tokens").env(IS_CHILD, ""));
-            return assert!(
-                String::from_utf8_lossy(&child.output().unwrap().stdout).contains("ok. 1 passed")
-            );
+        // Only an inherited jobserver can be asked without waiting.
+        let server = Client::new(2).unwrap();
+        if !is_rerun("only_spare_tokens", |child| server.configure(child)) {
+            return;
         }
         let budget = Budget::inherit();
         let first = budget.claim(2);
