@@ -166,7 +166,7 @@ fn coverage_counters_outlast_the_code_that_they_count() {
     for (triple, increment) in
         [("x86_64-unknown-linux-gnu", "store atomic"), ("wasm32-unknown-wasi", "atomicrmw add")]
     {
-        let folder = Folder::with(&format!("target triple = \"{triple}\"\n{CHECKS}"));
+        let folder = Folder::with(format!("target triple = \"{triple}\"\n{CHECKS}"));
         let output = folder.midge("opt --coverage --verify-each in.ll").printed();
         assert_has(&output, &["SF:/src/50%%.c", r"DA:9,%llu\0A", "@llvm.global_dtors"]);
         // The function's own count and its five lines, and at least the entry and first line of each inlined call.
