@@ -22,6 +22,8 @@ pub(super) fn form(types: &Types, ty: Type) -> Form {
         (lanes.next_power_of_two() * width, matches!(Shape::of(types, ty), Shape::Packed { .. }));
     let promoted = |bits| Form::Promoted(shape::register_of(shape::integer(bits / lanes)));
     match lanes {
+        // A single half is the one lane that LLVM passes as a scalar.
+        1 if vector.element.is_float() && width == 16 => Form::Members,
         _ if is_packed && (matches!(bits, 64 | REGISTER_BITS) || lanes == 1) => Form::Parts,
         _ if is_packed && lanes.is_power_of_two() && (bits > REGISTER_BITS || vector.element.is_float()) => {
             Form::Parts

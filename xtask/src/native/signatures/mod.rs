@@ -6,6 +6,7 @@
 mod ir;
 
 use std::fmt::Write;
+use std::process::Output;
 
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
@@ -196,9 +197,14 @@ pub fn run(subject: Subject, seeds: Seeds) -> Result<()> {
 /// Compiles each of `callers.ll` and `callees.ll` with midge, and runs it with `llc`'s code for the other.
 fn compare(shell: &Shell, Subject { platform, midge, .. }: Subject, random: &mut Rng) -> Result<Verdict> {
     for side in ["callers", "callees"] {
-        process::run(cmd!(shell, "llc-22 -O1 -relocation-model=pic -filetype=obj {side}.ll -o {side}.o"))?;
         let pipeline = PIPELINES[random.usize(..PIPELINES.len())];
         process::run(cmd!(shell, "{midge} build -c {pipeline...} {side}.ll -o {side}.midge.o"))?;
+        let llc = cmd!(shell, "llc-22 -O1 -relocation-model=pic -filetype=obj {side}.ll -o {side}.o");
+        let Output { status, stderr, .. } = process::output(llc, super::LIMIT)?;
+        if status.code().is_none() {
+            return Ok(Verdict::Unusable("llc crashed"));
+        }
+        ensure!(status.success(), "llc failed ({status})\n{}", process::excerpt(&stderr));
     }
     if link_and_run(shell, platform, ["callers.o", "callees.o"]).is_err() {
         return Ok(Verdict::Unusable("LLVM disagrees with itself"));
