@@ -37,6 +37,7 @@ mod verify;
 
 pub use cache::Analyses;
 pub use cfg::counts::{BlockCounts, Heat};
+pub use cfg::cycles::cyclic_blocks;
 pub use cfg::dominators::Dominators;
 pub use cfg::edge::Edge;
 pub use cfg::failure::{gives_up, guards_failure, is_failure};

@@ -33,6 +33,9 @@ Examples:
   cargo midge test --release --backend llvm
   cargo midge install ripgrep";
 
+/// The default `--hot-share`. It is larger than for C, since rustc's front end leaves LLVM a smaller part of a build's time.
+const HOT_SHARE: u8 = 25;
+
 /// The command line of `midge cargo`.
 #[derive(clap::Args)]
 #[command(after_help = USAGE, arg_required_else_help = true)]
@@ -46,6 +49,7 @@ fn parse_settings<'a>(options: impl Iterator<Item = &'a String>) -> Settings {
     // Cargo has a progress bar of its own.
     let defaults = ["--backend=mixed", "--no-progress"];
     own_options::parse("cargo midge", defaults.into_iter().chain(options.map(String::as_str)))
+        .or_hot_share(HOT_SHARE)
 }
 
 impl From<cargo::Error> for Failure {

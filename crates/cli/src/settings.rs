@@ -59,7 +59,7 @@ pub struct Settings {
     /// Who makes the machine code: Cranelift, LLVM, or LLVM for hot functions only [default: cranelift for run and build, or else llvm]
     #[arg(long, value_parser = one_of(BACKENDS))]
     pub backend: Option<Backend>,
-    /// With `--backend mixed`, the share of the instructions that LLVM gets for being hot [default: 12]
+    /// With `--backend mixed`, the share of the instructions that LLVM gets for being hot [default: 12, or 25 for cargo]
     #[arg(long, value_name = "PERCENT", value_parser = clap::value_parser!(u8).range(..=100))]
     hot_share: Option<u8>,
     /// With `--backend mixed`, draw each function's back end at random, to look for faults
@@ -143,6 +143,11 @@ impl Settings {
             self.remarks.show(module, &remarks, outputs)?;
             emit(module, outputs)
         })
+    }
+
+    /// These settings, with `percent` as the `--hot-share` unless the user has said how to choose functions for LLVM.
+    pub fn or_hot_share(self, percent: u8) -> Self {
+        Self { hot_share: self.hot_share.or(self.shuffle_backends.is_none().then_some(percent)), ..self }
     }
 
     /// As [`Self::optimise`], and compiles the module to an object file. These settings decide all of `options` but for

@@ -74,7 +74,7 @@ fn garbage_collection(shell: &Shell, midge: &Path) -> Result<()> {
     })
 }
 
-const THREE_KINDS: &str = r#"
+const EACH_KIND: &str = r#"
 define void @hot(ptr %p) {
 entry:
   br label %loop
@@ -84,16 +84,29 @@ loop:
 done:
   ret void
 }
+define void @calling(ptr %p) {
+entry:
+  br label %loop
+loop:
+  call void @elsewhere()
+  call void @elsewhere()
+  %again = load volatile i1, ptr %p
+  br i1 %again, label %loop, label %done
+done:
+  ret void
+}
+declare void @elsewhere()
 define i32 @cold() { ret i32 1 }
 define void @special() { call void asm sideeffect "nop", ""() ret void }
 "#;
 
 fn remarks(shell: &Shell, midge: &Path) -> Result<()> {
-    shell.write_file("module.ll", THREE_KINDS)?;
+    shell.write_file("module.ll", EACH_KIND)?;
     let command = cmd!(shell, "{midge} build -c --backend=mixed --remarks=backend module.ll -o part.o");
     let said = String::from_utf8(process::output(command, process::TOOL_LIMIT)?.stderr)?;
     let remarks = [
-        "`hot` goes to LLVM: it is hot",
+        "`hot` goes to LLVM: it is hot, with rank 1",
+        "`calling` goes to LLVM: it is hot, with rank 2",
         "`cold` goes to Cranelift: it is not hot",
         "`special` goes to LLVM: it is tied to assembly",
     ];
@@ -114,8 +127,8 @@ fn cache(shell: &Shell, midge: &Path) -> Result<()> {
 }
 
 fn errors(shell: &Shell, midge: &Path) -> Result<()> {
-    shell.write_file("module.ll", THREE_KINDS)?;
-    shell.write_file("wrong.ll", THREE_KINDS.replace("nop", "nonsense"))?;
+    shell.write_file("module.ll", EACH_KIND)?;
+    shell.write_file("wrong.ll", EACH_KIND.replace("nop", "nonsense"))?;
     shell.write_file("part.o", "earlier")?;
     let build = |words: &[&str]| shell.cmd(midge).args(["build", "-c", "-o", "part.o"]).args(words);
     let failures = [

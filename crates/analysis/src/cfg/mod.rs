@@ -1,6 +1,7 @@
 //! Analyses of the control-flow graph.
 
 pub mod counts;
+pub mod cycles;
 pub mod dominators;
 pub mod edge;
 pub mod failure;

@@ -17,14 +17,11 @@ use rustc_hash::FxHashMap;
 
 use crate::{Analyses, BlockFrequencies, CallGraph, Loops};
 
-/// How a function's frequency is carried down to its callees.
-#[derive(Clone, Copy)]
-struct Propagation {
-    /// How often a recursive function runs for each call from outside its cycle.
-    recursion: f64,
-    /// The power to which the frequency is raised at each step.
-    damping: f64,
-}
+/// How often a recursive function runs for each call from outside its cycle.
+const RECURSION: f64 = 4.0;
+
+/// The power to which a frequency is raised at each call, since the deepest chain of callers would otherwise dominate.
+const DAMPING: f64 = 0.8;
 
 /// The factor for each loop around a block, and the most loops that count.
 const NESTING: u32 = 4;
@@ -117,16 +114,6 @@ pub struct CallFrequencies(Vec<f64>);
 impl CallFrequencies {
     /// Carries `workloads`, one for each body of `module`, down the call graph.
     pub fn new(module: &Module, workloads: &[Workload]) -> Self {
-        Self::with(module, workloads, Propagation { recursion: 32.0, damping: 1.0 })
-    }
-
-    /// As `new`, but a loop's weight shrinks with each call between it and the function. This ranks single calls
-    /// better, since the deepest chain of callers would otherwise dominate.
-    pub fn damped(module: &Module, workloads: &[Workload]) -> Self {
-        Self::with(module, workloads, Propagation { recursion: 4.0, damping: 0.8 })
-    }
-
-    fn with(module: &Module, workloads: &[Workload], propagation: Propagation) -> Self {
         let mut addressed = EntitySet::new();
         addressed.extend(workloads.iter().flat_map(|workload| &workload.addresses).copied());
         for constant in module.globals.values().flat_map(|data| data.constants()) {
@@ -164,7 +151,7 @@ impl CallFrequencies {
             targets.iter_mut().for_each(|target| target.1 = share);
         }
         frequencies.resize(calls.len(), 0.0);
-        propagate(&calls, &mut frequencies, propagation);
+        propagate(&calls, &mut frequencies);
         Self(frequencies)
     }
 
@@ -175,20 +162,16 @@ impl CallFrequencies {
 }
 
 /// Adds to the frequency of each function that of the `calls` to it, callers first.
-fn propagate(
-    calls: &[Vec<(Global, f64)>],
-    frequencies: &mut [f64],
-    Propagation { recursion, damping }: Propagation,
-) {
+fn propagate(calls: &[Vec<(Global, f64)>], frequencies: &mut [f64]) {
     let callees: Vec<Vec<Global>> = calls.iter().map(|own| own.iter().map(|call| call.0).collect()).collect();
     let graph = CallGraph::from_callees(calls.len(), |caller| &callees[caller.index()]);
     let mut done = EntitySet::new();
     for &caller in graph.bottom_up().iter().rev() {
         if graph.callers(caller).iter().any(|&other| !done.contains(other)) {
-            frequencies[caller.index()] *= recursion;
+            frequencies[caller.index()] *= RECURSION;
         }
         done.insert(caller);
-        let own = frequencies[caller.index()].min(HIGHEST).powf(damping);
+        let own = frequencies[caller.index()].min(HIGHEST).powf(DAMPING);
         frequencies[caller.index()] = own;
         for &(callee, frequency) in calls[caller.index()].iter().filter(|call| !done.contains(call.0)) {
             frequencies[callee.index()] += own * frequency;

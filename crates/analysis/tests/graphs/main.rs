@@ -1,6 +1,7 @@
 //! Each analysis against its definition, evaluated by brute force on seeded random graphs.
 
 mod calls;
+mod cycles;
 mod dominance;
 mod large;
 mod loops;

@@ -4,7 +4,7 @@
 //! that execute the most instructions for their size, until a share of the module is spent, and those that only it
 //! compiles well.
 
-use midge_analysis::{Analyses, BlockCounts, CallFrequencies, Heat, TargetFeatures, Workload};
+use midge_analysis::{Analyses, BlockCounts, CallFrequencies, Heat, TargetFeatures, Workload, cyclic_blocks};
 use midge_ir::{Function, Global, GlobalData, GlobalKind, Module, Op, SecondaryMap};
 use midge_transforms::remark::{Remark, Remarks, source_name};
 use rayon::prelude::*;
@@ -16,6 +16,9 @@ pub const REMARKS: &str = "backend";
 
 /// A function is not hot unless each of its instructions is thought to run this often, in the mean.
 const LEAST_RUNS: f64 = 2.0;
+
+/// What any instruction adds to its function's heat, beside the 1 of an instruction in a cycle without calls.
+const BASE_HEAT: f64 = 0.1;
 
 /// A smaller module's share is taken of this many instructions, since most of a small kernel is hot.
 const LEAST_SIZE: usize = 4000;
@@ -181,16 +184,27 @@ fn hottest_first(module: &Module, bodies: &[&Function]) -> Vec<(Global, Option<H
 }
 
 /// The functions among `bodies` that are thought to be hot.
+///
+/// A loop that calls in every iteration spends its time in the callees. So the loops that count are those that can repeat
+/// without a call, even if they have one on a slow path.
 fn estimated_hottest_first(module: &Module, bodies: &[&Function]) -> Vec<Global> {
-    let workloads: Vec<_> =
-        bodies.par_iter().map(|body| Workload::new(module, body, &mut Analyses::default())).collect();
-    let calls = CallFrequencies::new(module, &workloads);
-    let heat = |&Workload { function, size, executed, .. }| {
-        let (total, size) = (calls.of(function) * executed, f64::from(size));
-        // The estimates undervalue the hot part of a large function, so size counts for less than it costs.
-        (total >= LEAST_RUNS * size).then(|| (total / size.sqrt(), function))
+    let estimate = |body: &&Function| {
+        let mut analyses = Analyses::default();
+        let loops = analyses.loops(body);
+        let has_call = |block| body.insts(block).any(|inst| matches!(body.op(inst), Op::Call { .. }));
+        let blocks = cyclic_blocks(body, |block| loops.depth(block) > 0 && !has_call(block));
+        let cyclic: usize = blocks.into_iter().map(|block| body.insts(block).count()).sum();
+        (Workload::new(module, body, &mut analyses), cyclic as f64)
     };
-    let mut hot: Vec<(f64, Global)> = workloads.iter().filter_map(heat).collect();
+    let (workloads, cyclic): (Vec<_>, Vec<_>) = bodies.par_iter().map(estimate).unzip();
+    let calls = CallFrequencies::new(module, &workloads);
+    let heat = |(&Workload { function, size, executed, .. }, cyclic)| {
+        let (calls, size) = (calls.of(function), f64::from(size));
+        // The estimates undervalue the hot part of a large function, so size counts for less than it costs.
+        let heat = calls * (cyclic + BASE_HEAT * size) / size.sqrt();
+        (calls * executed >= LEAST_RUNS * size).then_some((heat, function))
+    };
+    let mut hot: Vec<(f64, Global)> = workloads.iter().zip(cyclic).filter_map(heat).collect();
     hot.sort_by(|a, b| b.0.total_cmp(&a.0));
     hot.into_iter().map(|(_, function)| function).collect()
 }

@@ -57,7 +57,7 @@ impl Ranking {
         workloads: &[Workload],
         finished: impl Fn(Global) -> Option<Callee<'a>>,
     ) -> Self {
-        let (frequencies, mut calls) = (CallFrequencies::damped(module, workloads), Vec::new());
+        let (frequencies, mut calls) = (CallFrequencies::new(module, workloads), Vec::new());
         let wants_speed =
             |caller| finished(caller).is_some_and(|it| Goal::of(module, it.body) == Goal::Speed);
         for workload in workloads.iter().filter(|workload| wants_speed(workload.function)) {
