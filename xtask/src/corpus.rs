@@ -3,6 +3,7 @@
 //! The sources of the libraries come through Cargo. Modules are kept under `target/programs` until a workload changes.
 
 use std::collections::BTreeMap;
+use std::fs::File;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
@@ -125,12 +126,15 @@ impl Corpus {
         let module = cache().join(format!("{name}{}.ll", debug.flag().unwrap_or_default()));
         let (stamp, version) = (module.with_extension("version"), self.version.to_string());
         let (shell, _scratch) = workspace::scratch()?;
+        shell.create_dir(cache())?;
+        // Checks run at once, and one must not write the module again while another reads it.
+        let lock = File::create(module.with_extension("lock"))?;
+        lock.lock()?;
         if !module.exists() || shell.read_file(&stamp).ok().as_ref() != Some(&version) {
             let units = match recipe {
                 Recipe::Clang(recipe) => clang_units(&shell, recipe, debug)?,
                 Recipe::Cargo { cargo, crates } => rustc_units(&folder().join(cargo), name, crates, debug)?,
             };
-            shell.create_dir(cache())?;
             process::run(cmd!(shell, "llvm-link-22 -S {units...} -o {module}"))?;
             shell.write_file(stamp, version)?;
         }
