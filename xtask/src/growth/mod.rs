@@ -1,5 +1,8 @@
 //! Checks that ten times the input costs about ten times the time, memory and output, in shapes that make
-//! optimisers quadratic. Time is CPU time on one thread, at best over a few runs, so a busy machine matters little.
+//! optimisers quadratic. Time is CPU time on one thread, at best over a few runs.
+//!
+//! A large input outgrows the processor's caches, so other work on the machine can push it past the limit.
+//! Callgrind's counts of instructions on the saved inputs tell that from real growth.
 
 /// Appends a line of LLVM text.
 macro_rules! put {
